@@ -1,0 +1,46 @@
+# Finds all that a full build needs, and names at once whatever is missing.
+
+set(missing "")
+find_package(Threads REQUIRED)
+find_package(PkgConfig QUIET)
+if(NOT PKG_CONFIG_FOUND)
+    list(APPEND missing "pkg-config (pkg-config)")
+endif()
+
+# tickline_need_module(NAME MODULE PACKAGE) makes the target PkgConfig::tl_NAME. PACKAGE is Debian's name for it.
+macro(tickline_need_module name module package)
+    if(PKG_CONFIG_FOUND)
+        pkg_check_modules(tl_${name} QUIET IMPORTED_TARGET ${module})
+        if(NOT tl_${name}_FOUND)
+            list(APPEND missing "${module} (${package})")
+        endif()
+    endif()
+endmacro()
+
+# tickline_need(library|program VARIABLE NAME PACKAGE)
+macro(tickline_need kind variable name package)
+    cmake_language(CALL find_${kind} ${variable} ${name})
+    if(NOT ${variable})
+        list(APPEND missing "${name} (${package})")
+    endif()
+endmacro()
+
+tickline_need_module(zstd libzstd libzstd-dev)
+tickline_need_module(zlib zlib zlib1g-dev)
+tickline_need_module(dw libdw libdw-dev)
+tickline_need_module(elf libelf libelf-dev)
+tickline_need_module(jansson jansson libjansson-dev)
+tickline_need_module(microhttpd libmicrohttpd libmicrohttpd-dev)
+tickline_need_module(curl libcurl libcurl4-openssl-dev)
+if(TICKLINE_CPU STREQUAL x86_64)
+    tickline_need(library TICKLINE_ZYDIS Zydis libzydis-dev)
+    set(decoder_libraries Zydis)
+endif()
+tickline_need(library TICKLINE_LIBIBERTY iberty libiberty-dev)
+tickline_need(program TICKLINE_ESBUILD esbuild esbuild)
+
+if(missing)
+    list(JOIN missing "\n  " missing)
+    message(FATAL_ERROR "tickline cannot find these (with their packages on Debian and Ubuntu):\n  ${missing}\n"
+        "Install them, or configure with -DTICKLINE_ZONES_ONLY=ON to build just libtickline, which needs none.")
+endif()
