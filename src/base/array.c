@@ -1,0 +1,18 @@
+#include "base/array.h"
+
+#include "base/compiler.h"
+
+#include <string.h>
+
+void *tl_array_grow(void *items, size_t *capacity, size_t wanted, size_t item_size) {
+    *capacity = TL_MAX(wanted, *capacity * 2 + 8);
+    return tl_realloc(items, *capacity, item_size);
+}
+
+void *tl_array_extend(void *items, size_t *count, size_t *capacity, size_t wanted, size_t item_size) {
+    if (wanted <= *count) return items;
+    if (wanted > *capacity) items = tl_array_grow(items, capacity, wanted, item_size);
+    memset((char *)items + *count * item_size, 0, (wanted - *count) * item_size);
+    *count = wanted;
+    return items;
+}

@@ -1,0 +1,28 @@
+/* The clock that events are stamped with. Its unit is the tick. */
+#ifndef TL_BASE_CLOCK_H
+#define TL_BASE_CLOCK_H
+
+#include "base/cpu.h"
+
+enum tl_clock {
+    TL_CLOCK_MONOTONIC, /* a tick is a nanosecond of CLOCK_MONOTONIC */
+    TL_CLOCK_CYCLES,    /* the processor's constant-rate counter */
+};
+
+/* One instant on both clocks. */
+struct tl_clock_point {
+    uint64_t ticks, monotonic_ns;
+};
+
+uint64_t tl_monotonic_ns(void);
+
+/* The cycle counter if it agrees across cores. TICKLINE_CLOCK=monotonic in the environment overrules that. */
+enum tl_clock tl_clock_choose(void);
+
+static inline uint64_t tl_clock_read(enum tl_clock clock) {
+    return clock == TL_CLOCK_CYCLES ? tl_cycles() : tl_monotonic_ns();
+}
+
+struct tl_clock_point tl_clock_calibrate(enum tl_clock clock);
+
+#endif

@@ -1,0 +1,17 @@
+/* All allocation goes through here, so that code shared with the guest never calls the profiled program's
+ * malloc. These never return NULL: the allocator that is linked in decides what running out means. Check a
+ * size that came from a file or another process before asking for it. */
+#ifndef TL_BASE_MEMORY_H
+#define TL_BASE_MEMORY_H
+
+#include <stddef.h>
+
+/* `count` zeroed items. */
+void *tl_alloc(size_t count, size_t size) __attribute__((returns_nonnull));
+/* The part that is added is not zeroed. `block` may be NULL. */
+void *tl_realloc(void *block, size_t count, size_t size) __attribute__((returns_nonnull));
+void tl_free(void *block);
+
+#define TL_NEW(type) ((type *)tl_alloc(1, sizeof(type)))
+
+#endif

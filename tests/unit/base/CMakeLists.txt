@@ -1,0 +1,1 @@
+tickline_unit_test(containers tl_base)

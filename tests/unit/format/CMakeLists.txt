@@ -1,0 +1,1 @@
+tickline_unit_test(span_chunks test_captures)
