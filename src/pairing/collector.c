@@ -1,0 +1,356 @@
+#include "pairing/collector.h"
+
+#include "base/map.h"
+#include "pairing/heap_inbox.h"
+#include "ring/reader.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    BATCH_SLOTS = 16384,      /* drained before the thread is told that there is room */
+    CLOCK_SLACK = 1000000000, /* ticks by which cores may disagree before an event is disbelieved */
+};
+
+struct thread {
+    struct tl_ring_reader reader;
+    struct tl_ring_reader twin; /* of its other ring, if that is not NULL */
+    struct tl_scribed_thread scribed;
+    char kernel_name[TL_NAME_SIZE];
+    uint64_t seen_alive;
+    uint64_t waits_at; /* the time of its next event, while that waits for other threads */
+    bool died;
+};
+
+struct tl_collector {
+    struct tl_collector_options options;
+    struct tl_scribe scribe;
+    uint64_t open_rings[TL_MAX_RINGS / 64];
+    TL_ARRAY(struct thread *) threads;
+    TL_ARRAY(struct thread *) waiting; /* a heap, earliest first */
+    struct tl_map processes;           /* by image; kept when they have no thread, as one may come */
+    uint64_t marked_at;                /* no later than any ring was last marked */
+    bool thorough;
+    uint8_t payload[TL_MAX_RECORD_SIZE + 2 * TL_SLOT_SIZE];
+};
+
+static bool read_site(const void *view, uint32_t site, struct tl_shared_site_copy *copy) {
+    return tl_shared_site_read(view, site, copy);
+}
+
+struct tl_collector *tl_collector_new(const struct tl_collector_options *options) {
+    struct tl_collector *collector = TL_NEW(struct tl_collector);
+    collector->options = *options;
+    tl_scribe_start(&collector->scribe,
+                    &(struct tl_scribe_options){options->ids, options->origin, options->resolve_site,
+                                                options->context, read_site, options->view});
+    return collector;
+}
+
+static uint64_t current_time(const struct tl_collector *collector) {
+    return tl_clock_read(collector->options.clock) - collector->options.origin;
+}
+
+static struct tl_scribed_process *process_of(struct tl_collector *collector, const struct tl_ring *ring,
+                                             uint64_t start) {
+    uint32_t image = collector->options.has_twins ? ring->pid : ring->image;
+    struct tl_scribed_process *process = (void *)(uintptr_t)tl_map_get(&collector->processes, image);
+    if (process) return process;
+    process = TL_NEW(struct tl_scribed_process);
+    tl_map_set(&collector->processes, image, (uintptr_t)process);
+    char name[TL_NAME_SIZE] = "";
+    memcpy(name, ring->program_name, TL_NAME_SIZE - 1);
+    tl_scribe_add_process(&collector->scribe, process,
+                          (struct tl_process_record){0, ring->pid, ring->parent_pid, start, name});
+    return process;
+}
+
+static void add_thread(struct tl_collector *collector, const struct tl_ring_reader *reader, uint64_t now) {
+    struct thread *thread = TL_NEW(struct thread);
+    thread->reader = *reader;
+    uint64_t alive = TL_MIN(now, reader->ring->last_bell - collector->options.origin);
+    tl_scribe_add_thread(&collector->scribe, &thread->scribed, process_of(collector, reader->ring, alive),
+                         atomic_load(&reader->ring->tid), alive);
+    memcpy(thread->kernel_name, reader->ring->thread_name, TL_NAME_SIZE - 1);
+    tl_scribe_name_thread(&collector->scribe, &thread->scribed, thread->kernel_name, TL_NAME_SIZE,
+                          TL_NAME_SEEN);
+    TL_PUSH(&collector->threads, thread);
+}
+
+static bool add_twin(struct tl_collector *collector, const struct tl_ring_reader *reader) {
+    if (!collector->options.has_twins) return false;
+    TL_EACH (item, &collector->threads) {
+        struct thread *thread = *item;
+        if (thread->died || thread->twin.ring || thread->scribed.tid != reader->ring->tid ||
+            thread->reader.ring->image == reader->ring->image)
+            continue;
+        thread->twin = *reader;
+        return true;
+    }
+    return false;
+}
+
+static void find_new_threads(struct tl_collector *collector, uint64_t now) {
+    const struct tl_arena_view *view = collector->options.view;
+    for (uint32_t word = 0; word < TL_COUNT(collector->open_rings); word++) {
+        uint64_t fresh = atomic_load(&view->arena->taken[0][word]) & ~collector->open_rings[word];
+        for (; fresh; fresh &= fresh - 1) {
+            struct tl_ring_reader reader;
+            if (!tl_ring_open(view, word * 64 + (uint32_t)__builtin_ctzll(fresh), &reader)) continue;
+            collector->open_rings[word] |= fresh & -fresh;
+            if (!add_twin(collector, &reader)) add_thread(collector, &reader, now);
+        }
+    }
+}
+
+static void skip_damage(struct tl_collector *collector, struct thread *thread) {
+    uint64_t events = (thread->reader.end - thread->reader.position) / TL_SLOT_SIZE;
+    tl_scribe_lose(&collector->scribe, &thread->scribed, TL_LOSS_DAMAGED_RING, TL_MAX(events, 1));
+    thread->reader.position = thread->reader.end;
+}
+
+static void swap_twins(struct thread *thread) {
+    struct tl_ring_reader other = thread->twin;
+    thread->twin = thread->reader;
+    thread->reader = other;
+}
+
+static void remove_ring(struct tl_collector *collector, struct thread *thread,
+                        const struct tl_ring_reader *reader) {
+    uint64_t lost = atomic_load(&reader->ring->lost);
+    if (lost) tl_scribe_lose(&collector->scribe, &thread->scribed, TL_LOSS_RING_FULL, lost);
+    size_t index = (size_t)(reader->ring - collector->options.view->arena->rings);
+    collector->open_rings[index / 64] &= ~(1ULL << index % 64);
+    if (thread->died) tl_ring_close(reader);
+}
+
+static void remove_thread(struct tl_collector *collector, struct thread *thread) {
+    remove_ring(collector, thread, &thread->reader);
+    if (thread->twin.ring) remove_ring(collector, thread, &thread->twin);
+    tl_scribe_end_thread(&thread->scribed, thread->seen_alive);
+    tl_free(thread);
+}
+
+/* These come by the million, so they are taken in place. */
+static bool take_blocks(struct tl_collector *collector, struct thread *thread) {
+    const struct tl_slot *slots = NULL;
+    size_t count = tl_ring_peek(&thread->reader, &slots);
+    count = tl_scribe_take_blocks(&collector->scribe, &thread->scribed, slots, TL_MIN(count, BATCH_SLOTS));
+    thread->reader.position += count * TL_SLOT_SIZE;
+    return count;
+}
+
+/* Copies what follows the slot, which may wrap around the ring. False if no guest wrote it. */
+static bool take_other(struct tl_collector *collector, struct thread *thread, struct tl_slot slot) {
+    struct tl_ring_reader *reader = &thread->reader;
+    if (tl_is_heap_record(tl_slot_kind(slot)) && take_blocks(collector, thread)) return true;
+    uint64_t size = tl_slot_payload(slot);
+    reader->position += TL_SLOT_SIZE;
+    if (size >= sizeof collector->payload) return false;
+    for (size_t done = 0; done < size;) {
+        const struct tl_slot *slots = NULL;
+        size_t piece = tl_ring_peek(reader, &slots) * TL_SLOT_SIZE;
+        if (!piece) return false;
+        piece = TL_MIN(piece, size - done);
+        memcpy(collector->payload + done, slots, piece);
+        reader->position += piece;
+        done += piece;
+    }
+    return tl_scribe_take(&collector->scribe, &thread->scribed, slot, collector->payload);
+}
+
+/* Returns false if it stopped at an event that must wait for other threads. */
+static bool drain_ring(struct tl_collector *collector, struct thread *thread, uint64_t horizon) {
+    struct tl_ring_reader *reader = &thread->reader;
+    for (uint64_t released = reader->position; reader->position != reader->end;) {
+        const struct tl_slot *slots = NULL;
+        size_t count = tl_ring_peek(reader, &slots);
+        struct tl_pairing_result result = {.stop = TL_PAIRING_INVALID};
+        if (count) result = tl_pair(thread->scribed.pairing, slots, TL_MIN(count, BATCH_SLOTS), horizon);
+        if (collector->options.watch)
+            collector->options.watch(collector->options.context, slots, result.taken);
+        reader->position += result.taken * TL_SLOT_SIZE;
+        if (result.stop == TL_PAIRING_INVALID ||
+            (result.stop == TL_PAIRING_OTHER && !take_other(collector, thread, slots[result.taken])))
+            skip_damage(collector, thread);
+        if (reader->position - released >= BATCH_SLOTS * sizeof *slots) {
+            tl_ring_release(reader);
+            released = reader->position;
+        }
+        thread->waits_at = result.time;
+        if (result.stop == TL_PAIRING_WAITS) break;
+    }
+    /* Also with nothing read: after damage, the thread would otherwise wait for room for ever. */
+    tl_ring_release(reader);
+    return reader->position == reader->end;
+}
+
+static uint64_t next_time(const struct tl_collector *collector, const struct tl_ring_reader *reader) {
+    const struct tl_slot *slots = NULL;
+    if (reader->position == reader->end) return UINT64_MAX;
+    return tl_ring_peek(reader, &slots) ? tl_slot_time(*slots, collector->options.origin) : 0;
+}
+
+/* The position after the next event, and after those that follow it up to `time`. */
+static uint64_t position_after(const struct tl_collector *collector, const struct tl_ring_reader *reader,
+                               uint64_t time) {
+    const struct tl_slot *slots = NULL;
+    size_t count = tl_ring_peek(reader, &slots), at = 0;
+    while (at < count && (!at || tl_slot_time(slots[at], collector->options.origin) <= time))
+        at += 1 + tl_slot_payload(slots[at]) / TL_SLOT_SIZE;
+    return count ? TL_MIN(reader->position + at * TL_SLOT_SIZE, reader->end) : reader->end;
+}
+
+/* Merges two rings by time. After the marks, one may hold an event whose forerunner the other lacks. */
+static bool drain_thread(struct tl_collector *collector, struct thread *thread, uint64_t horizon) {
+    if (!thread->twin.ring) return drain_ring(collector, thread, horizon);
+    for (;;) {
+        if (next_time(collector, &thread->twin) < next_time(collector, &thread->reader)) swap_twins(thread);
+        uint64_t time = next_time(collector, &thread->reader), end = thread->reader.end;
+        if (time == UINT64_MAX || (time >= collector->marked_at && time <= collector->scribe.source.latest))
+            return true;
+        uint64_t until = TL_MIN(next_time(collector, &thread->twin), collector->marked_at);
+        thread->reader.end = position_after(collector, &thread->reader, until);
+        bool is_done = drain_ring(collector, thread, horizon);
+        thread->reader.end = end;
+        if (!is_done) return false;
+    }
+}
+
+static void push_waiting(struct tl_collector *collector, struct thread *thread) {
+    TL_PUSH(&collector->waiting, thread);
+    struct thread **heap = collector->waiting.items;
+    size_t at = collector->waiting.count - 1;
+    for (; at && heap[(at - 1) / 2]->waits_at > thread->waits_at; at = (at - 1) / 2)
+        heap[at] = heap[(at - 1) / 2];
+    heap[at] = thread;
+}
+
+static struct thread *pop_earliest(struct tl_collector *collector) {
+    struct thread **heap = collector->waiting.items;
+    struct thread *earliest = heap[0];
+    size_t count = --collector->waiting.count;
+    size_t at = 0;
+    for (size_t child = 1; child < count; at = child, child = 2 * at + 1) {
+        if (child + 1 < count && heap[child + 1]->waits_at < heap[child]->waits_at) child++;
+        if (heap[count]->waits_at <= heap[child]->waits_at) break;
+        heap[at] = heap[child];
+    }
+    heap[at] = heap[count];
+    return earliest;
+}
+
+/* Coroutines move between threads, so events that park or resume spans are taken in order of time. All that
+ * led up to an event before `horizon` is in the rings as they were marked. */
+static void drain_in_order(struct tl_collector *collector, uint64_t horizon) {
+    TL_EACH (thread, &collector->threads)
+        if (!drain_thread(collector, *thread, 0)) push_waiting(collector, *thread);
+    while (collector->waiting.count && collector->waiting.items[0]->waits_at < horizon) {
+        struct thread *thread = pop_earliest(collector);
+        uint64_t next = collector->waiting.count ? collector->waiting.items[0]->waits_at + 1 : horizon;
+        if (!drain_thread(collector, thread, TL_MIN(next, horizon))) push_waiting(collector, thread);
+    }
+    collector->waiting.count = 0;
+}
+
+/* The last thread that is known of a process takes its parked spans and open tasks with it. While the process
+ * lives, a thread that is yet to come may resume them. */
+static bool may_remove(const struct thread *thread) {
+    if (!thread->died || thread->reader.position != thread->reader.end ||
+        thread->twin.position != thread->twin.end)
+        return false;
+    const struct tl_scribed_process *process = thread->scribed.process;
+    return process->thread_count > 1 || thread->scribed.tid == process->pid || kill((pid_t)process->pid, 0);
+}
+
+static void drain(struct tl_collector *collector, bool is_last) {
+    uint64_t now = current_time(collector);
+    find_new_threads(collector, now);
+    TL_EACH (item, &collector->threads) {
+        struct thread *thread = *item;
+        thread->died = thread->died || tl_ring_thread_died(&thread->reader, collector->thorough);
+        /* Once recording has stopped, a span may have ended without a word. */
+        bool heard = atomic_load(&collector->options.view->arena->state) == TL_ARENA_RECORDING;
+        if (!thread->died && heard) thread->seen_alive = now;
+        if (!tl_ring_mark(&thread->reader)) skip_damage(collector, thread);
+        if (!thread->twin.ring) continue;
+        swap_twins(thread);
+        if (!tl_ring_mark(&thread->reader)) skip_damage(collector, thread);
+    }
+    collector->marked_at = is_last ? UINT64_MAX : now;
+    collector->thorough = false;
+    collector->scribe.source.latest = current_time(collector) + CLOCK_SLACK;
+    drain_in_order(collector, is_last ? UINT64_MAX : now);
+
+    size_t kept = 0;
+    TL_EACH (item, &collector->threads) {
+        if (is_last || may_remove(*item))
+            remove_thread(collector, *item);
+        else
+            collector->threads.items[kept++] = *item;
+    }
+    collector->threads.count = kept;
+}
+
+void tl_collector_drain(struct tl_collector *collector) {
+    drain(collector, false);
+}
+
+bool tl_read_thread_name(uint32_t pid, uint32_t tid, char name[TL_NAME_SIZE]) {
+    memset(name, 0, TL_NAME_SIZE);
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%u/task/%u/comm", pid, tid);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0) return false;
+    ssize_t size = read(fd, name, TL_NAME_SIZE);
+    close(fd);
+    if (size > 0) name[size - 1] = '\0';
+    return size > 0;
+}
+
+/* A thread that is named by another does not say so itself. */
+static void check_name(struct tl_collector *collector, struct thread *thread) {
+    char name[TL_NAME_SIZE];
+    if (!tl_read_thread_name(thread->scribed.process->pid, thread->scribed.tid, name) ||
+        tl_ring_thread_died(&thread->reader, false))
+        return;
+    if (strcmp(name, thread->kernel_name) == 0) return;
+    memcpy(thread->kernel_name, name, sizeof name);
+    tl_scribe_name_thread(&collector->scribe, &thread->scribed, name, sizeof name, TL_NAME_SEEN);
+}
+
+void tl_collector_retire(struct tl_collector *collector, uint32_t site) {
+    struct tl_event_source *source = &collector->scribe.source;
+    uint32_t id = tl_source_site(source, site);
+    if (!id) return;
+    TL_EACH (thread, &collector->threads) tl_pairing_thread_retire((*thread)->scribed.pairing, id);
+    source->sites[site] = 0;
+    tl_map_set(&source->retired, site, 1);
+}
+
+void tl_collector_flush(struct tl_collector *collector) {
+    TL_EACH (thread, &collector->threads) {
+        if ((*thread)->scribed.member->name_source == TL_NAME_SEEN) check_name(collector, *thread);
+        tl_span_encoder_flush((*thread)->scribed.encoder);
+    }
+    tl_writer_flush(collector->scribe.writer);
+    collector->thorough = true;
+}
+
+uint64_t tl_collector_close(struct tl_collector *collector) {
+    drain(collector, true);
+    uint64_t lost = atomic_load(&collector->options.view->arena->lost_without_ring);
+    if (lost) tl_scribe_lose(&collector->scribe, NULL, TL_LOSS_NO_RING, lost);
+    lost = collector->scribe.lost_events;
+    tl_scribe_finish(&collector->scribe, collector->options.warn, collector->options.context);
+    for (size_t i = 0; i < collector->processes.capacity; i++)
+        tl_free((void *)(uintptr_t)collector->processes.entries[i].value);
+    tl_map_release(&collector->processes);
+    TL_RELEASE(&collector->threads);
+    TL_RELEASE(&collector->waiting);
+    tl_free(collector);
+    return lost;
+}

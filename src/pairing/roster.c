@@ -1,0 +1,106 @@
+#include "pairing/roster.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+
+#include <string.h>
+
+static struct tl_member *latest(const struct tl_map *members, uint32_t number) {
+    return (struct tl_member *)(uintptr_t)tl_map_get(members, number);
+}
+
+static void free_members(struct tl_map *members, void (*release)(struct tl_member *member)) {
+    for (size_t i = 0; i < members->capacity; i++) {
+        struct tl_member *member = (struct tl_member *)(uintptr_t)members->entries[i].value;
+        for (struct tl_member *earlier = NULL; member; member = earlier) {
+            earlier = member->earlier;
+            if (release) release(member);
+            tl_free(member->name);
+            tl_free(member);
+        }
+    }
+    tl_map_release(members);
+}
+
+static void free_threads(struct tl_member *process) {
+    free_members(&process->threads, NULL);
+}
+
+void tl_roster_release(struct tl_roster *roster) {
+    free_members(&roster->processes, free_threads);
+}
+
+void tl_roster_catch_up(const struct tl_roster *roster, uint64_t time) {
+    if (roster->catch_up) roster->catch_up(roster->context, time);
+}
+
+static struct tl_member *find(const struct tl_map *members, uint32_t number, uint64_t time) {
+    struct tl_member *member = latest(members, number);
+    while (member && member->start > time && member->earlier) member = member->earlier;
+    return member;
+}
+
+struct tl_member *tl_roster_process(const struct tl_roster *roster, uint32_t pid, uint64_t time) {
+    return find(&roster->processes, pid, time);
+}
+
+struct tl_member *tl_roster_thread(const struct tl_member *process, uint32_t tid, uint64_t time) {
+    return find(&process->threads, tid, time);
+}
+
+static struct tl_member *add(struct tl_map *members, uint32_t number, uint64_t time, const char *name) {
+    struct tl_member *member = TL_NEW(struct tl_member);
+    *member = (struct tl_member){.start = time, .number = number, .name = tl_strdup(name)};
+    struct tl_member *first = latest(members, number);
+    struct tl_member **place = &first;
+    while (*place && (*place)->start > time) place = &(*place)->earlier;
+    member->earlier = *place;
+    *place = member;
+    tl_map_set(members, number, (uintptr_t)first);
+    return member;
+}
+
+struct tl_member *tl_roster_add_process(struct tl_roster *roster, uint32_t pid, uint32_t parent_pid,
+                                        uint64_t time, const char *name) {
+    struct tl_member *process = add(&roster->processes, pid, time, name);
+    process->parent_pid = parent_pid;
+    return process;
+}
+
+struct tl_member *tl_roster_add_thread(struct tl_member *process, uint32_t tid, uint64_t time,
+                                       const char *name) {
+    struct tl_member *thread = add(&process->threads, tid, time, name);
+    thread->process = process;
+    return thread;
+}
+
+static void write_member(struct tl_writer *writer, const struct tl_member *member) {
+    if (member->process)
+        tl_write_thread(writer, &(struct tl_thread_record){member->id, member->process->id, member->number,
+                                                           member->name});
+    else
+        tl_write_process(writer, &(struct tl_process_record){member->id, member->number, member->parent_pid,
+                                                             member->start, member->name});
+}
+
+void tl_roster_rename(struct tl_capture_ids *ids, struct tl_member *member, const char *name,
+                      enum tl_name_source source) {
+    if (source < member->name_source || (source == TL_NAME_SEEN && !*name)) return;
+    member->name_source = (uint8_t)source;
+    if (strcmp(name, member->name) == 0) return;
+    tl_free(member->name);
+    member->name = tl_strdup(name);
+    if (member->id) write_member(ids->writer, member);
+}
+
+static void give_id(struct tl_writer *writer, struct tl_member *member, uint32_t *last_id) {
+    if (member->id) return;
+    member->id = ++*last_id;
+    write_member(writer, member);
+}
+
+uint32_t tl_roster_id(struct tl_capture_ids *ids, struct tl_member *member) {
+    give_id(ids->writer, member->process ? member->process : member, &ids->processes);
+    give_id(ids->writer, member, &ids->threads);
+    return member->id;
+}

@@ -1,0 +1,142 @@
+#include "pairing/scribe.h"
+
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <tickline/api.h>
+
+static void set_kind(struct tl_site *site, tickline_site_kind kind) {
+    static const enum tl_label_use uses[] = {[TICKLINE_INSTANT] = TL_LABEL_INSTANT,
+                                             [TICKLINE_VALUE] = TL_LABEL_VALUE,
+                                             [TICKLINE_COUNTER] = TL_LABEL_COUNTER,
+                                             [TICKLINE_FRAME] = TL_LABEL_FRAME};
+    site->kind = kind == TICKLINE_ZONE ? TL_SITE_ZONE : kind == TICKLINE_MARK ? TL_SITE_MARK : TL_SITE_LABEL;
+    if (kind == TICKLINE_METHOD) site->kind = TL_SITE_METHOD;
+    site->use = kind < TL_COUNT(uses) ? uses[kind] : TL_LABEL_OTHER;
+}
+
+static uint32_t resolve_site(void *context, uint32_t number) {
+    struct tl_scribe *scribe = context;
+    const struct tl_scribe_options *options = &scribe->options;
+    if (number < TL_FIRST_GUEST_SITE)
+        return options->resolve_hook ? options->resolve_hook(options->hook_context, number) : 0;
+    struct tl_shared_site_copy copy;
+    if (!options->read_site(options->site_context, number, &copy)) return 0;
+    struct tl_site site = {
+        .name = copy.name, .file = copy.file, .line = copy.site.line, .colour = copy.site.colour};
+    site.status = copy.site.status + 1U;
+    set_kind(&site, copy.site.kind);
+    struct tl_shared_site_copy parent;
+    if (copy.site.parent && options->read_site(options->site_context, copy.site.parent, &parent) &&
+        !parent.site.parent)
+        site.parent = tl_source_site(&scribe->source, copy.site.parent);
+
+    uint64_t key =
+        tl_hash_bytes(0, (uint32_t[]){site.line, copy.site.kind, site.parent}, 3 * sizeof(uint32_t));
+    key = tl_hash_bytes(tl_hash_bytes(key, copy.name, strlen(copy.name) + 1), copy.file, strlen(copy.file));
+    site.id = (uint32_t)tl_map_get(&scribe->sites, key);
+    if (site.id) return site.id;
+    site.id = ++options->ids->sites;
+    tl_map_set(&scribe->sites, key, site.id);
+    tl_write_site(scribe->writer, &site);
+    return site.id;
+}
+
+void tl_scribe_start(struct tl_scribe *scribe, const struct tl_scribe_options *options) {
+    *scribe = (struct tl_scribe){.options = *options, .writer = options->ids->writer};
+    scribe->source =
+        (struct tl_event_source){.origin = options->origin, .resolve_site = resolve_site, .context = scribe};
+    /* Only the pages that are used take memory. */
+    scribe->source.sites = tl_alloc(TL_MAX_SITES, sizeof(uint32_t));
+}
+
+void tl_scribe_finish(struct tl_scribe *scribe, void (*warn)(void *context, const char *text),
+                      void *context) {
+    static const char *const faults[TL_FAULTS] = {
+        [TL_FAULT_END_WITHOUT_BEGIN] = "a zone was ended with no begin",
+        [TL_FAULT_NULL_NAME] = "a name was null, so the place in the source stands for it",
+        [TL_FAULT_LONG_NAME] = "a name was longer than 1,024 bytes, and was cut",
+        [TL_FAULT_LONG_DATA] = "a value or message was longer than 32,000 bytes, and was cut",
+        [TL_FAULT_BAD_VALUE] = "a value or message was null or of no known type, and was left out",
+        [TL_FAULT_BAD_TIMES] =
+            "a zone or frame was given times that are not tickline_now's in order, and was left out",
+        [TL_FAULT_TOO_MANY_SITES] =
+            "there were too many names, so an event lost its own; put what varies in a value",
+        [TL_FAULT_OTHER_VERSION] =
+            "the program holds a copy of libtickline of another version, whose events are missing",
+        [TL_FAULT_CONFINED_METER] =
+            "the program installed a seccomp filter, so calls that ended later have no CPU or user time",
+        [TL_FAULT_LEAVE_WITHOUT_ENTER] = "a method was left that had not been entered",
+    };
+    scribe->faults[TL_FAULT_LEAVE_WITHOUT_ENTER] += scribe->source.stray_leaves;
+    for (size_t i = 0; i < TL_FAULTS; i++) {
+        if (!scribe->faults[i]) continue;
+        char *text = scribe->faults[i] == 1
+                         ? tl_strdup(faults[i])
+                         : tl_format("%s (%" PRIu64 " times)", faults[i], scribe->faults[i]);
+        warn(context, text);
+        tl_free(text);
+    }
+    tl_map_release(&scribe->sites);
+    tl_map_release(&scribe->counters);
+    tl_free(scribe->source.sites);
+    tl_map_release(&scribe->source.retired);
+}
+
+void tl_scribe_add_process(struct tl_scribe *scribe, struct tl_scribed_process *process,
+                           struct tl_process_record record) {
+    struct tl_capture_ids *ids = scribe->options.ids;
+    tl_roster_catch_up(&ids->roster, record.start);
+    struct tl_member *member = tl_roster_process(&ids->roster, record.pid, record.start);
+    if (!member || member->is_claimed)
+        member =
+            tl_roster_add_process(&ids->roster, record.pid, record.parent_pid, record.start, record.name);
+    member->is_claimed = true;
+    if (!member->parent_pid) member->parent_pid = record.parent_pid;
+    tl_roster_rename(ids, member, record.name, TL_NAME_SEEN);
+    *process =
+        (struct tl_scribed_process){.member = member, .id = tl_roster_id(ids, member), .pid = record.pid};
+}
+
+void tl_scribe_add_thread(struct tl_scribe *scribe, struct tl_scribed_thread *thread,
+                          struct tl_scribed_process *process, uint32_t tid, uint64_t time) {
+    struct tl_capture_ids *ids = scribe->options.ids;
+    tl_roster_catch_up(&ids->roster, time);
+    struct tl_member *member = tl_roster_thread(process->member, tid, time);
+    if (!member || member->is_claimed) member = tl_roster_add_thread(process->member, tid, time, "");
+    member->is_claimed = true;
+    if (!process->thread_count++) process->pairing = tl_pairing_process_new(&scribe->source);
+    *thread = (struct tl_scribed_thread){
+        .process = process, .member = member, .id = tl_roster_id(ids, member), .tid = tid};
+    thread->encoder = tl_span_encoder_new(scribe->writer, thread->id);
+    thread->pairing = tl_pairing_thread_new(process->pairing, thread->encoder);
+}
+
+void tl_scribe_name_thread(struct tl_scribe *scribe, struct tl_scribed_thread *thread, const void *name,
+                           size_t size, enum tl_name_source source) {
+    char text[256] = "";
+    memcpy(text, name, strnlen(name, TL_MIN(size, sizeof text - 1)));
+    tl_roster_rename(scribe->options.ids, thread->member, text, source);
+}
+
+void tl_scribe_end_thread(struct tl_scribed_thread *thread, uint64_t time) {
+    struct tl_scribed_process *process = thread->process;
+    if (process->thread_count == 1) tl_scribe_settle_tasks(thread, time);
+    tl_pairing_thread_free(thread->pairing, time);
+    tl_span_encoder_close(thread->encoder);
+    if (!--process->thread_count) tl_pairing_process_free(process->pairing);
+}
+
+void tl_scribe_lose(struct tl_scribe *scribe, struct tl_scribed_thread *thread, enum tl_loss_cause cause,
+                    uint64_t events) {
+    struct tl_loss_record loss = {.cause = cause, .events = events};
+    if (thread) {
+        loss.thread = thread->id;
+        loss.time = tl_pairing_thread_advance(thread->pairing, 0);
+        loss.time = TL_MAX(loss.time, thread->after_frame_mark);
+        tl_pairing_thread_lose(thread->pairing);
+    }
+    scribe->lost_events += events;
+    tl_write_loss(scribe->writer, &loss);
+}

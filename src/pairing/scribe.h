@@ -1,0 +1,84 @@
+/* Writes what threads' events say into a capture, wherever the events were kept. Needs just libc. One thread
+ * at a time. */
+#ifndef TL_PAIRING_SCRIBE_H
+#define TL_PAIRING_SCRIBE_H
+
+#include "base/map.h"
+#include "format/tick/meters.h"
+#include "pairing/pairing.h"
+#include "pairing/roster.h"
+#include "ring/sites.h"
+
+struct tl_scribe_options {
+    struct tl_capture_ids *ids;
+    uint64_t origin; /* the clock's reading at time 0 */
+    /* Writes the hook that events know by that number and returns its id in the capture; 0 if there is none.
+     */
+    uint32_t (*resolve_hook)(void *context, uint32_t site);
+    void *hook_context;
+    bool (*read_site)(const void *context, uint32_t site, struct tl_shared_site_copy *copy);
+    const void *site_context;
+};
+
+struct tl_scribe {
+    struct tl_scribe_options options;
+    struct tl_writer *writer;
+    struct tl_event_source source;
+    struct tl_map sites;    /* the capture's id for each definition, which many processes may make */
+    struct tl_map counters; /* by process, site and type */
+    uint32_t meter_labels[TL_SPAN_METERS];
+    uint64_t faults[TL_FAULTS];
+    uint64_t lost_events;
+};
+
+struct tl_scribed_process {
+    struct tl_member *member;
+    uint32_t id, pid;
+    size_t thread_count;
+    struct tl_pairing_process *pairing;
+    struct tl_map tasks; /* those of which just the begin or the end has been seen */
+};
+
+struct tl_scribed_thread {
+    struct tl_scribed_process *process;
+    struct tl_span_encoder *encoder;
+    struct tl_pairing_thread *pairing;
+    struct tl_member *member;
+    uint32_t id, tid;
+    uint64_t after_frame_mark; /* the tick after its latest */
+    uint64_t gc_starts[4][4];  /* by generation and phase, the tick after its start; or 0 */
+    uint64_t last_stop;        /* of recording, as its latest frame mark had it */
+};
+
+/* The scribe must not move. */
+void tl_scribe_start(struct tl_scribe *scribe, const struct tl_scribe_options *options);
+/* Gives `warn` a sentence for each kind of fault, and releases the scribe. */
+void tl_scribe_finish(struct tl_scribe *scribe, void (*warn)(void *context, const char *text), void *context);
+
+/* Each joins the roster's entry for that time, unless spans have been written under it already. */
+void tl_scribe_add_process(struct tl_scribe *scribe, struct tl_scribed_process *process,
+                           struct tl_process_record record);
+void tl_scribe_add_thread(struct tl_scribe *scribe, struct tl_scribed_thread *thread,
+                          struct tl_scribed_process *process, uint32_t tid, uint64_t time);
+void tl_scribe_name_thread(struct tl_scribe *scribe, struct tl_scribed_thread *thread, const void *name,
+                           size_t size, enum tl_name_source source);
+/* It was last known to live at `time`. What is open is unfinished. */
+void tl_scribe_end_thread(struct tl_scribed_thread *thread, uint64_t time);
+/* `thread` may be NULL. */
+void tl_scribe_lose(struct tl_scribe *scribe, struct tl_scribed_thread *thread, enum tl_loss_cause cause,
+                    uint64_t events);
+
+/* How many bytes follow the slot as part of its event. */
+static inline uint64_t tl_slot_payload(struct tl_slot slot) {
+    if (tl_slot_kind(slot) < TL_EVENT_FIRST_RECORD) return 0;
+    return (tl_slot_sp(slot) + 2ULL * TL_SLOT_SIZE - 1) / TL_SLOT_SIZE * TL_SLOT_SIZE;
+}
+
+/* Takes an event at which tl_pair stopped with TL_PAIRING_OTHER. `payload` has one spare byte after it. False
+ * if no guest wrote it. In records.c. */
+bool tl_scribe_take(struct tl_scribe *scribe, struct tl_scribed_thread *thread, struct tl_slot slot,
+                    uint8_t *payload);
+/* Writes the tasks that never ended. In records.c. */
+void tl_scribe_settle_tasks(struct tl_scribed_thread *thread, uint64_t time);
+
+#endif

@@ -1,0 +1,70 @@
+/* A process may hold the agent and several copies of our libraries, some with no symbols. They find each
+ * other through an ELF note. */
+#ifndef TL_RING_BEACON_H
+#define TL_RING_BEACON_H
+
+#include "base/compiler.h"
+#include "base/cursor.h"
+#include "ring/arena.h"
+
+#include <string.h>
+
+/* How a running process's libtickline is told that a recording has begun or ended: fill in `arena_id`, then
+ * set TL_KNOCK, which has a byte to itself so that another process can. The library answers at its next
+ * event. It never writes through an agent that was injected, since that goes away again. */
+struct tl_door {
+    _Atomic uint32_t active; /* the library's routes, and the two bits below */
+    int32_t arena_id;        /* to join; or -1 */
+    uint32_t clock;          /* the library's enum tl_clock, which the arena must have too */
+    int32_t refusal;         /* the errno with which the library failed to join */
+};
+
+enum {
+    TL_KNOCK = 1 << 8,
+    TL_ANSWERING = 1 << 9, /* makes other threads wait for the answer, rather than skip their events */
+};
+
+struct tl_beacon {
+    uint32_t version; /* TL_ARENA_VERSION; the rest means nothing if that differs */
+    const struct tl_port *_Atomic recorder;
+    struct tl_library *_Atomic library;
+    const struct tl_agent *_Atomic agent;
+    struct tl_door *door; /* the library's */
+};
+
+#define TL_BEACON_OWNER "tickline"
+
+/* Defines this module's `tl_beacon`, and the note that holds the distance to it. */
+#define TL_DEFINE_BEACON()                                                                                   \
+    __attribute__((used)) struct tl_beacon tl_beacon = {.version = TL_ARENA_VERSION};                        \
+    __asm__(".pushsection .note.tickline, \"a\", %note; .balign 4; .long 9, 4, 1;"                           \
+            ".asciz \"" TL_BEACON_OWNER "\"; .balign 4; .long tl_beacon - .; .popsection")
+
+/* Where the next of our notes in a segment points, counted from where `notes` lie; 0 after the last. */
+static inline uintptr_t tl_beacon_next(struct tl_cursor *notes, uint64_t segment_alignment) {
+    size_t alignment = segment_alignment == 8 ? 8 : 4;
+    while (notes->left) {
+        uint32_t name_size = tl_take_u32(notes);
+        uint32_t size = tl_take_u32(notes);
+        tl_take_u32(notes);
+        const uint8_t *name = tl_take(notes, name_size);
+        tl_take(notes, -(uintptr_t)notes->at % alignment);
+        const uint8_t *description = tl_take(notes, TL_ROUND_UP((uint64_t)size, alignment));
+        if (!notes->failed && size == sizeof(int32_t) && name_size == sizeof TL_BEACON_OWNER &&
+            memcmp(name, TL_BEACON_OWNER, name_size) == 0)
+            return (uintptr_t)description + (uintptr_t)(intptr_t) * (const int32_t *)description;
+    }
+    return 0;
+}
+
+/* What the loaded modules' beacons offer between them. */
+struct tl_beacons {
+    const struct tl_port *recorder;
+    struct tl_library *library;
+    const struct tl_agent *agent;
+    bool has_stranger; /* one of another version */
+};
+
+struct tl_beacons tl_beacons_find(void);
+
+#endif

@@ -1,0 +1,156 @@
+#include "ring/claim.h"
+
+#include "base/syscall.h"
+
+#include <linux/rseq.h>
+#include <sys/prctl.h>
+
+/* From glibc 2.35 on, which registers every thread. */
+extern const ptrdiff_t glibc_rseq_offset __asm__("__rseq_offset")
+    __attribute__((weak, visibility("default")));
+
+static ptrdiff_t robust_list_offset; /* from the thread pointer; 0 if there is no list */
+static char program_name[TL_NAME_SIZE];
+static _Atomic uint64_t last_epoch;
+
+static char *thread_pointer(void) {
+    return __builtin_thread_pointer();
+}
+
+void tl_claim_prepare(bool uses_robust_lists) {
+    char *head = NULL;
+    size_t size = 0;
+    robust_list_offset = 0;
+    if (uses_robust_lists && TL_SYSCALL(get_robust_list, 0, (long)&head, (long)&size) == 0 && head)
+        robust_list_offset = head - thread_pointer();
+    TL_SYSCALL(prctl, PR_GET_NAME, (long)program_name);
+}
+
+void *tl_claim_rseq_cs(void) {
+    if (!&glibc_rseq_offset) return NULL;
+    struct rseq *area = (struct rseq *)(thread_pointer() + glibc_rseq_offset);
+    return (int32_t)area->cpu_id >= 0 ? &area->rseq_cs : NULL;
+}
+
+/* The lowest free one, so that few pages are ever touched; -1 if none. */
+static int take_buffer(const struct tl_arena_view *view, uint32_t size_class) {
+    uint32_t count = tl_buffer_count(view, size_class);
+    for (uint32_t first = 0; first < count; first += 64) {
+        _Atomic uint64_t *word = &view->arena->taken[size_class][first / 64];
+        for (uint64_t bits = atomic_load(word); ~bits;) {
+            uint32_t bit = (uint32_t)__builtin_ctzll(~bits);
+            if (first + bit >= count) return -1;
+            if (atomic_compare_exchange_weak(word, &bits, bits | 1ULL << bit)) return (int)(first + bit);
+        }
+    }
+    return -1;
+}
+
+static void use_buffer(const struct tl_arena_view *view, struct tl_ring *ring, uint32_t size_class,
+                       int index) {
+    ring->buffer[size_class] = (uint32_t)index;
+    ring->first_byte[size_class] = atomic_load_explicit(&ring->head, memory_order_relaxed);
+    ring->slots = tl_arena_buffer(view, size_class, (uint32_t)index);
+    ring->mask = tl_buffer_size(size_class) - 1;
+    /* Pairs with the acquire load in tl_ring_peek. */
+    atomic_store_explicit(&ring->size_class, size_class, memory_order_release);
+}
+
+bool tl_claim_larger_buffer(const struct tl_arena_view *view, struct tl_ring *ring) {
+    uint32_t size_class = atomic_load_explicit(&ring->size_class, memory_order_relaxed) + 1;
+    int index = size_class < TL_SIZE_CLASSES ? take_buffer(view, size_class) : -1;
+    if (index >= 0) use_buffer(view, ring, size_class, index);
+    return index >= 0;
+}
+
+static struct robust_list_head *robust_list(void) {
+    return (struct robust_list_head *)(thread_pointer() + robust_list_offset);
+}
+
+static void **list_entry(struct tl_ring *ring) {
+    return (void **)&ring->life.__data.__list.__next;
+}
+
+/* A child made by a raw system call has a copy of its parent's list, which the kernel knows nothing of. Start
+ * afresh, as the C library's fork does. */
+static void disown_parents_list(struct tl_ring *parents_ring) {
+    struct robust_list_head *head = robust_list();
+    if (!robust_list_offset || (void **)head->list.next != list_entry(parents_ring)) return;
+    head->list.next = &head->list;
+    TL_SYSCALL(set_robust_list, (long)head, sizeof *head);
+}
+
+/* Does what locking a robust mutex does, without entering the C library, which may be hooked or interposed.
+ * The list is doubly linked through pointers to each entry's `next`, whose lowest bit is a flag. */
+static void watch_thread(struct tl_ring *ring) {
+    uint32_t tid = (uint32_t)TL_SYSCALL(gettid, 0);
+    atomic_store(&ring->tid, tid);
+    if (!robust_list_offset) return;
+    struct robust_list_head *head = robust_list();
+    void **first = (void **)((uintptr_t)head->list.next & ~(uintptr_t)1);
+    void **entry = list_entry(ring);
+    if (!first || (char *)entry + head->futex_offset != (char *)tl_life_word(&ring->life)) return;
+    atomic_store(tl_life_word(&ring->life), tid);
+    entry[0] = head->list.next;
+    entry[-1] = head;
+    first[-1] = entry;
+    head->list.next = (struct robust_list *)entry;
+}
+
+/* No two copies of this file have one in common, so a thread may read a port while it is being replaced. */
+void tl_claim_new_epoch(void) {
+    uint64_t first = (uint64_t)(uintptr_t)&tl_ring_process << 16;
+    atomic_store(&tl_ring_process.epoch, first + atomic_fetch_add(&last_epoch, 1) + 1);
+}
+
+/* After attaching, and again in each forked child. */
+static uint64_t start_image(struct tl_arena *arena) {
+    struct tl_ring_process *process = &tl_ring_process;
+    if (!atomic_exchange(&process->starting, 1)) {
+        process->image = atomic_fetch_add(&arena->images, 1) + 1;
+        process->pid = (uint32_t)TL_SYSCALL(getpid, 0);
+        tl_claim_new_epoch();
+    }
+    while (!atomic_load(&process->epoch)) TL_SYSCALL(sched_yield, 0);
+    return atomic_load(&process->epoch);
+}
+
+static struct tl_ring *take_ring(const struct tl_arena_view *view) {
+    int index = take_buffer(view, 0);
+    if (index < 0) return NULL;
+    struct tl_ring *ring = &view->arena->rings[index];
+    use_buffer(view, ring, 0, index);
+    ring->image = tl_ring_process.image;
+    ring->pid = tl_ring_process.pid;
+    atomic_store(&ring->tid, (uint32_t)TL_SYSCALL(gettid, 0));
+    if (!tl_ring_is_confined()) {
+        ring->parent_pid = (uint32_t)TL_SYSCALL(getppid, 0);
+        TL_SYSCALL(prctl, PR_GET_NAME, (long)ring->thread_name);
+    }
+    __builtin_memcpy(ring->program_name, program_name, TL_NAME_SIZE);
+    /* Pairs with the acquire load in tl_ring_open. */
+    atomic_store_explicit(&ring->live, 1, memory_order_release);
+    return ring;
+}
+
+struct tl_ring *tl_claim_ring(const struct tl_arena_view *view) {
+    struct tl_ring_thread *thread = &tl_ring_thread;
+    uint64_t epoch = atomic_load(&tl_ring_process.epoch);
+    if (!epoch) epoch = start_image(view->arena);
+    if (thread->ring_epoch != epoch || thread->ring->generation != thread->ring_generation) {
+        struct tl_ring *ring = take_ring(view);
+        if (!ring) return NULL;
+        if (thread->watched && thread->ring_epoch != epoch) disown_parents_list(thread->ring);
+        thread->epoch = UINT64_MAX;
+        thread->ring = ring;
+        thread->ring_epoch = epoch;
+        thread->ring_generation = ring->generation;
+        thread->watched = false;
+    }
+    /* A vfork child borrows its parent's thread, and must leave the watching to it. */
+    if (!thread->watched && TL_SYSCALL(getpid, 0) == tl_ring_process.pid) {
+        watch_thread(thread->ring);
+        thread->watched = true;
+    }
+    return thread->ring;
+}

@@ -1,0 +1,49 @@
+/* The recorder's end of the rings. One thread at a time. */
+#ifndef TL_RING_READER_H
+#define TL_RING_READER_H
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "ring/arena.h"
+
+/* NULL, with errno set, if it cannot. Free it with shmdt. */
+void *tl_shared_memory_create(size_t size, int *id);
+
+/* Makes an arena, which goes away with the last process that has it mapped. Guests record until the calling
+ * thread stops the arena or dies. */
+int tl_arena_create(enum tl_clock clock, bool drop, struct tl_arena_view *view, int *id,
+                    struct tl_error *error);
+void tl_arena_stop(const struct tl_arena_view *view);
+void tl_arena_destroy(const struct tl_arena_view *view);
+/* In place of destroying one that another user may have mapped, which would follow pointers that they can
+ * write. Frees the buffers, also in guests that still have it mapped. */
+void tl_arena_abandon(const struct tl_arena_view *view);
+
+/* Take the bell's value, drain, then sleep on that value: a guest that has rung since is not missed. */
+uint32_t tl_arena_bell(const struct tl_arena_view *view);
+void tl_arena_sleep(const struct tl_arena_view *view, uint32_t bell, long milliseconds);
+/* Signal-safe. */
+void tl_arena_wake(const struct tl_arena_view *view);
+
+struct tl_ring_reader {
+    const struct tl_arena_view *view;
+    struct tl_ring *ring;
+    uint64_t position; /* of the next byte to read */
+    uint64_t end;      /* the head, at the last tl_ring_mark */
+};
+
+/* False unless a thread has taken that ring and said who it is. */
+bool tl_ring_open(const struct tl_arena_view *view, uint32_t index, struct tl_ring_reader *reader);
+/* Ask before the last tl_ring_mark. Some deaths are only noticed when `thorough`, which costs a system call.
+ */
+bool tl_ring_thread_died(const struct tl_ring_reader *reader, bool thorough);
+/* Notes how far the thread has written. False if that makes no sense. */
+bool tl_ring_mark(struct tl_ring_reader *reader);
+/* The slots that lie in a row at `position`; 0 at the mark, or if the ring is damaged. */
+size_t tl_ring_peek(const struct tl_ring_reader *reader, const struct tl_slot **slots);
+/* Lets the thread overwrite what is before `position`. */
+void tl_ring_release(const struct tl_ring_reader *reader);
+/* Gives the ring of a dead thread back. */
+void tl_ring_close(const struct tl_ring_reader *reader);
+
+#endif

@@ -1,0 +1,5 @@
+tickline_library(test_rig rig.c USES tl_pairing PkgConfig::cmocka)
+target_include_directories(test_rig INTERFACE .)
+
+tickline_unit_test(spans test_rig)
+tickline_unit_test(edges test_rig)

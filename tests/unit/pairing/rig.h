@@ -1,0 +1,35 @@
+/* An arena with a collector on it, and what a reader makes of the capture that comes out. */
+#ifndef TESTS_RIG_H
+#define TESTS_RIG_H
+
+#include "pairing/collector.h"
+#include "ring/reader.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+
+#include <cmocka.h>
+
+/* Sites are the letters, by their character codes. */
+struct rig {
+    struct tl_arena_view view;
+    int arena_id, fd;
+    uint64_t origin;
+    struct tl_writer *writer;
+    struct tl_collector *collector;
+};
+
+struct outcome {
+    /* The first spans, as they end: "a:10-20 ". A "?" follows an unfinished one; "a:again " has no span. */
+    char spans[512];
+    uint64_t finished, unfinished, repeats, pauses;
+    uint64_t lost[TL_LOSS_TOO_DEEP + 1]; /* by cause */
+    uint32_t threads, processes;
+    char last_thread_name[256];
+};
+
+/* Time 0 lies a second in the past. */
+struct rig rig_start(bool drop);
+struct outcome rig_finish(struct rig *rig);
+
+#endif

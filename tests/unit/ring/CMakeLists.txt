@@ -1,0 +1,1 @@
+tickline_unit_test(guests test_rig tl_ring_writer Threads::Threads)
