@@ -1,0 +1,26 @@
+/* What a module's .eh_frame and exception tables say about its code. */
+#ifndef TL_SYMBOLS_FRAMES_H
+#define TL_SYMBOLS_FRAMES_H
+
+#include "symbols/module.h"
+#include "unwind/eh_frame.h"
+
+enum tl_frame_state {
+    TL_FRAME_UNKNOWN,   /* no unwind information covers the address */
+    TL_FRAME_NONE,      /* the return address is on top of the stack, as on entry */
+    TL_FRAME_LIVE,      /* the function has a stack frame */
+    TL_FRAME_OUTERMOST, /* there is no return address, as in _start */
+};
+
+/* The state just before the instruction at `address` runs. */
+enum tl_frame_state tl_module_frame_state(struct tl_module *module, uint64_t address);
+
+/* Visits every landing pad, with the start of the code whose exception table names it. */
+void tl_module_each_landing_pad(struct tl_module *module,
+                                void (*visit)(void *context, uint64_t owner, uint64_t pad), void *context);
+
+/* For a stack walker. The code that begins .plt, which pushes, is no entry. */
+bool tl_module_is_plt_entry(const struct tl_module *module, uint64_t address);
+const struct tl_eh_frame *tl_module_eh_frame(const struct tl_module *module);
+
+#endif

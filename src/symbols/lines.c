@@ -1,0 +1,155 @@
+#include "symbols/lines.h"
+
+#include "base/text.h"
+#include "symbols/source.h"
+
+#include <dwarf.h>
+
+/* These two give the GOT slot that the entry around `address` jumps through, or 0. */
+static uint64_t slot_of_x86_entry(struct tl_module *module, const struct tl_section *section,
+                                  uint64_t address) {
+    enum { ENTRY = 16, SHORT_ENTRY = 8 };
+    struct tl_cursor first = tl_module_cursor(module, section->address);
+    bool is_short = !strcmp(section->name, ".plt.got") && first.left && first.at[0] == 0xff;
+    uint64_t start = address - (address - section->address) % (is_short ? SHORT_ENTRY : ENTRY);
+    struct tl_cursor code = tl_module_cursor(module, start);
+    size_t before = code.left;
+    tl_skip_branch_prefixes(&code);
+    if (tl_take_u16(&code) != 0x25ff) return 0;
+    int32_t distance = (int32_t)tl_take_u32(&code);
+    return start + before - code.left + (uint64_t)distance;
+}
+
+/* Entries differ in size, but each has `adrp x16; ldr x17, [x16, offset]`, after at most a `bti c`. */
+static uint64_t slot_of_arm_entry(struct tl_module *module, const struct tl_section *section,
+                                  uint64_t address) {
+    enum { LONGEST_ENTRY = 24 };
+    struct tl_cursor code = tl_module_cursor(module, address & ~3ULL);
+    uint64_t last = (address & ~3ULL) + (tl_take_u32(&code) == 0xd503245f ? 4 : 0);
+    for (uint64_t at = last; at >= section->address && last - at < LONGEST_ENTRY; at -= 4) {
+        code = tl_module_cursor(module, at);
+        uint32_t page = tl_take_u32(&code);
+        uint32_t load = tl_take_u32(&code);
+        if ((page & 0x9f00001f) != 0x90000010 || (load & 0xffc003ff) != 0xf9400211) continue;
+        int64_t pages = (int32_t)(page >> 5 << 13 | (page >> 29 & 3) << 11) >> 11;
+        return (at & ~0xfffULL) + ((uint64_t)pages << 12) + (load >> 10 & 0xfff) * sizeof(uint64_t);
+    }
+    return 0;
+}
+
+/* An entry is named after what it finds in the GOT. */
+static char *name_plt_entry(struct tl_module *module, const struct tl_section *section, uint64_t address) {
+    uint64_t slot = module->machine == EM_AARCH64 ? slot_of_arm_entry(module, section, address)
+                                                  : slot_of_x86_entry(module, section, address);
+    const struct tl_import *import = slot ? tl_module_import_at(module, slot) : NULL;
+    const char *symbol = import ? import->symbol : NULL;
+    const struct tl_function *resolver = import && !symbol ? tl_function_at(module, import->resolver) : NULL;
+    if (resolver && resolver->symbol_count) symbol = resolver->symbols[0];
+    char *target = symbol ? tl_symbol_name(symbol) : tl_strdup(module->name);
+    char *name = tl_format("%s@plt", target);
+    tl_free(target);
+    return name;
+}
+
+static char *name_function(struct tl_module *module, uint64_t address) {
+    const struct tl_function *function = tl_function_at(module, address);
+    if (function) return tl_function_name(module, function);
+    const char *go_name = tl_go_function_at(module, address);
+    if (go_name) return tl_strdup(go_name);
+    TL_EACH (section, &module->sections)
+        if (tl_section_is_plt(section) && address - section->address < section->size)
+            return name_plt_entry(module, section, address);
+    return tl_format("[%s]", module->name);
+}
+
+/* NULL if it has no name. */
+static char *name_inlined(Dwarf_Die *die) {
+    Dwarf_Attribute attribute;
+    const char *name = dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute));
+    if (!name || !tl_symbol_is_mangled(name))
+        name = dwarf_formstring(dwarf_attr_integrate(die, DW_AT_name, &attribute));
+    if (!name) return NULL;
+    return tl_symbol_is_mangled(name) ? tl_symbol_name(name) : tl_strdup(name);
+}
+
+/* Clones and inlined copies of a function share this. NULL if unknown. */
+static char *declaration_of(struct tl_module *module, Dwarf_Die *die) {
+    int line;
+    const char *file = tl_source_file(module, die, DW_AT_decl_file);
+    return file && !dwarf_decl_line(die, &line) ? tl_format("%s:%d", tl_basename(file), line) : NULL;
+}
+
+static char *symbol_at(struct tl_module *module, uint64_t address) {
+    Dwarf_Die die;
+    char *declaration = tl_source_function(module, address, &die) ? declaration_of(module, &die) : NULL;
+    if (declaration) return declaration;
+    const struct tl_function *function = tl_function_at(module, address);
+    return tl_symbol_signature(function && function->symbol_count ? function->symbols[0] : "");
+}
+
+/* Replaces `scope` with its child that holds `address`. */
+static bool descend(Dwarf_Die *scope, uint64_t address) {
+    Dwarf_Die child;
+    for (int end = dwarf_child(scope, &child); !end; end = dwarf_siblingof(&child, &child)) {
+        int tag = dwarf_tag(&child);
+        if ((tag != DW_TAG_inlined_subroutine && tag != DW_TAG_lexical_block) ||
+            dwarf_haspc(&child, address) != 1)
+            continue;
+        *scope = child;
+        return true;
+    }
+    return false;
+}
+
+static void place_call(struct tl_module *module, Dwarf_Die *call, struct tl_source_line *caller) {
+    Dwarf_Attribute attribute;
+    Dwarf_Word number;
+    if (dwarf_formudata(dwarf_attr(call, DW_AT_call_line, &attribute), &number)) return;
+    caller->file = tl_source_file(module, call, DW_AT_call_file);
+    caller->line = caller->file ? (uint32_t)number : 0;
+}
+
+static void place_instruction(struct tl_module *module, Dwarf_Die *unit, uint64_t address,
+                              struct tl_source_line *place) {
+    Dwarf_Lines *table;
+    size_t count;
+    if (dwarf_hasattr(unit, DW_AT_stmt_list) && dwarf_getsrclines(unit, &table, &count)) {
+        module->private_->has_damaged_dwarf = true;
+        return;
+    }
+    Dwarf_Line *line = dwarf_getsrc_die(unit, address);
+    const char *file = line ? dwarf_linesrc(line, NULL, NULL) : NULL;
+    int number;
+    if (!file || dwarf_lineno(line, &number) || number <= 0) return;
+    place->file = tl_source_path(module, unit, file);
+    place->line = (uint32_t)number;
+}
+
+size_t tl_module_lines(struct tl_module *module, uint64_t address,
+                       struct tl_source_line lines[TL_MAX_INLINING]) {
+    lines[0] = (struct tl_source_line){.function = name_function(module, address),
+                                       .symbol = symbol_at(module, address)};
+    size_t count = 1;
+    Dwarf_Die unit, scope;
+    if (!tl_source_unit(module, address, &unit)) return count;
+    for (bool found = tl_source_function(module, address, &scope); found && descend(&scope, address);) {
+        if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine) continue;
+        place_call(module, &scope, &lines[count - 1]);
+        char *name = count < TL_MAX_INLINING ? name_inlined(&scope) : NULL;
+        if (!name) return count;
+        lines[count++] = (struct tl_source_line){.function = name, .symbol = declaration_of(module, &scope)};
+    }
+    place_instruction(module, &unit, address, &lines[count - 1]);
+    return count;
+}
+
+const char *tl_module_naming_fault(const struct tl_module *module) {
+    const struct tl_module_private *inner = module->private_;
+    if (!tl_elf_is_unchanged(&inner->file))
+        return "was overwritten while it ran, so some of its functions or lines may have no names";
+    if (elf64_getehdr(inner->file.elf)->e_shoff && !module->sections.count)
+        return "is cut off or damaged: its sections cannot be read, so some of its functions have no names";
+    if (inner->has_damaged_dwarf)
+        return "has damaged DWARF, so some of its source lines and inlined functions are missing";
+    return NULL;
+}

@@ -1,0 +1,260 @@
+#include "symbols/pattern.h"
+
+#include "base/text.h"
+#include "ring/board.h"
+#include "symbols/glob.h"
+#include "symbols/nearest.h"
+#include "symbols/private.h"
+
+#include <errno.h>
+
+struct pattern {
+    struct tl_glob glob;
+    bool exclude;
+    bool has_matched, has_chosen; /* before and after -x has had its say */
+};
+
+struct seen_module {
+    struct tl_module *module;
+    char *loaded_as;
+};
+
+struct tl_selection {
+    TL_ARRAY(struct pattern) patterns;
+    TL_ARRAY(struct seen_module) modules;
+};
+
+struct tl_selection *tl_selection_new(void) {
+    return TL_NEW(struct tl_selection);
+}
+
+void tl_selection_free(struct tl_selection *selection) {
+    if (!selection) return;
+    TL_EACH (pattern, &selection->patterns) tl_glob_release(&pattern->glob);
+    TL_EACH (seen, &selection->modules) tl_free(seen->loaded_as);
+    TL_RELEASE(&selection->patterns);
+    TL_RELEASE(&selection->modules);
+    tl_free(selection);
+}
+
+int tl_selection_add(struct tl_selection *selection, const char *pattern, bool exclude,
+                     struct tl_error *error) {
+    struct pattern added = {.exclude = exclude};
+    int result = tl_glob_parse(&added.glob, pattern, error);
+    if (!result) TL_PUSH(&selection->patterns, added);
+    return result;
+}
+
+void tl_selection_excuse_last(struct tl_selection *selection) {
+    TL_LAST(&selection->patterns).has_chosen = true;
+}
+
+bool tl_selection_wants_any(const struct tl_selection *selection) {
+    TL_EACH (pattern, &selection->patterns)
+        if (!pattern->exclude) return true;
+    return false;
+}
+
+static bool mentions(const struct tl_symbol_table *table, const char *needle) {
+    return table->names_size && memmem(table->names, table->names_size, needle, strlen(needle));
+}
+
+/* Cheap, so that most modules never have their functions listed. */
+static bool may_match(const struct tl_glob *glob, struct tl_module *module) {
+    return !*glob->needle || glob->address_module || tl_glob_reaches_nameless(glob) ||
+           mentions(&module->private_->dynamic_symbols, glob->needle) ||
+           mentions(tl_module_symbols(module), glob->needle);
+}
+
+struct hit {
+    const char *symbol;
+    enum tl_glob_result result;
+    bool covers_clones; /* it named the source function, and not just one copy such as f.isra.0 */
+};
+
+static struct hit match_function(const struct tl_glob *glob, const struct tl_module *module,
+                                 const struct tl_function *function) {
+    struct hit hit = {0};
+    if (glob->address_module) {
+        if (function->start == glob->address) hit.result = TL_GLOB_EXACT;
+        if (function->symbol_count) hit.symbol = function->symbols[0];
+    } else if (!function->symbol_count && tl_glob_reaches_nameless(glob)) {
+        char *name = tl_function_name(module, function);
+        hit.result = tl_glob_match(glob, name);
+        tl_free(name);
+    }
+    for (uint32_t i = 0; i < function->symbol_count && !hit.result; i++) {
+        hit.symbol = function->symbols[i];
+        if (!strstr(hit.symbol, glob->needle)) continue;
+        hit.result = tl_glob_match_source(glob, hit.symbol);
+        hit.covers_clones = hit.result;
+        if (!hit.result) hit.result = tl_glob_match(glob, hit.symbol);
+    }
+    return hit;
+}
+
+/* Appends what one pattern matches, by address. */
+static void match_module(const struct tl_glob *glob, struct tl_module *module, struct tl_matches *matches) {
+    if (!may_match(glob, module)) return;
+    const struct tl_functions *functions = tl_module_functions(module);
+    struct hit *hits = tl_alloc(functions->count + 1, sizeof *hits);
+    for (size_t i = 0; i < functions->count; i++) {
+        const struct tl_function *function = &functions->items[i];
+        if (function->is_cold || hits[i].covers_clones) continue;
+        hits[i] = match_function(glob, module, function);
+        if (hits[i].covers_clones && !hits[function->original].covers_clones)
+            hits[function->original] = hits[i];
+    }
+    for (uint32_t i = 0; i < functions->count; i++) {
+        const struct hit *original = &hits[functions->items[i].original];
+        const struct hit *hit = !hits[i].result && original->covers_clones ? original : &hits[i];
+        if (hit->result && !functions->items[i].is_cold)
+            TL_PUSH(matches, (struct tl_match){i, hit->symbol, hit->result == TL_GLOB_EXACT});
+    }
+    tl_free(hits);
+}
+
+static bool skips_runtime(const struct pattern *pattern, const struct tl_module *module) {
+    const struct tl_glob *glob = &pattern->glob;
+    return !pattern->exclude && glob->escaped && !glob->module && tl_module_is_runtime(module);
+}
+
+static void remember(struct tl_selection *selection, struct tl_module *module, const char *loaded_as) {
+    TL_EACH (seen, &selection->modules)
+        if (seen->module == module && !strcmp(seen->loaded_as, loaded_as)) return;
+    TL_PUSH(&selection->modules, (struct seen_module){module, tl_strdup(loaded_as)});
+}
+
+struct verdict {
+    struct tl_match match;
+    bool is_chosen, is_excluded;
+};
+
+typedef TL_ARRAY(struct verdict) verdict_list;
+
+static void apply(struct pattern *pattern, struct tl_module *module, verdict_list *verdicts) {
+    struct tl_matches found = {0};
+    match_module(&pattern->glob, module, &found);
+    if (found.count) TL_EXTEND(verdicts, TL_LAST(&found).function + 1UL);
+    TL_EACH (match, &found) {
+        struct verdict *verdict = &verdicts->items[match->function];
+        pattern->has_matched = true;
+        verdict->is_excluded |= pattern->exclude;
+        if (verdict->is_excluded) continue;
+        if (!verdict->is_chosen || match->by_exact_name > verdict->match.by_exact_name)
+            verdict->match = *match;
+        verdict->is_chosen = pattern->has_chosen = true;
+    }
+    TL_RELEASE(&found);
+}
+
+void tl_selection_match(struct tl_selection *selection, struct tl_module *module, const char *loaded_as,
+                        bool include_runtime, struct tl_matches *matches) {
+    remember(selection, module, loaded_as ? loaded_as : module->path);
+    verdict_list verdicts = {0};
+    for (int exclude = 1; exclude >= 0; exclude--)
+        TL_EACH (pattern, &selection->patterns)
+            if (pattern->exclude == exclude && tl_glob_allows_module(&pattern->glob, module, loaded_as) &&
+                (include_runtime || !skips_runtime(pattern, module)))
+                apply(pattern, module, &verdicts);
+    TL_EACH (verdict, &verdicts)
+        if (verdict->is_chosen) TL_PUSH(matches, verdict->match);
+    TL_RELEASE(&verdicts);
+}
+
+/* Returns its offset. `used` goes on counting past the end. */
+static uint32_t post_text(struct tl_runtime_board *board, size_t *used, const char *text) {
+    if (!text) return 0;
+    size_t offset = *used;
+    *used += strlen(text) + 1;
+    if (*used <= sizeof board->text) memcpy(board->text + offset, text, *used - offset);
+    return (uint32_t)offset;
+}
+
+int tl_selection_post(const struct tl_selection *selection, struct tl_runtime_board *board,
+                      struct tl_error *error) {
+    size_t used = 1;
+    TL_EACH (pattern, &selection->patterns) {
+        if (board->pattern_count == TL_MAX_METHOD_PATTERNS)
+            return TL_FAIL(error, E2BIG, "there can be at most %d patterns", TL_MAX_METHOD_PATTERNS);
+        struct tl_method_pattern *posted = &board->patterns[board->pattern_count++];
+        posted->module = post_text(board, &used, pattern->glob.module);
+        posted->name = post_text(board, &used, pattern->glob.name);
+        posted->escaped = post_text(board, &used, pattern->glob.escaped);
+        posted->exclude = pattern->exclude;
+    }
+    board->is_choosy = tl_selection_wants_any(selection);
+    return used <= sizeof board->text ? 0 : TL_FAIL(error, E2BIG, "the patterns take more than 1 MiB");
+}
+
+void tl_selection_note_methods(struct tl_selection *selection, const struct tl_runtime_board *board) {
+    for (size_t i = 0; i < selection->patterns.count; i++) {
+        selection->patterns.items[i].has_matched |= board->patterns[i].has_matched != 0;
+        selection->patterns.items[i].has_chosen |= board->patterns[i].has_chosen != 0;
+    }
+}
+
+static bool matches_in(const struct tl_glob *glob, struct tl_module *module) {
+    struct tl_matches found = {0};
+    match_module(glob, module, &found);
+    tl_free(found.items);
+    return found.count;
+}
+
+static void offer_functions(struct tl_nearest *nearest, struct tl_module *module) {
+    const struct tl_functions *functions = tl_module_functions(module);
+    TL_EACH (function, functions)
+        for (uint32_t i = 0; i < function->symbol_count && !function->is_cold; i++) {
+            if (i && tl_starts_with(function->symbols[i], "__GI_")) continue;
+            char *name = tl_symbol_name(function->symbols[i]);
+            tl_nearest_offer(nearest, name);
+            tl_free(name);
+        }
+}
+
+/* A module that the pattern does not reach, but where its glob matches. */
+static const struct tl_module *find_elsewhere(const struct tl_selection *selection,
+                                              const struct tl_glob *glob) {
+    if (glob->address_module || tl_glob_reaches_nameless(glob)) return NULL;
+    TL_EACH (seen, &selection->modules)
+        if (matches_in(glob, seen->module)) return seen->module;
+    return NULL;
+}
+
+static char *explain_miss(const struct tl_selection *selection, const struct pattern *pattern) {
+    const struct tl_glob *glob = &pattern->glob;
+    if (pattern->has_matched) return tl_format("'%s' matches only functions that -x leaves out", glob->text);
+    const char *module = glob->module ? glob->module : glob->address_module;
+    bool is_loaded = !module;
+    TL_EACH (seen, &selection->modules)
+        is_loaded |= tl_glob_allows_module(glob, seen->module, seen->loaded_as);
+    const struct tl_module *elsewhere = is_loaded ? find_elsewhere(selection, glob) : NULL;
+    if (elsewhere)
+        return tl_format("'%s' matches only in %s; write '%s!%s'", glob->text,
+                         module ? "another module" : "the C and C++ runtimes, which wildcards leave out",
+                         elsewhere->name, glob->name);
+
+    struct tl_nearest nearest = {.wanted = is_loaded ? glob->name : module};
+    TL_EACH (seen, &selection->modules) {
+        if (!is_loaded)
+            tl_nearest_offer(&nearest, seen->module->name);
+        else if (tl_glob_allows_module(glob, seen->module, seen->loaded_as))
+            offer_functions(&nearest, seen->module);
+    }
+    char *hint = tl_nearest_finish(&nearest);
+    char *text = is_loaded ? tl_format("'%s' matches no function%s", glob->text, hint)
+                           : tl_format("'%s' matches nothing: no module named %s was loaded%s", glob->text,
+                                       module, hint);
+    tl_free(hint);
+    return text;
+}
+
+void tl_selection_each_miss(struct tl_selection *selection, void (*warn)(void *context, const char *text),
+                            void *context) {
+    TL_EACH (pattern, &selection->patterns) {
+        if (pattern->exclude ? pattern->has_matched : pattern->has_chosen) continue;
+        char *text = explain_miss(selection, pattern);
+        warn(context, text);
+        tl_free(text);
+    }
+}

@@ -1,0 +1,49 @@
+/* The user's choice of functions: -f and -x patterns, each [MODULE!]GLOB. */
+#ifndef TL_SYMBOLS_PATTERN_H
+#define TL_SYMBOLS_PATTERN_H
+
+#include "symbols/functions.h"
+
+struct tl_selection;
+
+struct tl_selection *tl_selection_new(void);
+void tl_selection_free(struct tl_selection *selection);
+/* Fails on a malformed pattern. */
+int tl_selection_add(struct tl_selection *selection, const char *pattern, bool exclude,
+                     struct tl_error *error);
+/* The last pattern gets no warning if it matches nothing. */
+void tl_selection_excuse_last(struct tl_selection *selection);
+/* Whether there is any -f pattern. */
+bool tl_selection_wants_any(const struct tl_selection *selection);
+
+struct tl_match {
+    uint32_t function;  /* an index into tl_module_functions */
+    const char *symbol; /* the alias that matched; NULL for stripped code */
+    bool by_exact_name;
+};
+
+struct tl_matches {
+    struct tl_match *items;
+    size_t count, capacity;
+};
+
+/* Appends the module's chosen functions, by address, each once; .cold pieces never match. `loaded_as` is the
+ * path that the program used, which may be a link; a MODULE matches that file name too. With
+ * `include_runtime`, wildcards also match in the loader and the C and C++ runtimes. Remembers which patterns
+ * have matched, and borrows the module for tl_selection_each_miss. */
+void tl_selection_match(struct tl_selection *selection, struct tl_module *module, const char *loaded_as,
+                        bool include_runtime, struct tl_matches *matches);
+
+struct tl_runtime_board;
+
+/* Gives guests the patterns, for their runtimes' methods. Fails if they do not fit. */
+int tl_selection_post(const struct tl_selection *selection, struct tl_runtime_board *board,
+                      struct tl_error *error);
+/* Remembers those that have matched a method. */
+void tl_selection_note_methods(struct tl_selection *selection, const struct tl_runtime_board *board);
+
+/* Gives a sentence for each pattern that has matched nothing so far, with the nearest names. */
+void tl_selection_each_miss(struct tl_selection *selection, void (*warn)(void *context, const char *text),
+                            void *context);
+
+#endif

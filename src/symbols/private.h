@@ -1,0 +1,65 @@
+/* What the files of this folder share about a module. */
+#ifndef TL_SYMBOLS_PRIVATE_H
+#define TL_SYMBOLS_PRIVATE_H
+
+#include "base/map.h"
+#include "symbols/elf_file.h"
+#include "symbols/functions.h"
+#include "symbols/linkage.h"
+#include "unwind/eh_frame.h"
+
+/* A name for the code at an address. */
+struct tl_alias {
+    uint64_t address, size;
+    const char *name;
+    uint32_t file; /* tells apart the source files of local symbols; 0 for the others */
+    uint32_t rank; /* lower is better */
+    uint8_t type;  /* STT_* */
+};
+
+struct tl_module_private {
+    struct tl_elf_file file, debug_file;
+    uint8_t *image; /* the file up to the end of its last segment */
+    struct tl_cursor dynamic;
+    struct tl_symbol_table dynamic_symbols, symbols;
+    struct tl_eh_frame eh_frame;
+    bool sought_debug_file, read_symbols, read_functions, read_imports;
+    bool has_damaged_dwarf;
+
+    struct tl_functions functions;
+    TL_ARRAY(struct tl_alias) aliases; /* by address, the best first */
+    const char **alias_names;          /* one for each alias; the functions point into it */
+    TL_ARRAY(char *) strings;          /* names that had to be copied */
+
+    TL_ARRAY(struct tl_import) imports;
+    struct tl_map import_by_slot; /* to an index + 1 */
+    struct tl_sources *sources;
+};
+
+/* Over the rest of the segment that holds `address`; empty if none does. */
+struct tl_cursor tl_module_cursor(const struct tl_module *module, uint64_t address);
+struct tl_region tl_module_region(const struct tl_module *module, uint64_t address);
+/* NULL if it has none. */
+const struct tl_elf_file *tl_module_debug_file(struct tl_module *module);
+/* The .symtab of the file or of its debug file; may be empty. */
+const struct tl_symbol_table *tl_module_symbols(struct tl_module *module);
+
+/* Finds the dynamic symbols, the soname and the flags. Returns whether it is marked as a PIE. */
+bool tl_module_read_dynamic(struct tl_module *module);
+/* Fills `aliases` and `alias_names`. */
+void tl_module_read_aliases(struct tl_module *module);
+/* Sets `original`, `is_part` and `is_cold` of every function. */
+void tl_module_group_clones(struct tl_module *module);
+void tl_sources_free(struct tl_sources *sources);
+
+/* From Go's own table; NULL if that has none there. */
+const char *tl_go_function_at(const struct tl_module *module, uint64_t address);
+bool tl_section_is_plt(const struct tl_section *section);
+/* Steps over an x86-64 endbr64 and a bnd prefix. */
+void tl_skip_branch_prefixes(struct tl_cursor *code);
+
+/* The length of a symbol without the suffixes that compilers add. */
+size_t tl_symbol_stem(const char *symbol);
+bool tl_symbol_is_mangled(const char *symbol);
+
+#endif
