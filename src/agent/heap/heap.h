@@ -1,0 +1,15 @@
+/* `record --heap`: reports what the program allocates, maps and frees. */
+#ifndef TL_AGENT_HEAP_HEAP_H
+#define TL_AGENT_HEAP_HEAP_H
+
+#include "agent/wrap.h"
+#include "ring/arena.h"
+
+/* Before any module is patched. */
+void tl_heap_start(const struct tl_arena_view *view);
+/* A tl_wrap for the callouts up to TL_CALLOUT_LAST_HEAP. */
+bool tl_heap_wrap(enum tl_callout callout, struct tl_wrapped_call *call);
+/* From now on the C library may hand this thread's cache of free blocks to free. */
+void tl_heap_end_thread(void);
+
+#endif

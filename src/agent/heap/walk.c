@@ -1,0 +1,117 @@
+#include "agent/heap/walk.h"
+
+#include "agent/heap/code.h"
+#include "base/syscall.h"
+#include "ring/writer.h"
+#include "unwind/native.h"
+
+#include <errno.h>
+
+enum { PAGE = 4096, LONGEST_STRETCH = 256 * PAGE, FRAME_REACH = 128 };
+
+/* In spare_stack.S. */
+void tl_call_on_stack(void *argument, void (*function)(void *), void *top);
+
+/* Pages around this thread's stack pointer that have been found readable. */
+static __thread struct { uint64_t low, high; } readable __attribute__((tls_model("initial-exec")));
+
+/* By the one system call that a seccomp filter is sure to allow. It returns at once. */
+static bool can_read(uint64_t address) {
+    return tl_futex_wait((_Atomic uint32_t *)(address / PAGE * PAGE), UINT32_MAX - 1, 0) != -EFAULT;
+}
+
+static void start_at(uint64_t sp) {
+    if (sp < readable.low && readable.low - sp < LONGEST_STRETCH)
+        while (sp < readable.low && can_read(readable.low - PAGE)) readable.low -= PAGE;
+    if (sp >= readable.low && sp < readable.high) return;
+    readable.low = sp / PAGE * PAGE;
+    readable.high = readable.low + PAGE;
+}
+
+/* A frame pointer may be garbage, and nothing says where a coroutine's stack ends. */
+static bool is_readable(uint64_t address) {
+    if (TL_LIKELY(address >= readable.low && address < readable.high)) return true;
+    if (address - readable.high >= LONGEST_STRETCH) return can_read(address);
+    while (address >= readable.high && can_read(readable.high)) readable.high += PAGE;
+    return address < readable.high || can_read(address);
+}
+
+static void note_word(struct tl_heap_walk *walk, const uint64_t *word) {
+    if (walk->word_count < TL_COUNT(walk->words))
+        walk->words[walk->word_count] = (struct tl_stack_word){(uintptr_t)word, *word};
+    walk->word_count++;
+}
+
+static bool read_word(void *walk, uint64_t address, uint64_t *value) {
+    if (address % sizeof *value || !is_readable(address)) return false;
+    *value = *(const uint64_t *)address;
+    note_word(walk, (const uint64_t *)address);
+    return true;
+}
+
+/* Only a rule that is not cached leads here, and working it out takes a lot of stack. */
+static bool find_code(void *context, uint64_t address, struct tl_unwind_module *module) {
+    struct tl_heap_walk *walk = context;
+    walk->needs_spare_stack = true;
+    if (walk->is_on_spare_stack) tl_heap_code_find(address, module);
+    return walk->is_on_spare_stack;
+}
+
+static void unwind(void *context) {
+    struct tl_heap_walk *walk = context;
+    struct tl_memory memory = {.read = read_word, .context = walk};
+    walk->done = tl_unwind(&walk->unwinder, &walk->registers, &memory, walk->addresses, TL_HEAP_DEPTH);
+}
+
+/* A signal handler must not find itself there: a collector's would scan from it to the thread's own stack. */
+static void unwind_on_spare_stack(struct tl_heap_walk *walk) {
+    bool may_block = !tl_ring_is_confined();
+    uint64_t signals = may_block ? tl_signals_block() : 0;
+    walk->is_on_spare_stack = true;
+    tl_call_on_stack(walk, unwind, walk->spare_stack + sizeof walk->spare_stack);
+    if (may_block) tl_signals_restore(signals);
+}
+
+static bool leads_to_later_word(const struct tl_heap_walk *walk, size_t index) {
+    for (size_t later = index + 1; later < walk->word_count; later++)
+        if (walk->words[later].address - walk->words[index].value + FRAME_REACH < 2ULL * FRAME_REACH)
+            return true;
+    return false;
+}
+
+/* A saved register that is no frame pointer holds anything, and would keep the stack from being recognised.
+ */
+static void keep_deciding_words(struct tl_heap_walk *walk) {
+    if (walk->word_count > TL_COUNT(walk->words)) return;
+    size_t kept = 0, frame = 0;
+    for (size_t i = 0; i < walk->word_count; i++) {
+        struct tl_stack_word word = walk->words[i];
+        bool is_return = frame < walk->done.count && word.value - walk->addresses[frame] <= 1;
+        bool may_be_on_stack = word.value - walk->words[0].address < (uint64_t)1 << 32;
+        frame += is_return;
+        if (is_return || (may_be_on_stack && leads_to_later_word(walk, i))) walk->words[kept++] = word;
+    }
+    /* After a walk that was begun again, or went through a signal, the frames may not line up. */
+    walk->word_count = frame == walk->done.count ? kept : SIZE_MAX;
+}
+
+void tl_heap_walk(struct tl_heap_walk *walk, const struct tl_wrapped_call *call,
+                  struct tl_unwind_cache_entry *rules) {
+    walk->unwinder =
+        (struct tl_unwinder){TL_ELF_MACHINE, tl_signature_bits(), find_code, walk, rules, TL_HEAP_RULES};
+    walk->registers.pc = call->return_address - 1;
+    walk->registers.known = 0;
+    tl_register_set(&walk->registers, TL_NATIVE_SP, tl_wrapped_caller_sp(call));
+    tl_register_set(&walk->registers, TL_NATIVE_FP, call->frame_pointer);
+    start_at((uintptr_t)&call->return_address);
+    walk->is_on_spare_stack = walk->needs_spare_stack = false;
+    walk->word_count = 0;
+    note_word(walk, &call->return_address);
+    note_word(walk, &call->frame_pointer);
+    unwind(walk);
+    if (walk->needs_spare_stack) {
+        walk->word_count = 2;
+        unwind_on_spare_stack(walk);
+    }
+    keep_deciding_words(walk);
+}

@@ -1,0 +1,28 @@
+/* Unwinds the caller of a wrapped function, and notes which words of the stack decided the outcome. */
+#ifndef TL_AGENT_HEAP_WALK_H
+#define TL_AGENT_HEAP_WALK_H
+
+#include "agent/heap/memos.h"
+#include "agent/wrap.h"
+#include "unwind/walk.h"
+
+enum { TL_HEAP_DEPTH = 128, TL_HEAP_RULES = 16384 };
+
+/* All that a walk needs, which would not fit on a small stack. One thread at a time. */
+struct tl_heap_walk {
+    _Alignas(64) uint8_t spare_stack[24 << 10];
+    struct tl_unwinder unwinder;
+    struct tl_registers registers;
+    bool is_on_spare_stack, needs_spare_stack;
+
+    struct tl_walk done;
+    uint64_t addresses[TL_HEAP_DEPTH];
+    struct tl_stack_word words[2 * TL_HEAP_DEPTH + 2];
+    size_t word_count; /* more than they hold, if some are missing */
+};
+
+/* `rules` has TL_HEAP_RULES entries, which all threads share. */
+void tl_heap_walk(struct tl_heap_walk *walk, const struct tl_wrapped_call *call,
+                  struct tl_unwind_cache_entry *rules);
+
+#endif

@@ -1,0 +1,15 @@
+/* The agent's end of patch/mailbox.h. */
+#ifndef TL_AGENT_MAIL_H
+#define TL_AGENT_MAIL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Sends what `write_request` writes, which returns its size or 0 if TL_MAIL_CAPACITY is too little. Returns
+ * the answer, for tl_pages_unmap; or NULL if the recorder is gone or stands still. */
+uint8_t *tl_mail_ask(size_t (*write_request)(uint8_t *bytes, void *context), void *context, size_t *size);
+/* Sends it and does not wait. The recorder has to free the mailbox. */
+bool tl_mail_post(size_t (*write_request)(uint8_t *bytes, void *context), void *context);
+
+#endif

@@ -1,0 +1,321 @@
+#include "agent/modules.h"
+
+#include "agent/areas.h"
+#include "agent/heap/code.h"
+#include "agent/heap/stacks.h"
+#include "agent/loader.h"
+#include "agent/mail.h"
+#include "agent/targets.h"
+#include "base/compiler.h"
+#include "base/syscall.h"
+#include "format/tick/span_encoder.h"
+#include "patch/bare.h"
+#include "patch/mailbox.h"
+#include "ring/writer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+enum { MAX_MODULES = 4096, LOCK_WAIT_MS = 1 };
+
+static struct module {
+    const struct link_map *map; /* NULL in a free one; only followed while the loader is calling us */
+    uintptr_t bias, dynamic;
+    uintptr_t low, high; /* 0 until the recorder has said */
+    uint32_t state;
+    uint32_t heap_number;
+    bool running, seen;
+} modules[MAX_MODULES];
+
+static uint32_t module_count;
+/* Any of the modules may be unmapped at any moment, so no plan may be applied. Under the lock. */
+static bool unloading;
+
+/* In a page that the kernel zeroes in a forked child, where the thread that held it does not exist. */
+static struct { alignas(TL_MAX_PAGE_SIZE) _Atomic uint32_t word; } lock;
+
+/* No mask that the kernel reports, as SIGKILL cannot be blocked. */
+static const uint64_t MASK_UNTOUCHED = UINT64_MAX;
+
+/* A seccomp filter may forbid blocking signals, but under one no handler takes the lock. */
+uint64_t tl_modules_lock(void) {
+    uint64_t signals = tl_ring_is_confined() ? MASK_UNTOUCHED : tl_signals_block();
+    while (atomic_exchange(&lock.word, 1)) tl_futex_wait(&lock.word, 1, LOCK_WAIT_MS);
+    return signals;
+}
+
+void tl_modules_unlock(uint64_t signals) {
+    atomic_store(&lock.word, 0);
+    if (signals != MASK_UNTOUCHED) tl_signals_restore(signals);
+}
+
+bool tl_modules_are_unloading(void) {
+    return unloading;
+}
+
+#define EACH_MODULE(item)                                                                                    \
+    for (struct module *item = modules; item < modules + module_count; item++)                               \
+        if (item->map)
+
+static void count_miss(void) {
+    const struct tl_arena_view *view = tl_ring_arena();
+    if (view) atomic_fetch_add(&view->arena->plans_missed, 1);
+}
+
+struct question {
+    const struct module *module; /* NULL if there is no target */
+    uint64_t address;
+};
+
+/* Returns its size, or 0 if it does not fit. */
+static size_t write_module(const struct module *module, uint8_t *bytes, size_t capacity) {
+    struct tl_request_module entry = {.state = module->state, .running = module->running};
+    if (capacity < sizeof entry) return 0;
+    if (!module->state) {
+        char *path = (char *)bytes + sizeof entry;
+        struct stat status = {0};
+        const char *file = tl_loader_file(module->map);
+        entry.path_size = (uint16_t)tl_loader_path(file, path, TL_MIN(capacity - sizeof entry, UINT16_MAX));
+        if (!entry.path_size) return 0;
+        TL_SYSCALL(newfstatat, AT_FDCWD, (long)file, (long)&status, 0);
+        entry.device = status.st_dev;
+        entry.inode = status.st_ino;
+        if (tl_areas_is_staging()) entry.old_address = TL_MAX(module->dynamic, 1);
+    }
+    __builtin_memcpy(bytes, &entry, sizeof entry);
+    return sizeof entry + entry.path_size;
+}
+
+static size_t write_request(uint8_t *bytes, void *context) {
+    const struct question *question = context;
+    struct tl_request request = {.pid = (uint32_t)TL_SYSCALL(getpid, 0)};
+    size_t size = sizeof request;
+    EACH_MODULE(module) {
+        size_t more = write_module(module, bytes + size, TL_MAIL_CAPACITY - size);
+        if (!more) return 0;
+        size += more;
+        request.module_count++;
+        if (module != question->module) continue;
+        request.target_module = request.module_count;
+        request.target = question->address - module->bias;
+    }
+    __builtin_memcpy(bytes, &request, sizeof request);
+    return size;
+}
+
+static bool apply_plan(struct module *module, const struct tl_plan *plan, size_t size) {
+    if (size < sizeof *plan || tl_plan_size(plan) != size || module->bias + plan->dynamic != module->dynamic)
+        return false;
+    module->low = module->bias + plan->low;
+    module->high = module->bias + plan->high;
+    return !plan->area_size || tl_areas_apply(module, plan, module->bias) == 0;
+}
+
+/* False if any part could not be applied. */
+static bool apply_answer(const uint8_t *at, const uint8_t *end) {
+    bool whole = true;
+    EACH_MODULE(module) {
+        const struct tl_answer_module *part = (const struct tl_answer_module *)at;
+        at += sizeof *part;
+        if (at > end || part->plan_size > (size_t)(end - at)) return false;
+        bool was_patched = module->state;
+        module->state = part->state;
+        if (part->plan_size && !apply_plan(module, (const struct tl_plan *)at, part->plan_size)) {
+            module->state = TL_PATCH_STATE_UNUSABLE;
+            if (!was_patched) count_miss();
+            whole = false;
+        }
+        at += part->plan_size;
+    }
+    return whole;
+}
+
+/* Returns the TL_TARGET_* of the question's address. */
+static uint32_t ask(struct question question) {
+    size_t size = 0;
+    uint32_t target = TL_TARGET_LOST;
+    uint8_t *bytes = tl_ring_is_confined() ? NULL : tl_mail_ask(write_request, &question, &size);
+    if (bytes) {
+        const struct tl_answer *answer = (const struct tl_answer *)bytes;
+        if (apply_answer(bytes + sizeof *answer, bytes + size)) target = answer->target & 3;
+        tl_pages_unmap(bytes, size);
+    }
+    EACH_MODULE(module) {
+        module->running = true;
+        if (module->state) continue;
+        module->state = TL_PATCH_STATE_UNUSABLE;
+        count_miss();
+    }
+    return target;
+}
+
+static void note_module(const struct link_map *map, void *any_new) {
+    EACH_MODULE(known) {
+        /* The loader itself is listed in every namespace. */
+        if (known->dynamic != (uintptr_t)map->l_ld) continue;
+        known->seen = true;
+        return;
+    }
+    struct module *module = modules;
+    while (module < modules + module_count && module->map) module++;
+    if (module == modules + MAX_MODULES) {
+        count_miss();
+        return;
+    }
+    if (module == modules + module_count) module_count++;
+    *module = (struct module){.map = map, .bias = map->l_addr, .dynamic = (uintptr_t)map->l_ld, .seen = true};
+    *(bool *)any_new = true;
+}
+
+static void forget_module(struct module *module) {
+    tl_areas_remove(module);
+    module->map = NULL;
+    tl_heap_stacks_forget();
+}
+
+/* Returns whether any is new. */
+static bool read_loaders_list(void) {
+    bool any_new = false;
+    unloading = false;
+    tl_loader_each(note_module, &any_new);
+    EACH_MODULE(module) {
+        if (!module->seen) forget_module(module);
+        module->seen = false;
+    }
+    return any_new;
+}
+
+/* Not for an announcement, which precedes the capture and so may write no event. */
+static void patch_new_modules(void) {
+    EACH_MODULE(module) {
+        if (!module->heap_number) module->heap_number = tl_heap_code_introduce(module->map);
+    }
+    ask((struct question){0});
+}
+
+/* Returns whether it had to ask the recorder. */
+static bool update(void) {
+    uint64_t signals = tl_modules_lock();
+    bool any_new = read_loaders_list();
+    if (any_new) patch_new_modules();
+    tl_targets_forget();
+    tl_modules_unlock(signals);
+    return any_new;
+}
+
+void tl_modules_start(void) {
+    TL_SYSCALL(madvise, (long)&lock, sizeof lock, MADV_WIPEONFORK);
+}
+
+void tl_modules_patch_first(void) {
+    update();
+}
+
+void tl_modules_update(void) {
+    /* A visitor's patches are to be reverted, if only by a later recorder, but not in a module that is gone.
+     */
+    if (!tl_ring_arena() && !tl_areas_serves_visitor()) return;
+    int state = tl_loader_state();
+    if (state == RT_DELETE) {
+        uint64_t signals = tl_modules_lock();
+        unloading = true;
+        tl_modules_unlock(signals);
+    } else if (state == RT_CONSISTENT && tl_ring_is_confined()) {
+        update();
+    } else if (state == RT_CONSISTENT) {
+        uint64_t start = tl_ring_now();
+        if (update()) tl_ring_write_pause(TL_PAUSE_HOOKING, start);
+    }
+}
+
+static bool is_unsettled(void) {
+    return atomic_load(&lock.word) || tl_loader_state() != RT_CONSISTENT;
+}
+
+static int start_afresh(void) {
+    const struct tl_arena_view *view = tl_ring_arena();
+    if (!view) return -ECANCELED;
+    if (is_unsettled()) return -EAGAIN;
+    view->arena->plans_missed = 0;
+    /* No callout has told of changes so far, so a module may have taken the very place of another. */
+    tl_modules_forget();
+    read_loaders_list();
+    return 0;
+}
+
+int tl_modules_announce(void) {
+    int result = start_afresh();
+    return result || tl_mail_post(write_request, &(struct question){0}) ? result : -ECANCELED;
+}
+
+int tl_modules_stage(void) {
+    int result = start_afresh();
+    if (!result) patch_new_modules();
+    return result;
+}
+
+int tl_modules_commit(bool may_be_writable) {
+    if (is_unsettled() || read_loaders_list()) return -EAGAIN;
+    EACH_MODULE(module) {
+        if (!tl_areas_commit(module, may_be_writable)) continue;
+        module->state = TL_PATCH_STATE_UNUSABLE;
+        count_miss();
+    }
+    return 0;
+}
+
+/* Once the code is reverted, modules come and go unseen, and areas have to stay for threads that are in them.
+ */
+static bool is_reverted;
+
+int tl_modules_settle(void) {
+    if (is_reverted || !tl_areas_serves_visitor()) return 0;
+    if (is_unsettled()) return -EAGAIN;
+    read_loaders_list();
+    return 0;
+}
+
+int tl_modules_revert(bool may_be_writable) {
+    int result = tl_modules_settle();
+    if (!result) result = tl_areas_revert(may_be_writable);
+    is_reverted = !result;
+    return result;
+}
+
+uint32_t tl_modules_list(struct tl_visited_area *areas) {
+    uint32_t count = 0;
+    EACH_MODULE(module) count += tl_areas_list(module, module->state, areas + count);
+    return count;
+}
+
+void tl_modules_forget(void) {
+    EACH_MODULE(module) forget_module(module);
+}
+
+bool tl_modules_find(uint64_t address, struct tl_loaded_module *found) {
+    EACH_MODULE(module) {
+        if (address < module->low || address >= module->high) continue;
+        *found = (struct tl_loaded_module){module->bias, module->low, module->high, module->heap_number};
+        return true;
+    }
+    return false;
+}
+
+uint32_t tl_modules_classify(uint64_t address) {
+    uint32_t target = TL_TARGET_LOST;
+    if (!tl_ring_arena()) return target;
+    /* A module that is being jumped to is not being unloaded, so this needs no lock. */
+    struct question question = {.address = address};
+    EACH_MODULE(module) if (address >= module->low && address < module->high) question.module = module;
+    if (!question.module || tl_areas_target(question.module, address - question.module->bias, &target) ||
+        tl_ring_is_confined())
+        return target;
+    uint64_t start = tl_ring_now();
+    uint64_t signals = tl_modules_lock();
+    if (!unloading) target = ask(question);
+    tl_modules_unlock(signals);
+    tl_ring_write_pause(TL_PAUSE_HOOKING, start);
+    return target;
+}

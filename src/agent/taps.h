@@ -1,0 +1,13 @@
+/* Shows the agent's probes to its meters, and to an in-process profiler. */
+#ifndef TL_AGENT_TAPS_H
+#define TL_AGENT_TAPS_H
+
+#include "patch/tap.h"
+#include "ring/arena.h"
+
+extern const struct tl_agent tl_agent;
+
+/* Before any module is patched. */
+void tl_taps_start(const struct tl_arena *arena);
+
+#endif

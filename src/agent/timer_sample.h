@@ -1,0 +1,18 @@
+/* The agent's end of ring/timer_samples.h. All are safe in a signal handler. */
+#ifndef TL_AGENT_TIMER_SAMPLE_H
+#define TL_AGENT_TIMER_SAMPLE_H
+
+#include "ring/timer_samples.h"
+
+#include <stddef.h>
+#include <ucontext.h>
+
+void tl_timer_sample_take(struct tl_timer_samples *samples, const ucontext_t *context, uint64_t periods);
+/* After either, the next sample has the recorder read the mappings. */
+void tl_timer_sample_new_image(uint32_t image);
+void tl_timer_sample_new_code(void);
+
+/* Stops where the memory cannot be read, and returns how much it copied. */
+size_t tl_copy_own_memory(void *to, uintptr_t from, size_t size);
+
+#endif

@@ -1,0 +1,60 @@
+#include "patch/bare.h"
+
+#include "base/syscall.h"
+
+#ifdef __aarch64__
+#include "patch/aarch64/bytes.h"
+#else
+#include "patch/x86_64/bytes.h"
+#endif
+
+#include <sys/mman.h>
+
+/* The compiler calls these two by their usual names. */
+void *tl_copy(void *to, const void *from, size_t size) __asm__("memcpy");
+void *tl_fill(void *to, int byte, size_t size) __asm__("memset");
+
+void *tl_copy(void *to, const void *from, size_t size) {
+    tl_copy_bytes(to, from, size);
+    return to;
+}
+
+void *tl_fill(void *to, int byte, size_t size) {
+    tl_fill_bytes(to, byte, size);
+    return to;
+}
+
+size_t tl_length_within(const char *text, size_t limit) __asm__("strnlen");
+
+size_t tl_length_within(const char *text, size_t limit) {
+    size_t size = 0;
+    while (size < limit && text[size]) size++;
+    return size;
+}
+
+size_t tl_length(const char *text) {
+    size_t length = 0;
+    while (text[length]) length++;
+    return length;
+}
+
+const char *tl_after(const char *text, const char *prefix) {
+    while (*prefix)
+        if (*text++ != *prefix++) return NULL;
+    return text;
+}
+
+char *tl_append(char *to, const char *text) {
+    size_t length = tl_length(text);
+    tl_copy(to, text, length + 1);
+    return to + length;
+}
+
+void *tl_pages_map(size_t size) {
+    long result = TL_SYSCALL(mmap, 0, (long)size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return tl_syscall_failed(result) ? NULL : (void *)result;
+}
+
+void tl_pages_unmap(void *pages, size_t size) {
+    TL_SYSCALL(munmap, (long)pages, (long)size);
+}

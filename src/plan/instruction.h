@@ -1,0 +1,72 @@
+/* What the planner needs to know of a processor's instructions. One folder implements it for each. */
+#ifndef TL_PLAN_INSTRUCTION_H
+#define TL_PLAN_INSTRUCTION_H
+
+#include "symbols/module.h"
+
+#include <elf.h>
+
+#ifdef __aarch64__
+#include "plan/aarch64/processor.h"
+#else
+#include "plan/x86_64/processor.h"
+#endif
+
+enum tl_flow {
+    TL_FLOW_NEXT,
+    TL_FLOW_CALL,
+    TL_FLOW_BRANCH, /* conditional */
+    /* The rest never go on to the next instruction. */
+    TL_FLOW_JUMP,
+    TL_FLOW_INDIRECT,
+    TL_FLOW_RETURN,
+    TL_FLOW_TRAP,
+};
+
+struct tl_instruction {
+    uint64_t address;
+    const uint8_t *bytes;
+    uint64_t target;    /* of a direct call, branch or jump; else 0 */
+    uint64_t reference; /* the address of a pc-relative operand; else 0 */
+    uint64_t
+        constant; /* an immediate or absolute displacement, which is an address in code that is not PIC */
+    uint8_t size;
+    uint8_t flow;         /* enum tl_flow */
+    uint8_t opcode_at;    /* where the last byte of the opcode is */
+    uint8_t reference_at; /* and the distance to `reference` */
+    bool movable : 1;
+    bool takes_address : 1; /* of `reference`, without reading it */
+    bool is_filler : 1;     /* what assemblers pad with */
+    bool looks_like_data : 1;
+    bool is_push : 1, is_pop : 1;
+    bool through_register : 1; /* an indirect jump that reads no memory */
+    bool is_addition : 1;      /* of two variables */
+    bool is_landing_pad : 1;   /* indirect calls must find it at the entry, so the door comes after it */
+    bool follows_epilogue : 1; /* of an indirect jump, unless TL_EPILOGUES_ARE_DESCRIBED */
+    bool loads_exclusive : 1, stores_exclusive : 1;
+};
+
+static inline bool tl_goes_on(const struct tl_instruction *instruction) {
+    return instruction->flow < TL_FLOW_JUMP;
+}
+
+static inline uint64_t tl_end_of(const struct tl_instruction *instruction) {
+    return instruction->address + instruction->size;
+}
+
+/* False unless a valid instruction lies between `address` and `end`. */
+bool tl_decode(const struct tl_module *module, uint64_t address, uint64_t end,
+               struct tl_instruction *instruction);
+
+/* The GOT slot that a PLT entry at `address` jumps through; 0 if there is none. */
+uint64_t tl_plt_slot(const struct tl_module *module, uint64_t address);
+
+/* Whether the loader maps its code so that indirect branches must find landing pads. */
+bool tl_guards_branches(const struct tl_module *module);
+
+/* Visits the last jump of each unwinder (TL_EVENT_CATCH) and longjmp (TL_EVENT_JUMP) in the module, and of a
+ * context switch that does not end in a return (TL_EVENT_RESUME). */
+void tl_each_landing(const struct tl_module *module,
+                     void (*visit)(void *context, uint64_t jump, uint32_t event), void *context);
+
+#endif

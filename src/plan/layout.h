@@ -1,0 +1,55 @@
+/* Decides which of a function's instructions move to its stub.
+ *
+ * Those that need a probe must. A door is a moved instruction that control can still reach at its old place,
+ * and needs room there for a jump: so its neighbours move too, or whatever leads to it, or it hops to an
+ * island. */
+#ifndef TL_PLAN_LAYOUT_H
+#define TL_PLAN_LAYOUT_H
+
+#include "plan/body.h"
+#include "plan/space.h"
+
+enum tl_door {
+    TL_DOOR_NONE,
+    TL_DOOR_JUMP,
+    TL_DOOR_HOP,
+    /* The moved run ends in a call. The door is a call that ends where that did, so that the processor still
+     * foresees the return. */
+    TL_DOOR_CALL,
+};
+
+struct tl_move {
+    struct tl_instruction instruction;
+    uint32_t target; /* the move that it branches to, or TL_NO_STEP */
+    uint8_t exit;    /* enum tl_exit */
+    uint8_t route;   /* enum tl_route */
+    uint8_t door;    /* enum tl_door */
+    uint8_t door_size;
+    bool is_entry;
+    uint64_t island;
+};
+
+struct tl_layout {
+    TL_ARRAY(struct tl_move) moves; /* by address */
+};
+
+typedef TL_ARRAY(struct tl_layout) tl_layouts;
+
+struct tl_layout_request {
+    const struct tl_body *body;
+    const bool *needed; /* for each step */
+    bool may_hop;
+    /* A computed jump into the middle of a run of instructions may then pass a probe by, and leave its call
+     * unfinished. The code there stays whole. */
+    bool may_miss_labels;
+};
+
+/* On success takes the space, and leaves the islands of hops to be found. */
+bool tl_layout_solve(struct tl_space *space, const struct tl_layout_request *request,
+                     struct tl_layout *layout);
+
+/* Finds an island for each hop. May add a donor for that: plain instructions nearby that move just to make
+ * room. On failure gives the layout up. */
+bool tl_layout_find_islands(struct tl_space *space, struct tl_layout *layout, tl_layouts *donors);
+
+#endif

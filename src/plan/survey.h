@@ -1,0 +1,66 @@
+/* One pass over all of a module's code, to learn where control may come from. It errs towards too many marks.
+ */
+#ifndef TL_PLAN_SURVEY_H
+#define TL_PLAN_SURVEY_H
+
+#include "symbols/functions.h"
+
+#define TL_NO_FUNCTION UINT32_MAX
+
+enum tl_mark {
+    TL_MARK_START = 1,    /* an instruction begins here */
+    TL_MARK_TARGET = 2,   /* of a direct jump or branch */
+    TL_MARK_PINNED = 4,   /* control comes here other than by the function's own branches and tables */
+    TL_MARK_CALLED = 8,   /* directly */
+    TL_MARK_POINTED = 16, /* the address is taken, as of code or of data */
+    TL_MARK_READ = 32,    /* as data */
+    TL_MARK_PADDING = 64, /* never run */
+    TL_MARK_CASE = 128,   /* a jump table of the function's own leads here */
+    TL_MARK_REACHED = TL_MARK_TARGET | TL_MARK_PINNED | TL_MARK_CASE | TL_MARK_POINTED | TL_MARK_READ,
+};
+
+/* A jump out of a function: to another, or through a GOT slot. */
+struct tl_link {
+    uint32_t from, to;
+    uint64_t address; /* the target, or if `to` is TL_NO_FUNCTION, the slot */
+};
+
+struct tl_surveyed {
+    uint32_t first_link;
+    /* A fragment is a part of another function that the compiler has set apart, such as its .cold code. */
+    uint32_t owner, next_fragment;
+    bool is_fragment;
+    bool has_table;
+};
+
+struct tl_survey {
+    struct tl_module *module;
+    const struct tl_functions *functions;
+    struct tl_surveyed *surveyed;   /* for each function, and one more */
+    TL_ARRAY(struct tl_link) links; /* by `from` */
+    uint64_t low, high;
+    uint8_t *marks;
+};
+
+struct tl_survey *tl_survey_new(struct tl_module *module);
+void tl_survey_free(struct tl_survey *survey);
+
+static inline unsigned tl_marks_at(const struct tl_survey *survey, uint64_t address) {
+    return address - survey->low < survey->high - survey->low ? survey->marks[address - survey->low] : 0;
+}
+
+static inline void tl_mark(struct tl_survey *survey, uint64_t address, unsigned marks) {
+    if (address - survey->low < survey->high - survey->low)
+        survey->marks[address - survey->low] |= (uint8_t)marks;
+}
+
+/* The index of the function that holds an address, or TL_NO_FUNCTION. */
+uint32_t tl_function_index(struct tl_module *module, uint64_t address);
+
+/* The survey's own steps, in fragments.c. */
+void tl_survey_find_fragments(struct tl_survey *survey);
+/* Notes that the function's code leads to `address`, which makes it the owner of a fragment there. */
+void tl_survey_claim(struct tl_survey *survey, uint32_t function, uint64_t address);
+void tl_survey_join_fragments(struct tl_survey *survey);
+
+#endif

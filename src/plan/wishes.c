@@ -1,0 +1,176 @@
+#include "plan/wishes.h"
+
+#include "base/compiler.h"
+#include "patch/meters.h"
+#include "plan/callees.h"
+#include "plan/instruction.h"
+#include "symbols/linkage.h"
+
+struct tl_wish *tl_wish_for(struct tl_wish_list *list, uint32_t function) {
+    uint32_t target = 0;
+    if (function == TL_NO_FUNCTION) return NULL;
+    if (tl_patch_state_target(list->state, function, &target)) {
+        tl_map_set(&list->met, function, 1);
+        return NULL;
+    }
+    if (!tl_map_get(&list->places, function)) {
+        TL_PUSH(&list->wishes, (struct tl_wish){.function = function});
+        tl_map_set(&list->places, function, list->wishes.count);
+    }
+    return &list->wishes.items[tl_map_get(&list->places, function) - 1];
+}
+
+void tl_wish_list_release(struct tl_wish_list *list) {
+    TL_RELEASE(&list->wishes);
+    tl_map_release(&list->places);
+    tl_map_release(&list->met);
+    list->followed = 0;
+}
+
+bool tl_is_own_function(const struct tl_module *module, const struct tl_function *function) {
+    const struct tl_section *own = tl_module_section(module, "tickline_text");
+    return own && function->start - own->address < own->size;
+}
+
+bool tl_is_no_function(struct tl_planner *planner, uint32_t function) {
+    if (tl_is_own_function(planner->module, &tl_module_functions(planner->module)->items[function]))
+        return true;
+    return tl_module_functions(planner->module)->items[function].start == planner->module->entry ||
+           tl_planner_survey(planner)->surveyed[function].is_fragment;
+}
+
+static void hook_choices(struct tl_wish_list *list, uint32_t resolver, uint32_t site) {
+    struct tl_callees choices = {0};
+    tl_find_choices(list, resolver, &choices);
+    TL_EACH (choice, &choices.found) {
+        struct tl_wish *wish = tl_wish_for(list, choice->function);
+        if (wish && !wish->site) wish->site = site;
+    }
+    TL_RELEASE(&choices.found);
+}
+
+void tl_wish_matches(struct tl_wish_list *list, const struct tl_matches *matches,
+                     uint32_t (*site_for)(void *context, const struct tl_match *match), void *context) {
+    TL_EACH (match, matches) {
+        const struct tl_function *function =
+            &tl_module_functions(list->planner->module)->items[match->function];
+        if (!match->by_exact_name && tl_is_no_function(list->planner, match->function)) continue;
+        uint32_t site = site_for(context, match);
+        struct tl_wish *wish = function->is_resolver ? NULL : tl_wish_for(list, match->function);
+        if (wish) wish->site = site;
+        if (function->is_resolver) hook_choices(list, match->function, site);
+    }
+}
+
+static const struct support {
+    const char *symbol;
+    enum tl_callout callout; /* with none, it switches contexts */
+    bool anywhere;           /* else just in the C library and loader, not in what wraps them */
+} supports[] = {
+    {"_dl_debug_state", TL_CALLOUT_LOADER, false},
+    {"_dl_find_object", TL_CALLOUT_FIND_OBJECT, false},
+    {"execve", TL_CALLOUT_EXECVE, false},
+    {"execveat", TL_CALLOUT_EXECVEAT, false},
+    {"fexecve", TL_CALLOUT_FEXECVE, false},
+    {"prctl", TL_CALLOUT_PRCTL, false},
+    {"syscall", TL_CALLOUT_SYSCALL, false},
+    {TL_SWAP_CALLS_SETCONTEXT ? "setcontext" : "swapcontext", TL_CALLOUT_NONE, false},
+    {"setcontext", TL_CALLOUT_NONE, false},
+    {"jump_fcontext", TL_CALLOUT_NONE, true},
+    {"sigaltstack", TL_CALLOUT_SIGALTSTACK, false},
+    {"__ctype_init", TL_CALLOUT_THREAD_BEGIN, false},
+    {"__call_tls_dtors", TL_CALLOUT_THREAD_END, false},
+};
+
+void tl_wish_support(struct tl_wish_list *list, bool for_agent) {
+    struct tl_module *module = list->planner->module;
+    for (const struct support *support = supports; support < supports + TL_COUNT(supports); support++) {
+        uint64_t address = 0;
+        if (!for_agent && support->callout && support->callout != TL_CALLOUT_FIND_OBJECT) continue;
+        if (!support->anywhere && !tl_module_is_runtime(module) && !module->is_static) continue;
+        if (!tl_module_exports(module, support->symbol, &address, 1)) continue;
+        struct tl_wish *wish = tl_wish_for(list, tl_function_index(module, address));
+        if (!wish) continue;
+        wish->callout = (uint8_t)support->callout;
+        wish->switches = !support->callout;
+        wish->follow = true; /* there is no second chance */
+    }
+    const struct tl_map *landings = &list->planner->landings;
+    for (size_t i = 0; i < landings->capacity; i++) {
+        if (!landings->entries[i].value) continue;
+        struct tl_wish *wish = tl_wish_for(list, tl_function_index(module, landings->entries[i].key));
+        if (wish) wish->has_landing = true;
+    }
+}
+
+void tl_wish_allocation_counts(struct tl_wish_list *list) {
+    static const char *const symbols[] = {TL_ALLOCATING_FUNCTIONS};
+    struct tl_module *module = list->planner->module;
+    for (size_t i = 0; i < TL_COUNT(symbols); i++) {
+        uint64_t address = 0;
+        if (!tl_module_exports(module, symbols[i], &address, 1)) continue;
+        struct tl_wish *wish = tl_wish_for(list, tl_function_index(module, address));
+        if (wish) wish->allocates = wish->follow = true;
+    }
+}
+
+static void follow(struct tl_callees *callees) {
+    TL_EACH (callee, &callees->found) {
+        struct tl_wish *wish = tl_wish_for(callee->list, callee->function);
+        if (!wish || wish->follow || wish->site) continue;
+        wish->follow = true;
+        size_t place = (size_t)(wish - callee->list->wishes.items);
+        callee->list->followed = TL_MIN(callee->list->followed, place);
+    }
+    TL_RELEASE(&callees->found);
+}
+
+void tl_wish_target(const struct tl_process_wishes *process, struct tl_wish_list *list, uint64_t address) {
+    struct tl_callees callees = {0};
+    tl_find_callees(process, list, address, &callees);
+    follow(&callees);
+}
+
+static void follow_links(const struct tl_process_wishes *process, struct tl_wish_list *list,
+                         uint32_t function) {
+    const struct tl_survey *survey = tl_planner_survey(list->planner);
+    struct tl_callees callees = {0};
+    for (uint32_t piece = function; piece != TL_NO_FUNCTION; piece = survey->surveyed[piece].next_fragment) {
+        for (uint32_t i = survey->surveyed[piece].first_link; i < survey->surveyed[piece + 1].first_link;
+             i++) {
+            const struct tl_link *link = &survey->links.items[i];
+            if (link->to == TL_NO_FUNCTION)
+                tl_find_slot_callees(process, list, link->address, &callees);
+            else
+                tl_find_callees(process, list, link->address, &callees);
+        }
+    }
+    follow(&callees);
+}
+
+void tl_wish_tail_calls(const struct tl_process_wishes *process) {
+    for (bool busy = true; busy;) {
+        busy = false;
+        for (struct tl_wish_list *list = process->lists; list < process->lists + process->count; list++) {
+            while (list->followed < list->wishes.count) {
+                struct tl_wish wish = list->wishes.items[list->followed++];
+                if (wish.site || wish.follow) follow_links(process, list, wish.function);
+                busy = true;
+            }
+        }
+    }
+}
+
+uint32_t tl_wished_target(const struct tl_process_wishes *process, struct tl_wish_list *list,
+                          uint64_t address) {
+    struct tl_callees callees = {0};
+    tl_find_callees(process, list, address, &callees);
+    uint32_t worst = callees.maybe_others || !callees.found.count ? TL_TARGET_LOST : TL_TARGET_FOLLOWED;
+    TL_EACH (callee, &callees.found) {
+        uint32_t target = TL_TARGET_LOST;
+        tl_patch_state_target(callee->list->state, callee->function, &target);
+        worst = TL_MAX(worst, target);
+    }
+    TL_RELEASE(&callees.found);
+    return worst;
+}

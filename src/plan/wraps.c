@@ -1,0 +1,78 @@
+#include "plan/wraps.h"
+
+#include "base/compiler.h"
+#include "patch/io_functions.h"
+#include "plan/allocators.h"
+#include "plan/callees.h"
+#include "symbols/linkage.h"
+
+enum { MAX_VERSIONS = 4 };
+
+/* Of the C library, not of what wraps it. */
+static const struct system_wrap {
+    const char *symbol;
+    uint32_t wrap;
+    enum tl_callout callout;
+} system_wraps[] = {
+    {"mmap", TL_WRAP_HEAP | TL_WRAP_PAGES, TL_CALLOUT_MMAP},
+    {"munmap", TL_WRAP_HEAP | TL_WRAP_PAGES, TL_CALLOUT_MUNMAP},
+    {"mremap", TL_WRAP_HEAP | TL_WRAP_PAGES, TL_CALLOUT_MREMAP},
+    {"mprotect", TL_WRAP_PAGES, TL_CALLOUT_CHANGE_PAGES},
+    {"pkey_mprotect", TL_WRAP_PAGES, TL_CALLOUT_CHANGE_PAGES},
+    {"madvise", TL_WRAP_PAGES, TL_CALLOUT_CHANGE_PAGES},
+    {"brk", TL_WRAP_PAGES, TL_CALLOUT_CHANGE_PAGES},
+    {"shmdt", TL_WRAP_PAGES, TL_CALLOUT_CHANGE_PAGES},
+    {"ftruncate", TL_WRAP_PAGES, TL_CALLOUT_CHANGE_PAGES},
+    {"truncate", TL_WRAP_PAGES, TL_CALLOUT_CHANGE_PAGES},
+};
+
+static void wish_wrap(struct tl_wish_list *list, uint32_t function, enum tl_callout callout) {
+    struct tl_wish *wish = tl_wish_for(list, function);
+    if (!wish || wish->callout) return;
+    wish->callout = (uint8_t)callout;
+    wish->follow = true; /* there is no second chance */
+}
+
+static void wish_io_wraps(struct tl_wish_list *list) {
+#define NAME(symbol, system_call) #symbol,
+    static const char *const symbols[] = {TL_IO_FUNCTIONS(NAME)};
+    struct tl_module *module = list->planner->module;
+    for (size_t i = 0; i < TL_COUNT(symbols); i++) {
+        uint64_t address = 0;
+        if (tl_module_exports(module, symbols[i], &address, 1))
+            wish_wrap(list, tl_function_index(module, address), (enum tl_callout)(TL_CALLOUT_FIRST_IO + i));
+    }
+}
+
+/* The C++ runtime's operators call malloc and free, and the loader's own allocator is not the program's. */
+static void wish_allocators(struct tl_wish_list *list) {
+    struct tl_module *module = list->planner->module;
+    bool is_runtime = tl_module_is_runtime(module);
+    if (module->is_go || (is_runtime && !tl_module_exports(module, "malloc", &(uint64_t){0}, 1))) return;
+    const struct tl_functions *functions = tl_module_functions(module);
+    for (uint32_t index = 0; index < functions->count; index++) {
+        const struct tl_function *function = &functions->items[index];
+        for (uint32_t i = 0; i < function->symbol_count && !function->is_resolver; i++) {
+            enum tl_callout callout = tl_allocator_callout(function->symbols[i]);
+            if (callout) wish_wrap(list, index, callout);
+        }
+    }
+}
+
+void tl_wish_bare_allocators(struct tl_wish_list *list) {
+    TL_EACH (wish, &list->wishes)
+        if (wish->callout >= TL_FIRST_WRAP && wish->callout <= TL_CALLOUT_LAST_HEAP) wish->follow = false;
+}
+
+void tl_wish_wraps(struct tl_wish_list *list, uint32_t wraps) {
+    struct tl_module *module = list->planner->module;
+    if (wraps & TL_WRAP_HEAP) wish_allocators(list);
+    if (!tl_module_is_runtime(module) && !module->is_static) return;
+    if (wraps & TL_WRAP_IO) wish_io_wraps(list);
+    for (const struct system_wrap *row = system_wraps; row < system_wraps + TL_COUNT(system_wraps); row++) {
+        uint64_t addresses[MAX_VERSIONS];
+        size_t count =
+            wraps & row->wrap ? tl_module_exports(module, row->symbol, addresses, MAX_VERSIONS) : 0;
+        while (count--) wish_wrap(list, tl_function_index(module, addresses[count]), row->callout);
+    }
+}
