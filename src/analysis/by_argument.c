@@ -1,0 +1,154 @@
+#include "analysis/by_argument.h"
+
+#include "base/text.h"
+#include "capture/event_walk.h"
+#include "capture/span_walk.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct grouping {
+    const struct tl_capture *capture;
+    const char *name;
+    tl_argument_groups groups;
+    struct tl_map by_value; /* one more than the index of each group */
+    /* Values wait for their calls by thread, site and start or end. A coarse clock gives several calls the
+     * same key, so each has a queue: its two ends, and by the key plus a turn, one more than a group. */
+    struct tl_map queues, by_turn;
+    struct tl_event_walk *walk;
+    const struct tl_event *next;
+};
+
+static uint64_t call_key(uint32_t thread, uint32_t site, uint64_t time, bool at_end) {
+    return tl_hash_bytes(0, (uint64_t[]){thread, site, time, at_end}, 4 * sizeof(uint64_t));
+}
+
+static uint64_t group_of(struct grouping *grouping, const struct tl_value_event *value) {
+    uint64_t key =
+        tl_hash_bytes((uint64_t)value->owner << 8 | value->type, value->data.data, value->data.size);
+    bool is_rest = !tl_map_get(&grouping->by_value, key) && grouping->groups.count >= TL_MOST_ARGUMENT_GROUPS;
+    if (is_rest) key = value->owner;
+    if (!tl_map_get(&grouping->by_value, key)) {
+        struct tl_bytes copy = {tl_strndup(value->data.size ? value->data.data : "", value->data.size),
+                                value->data.size};
+        TL_PUSH(&grouping->groups,
+                (struct tl_argument_group){value->owner, is_rest, value->type, .value = copy});
+        tl_map_set(&grouping->by_value, key, grouping->groups.count);
+    }
+    return tl_map_get(&grouping->by_value, key);
+}
+
+static void enqueue(struct grouping *grouping, uint64_t key, uint64_t group) {
+    uint64_t ends = tl_map_get(&grouping->queues, key);
+    tl_map_set(&grouping->by_turn, key + (ends >> 32), group);
+    tl_map_set(&grouping->queues, key, ends + (1ULL << 32));
+}
+
+/* 0 if the queue is empty. */
+static uint64_t first_in_queue(const struct grouping *grouping, uint64_t key) {
+    return tl_map_get(&grouping->by_turn, key + (uint32_t)tl_map_get(&grouping->queues, key));
+}
+
+static uint64_t dequeue(struct grouping *grouping, uint64_t key) {
+    uint64_t group = first_in_queue(grouping, key);
+    if (!group) return 0;
+    uint64_t ends = tl_map_get(&grouping->queues, key);
+    tl_map_set(&grouping->by_turn, key + (uint32_t)ends++, 0);
+    tl_map_set(&grouping->queues, key, (uint32_t)ends == ends >> 32 ? 0 : ends);
+    return group;
+}
+
+static void take_value(struct grouping *grouping, const struct tl_event *event) {
+    const struct tl_value_event *value = &event->value;
+    if (!(value->flags & (TL_VALUE_IS_ARGUMENT | TL_VALUE_IS_RESULT)) ||
+        strcmp(tl_capture_site(grouping->capture, value->site)->name, grouping->name) != 0)
+        return;
+    uint64_t key = call_key(event->thread, value->owner, event->time, value->flags & TL_VALUE_IS_RESULT);
+    uint64_t first = first_in_queue(grouping, key);
+    /* Of an expression that was kept as several types, the first counts. */
+    if (!first || grouping->groups.items[first - 1].type == value->type)
+        enqueue(grouping, key, group_of(grouping, value));
+}
+
+/* Takes the group of that call, having read the values up to its time. */
+static uint64_t take_group(struct grouping *grouping, const struct tl_walked_span *span, uint64_t time,
+                           bool at_end) {
+    for (; grouping->next && grouping->next->time <= time;
+         grouping->next = tl_event_walk_next(grouping->walk))
+        take_value(grouping, grouping->next);
+    return grouping->queues.count ? dequeue(grouping, call_key(span->thread, span->site, time, at_end)) : 0;
+}
+
+static void enter(void *grouping, struct tl_walked_span *span) {
+    span->tag = take_group(grouping, span, span->start, false);
+}
+
+static void leave(void *context, const struct tl_walked_span *span) {
+    struct grouping *grouping = context;
+    if (span->ending == TL_SPAN_PARKED && span->tag)
+        enqueue(grouping, call_key(span->thread, span->site, span->start, false), span->tag);
+    if (span->ending != TL_SPAN_FINISHED) return;
+    uint64_t place = span->tag ? span->tag : take_group(grouping, span, span->end, true);
+    if (!place) return;
+    struct tl_argument_group *group = &grouping->groups.items[place - 1];
+    uint64_t duration = span->end - span->start;
+    group->total += duration;
+    tl_histogram_add(&group->durations, tl_bucket_of(duration), 1);
+    if (duration < group->max) return;
+    group->max = duration;
+    group->max_start = span->start;
+}
+
+static void settle(void *grouping, const struct tl_walked_span *span) {
+    struct tl_walked_span whole = *span;
+    enter(grouping, &whole);
+    leave(grouping, &whole);
+}
+
+static int by_falling_total(const void *left, const void *right) {
+    return TL_COMPARE(((const struct tl_argument_group *)right)->total,
+                      ((const struct tl_argument_group *)left)->total);
+}
+
+static void release_group(struct tl_argument_group *group) {
+    tl_free((void *)group->value.data);
+    tl_histogram_release(&group->durations);
+}
+
+tl_argument_groups tl_group_by_argument(const struct tl_capture *capture,
+                                        const struct tl_selection *selection, const char *name) {
+    struct grouping grouping = {.capture = capture, .name = name};
+    TL_EACH (thread, &tl_capture_catalog(capture)->threads) {
+        if (!tl_selects_thread(selection, thread->id)) continue;
+        struct tl_selection spans = *selection;
+        spans.threads = &thread->id;
+        spans.thread_count = 1;
+        struct tl_selection values = spans;
+        values.until = UINT64_MAX;
+        grouping.walk = tl_event_walk_new(capture, &values, TL_EVENT_BIT(TL_EVENT_VALUE));
+        grouping.next = tl_event_walk_next(grouping.walk);
+        if (grouping.next)
+            tl_capture_walk_spans(
+                capture, &spans,
+                &(struct tl_span_visitor){&grouping, .enter = enter, .leave = leave, .settle = settle});
+        tl_event_walk_free(grouping.walk);
+        tl_map_release(&grouping.queues);
+        tl_map_release(&grouping.by_turn);
+    }
+    tl_map_release(&grouping.by_value);
+    size_t kept = 0;
+    TL_EACH (group, &grouping.groups) {
+        if (group->durations.count)
+            grouping.groups.items[kept++] = *group;
+        else
+            release_group(group);
+    }
+    grouping.groups.count = kept;
+    TL_SORT(&grouping.groups, by_falling_total);
+    return grouping.groups;
+}
+
+void tl_argument_groups_release(tl_argument_groups *groups) {
+    TL_EACH (group, groups) release_group(group);
+    TL_RELEASE(groups);
+}

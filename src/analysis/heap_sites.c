@@ -1,0 +1,59 @@
+#include "analysis/heap_sites.h"
+
+#include "base/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* What just passes a request on to the functions that are recorded. */
+static bool is_allocator(const char *function) {
+    static const char *const beginnings[] = {"operator new", "__rust_alloc", "__rust_realloc", "__rdl_"};
+    for (size_t i = 0; i < TL_COUNT(beginnings); i++)
+        if (tl_starts_with(function, beginnings[i])) return true;
+    const char *last = strrchr(function, ':');
+    bool is_library = tl_starts_with(function, "std::") || tl_starts_with(function, "__gnu_cxx::");
+    return is_library && (!strcmp(last, ":allocate") || !strcmp(last, ":_M_allocate"));
+}
+
+uint32_t tl_stack_outside_allocator(const struct tl_capture *capture, uint32_t stack) {
+    const struct tl_stack_record *link = tl_capture_stack(capture, stack);
+    while (link->caller && is_allocator(tl_capture_stack_frame(capture, link->stack_frame)->function))
+        link = tl_capture_stack(capture, link->caller);
+    return link->id;
+}
+
+static int by_bytes(const void *a, const void *b) {
+    const struct tl_heap_site *first = a, *second = b;
+    int order = TL_COMPARE(second->figures.allocated.amount, first->figures.allocated.amount);
+    if (!order) order = TL_COMPARE(first->function, second->function);
+    return order ? order : TL_COMPARE(first->type, second->type);
+}
+
+tl_heap_sites tl_heap_sites_of(const struct tl_heap_use *use, struct tl_stack_functions *functions) {
+    tl_heap_sites sites = {0};
+    struct tl_map places = {0};
+    const struct tl_capture *capture = functions->capture;
+    TL_EACH (tally, &use->tallies) {
+        if (!tally->figures.allocated.count && !tally->figures.at_peak) continue;
+        uint32_t stack = tally->type ? 0 : tl_stack_outside_allocator(capture, tally->stack);
+        uint32_t function =
+            stack ? tl_stack_function_of(functions, tl_capture_stack(capture, stack)->stack_frame)
+                  : TL_FUNCTION_ABSENT;
+        /* Each process names a type anew. */
+        const char *type = tl_capture_site(capture, tally->type)->name;
+        uint64_t key = tl_hash_bytes(0, (uint32_t[]){function, tally->kind}, 2 * sizeof(uint32_t));
+        key = tl_hash_bytes(key, type, strlen(type));
+        if (!sites.count || !tl_map_get(&places, key)) {
+            TL_PUSH(&sites, (struct tl_heap_site){tally->kind, function, .type = tally->type});
+            tl_map_set(&places, key, sites.count);
+        }
+        struct tl_heap_site *site = &sites.items[tl_map_get(&places, key) - 1];
+        tl_heap_figures_add(&site->figures, &tally->figures);
+        if (tally->figures.allocated.amount < site->stack_bytes) continue;
+        site->stack = stack;
+        site->stack_bytes = tally->figures.allocated.amount;
+    }
+    tl_map_release(&places);
+    TL_SORT(&sites, by_bytes);
+    return sites;
+}

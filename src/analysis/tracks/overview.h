@@ -1,0 +1,28 @@
+/* All the tracks of a capture, as finely as a fixed amount of memory allows. */
+#ifndef TL_ANALYSIS_TRACKS_OVERVIEW_H
+#define TL_ANALYSIS_TRACKS_OVERVIEW_H
+
+#include "analysis/tracks/sources.h"
+#include "base/map.h"
+
+struct tl_track {
+    uint32_t id; /* made from the name, so that it lasts while the capture grows */
+    struct tl_track_name name;
+    struct tl_cells cells; /* at least one; exact while the grain is 1 */
+};
+
+struct tl_overview {
+    TL_ARRAY(struct tl_track) tracks;
+    bool is_partial;              /* there were too many tracks */
+    struct tl_map by_name, by_id; /* to 1 more than the index */
+};
+
+/* Reads the whole capture. */
+struct tl_overview *tl_overview_new(const struct tl_capture *capture);
+void tl_overview_free(struct tl_overview *overview);
+
+/* Each gives NULL if there is none. */
+const struct tl_track *tl_overview_track(const struct tl_overview *overview, uint32_t id);
+const struct tl_track *tl_overview_find(const struct tl_overview *overview, const struct tl_track_name *name);
+
+#endif

@@ -1,0 +1,1 @@
+target_sources(tl_analysis PRIVATE lookup.c outliers.c)

@@ -1,0 +1,160 @@
+#include "analysis/why/stretches.h"
+
+#include "analysis/pauses.h"
+#include "capture/span_walk.h"
+
+#include <stdlib.h>
+
+enum layer { CALL, ON_STACK, PROFILER, COLLECTOR, LAYERS };
+
+struct edge {
+    uint64_t time;
+    enum layer layer;
+    int step;
+};
+
+struct cutting {
+    const struct tl_call *calls;
+    size_t count;
+    struct tl_evidence *evidence;
+    TL_ARRAY(struct edge) edges;
+    const struct tl_call *current; /* the nested call that is on the stack now */
+    uint32_t current_depth;
+};
+
+struct tl_selection tl_selection_of_calls(const struct tl_call *calls, size_t count) {
+    return (struct tl_selection){.since = calls->start,
+                                 .until = tl_call_end(&calls[count - 1]) + 1,
+                                 .overlapping = true,
+                                 .threads = &calls->thread,
+                                 .thread_count = 1};
+}
+
+static void cover(struct cutting *cutting, enum layer layer, uint64_t start, uint64_t end) {
+    if (start >= end) return;
+    TL_PUSH(&cutting->edges, (struct edge){start, layer, 1});
+    TL_PUSH(&cutting->edges, (struct edge){end, layer, -1});
+}
+
+static size_t first_ending_after(const struct cutting *cutting, uint64_t time) {
+    size_t low = 0;
+    for (size_t high = cutting->count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (tl_call_end(&cutting->calls[middle]) <= time)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static void enter(void *context, struct tl_walked_span *span) {
+    struct cutting *cutting = context;
+    struct tl_evidence *evidence = cutting->evidence;
+    if (cutting->calls->is_nested && !cutting->current) {
+        size_t index = first_ending_after(cutting, span->start);
+        const struct tl_call *call = &cutting->calls[TL_MIN(index, cutting->count - 1)];
+        if (call->start != span->start || call->site != span->site) return;
+        cutting->current = call;
+        cutting->current_depth = span->depth;
+        return;
+    }
+    span->tag = tl_map_get(&evidence->child_places, span->site);
+    if (!span->tag) {
+        TL_PUSH(&evidence->children, (struct tl_child){.site = span->site});
+        span->tag = evidence->children.count;
+        tl_map_set(&evidence->child_places, span->site, span->tag);
+    }
+    evidence->children.items[span->tag - 1].open++;
+}
+
+/* A span around a whole frame or mark is no child of it. */
+static uint64_t time_within_calls(const struct cutting *cutting, const struct tl_walked_span *span) {
+    uint64_t time = 0;
+    for (size_t i = first_ending_after(cutting, span->entered); i < cutting->count; i++) {
+        uint64_t start = cutting->calls[i].start;
+        uint64_t end = tl_call_end(&cutting->calls[i]);
+        if (start >= span->end) break;
+        if (span->start > start || span->end < end)
+            time += TL_MIN(end, span->end) - TL_MAX(start, span->entered);
+    }
+    return time;
+}
+
+static void leave(void *context, const struct tl_walked_span *span) {
+    struct cutting *cutting = context;
+    if (cutting->current && span->depth == cutting->current_depth) {
+        cover(cutting, ON_STACK, span->entered, span->end);
+        cutting->current = NULL;
+    }
+    if (!span->tag) return;
+    struct tl_child *child = &cutting->evidence->children.items[span->tag - 1];
+    uint64_t time = cutting->current ? span->end - span->entered : time_within_calls(cutting, span);
+    if (!--child->open) child->total += time;
+    if (!time && !cutting->current) return;
+    child->calls++;
+    cutting->evidence->child_calls++;
+    if (time < child->longest) return;
+    child->longest = time;
+    child->depth = span->depth;
+}
+
+static void hold_up(void *context, uint32_t thread, enum tl_pause_reason reason, uint64_t start,
+                    uint64_t end) {
+    (void)thread, (void)reason;
+    cover(context, PROFILER, start, end);
+}
+
+static void cover_collections(struct cutting *cutting, const struct tl_capture *capture,
+                              const struct tl_selection *selection) {
+    struct tl_evidence *evidence = cutting->evidence;
+    struct tl_pauses pauses = tl_pauses_of(capture, selection);
+    uint32_t process = tl_capture_thread(capture, cutting->calls->thread)->process;
+    for (const struct tl_call *call = cutting->calls; call < cutting->calls + cutting->count; call++) {
+        struct tl_pause_run run = tl_pauses_between(&pauses, process, call->start, tl_call_end(call));
+        evidence->stays[TL_PART_GC] += run.count;
+        for (size_t i = 0; i < run.count; i++) {
+            cover(cutting, COLLECTOR, run.items[i].held_from, run.items[i].held_until);
+            evidence->gc_generation = TL_MAX(evidence->gc_generation, run.items[i].generation);
+        }
+    }
+    TL_RELEASE(&pauses.all);
+}
+
+static int by_time(const void *left, const void *right) {
+    return TL_COMPARE(((const struct edge *)left)->time, ((const struct edge *)right)->time);
+}
+
+static enum tl_part part_under(const int *layers) {
+    if (layers[COLLECTOR]) return TL_PART_GC;
+    if (!layers[ON_STACK]) return TL_PART_UNKNOWN;
+    return layers[PROFILER] ? TL_PART_PROFILER : TL_PART_RUNNING;
+}
+
+tl_stretches tl_stretches_of(const struct tl_capture *capture, const struct tl_call *calls, size_t count,
+                             struct tl_evidence *evidence) {
+    struct cutting cutting = {.calls = calls, .count = count, .evidence = evidence};
+    struct tl_selection selection = tl_selection_of_calls(calls, count);
+    for (size_t i = 0; i < count; i++) {
+        cover(&cutting, CALL, calls[i].start, tl_call_end(&calls[i]));
+        if (!calls->is_nested && calls->thread)
+            cover(&cutting, ON_STACK, calls[i].start, tl_call_end(&calls[i]));
+    }
+    struct tl_span_visitor visitor = {.context = &cutting, .enter = enter, .leave = leave, .pause = hold_up};
+    tl_capture_walk_spans(capture, &selection, &visitor);
+    cover_collections(&cutting, capture, &selection);
+
+    tl_stretches stretches = {0};
+    int layers[LAYERS] = {0};
+    uint64_t now = 0;
+    TL_SORT(&cutting.edges, by_time);
+    TL_EACH (edge, &cutting.edges) {
+        if (layers[CALL] && edge->time > now)
+            TL_PUSH(&stretches, (struct tl_stretch){now, edge->time, part_under(layers),
+                                                    first_ending_after(&cutting, now)});
+        layers[edge->layer] += edge->step;
+        now = edge->time;
+    }
+    TL_RELEASE(&cutting.edges);
+    return stretches;
+}

@@ -1,0 +1,70 @@
+#include "capture/public/common.h"
+
+#include "capture/import.h"
+#include "capture/syscap/source_facts.h"
+
+/* Values of the public enums pass as they are. */
+#define SAME(ours, theirs)                                                                                   \
+    _Static_assert((int)(ours) == (int)(theirs), "the public enum must follow the format's")
+SAME(TL_STACK_FRAME_INLINED, TICKLINE_STACK_INLINED);
+SAME(TL_STACK_FRAME_KERNEL, TICKLINE_STACK_KERNEL);
+SAME(TL_STACK_FRAME_JIT, TICKLINE_STACK_JIT);
+SAME(TL_COUNTER_REAL, TICKLINE_NUMBER_REAL);
+SAME(TL_SWITCH_PREEMPTED, TICKLINE_OFF_CPU_PREEMPTED);
+SAME(TL_ALLOCATED_MANAGED, TICKLINE_ALLOCATED_MANAGED);
+SAME(TL_LOG_ERROR, TICKLINE_LOG_ERROR);
+SAME(TL_VALUE_UNREADABLE, TICKLINE_DATA_UNREADABLE);
+SAME(TL_VALUE_IS_RESULT, TICKLINE_DATA_IS_RESULT);
+SAME(TL_GC_SWEEP, TICKLINE_GC_SWEEP);
+SAME(TL_IO_SYNC, TICKLINE_IO_SYNC);
+
+enum { MAX_STRUCT_SIZE = 4096 };
+
+struct tl_error *tl_public_error(void) {
+    static _Thread_local struct tl_error error;
+    return &error;
+}
+
+const char *tickline_capture_error(void) {
+    return tl_public_error()->message;
+}
+
+int tl_take_sized(void *ours, size_t size, const void *theirs, const char *what) {
+    memset(ours, 0, size);
+    if (!theirs) return 0;
+    size_t given = *(const size_t *)theirs;
+    if (given < sizeof given || given > MAX_STRUCT_SIZE)
+        return TL_REFUSE(EINVAL, "the size of a %s is %zu; set it to the struct's sizeof", what, given);
+    for (size_t i = size; i < given; i++)
+        if (((const uint8_t *)theirs)[i])
+            return TL_REFUSE(E2BIG, "a %s uses fields that need a newer libtickline-capture", what);
+    memcpy(ours, theirs, TL_MIN(size, given));
+    return 0;
+}
+
+bool tl_is_internal_key(const char *key) {
+    return strcmp(key, TL_IMPORT_DAMAGE_KEY) == 0 || strcmp(key, TL_SYSCAP_ORDER_KEY) == 0;
+}
+
+const char *tickline_record_kind_name(tickline_record_kind kind) {
+    static const char *const names[] = {
+        NULL,        "metadata", "process",   "thread",      "counter definition",
+        "warning",   "refusal",  "loss",      "span",        "sample",
+        "off CPU",   "map",      "JIT map",   "counter set", "allocation",
+        "log",       "file",     "value",     "instant",     "frame mark",
+        "span name", "GC phase", "heap size", "IO",          "exit",
+        "fork",      "overlay",  "trace",     "D-Bus"};
+    _Static_assert(TL_COUNT(names) == TICKLINE_RECORD_DBUS + 1, "a name for each kind");
+    return (size_t)kind < TL_COUNT(names) ? names[kind] : NULL;
+}
+
+const tickline_jit_entry *tickline_jit_map_entry(const tickline_record *record, size_t position) {
+    bool exists = record && record->kind == TICKLINE_RECORD_JIT_MAP && position < record->jit_map.count;
+    return exists ? &record->jit_map.entries[position] : NULL;
+}
+
+const tickline_counter_value *tickline_counter_set_value(const tickline_record *record, size_t position) {
+    bool exists =
+        record && record->kind == TICKLINE_RECORD_COUNTER_SET && position < record->counter_set.count;
+    return exists ? &record->counter_set.values[position] : NULL;
+}

@@ -1,0 +1,7 @@
+tickline_unit_test(span_stats tl_analysis test_captures)
+tickline_unit_test(span_tree tl_analysis test_captures)
+tickline_unit_test(collections tl_analysis test_captures)
+tickline_unit_test(span_shares tl_analysis test_captures)
+tickline_unit_test(coarse_clock tl_analysis test_captures)
+tickline_unit_test(why tl_analysis test_captures)
+tickline_unit_test(zoom tl_analysis test_captures)
