@@ -1,0 +1,163 @@
+#include "export/easy.h"
+
+#include "export/easy/threads.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#define KEPT_EVENTS (TL_EASY_RECORD_EVENTS | TL_EVENT_BIT(TL_EVENT_SWITCH))
+/* No reader misses these: they only serve others. */
+#define BOOKKEEPING_EVENTS                                                                                   \
+    (TL_EVENT_BIT(TL_EVENT_MAP) | TL_EVENT_BIT(TL_EVENT_JIT_NAME) | TL_EVENT_BIT(TL_EVENT_EXIT) |            \
+     TL_EVENT_BIT(TL_EVENT_FILE) | TL_EVENT_BIT(TL_EVENT_SOURCE_FRAME))
+
+/* What must be known of the events before the first thread is written. */
+struct survey {
+    TL_ARRAY(struct tl_easy_extent) extents; /* as the catalog's threads, and then that of no thread */
+    struct tl_buffer bookmarks;
+};
+
+static void TL_PRINTF(2, 3) tell(const struct tl_easy_export *job, const char *format, ...) {
+    if (!job->options->tell) return;
+    char text[256];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    job->options->tell(job->options->context, text);
+}
+
+static void start_header(struct tl_easy_export *job) {
+    const struct tl_capture *capture = job->capture;
+    const struct tl_easy_options *options = job->options;
+    uint64_t length = tl_capture_length(capture);
+    uint64_t frequency = tl_capture_ticks(capture, 1000000000);
+    job->sink.header = (struct tl_prof_header){
+        .frequency = frequency == 1000000000 ? 0 : (int64_t)frequency,
+        .begin = options->begin ? options->begin : job->origin + TL_MIN(job->selection.since, length),
+        .end = options->end ? options->end : job->origin + TL_MIN(job->selection.until, length),
+    };
+    tl_prof_put_header(&job->sink.buffer, &job->sink.header);
+}
+
+static void add_bookmark(struct tl_easy_export *job, struct survey *survey, const struct tl_event *event) {
+    struct tl_prof_header *header = &job->sink.header;
+    if (header->bookmarks == UINT16_MAX) {
+        job->shortfalls[TL_EASY_UNFIT]++;
+        return;
+    }
+    header->bookmarks++;
+    const struct tl_site *site = tl_capture_site(job->capture, event->note.site);
+    bool is_unnamed = *event->note.text || strcmp(site->name, TL_PROF_BOOKMARK_NAME) == 0;
+    tl_prof_put_bookmark(&survey->bookmarks, &(struct tl_prof_bookmark){
+                                                 tl_prof_ns(header, job->origin + event->time), site->colour,
+                                                 is_unnamed ? event->note.text : site->name});
+}
+
+static void note_event(struct tl_easy_export *job, struct survey *survey, const struct tl_event *event) {
+    const struct tl_thread_record *thread = tl_capture_thread(job->capture, event->thread);
+    if (thread->id != event->thread) {
+        job->shortfalls[TL_EASY_UNFIT]++;
+        return;
+    }
+    struct tl_easy_extent *extent =
+        thread->id ? &survey->extents.items[thread - tl_capture_catalog(job->capture)->threads.items]
+                   : &TL_LAST(&survey->extents);
+    extent->first = extent->kinds ? TL_MIN(extent->first, event->time) : event->time;
+    extent->last = TL_MAX(extent->last, event->time);
+    extent->kinds |= TL_EVENT_BIT(event->kind);
+    tl_easy_describe_event(&job->descriptors, event, &(struct tl_prof_record){0});
+}
+
+static void survey_events(struct tl_easy_export *job, struct survey *survey) {
+    TL_EXTEND(&survey->extents, tl_capture_catalog(job->capture)->threads.count + 1);
+    struct tl_event_walk *walk = tl_event_walk_new(job->capture, &job->selection, KEPT_EVENTS);
+    for (const struct tl_event *event; (event = tl_event_walk_next(walk));) {
+        if (tl_easy_is_bookmark(event)) add_bookmark(job, survey, event);
+        if (tl_easy_is_record(event)) note_event(job, survey, event);
+    }
+    tl_event_walk_free(walk);
+}
+
+static void write_descriptors(struct tl_easy_export *job) {
+    struct tl_easy_sink *sink = &job->sink;
+    sink->header.descriptors = (uint32_t)job->descriptors.all.count;
+    TL_EACH (descriptor, &job->descriptors.all)
+        sink->header.descriptor_bytes += tl_prof_put_descriptor(&sink->buffer, descriptor);
+}
+
+static void write_threads(struct tl_easy_export *job, const struct survey *survey) {
+    const struct tl_catalog *catalog = tl_capture_catalog(job->capture);
+    struct tl_prof_header *header = &job->sink.header;
+    bool has_others = false;
+    for (size_t i = 0; i < catalog->threads.count && !job->sink.error; i++) {
+        const struct tl_thread_record *thread = &catalog->threads.items[i];
+        if (!tl_selects_thread(&job->selection, thread->id)) continue;
+        uint32_t pid = tl_capture_process(job->capture, thread->process)->pid;
+        if (!header->threads) header->pid = pid;
+        has_others |= pid != header->pid;
+        tl_selection_progress(&job->selection, i, catalog->threads.count);
+        tl_easy_write_thread(job, thread, &survey->extents.items[i]);
+    }
+    if (TL_LAST(&survey->extents).kinds)
+        tl_easy_write_thread(job, &(struct tl_thread_record){.name = "(no thread)"},
+                             &TL_LAST(&survey->extents));
+    if (has_others)
+        tell(job, "the format holds one process, so all threads appear in process %" PRIu64, header->pid);
+}
+
+static void write_ending(struct tl_easy_sink *sink, const struct tl_buffer *bookmarks) {
+    tl_put_u32(&sink->buffer, TL_PROF_SIGNATURE);
+    if (!bookmarks->size) return;
+    tl_put(&sink->buffer, bookmarks->bytes, bookmarks->size);
+    tl_put_u32(&sink->buffer, TL_PROF_SIGNATURE);
+}
+
+static void tell_shortfalls(const struct tl_easy_export *job) {
+    static const char *const texts[] = {
+        [TL_EASY_TOO_DEEP] = "left out, since the format nests only 255 levels deep",
+        [TL_EASY_UNFINISHED] = "unfinished, and written as ending when last seen",
+        [TL_EASY_SUSPENDED] =
+            "ended where a coroutine or a jump left the stack; a resumed call is a new block",
+        [TL_EASY_UNFIT] = "left out, since the format has no form for them",
+    };
+    for (size_t i = 0; i < TL_EASY_SHORTFALLS; i++)
+        if (job->shortfalls[i]) tell(job, "records %s: %" PRIu64, texts[i], job->shortfalls[i]);
+    if (tl_capture_has_events(job->capture, TL_ALL_EVENTS & ~(KEPT_EVENTS | BOOKKEEPING_EVENTS)))
+        tell(job, "the format has no place for samples, allocations, I/O, collections or calls' labels");
+}
+
+int64_t tl_export_easy(const struct tl_capture *capture, int fd, const struct tl_easy_options *options,
+                       struct tl_error *error) {
+    struct tl_easy_export *job = TL_NEW(struct tl_easy_export); /* too large for a small thread's stack */
+    job->capture = capture;
+    job->options = options;
+    job->selection = options->selection ? *options->selection : TL_SELECT_ALL;
+    job->origin = tl_capture_header(capture)->start_ticks;
+    job->sink.fd = fd;
+    tl_easy_descriptors_init(&job->descriptors, capture);
+
+    struct survey survey = {0};
+    start_header(job);
+    survey_events(job, &survey);
+    write_descriptors(job);
+    write_threads(job, &survey);
+    write_ending(&job->sink, &survey.bookmarks);
+    int64_t result = tl_easy_finish(&job->sink);
+    if (result == -EOVERFLOW)
+        tl_describe(error, "the format holds at most %u records", UINT32_MAX - 1);
+    else if (result)
+        tl_describe(error, "%s", strerror((int)-result));
+    if (!result) {
+        tell_shortfalls(job);
+        result = job->sink.header.records;
+    }
+
+    TL_RELEASE(&survey.extents);
+    tl_buffer_release(&survey.bookmarks);
+    tl_easy_descriptors_release(&job->descriptors);
+    tl_free(job);
+    return result;
+}

@@ -1,0 +1,1 @@
+tickline_unit_test(easy tl_export_easy)
