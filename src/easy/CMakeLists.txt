@@ -1,0 +1,1 @@
+tickline_embed(blocks.c control.c descriptors.c thread.c)

@@ -1,0 +1,72 @@
+#include "guest/door.h"
+
+#include "base/syscall.h"
+#include "guest/sites.h"
+
+#include <errno.h>
+#include <string.h>
+
+enum { UNMAP_TRIES = 8 };
+
+static void send_chosen_name(const struct tl_port *port, const struct tl_guest_thread *thread) {
+    port->write(&(struct tl_raw_event){.tag = TL_TAG(TL_RECORD_THREAD_NAME, 0),
+                                       .size = (uint32_t)strlen(thread->name),
+                                       .words = {1},
+                                       .data = thread->name});
+}
+
+/* The slow way, by which a thread's first event comes, and soon any after the recorder has been killed. */
+static void write_to_visitor(const struct tl_raw_event *event) {
+    struct tl_library *library = tl_started_library;
+    const struct tl_port *port = tl_ring_port();
+    struct tl_guest_thread *thread = tl_guest_thread(library);
+    if (thread->visit != library->visits) {
+        thread->visit = library->visits;
+        if (*thread->name) send_chosen_name(port, thread);
+    }
+    port->write(event);
+    if (library->door.active & TL_TO_RECORDER && !port->arena()) tl_door_answer();
+}
+
+/* If other threads are slow to finish their events, the next join unmaps the arena. */
+static void leave(struct tl_library *library) {
+    library->door.active &= ~(uint32_t)TL_TO_RECORDER;
+    tl_handles_forget_choices(library);
+    for (int tries = UNMAP_TRIES; tries && !tl_ring_unmap(false); tries--) TL_SYSCALL(sched_yield, 0);
+}
+
+/* Returns 0 or a negative errno. */
+static int join(struct tl_library *library, int arena_id) {
+    int result = library->door.active & TL_TO_RECORDER ? -EALREADY : tl_ring_join(arena_id, false);
+    if (result) return result;
+    const struct tl_arena_view *view = tl_ring_hold();
+    if (!view) {
+        leave(library);
+        return -ENOTCONN;
+    }
+    tl_sites_share_all(library, view);
+    tl_ring_let_go();
+    tl_handles_forget_choices(library);
+    library->visits++;
+    struct tl_port port = *tl_ring_port();
+    port.write = write_to_visitor;
+    library->recorder = port;
+    library->door.active |= TL_TO_RECORDER;
+    return 0;
+}
+
+void tl_door_answer(void) {
+    struct tl_library *library = tl_started_library;
+    struct tl_door *door = &library->door;
+    uint64_t signals = tl_library_lock(library);
+    uint32_t before = door->active;
+    while (
+        !atomic_compare_exchange_weak(&door->active, &before, (before | TL_ANSWERING) & ~(uint32_t)TL_KNOCK))
+        continue;
+    if (before & TL_TO_RECORDER && !library->recorder.arena()) leave(library);
+    int arena_id = door->arena_id;
+    if (before & TL_KNOCK && arena_id >= 0) door->refusal = -join(library, arena_id);
+    tl_subscribe_capture(library);
+    door->active &= ~(uint32_t)TL_ANSWERING;
+    tl_library_unlock(library, signals);
+}

@@ -1,0 +1,97 @@
+#include "guest/method_choice.h"
+#include "guest/sites.h"
+
+#include <errno.h>
+
+/* Past this, a new handle is described each time. */
+enum { MAX_HANDLES = TL_HANDLE_SLOTS / 4 * 3 };
+
+static struct tl_handle *entry_for(struct tl_library *library, const tickline_runtime *runtime,
+                                   const void *handle) {
+    struct tl_handles *handles = &library->handles;
+    bool found = false;
+    struct tl_handle *slot = tl_handle_slot(handles, runtime, handle, &found);
+    if (found || handles->count >= MAX_HANDLES) return found ? slot : NULL;
+    uint64_t signals = tl_library_lock(library);
+    slot = tl_handle_slot(handles, runtime, handle, &found);
+    if (!found) {
+        slot->runtime = runtime;
+        slot->handle = handle;
+        handles->count++;
+    }
+    tl_library_unlock(library, signals);
+    return slot;
+}
+
+/* With no lock held, since the runtime may take its own. */
+static __attribute__((noinline)) const struct tl_own_site *describe(struct tl_library *library,
+                                                                    const tickline_runtime *runtime,
+                                                                    const void *handle,
+                                                                    tickline_site_kind kind) {
+    tickline_describe *ask = kind == TICKLINE_METHOD ? runtime->describe_method : runtime->describe_type;
+    tickline_description description = {0};
+    int saved_errno = errno;
+    if (ask) ask(handle, &description, runtime->data);
+    errno = saved_errno;
+    description.name[TICKLINE_MAX_NAME] = description.file[TICKLINE_MAX_NAME] = '\0';
+    const char *name = ask ? description.name : handle;
+    tickline_site site = {*name ? name : "?", description.file, description.line, .kind = (uint8_t)kind,
+                          .status = TICKLINE_ON};
+    return tl_site_find(library, &site, site.name);
+}
+
+const struct tl_own_site *tl_handle_site(struct tl_library *library, const tickline_runtime *runtime,
+                                         const void *handle, tickline_site_kind kind) {
+    if (!runtime || !handle) return NULL;
+    struct tl_handle *entry = entry_for(library, runtime, handle);
+    if (!entry) return describe(library, runtime, handle, kind);
+    _Atomic uint32_t *known = kind == TICKLINE_METHOD ? &entry->method : &entry->type;
+    uint32_t place = *known;
+    if (place) return &library->sites[place - 1];
+    const struct tl_own_site *site = describe(library, runtime, handle, kind);
+    if (site) *known = (uint32_t)(site - library->sites) + 1;
+    return site;
+}
+
+uint32_t tl_method_number(struct tl_library *library, const tickline_runtime *runtime, const void *method) {
+    if (!runtime || !method) return TL_NOT_CHOSEN;
+    struct tl_handle *entry = entry_for(library, runtime, method);
+    uint32_t number = entry ? entry->recorded : 0;
+    if (number) return number;
+    const struct tl_own_site *site = tl_handle_site(library, runtime, method, TICKLINE_METHOD);
+    const struct tl_arena_view *view = tl_hold_arena(library);
+    bool is_chosen = site && (!view || tl_method_is_chosen(&view->arena->board, site->name, site->file));
+    if (view) library->recorder.let_go();
+    number = is_chosen ? site->number : TL_NOT_CHOSEN;
+    if (entry) entry->recorded = number;
+    return number;
+}
+
+void tl_handles_forget_choices(struct tl_library *library) {
+    for (size_t i = 0; library->handles.count && i < TL_HANDLE_SLOTS; i++)
+        if (library->handles.slots[i].recorded) library->handles.slots[i].recorded = 0;
+}
+
+void tickline_runtime_forget(tickline_runtime *runtime, const void *handle) {
+    struct tl_library *library = tl_library();
+    bool found = false;
+    struct tl_handle *entry = library ? tl_handle_slot(&library->handles, runtime, handle, &found) : NULL;
+    if (!found) return;
+    entry->method = 0;
+    entry->type = 0;
+    entry->recorded = 0;
+}
+
+static const char *name_of(const tickline_runtime *runtime, const void *handle, tickline_site_kind kind) {
+    struct tl_library *library = tl_library();
+    const struct tl_own_site *site = library ? tl_handle_site(library, runtime, handle, kind) : NULL;
+    return site ? site->name : "?";
+}
+
+const char *tickline_method_name(tickline_runtime *runtime, const void *method) {
+    return name_of(runtime, method, TICKLINE_METHOD);
+}
+
+const char *tickline_type_name(tickline_runtime *runtime, const void *type) {
+    return name_of(runtime, type, TICKLINE_TYPE);
+}
