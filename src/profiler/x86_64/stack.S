@@ -1,0 +1,17 @@
+#include "patch/x86_64/routine.inc"
+
+    .text
+ROUTINE tl_run_on_stack
+    SAVE rbp
+    mov %rsp, %rbp
+    .cfi_def_cfa_register rbp
+    mov %rdi, %rsp
+    mov %rdx, %rdi
+    call *%rsi
+    mov %rbp, %rsp
+    .cfi_def_cfa_register rsp
+    RESTORE rbp
+    ret
+END tl_run_on_stack
+
+    .section .note.GNU-stack, "", @progbits
