@@ -1,0 +1,189 @@
+#include "recorder/attach/attach.h"
+
+#include "base/text.h"
+#include "pairing/collector.h"
+#include "recorder/attach/linked.h"
+#include "recorder/descriptors.h"
+#include "recorder/inject/inject.h"
+#include "recorder/signals.h"
+#include "ring/reader.h"
+
+#include <errno.h>
+
+enum { LOOK_INTERVAL_NS = 20000000 };
+
+struct attachment {
+    const struct tl_run_options *options;
+    struct tl_target target;
+    struct tl_linked linked;
+    struct tl_arena_view view;
+    int arena_id;
+    struct tl_output output;
+    struct tl_recording *recording;
+    struct tl_injection *injection; /* NULL if the process is only sampled */
+};
+
+static TL_PRINTF(2, 3) void say(const struct attachment *attachment, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = tl_vformat(format, arguments);
+    va_end(arguments);
+    attachment->options->tell(text);
+    tl_free(text);
+}
+
+static int check_hookable(const struct tl_target *target, struct tl_error *error) {
+    if (target->is_stopped)
+        return TL_FAIL(error, EBUSY, "process %u (%s) is stopped, and must run to be hooked; kill -CONT %u",
+                       target->pid, target->name, target->pid);
+    return tl_inject_check((pid_t)target->pid, error);
+}
+
+static void announce(const struct attachment *attachment) {
+    const struct tl_target *target = &attachment->target;
+    char tracer[TL_NAME_SIZE];
+    if (target->tracer && tl_read_thread_name(target->tracer, target->tracer, tracer))
+        say(attachment, "process %u is traced by %s (%u), whose stops will count as waits", target->pid,
+            tracer, target->tracer);
+    if (target->is_stopped)
+        say(attachment, "process %u is stopped, so it has no samples until it is continued", target->pid);
+    say(attachment, "attached to process %u (%s); Ctrl-C detaches", target->pid, target->name);
+}
+
+/* False once the process has ended. */
+static bool follow_target(struct attachment *attachment) {
+    struct tl_target *target = &attachment->target;
+    enum tl_target_news news = tl_target_poll(target);
+    if (news == TL_TARGET_ENDED) say(attachment, "process %u (%s) has ended", target->pid, target->name);
+    if (news != TL_TARGET_EXECUTED) return news == TL_TARGET_GOES_ON;
+    char *text = tl_format("process %u became %s by exec; from then on it has no hooks or zones", target->pid,
+                           target->name);
+    if (attachment->injection || attachment->linked.was_invited)
+        tl_recording_warn(attachment->recording, text);
+    else
+        say(attachment, "process %u became %s by exec; recording goes on", target->pid, target->name);
+    tl_free(text);
+    return true;
+}
+
+static void record_to_the_end(struct attachment *attachment) {
+    uint64_t stop_at_ns = tl_run_deadline(attachment->options);
+    for (uint64_t look_at_ns = 0;;) {
+        uint32_t bell = tl_arena_bell(&attachment->view);
+        uint64_t now = tl_monotonic_ns();
+        bool is_last = tl_signals_take_interrupt() || now >= stop_at_ns;
+        if (is_last || now >= look_at_ns) {
+            is_last |= !follow_target(attachment);
+            look_at_ns = now + LOOK_INTERVAL_NS;
+        }
+        if (tl_signals_take_save()) tl_recording_request_save(attachment->recording);
+        tl_recording_step(attachment->recording);
+        if (is_last || tl_recording_error(attachment->recording)) return;
+        tl_arena_sleep(&attachment->view, bell, tl_run_sleep_ms(stop_at_ns));
+    }
+}
+
+/* False after telling why the process is not as it was. */
+static bool detach(struct attachment *attachment) {
+    struct tl_error error;
+    if (!attachment->injection || !tl_inject_detach(attachment->injection, &error)) return true;
+    attachment->options->tell(error.message);
+    return false;
+}
+
+static int begin(struct attachment *attachment, struct tl_error *error) {
+    const struct tl_run_options *options = attachment->options;
+    int result = tl_recording_error(attachment->recording);
+    if (result) return tl_run_write_failure(options, result, error);
+    const char *refusal = tl_recording_refusal(attachment->recording);
+    if (refusal) return TL_FAIL(error, EPERM, "%s", refusal);
+    if (attachment->injection) result = tl_inject_commit(&attachment->injection, error);
+    if (result) return result;
+    result = tl_run_publish(options, &attachment->output);
+    return result ? tl_run_write_failure(options, result, error) : 0;
+}
+
+/* Planning takes seconds for a large program, so it comes before the capture's time begins. */
+static int plan_hooks(struct attachment *attachment, struct tl_hooks **hooks, struct tl_error *error) {
+    const struct tl_run_options *options = attachment->options;
+    *hooks = tl_hooks_start(&attachment->view, options->selection, options->values);
+    int result = tl_inject_prepare((pid_t)options->pid, attachment->arena_id, &attachment->view, *hooks,
+                                   &attachment->injection, error);
+    if (!result) return 0;
+    tl_hooks_stop(*hooks);
+    tl_hooks_free(*hooks);
+    return result;
+}
+
+/* Returns the exit status. */
+static int record(struct attachment *attachment, enum tl_clock clock) {
+    const struct tl_run_options *options = attachment->options;
+    struct tl_recording_options wanted =
+        tl_run_recording_options(options, &attachment->view, &attachment->output);
+    wanted.clock = clock;
+    wanted.command = attachment->target.command.items;
+    struct tl_error error;
+    if (options->selection && plan_hooks(attachment, &wanted.hooks, &error)) {
+        options->tell(error.message);
+        return TL_EXIT_RECORDER_FAILED;
+    }
+    attachment->recording = tl_recording_start(&wanted);
+    if (begin(attachment, &error)) {
+        options->tell(error.message);
+        tl_recording_cancel(attachment->recording);
+        detach(attachment);
+        return TL_EXIT_RECORDER_FAILED;
+    }
+    tl_linked_invite(&attachment->linked, attachment->arena_id, attachment->recording);
+    announce(attachment);
+    record_to_the_end(attachment);
+    tl_arena_stop(&attachment->view);
+    tl_linked_dismiss(&attachment->linked, attachment->recording);
+    struct tl_recording_summary summary = tl_recording_finish(attachment->recording);
+    bool is_restored = detach(attachment);
+    int closed = tl_output_close(&attachment->output);
+    if (summary.error || closed) {
+        tl_run_write_failure(options, summary.error ? summary.error : closed, &error);
+        options->tell(error.message);
+        return TL_EXIT_RECORDER_FAILED;
+    }
+    options->written(options->output, &summary);
+    return is_restored ? 0 : TL_EXIT_RECORDER_FAILED;
+}
+
+/* Returns the exit status, or a negative errno with `error`. */
+static int record_target(struct attachment *attachment, struct tl_error *error) {
+    const struct tl_run_options *options = attachment->options;
+    enum tl_clock clock = tl_linked_clock(&attachment->linked);
+    int result = tl_arena_create(clock, true, &attachment->view, &attachment->arena_id, error);
+    if (result) return result;
+    tl_run_post_options(options, attachment->view.arena);
+    result = tl_runtimes_prepare(options->runtimes, &attachment->view.arena->board, error);
+    if (!result) result = tl_run_open_output(options, &attachment->output, error);
+    if (!result) {
+        if (options->flight.keep_ns) tl_signals_keep_for_saving();
+        tl_signals_take_over(&attachment->view, 0);
+        result = record(attachment, clock);
+        tl_signals_let_go();
+        tl_output_close(&attachment->output);
+    }
+    tl_arena_abandon(&attachment->view);
+    return result;
+}
+
+int tl_attach(const struct tl_run_options *options) {
+    tl_descriptors_reserve_standard();
+    struct attachment attachment = {.options = options};
+    struct tl_error error;
+    int result = tl_target_open(&attachment.target, options->pid, &error);
+    if (!result && options->selection) result = check_hookable(&attachment.target, &error);
+    if (!result) {
+        tl_linked_open(&attachment.linked, &attachment.target);
+        result = record_target(&attachment, &error);
+        tl_linked_close(&attachment.linked);
+    }
+    tl_target_close(&attachment.target);
+    if (result >= 0) return result;
+    options->tell(error.message);
+    return TL_EXIT_RECORDER_FAILED;
+}

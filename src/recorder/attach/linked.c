@@ -1,0 +1,131 @@
+#include "recorder/attach/linked.h"
+
+#include "base/text.h"
+#include "recorder/abilities.h"
+#include "recorder/inject/check.h"
+#include "recorder/stacks/maps.h"
+#include "ring/beacon.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { MOST_SEGMENTS = 64, MOST_NOTES = 4096 };
+
+static bool peek(const struct tl_linked *linked, uint64_t address, void *bytes, size_t size) {
+    return pread(linked->memory, bytes, size, (off_t)address) == (ssize_t)size;
+}
+
+static bool poke(const struct tl_linked *linked, size_t offset, const void *bytes, size_t size) {
+    return pwrite(linked->memory, bytes, size, (off_t)(linked->door + offset)) == (ssize_t)size;
+}
+
+static void read_notes(struct tl_linked *linked, uint64_t address, const Elf64_Phdr *segment) {
+    alignas(8) uint8_t copy[MOST_NOTES];
+    struct tl_cursor notes = tl_cursor_over(copy, TL_MIN(segment->p_memsz, sizeof copy));
+    if (!peek(linked, address, copy, notes.left)) return;
+    for (uintptr_t place; (place = tl_beacon_next(&notes, segment->p_align));) {
+        struct tl_beacon beacon;
+        if (!peek(linked, address + (place - (uintptr_t)copy), &beacon, sizeof beacon) || !beacon.version)
+            continue;
+        linked->has_stranger |= beacon.version != TL_ARENA_VERSION && beacon.library;
+        if (beacon.version != TL_ARENA_VERSION) continue;
+        if (beacon.door) linked->door = (uintptr_t)beacon.door;
+    }
+}
+
+static void read_module(struct tl_linked *linked, uint64_t start) {
+    Elf64_Ehdr header;
+    Elf64_Phdr segments[MOST_SEGMENTS];
+    if (!peek(linked, start, &header, sizeof header) || memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 ||
+        header.e_phnum > MOST_SEGMENTS ||
+        !peek(linked, start + header.e_phoff, segments, header.e_phnum * sizeof *segments))
+        return;
+    const Elf64_Phdr *end = segments + header.e_phnum, *first = segments;
+    while (first < end && first->p_type != PT_LOAD) first++;
+    for (const Elf64_Phdr *segment = segments; first < end && segment < end; segment++)
+        if (segment->p_type == PT_NOTE)
+            read_notes(linked, start - (first->p_vaddr - first->p_offset) + segment->p_vaddr, segment);
+}
+
+/* Looks only at files with code, as reading from a device's memory may set something off. */
+static void find_door(struct tl_linked *linked) {
+    uint64_t start = 0, inode = 0; /* of the last file that was mapped from its first byte */
+    struct tl_maps maps = tl_maps_open(linked->target->pid);
+    for (struct tl_mapping mapping; tl_maps_next(&maps, &mapping);) {
+        /* With some linkers, the code shares the file's first page. */
+        if (!mapping.file_offset && (!maps.is_code || mapping.inode != inode)) {
+            start = mapping.address;
+            inode = mapping.inode;
+        }
+        if (!maps.is_code || !inode || mapping.inode != inode) continue;
+        read_module(linked, start);
+        inode = 0;
+    }
+}
+
+void tl_linked_open(struct tl_linked *linked, const struct tl_target *target) {
+    *linked =
+        (struct tl_linked){target, .memory = tl_proc_open(tl_proc_live_thread(target->pid), "mem", O_RDWR)};
+    find_door(linked);
+}
+
+static bool read_door(const struct tl_linked *linked, struct tl_door *door) {
+    return linked->door && peek(linked, linked->door, door, sizeof *door);
+}
+
+enum tl_clock tl_linked_clock(const struct tl_linked *linked) {
+    struct tl_door door;
+    if (!read_door(linked, &door)) return tl_clock_choose();
+    return door.clock == TL_CLOCK_CYCLES ? TL_CLOCK_CYCLES : TL_CLOCK_MONOTONIC;
+}
+
+static bool knock(const struct tl_linked *linked, int32_t arena_id) {
+    _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the knock is the second byte");
+    return poke(linked, offsetof(struct tl_door, refusal), &(int32_t){0}, sizeof(int32_t)) &&
+           poke(linked, offsetof(struct tl_door, arena_id), &arena_id, sizeof arena_id) &&
+           poke(linked, offsetof(struct tl_door, active) + 1, &(uint8_t){TL_KNOCK >> 8}, 1);
+}
+
+static void warn(struct tl_recording *recording, const char *cause) {
+    char *text = tl_format("the program's zones are missing, as %s", cause);
+    tl_recording_warn(recording, text);
+    tl_free(text);
+}
+
+static void warn_of_memory(struct tl_recording *recording) {
+    char *advice = tl_tracing_advice(0);
+    char *text = tl_format("the process's memory may not be read, so waits have no stacks and any zones are "
+                           "missing; %s",
+                           advice);
+    tl_recording_warn(recording, text);
+    tl_free(text);
+    tl_free(advice);
+}
+
+void tl_linked_invite(struct tl_linked *linked, int arena_id, struct tl_recording *recording) {
+    if (linked->memory < 0) warn_of_memory(recording);
+    if (!linked->door && linked->has_stranger)
+        warn(recording, "its libtickline is not the recorder's version");
+    if (!linked->door) return;
+    const char *cause = tl_inject_sharing_obstacle((pid_t)linked->target->pid);
+    if (!cause) tl_inject_share_arena((pid_t)linked->target->pid, arena_id);
+    linked->was_invited = !cause && knock(linked, arena_id);
+    if (!linked->was_invited) warn(recording, cause ? cause : "its memory cannot be written");
+}
+
+void tl_linked_dismiss(struct tl_linked *linked, struct tl_recording *recording) {
+    struct tl_door door;
+    if (!linked->was_invited || !read_door(linked, &door)) return;
+    if (door.refusal == EALREADY)
+        warn(recording, "they go to the tickline that launched it");
+    else if (door.refusal)
+        warn(recording, "it could not map the recorder's memory");
+    knock(linked, -1);
+}
+
+void tl_linked_close(struct tl_linked *linked) {
+    if (linked->memory >= 0) close(linked->memory);
+}

@@ -1,0 +1,34 @@
+/* A running process that the user has named. Nothing here disturbs it. */
+#ifndef TL_RECORDER_ATTACH_TARGET_H
+#define TL_RECORDER_ATTACH_TARGET_H
+
+#include "base/error.h"
+#include "recorder/polled/proc.h"
+#include "ring/arena.h"
+
+#include <sys/types.h>
+
+struct tl_target {
+    uint32_t pid;
+    char name[TL_NAME_SIZE];
+    uid_t user; /* effective */
+    uint32_t tracer;
+    bool is_stopped;
+    TL_ARRAY(char *) command; /* ends with NULL */
+
+    /* These two stay with the process, whoever has its number later. */
+    struct tl_proc_file stat;
+    int claim; /* locked, to keep a second recorder away */
+    int maps;  /* runs dry at an exec */
+};
+
+/* Fails if it cannot even be sampled. Close it either way. */
+int tl_target_open(struct tl_target *target, uint32_t pid, struct tl_error *error);
+void tl_target_close(struct tl_target *target);
+
+enum tl_target_news { TL_TARGET_GOES_ON, TL_TARGET_EXECUTED, TL_TARGET_ENDED };
+
+/* Since the last call. An exec changes `name`. */
+enum tl_target_news tl_target_poll(struct tl_target *target);
+
+#endif

@@ -1,0 +1,118 @@
+#include "recorder/budget.h"
+
+#include "base/array.h"
+#include "base/compiler.h"
+#include "base/map.h"
+#include "recorder/metadata.h"
+
+#include <stdlib.h>
+
+enum {
+    LEAST_EVENTS = 2048,   /* to judge by */
+    LONGEST_GAP = 2000000, /* in ticks; the rest of a gap between two events is taken for time off the CPU */
+    MOST_CREDIT_NS = 2000000, /* also what a recording starts with */
+};
+
+/* In real code an event also costs jumps, cache misses and the recorder's work on a neighbouring core. */
+static const double EVENT_COST_IN_CLOCK_READS = 1.6;
+/* Of the budget. The rest pays off the debt. */
+static const double AIM = 0.6;
+
+struct tally {
+    uint32_t site;
+    uint64_t events;
+};
+
+struct tl_budget {
+    struct tl_arena *arena;
+    double share, event_ns, credit_ns;
+    enum tl_clock clock;
+    struct tl_clock_point start;
+    /* Since the last judgement, over all threads. The events of hooks that have been given up do not count.
+     */
+    uint64_t events, ticks;
+    TL_ARRAY(struct tally) tallies;
+    TL_ARRAY(uint32_t) places; /* by site: one more than its index in `tallies`; or OFF */
+    uint32_t off_count;
+};
+
+#define OFF UINT32_MAX
+
+struct tl_budget *tl_budget_new(const struct tl_arena_view *view, enum tl_clock clock, double percent) {
+    struct tl_budget *budget = TL_NEW(struct tl_budget);
+    *budget =
+        (struct tl_budget){.arena = view->arena,
+                           .share = percent / (100 + percent),
+                           .event_ns = EVENT_COST_IN_CLOCK_READS * (double)tl_event_cost_ps(clock) / 1000,
+                           .credit_ns = MOST_CREDIT_NS,
+                           .clock = clock,
+                           .start = tl_clock_calibrate(clock)};
+    return budget;
+}
+
+void tl_budget_free(struct tl_budget *budget) {
+    if (!budget) return;
+    TL_RELEASE(&budget->tallies);
+    TL_RELEASE(&budget->places);
+    tl_free(budget);
+}
+
+void tl_budget_count(struct tl_budget *budget, const struct tl_slot *slots, size_t count) {
+    uint64_t last = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t time =
+            tl_slot_kind(slots[i]) == TL_EVENT_TAIL ? last : tl_slot_time(slots[i], budget->start.ticks);
+        if (last) budget->ticks += TL_MIN(time - last, LONGEST_GAP);
+        last = time;
+        uint32_t site = tl_slot_site(slots[i]);
+        if (!site || site >= TL_FIRST_GUEST_SITE) continue;
+        if (TL_UNLIKELY(site >= budget->places.count)) TL_EXTEND(&budget->places, (size_t)site + 1);
+        uint32_t *place = &budget->places.items[site];
+        if (*place == OFF) continue;
+        if (!*place) {
+            TL_PUSH(&budget->tallies, (struct tally){site, 0});
+            *place = (uint32_t)budget->tallies.count;
+        }
+        budget->tallies.items[*place - 1].events++;
+        budget->events++;
+    }
+}
+
+static int by_falling_events(const void *left, const void *right) {
+    return TL_COMPARE(((const struct tally *)right)->events, ((const struct tally *)left)->events);
+}
+
+/* Until at most `allowed` of the events are left. */
+static void give_up_busiest(struct tl_budget *budget, double allowed,
+                            void (*switched_off)(void *context, uint32_t site), void *context) {
+    TL_SORT(&budget->tallies, by_falling_events);
+    uint64_t left = budget->events;
+    TL_EACH (tally, &budget->tallies) {
+        if ((double)left <= allowed || budget->off_count == TL_MAX_SITES_OFF) break;
+        left -= tally->events;
+        if (tl_next_argument(&budget->arena->arguments, tally->site, NULL)) continue;
+        budget->places.items[tally->site] = OFF;
+        budget->arena->sites_off[budget->off_count++] = tally->site;
+        switched_off(context, tally->site);
+    }
+    /* Pairs with the load in tl_budget_poll. */
+    atomic_store(&budget->arena->sites_off_count, budget->off_count);
+}
+
+void tl_budget_enforce(struct tl_budget *budget, void (*switched_off)(void *context, uint32_t site),
+                       void *context) {
+    if (budget->events < LEAST_EVENTS) return;
+    double ns_in_tick = (double)(tl_monotonic_ns() - budget->start.monotonic_ns) /
+                        (double)(tl_clock_read(budget->clock) - budget->start.ticks);
+    double elapsed = (double)budget->ticks * ns_in_tick;
+    double cost = (double)budget->events * budget->event_ns;
+    budget->credit_ns += elapsed * budget->share - cost;
+    budget->credit_ns = TL_MAX(TL_MIN(budget->credit_ns, MOST_CREDIT_NS), -MOST_CREDIT_NS);
+    TL_EACH (tally, &budget->tallies) budget->places.items[tally->site] = 0;
+    double own_time = TL_MAX(elapsed - cost, elapsed / 10);
+    double affordable = own_time * budget->share * AIM;
+    if (budget->credit_ns < 0 && cost > elapsed * budget->share)
+        give_up_busiest(budget, (double)budget->events * affordable / cost, switched_off, context);
+    budget->tallies.count = 0;
+    budget->events = budget->ticks = 0;
+}

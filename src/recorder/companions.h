@@ -1,0 +1,11 @@
+/* Our files that go into the program: the agent and the adapters. */
+#ifndef TL_RECORDER_COMPANIONS_H
+#define TL_RECORDER_COMPANIONS_H
+
+#include "base/error.h"
+
+/* Gives a path for that file, which the caller frees, that needs no quoting in a variable. It may depend on
+ * `*fd`, which is to stay open until the recording ends, or is -1. `what` names the file in the error. */
+int tl_companion_find(const char *file, const char *what, char **path, int *fd, struct tl_error *error);
+
+#endif

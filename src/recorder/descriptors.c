@@ -1,0 +1,24 @@
+#include "recorder/descriptors.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+void tl_descriptors_reserve_standard(void) {
+    /* Each takes the lowest free number. The root always exists, and can be neither read nor written. */
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0) open("/", O_PATH | O_CLOEXEC);
+}
+
+void tl_descriptors_drop_inherited(void) {
+    DIR *listing = opendir("/proc/self/fd");
+    if (!listing) return;
+    for (const struct dirent *entry; (entry = readdir(listing));) {
+        int fd = (int)strtol(entry->d_name, NULL, 10);
+        /* All of our own close on exec. */
+        if (entry->d_name[0] != '.' && fd != STDERR_FILENO && fcntl(fd, F_GETFD) == 0) close(fd);
+    }
+    closedir(listing);
+    tl_descriptors_reserve_standard();
+}

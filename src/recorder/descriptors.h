@@ -1,0 +1,11 @@
+/* The descriptors that we were started with are the program's, and not ours. */
+#ifndef TL_RECORDER_DESCRIPTORS_H
+#define TL_RECORDER_DESCRIPTORS_H
+
+/* Keeps our own files off the standard streams that are closed. They stay closed for the program. */
+void tl_descriptors_reserve_standard(void);
+/* Lets go of all but standard error, so that a pipe ends when the program closes it. Call it after the fork
+ * and before any thread starts. */
+void tl_descriptors_drop_inherited(void);
+
+#endif

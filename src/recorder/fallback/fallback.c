@@ -1,0 +1,79 @@
+#include "recorder/fallback/fallback.h"
+
+#include "base/text.h"
+#include "recorder/fallback/timers.h"
+#include "recorder/fallback/waits.h"
+#include "recorder/perf_access.h"
+#include "recorder/polled/poller.h"
+
+#include <string.h>
+
+enum { NS_PER_SECOND = 1000000000, SHORTEST_PAUSE_NS = 4000000 };
+
+struct fallback {
+    struct tl_witness witness;
+    struct tl_timers timers;
+    struct tl_waits waits;
+    struct tl_poller poller;
+    uint64_t waits_due_ns;
+};
+
+static size_t poll_all(void *state) {
+    struct fallback *fallback = state;
+    tl_timers_take_samples(&fallback->timers, &fallback->witness);
+    uint64_t now = tl_monotonic_ns();
+    if (now >= fallback->waits_due_ns)
+        fallback->waits_due_ns = now + SHORTEST_PAUSE_NS + tl_waits_poll(&fallback->waits);
+    return 0;
+}
+
+static void explain(const struct tl_source_context *context, bool has_timers) {
+    const char *effect =
+        has_timers ? "samples come from CPU timers, at most one a kernel tick and without kernel stacks"
+                   : "this program got no samples (timers cannot reach a static, setuid or musl one)";
+    if (context->options->is_running)
+        effect = "there are no samples (timers need the program to be launched)";
+    char *advice = tl_perf_try(TL_PERF_OWN_SAMPLES)
+                       ? tl_perf_advice(TL_PERF_OWN_SAMPLES, context->perf_refusal)
+                       : tl_strdup("see tickline doctor");
+    char *text = tl_format("perf_event_open is refused (%s), so %s, and waits are estimated from /proc; for "
+                           "the full picture, %s",
+                           strerror(context->perf_refusal), effect, advice);
+    tl_sink_lock(context->sink);
+    tl_sink_warn(context->sink, text);
+    tl_sink_unlock(context->sink);
+    tl_free(text);
+    tl_free(advice);
+}
+
+static void *start(struct tl_source_context *context) {
+    const struct tl_recording_options *options = context->options;
+    if (!context->perf_refusal) return NULL;
+    struct fallback *fallback = TL_NEW(struct fallback);
+    fallback->witness =
+        (struct tl_witness){.sink = context->sink, .stacks = tl_stacks_new(context->sink, options)};
+    fallback->poller = (struct tl_poller){.poll = poll_all, .context = fallback};
+    if (options->selection && !options->is_running &&
+        !tl_timers_open(&fallback->timers, options->view, NS_PER_SECOND / options->sample_hz))
+        fallback->poller.bell = &fallback->timers.samples->bell;
+    tl_waits_begin(&fallback->waits, &fallback->witness, options->pid);
+    explain(context, fallback->timers.samples);
+    return fallback;
+}
+
+static void step(void *state) {
+    tl_poller_ensure_started(&((struct fallback *)state)->poller);
+}
+
+static void stop(void *state) {
+    struct fallback *fallback = state;
+    tl_poller_stop(&fallback->poller);
+    tl_timers_take_samples(&fallback->timers, &fallback->witness);
+    tl_waits_end(&fallback->waits);
+    tl_timers_close(&fallback->timers, fallback->witness.sink);
+    tl_stacks_finish(fallback->witness.stacks);
+    tl_map_release(&fallback->witness.code_hashes);
+    tl_free(fallback);
+}
+
+const struct tl_source tl_fallback_source = {.start = start, .step = step, .stop = stop};

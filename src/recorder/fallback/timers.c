@@ -1,0 +1,93 @@
+#include "recorder/fallback/timers.h"
+
+#include "base/array.h"
+#include "base/syscall.h"
+#include "base/text.h"
+#include "ring/reader.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/shm.h>
+
+/* A JIT maps code without the loader's knowing. */
+enum { LOOK_AGAIN_NS = 100000000 };
+
+struct full_slot {
+    struct tl_timer_sample sample; /* a copy, which the program cannot change */
+    uint32_t index;
+};
+
+int tl_timers_open(struct tl_timers *timers, const struct tl_arena_view *view, uint64_t period_ns) {
+    int id = 0;
+    timers->samples = tl_shared_memory_create(sizeof *timers->samples, &id);
+    if (!timers->samples) return -errno;
+    timers->samples->period_ns = period_ns;
+    view->arena->timer_samples = id + 1;
+    return 0;
+}
+
+static void look_at_code(struct tl_timers *timers, struct tl_witness *witness, uint32_t pid) {
+    tl_witness_look_at_code(witness, pid);
+    tl_map_set(&timers->looked_ns, pid, tl_monotonic_ns());
+}
+
+static void take_sample(struct tl_timers *timers, struct tl_witness *witness, const struct full_slot *slot) {
+    const struct tl_timer_sample *sample = &slot->sample;
+    uint64_t image = tl_map_get(&timers->images, sample->pid);
+    if (image && image != sample->image) tl_witness_forget(witness, sample->pid);
+    tl_map_set(&timers->images, sample->pid, sample->image);
+    if (sample->new_code || image != sample->image) look_at_code(timers, witness, sample->pid);
+    struct tl_registers registers = {.pc = sample->pc, .known = sample->known};
+    for (unsigned i = 0; i < TL_TIMER_REGISTERS; i++) registers.values[i] = sample->registers[i];
+    struct tl_memory memory = {.stack = {timers->samples->slots[slot->index].stack,
+                                         TL_MIN(sample->stack_size, TL_TIMER_STACK_SIZE),
+                                         sample->stack_address}};
+    uint32_t stack =
+        tl_stacks_add(witness->stacks,
+                      &(struct tl_raw_stack){
+                          .pid = sample->pid, .ns = sample->ns, .registers = &registers, .memory = &memory});
+    tl_witness_write(witness, sample->pid, sample->tid,
+                     (struct tl_event){.kind = TL_EVENT_SAMPLE,
+                                       .time = sample->ns,
+                                       .sample = {.stack = stack, .period = sample->period_ns}});
+}
+
+static int by_time(const void *a, const void *b) {
+    return TL_COMPARE(((const struct full_slot *)a)->sample.ns, ((const struct full_slot *)b)->sample.ns);
+}
+
+void tl_timers_take_samples(struct tl_timers *timers, struct tl_witness *witness) {
+    if (!timers->samples) return;
+    _Atomic uint32_t *states = timers->samples->states;
+    TL_ARRAY(struct full_slot) full = {0};
+    for (uint32_t i = 0; i < TL_TIMER_SLOTS; i++)
+        if (atomic_load(&states[i]) == TL_TIMER_FULL)
+            TL_PUSH(&full, (struct full_slot){timers->samples->slots[i].sample, i});
+    TL_SORT(&full, by_time);
+    TL_EACH (slot, &full) {
+        take_sample(timers, witness, slot);
+        atomic_store(&states[slot->index], TL_TIMER_FREE);
+        if (slot->sample.new_code) tl_futex_wake(&states[slot->index]);
+    }
+    TL_EACH (slot, &full)
+        if (tl_map_get(&timers->looked_ns, slot->sample.pid) + LOOK_AGAIN_NS < tl_monotonic_ns())
+            look_at_code(timers, witness, slot->sample.pid);
+    TL_RELEASE(&full);
+}
+
+void tl_timers_close(struct tl_timers *timers, struct tl_sink *sink) {
+    if (!timers->samples) return;
+    uint32_t lost = atomic_load(&timers->samples->lost);
+    char *loss = tl_format("%u samples were lost, as the recorder fell behind", lost);
+    tl_sink_lock(sink);
+    if (lost) tl_sink_warn(sink, loss);
+    if (atomic_load(&timers->samples->threads_untimed))
+        tl_sink_warn(sink,
+                     "some threads went without samples: a timer cannot run under the program's own seccomp "
+                     "filter, on a signal stack under 8 KiB, or past ulimit -i");
+    tl_sink_unlock(sink);
+    tl_free(loss);
+    shmdt(timers->samples);
+    tl_map_release(&timers->images);
+    tl_map_release(&timers->looked_ns);
+}

@@ -1,0 +1,26 @@
+/* Estimates threads' time off the CPU from /proc. The kernel sums each thread's time on a CPU and in the
+ * queue for one, and the rest was spent blocked. So the totals are true, but the moments only as fine as the
+ * polls. */
+#ifndef TL_RECORDER_FALLBACK_WAITS_H
+#define TL_RECORDER_FALLBACK_WAITS_H
+
+#include "recorder/fallback/witness.h"
+#include "recorder/polled/descendants.h"
+#include "recorder/samples/sleepers.h"
+
+struct tl_waits {
+    struct tl_witness *witness;
+    struct tl_descendants descendants;
+    tl_task_ids ended; /* kept for one more poll, as their last samples may be under way */
+    size_t effort;     /* of this poll, in files read */
+    uint8_t stack[TL_MAX_STACK_COPY];
+};
+
+/* It must not move. */
+void tl_waits_begin(struct tl_waits *waits, struct tl_witness *witness, uint32_t program);
+/* Returns how long to pause, so that polling stays cheap. */
+uint64_t tl_waits_poll(struct tl_waits *waits);
+/* Writes the waits that have not ended. */
+void tl_waits_end(struct tl_waits *waits);
+
+#endif

@@ -1,0 +1,23 @@
+/* A flight recorder's catalog, kept as the bytes of its records. */
+#ifndef TL_RECORDER_FLIGHT_RECORDS_H
+#define TL_RECORDER_FLIGHT_RECORDS_H
+
+#include "base/map.h"
+#include "format/tick/catalog.h"
+#include "format/tick/writer.h"
+
+/* All zeros is an empty one. */
+struct tl_flight_records {
+    struct tl_buffer bytes;
+    size_t tidy_size; /* when replaced records were last removed */
+};
+
+void tl_flight_records_add(struct tl_flight_records *records, enum tl_record_kind kind, const void *record);
+
+/* `needed` is a set of records. */
+void tl_need_record(struct tl_map *needed, enum tl_record_kind kind, uint32_t id);
+/* Of the threads, processes, counters and stacks, writes just those that are needed and what they refer to.
+ */
+void tl_write_needed_records(struct tl_writer *writer, const struct tl_buffer *bytes, struct tl_map *needed);
+
+#endif

@@ -1,0 +1,163 @@
+#include "recorder/hooks/answers.h"
+
+#include "base/compiler.h"
+#include "plan/wraps.h"
+
+#include <unistd.h>
+
+/* One module of the process that asks. */
+struct asked {
+    struct tl_hooked_file *file; /* NULL if it is unusable */
+    uint32_t state, new_state;
+    bool running;
+    bool is_old; /* and so is to be left as it was found */
+};
+
+struct matching {
+    struct tl_answerer *answerer;
+    struct tl_hooked_file *file;
+    struct tl_map sites; /* by source function */
+};
+
+/* A function shares its site with its clones, unless values are kept, which each finds in its own way. */
+static uint32_t site_for(void *context, const struct tl_match *match) {
+    struct matching *matching = context;
+    struct tl_answerer *answerer = matching->answerer;
+    struct tl_module *module = matching->file->planner->module;
+    uint32_t original = tl_module_functions(module)->items[match->function].original;
+    if (tl_wanted_concerns(answerer->values, match->function)) {
+        uint32_t site = tl_ledger_add_site(answerer->ledger, matching->file, match);
+        if (site) tl_wanted_publish(answerer->values, answerer->view, module, match->function, site);
+        return site;
+    }
+    if (!tl_map_get(&matching->sites, original))
+        tl_map_set(&matching->sites, original, tl_ledger_add_site(answerer->ledger, matching->file, match));
+    return (uint32_t)tl_map_get(&matching->sites, original);
+}
+
+static void wish_for_new_module(struct tl_answerer *answerer, struct tl_hooked_file *file,
+                                struct tl_wish_list *list) {
+    if (file->has_wishes) {
+        TL_EACH (wish, &file->wishes) *tl_wish_for(list, wish->function) = *wish;
+        return;
+    }
+    struct tl_matches matches = {0};
+    tl_selection_match(answerer->selection, file->planner->module, file->loaded_as, false, &matches);
+    struct matching matching = {answerer, .file = file};
+    tl_wanted_match(answerer->values, file->planner->module, file->loaded_as);
+    tl_wish_matches(list, &matches, site_for, &matching);
+    tl_map_release(&matching.sites);
+    TL_RELEASE(&matches);
+    tl_wish_support(list, true);
+    if (answerer->counts_allocations) tl_wish_allocation_counts(list);
+    tl_wish_wraps(list, answerer->wraps);
+    if (!tl_selection_wants_any(answerer->selection)) tl_wish_bare_allocators(list);
+    TL_EACH (wish, &list->wishes) TL_PUSH(&file->wishes, *wish);
+    file->has_wishes = true;
+}
+
+static bool take_struct(struct tl_cursor *cursor, void *to, size_t size) {
+    const uint8_t *bytes = tl_take(cursor, size);
+    if (bytes) memcpy(to, bytes, size);
+    return bytes;
+}
+
+static void read_module(struct tl_answerer *answerer, uint32_t pid, struct tl_cursor *request,
+                        struct asked *asked, struct tl_wish_list *list) {
+    struct tl_request_module module = {.state = TL_PATCH_STATE_UNUSABLE};
+    take_struct(request, &module, sizeof module);
+    struct tl_cursor path = tl_take_cursor(request, module.path_size);
+    struct tl_hooked_file *file = NULL;
+    if (!module.state) {
+        file = tl_hooked_file_find(&answerer->files, pid, &module, tl_take_c_string(&path));
+    } else if (module.state <= answerer->states.count) {
+        file = answerer->states.items[module.state - 1].file;
+        list->state = answerer->states.items[module.state - 1].state;
+    }
+    *asked = (struct asked){.new_state = TL_PATCH_STATE_UNUSABLE};
+    if (!file || !file->planner) return;
+    *asked = (struct asked){file, module.state, module.state, module.running, module.old_address != 0};
+    list->planner = file->planner;
+    if (!module.state) wish_for_new_module(answerer, file, list);
+}
+
+/* Making just a part of a segment writable would split its mapping for good. */
+static void widen_windows(struct tl_plan *plan, const struct tl_module *module) {
+    uint64_t page = (uint64_t)getpagesize();
+    struct tl_window *windows = (struct tl_window *)tl_plan_windows(plan);
+    for (struct tl_window *window = windows; window < windows + plan->window_count; window++) {
+        TL_EACH (segment, &module->segments) {
+            uint64_t start = segment->address & -page,
+                     end = TL_ROUND_UP(segment->address + segment->size, page);
+            if (segment->executable && start <= window->address && window->address + window->size <= end)
+                *window = (struct tl_window){start, end - start};
+        }
+    }
+}
+
+static uint32_t plan_module(struct tl_answerer *answerer, const struct asked *asked,
+                            struct tl_wish_list *list) {
+    uint64_t facts[] = {(uintptr_t)asked->file, asked->file->pins, asked->state, asked->running,
+                        asked->is_old};
+    uint64_t key = tl_hash_bytes(0, facts, sizeof facts);
+    TL_EACH (wish, &list->wishes)
+        key = tl_hash_bytes(key, (uint32_t[]){wish->function, wish->follow}, 2 * sizeof(uint32_t));
+    uint32_t known = (uint32_t)tl_map_get(&answerer->by_request, key);
+    if (known) return known;
+    struct tl_plan_request request = {list->state, list->wishes.items, list->wishes.count, asked->running,
+                                      answerer->undoable};
+    struct tl_patch_state *state = tl_planner_plan(list->planner, &request);
+    if (asked->is_old) widen_windows(state->plan, list->planner->module);
+    TL_EACH (refusal, &state->refusals)
+        tl_ledger_add_refusal(answerer->ledger, asked->file, tl_wish_for(list, refusal->function)->site,
+                              refusal);
+    TL_PUSH(&answerer->states, (struct tl_known_state){asked->file, state});
+    tl_map_set(&answerer->by_request, key, answerer->states.count);
+    return (uint32_t)answerer->states.count;
+}
+
+static void put_module(const struct asked *asked, const struct tl_wish_list *list, struct tl_buffer *answer) {
+    struct tl_answer_module module = {.state = asked->new_state};
+    const struct tl_plan *plan = asked->file && asked->new_state != asked->state ? list->state->plan : NULL;
+    if (plan) module.plan_size = (uint32_t)tl_plan_size(plan);
+    tl_put(answer, &module, sizeof module);
+    if (plan) tl_put(answer, plan, module.plan_size);
+}
+
+void tl_answer(struct tl_answerer *answerer, struct tl_cursor request, struct tl_buffer *answer) {
+    struct tl_request header;
+    if (!take_struct(&request, &header, sizeof header) || header.target_module > header.module_count ||
+        header.module_count > request.left / sizeof(struct tl_request_module))
+        return;
+    size_t count = header.module_count;
+    struct asked *asked = tl_alloc(count + 1, sizeof *asked);
+    struct tl_wish_list *lists = tl_alloc(count + 1, sizeof *lists);
+    struct tl_process_wishes process = {lists, count};
+    for (size_t i = 0; i < count; i++) read_module(answerer, header.pid, &request, &asked[i], &lists[i]);
+
+    struct tl_wish_list *targeted = &lists[header.target_module ? header.target_module - 1 : count];
+    if (targeted->planner) tl_wish_target(&process, targeted, header.target);
+    tl_wish_tail_calls(&process);
+    for (size_t i = 0; i < count; i++) {
+        if (!asked[i].file || (asked[i].state && !lists[i].wishes.count)) continue;
+        asked[i].new_state = plan_module(answerer, &asked[i], &lists[i]);
+        lists[i].state = answerer->states.items[asked[i].new_state - 1].state;
+    }
+
+    uint32_t target =
+        targeted->planner ? tl_wished_target(&process, targeted, header.target) : TL_TARGET_LOST;
+    tl_put(answer, &(struct tl_answer){.target = target}, sizeof(struct tl_answer));
+    for (size_t i = 0; i < count; i++) {
+        put_module(&asked[i], &lists[i], answer);
+        tl_wish_list_release(&lists[i]);
+    }
+    tl_free(asked);
+    tl_free(lists);
+}
+
+void tl_answerer_release(struct tl_answerer *answerer) {
+    TL_EACH (known, &answerer->states) tl_patch_state_free(known->state);
+    TL_RELEASE(&answerer->states);
+    tl_map_release(&answerer->by_request);
+    tl_hooked_files_release(&answerer->files);
+}

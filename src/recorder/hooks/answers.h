@@ -1,0 +1,34 @@
+/* Turns an agent's request into its answer. Processes that ask alike share their plans. */
+#ifndef TL_RECORDER_HOOKS_ANSWERS_H
+#define TL_RECORDER_HOOKS_ANSWERS_H
+
+#include "base/buffer.h"
+#include "base/cursor.h"
+#include "recorder/arguments/wanted.h"
+#include "recorder/hooks/ledger.h"
+
+struct tl_known_state {
+    struct tl_hooked_file *file;
+    struct tl_patch_state *state;
+};
+
+/* Set those before `files`, and zero the rest. */
+struct tl_answerer {
+    struct tl_selection *selection;
+    uint32_t wraps; /* TL_WRAP_* */
+    struct tl_ledger *ledger;
+    bool undoable;
+    bool counts_allocations;
+    const struct tl_arena_view *view;
+    struct tl_wanted_values *values;
+
+    struct tl_hooked_files files;
+    TL_ARRAY(struct tl_known_state) states; /* agents know them by their place, from 1 */
+    struct tl_map by_request;
+};
+
+/* Appends nothing if the request makes no sense. */
+void tl_answer(struct tl_answerer *answerer, struct tl_cursor request, struct tl_buffer *answer);
+void tl_answerer_release(struct tl_answerer *answerer);
+
+#endif

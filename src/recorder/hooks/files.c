@@ -1,0 +1,111 @@
+#include "recorder/hooks/files.h"
+
+#include "base/text.h"
+#include "recorder/stacks/maps.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+
+/* Some paths mean something else in each process. */
+static char *as_seen_by(uint32_t pid, const char *path) {
+    static const struct {
+        const char *prefix, *folder;
+    } relative[] = {{"/proc/self/", ""}, {"/proc/thread-self/", ""}, {"/dev/fd/", "fd/"}};
+    for (size_t i = 0; i < TL_COUNT(relative); i++)
+        if (tl_starts_with(path, relative[i].prefix))
+            return tl_format("/proc/%u/%s%s", pid, relative[i].folder, path + strlen(relative[i].prefix));
+    return tl_strdup(path);
+}
+
+/* Frees those that do not lead to that file. A device of 0 stands for any. */
+static char *choose(char **candidates, size_t count, uint64_t device, uint64_t inode, struct stat *status) {
+    char *found = NULL;
+    for (size_t i = 0; i < count; i++) {
+        if (!found && stat(candidates[i], status) == 0 && (!device || status->st_dev == device) &&
+            status->st_ino == inode)
+            found = candidates[i];
+        else
+            tl_free(candidates[i]);
+    }
+    return found;
+}
+
+/* The process may have another root, or the file no name at all. Returns NULL if no path leads to it. */
+static char *locate(uint32_t pid, const struct tl_request_module *module, const char *path,
+                    struct stat *status) {
+    char *candidates[] = {
+        as_seen_by(pid, path),
+        tl_format("/proc/%u/root%s", pid, path),
+        tl_format("/proc/%u/exe", pid),
+    };
+    return choose(candidates, TL_COUNT(candidates), module->device, module->inode, status);
+}
+
+/* An upgrade may have replaced the file, or the process changed its directory, so the mapping decides. */
+static char *locate_old(uint32_t pid, const struct tl_request_module *module, const char *path,
+                        struct stat *status) {
+    char *found = NULL;
+    bool is_deleted = false;
+    struct tl_maps maps = tl_maps_open(pid);
+    for (struct tl_mapping mapping; tl_maps_next(&maps, &mapping);) {
+        if (module->old_address - mapping.address >= mapping.size || !mapping.inode ||
+            mapping.inode == module->inode)
+            continue;
+        char *candidates[] = {
+            tl_format("/proc/%u/root%s", pid, mapping.path),
+            tl_format("/proc/%u/map_files/%" PRIx64 "-%" PRIx64, pid, mapping.address,
+                      mapping.address + mapping.size),
+        };
+        tl_free(found);
+        found = choose(candidates, TL_COUNT(candidates), 0, mapping.inode, status);
+        is_deleted = strstr(mapping.path, " (deleted)");
+    }
+    return found || is_deleted ? found : locate(pid, module, path, status);
+}
+
+static struct tl_hooked_file *open_file(const char *loaded_as, const char *location) {
+    struct tl_hooked_file *file = TL_NEW(struct tl_hooked_file);
+    file->loaded_as = tl_strdup(loaded_as);
+    struct tl_module *module = NULL;
+    struct tl_error error = {"its file is gone or out of the recorder's reach"};
+    if (location && tl_module_open(location, &module, &error) == 0)
+        file->planner = tl_planner_new(module);
+    else
+        file->fault = tl_strdup(error.message);
+    return file;
+}
+
+struct tl_hooked_file *tl_hooked_file_find(struct tl_hooked_files *files, uint32_t pid,
+                                           const struct tl_request_module *module, const char *path) {
+    struct stat status = {0};
+    char *location = (module->old_address ? locate_old : locate)(pid, module, path, &status);
+    if (!location) status = (struct stat){.st_dev = module->device, .st_ino = module->inode};
+    uint64_t identity[] = {status.st_dev, status.st_ino, (uint64_t)status.st_ctim.tv_sec,
+                           (uint64_t)status.st_ctim.tv_nsec};
+    uint64_t key = tl_hash_bytes(0, identity, sizeof identity);
+    struct tl_hooked_file *file = (struct tl_hooked_file *)(uintptr_t)tl_map_get(&files->by_identity, key);
+    if (!file) {
+        file = open_file(path, location);
+        tl_map_set(&files->by_identity, key, (uintptr_t)file);
+        TL_PUSH(&files->all, file);
+    }
+    tl_free(location);
+    return file;
+}
+
+void tl_hooked_files_release(struct tl_hooked_files *files) {
+    TL_EACH (item, &files->all) {
+        struct tl_hooked_file *file = *item;
+        if (file->planner) {
+            tl_module_close(file->planner->module);
+            tl_planner_free(file->planner);
+        }
+        TL_RELEASE(&file->wishes);
+        tl_free(file->loaded_as);
+        tl_free(file->fault);
+        tl_free(file);
+    }
+    TL_RELEASE(&files->all);
+    tl_map_release(&files->by_identity);
+}

@@ -1,0 +1,142 @@
+#include "recorder/hooks/ledger.h"
+
+#include "base/text.h"
+
+struct entry {
+    struct tl_hooked_file *file;
+    const struct tl_function *function;
+    const char *symbol; /* NULL for stripped code */
+    uint32_t capture_id;
+    uint64_t switched_off;
+    const char *refusal;
+};
+
+struct tl_ledger {
+    pthread_mutex_t lock; /* never held while planning, so that the rings are drained meanwhile */
+    TL_ARRAY(struct entry) sites, refusals;
+    struct tl_map written; /* the capture's site for each function, which its clones' sites share */
+    struct tl_map refused; /* by function, as many plans may refuse the same one */
+};
+
+struct tl_ledger *tl_ledger_new(void) {
+    struct tl_ledger *ledger = TL_NEW(struct tl_ledger);
+    pthread_mutex_init(&ledger->lock, NULL);
+    return ledger;
+}
+
+void tl_ledger_free(struct tl_ledger *ledger) {
+    pthread_mutex_destroy(&ledger->lock);
+    TL_RELEASE(&ledger->sites);
+    TL_RELEASE(&ledger->refusals);
+    tl_map_release(&ledger->refused);
+    tl_map_release(&ledger->written);
+    tl_free(ledger);
+}
+
+static const struct tl_function *function_of(const struct tl_hooked_file *file, uint32_t index) {
+    return &tl_module_functions(file->planner->module)->items[index];
+}
+
+uint32_t tl_ledger_add_site(struct tl_ledger *ledger, struct tl_hooked_file *file,
+                            const struct tl_match *match) {
+    const struct tl_function *original = function_of(file, function_of(file, match->function)->original);
+    uint32_t site = 0;
+    pthread_mutex_lock(&ledger->lock);
+    if (ledger->sites.count + 1 < TL_MAX_SITES) {
+        TL_PUSH(&ledger->sites, (struct entry){.file = file, .function = original, .symbol = match->symbol});
+        site = (uint32_t)ledger->sites.count;
+    }
+    pthread_mutex_unlock(&ledger->lock);
+    return site;
+}
+
+void tl_ledger_add_refusal(struct tl_ledger *ledger, struct tl_hooked_file *file, uint32_t site,
+                           const struct tl_refusal *refusal) {
+    const struct tl_function *function = function_of(file, refusal->function);
+    if (tl_map_get(&ledger->refused, (uintptr_t)function)) return;
+    tl_map_set(&ledger->refused, (uintptr_t)function, 1);
+    pthread_mutex_lock(&ledger->lock);
+    struct entry entry = {
+        .file = file, .function = function, .symbol = function->symbol_count ? function->symbols[0] : NULL};
+    if (site) entry = ledger->sites.items[site - 1];
+    entry.refusal = refusal->reason;
+    TL_PUSH(&ledger->refusals, entry);
+    pthread_mutex_unlock(&ledger->lock);
+}
+
+static uint32_t write_module(struct tl_capture_ids *ids, struct tl_hooked_file *file) {
+    const struct tl_module *module = file->planner->module;
+    if (file->capture_id) return file->capture_id;
+    file->capture_id = ++ids->modules;
+    tl_write_module(ids->writer, &(struct tl_module_record){file->capture_id, module->name, file->loaded_as,
+                                                            module->build_id});
+    return file->capture_id;
+}
+
+static char *name_of(const struct entry *entry) {
+    return entry->symbol ? tl_symbol_name(entry->symbol)
+                         : tl_function_name(entry->file->planner->module, entry->function);
+}
+
+static void write_site(struct tl_capture_ids *ids, const struct entry *entry, const char *source,
+                       uint32_t line) {
+    char *name = name_of(entry);
+    char *signature = tl_symbol_signature(entry->symbol ? entry->symbol : "");
+    tl_write_site(ids->writer, &(struct tl_site){.id = entry->capture_id,
+                                                 .kind = TL_SITE_HOOK,
+                                                 .name = name,
+                                                 .symbol = signature,
+                                                 .module = write_module(ids, entry->file),
+                                                 .address = entry->function->start,
+                                                 .file = source,
+                                                 .line = line,
+                                                 .switched_off = entry->switched_off});
+    tl_free(name);
+    tl_free(signature);
+}
+
+uint32_t tl_ledger_write_site(struct tl_ledger *ledger, struct tl_capture_ids *ids, uint32_t site) {
+    pthread_mutex_lock(&ledger->lock);
+    struct entry *entry = site && site <= ledger->sites.count ? &ledger->sites.items[site - 1] : NULL;
+    if (entry && !entry->capture_id)
+        entry->capture_id = (uint32_t)tl_map_get(&ledger->written, (uintptr_t)entry->function);
+    if (entry && !entry->capture_id) {
+        entry->capture_id = ++ids->sites;
+        tl_map_set(&ledger->written, (uintptr_t)entry->function, entry->capture_id);
+        write_site(ids, entry, NULL, 0);
+    }
+    uint32_t id = entry ? entry->capture_id : 0;
+    pthread_mutex_unlock(&ledger->lock);
+    return id;
+}
+
+void tl_ledger_write_switched_off(struct tl_ledger *ledger, struct tl_capture_ids *ids, uint32_t site,
+                                  uint64_t ticks) {
+    if (!tl_ledger_write_site(ledger, ids, site)) return;
+    pthread_mutex_lock(&ledger->lock);
+    ledger->sites.items[site - 1].switched_off = ticks;
+    write_site(ids, &ledger->sites.items[site - 1], NULL, 0);
+    pthread_mutex_unlock(&ledger->lock);
+}
+
+void tl_ledger_write_refusals(struct tl_ledger *ledger, struct tl_capture_ids *ids) {
+    pthread_mutex_lock(&ledger->lock);
+    TL_EACH (entry, &ledger->refusals) {
+        char *name = name_of(entry);
+        tl_write_refusal(ids->writer,
+                         &(struct tl_refusal_record){name, write_module(ids, entry->file), entry->refusal});
+        tl_free(name);
+    }
+    ledger->refusals.count = 0;
+    pthread_mutex_unlock(&ledger->lock);
+}
+
+void tl_ledger_write_sources(struct tl_ledger *ledger, struct tl_capture_ids *ids) {
+    TL_EACH (entry, &ledger->sites) {
+        const char *source = NULL;
+        uint32_t line = 0;
+        if (entry->capture_id &&
+            tl_module_source(entry->file->planner->module, entry->function->start, &source, &line))
+            write_site(ids, entry, source, line);
+    }
+}

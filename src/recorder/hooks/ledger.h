@@ -1,0 +1,28 @@
+/* What has been hooked and refused: noted by the thread that plans, and written by the one that drains. */
+#ifndef TL_RECORDER_HOOKS_LEDGER_H
+#define TL_RECORDER_HOOKS_LEDGER_H
+
+#include "recorder/hooks.h"
+#include "recorder/hooks/files.h"
+
+struct tl_ledger;
+
+struct tl_ledger *tl_ledger_new(void);
+void tl_ledger_free(struct tl_ledger *ledger);
+
+/* For the planning thread. Returns the number that events will carry, or 0 if all are taken. */
+uint32_t tl_ledger_add_site(struct tl_ledger *ledger, struct tl_hooked_file *file,
+                            const struct tl_match *match);
+/* `site` is 0 for a function that the agent wanted for itself. */
+void tl_ledger_add_refusal(struct tl_ledger *ledger, struct tl_hooked_file *file, uint32_t site,
+                           const struct tl_refusal *refusal);
+
+/* For the writer's thread. */
+uint32_t tl_ledger_write_site(struct tl_ledger *ledger, struct tl_capture_ids *ids, uint32_t site);
+void tl_ledger_write_switched_off(struct tl_ledger *ledger, struct tl_capture_ids *ids, uint32_t site,
+                                  uint64_t ticks);
+void tl_ledger_write_refusals(struct tl_ledger *ledger, struct tl_capture_ids *ids);
+/* Once planning has ended: writes sites again with their source lines, which are slow to find. */
+void tl_ledger_write_sources(struct tl_ledger *ledger, struct tl_capture_ids *ids);
+
+#endif

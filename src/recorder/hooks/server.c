@@ -1,0 +1,178 @@
+/* The recorder's end of patch/mailbox.h. */
+#include "base/syscall.h"
+#include "base/text.h"
+#include "recorder/hooks/answers.h"
+
+#include <sys/resource.h>
+
+enum { IDLE_MS = 1000, ABANDONED_AFTER_S = 10 };
+
+struct delivery {
+    struct tl_buffer answer;
+    size_t sent;
+    uint32_t turn; /* as last seen */
+    uint64_t since_ns;
+};
+
+struct tl_hooks {
+    const struct tl_arena_view *view;
+    pthread_mutex_t planning; /* guards the answerer */
+    struct tl_answerer answerer;
+    struct delivery deliveries[TL_MAILBOXES];
+    uint8_t request[TL_MAIL_CAPACITY]; /* a copy, which the program cannot change while it is read */
+    pthread_t thread;
+    atomic_bool stopping;
+    bool stopped;
+};
+
+static void send_piece(struct tl_mailbox *mailbox, struct delivery *delivery, uint32_t turn) {
+    size_t size = TL_MIN(delivery->answer.size - delivery->sent, TL_MAIL_CAPACITY);
+    if (atomic_load(&mailbox->turn) != turn) return;
+    mailbox->size = (uint32_t)size;
+    mailbox->total = delivery->answer.size;
+    if (size) memcpy(mailbox->bytes, delivery->answer.bytes + delivery->sent, size);
+    delivery->sent += size;
+    tl_mail_step(mailbox, &turn, TL_MAIL_ANSWERED);
+    tl_futex_wake(&mailbox->turn);
+}
+
+/* A process that is killed while it holds a mailbox never gives it back. */
+static void reclaim_if_abandoned(struct tl_mailbox *mailbox, struct delivery *delivery, uint32_t turn) {
+    uint64_t now = tl_monotonic_ns();
+    if (turn != delivery->turn) delivery->since_ns = now;
+    delivery->turn = turn;
+    if (now - delivery->since_ns > ABANDONED_AFTER_S * 1000000000ULL)
+        tl_mail_step(mailbox, &turn, TL_MAIL_FREE);
+}
+
+static void serve_mailbox(struct tl_hooks *hooks, uint32_t index) {
+    struct tl_mailbox *mailbox = tl_mailbox(hooks->view, index);
+    struct delivery *delivery = &hooks->deliveries[index];
+    uint32_t turn = atomic_load(&mailbox->turn);
+    enum tl_mail_state state = tl_mail_state(turn);
+    if (state == TL_MAIL_ASKED) {
+        size_t size = mailbox->size;
+        size = TL_MIN(size, TL_MAIL_CAPACITY);
+        memcpy(hooks->request, mailbox->bytes, size);
+        delivery->answer.size = delivery->sent = 0;
+        pthread_mutex_lock(&hooks->planning);
+        tl_answer(&hooks->answerer, tl_cursor_over(hooks->request, size), &delivery->answer);
+        pthread_mutex_unlock(&hooks->planning);
+    }
+    if (state == TL_MAIL_ASKED || state == TL_MAIL_MORE)
+        send_piece(mailbox, delivery, turn);
+    else if (state != TL_MAIL_FREE)
+        reclaim_if_abandoned(mailbox, delivery, turn);
+}
+
+static void *serve(void *context) {
+    struct tl_hooks *hooks = context;
+    _Atomic uint32_t *bell = &hooks->view->arena->mail_bell;
+    for (uint32_t rung = atomic_load(bell); !atomic_load(&hooks->stopping); rung = atomic_load(bell)) {
+        for (uint32_t i = 0; i < TL_MAILBOXES; i++) serve_mailbox(hooks, i);
+        tl_futex_wait(bell, rung, IDLE_MS);
+    }
+    return NULL;
+}
+
+/* Each module's file stays open. The program is forked by now, and keeps the limit that it was given. */
+static void allow_many_files(void) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit)) return;
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+struct tl_hooks *tl_hooks_start(const struct tl_arena_view *view, struct tl_selection *selection,
+                                struct tl_wanted_values *values) {
+    struct tl_hooks *hooks = TL_NEW(struct tl_hooks);
+    allow_many_files();
+    hooks->view = view;
+    pthread_mutex_init(&hooks->planning, NULL);
+    hooks->answerer = (struct tl_answerer){selection, view->arena->wraps, .ledger = tl_ledger_new(),
+                                           .undoable = view->arena->has_budget};
+    hooks->answerer.counts_allocations = view->arena->meters >> TL_BY_MALLOCS & 1;
+    hooks->answerer.view = view;
+    hooks->answerer.values = values;
+    tl_wanted_post(values, view);
+    uint64_t signals = tl_signals_block();
+    hooks->stopped = pthread_create(&hooks->thread, NULL, serve, hooks) != 0;
+    tl_signals_restore(signals);
+    return hooks;
+}
+
+void tl_hooks_stop(struct tl_hooks *hooks) {
+    if (hooks->stopped) return;
+    atomic_store(&hooks->stopping, true);
+    atomic_fetch_add(&hooks->view->arena->mail_bell, 1);
+    tl_futex_wake(&hooks->view->arena->mail_bell);
+    pthread_join(hooks->thread, NULL);
+    hooks->stopped = true;
+}
+
+void tl_hooks_free(struct tl_hooks *hooks) {
+    for (size_t i = 0; i < TL_MAILBOXES; i++) tl_buffer_release(&hooks->deliveries[i].answer);
+    tl_ledger_free(hooks->answerer.ledger);
+    tl_answerer_release(&hooks->answerer);
+    pthread_mutex_destroy(&hooks->planning);
+    tl_free(hooks);
+}
+
+bool tl_hooks_discard_answers(struct tl_hooks *hooks) {
+    bool all_answered = true;
+    for (uint32_t i = 0; i < TL_MAILBOXES; i++) {
+        struct tl_mailbox *mailbox = tl_mailbox(hooks->view, i);
+        uint32_t turn = atomic_load(&mailbox->turn);
+        all_answered &= tl_mail_state(turn) != TL_MAIL_ASKED;
+        if (tl_mail_state(turn) == TL_MAIL_ANSWERED) tl_mail_step(mailbox, &turn, TL_MAIL_FREE);
+    }
+    return all_answered;
+}
+
+static const struct tl_known_state *known_state(const struct tl_hooks *hooks, uint32_t state) {
+    return state && state <= hooks->answerer.states.count ? &hooks->answerer.states.items[state - 1] : NULL;
+}
+
+bool tl_hooks_claims(struct tl_hooks *hooks, uint32_t state, uint64_t address) {
+    pthread_mutex_lock(&hooks->planning);
+    const struct tl_known_state *known = known_state(hooks, state);
+    bool claims = known && tl_claims_hold(&known->state->claims, address);
+    pthread_mutex_unlock(&hooks->planning);
+    return claims;
+}
+
+void tl_hooks_pin(struct tl_hooks *hooks, uint32_t state, uint64_t address) {
+    pthread_mutex_lock(&hooks->planning);
+    const struct tl_known_state *known = known_state(hooks, state);
+    if (known && known->file->planner->survey) {
+        tl_mark(known->file->planner->survey, address, TL_MARK_PINNED);
+        known->file->pins++;
+    }
+    pthread_mutex_unlock(&hooks->planning);
+}
+
+uint32_t tl_hooks_write_site(struct tl_hooks *hooks, struct tl_capture_ids *ids, uint32_t site) {
+    return tl_ledger_write_site(hooks->answerer.ledger, ids, site);
+}
+
+void tl_hooks_write_switched_off(struct tl_hooks *hooks, struct tl_capture_ids *ids, uint32_t site,
+                                 uint64_t ticks) {
+    tl_ledger_write_switched_off(hooks->answerer.ledger, ids, site, ticks);
+}
+
+void tl_hooks_write_refusals(struct tl_hooks *hooks, struct tl_capture_ids *ids) {
+    tl_ledger_write_refusals(hooks->answerer.ledger, ids);
+    if (hooks->stopped) tl_ledger_write_sources(hooks->answerer.ledger, ids);
+}
+
+void tl_hooks_each_warning(struct tl_hooks *hooks, void (*warn)(void *context, const char *text),
+                           void *context) {
+    TL_EACH (file, &hooks->answerer.files.all) {
+        if (!(*file)->fault) continue;
+        char *text = tl_format("%s ran without hooks: %s", (*file)->loaded_as, (*file)->fault);
+        warn(context, text);
+        tl_free(text);
+    }
+    TL_EACH (warning, &hooks->answerer.values->warnings) warn(context, *warning);
+    tl_selection_each_miss(hooks->answerer.selection, warn, context);
+}

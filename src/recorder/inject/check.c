@@ -1,0 +1,139 @@
+#include "recorder/inject/check.h"
+
+#include "base/text.h"
+#include "recorder/abilities.h"
+#include "recorder/inject/inject.h"
+#include "recorder/inject/resident.h"
+#include "recorder/polled/proc.h"
+#include "recorder/program.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/shm.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { STATUS_SIZE = 16384 };
+
+static pid_t live_thread(pid_t pid) {
+    return (pid_t)tl_proc_live_thread((uint32_t)pid);
+}
+
+/* The greatest of its threads' numbers. */
+static int64_t most_in_status(pid_t pid, const char *label) {
+    char status[STATUS_SIZE];
+    int64_t most = 0;
+    tl_task_ids tids = {0};
+    tl_proc_threads((uint32_t)pid, &tids);
+    TL_EACH (tid, &tids) {
+        tl_proc_read(NULL, status, sizeof status, "/proc/%d/task/%u/status", pid, *tid);
+        most = TL_MAX(most, tl_proc_labelled(status, label));
+    }
+    TL_RELEASE(&tids);
+    return most;
+}
+
+/* Filters that we have too, such as a container's, evidently allow what the agent does. */
+const char *tl_inject_seccomp_obstacle(pid_t pid) {
+    int64_t mode = most_in_status(pid, "Seccomp:");
+    if (!mode || (mode == most_in_status(getpid(), "Seccomp:") &&
+                  most_in_status(pid, "Seccomp_filters:") <= most_in_status(getpid(), "Seccomp_filters:")))
+        return NULL;
+    return "its seccomp filter might kill it for the agent's system calls";
+}
+
+struct agents {
+    bool is_readable, has_idle, has_recording, has_preloaded;
+};
+
+static struct agents find_agents(pid_t tid) {
+    struct tl_tracee tracee = {0};
+    struct agents agents = {.is_readable = tl_tracee_open(&tracee, tid)};
+    tl_code_mappings mappings = tl_code_mappings_read(tid);
+    tl_residents residents = tl_residents_find(&tracee, &mappings);
+    TL_EACH (resident, &residents)
+        *(tl_resident_is_recording(&tracee, resident) ? &agents.has_recording : &agents.has_idle) = true;
+    TL_EACH (mapping, &mappings) {
+        bool is_preloaded = tl_starts_with(tl_basename(mapping->path), TL_AGENT_FILE);
+        TL_EACH (resident, &residents)
+            is_preloaded &= mapping->start - resident->visit.start >= resident->visit.size;
+        agents.has_preloaded |= is_preloaded;
+    }
+    tl_residents_release(&residents);
+    tl_code_mappings_release(&mappings);
+    tl_tracee_release(&tracee);
+    return agents;
+}
+
+bool tl_inject_has_idle_agent(pid_t pid) {
+    return find_agents(live_thread(pid)).has_idle;
+}
+
+static bool shares_namespace(pid_t tid, const char *kind) {
+    char *theirs = tl_format("/proc/%d/ns/%s", tid, kind);
+    char *ours = tl_format("/proc/self/ns/%s", kind);
+    struct stat their, our;
+    bool shares = stat(ours, &our) || stat(theirs, &their) || their.st_ino == our.st_ino;
+    tl_free(theirs);
+    tl_free(ours);
+    return shares;
+}
+
+const char *tl_inject_sharing_obstacle(pid_t pid) {
+    pid_t tid = live_thread(pid);
+    if (!shares_namespace(tid, "ipc") || !shares_namespace(tid, "pid"))
+        return "it is in another IPC or pid namespace; run tickline inside its container";
+    return tl_inject_seccomp_obstacle(pid);
+}
+
+static const char *surroundings_obstacle(pid_t pid, pid_t tid) {
+    char status[STATUS_SIZE];
+    tl_proc_read(NULL, status, sizeof status, "/proc/%d/status", tid);
+    if (strstr(status, "\nx86_Thread_features:\tshstk")) return "it runs with a shadow stack";
+    return tl_inject_sharing_obstacle(pid);
+}
+
+static int refuse_permission(pid_t pid, struct tl_error *error) {
+    char *advice = tl_tracing_advice(0);
+    tl_describe(error, "cannot hook process %d: no permission to trace it; %s", pid, advice);
+    tl_free(advice);
+    return -EPERM;
+}
+
+int tl_inject_check(pid_t pid, struct tl_error *error) {
+    pid_t tid = live_thread(pid);
+    if (tl_thread_has_ended(tid))
+        return TL_FAIL(error, ESRCH, "cannot hook process %d: there is none, or it has ended", pid);
+    struct agents agents = find_agents(tid);
+    if (!agents.is_readable) return refuse_permission(pid, error);
+    int64_t tracer = most_in_status(pid, "TracerPid:");
+    if (tracer) {
+        char name[TL_NAME_SIZE + 1];
+        tl_proc_read(NULL, name, sizeof name, "/proc/%d/comm", (int)tracer);
+        return TL_FAIL(error, EBUSY, "cannot hook process %d: it is already traced by %.*s (%d)", pid,
+                       (int)strcspn(name, "\n"), name, (int)tracer);
+    }
+    if (agents.has_recording)
+        return TL_FAIL(error, EBUSY, "cannot hook process %d: another tickline is recording it", pid);
+    if (agents.has_preloaded)
+        return TL_FAIL(error, EBUSY, "cannot hook process %d: tickline has launched it, with hooks that stay",
+                       pid);
+    char *program = tl_format("/proc/%d/exe", tid);
+    const char *obstacle = tl_program_injection_obstacle(program);
+    tl_free(program);
+    if (obstacle) return TL_FAIL(error, ENOEXEC, "cannot hook process %d: it %s", pid, obstacle);
+    obstacle = surroundings_obstacle(pid, tid);
+    return obstacle ? TL_FAIL(error, ENOTSUP, "cannot hook process %d: %s", pid, obstacle) : 0;
+}
+
+void tl_inject_share_arena(pid_t pid, int arena_id) {
+    char status[STATUS_SIZE];
+    int64_t users[2] = {0}; /* the real one and the effective one */
+    struct shmid_ds arena;
+    tl_proc_read(NULL, status, sizeof status, "/proc/%d/status", live_thread(pid));
+    const char *line = strstr(status, "\nUid:");
+    if (!line || shmctl(arena_id, IPC_STAT, &arena)) return;
+    tl_proc_numbers(line + strlen("\nUid:"), users, TL_COUNT(users));
+    arena.shm_perm.uid = (uid_t)users[1];
+    shmctl(arena_id, IPC_SET, &arena);
+}

@@ -1,0 +1,97 @@
+#include "recorder/inject/install.h"
+
+#include "recorder/inject/places.h"
+
+#include <errno.h>
+
+enum {
+    PATIENCE_MS = 3000,
+    PLAN_POLL_US = 500,
+    HOLDS_BEFORE_PINNING = 3,
+    MOST_PLANNINGS = 8,
+    EVERY_PLACE = TL_PLACE_PC | TL_PLACE_INTERRUPTED | TL_PLACE_DOUBTFUL,
+};
+
+static int load(struct tl_installation *installation) {
+    struct tl_session *session = &installation->session;
+    TL_EACH (resident, &session->residents)
+        if (tl_resident_is_recording(&session->tracee, resident)) return -EBUSY;
+    int result = tl_session_evict(session, 0, &(bool){false});
+    if (result) return result;
+    session->obstacle = "its threads are not set up by glibc";
+    return tl_resident_load(&session->tracee, &installation->image, installation->arena_id,
+                            installation->view->arena->wraps & TL_WRAP_IO, &installation->resident);
+}
+
+static int announce(void *context) {
+    struct tl_installation *installation = context;
+    struct tl_session *session = &installation->session;
+    struct tl_resident *resident = &installation->resident;
+    int result = resident->address ? 0 : load(installation);
+    if (!result && !resident->visit.arena) result = tl_session_step(session, resident, TL_STEP_JOIN);
+    return result ? result : tl_session_step(session, resident, TL_STEP_ANNOUNCE);
+}
+
+/* The area whose plan a thread at that address is in the way of. At a door it may find the jump or the
+ * instruction. */
+static const struct tl_resident_area *area_in_the_way(const struct tl_installation *installation,
+                                                      uint64_t address) {
+    TL_EACH (area, &installation->resident.areas) {
+        uint64_t own = address - area->listed.bias;
+        if (own < area->plan.low || own >= area->plan.high ||
+            !tl_hooks_claims(installation->hooks, (uint32_t)area->listed.state, own))
+            continue;
+        const struct tl_edit *edit = tl_resident_edit_at(area, address);
+        if (!edit || edit->is_island || edit->address != own) return area;
+    }
+    return NULL;
+}
+
+static bool is_in_the_way(void *context, uint64_t address) {
+    return area_in_the_way(context, address);
+}
+
+static bool pin(void *context, uint64_t address) {
+    const struct tl_installation *installation = context;
+    const struct tl_resident_area *area = area_in_the_way(installation, address);
+    if (area) tl_hooks_pin(installation->hooks, (uint32_t)area->listed.state, address - area->listed.bias);
+    return area;
+}
+
+/* Gives -ESTALE after pinning the places where threads stay, such as under a signal handler that waits. */
+static int clear_the_way(struct tl_installation *installation) {
+    struct tl_session *session = &installation->session;
+    struct tl_tracee *tracee = &session->tracee;
+    if (!session->stays_held) {
+        session->obstacle = "a thread stays within code that would change";
+        int result = tl_places_clear(
+            tracee, &(struct tl_place_search){is_in_the_way, .context = installation}, EVERY_PLACE);
+        if (result != -EAGAIN || ++installation->blocked_holds < HOLDS_BEFORE_PINNING) return result;
+    }
+    unsigned kinds = 0;
+    TL_EACH (thread, &tracee->threads)
+        kinds |= tl_places_find(tracee, thread, &(struct tl_place_search){pin, .context = installation});
+    return kinds ? -ESTALE : 0;
+}
+
+static int commit(void *context) {
+    struct tl_installation *installation = context;
+    int result = tl_session_step(&installation->session, &installation->resident, TL_STEP_STAGE);
+    if (!result) result = clear_the_way(installation);
+    return result ? result : tl_session_step(&installation->session, &installation->resident, TL_STEP_COMMIT);
+}
+
+int tl_install_plan(struct tl_installation *installation) {
+    int result = tl_session_hold(&installation->session, PATIENCE_MS, announce, installation);
+    while (!result && !tl_hooks_discard_answers(installation->hooks)) tl_sleep_us(PLAN_POLL_US);
+    return result;
+}
+
+int tl_install_commit(struct tl_installation *installation) {
+    for (int planning = 0; planning < MOST_PLANNINGS; planning++) {
+        int result = planning ? tl_install_plan(installation) : 0;
+        if (!result) result = tl_session_hold(&installation->session, PATIENCE_MS, commit, installation);
+        if (result != -ESTALE) return result;
+    }
+    return -EAGAIN;
+}

@@ -1,0 +1,25 @@
+/* Loads the agent and puts its hooks in. Plans are made between two holds, while the process runs. */
+#ifndef TL_RECORDER_INJECT_INSTALL_H
+#define TL_RECORDER_INJECT_INSTALL_H
+
+#include "recorder/hooks.h"
+#include "recorder/inject/session.h"
+
+/* Set those before `resident`, and zero the rest. */
+struct tl_installation {
+    struct tl_session session;
+    struct tl_image image;
+    int arena_id;
+    const struct tl_arena_view *view;
+    struct tl_hooks *hooks;
+
+    struct tl_resident resident; /* its address is 0 until it is loaded */
+    unsigned blocked_holds;
+};
+
+/* Call both, in this order. Each returns 0 or a negative errno: -EBUSY if another recorder's agent is there,
+ * -EAGAIN with the session's obstacle. After a failure the agent may still have to be evicted. */
+int tl_install_plan(struct tl_installation *installation);
+int tl_install_commit(struct tl_installation *installation);
+
+#endif

@@ -1,0 +1,80 @@
+#include "recorder/inject/layout.h"
+
+#include "base/text.h"
+#include "recorder/inject/maps.h"
+#include "recorder/polled/proc.h"
+#include "symbols/linkage.h"
+
+#include <elf.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { MOST_VECTOR_ENTRIES = 128 };
+
+static uint64_t vector_value(const Elf64_auxv_t *entry, uint64_t type) {
+    while (entry->a_type != AT_NULL && entry->a_type != type) entry++;
+    return entry->a_un.a_val;
+}
+
+static uint64_t find_loader(const struct tl_tracee *tracee, uint64_t dynamic) {
+    for (Elf64_Dyn entry; tl_tracee_read(tracee, dynamic, &entry, sizeof entry) && entry.d_tag;
+         dynamic += sizeof entry)
+        if (entry.d_tag == DT_DEBUG) return entry.d_un.d_ptr;
+    return 0;
+}
+
+static bool describe_program(const struct tl_tracee *tracee, pid_t tid, struct tl_visit *visit) {
+    Elf64_auxv_t vector[MOST_VECTOR_ENTRIES] = {0};
+    tl_proc_read(NULL, (char *)vector, sizeof vector - sizeof *vector, "/proc/%d/auxv", tid);
+    uint64_t segments = vector_value(vector, AT_PHDR);
+    /* A static program has no PT_PHDR, but its segments follow its header. */
+    Elf64_Ehdr header = {0};
+    tl_tracee_read(tracee, segments - sizeof header, &header, sizeof header);
+    visit->bias = vector_value(vector, AT_ENTRY) - header.e_entry;
+    bool is_static = true;
+    for (uint64_t i = 0; i < vector_value(vector, AT_PHNUM); i++) {
+        Elf64_Phdr segment;
+        if (!tl_tracee_read(tracee, segments + i * sizeof segment, &segment, sizeof segment)) return false;
+        if (segment.p_type == PT_PHDR) visit->bias = segments - segment.p_vaddr;
+        if (segment.p_type == PT_DYNAMIC) visit->dynamic = segment.p_vaddr;
+        if (segment.p_type == PT_INTERP) is_static = false;
+    }
+    if (!is_static) visit->loader = find_loader(tracee, visit->bias + visit->dynamic);
+    return segments && (is_static || visit->loader);
+}
+
+bool tl_layout_describe(const struct tl_tracee *tracee, struct tl_visit *visit) {
+    const struct tl_held_thread *thread = tl_tracee_worker(tracee);
+    uint64_t pointer = thread->state.thread_pointer;
+    uint64_t robust_list = 0;
+    struct tl_control_block block;
+    if (syscall(SYS_get_robust_list, thread->tid, &robust_list, &(size_t){0}) || !robust_list ||
+        !tl_cpu_control_block((int64_t)(robust_list - pointer), &block))
+        return false;
+    visit->room_offset = block.room;
+    visit->room_size = block.room_size;
+    visit->tid_offset = block.tid;
+    /* One that the program has registered by itself lies anywhere, and other threads may have none. */
+    if (thread->rseq - robust_list < (uint64_t)getpagesize() ||
+        pointer - thread->rseq < (uint64_t)getpagesize())
+        visit->rseq_offset = (int64_t)(thread->rseq - pointer);
+    return describe_program(tracee, thread->tid, visit);
+}
+
+uint64_t tl_layout_errno_location(const struct tl_tracee *tracee, const struct tl_visit *visit) {
+    pid_t tid = tl_tracee_worker(tracee)->tid;
+    uint64_t found = 0;
+    tl_code_mappings mappings = tl_code_mappings_read(tid);
+    TL_EACH (mapping, &mappings) {
+        if (found || (visit->loader && !tl_is_runtime_name(tl_basename(mapping->path)))) continue;
+        struct tl_module *module = tl_code_mapping_open(tid, mapping);
+        if (!module) continue;
+        /* The mapping's first bytes may come before the segment's. */
+        uint64_t middle = (mapping->end - mapping->start) / 2;
+        if (tl_module_exports(module, "__errno_location", &found, 1))
+            found += mapping->start + middle - tl_module_address_of(module, mapping->offset + middle);
+        tl_module_close(module);
+    }
+    tl_code_mappings_release(&mappings);
+    return found;
+}

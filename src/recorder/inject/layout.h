@@ -1,0 +1,14 @@
+/* Finds what the loader would have told the agent. It reads memory and needs no symbols, as the program may
+ * be stripped and its files replaced. */
+#ifndef TL_RECORDER_INJECT_LAYOUT_H
+#define TL_RECORDER_INJECT_LAYOUT_H
+
+#include "patch/visit.h"
+#include "recorder/inject/tracee.h"
+
+/* Fills in the offsets, the loader and the program. False unless glibc has set the process up. */
+bool tl_layout_describe(const struct tl_tracee *tracee, struct tl_visit *visit);
+/* 0 if it is not found, and then neither are the functions that need it. */
+uint64_t tl_layout_errno_location(const struct tl_tracee *tracee, const struct tl_visit *visit);
+
+#endif

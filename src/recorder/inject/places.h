@@ -1,0 +1,26 @@
+/* The addresses at which a held thread will go on, other than by the returns of the program's own calls. */
+#ifndef TL_RECORDER_INJECT_PLACES_H
+#define TL_RECORDER_INJECT_PLACES_H
+
+#include "recorder/inject/tracee.h"
+
+enum tl_place_kind {
+    TL_PLACE_PC = 1,
+    TL_PLACE_INTERRUPTED = 2, /* by a signal, whose handler will return there */
+    TL_PLACE_DOUBTFUL = 4,    /* the same, but the mask suggests that the handler has returned already */
+    TL_PLACE_WRAPPER = 8,     /* in the agent, which has called the program */
+};
+
+struct tl_place_search {
+    bool (*matches)(void *context, uint64_t address);
+    void *context;
+    uint64_t agent_start, agent_size; /* wrappers are looked for only there, and always match */
+};
+
+/* Asks about every place, and returns the kinds of those that match. */
+unsigned tl_places_find(const struct tl_tracee *tracee, const struct tl_held_thread *thread,
+                        const struct tl_place_search *search);
+/* Nudges each thread until none of its places of these kinds matches. -EAGAIN if one stays. */
+int tl_places_clear(struct tl_tracee *tracee, const struct tl_place_search *search, unsigned kinds);
+
+#endif

@@ -1,0 +1,161 @@
+#include "recorder/inject/resident.h"
+
+#include "base/clock.h"
+#include "base/syscall.h"
+#include "base/text.h"
+#include "recorder/inject/layout.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { MOST_EDITS = 1 << 24, TID_BITS = 22 };
+
+_Static_assert(offsetof(struct tl_visit_block, visit) + sizeof(struct tl_visit) ==
+                   sizeof(struct tl_visit_block),
+               "the visit lies just below the agent");
+
+static uint64_t block_of(const struct tl_resident *resident) {
+    return resident->address - offsetof(struct tl_visit_block, visit);
+}
+
+bool tl_resident_refresh(const struct tl_tracee *tracee, struct tl_resident *resident) {
+    const struct tl_visit *visit = &resident->visit;
+    return tl_tracee_read(tracee, resident->address, &resident->visit, sizeof *visit) &&
+           visit->magic == TL_VISIT_MAGIC && resident->address - visit->start < visit->size;
+}
+
+tl_residents tl_residents_find(const struct tl_tracee *tracee, const tl_code_mappings *mappings) {
+    tl_residents residents = {0};
+    TL_EACH (mapping, mappings) {
+        struct tl_resident resident = {.address = mapping->start - sizeof(struct tl_visit)};
+        bool may_be_agent = !*mapping->path || tl_starts_with(tl_basename(mapping->path), TL_AGENT_FILE);
+        if (may_be_agent && tl_resident_refresh(tracee, &resident)) TL_PUSH(&residents, resident);
+    }
+    return residents;
+}
+
+void tl_resident_release(struct tl_resident *resident) {
+    TL_EACH (area, &resident->areas) tl_free(area->edits);
+    TL_RELEASE(&resident->areas);
+}
+
+void tl_residents_release(tl_residents *residents) {
+    TL_EACH (resident, residents) tl_resident_release(resident);
+    TL_RELEASE(residents);
+}
+
+bool tl_resident_is_recording(const struct tl_tracee *tracee, const struct tl_resident *resident) {
+    uint64_t arena = resident->visit.arena;
+    uint32_t state = 0;
+    pthread_mutex_t life;
+    return arena && tl_tracee_read(tracee, arena + offsetof(struct tl_arena, state), &state, sizeof state) &&
+           tl_tracee_read(tracee, arena + offsetof(struct tl_arena, recorder_life), &life, sizeof life) &&
+           state == TL_ARENA_RECORDING && *tl_life_word(&life) & FUTEX_TID_MASK;
+}
+
+/* Returns the call's own result, or why it could not be made. */
+static long system_call(struct tl_tracee *tracee, struct tl_errand errand) {
+    long result = 0;
+    int status = tl_tracee_run(tracee, &errand, NULL, &result);
+    return status ? status : result;
+}
+
+int tl_resident_unmap(struct tl_tracee *tracee, const struct tl_resident *resident) {
+    return (int)system_call(
+        tracee,
+        (struct tl_errand){.number = SYS_munmap, .arguments = {resident->visit.start, resident->visit.size}});
+}
+
+/* It is found only once it is executable, and by then it is whole. */
+static int fill(struct tl_tracee *tracee, const struct tl_image *image, const struct tl_resident *resident) {
+    uint64_t base = resident->address + sizeof resident->visit;
+    struct tl_visit_file file = image->file;
+    file.address += base;
+    if (!tl_tracee_write(tracee, base, image->bytes, image->size) ||
+        !tl_tracee_write(tracee, block_of(resident) + offsetof(struct tl_visit_block, file), &file,
+                         sizeof file) ||
+        !tl_tracee_write(tracee, resident->address, &resident->visit, sizeof resident->visit))
+        return -ESRCH;
+    return (int)system_call(tracee,
+                            (struct tl_errand){.number = SYS_mprotect,
+                                               .arguments = {base, image->code_size, PROT_READ | PROT_EXEC}});
+}
+
+int tl_resident_load(struct tl_tracee *tracee, struct tl_image *image, int arena_id, bool needs_errno,
+                     struct tl_resident *resident) {
+    struct tl_visit visit = {
+        .arena_id = arena_id, .salt = tl_monotonic_ns() << TID_BITS, .magic = TL_VISIT_MAGIC};
+    if (!tl_layout_describe(tracee, &visit)) return -EAGAIN;
+    if (image->tls_size > visit.room_size) return -ENOTSUP;
+    visit.room_size = (uint32_t)image->tls_size;
+    uint64_t below = TL_ROUND_UP(sizeof(struct tl_visit_block), (size_t)getpagesize());
+    visit.size = below + image->memory_size;
+    long start =
+        system_call(tracee, (struct tl_errand){.number = SYS_mmap,
+                                               .arguments = {0, visit.size, PROT_READ | PROT_WRITE,
+                                                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE,
+                                                             UINT64_MAX, 0}});
+    if (tl_syscall_failed(start)) return (int)start;
+    visit.start = (uint64_t)start;
+    uint64_t base = visit.start + below;
+    visit.entry = base + image->entry;
+    struct tl_resident loaded = {.address = base - sizeof visit, .visit = visit};
+    tl_image_relocate(image,
+                      &(struct tl_image_bindings){
+                          base, visit.room_offset,
+                          visit.rseq_offset ? loaded.address + offsetof(struct tl_visit, rseq_offset) : 0,
+                          needs_errno ? tl_layout_errno_location(tracee, &visit) : 0});
+    int result = fill(tracee, image, &loaded);
+    if (result) tl_resident_unmap(tracee, &loaded);
+    if (!result) *resident = loaded;
+    return result;
+}
+
+static bool read_plan(const struct tl_tracee *tracee, struct tl_resident_area *area) {
+    struct tl_plan *plan = &area->plan;
+    if (!area->listed.plan) return true;
+    if (!tl_tracee_read(tracee, area->listed.plan, plan, sizeof *plan) || plan->edit_count > MOST_EDITS)
+        return false;
+    area->edits = tl_alloc(plan->edit_count + 1, sizeof *area->edits);
+    uint64_t edits = area->listed.plan + sizeof *plan + plan->window_count * sizeof(struct tl_window);
+    return tl_tracee_read(tracee, edits, area->edits, plan->edit_count * sizeof *area->edits);
+}
+
+static bool read_areas(const struct tl_tracee *tracee, struct tl_resident *resident) {
+    tl_resident_release(resident);
+    TL_EXTEND(&resident->areas, TL_MIN(resident->visit.area_count, TL_MAX_AREAS));
+    uint64_t address = block_of(resident) + offsetof(struct tl_visit_block, areas);
+    TL_EACH (area, &resident->areas) {
+        if (!tl_tracee_read(tracee, address, &area->listed, sizeof area->listed) || !read_plan(tracee, area))
+            return false;
+        address += sizeof area->listed;
+    }
+    return true;
+}
+
+int tl_resident_step(struct tl_tracee *tracee, struct tl_resident *resident, enum tl_visit_step step,
+                     bool has_writable_code) {
+    struct tl_visit *visit = &resident->visit;
+    if (!tl_resident_refresh(tracee, resident)) return -ESRCH;
+    visit->turn = TL_VISIT_ARMED;
+    visit->step = step;
+    visit->has_writable_code = has_writable_code;
+    visit->result = -ECANCELED;
+    struct tl_errand working = {visit->entry, resident->address, .arguments = {resident->address, true}};
+    struct tl_errand waiting = {visit->entry, .arguments = {resident->address, false}};
+    if (!tl_tracee_write(tracee, resident->address, visit, sizeof *visit)) return -ESRCH;
+    int result = tl_tracee_run(tracee, &working, &waiting, &(long){0});
+    if (result) return result;
+    if (!tl_resident_refresh(tracee, resident)) return -ESRCH;
+    if (visit->result) return visit->result;
+    return step == TL_STEP_COMMIT || read_areas(tracee, resident) ? 0 : -EFAULT;
+}
+
+const struct tl_edit *tl_resident_edit_at(const struct tl_resident_area *area, uint64_t address) {
+    address -= area->listed.bias;
+    if (address < area->plan.low || address >= area->plan.high) return NULL;
+    for (const struct tl_edit *edit = area->edits; edit < area->edits + area->plan.edit_count; edit++)
+        if (address - edit->address < edit->size) return edit;
+    return NULL;
+}

@@ -1,0 +1,60 @@
+/* Holds the threads of another process, and has them run errands. At no moment does the process depend on
+ * its tracer staying alive. All of it is for one thread, which should end soon: that is the only way to let
+ * go of a thread that will not stop.
+ *
+ * Failures are negative errnos: -ESRCH if it has ended, -ETIMEDOUT if a thread does not stop. */
+#ifndef TL_RECORDER_INJECT_TRACEE_H
+#define TL_RECORDER_INJECT_TRACEE_H
+
+#include "base/array.h"
+#include "base/map.h"
+#include "recorder/inject/cpu.h"
+#include "recorder/inject/maps.h"
+
+struct tl_held_thread {
+    pid_t tid; /* 0 once it has ended */
+    struct tl_thread_state state;
+    uint64_t rseq; /* its struct rseq, or 0 */
+};
+
+/* Set `pid`, and zero the rest. */
+struct tl_tracee {
+    pid_t pid;
+    TL_ARRAY(struct tl_held_thread) threads;
+    struct tl_map seized;  /* by tid */
+    int memory;            /* one more than a descriptor */
+    uint64_t trampoline;   /* where it is while they are held, or 0 */
+    bool keeps_trampoline; /* a thread may still need it, as when a dead tracer has left it there */
+};
+
+/* Stops every thread. Release them even if it fails. */
+int tl_tracee_hold(struct tl_tracee *tracee);
+void tl_tracee_release(struct tl_tracee *tracee);
+/* Lets one run for a moment. The array may grow. */
+int tl_tracee_nudge(struct tl_tracee *tracee, size_t index, long microseconds);
+/* The one that runs errands. */
+struct tl_held_thread *tl_tracee_worker(const struct tl_tracee *tracee);
+
+/* For a child that has yet to call exec. */
+int tl_tracee_follow(struct tl_tracee *tracee);
+/* Holds it as soon as glibc has set up its first thread; -ENOEXEC if that does not happen. */
+int tl_tracee_hold_at_start(struct tl_tracee *tracee);
+
+/* Opens its memory, without holding it. */
+bool tl_tracee_open(struct tl_tracee *tracee, pid_t tid);
+/* Returns how many bytes it has read. */
+size_t tl_tracee_read_some(const struct tl_tracee *tracee, uint64_t address, void *to, size_t size);
+bool tl_tracee_read(const struct tl_tracee *tracee, uint64_t address, void *to, size_t size);
+bool tl_tracee_write(const struct tl_tracee *tracee, uint64_t address, const void *from, size_t size);
+
+/* Lends some unused bytes of its code to the trampoline, until the release. -ENOSPC if there are none. */
+int tl_tracee_place_trampoline(struct tl_tracee *tracee, const tl_code_mappings *mappings);
+/* Has the worker run an errand, and gives the result if that is a system call. The other threads are diverted
+ * to `waiting` meanwhile, unless it is NULL, and only get to run that if we die. */
+int tl_tracee_run(struct tl_tracee *tracee, const struct tl_errand *errand, const struct tl_errand *waiting,
+                  long *result);
+
+bool tl_thread_has_ended(pid_t tid);
+void tl_sleep_us(long microseconds);
+
+#endif

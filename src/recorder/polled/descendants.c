@@ -1,0 +1,123 @@
+#include "recorder/polled/descendants.h"
+
+#include "base/clock.h"
+
+#include <time.h>
+#include <unistd.h>
+
+enum {
+    IDLE_AFTER_NS = 250000000,
+    IDLE_PER_POLL = 32,
+    LISTING_PAUSE_NS = 1000000, /* for each thread or child that was listed */
+    ADOPTING_PAUSE_NS = 20000000,
+    STRANGER = 1,
+    FOLLOWED,
+};
+
+static void add(struct tl_descendants *descendants, uint32_t pid) {
+    if (tl_map_get(&descendants->known, pid) || pid == (uint32_t)getpid()) return;
+    struct tl_descendant process = {.pid = pid, .ran_ns = tl_monotonic_ns()};
+    if (clock_getcpuclockid((pid_t)pid, &process.clock)) return;
+    tl_map_set(&descendants->known, pid, FOLLOWED);
+    TL_PUSH(&descendants->processes, process);
+}
+
+static tl_task_ids own_children(void) {
+    tl_task_ids children = {0};
+    tl_proc_children((uint32_t)getpid(), (uint32_t)getpid(), &children);
+    return children;
+}
+
+void tl_descendants_begin(struct tl_descendants *descendants, uint32_t program,
+                          struct tl_descendant_visitor visitor) {
+    *descendants = (struct tl_descendants){.visitor = visitor};
+    tl_task_ids children = own_children();
+    TL_EACH (pid, &children)
+        if (*pid != program) tl_map_set(&descendants->known, *pid, STRANGER);
+    TL_RELEASE(&children);
+    add(descendants, program);
+}
+
+static void list_tasks(struct tl_descendant *process, uint64_t now, tl_task_ids *children) {
+    size_t before = children->count;
+    process->tids.count = 0;
+    tl_proc_threads(process->pid, &process->tids);
+    TL_EACH (tid, &process->tids) tl_proc_children(process->pid, *tid, children);
+    process->list_at_ns = now + (process->tids.count + (children->count - before) / 8) * LISTING_PAUSE_NS;
+    process->may_have_forked = false;
+}
+
+/* False if it is gone. `children` may be NULL. */
+static bool look_at(struct tl_descendants *descendants, struct tl_descendant *process,
+                    tl_task_ids *children) {
+    struct timespec cpu;
+    if (clock_gettime(process->clock, &cpu)) return false;
+    uint64_t cpu_ns = (uint64_t)cpu.tv_sec * 1000000000 + (uint64_t)cpu.tv_nsec;
+    if (cpu_ns < process->cpu_ns) return false; /* another has its pid */
+    bool has_run = cpu_ns > process->cpu_ns;
+    process->cpu_ns = cpu_ns;
+    process->seen_ns = tl_monotonic_ns();
+    if (has_run) process->ran_ns = process->seen_ns;
+    process->may_have_forked |= has_run;
+    if (children && process->may_have_forked && process->seen_ns >= process->list_at_ns)
+        list_tasks(process, process->seen_ns, children);
+    descendants->visitor.visit(descendants->visitor.context, process, has_run);
+    return true;
+}
+
+static void forget(struct tl_descendants *descendants, struct tl_descendant *process) {
+    descendants->visitor.leave(descendants->visitor.context, process);
+    tl_map_set(&descendants->known, process->pid, 0);
+    TL_RELEASE(&process->tids);
+    *process = descendants->processes.items[--descendants->processes.count];
+}
+
+/* Orphans become our children. */
+static tl_task_ids adopt(struct tl_descendants *descendants, uint64_t now) {
+    if (now < descendants->adopt_at_ns) return (tl_task_ids){0};
+    tl_task_ids children = own_children();
+    descendants->adopt_at_ns = now + ADOPTING_PAUSE_NS + children.count / 8 * LISTING_PAUSE_NS;
+    return children;
+}
+
+size_t tl_descendants_poll(struct tl_descendants *descendants) {
+    uint64_t now = tl_monotonic_ns();
+    tl_task_ids children = adopt(descendants, now);
+    size_t turns = descendants->processes.count / IDLE_PER_POLL + 1;
+    size_t turn = descendants->idle_turn++ % turns;
+    size_t have_run = 0;
+    for (size_t i = 0;;) {
+        TL_EACH (pid, &children) add(descendants, *pid);
+        children.count = 0;
+        if (i == descendants->processes.count) break;
+        struct tl_descendant *process = &descendants->processes.items[i];
+        bool rests = process->ran_ns + IDLE_AFTER_NS < now && i % turns != turn;
+        if (rests || look_at(descendants, process, &children)) {
+            have_run += process->ran_ns >= now;
+            i++;
+        } else {
+            forget(descendants, process);
+        }
+    }
+    TL_RELEASE(&children);
+    return have_run;
+}
+
+void tl_descendants_part_with(struct tl_descendants *descendants, uint32_t pid) {
+    add(descendants, pid);
+    TL_EACH (process, &descendants->processes) {
+        if (process->pid != pid) continue;
+        look_at(descendants, process, NULL);
+        forget(descendants, process);
+        return;
+    }
+}
+
+void tl_descendants_end(struct tl_descendants *descendants) {
+    while (descendants->processes.count) {
+        look_at(descendants, &TL_LAST(&descendants->processes), NULL);
+        forget(descendants, &TL_LAST(&descendants->processes));
+    }
+    TL_RELEASE(&descendants->processes);
+    tl_map_release(&descendants->known);
+}

@@ -1,0 +1,17 @@
+/* Finds the program to run, and sees whether the agent can be loaded into it. */
+#ifndef TL_RECORDER_PROGRAM_H
+#define TL_RECORDER_PROGRAM_H
+
+#include "base/error.h"
+
+#include <stdbool.h>
+
+/* Searches as a shell does. The path holds a slash; free it with tl_free. -ENOENT if there is none. */
+int tl_program_find(const char *name, char **path, struct tl_error *error);
+/* Fails if the agent is known not to get into the program, or the interpreter of a script. `*is_static` tells
+ * whether it has to be injected rather than preloaded. */
+int tl_program_check_agent(const char *path, bool *is_static, struct tl_error *error);
+/* Why the agent cannot be injected into a process of that binary, as words that follow "it"; or NULL. */
+const char *tl_program_injection_obstacle(const char *path);
+
+#endif

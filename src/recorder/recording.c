@@ -1,0 +1,276 @@
+#include "recorder/recording.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "capture/compression.h"
+#include "pairing/collector.h"
+#include "recorder/budget.h"
+#include "recorder/fallback/fallback.h"
+#include "recorder/flight/flight.h"
+#include "recorder/heap/heap.h"
+#include "recorder/metadata.h"
+#include "recorder/polled/counters.h"
+#include "recorder/polled/proc.h"
+#include "recorder/samples/sampler.h"
+#include "recorder/source.h"
+#include "recorder/sysprof/receiver.h"
+#include "ring/reader.h"
+
+#include <unistd.h>
+
+enum { FLUSH_INTERVAL_NS = 1000000000, WATCHED_FLUSH_INTERVAL_NS = 250000000 };
+
+/* They start in this order, and stop in the reverse. */
+static const struct tl_source *const sources[] = {
+    &tl_sampler_source, &tl_fallback_source, &tl_counters_source, &tl_sysprof_source, &tl_heap_source, NULL,
+};
+
+struct tl_recording {
+    struct tl_recording_options options;
+    struct tl_clock_point start;
+    uint64_t flushed_ns;
+    struct tl_compressor *compressor;
+    struct tl_writer *writer;
+    struct tl_sink *sink;
+    struct tl_capture_ids *ids; /* under the sink's lock, as are the writer and the collector */
+    struct tl_source_context context;
+    void *source_states[TL_COUNT(sources)];
+    int error;
+    struct tl_collector *collector;
+    struct tl_flight *flight; /* or NULL */
+    struct tl_budget *budget; /* or NULL */
+    struct tl_hooks *hooks;   /* or NULL */
+};
+
+static uint32_t resolve_site(void *context, uint32_t site) {
+    struct tl_recording *recording = context;
+    return recording->hooks ? tl_hooks_write_site(recording->hooks, recording->ids, site) : 0;
+}
+
+static void warn(void *context, const char *text) {
+    const struct tl_recording *recording = context;
+    tl_sink_warn(recording->sink, text);
+}
+
+static void count_for_budget(void *context, const struct tl_slot *slots, size_t count) {
+    tl_budget_count(((struct tl_recording *)context)->budget, slots, count);
+}
+
+static void note_switched_off(void *context, uint32_t site) {
+    struct tl_recording *recording = context;
+    uint64_t now = tl_clock_read(recording->options.clock) - recording->start.ticks;
+    tl_collector_retire(recording->collector, site);
+    tl_hooks_write_switched_off(recording->hooks, recording->ids, site, now);
+}
+
+/* What is written every so often, and at the end. */
+static void write_progress(struct tl_recording *recording) {
+    struct tl_clock_point now = tl_clock_calibrate(recording->options.clock);
+    tl_write_clock_point(recording->writer, now);
+    recording->flushed_ns = now.monotonic_ns;
+    if (recording->hooks) tl_hooks_write_refusals(recording->hooks, recording->ids);
+}
+
+static void start_sources(struct tl_recording *recording) {
+    recording->context = (struct tl_source_context){.options = &recording->options, .sink = recording->sink};
+    for (size_t i = 0; sources[i] && !tl_recording_refusal(recording); i++)
+        recording->source_states[i] = sources[i]->start(&recording->context);
+}
+
+/* Until its exec the kernel knows the program by our name. */
+static void enter_program(struct tl_recording *recording) {
+    const struct tl_recording_options *options = &recording->options;
+    char *name = tl_format("%.*s", TL_NAME_SIZE - 1, tl_basename(options->command[0]));
+    struct tl_member *process =
+        tl_roster_add_process(&recording->ids->roster, options->pid, (uint32_t)getpid(), 0, name);
+    tl_roster_add_thread(process, options->pid, 0, name);
+    tl_free(name);
+}
+
+static void enter_running_family(struct tl_recording *recording) {
+    tl_tasks tasks = {0};
+    tl_proc_family(recording->options.pid, &tasks);
+    struct tl_member *process = NULL;
+    TL_EACH (task, &tasks) {
+        char name[TL_NAME_SIZE];
+        if (!tl_read_thread_name(task->pid, task->tid, name)) continue;
+        if (task->tid == task->pid && tl_proc_read_task(task))
+            process = tl_roster_add_process(&recording->ids->roster, task->pid, task->parent_pid, 0, name);
+        if (!process || process->number != task->pid) continue;
+        tl_roster_add_thread(process, task->tid, 0, name);
+        process->name_source = TL_NAME_FROM_KERNEL; /* a ring is named after whichever thread joined */
+    }
+    TL_RELEASE(&tasks);
+}
+
+struct tl_recording *tl_recording_start(const struct tl_recording_options *options) {
+    struct tl_recording *recording = TL_NEW(struct tl_recording);
+    recording->options = *options;
+    recording->hooks = options->hooks;
+    recording->compressor = tl_compressor_new();
+    recording->start = tl_clock_calibrate(options->clock);
+    if (options->flight)
+        recording->flight =
+            tl_flight_new(options->flight, options->path, options->clock, recording->start, options->tell);
+    const struct tl_writer_outlet *outlet = recording->flight ? tl_flight_outlet(recording->flight) : NULL;
+    recording->writer = tl_writer_new(&(struct tl_writer_options){.fd = options->fd,
+                                                                  .outlet = outlet,
+                                                                  .compress = tl_compress,
+                                                                  .compress_context = recording->compressor,
+                                                                  .clock = options->clock,
+                                                                  .start = recording->start});
+    recording->sink = tl_sink_new(recording->writer, options->clock, recording->start);
+    recording->ids = tl_sink_lock(recording->sink);
+    if (options->is_running)
+        enter_running_family(recording);
+    else
+        enter_program(recording);
+    if (options->budget_percent > 0)
+        recording->budget = tl_budget_new(options->view, options->clock, options->budget_percent);
+    recording->collector = tl_collector_new(
+        &(struct tl_collector_options){.view = options->view,
+                                       .ids = recording->ids,
+                                       .warn = warn,
+                                       .watch = recording->budget ? count_for_budget : NULL,
+                                       .clock = options->clock,
+                                       .origin = recording->start.ticks,
+                                       .resolve_site = resolve_site,
+                                       .has_twins = options->is_running || options->is_static,
+                                       .context = recording});
+    tl_write_command(recording->writer, options->command);
+    TL_EACH (wanted, &options->values->wanted)
+        if (wanted->is_frame) tl_write_metadata(recording->writer, "frame", wanted->expression.function);
+    tl_write_event_cost(recording->writer, options->clock);
+    write_progress(recording);
+    tl_writer_flush(recording->writer);
+    recording->error = tl_writer_error(recording->writer);
+    tl_sink_unlock(recording->sink);
+    start_sources(recording);
+    return recording;
+}
+
+const char *tl_recording_refusal(const struct tl_recording *recording) {
+    return *recording->context.error.message ? recording->context.error.message : NULL;
+}
+
+static void pass_on_save_request(struct tl_recording *recording) {
+    if (recording->flight && recording->ids->save_wanted)
+        tl_flight_request(recording->flight, recording->ids->save_wanted - 1);
+    recording->ids->save_wanted = 0;
+}
+
+void tl_recording_request_save(struct tl_recording *recording) {
+    if (!recording->flight) return;
+    tl_sink_lock(recording->sink);
+    tl_flight_request(recording->flight, tl_clock_read(recording->options.clock) - recording->start.ticks);
+    tl_sink_unlock(recording->sink);
+}
+
+void tl_recording_step(struct tl_recording *recording) {
+    for (size_t i = 0; sources[i]; i++)
+        if (recording->source_states[i] && sources[i]->step) sources[i]->step(recording->source_states[i]);
+    tl_sink_lock(recording->sink);
+    tl_collector_drain(recording->collector);
+    if (recording->budget) tl_budget_enforce(recording->budget, note_switched_off, recording);
+    pass_on_save_request(recording);
+    uint64_t interval_ns = recording->options.is_watched ? WATCHED_FLUSH_INTERVAL_NS : FLUSH_INTERVAL_NS;
+    if (recording->flight) interval_ns = tl_flight_flush_interval_ns(recording->flight);
+    if (tl_monotonic_ns() - recording->flushed_ns >= interval_ns) {
+        write_progress(recording);
+        tl_collector_flush(recording->collector);
+        if (recording->flight) tl_flight_step(recording->flight);
+    }
+    recording->error = tl_writer_error(recording->writer);
+    tl_sink_unlock(recording->sink);
+}
+
+void tl_recording_warn(struct tl_recording *recording, const char *text) {
+    tl_sink_lock(recording->sink);
+    warn(recording, text);
+    tl_sink_unlock(recording->sink);
+}
+
+void tl_recording_before_reaping(struct tl_recording *recording, uint32_t pid) {
+    for (size_t i = 0; sources[i]; i++)
+        if (recording->source_states[i] && sources[i]->before_reaping)
+            sources[i]->before_reaping(recording->source_states[i], pid);
+}
+
+int tl_recording_error(const struct tl_recording *recording) {
+    return recording->error;
+}
+
+static void warn_of_count(struct tl_recording *recording, uint32_t count, const char *one, const char *many,
+                          const char *rest) {
+    const char *missing = recording->context.perf_refusal ? "samples or hooks" : "hooks";
+    char *text = tl_format("%u %s ran without %s, %s", count, count == 1 ? one : many, missing, rest);
+    warn(recording, text);
+    tl_free(text);
+}
+
+static void give_warnings(struct tl_recording *recording) {
+    if (recording->flight) tl_flight_each_warning(recording->flight, warn, recording);
+    tl_runtimes_review(recording->options.runtimes, &recording->options.view->arena->board, warn, recording);
+    if (!recording->hooks) return;
+    const struct tl_arena *arena = recording->options.view->arena;
+    int32_t unreached =
+        (int32_t)(atomic_load(&arena->programs_expected) - atomic_load(&arena->programs_greeted));
+    if (unreached > 0)
+        warn_of_count(recording, (uint32_t)unreached, "program", "programs",
+                      "as happens to one that is static, setuid or run as another user");
+    /* An injected agent does not see its process call exec, and so cannot count. */
+    if (recording->options.is_static && recording->ids->roster.processes.count > 1)
+        warn(recording, "the program is static; of any that it ran, those that are static too had no hooks");
+    uint32_t missed = atomic_load(&arena->plans_missed);
+    if (missed)
+        warn_of_count(recording, missed, "module", "modules",
+                      "as the agent could not get or apply a patch plan");
+    if (tl_selection_wants_any(recording->options.selection))
+        tl_hooks_each_warning(recording->hooks, warn, recording);
+}
+
+/* Returns how many events were lost. */
+static uint64_t stop_sources(struct tl_recording *recording) {
+    tl_arena_stop(recording->options.view);
+    tl_sink_lock(recording->sink);
+    uint64_t lost = tl_collector_close(recording->collector);
+    pass_on_save_request(recording);
+    write_progress(recording); /* now, since naming the last samples is no part of the recording's length */
+    tl_sink_unlock(recording->sink);
+    for (size_t i = TL_COUNT(sources) - 1; i--;)
+        if (recording->source_states[i]) sources[i]->stop(recording->source_states[i]);
+    if (!recording->hooks) return lost;
+    tl_hooks_stop(recording->hooks);
+    tl_hooks_write_refusals(recording->hooks, recording->ids);
+    return lost;
+}
+
+static void free_recording(struct tl_recording *recording) {
+    if (recording->hooks) tl_hooks_free(recording->hooks);
+    tl_budget_free(recording->budget);
+    tl_sink_free(recording->sink);
+    tl_writer_free(recording->writer);
+    tl_flight_free(recording->flight);
+    tl_compressor_free(recording->compressor);
+    tl_free(recording);
+}
+
+struct tl_recording_summary tl_recording_finish(struct tl_recording *recording) {
+    struct tl_recording_summary summary = {.lost_events = stop_sources(recording)};
+    summary.duration_ns = recording->flushed_ns - recording->start.monotonic_ns;
+    if (!tl_writer_error(recording->writer)) {
+        give_warnings(recording);
+        tl_sink_tell_warnings(recording->sink, recording->options.tell);
+    }
+    summary.error = tl_writer_finish(recording->writer);
+    summary.bytes = tl_writer_size(recording->writer);
+    if (recording->flight && !summary.error)
+        summary.error = tl_flight_finish(recording->flight, &summary.bytes);
+    free_recording(recording);
+    return summary;
+}
+
+void tl_recording_cancel(struct tl_recording *recording) {
+    stop_sources(recording);
+    free_recording(recording);
+}

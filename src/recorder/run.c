@@ -1,0 +1,300 @@
+#include "recorder/run.h"
+
+#include "base/replace.h"
+#include "base/text.h"
+#include "recorder/descriptors.h"
+#include "recorder/environment.h"
+#include "recorder/family.h"
+#include "recorder/inject/inject.h"
+#include "recorder/launch.h"
+#include "recorder/perf_access.h"
+#include "recorder/program.h"
+#include "recorder/signals.h"
+#include "recorder/sysprof/offer.h"
+#include "ring/reader.h"
+
+#include <errno.h>
+#include <string.h>
+
+enum {
+    NS_PER_MS = 1000000,
+    LONGEST_SLEEP_MS = 50,
+    QUIET_WAIT_NS = 200 * NS_PER_MS, /* for descendants, before saying so */
+    GRACE_NS = 1000 * NS_PER_MS,     /* for descendants, after an interrupt has killed the program */
+};
+
+struct run {
+    const struct tl_run_options *options;
+    char *path;
+    struct tl_selection *selection; /* NULL if the program runs without the agent */
+    bool is_static;
+    int arena_id;
+    enum tl_clock clock;
+    struct tl_arena_view view;
+    struct tl_environment environment;
+    struct tl_output output;
+    struct tl_family family;
+    struct tl_recording *recording; /* NULL once the capture is closed */
+    uint64_t stop_at_ns, announce_at_ns;
+    int interrupt; /* the last to come while the program lived */
+    int sysprof_socket;
+    bool failed;
+};
+
+int tl_run_write_failure(const struct tl_run_options *options, int code, struct tl_error *error) {
+    return TL_FAIL(error, -code, "cannot write %s: %s", options->output, strerror(-code));
+}
+
+int tl_run_open_output(const struct tl_run_options *options, struct tl_output *output,
+                       struct tl_error *error) {
+    int result = tl_output_open(output, options->output);
+    if (result) return tl_run_write_failure(options, result, error);
+    if (!options->flight.keep_ns || output->temporary) return 0;
+    tl_output_close(output);
+    return TL_FAIL(error, EINVAL,
+                   "--keep and --trigger replace the capture at each save, so -o must be a regular file");
+}
+
+/* An earlier capture stays until a flight recorder's first save. */
+int tl_run_publish(const struct tl_run_options *options, struct tl_output *output) {
+    return options->flight.keep_ns ? tl_output_close(output) : tl_output_publish(output);
+}
+
+struct tl_recording_options tl_run_recording_options(const struct tl_run_options *options,
+                                                     const struct tl_arena_view *view,
+                                                     const struct tl_output *output) {
+    return (struct tl_recording_options){
+        .view = view,
+        .fd = output->fd,
+        .flight = options->flight.keep_ns ? &options->flight : NULL,
+        .path = options->output,
+        .selection = options->selection,
+        .command = options->command,
+        .tell = options->tell,
+        .pid = options->pid,
+        .is_running = options->pid,
+        .sample_hz = options->sample_hz,
+        .whole_system = options->whole_system,
+        .is_watched = options->is_watched,
+        .values = options->values,
+        .budget_percent = options->budget_percent,
+        .runtimes = options->runtimes,
+    };
+}
+
+void tl_run_post_options(const struct tl_run_options *options, struct tl_arena *arena) {
+    arena->wraps = options->wraps;
+    arena->meters = options->meters;
+    arena->has_budget = options->budget_percent > 0;
+}
+
+uint64_t tl_run_deadline(const struct tl_run_options *options) {
+    uint64_t start = tl_monotonic_ns();
+    uint64_t duration = options->duration_ns;
+    return duration && duration < UINT64_MAX - start ? start + duration : UINT64_MAX;
+}
+
+long tl_run_sleep_ms(uint64_t deadline_ns) {
+    uint64_t now = tl_monotonic_ns();
+    uint64_t left_ms = deadline_ns > now ? (deadline_ns - now) / NS_PER_MS + 1 : 0;
+    return (long)TL_MIN(left_ms, LONGEST_SLEEP_MS);
+}
+
+static int fail(const struct run *run, const struct tl_error *error, int status) {
+    run->options->tell(error->message);
+    return status;
+}
+
+static int fail_to_run(const struct run *run, const struct tl_error *error, int code) {
+    return fail(run, error, code == -ENOENT || code == -ENOTDIR ? TL_EXIT_NOT_FOUND : TL_EXIT_CANNOT_RUN);
+}
+
+static int fail_to_write(struct run *run, int code) {
+    struct tl_error error;
+    tl_describe(&error, "cannot write %s: %s%s", run->options->output, strerror(-code),
+                run->family.program ? "; the program goes on unrecorded" : "");
+    run->failed = true;
+    return fail(run, &error, TL_EXIT_RECORDER_FAILED);
+}
+
+static void close_capture(struct run *run) {
+    struct tl_recording_summary summary = tl_recording_finish(run->recording);
+    run->recording = NULL;
+    int closed = tl_output_close(&run->output);
+    if (summary.error || closed)
+        fail_to_write(run, summary.error ? summary.error : closed);
+    else
+        run->options->written(run->options->output, &summary);
+}
+
+static void announce_wait(struct run *run) {
+    char *names = tl_family_describe(&run->family);
+    char *text = tl_format("the program has ended; waiting for %s (Ctrl-C stops recording)", names);
+    run->options->tell(text);
+    tl_free(text);
+    tl_free(names);
+    run->announce_at_ns = UINT64_MAX;
+}
+
+static void before_reaping(void *context, pid_t pid) {
+    const struct run *run = context;
+    if (run->recording) tl_recording_before_reaping(run->recording, (uint32_t)pid);
+}
+
+static void follow_family(struct run *run, uint64_t now) {
+    bool program_lived = run->family.program;
+    if (tl_signals_child_ended()) tl_family_reap(&run->family, before_reaping, run);
+    bool crashed = program_lived && !run->family.program && run->family.fatal_signal;
+    if ((tl_signals_take_save() || crashed) && run->recording) tl_recording_request_save(run->recording);
+    int interrupt = tl_signals_take_interrupt();
+    if (!program_lived) {
+        if (interrupt) run->stop_at_ns = now;
+        return;
+    }
+    if (interrupt) run->interrupt = interrupt;
+    if (run->family.program) return;
+    tl_signals_forget_program();
+    if (run->interrupt && run->interrupt == run->family.fatal_signal)
+        run->stop_at_ns = TL_MIN(run->stop_at_ns, now + GRACE_NS);
+    else
+        run->announce_at_ns = now + QUIET_WAIT_NS;
+}
+
+static void step(struct run *run, uint64_t now) {
+    tl_recording_step(run->recording);
+    if (run->family.all_ended || now >= run->stop_at_ns || tl_recording_error(run->recording))
+        close_capture(run);
+    else if (now >= run->announce_at_ns)
+        announce_wait(run);
+}
+
+static int record_to_the_end(struct run *run) {
+    run->stop_at_ns = tl_run_deadline(run->options);
+    run->announce_at_ns = UINT64_MAX;
+    for (;;) {
+        uint32_t bell = tl_arena_bell(&run->view);
+        uint64_t now = tl_monotonic_ns();
+        follow_family(run, now);
+        if (run->recording) step(run, now);
+        if (!run->recording && !run->family.program) break;
+        tl_arena_sleep(&run->view, bell,
+                       run->recording ? tl_run_sleep_ms(run->stop_at_ns) : GRACE_NS / NS_PER_MS);
+    }
+    return run->failed ? TL_EXIT_RECORDER_FAILED : run->family.status;
+}
+
+/* A static program ignores LD_PRELOAD. If it cannot be given the agent, it runs without. */
+static int release_program(struct run *run, struct tl_launch *launch, struct tl_hooks *hooks,
+                           struct tl_error *error) {
+    struct tl_injection *injection = NULL;
+    struct tl_error obstacle;
+    int failure =
+        run->selection && run->is_static
+            ? tl_inject_await_exec(launch->pid, run->arena_id, &run->view, hooks, &injection, &obstacle)
+            : 0;
+    int result = tl_launch_release(launch, error);
+    if (injection) failure = tl_inject_finish_exec(injection, &obstacle);
+    if (failure && !result) run->options->tell(obstacle.message);
+    return result;
+}
+
+/* The program is held before its exec while the recording starts. */
+static int record_launch(struct run *run, struct tl_launch *launch) {
+    const struct tl_run_options *options = run->options;
+    struct tl_recording_options wanted = tl_run_recording_options(options, &run->view, &run->output);
+    wanted.clock = run->clock;
+    wanted.selection = run->selection;
+    if (run->selection) wanted.hooks = tl_hooks_start(&run->view, run->selection, options->values);
+    wanted.is_static = run->selection && run->is_static;
+    wanted.pid = (uint32_t)launch->pid;
+    wanted.sysprof_socket = run->sysprof_socket;
+    run->recording = tl_recording_start(&wanted);
+    int result = tl_recording_error(run->recording);
+    const char *refusal = tl_recording_refusal(run->recording);
+    if (refusal) options->tell(refusal);
+    if (result || refusal) {
+        tl_launch_cancel(launch);
+        tl_recording_cancel(run->recording);
+        return result ? fail_to_write(run, result) : TL_EXIT_RECORDER_FAILED;
+    }
+    if (run->selection) atomic_fetch_add(&run->view.arena->programs_expected, 1);
+    struct tl_error error;
+    result = release_program(run, launch, wanted.hooks, &error);
+    if (result) {
+        tl_recording_cancel(run->recording);
+        return fail_to_run(run, &error, result);
+    }
+    run->family.program = launch->pid;
+    result = tl_run_publish(options, &run->output);
+    if (result) {
+        tl_recording_cancel(run->recording);
+        run->recording = NULL;
+        tl_output_close(&run->output);
+        fail_to_write(run, result);
+    }
+    return record_to_the_end(run);
+}
+
+static int launch_and_record(struct run *run) {
+    struct tl_error error;
+    if (tl_run_open_output(run->options, &run->output, &error))
+        return fail(run, &error, TL_EXIT_RECORDER_FAILED);
+    tl_family_begin(&run->family);
+    struct tl_launch launch;
+    int status = 0;
+    if (tl_launch_hold(&launch, run->path, run->options->command, run->environment.entries.items, &error)) {
+        status = fail(run, &error, TL_EXIT_RECORDER_FAILED);
+    } else {
+        if (run->options->flight.keep_ns) tl_signals_keep_for_saving();
+        tl_signals_take_over(&run->view, launch.pid);
+        tl_descriptors_drop_inherited();
+        status = record_launch(run, &launch);
+        tl_signals_let_go();
+    }
+    tl_family_release(&run->family);
+    tl_output_close(&run->output);
+    return status;
+}
+
+static int run_found_program(struct run *run) {
+    bool with_agent = run->selection;
+    struct tl_error error;
+    if ((with_agent && tl_program_check_agent(run->path, &run->is_static, &error)) ||
+        tl_sysprof_offer(run->path, run->options->offers_sysprof, &run->sysprof_socket, &error) ||
+        tl_arena_create(run->clock, run->options->drop || run->options->flight.keep_ns, &run->view,
+                        &run->arena_id, &error))
+        return fail(run, &error, TL_EXIT_RECORDER_FAILED);
+    tl_run_post_options(run->options, run->view.arena);
+    run->environment.agent_fd = -1;
+    int status = tl_runtimes_prepare(run->options->runtimes, &run->view.arena->board, &error) ||
+                         tl_environment_make(&run->environment, run->arena_id, with_agent,
+                                             run->options->runtimes, &error)
+                     ? fail(run, &error, TL_EXIT_RECORDER_FAILED)
+                     : launch_and_record(run);
+    tl_environment_release(&run->environment);
+    tl_arena_destroy(&run->view);
+    return status;
+}
+
+/* Where perf_event_open is refused, it is the agent that takes samples. */
+static int run_with_agent_if_needed(struct run *run) {
+    run->selection = run->options->selection;
+    struct tl_error error;
+    if (run->selection || !run->options->sample_hz || !tl_perf_try(TL_PERF_OWN_SAMPLES) ||
+        tl_program_check_agent(run->path, &run->is_static, &error) || run->is_static)
+        return run_found_program(run);
+    run->selection = tl_selection_new();
+    int status = run_found_program(run);
+    tl_selection_free(run->selection);
+    return status;
+}
+
+int tl_run(const struct tl_run_options *options) {
+    tl_descriptors_reserve_standard();
+    struct run run = {.options = options, .clock = tl_clock_choose()};
+    struct tl_error error;
+    int result = tl_program_find(options->command[0], &run.path, &error);
+    int status = result ? fail_to_run(&run, &error, result) : run_with_agent_if_needed(&run);
+    tl_free(run.path);
+    return status;
+}

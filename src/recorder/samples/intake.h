@@ -1,0 +1,23 @@
+/* Merges the kernel's rings in the order of time, and keeps the roster up to date from them. Any thread. Its
+ * lock comes after the sink's. */
+#ifndef TL_RECORDER_SAMPLES_INTAKE_H
+#define TL_RECORDER_SAMPLES_INTAKE_H
+
+#include "recorder/samples/perf.h"
+
+struct tl_intake;
+
+/* Borrows both. These two take the sink's lock. */
+struct tl_intake *tl_intake_new(struct tl_perf *perf, struct tl_sink *sink);
+void tl_intake_free(struct tl_intake *intake);
+
+/* Replaces `happenings` with all that has happened since the last call. Returns up to when. */
+uint64_t tl_intake_take(struct tl_intake *intake, tl_happenings *happenings);
+/* Stamps it with the time, and merges it with the kernel's. */
+void tl_intake_add(struct tl_intake *intake, struct tl_happening happening);
+/* The same for what `look` fills in, unless it returns false. That is stamped first, so that what the kernel
+ * tells of a change meanwhile comes after it. */
+void tl_intake_observe(struct tl_intake *intake, bool (*look)(void *context, struct tl_happening *happening),
+                       void *context);
+
+#endif

@@ -1,0 +1,205 @@
+#include "recorder/samples/perf.h"
+
+#include "base/clock.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum {
+    LARGEST_RING = 2 << 20, /* of samples; the other ring is a quarter of it */
+    SMALLEST_RING = 128 << 10,
+    FEWEST_SAMPLES = 8,                   /* that a ring must hold, if need be with less of each stack */
+    LARGEST_OTHER_RECORD = PATH_MAX + 128 /* a mapping */
+};
+
+static size_t page_size(void) {
+    return (size_t)sysconf(_SC_PAGESIZE);
+}
+
+static struct perf_event_attr describe(const struct tl_perf *perf, const struct tl_perf_ring *ring,
+                                       bool inherits) {
+    bool tasks = ring->carries & TL_CARRIES_TASKS;
+    struct perf_event_attr attributes = {
+        .type = PERF_TYPE_SOFTWARE,
+        .size = sizeof attributes,
+        .config = PERF_COUNT_SW_DUMMY,
+        .disabled = inherits,
+        .enable_on_exec = inherits && !perf->options.is_running,
+        .inherit = inherits,
+        .exclude_kernel = !perf->sees_kernel,
+        .exclude_callchain_kernel = !perf->sees_kernel,
+        .exclude_hv = 1,
+        .exclude_idle = !inherits,
+        .mmap = tasks,
+        .mmap2 = tasks,
+        .comm = tasks,
+        .comm_exec = tasks,
+        .task = tasks,
+        .context_switch = (ring->carries & TL_CARRIES_SWITCHES) != 0,
+        .watermark = 1,
+        .wakeup_watermark = (uint32_t)ring->size / 4,
+    };
+    if (ring->carries & TL_CARRIES_SAMPLES) {
+        attributes.config = PERF_COUNT_SW_CPU_CLOCK;
+        attributes.sample_period = perf->options.period_ns;
+        attributes.sample_stack_user = (uint32_t)TL_MIN(ring->size / FEWEST_SAMPLES, TL_MAX_STACK_COPY);
+    }
+    tl_happening_format(&attributes);
+    return attributes;
+}
+
+bool tl_perf_is_for_threads(const struct tl_perf *perf, const struct tl_perf_ring *ring) {
+    return !(perf->options.whole_system && ring->carries & TL_CARRIES_SAMPLES);
+}
+
+static int open_event(const struct tl_perf *perf, const struct tl_perf_ring *ring, pid_t tid) {
+    struct perf_event_attr attributes = describe(perf, ring, tid >= 0);
+    int fd = (int)syscall(SYS_perf_event_open, &attributes, tid, ring->cpu, -1, PERF_FLAG_FD_CLOEXEC);
+    return fd < 0 ? -errno : fd;
+}
+
+int tl_perf_open_thread(const struct tl_perf *perf, const struct tl_perf_ring *ring, uint32_t tid) {
+    int fd = open_event(perf, ring, (pid_t)tid);
+    if (fd < 0 || !ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd)) return fd;
+    int code = errno == ENODEV ? ESRCH : errno;
+    close(fd);
+    return -code;
+}
+
+static int add_ring(struct tl_perf *perf, struct tl_perf_ring ring) {
+    /* Any thread of a running process may end, so its rings belong to events of our own, which stay off. */
+    pid_t owner = perf->options.is_running ? 0 : (pid_t)perf->options.pid;
+    ring.fd = open_event(perf, &ring, tl_perf_is_for_threads(perf, &ring) ? owner : -1);
+    if (ring.fd < 0) return ring.fd == -ENODEV ? 0 : ring.fd; /* that CPU is offline */
+    ring.control = mmap(NULL, page_size() + ring.size, PROT_READ | PROT_WRITE, MAP_SHARED, ring.fd, 0);
+    if (ring.control == MAP_FAILED) {
+        close(ring.fd);
+        return -ENOMEM;
+    }
+    TL_PUSH(&perf->rings, ring);
+    TL_PUSH(&perf->polled, (struct pollfd){.fd = ring.fd, .events = POLLIN});
+    return 0;
+}
+
+static int add_rings(struct tl_perf *perf, size_t size) {
+    unsigned with_samples = perf->options.whole_system ? TL_CARRIES_TASKS : 0;
+    unsigned with_switches = with_samples ^ TL_CARRIES_TASKS;
+    long cpus = sysconf(_SC_NPROCESSORS_CONF);
+    int result = 0;
+    for (long cpu = 0; cpu < cpus && !result; cpu++) {
+        struct tl_perf_ring ring = {
+            .cpu = (uint16_t)cpu, .carries = TL_CARRIES_SAMPLES | with_samples, .size = size};
+        result = add_ring(perf, ring);
+        ring.carries = TL_CARRIES_SWITCHES | with_switches;
+        ring.size /= 4;
+        if (!result) result = add_ring(perf, ring);
+    }
+    if (!result && !perf->rings.count) result = -ENODEV;
+    if (result) tl_perf_close(perf);
+    return result;
+}
+
+int tl_perf_open(struct tl_perf *perf, const struct tl_perf_options *options) {
+    perf->options = *options;
+    perf->sees_kernel = true;
+    for (size_t size = LARGEST_RING;;) {
+        int result = add_rings(perf, size);
+        if ((result == -EACCES || result == -EPERM) && perf->sees_kernel)
+            perf->sees_kernel = false;
+        else if (result == -ENOMEM && size > SMALLEST_RING)
+            size /= 2; /* rings count as locked memory */
+        else
+            return result;
+    }
+}
+
+void tl_perf_close(struct tl_perf *perf) {
+    TL_EACH (ring, &perf->rings) {
+        munmap(ring->control, page_size() + ring->size);
+        close(ring->fd);
+        tl_map_release(&ring->voices);
+    }
+    TL_RELEASE(&perf->rings);
+    TL_RELEASE(&perf->polled);
+}
+
+void tl_perf_wait(struct tl_perf *perf, int milliseconds) {
+    if (poll(perf->polled.items, perf->polled.count, milliseconds) <= 0) return;
+    TL_EACH (polled, &perf->polled)
+        if (polled->revents & POLLHUP) polled->fd = -1;
+}
+
+static const struct perf_event_header *record_at(struct tl_perf *perf, const struct tl_perf_ring *ring,
+                                                 uint64_t position) {
+    const uint8_t *data = (const uint8_t *)ring->control + ring->control->data_offset;
+    size_t offset = position & (ring->size - 1);
+    const struct perf_event_header *record = (const void *)(data + offset);
+    size_t before_wrap = ring->size - offset;
+    if (record->size <= before_wrap) return record;
+    memcpy(perf->unwrapped, record, before_wrap);
+    memcpy((uint8_t *)perf->unwrapped + before_wrap, data, record->size - before_wrap);
+    return (const void *)perf->unwrapped;
+}
+
+/* Each thread is heard through one event. A rival that speaks twice in a row takes over, as the tid has
+ * passed to a new thread. */
+static bool is_echo(struct tl_perf_ring *ring, const struct perf_event_header *record) {
+    if (record->type == PERF_RECORD_LOST) return false;
+    uint32_t tid = tl_happening_thread(record), event = (uint32_t)tl_happening_event(record);
+    uint64_t voices = tl_map_get(&ring->voices, tid), rival = voices >> 32;
+    bool is_heard = !voices || event == (uint32_t)voices || event == rival;
+    if (is_heard || !rival) tl_map_set(&ring->voices, tid, is_heard ? event : (uint64_t)event << 32 | voices);
+    return !is_heard;
+}
+
+static void take_record(struct tl_perf_ring *ring, const struct perf_event_header *record,
+                        tl_happenings *happenings) {
+    ring->last_ns = tl_happening_time(record);
+    if (record->type == PERF_RECORD_LOST && !(ring->carries & TL_CARRIES_SAMPLES)) return;
+    struct tl_happening happening;
+    if (!tl_happening_decode(record, &happening)) return;
+    happening.cpu = ring->cpu;
+    TL_PUSH(happenings, happening);
+}
+
+/* The kernel tells of a loss only with the next record, which is late and may never come. */
+static void note_gap(struct tl_perf_ring *ring, uint64_t tail, tl_happenings *happenings) {
+    if (!ring->full_at || tail < ring->full_at) return;
+    ring->full_at = 0;
+    TL_PUSH(happenings, (struct tl_happening){.ns = ring->last_ns,
+                                              .kind = TL_HAPPENED_GAP,
+                                              .gap = {ring->gap_end_ns, ring->carries}});
+}
+
+static void read_ring(struct tl_perf *perf, struct tl_perf_ring *ring, uint64_t horizon_ns,
+                      tl_happenings *happenings) {
+    /* Pairs with the kernel's barrier between writing a record and advancing the head. */
+    uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+    uint64_t start = ring->control->data_tail;
+    uint64_t tail = start;
+    while (tail != head) {
+        const struct perf_event_header *record = record_at(perf, ring, tail);
+        if (tl_happening_time(record) >= horizon_ns) break;
+        if (!perf->has_echoes || !is_echo(ring, record)) take_record(ring, record, happenings);
+        tail += record->size;
+        note_gap(ring, tail, happenings);
+    }
+    head = __atomic_load_n(&ring->control->data_head, __ATOMIC_RELAXED);
+    /* The records have been read before the kernel may overwrite them. */
+    __atomic_store_n(&ring->control->data_tail, tail, __ATOMIC_RELEASE);
+    size_t largest = LARGEST_OTHER_RECORD;
+    if (ring->carries & TL_CARRIES_SAMPLES) largest += TL_MIN(ring->size / FEWEST_SAMPLES, TL_MAX_STACK_COPY);
+    if (ring->size - (head - start) >= largest) return;
+    if (!ring->full_at) ring->full_at = head;
+    ring->gap_end_ns = tl_monotonic_ns();
+    note_gap(ring, tail, happenings);
+}
+
+void tl_perf_read(struct tl_perf *perf, uint64_t horizon_ns, tl_happenings *happenings) {
+    TL_EACH (ring, &perf->rings) read_ring(perf, ring, horizon_ns, happenings);
+}

@@ -1,0 +1,181 @@
+/* Two threads. The reader empties the kernel's small rings on time and visits blocked threads. The unwinder
+ * may take long over a file's symbols, or wait for the sink, while a backlog builds up between them. */
+#include "recorder/samples/sampler.h"
+
+#include "base/syscall.h"
+#include "recorder/samples/following.h"
+#include "recorder/samples/sleepers.h"
+#include "recorder/samples/timeline.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <string.h>
+
+enum {
+    NS_PER_SECOND = 1000000000,
+    READ_INTERVAL_MS = 4,
+    UNWIND_INTERVAL_NS = 25000000,
+    MAX_BACKLOG_BYTES = 256 << 20, /* past it, stacks are dropped */
+};
+
+struct sampler {
+    struct tl_sink *sink;
+    struct tl_perf perf;
+    struct tl_following following;
+    struct tl_intake *intake;
+    struct tl_sleepers sleepers;
+    struct tl_stacks *stacks;
+    struct tl_timeline *timeline;
+    pthread_t reader, unwinder;
+    _Atomic bool stopping;
+
+    pthread_mutex_t lock; /* over the rest; taken with no other */
+    pthread_cond_t has_work;
+    tl_happenings backlog;
+    size_t backlog_bytes;
+    uint64_t woken_ns;
+    uint64_t end_ns; /* 0 until the reader has finished */
+};
+
+static void hand_over(struct sampler *sampler, const tl_happenings *happenings, uint64_t now_ns,
+                      bool is_last) {
+    pthread_mutex_lock(&sampler->lock);
+    bool wakes = is_last || now_ns - sampler->woken_ns >= UNWIND_INTERVAL_NS;
+    TL_EACH (happening, happenings) {
+        if (happening->kind == TL_HAPPENED_MAP)
+            wakes = true; /* its file is best opened while the process lives */
+        else if (happening->kind <= TL_HAPPENED_SLEEPER && sampler->backlog_bytes > MAX_BACKLOG_BYTES)
+            tl_happening_release(happening);
+        sampler->backlog_bytes += tl_happening_weight(happening);
+        TL_PUSH(&sampler->backlog, *happening);
+    }
+    if (is_last) sampler->end_ns = now_ns;
+    if (wakes) sampler->woken_ns = now_ns;
+    pthread_mutex_unlock(&sampler->lock);
+    if (wakes) pthread_cond_signal(&sampler->has_work);
+}
+
+static void *read_rings(void *context) {
+    struct sampler *sampler = context;
+    tl_happenings happenings = {0};
+    for (bool is_last = false; !is_last;) {
+        tl_perf_wait(&sampler->perf, READ_INTERVAL_MS);
+        is_last = atomic_load(&sampler->stopping);
+        uint64_t now_ns = tl_intake_take(sampler->intake, &happenings);
+        TL_EACH (happening, &happenings) tl_sleepers_follow(&sampler->sleepers, happening);
+        hand_over(sampler, &happenings, now_ns, is_last);
+        if (!is_last) tl_sleepers_visit(&sampler->sleepers, now_ns, sampler->intake);
+    }
+    TL_RELEASE(&happenings);
+    return NULL;
+}
+
+/* Trades an empty array for the backlog. Returns whether more may come. */
+static bool take_backlog(struct sampler *sampler, tl_happenings *happenings) {
+    pthread_mutex_lock(&sampler->lock);
+    if (!sampler->end_ns && !sampler->backlog.count) pthread_cond_wait(&sampler->has_work, &sampler->lock);
+    tl_happenings spare = *happenings;
+    *happenings = sampler->backlog;
+    sampler->backlog = spare;
+    sampler->backlog_bytes = 0;
+    bool goes_on = !sampler->end_ns;
+    pthread_mutex_unlock(&sampler->lock);
+    return goes_on;
+}
+
+static void *unwind(void *context) {
+    struct sampler *sampler = context;
+    tl_happenings happenings = {0};
+    for (bool goes_on = true; goes_on; happenings.count = 0) {
+        goes_on = take_backlog(sampler, &happenings);
+        TL_EACH (happening, &happenings) {
+            tl_timeline_take(sampler->timeline, happening);
+            tl_happening_release(happening);
+        }
+        tl_timeline_flush(sampler->timeline);
+    }
+    TL_RELEASE(&happenings);
+    return NULL;
+}
+
+static void free_sampler(struct sampler *sampler) {
+    tl_following_close(&sampler->following);
+    tl_perf_close(&sampler->perf);
+    tl_timeline_finish(sampler->timeline, sampler->end_ns);
+    tl_stacks_finish(sampler->stacks);
+    tl_sleepers_release(&sampler->sleepers);
+    TL_RELEASE(&sampler->backlog);
+    tl_free(sampler);
+}
+
+static void stop(void *state) {
+    struct sampler *sampler = state;
+    atomic_store(&sampler->stopping, true);
+    pthread_join(sampler->reader, NULL);
+    tl_intake_free(sampler->intake);
+    pthread_join(sampler->unwinder, NULL);
+    tl_sink_lock(sampler->sink);
+    tl_following_warn(&sampler->following, sampler->sink);
+    if (sampler->sleepers.refusals)
+        tl_sink_warn(sampler->sink,
+                     "some blocked threads have no stack, as the recorder may not read their memory");
+    tl_sink_unlock(sampler->sink);
+    free_sampler(sampler);
+}
+
+/* Returns 0 or an errno. */
+static int start_threads(struct sampler *sampler) {
+    pthread_mutex_init(&sampler->lock, NULL);
+    pthread_cond_init(&sampler->has_work, NULL);
+    uint64_t signals = tl_signals_block();
+    int code = pthread_create(&sampler->unwinder, NULL, unwind, sampler);
+    if (!code) {
+        code = pthread_create(&sampler->reader, NULL, read_rings, sampler);
+        if (code) hand_over(sampler, &(tl_happenings){0}, tl_monotonic_ns(), true);
+        if (code) pthread_join(sampler->unwinder, NULL);
+    }
+    tl_signals_restore(signals);
+    return code;
+}
+
+static void note_refusal(struct tl_source_context *context, int code) {
+    context->perf_refusal = code;
+    if (context->options->whole_system)
+        tl_describe(&context->error,
+                    "cannot sample the whole system: %s; --all needs root, CAP_PERFMON or a "
+                    "kernel.perf_event_paranoid of 0 or less",
+                    strerror(code));
+}
+
+static void *start(struct tl_source_context *context) {
+    const struct tl_recording_options *options = context->options;
+    if (!options->sample_hz) return NULL;
+    struct sampler *sampler = TL_NEW(struct sampler);
+    uint64_t period_ns = NS_PER_SECOND / options->sample_hz;
+    int result =
+        tl_perf_open(&sampler->perf, &(struct tl_perf_options){options->pid, period_ns, options->whole_system,
+                                                               options->is_running});
+    if (!result && options->is_running) result = tl_following_open(&sampler->following, &sampler->perf);
+    if (result) {
+        tl_perf_close(&sampler->perf);
+        note_refusal(context, -result);
+        tl_free(sampler);
+        return NULL;
+    }
+    sampler->sink = context->sink;
+    sampler->intake = tl_intake_new(&sampler->perf, context->sink);
+    sampler->stacks = tl_stacks_new(context->sink, options);
+    sampler->timeline = tl_timeline_new(&(struct tl_timeline_options){
+        context->sink, sampler->stacks, period_ns, sampler->perf.sees_kernel, options->whole_system});
+    int code = start_threads(sampler);
+    if (!code) {
+        tl_following_start(&sampler->following, sampler->intake);
+        return sampler;
+    }
+    tl_describe(&context->error, "cannot start the threads that take samples: %s", strerror(code));
+    tl_intake_free(sampler->intake);
+    free_sampler(sampler);
+    return NULL;
+}
+
+const struct tl_source tl_sampler_source = {.start = start, .stop = stop};

@@ -1,0 +1,306 @@
+#include "recorder/samples/timeline.h"
+
+#include "base/text.h"
+
+#include <inttypes.h>
+
+enum { BATCH_EVENTS = 2048, NOTABLE_NS = 50000000, NOTABLE_PERCENT = 10 };
+
+enum state { UNKNOWN, RUNNING, BLOCKED, PREEMPTED };
+
+struct thread {
+    uint32_t pid, tid;
+    enum state state;
+    bool is_presumed; /* to be running, though it may be waiting for a CPU */
+    uint16_t cpu;
+    uint32_t stack; /* on which it is blocked */
+    uint64_t since_ns;
+    int64_t uncovered_ns; /* its time on the CPU, less what its samples stand for */
+};
+
+/* An event that lacks the capture's ids, and has its times in nanoseconds. */
+struct draft {
+    uint32_t pid, tid;
+    struct tl_event event;
+};
+
+struct tl_timeline {
+    struct tl_timeline_options options;
+    struct tl_map threads;       /* by tid */
+    struct tl_map thread_counts; /* by pid */
+    struct tl_map mapped;        /* the pids whose mappings are known */
+    TL_ARRAY(struct draft) drafts;
+    uint64_t no_samples_until_ns, no_switches_until_ns, no_maps_until_ns;
+    uint64_t lost_samples, dropped_samples, time_in_gaps_ns;
+    uint64_t cpu_ns;
+    int64_t left_over_ns; /* uncovered, of threads that have ended */
+    bool throttled;
+};
+
+struct tl_timeline *tl_timeline_new(const struct tl_timeline_options *options) {
+    struct tl_timeline *timeline = TL_NEW(struct tl_timeline);
+    timeline->options = *options;
+    return timeline;
+}
+
+void tl_timeline_flush(struct tl_timeline *timeline) {
+    if (!timeline->drafts.count) return;
+    struct tl_sink *sink = timeline->options.sink;
+    struct tl_capture_ids *ids = tl_sink_lock(sink);
+    TL_EACH (draft, &timeline->drafts) {
+        struct tl_event *event = &draft->event;
+        struct tl_member *thread = tl_sink_member(sink, draft->pid, draft->tid, event->time);
+        event->thread = tl_roster_id(ids, thread);
+        event->process = thread->process->id;
+        uint64_t end = tl_sink_ticks(sink, event->time + event->duration);
+        event->time = tl_sink_ticks(sink, event->time);
+        event->duration = end - TL_MIN(end, event->time);
+        if (event->kind == TL_EVENT_SAMPLE ? event->sample.stack : event->off_cpu.stack)
+            tl_stacks_write(timeline->options.stacks, event);
+        else
+            tl_write_event(ids->writer, event);
+    }
+    tl_sink_unlock(sink);
+    timeline->drafts.count = 0;
+}
+
+static void write_event(struct tl_timeline *timeline, const struct thread *thread, struct tl_event event) {
+    TL_PUSH(&timeline->drafts, (struct draft){thread->pid, thread->tid, event});
+    if (timeline->drafts.count == BATCH_EVENTS) tl_timeline_flush(timeline);
+}
+
+static void write_sample(struct tl_timeline *timeline, const struct thread *thread, uint64_t ns,
+                         uint32_t stack) {
+    write_event(timeline, thread,
+                (struct tl_event){.kind = TL_EVENT_SAMPLE,
+                                  .time = ns,
+                                  .sample = {stack, thread->cpu + 1U, timeline->options.period_ns}});
+}
+
+/* A tick that finds the thread in the kernel gives no sample unless the kernel may be seen. Those ticks are
+ * what is left of the thread's time on the CPU. */
+static void count_run(struct tl_timeline *timeline, struct thread *thread, uint64_t ns) {
+    uint64_t period = timeline->options.period_ns;
+    uint64_t gap_end = TL_MIN(TL_MAX(timeline->no_samples_until_ns, thread->since_ns), ns);
+    timeline->time_in_gaps_ns += gap_end - thread->since_ns;
+    timeline->cpu_ns += ns - thread->since_ns;
+    thread->uncovered_ns += (int64_t)(ns - gap_end);
+    if (timeline->options.sees_kernel) return;
+    /* Up to a period is the next sample's. */
+    for (; thread->uncovered_ns >= (int64_t)(period + period / 2); thread->uncovered_ns -= (int64_t)period) {
+        uint64_t ago = (uint64_t)thread->uncovered_ns - period;
+        write_sample(timeline, thread, ns - TL_MIN(ago, ns - gap_end), 0);
+    }
+}
+
+static void change_state(struct tl_timeline *timeline, struct thread *thread, enum state state, uint64_t ns) {
+    ns = TL_MAX(ns, thread->since_ns);
+    if (thread->state == RUNNING) {
+        count_run(timeline, thread, ns);
+    } else if (thread->state != UNKNOWN) {
+        enum tl_switch_reason reason = thread->state == BLOCKED ? TL_SWITCH_BLOCKED : TL_SWITCH_PREEMPTED;
+        write_event(timeline, thread,
+                    (struct tl_event){.kind = TL_EVENT_SWITCH,
+                                      .time = thread->since_ns,
+                                      .duration = ns - thread->since_ns,
+                                      .off_cpu = {.reason = reason, .stack = thread->stack}});
+    }
+    thread->state = ns < timeline->no_switches_until_ns ? UNKNOWN : state;
+    thread->since_ns = ns;
+    thread->stack = 0;
+    thread->is_presumed = false;
+}
+
+static struct thread *find_thread(const struct tl_timeline *timeline, uint32_t tid) {
+    return (struct thread *)(uintptr_t)tl_map_get(&timeline->threads, tid);
+}
+
+/* Returns how many threads its process has left. */
+static uint64_t end_thread(struct tl_timeline *timeline, struct thread *thread, uint64_t ns) {
+    change_state(timeline, thread, UNKNOWN, ns);
+    timeline->left_over_ns += thread->uncovered_ns;
+    uint64_t left = tl_map_get(&timeline->thread_counts, thread->pid) - 1;
+    tl_map_set(&timeline->thread_counts, thread->pid, left);
+    tl_map_set(&timeline->threads, thread->tid, 0);
+    tl_free(thread);
+    return left;
+}
+
+/* Those of one process, or with a `pid` of 0 all. */
+static void end_threads(struct tl_timeline *timeline, uint32_t pid, uint64_t ns) {
+    TL_ARRAY(struct thread *) ending = {0};
+    for (size_t i = 0; i < timeline->threads.capacity; i++) {
+        struct thread *thread = (struct thread *)(uintptr_t)timeline->threads.entries[i].value;
+        if (thread && (!pid || thread->pid == pid)) TL_PUSH(&ending, thread);
+    }
+    TL_EACH (thread, &ending) end_thread(timeline, *thread, ns);
+    TL_RELEASE(&ending);
+}
+
+static struct thread *thread_of(struct tl_timeline *timeline, const struct tl_happening *happening) {
+    struct thread *thread = find_thread(timeline, happening->tid);
+    if (thread && thread->pid == happening->pid) return thread;
+    if (thread) end_thread(timeline, thread, thread->since_ns);
+    thread = TL_NEW(struct thread);
+    *thread = (struct thread){.pid = happening->pid, .tid = happening->tid, .cpu = happening->cpu};
+    tl_map_set(&timeline->threads, thread->tid, (uintptr_t)thread);
+    tl_map_set(&timeline->thread_counts, thread->pid, tl_map_get(&timeline->thread_counts, thread->pid) + 1);
+    return thread;
+}
+
+static void know_maps(struct tl_timeline *timeline, uint32_t pid, uint64_t ns) {
+    if (tl_map_get(&timeline->mapped, pid) > timeline->no_maps_until_ns) return;
+    tl_stacks_read_maps(timeline->options.stacks, pid, ns);
+    tl_map_set(&timeline->mapped, pid, TL_MAX(ns, timeline->no_maps_until_ns + 1));
+}
+
+static uint32_t add_stack(struct tl_timeline *timeline, const struct tl_happening *happening) {
+    const struct tl_snapshot *snapshot = happening->snapshot;
+    bool has_user_part = snapshot->registers.known;
+    if (has_user_part) know_maps(timeline, happening->pid, happening->ns);
+    return tl_stacks_add(timeline->options.stacks,
+                         &(struct tl_raw_stack){.pid = happening->pid,
+                                                .ns = happening->ns,
+                                                .registers = has_user_part ? &snapshot->registers : NULL,
+                                                .memory = &(struct tl_memory){.stack = snapshot->stack},
+                                                .kernel = snapshot->kernel,
+                                                .kernel_count = snapshot->kernel_count});
+}
+
+static void take_sample(struct tl_timeline *timeline, const struct tl_happening *sample) {
+    struct thread *thread = thread_of(timeline, sample);
+    thread->cpu = sample->cpu;
+    if (thread->state == RUNNING) {
+        change_state(timeline, thread, RUNNING, sample->ns);
+        if (sample->ns >= timeline->no_samples_until_ns)
+            thread->uncovered_ns -= (int64_t)timeline->options.period_ns;
+    }
+    if (sample->snapshot)
+        write_sample(timeline, thread, sample->ns, add_stack(timeline, sample));
+    else
+        timeline->dropped_samples++;
+}
+
+/* The copy is true only if the thread has not run since it blocked. */
+static void take_sleeper(struct tl_timeline *timeline, const struct tl_happening *sleeper) {
+    struct thread *thread = find_thread(timeline, sleeper->tid);
+    if (sleeper->snapshot && thread && thread->state == BLOCKED &&
+        thread->since_ns == sleeper->snapshot->blocked_ns)
+        thread->stack = add_stack(timeline, sleeper);
+}
+
+static void take_switch(struct tl_timeline *timeline, const struct tl_happening *happening,
+                        enum state state) {
+    struct thread *thread = thread_of(timeline, happening);
+    thread->cpu = happening->cpu;
+    if (thread->is_presumed && state == RUNNING) thread->state = PREEMPTED;
+    change_state(timeline, thread, state, happening->ns);
+}
+
+static void take_found(struct tl_timeline *timeline, const struct tl_happening *found, enum state state) {
+    struct thread *thread = thread_of(timeline, found);
+    know_maps(timeline, found->pid, found->ns);
+    if (thread->state != UNKNOWN) return;
+    change_state(timeline, thread, state, found->ns);
+    thread->is_presumed = thread->state == RUNNING;
+}
+
+static void take_fork(struct tl_timeline *timeline, const struct tl_happening *fork) {
+    thread_of(timeline, fork);
+    if (fork->pid == fork->parent.pid) return;
+    tl_stacks_fork(timeline->options.stacks, fork->parent.pid, fork->pid);
+    tl_map_set(&timeline->mapped, fork->pid, tl_map_get(&timeline->mapped, fork->parent.pid));
+}
+
+static void take_exec(struct tl_timeline *timeline, const struct tl_happening *exec) {
+    thread_of(timeline, exec);
+    /* Any thread but the first takes the first's tid as it execs, and its own ends without a word. */
+    if (tl_map_get(&timeline->thread_counts, exec->pid) > 1) end_threads(timeline, exec->pid, exec->ns);
+    /* The program's first switch comes later. With the whole system sampled, most processes have none. */
+    take_switch(timeline, exec, timeline->options.whole_system ? UNKNOWN : RUNNING);
+    tl_stacks_exec(timeline->options.stacks, exec->pid);
+    tl_map_set(&timeline->mapped, exec->pid, exec->ns);
+}
+
+static void take_exit(struct tl_timeline *timeline, const struct tl_happening *exit) {
+    struct thread *thread = find_thread(timeline, exit->tid);
+    if (!thread || end_thread(timeline, thread, exit->ns)) return;
+    tl_stacks_exit(timeline->options.stacks, exit->pid);
+    tl_map_set(&timeline->mapped, exit->pid, 0);
+}
+
+static void take_gap(struct tl_timeline *timeline, const struct tl_happening *gap) {
+    unsigned carries = gap->gap.carries;
+    for (size_t i = 0; i < timeline->threads.capacity; i++) {
+        struct thread *thread = (struct thread *)(uintptr_t)timeline->threads.entries[i].value;
+        if (thread && carries & TL_CARRIES_SWITCHES) change_state(timeline, thread, UNKNOWN, gap->ns);
+    }
+    if (carries & TL_CARRIES_SAMPLES) timeline->no_samples_until_ns = gap->gap.end_ns;
+    if (carries & TL_CARRIES_SWITCHES) timeline->no_switches_until_ns = gap->gap.end_ns;
+    if (carries & TL_CARRIES_TASKS) timeline->no_maps_until_ns = gap->gap.end_ns;
+}
+
+void tl_timeline_take(struct tl_timeline *timeline, const struct tl_happening *happening) {
+    switch ((enum tl_happening_kind)happening->kind) {
+    case TL_HAPPENED_SAMPLE: take_sample(timeline, happening); break;
+    case TL_HAPPENED_SLEEPER: take_sleeper(timeline, happening); break;
+    case TL_HAPPENED_RESUMED: take_switch(timeline, happening, RUNNING); break;
+    case TL_HAPPENED_BLOCKED: take_switch(timeline, happening, BLOCKED); break;
+    case TL_HAPPENED_PREEMPTED: take_switch(timeline, happening, PREEMPTED); break;
+    case TL_HAPPENED_FOUND_RUNNING: take_found(timeline, happening, RUNNING); break;
+    case TL_HAPPENED_FOUND_BLOCKED: take_found(timeline, happening, BLOCKED); break;
+    case TL_HAPPENED_FORK: take_fork(timeline, happening); break;
+    case TL_HAPPENED_EXEC: take_exec(timeline, happening); break;
+    case TL_HAPPENED_EXIT: take_exit(timeline, happening); break;
+    case TL_HAPPENED_MAP:
+        tl_stacks_map(timeline->options.stacks, happening->pid, happening->ns, happening->mapping);
+        break;
+    case TL_HAPPENED_GAP: take_gap(timeline, happening); break;
+    case TL_HAPPENED_LOSS: timeline->lost_samples += happening->lost_samples; break;
+    case TL_HAPPENED_THROTTLE: timeline->throttled = true; break;
+    case TL_HAPPENED_NAME: break;
+    }
+}
+
+static void warn_and_free(struct tl_sink *sink, char *text) {
+    tl_sink_warn(sink, text);
+    tl_free(text);
+}
+
+static void give_warnings(const struct tl_timeline *timeline) {
+    struct tl_sink *sink = timeline->options.sink;
+    /* The kernel never counts those of a gap that lasts to the end. */
+    uint64_t lost = timeline->lost_samples ? timeline->lost_samples
+                                           : timeline->time_in_gaps_ns / timeline->options.period_ns;
+    lost += timeline->dropped_samples;
+    if (lost)
+        warn_and_free(sink, tl_format("about %" PRIu64
+                                      " sample%s lost because the recorder fell behind; lower --sample",
+                                      lost, lost == 1 ? " was" : "s were"));
+    if (timeline->no_switches_until_ns)
+        tl_sink_warn(sink, "context switches were lost because the recorder fell behind, so some time off "
+                           "the CPU is missing");
+    if (timeline->throttled)
+        tl_sink_warn(
+            sink, "the kernel held samples back; lower --sample, or raise kernel.perf_event_max_sample_rate");
+    uint64_t percent =
+        timeline->left_over_ns < NOTABLE_NS ? 0 : (uint64_t)timeline->left_over_ns * 100 / timeline->cpu_ns;
+    if (percent >= NOTABLE_PERCENT)
+        warn_and_free(sink,
+                      tl_format("%" PRIu64 "%% of the CPU time is in no sample, as happens when threads end "
+                                "before their next one is due; raise --sample",
+                                percent));
+}
+
+void tl_timeline_finish(struct tl_timeline *timeline, uint64_t ns) {
+    end_threads(timeline, 0, ns);
+    tl_timeline_flush(timeline);
+    tl_sink_lock(timeline->options.sink);
+    give_warnings(timeline);
+    tl_sink_unlock(timeline->options.sink);
+    tl_map_release(&timeline->threads);
+    tl_map_release(&timeline->thread_counts);
+    tl_map_release(&timeline->mapped);
+    TL_RELEASE(&timeline->drafts);
+    tl_free(timeline);
+}

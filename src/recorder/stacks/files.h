@@ -1,0 +1,41 @@
+/* The files that processes have mapped. Each is held open from then on, so it outlives its name. */
+#ifndef TL_RECORDER_STACKS_FILES_H
+#define TL_RECORDER_STACKS_FILES_H
+
+#include "base/map.h"
+#include "recorder/stacks.h"
+#include "symbols/module.h"
+
+#include <sys/stat.h>
+
+struct tl_mapped_file {
+    char *path;
+    char *build_id;
+    bool is_agent;
+    /* The unwinding thread's, until it has loaded the file. */
+    int descriptor; /* or -1 */
+    struct stat status;
+    bool is_loaded;
+    struct tl_module *module; /* NULL if it cannot be read */
+    char *fault;              /* then why */
+    /* The naming thread's. */
+    uint32_t capture_id;
+    bool is_introduced, has_warned;
+};
+
+struct tl_mapped_files {
+    TL_ARRAY(struct tl_mapped_file *) all;
+    struct tl_map by_identity;
+};
+
+/* `ns` is when it was mapped. */
+struct tl_mapped_file *tl_mapped_file_find(struct tl_mapped_files *files, uint32_t pid, uint64_t ns,
+                                           const struct tl_mapping *mapping);
+/* Reads it, the first time. NULL if that fails. */
+struct tl_module *tl_mapped_file_load(struct tl_mapped_file *file);
+void tl_mapped_files_release(struct tl_mapped_files *files);
+
+/* A file's time as CLOCK_MONOTONIC had it; 0 if that was before the boot. It may be a few ms early. */
+uint64_t tl_file_time_ns(struct timespec time);
+
+#endif

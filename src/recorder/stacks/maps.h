@@ -1,0 +1,22 @@
+/* Reads a process's mappings from /proc. */
+#ifndef TL_RECORDER_STACKS_MAPS_H
+#define TL_RECORDER_STACKS_MAPS_H
+
+#include "recorder/stacks.h"
+
+#include <limits.h>
+#include <stdio.h>
+
+struct tl_maps {
+    FILE *file;
+    bool is_code;   /* the latest is executable */
+    bool is_frozen; /* it is private, and not writable */
+    char line[2 * PATH_MAX];
+};
+
+/* It has none if they cannot be read. */
+struct tl_maps tl_maps_open(uint32_t pid);
+/* Call it until it returns false, which closes the file. The path is valid until the next call. */
+bool tl_maps_next(struct tl_maps *maps, struct tl_mapping *mapping);
+
+#endif

@@ -1,0 +1,193 @@
+#include "recorder/stacks/naming.h"
+
+#include "base/text.h"
+
+#include <signal.h>
+
+enum {
+    NS_PER_MS = 1000000,
+    NS_PER_SECOND = 1000 * NS_PER_MS,
+    IDLE_ROUND_NS = 50 * NS_PER_MS,
+    JIT_ROUND_NS = 5 * NS_PER_MS,   /* how closely the lines of a perf map are timed */
+    JIT_DELAY_NS = 300 * NS_PER_MS, /* for a name to come through a ring, and its process to be known */
+};
+
+typedef TL_ARRAY(struct tl_errand) errands;
+
+struct known_link {
+    struct tl_link link;
+    uint32_t stack; /* 0 until written, and for good if it depends on the time */
+};
+
+struct tl_naming {
+    struct tl_sink *sink;
+    pthread_t thread;
+    pthread_mutex_t lock; /* for the next three; taken after the sink's */
+    pthread_cond_t finishing;
+    errands inbox;
+    bool is_finishing;
+
+    errands taken, waiting, jit_names;
+    struct tl_frames *frames;
+    TL_ARRAY(struct known_link) links;
+    TL_ARRAY(uint32_t) path;
+    TL_ARRAY(struct tl_jit *) jits;
+    struct tl_map jit_by_pid;
+    TL_ARRAY(struct tl_jit_file *) jit_files;
+    uint64_t revised_ns;
+};
+
+static uint32_t write_stack(struct tl_naming *naming, uint32_t link, uint64_t time) {
+    struct known_link *links = naming->links.items;
+    if (link > naming->links.count) return 0;
+    for (; link && !links[link - 1].stack; link = links[link - 1].link.caller) TL_PUSH(&naming->path, link);
+    uint32_t stack = link ? links[link - 1].stack : 0;
+    for (bool is_timeless = true; naming->path.count; naming->path.count--) {
+        struct known_link *known = &links[TL_LAST(&naming->path) - 1];
+        stack = tl_frames_push(naming->frames, stack, &known->link.place, known->link.flags, time);
+        is_timeless = is_timeless && known->link.place.kind != TL_PLACE_JIT;
+        if (is_timeless) known->stack = stack;
+    }
+    return stack;
+}
+
+static void write_event(struct tl_naming *naming, struct tl_errand *errand) {
+    struct tl_event *event = &errand->event;
+    uint32_t *stack = event->kind == TL_EVENT_SAMPLE       ? &event->sample.stack
+                      : event->kind == TL_EVENT_SWITCH     ? &event->off_cpu.stack
+                      : event->kind == TL_EVENT_ALLOCATION ? &event->allocation.stack
+                                                           : NULL;
+    if (stack) *stack = write_stack(naming, *stack, event->time);
+    if (errand->file) event->map.module = tl_frames_module(naming->frames, errand->file);
+    tl_write_event(tl_sink_lock(naming->sink)->writer, event);
+    tl_sink_unlock(naming->sink);
+    if (event->kind == TL_EVENT_SWITCH) tl_free((void *)event->off_cpu.next_name);
+}
+
+static struct tl_jit *latest_jit(const struct tl_naming *naming, uint32_t pid) {
+    return (struct tl_jit *)(uintptr_t)tl_map_get(&naming->jit_by_pid, pid);
+}
+
+static void add_jit_name(struct tl_naming *naming, struct tl_errand *errand) {
+    const struct tl_event *event = &errand->event;
+    struct tl_jit *jit = latest_jit(naming, errand->pid);
+    while (jit && jit->earlier && jit->born > event->time) jit = jit->earlier;
+    char *name = (char *)event->jit.name;
+    if (jit)
+        tl_jit_add(
+            jit, &(struct tl_jit_name){event->jit.address, event->jit.size, event->time, event->time, name});
+    tl_free(name);
+}
+
+static void end_jit(struct tl_naming *naming, const struct tl_jit *jit) {
+    size_t kept = 0;
+    TL_EACH (file, &naming->jit_files) {
+        if (tl_jit_file_owner(*file) == jit)
+            tl_jit_file_close(*file, naming->sink, true);
+        else
+            naming->jit_files.items[kept++] = *file;
+    }
+    naming->jit_files.count = kept;
+}
+
+static void accept_errand(struct tl_naming *naming, const struct tl_errand *errand) {
+    switch (errand->kind) {
+    case TL_ERRAND_LINK: TL_PUSH(&naming->links, (struct known_link){.link = errand->link}); break;
+    case TL_ERRAND_EVENT: TL_PUSH(&naming->waiting, *errand); break;
+    case TL_ERRAND_JIT_NAME: TL_PUSH(&naming->jit_names, *errand); break;
+    case TL_ERRAND_JIT_FILE: TL_PUSH(&naming->jit_files, errand->jit_file); break;
+    case TL_ERRAND_JIT_END: end_jit(naming, errand->jit); break;
+    case TL_ERRAND_JIT_BEGIN:
+        errand->jit->earlier = latest_jit(naming, errand->jit->pid);
+        tl_map_set(&naming->jit_by_pid, errand->jit->pid, (uintptr_t)errand->jit);
+        TL_PUSH(&naming->jits, errand->jit);
+    }
+}
+
+static void run_sent_before(struct tl_naming *naming, errands *queue, uint64_t ns,
+                            void (*run)(struct tl_naming *, struct tl_errand *)) {
+    size_t done = 0;
+    while (done < queue->count && queue->items[done].sent_ns < ns) run(naming, &queue->items[done++]);
+    queue->count -= done;
+    if (done) memmove(queue->items, queue->items + done, queue->count * sizeof *queue->items);
+}
+
+/* Returns whether this is the last round. */
+static bool wait_and_take(struct tl_naming *naming, uint64_t wait_ns) {
+    uint64_t until = tl_monotonic_ns() + wait_ns;
+    struct timespec deadline = {(time_t)(until / NS_PER_SECOND), (long)(until % NS_PER_SECOND)};
+    pthread_mutex_lock(&naming->lock);
+    if (!naming->is_finishing)
+        pthread_cond_clockwait(&naming->finishing, &naming->lock, CLOCK_MONOTONIC, &deadline);
+    errands taken = naming->inbox;
+    naming->inbox = naming->taken;
+    naming->taken = taken;
+    bool is_last = naming->is_finishing;
+    pthread_mutex_unlock(&naming->lock);
+    TL_EACH (errand, &naming->taken) accept_errand(naming, errand);
+    naming->taken.count = 0;
+    return is_last;
+}
+
+static void *run(void *context) {
+    struct tl_naming *naming = context;
+    for (bool is_last = false, has_files = false; !is_last;) {
+        is_last = wait_and_take(naming, has_files ? JIT_ROUND_NS : IDLE_ROUND_NS);
+        uint64_t now = is_last ? UINT64_MAX : tl_monotonic_ns();
+        has_files = false;
+        TL_EACH (file, &naming->jit_files) has_files |= tl_jit_file_read(*file, naming->sink);
+        run_sent_before(naming, &naming->jit_names, now - JIT_DELAY_NS / 2, add_jit_name);
+        run_sent_before(naming, &naming->waiting, now - JIT_DELAY_NS, write_event);
+        if (now - naming->revised_ns < NS_PER_SECOND) continue;
+        tl_frames_revise(naming->frames);
+        naming->revised_ns = now;
+    }
+    return NULL;
+}
+
+struct tl_naming *tl_naming_start(struct tl_sink *sink) {
+    struct tl_naming *naming = TL_NEW(struct tl_naming);
+    naming->sink = sink;
+    naming->frames = tl_frames_new(sink);
+    pthread_mutex_init(&naming->lock, NULL);
+    pthread_cond_init(&naming->finishing, NULL);
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    if (pthread_create(&naming->thread, NULL, run, naming)) naming->thread = pthread_self();
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return naming;
+}
+
+void tl_naming_send(struct tl_naming *naming, const struct tl_errand *errand) {
+    pthread_mutex_lock(&naming->lock);
+    TL_PUSH(&naming->inbox, *errand);
+    pthread_mutex_unlock(&naming->lock);
+}
+
+void tl_naming_finish(struct tl_naming *naming) {
+    pthread_mutex_lock(&naming->lock);
+    naming->is_finishing = true;
+    pthread_cond_signal(&naming->finishing);
+    pthread_mutex_unlock(&naming->lock);
+    if (pthread_equal(naming->thread, pthread_self()))
+        run(naming);
+    else
+        pthread_join(naming->thread, NULL);
+
+    TL_EACH (file, &naming->jit_files) tl_jit_file_close(*file, naming->sink, false);
+    TL_EACH (jit, &naming->jits) tl_jit_free(*jit);
+    tl_frames_free(naming->frames);
+    TL_RELEASE(&naming->inbox);
+    TL_RELEASE(&naming->taken);
+    TL_RELEASE(&naming->waiting);
+    TL_RELEASE(&naming->jit_names);
+    TL_RELEASE(&naming->links);
+    TL_RELEASE(&naming->path);
+    TL_RELEASE(&naming->jits);
+    TL_RELEASE(&naming->jit_files);
+    tl_map_release(&naming->jit_by_pid);
+    pthread_cond_destroy(&naming->finishing);
+    pthread_mutex_destroy(&naming->lock);
+    tl_free(naming);
+}

@@ -1,0 +1,124 @@
+#include "recorder/stacks/space.h"
+
+#include "symbols/frames.h"
+#include "unwind/native.h"
+
+#include <elf.h>
+
+enum { CACHED_RULES = 8192 };
+
+/* The first that ends after `address`. */
+static size_t position_of(const struct tl_address_space *space, uint64_t address) {
+    size_t low = 0;
+    for (size_t high = space->ranges.count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (space->ranges.items[middle].end <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+const struct tl_code_range *tl_address_space_find(const struct tl_address_space *space, uint64_t address) {
+    size_t at = position_of(space, address);
+    if (at == space->ranges.count || space->ranges.items[at].start > address) return NULL;
+    return &space->ranges.items[at];
+}
+
+uint64_t tl_code_range_address(const struct tl_code_range *range, uint64_t address) {
+    const struct tl_module *module = tl_mapped_file_load(range->file);
+    uint64_t offset = address - range->start + range->file_offset;
+    return module ? tl_module_address_of(module, offset) : offset;
+}
+
+static bool find_code(void *context, uint64_t address, struct tl_unwind_module *module) {
+    const struct tl_code_range *range = tl_address_space_find(context, address);
+    if (!range) return false;
+    if (range->stubs) module->frame = range->stubs->frame;
+    if (range->file && tl_mapped_file_load(range->file)) {
+        module->frame = *tl_module_eh_frame(range->file->module);
+        module->bias = address - tl_code_range_address(range, address);
+        module->is_plt = tl_module_is_plt_entry(range->file->module, address - module->bias);
+    }
+    return true;
+}
+
+struct tl_address_space *tl_address_space_new(const struct tl_address_space *parent) {
+    struct tl_address_space *space = TL_NEW(struct tl_address_space);
+    space->unwinder = (struct tl_unwinder){.machine = TL_ELF_MACHINE,
+                                           .signature_bits = tl_signature_bits(),
+                                           .find = find_code,
+                                           .context = space};
+    if (!parent) return space;
+    TL_EACH (range, &parent->ranges) {
+        if (range->stubs) range->stubs->users++;
+        TL_PUSH(&space->ranges, *range);
+    }
+    return space;
+}
+
+void tl_address_space_free(struct tl_address_space *space) {
+    if (!space) return;
+    TL_EACH (range, &space->ranges) tl_stubs_drop(range->stubs);
+    TL_RELEASE(&space->ranges);
+    tl_free(space->unwinder.cache);
+    tl_free(space);
+}
+
+void tl_address_space_map(struct tl_address_space *space, struct tl_code_range range) {
+    size_t first = position_of(space, range.start), after = first, count = 0;
+    struct tl_code_range pieces[3];
+    while (after < space->ranges.count && space->ranges.items[after].start < range.end) after++;
+    if (first < after && space->ranges.items[first].start < range.start) {
+        pieces[count] = space->ranges.items[first];
+        pieces[count].end = range.start;
+        if (pieces[count].stubs) pieces[count].stubs->users++;
+        count++;
+    }
+    pieces[count++] = range;
+    if (first < after && space->ranges.items[after - 1].end > range.end) {
+        pieces[count] = space->ranges.items[after - 1];
+        pieces[count].file_offset += range.end - pieces[count].start;
+        pieces[count].start = range.end;
+        if (pieces[count].stubs) pieces[count].stubs->users++;
+        count++;
+    }
+    bool changes_rules = false;
+    for (size_t i = first; i < after; i++) {
+        const struct tl_code_range *old = &space->ranges.items[i];
+        changes_rules |= old->file || old->stubs || range.file || range.stubs;
+        tl_stubs_drop(old->stubs);
+    }
+    if (changes_rules) tl_unwinder_forget(&space->unwinder);
+
+    size_t rest = space->ranges.count - after;
+    TL_RESERVE(&space->ranges, first + count + rest);
+    memmove(space->ranges.items + first + count, space->ranges.items + after, rest * sizeof range);
+    memcpy(space->ranges.items + first, pieces, count * sizeof range);
+    space->ranges.count = first + count + rest;
+}
+
+/* The loader's first instructions have no unwind information to say that nothing called them. */
+static bool is_entry_code(const struct tl_address_space *space, uint64_t address) {
+    enum { ENTRY_CODE_SIZE = 64 };
+    const struct tl_code_range *range = tl_address_space_find(space, address);
+    const struct tl_module *module = range && range->file ? tl_mapped_file_load(range->file) : NULL;
+    if (!module || !module->entry || !tl_module_is_runtime(module)) return false;
+    struct tl_fde fde;
+    uint64_t own = tl_code_range_address(range, address);
+    return own - module->entry < ENTRY_CODE_SIZE &&
+           !tl_eh_frame_find(tl_module_eh_frame(range->file->module), own, &fde);
+}
+
+struct tl_walk tl_address_space_unwind(struct tl_address_space *space, const struct tl_raw_stack *stack,
+                                       uint64_t *addresses, size_t capacity) {
+    if (!space->unwinder.cache) {
+        space->unwinder.cache = tl_alloc(CACHED_RULES, sizeof *space->unwinder.cache);
+        space->unwinder.cache_size = CACHED_RULES;
+    }
+    struct tl_walk walk = tl_unwind(&space->unwinder, stack->registers, stack->memory, addresses, capacity);
+    if (walk.end == TL_WALK_CUT && walk.count && is_entry_code(space, addresses[walk.count - 1]))
+        walk.end = TL_WALK_WHOLE;
+    return walk;
+}

@@ -1,0 +1,34 @@
+/* The executable memory that one process has now. */
+#ifndef TL_RECORDER_STACKS_SPACE_H
+#define TL_RECORDER_STACKS_SPACE_H
+
+#include "recorder/stacks/files.h"
+#include "recorder/stacks/stubs.h"
+
+/* With neither file nor stubs, it is a JIT's. */
+struct tl_code_range {
+    uint64_t start, end, file_offset;
+    struct tl_mapped_file *file;
+    struct tl_stubs *stubs;
+};
+
+struct tl_address_space {
+    TL_ARRAY(struct tl_code_range) ranges; /* by address */
+    struct tl_unwinder unwinder;
+    struct tl_jit *jit; /* the naming thread's */
+    bool has_jit_code;
+};
+
+/* A copy of `parent`, or empty if that is NULL. */
+struct tl_address_space *tl_address_space_new(const struct tl_address_space *parent);
+void tl_address_space_free(struct tl_address_space *space);
+/* Takes over one use of the range's stubs. */
+void tl_address_space_map(struct tl_address_space *space, struct tl_code_range range);
+const struct tl_code_range *tl_address_space_find(const struct tl_address_space *space, uint64_t address);
+struct tl_walk tl_address_space_unwind(struct tl_address_space *space, const struct tl_raw_stack *stack,
+                                       uint64_t *addresses, size_t capacity);
+
+/* In the own addresses of the range's file, or the offset into it if it cannot be read. */
+uint64_t tl_code_range_address(const struct tl_code_range *range, uint64_t address);
+
+#endif

@@ -1,0 +1,225 @@
+#include "recorder/stacks.h"
+
+#include "base/text.h"
+#include "recorder/stacks/frame_pointer.h"
+#include "recorder/stacks/maps.h"
+#include "recorder/stacks/naming.h"
+#include "recorder/stacks/space.h"
+#include "unwind/native.h"
+
+#include <string.h>
+
+enum { MAX_DEPTH = 1024 };
+
+struct tl_stacks {
+    struct tl_sink *sink;
+    struct tl_naming *naming;
+    struct tl_mapped_files files;
+    struct tl_map spaces; /* by pid */
+    struct tl_map links;
+    uint64_t latest_ns;
+    struct tl_runtimes *runtimes;
+    bool sees_strangers;
+};
+
+static void take_jit_name(void *context, uint32_t pid, const struct tl_event *event) {
+    struct tl_errand errand = {TL_ERRAND_JIT_NAME, pid, tl_monotonic_ns(), .event = *event};
+    errand.event.jit.name = tl_strdup(event->jit.name);
+    tl_naming_send(context, &errand);
+}
+
+static void listen_for_jit_names(struct tl_sink *sink, struct tl_naming *naming) {
+    struct tl_capture_ids *ids = tl_sink_lock(sink);
+    ids->take_jit_name = naming ? take_jit_name : NULL;
+    ids->jit_context = naming;
+    tl_sink_unlock(sink);
+}
+
+struct tl_stacks *tl_stacks_new(struct tl_sink *sink, const struct tl_recording_options *options) {
+    struct tl_stacks *stacks = TL_NEW(struct tl_stacks);
+    stacks->sink = sink;
+    stacks->runtimes = options->runtimes;
+    stacks->sees_strangers = options->whole_system;
+    stacks->naming = tl_naming_start(sink);
+    stacks->latest_ns = tl_monotonic_ns();
+    listen_for_jit_names(sink, stacks->naming);
+    return stacks;
+}
+
+void tl_stacks_finish(struct tl_stacks *stacks) {
+    listen_for_jit_names(stacks->sink, NULL);
+    tl_naming_finish(stacks->naming);
+    for (size_t i = 0; i < stacks->spaces.capacity; i++)
+        tl_address_space_free((struct tl_address_space *)(uintptr_t)stacks->spaces.entries[i].value);
+    tl_map_release(&stacks->spaces);
+    tl_map_release(&stacks->links);
+    tl_mapped_files_release(&stacks->files);
+    tl_free(stacks);
+}
+
+static struct tl_address_space *known_space(const struct tl_stacks *stacks, uint32_t pid) {
+    return (struct tl_address_space *)(uintptr_t)tl_map_get(&stacks->spaces, pid);
+}
+
+void tl_stacks_exit(struct tl_stacks *stacks, uint32_t pid) {
+    struct tl_address_space *space = known_space(stacks, pid);
+    if (!space) return;
+    tl_naming_send(stacks->naming, &(struct tl_errand){TL_ERRAND_JIT_END, .jit = space->jit});
+    tl_address_space_free(space);
+    tl_map_set(&stacks->spaces, pid, 0);
+}
+
+/* `born_ns` is 0 for one that may be older than the recording. */
+static struct tl_address_space *begin_space(struct tl_stacks *stacks, uint32_t pid,
+                                            const struct tl_address_space *parent, uint64_t born_ns) {
+    tl_stacks_exit(stacks, pid);
+    struct tl_address_space *space = tl_address_space_new(parent);
+    tl_map_set(&stacks->spaces, pid, (uintptr_t)space);
+    space->jit = TL_NEW(struct tl_jit);
+    *space->jit = (struct tl_jit){.pid = pid, .born_ns = born_ns, .parent = parent ? parent->jit : NULL};
+    tl_sink_lock(stacks->sink);
+    space->jit->born = born_ns ? tl_sink_ticks(stacks->sink, born_ns) : 0;
+    tl_sink_unlock(stacks->sink);
+    tl_naming_send(stacks->naming, &(struct tl_errand){TL_ERRAND_JIT_BEGIN, .jit = space->jit});
+    return space;
+}
+
+static struct tl_address_space *space_at(struct tl_stacks *stacks, uint32_t pid, uint64_t ns) {
+    stacks->latest_ns = ns;
+    struct tl_address_space *space = known_space(stacks, pid);
+    return space ? space : begin_space(stacks, pid, NULL, 0);
+}
+
+void tl_stacks_fork(struct tl_stacks *stacks, uint32_t parent_pid, uint32_t pid) {
+    if (pid != parent_pid) begin_space(stacks, pid, known_space(stacks, parent_pid), stacks->latest_ns);
+}
+
+void tl_stacks_exec(struct tl_stacks *stacks, uint32_t pid) {
+    begin_space(stacks, pid, NULL, stacks->latest_ns);
+}
+
+static void follow_jit_file(struct tl_stacks *stacks, struct tl_jit_file *file) {
+    tl_naming_send(stacks->naming, &(struct tl_errand){TL_ERRAND_JIT_FILE, .jit_file = file});
+}
+
+static void expect_jit_code(struct tl_stacks *stacks, struct tl_address_space *space) {
+    if (space->has_jit_code) return;
+    space->has_jit_code = true;
+    follow_jit_file(stacks, tl_jit_file_perf_map(space->jit));
+    tl_runtimes_note(stacks->runtimes, space->jit->pid, stacks->sees_strangers);
+}
+
+/* The kernel joins areas of stubs that lie side by side into one mapping. */
+static void map_anonymous(struct tl_stacks *stacks, struct tl_address_space *space, uint64_t start,
+                          uint64_t end) {
+    for (struct tl_stubs *stubs;
+         start < end && (stubs = tl_stubs_read(space->jit->pid, start, end - start));) {
+        uint64_t after = start + stubs->size;
+        tl_address_space_map(space, (struct tl_code_range){start, after, .stubs = stubs});
+        start = after;
+    }
+    if (start >= end) return;
+    tl_address_space_map(space, (struct tl_code_range){.start = start, .end = end});
+    expect_jit_code(stacks, space);
+}
+
+/* JITs map such memory twice, to write it and to run it. A library may be loaded from a memfd as well. */
+static bool is_shared_memory(const struct tl_mapped_file *file) {
+    return !*file->build_id &&
+           (tl_starts_with(file->path, "/memfd:") || tl_starts_with(file->path, "/SYSV") ||
+            tl_starts_with(file->path, "/dev/") || tl_starts_with(file->path, "/anon_"));
+}
+
+void tl_stacks_map(struct tl_stacks *stacks, uint32_t pid, uint64_t ns, const struct tl_mapping *mapping) {
+    struct tl_address_space *space = space_at(stacks, pid, ns);
+    uint64_t start = mapping->address, end = start + mapping->size;
+    if (end <= start) return;
+    if (tl_jit_file_is_dump(mapping->path)) {
+        follow_jit_file(stacks, tl_jit_file_dump(space->jit, mapping->path));
+        return;
+    }
+    bool is_our_vdso = !strcmp(mapping->path, "[vdso]") && start > UINT32_MAX;
+    struct tl_mapped_file *file =
+        mapping->inode || is_our_vdso ? tl_mapped_file_find(&stacks->files, pid, ns, mapping) : NULL;
+    if (!file || is_shared_memory(file)) {
+        map_anonymous(stacks, space, start, end);
+        return;
+    }
+    uint64_t offset = is_our_vdso ? 0 : mapping->file_offset;
+    tl_address_space_map(space, (struct tl_code_range){start, end, offset, .file = file});
+    struct tl_event event = {TL_EVENT_MAP, .map = {start, mapping->size, offset, .inode = mapping->inode}};
+    tl_sink_lock(stacks->sink);
+    event.process = tl_sink_process(stacks->sink, pid, ns);
+    event.time = tl_sink_ticks(stacks->sink, ns);
+    tl_sink_unlock(stacks->sink);
+    tl_naming_send(stacks->naming, &(struct tl_errand){TL_ERRAND_EVENT, .file = file, .event = event});
+}
+
+void tl_stacks_read_maps(struct tl_stacks *stacks, uint32_t pid, uint64_t ns) {
+    struct tl_maps maps = tl_maps_open(pid);
+    for (struct tl_mapping mapping; tl_maps_next(&maps, &mapping);)
+        if (maps.is_code) tl_stacks_map(stacks, pid, ns, &mapping);
+}
+
+static uint32_t add_link(struct tl_stacks *stacks, uint32_t caller, struct tl_place place, bool truncated) {
+    struct tl_link link = {place, caller, truncated && !caller ? TL_STACK_TRUNCATED : 0};
+    uint64_t words[] = {(uint64_t)caller << 32 | place.kind << 1 | link.flags, (uintptr_t)place.owner,
+                        place.address};
+    uint64_t key = tl_hash_bytes(0, words, sizeof words), known = tl_map_get(&stacks->links, key);
+    if (known) return (uint32_t)known;
+    tl_naming_send(stacks->naming, &(struct tl_errand){TL_ERRAND_LINK, .link = link});
+    tl_map_set(&stacks->links, key, stacks->links.count + 1);
+    return (uint32_t)stacks->links.count;
+}
+
+static struct tl_place place_of(const struct tl_address_space *space, const struct tl_code_range *range,
+                                uint64_t address) {
+    if (!range) return (struct tl_place){.kind = TL_PLACE_UNKNOWN};
+    if (range->stubs || (range->file && range->file->is_agent))
+        return (struct tl_place){.kind = TL_PLACE_PROFILER};
+    if (!range->file) return (struct tl_place){TL_PLACE_JIT, space->jit, address};
+    return (struct tl_place){TL_PLACE_FILE, range->file, tl_code_range_address(range, address)};
+}
+
+uint32_t tl_stacks_add_addresses(struct tl_stacks *stacks, uint32_t pid, uint64_t ns,
+                                 const uint64_t *addresses, size_t count, bool truncated) {
+    struct tl_address_space *space = space_at(stacks, pid, ns);
+    const struct tl_code_range *range = NULL;
+    uint32_t link = 0;
+    for (bool in_profiler = false; count--;) {
+        uint64_t address = addresses[count];
+        if (!range || address < range->start || address >= range->end)
+            range = tl_address_space_find(space, address);
+        if (range && range->stubs && link) continue; /* it stands in for its function, which is there */
+        struct tl_place place = place_of(space, range, address);
+        if (place.kind == TL_PLACE_JIT) expect_jit_code(stacks, space);
+        if (!in_profiler || place.kind != TL_PLACE_PROFILER) link = add_link(stacks, link, place, truncated);
+        in_profiler = place.kind == TL_PLACE_PROFILER;
+    }
+    return link;
+}
+
+uint32_t tl_stacks_add(struct tl_stacks *stacks, const struct tl_raw_stack *stack) {
+    uint32_t link = 0;
+    if (stack->registers) {
+        uint64_t addresses[MAX_DEPTH];
+        struct tl_address_space *space = space_at(stacks, stack->pid, stack->ns);
+        struct tl_walk walk = stack->registers->known >> TL_NATIVE_FP & 1
+                                  ? tl_address_space_unwind(space, stack, addresses, MAX_DEPTH)
+                                  : tl_unwind_finding_frame_pointer(space, stack, addresses, MAX_DEPTH);
+        link = tl_stacks_add_addresses(stacks, stack->pid, stack->ns, addresses, walk.count,
+                                       walk.end != TL_WALK_WHOLE);
+    }
+    /* All but the innermost are return addresses. */
+    for (size_t i = stack->kernel_count; i--;)
+        link =
+            add_link(stacks, link, (struct tl_place){TL_PLACE_KERNEL, NULL, stack->kernel[i] - !!i}, false);
+    return link;
+}
+
+void tl_stacks_write(struct tl_stacks *stacks, const struct tl_event *event) {
+    struct tl_errand errand = {TL_ERRAND_EVENT, .sent_ns = tl_monotonic_ns(), .event = *event};
+    if (event->kind == TL_EVENT_SWITCH && event->off_cpu.next_name)
+        errand.event.off_cpu.next_name = tl_strdup(event->off_cpu.next_name);
+    tl_naming_send(stacks->naming, &errand);
+}
