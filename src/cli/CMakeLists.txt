@@ -1,0 +1,33 @@
+add_executable(tickline commands.c input.c json.c main.c site_names.c table.c terminal.c units.c values.c)
+target_link_libraries(tickline PRIVATE tl_heap tl_analysis tl_symbols PkgConfig::tl_jansson)
+tickline_target(tickline)
+
+# tickline_command(SOURCES... [USES LIBRARIES...]). A command is also listed in commands.h and main.c.
+function(tickline_command)
+    cmake_parse_arguments(PARSE_ARGV 0 arg "" "" USES)
+    target_sources(tickline PRIVATE ${arg_UNPARSED_ARGUMENTS})
+    target_link_libraries(tickline PRIVATE ${arg_USES})
+endfunction()
+
+tickline_command(report.c report/sections.c report/counters.c report/frames.c report/instants.c report/messages.c report/by_argument.c report/meters.c
+    report/overview.c report/refused.c report/section.c report/spans.c report/tree.c report/values.c
+    report/branches.c report/collections.c report/off_cpu.c report/samples.c report/stack_views.c)
+tickline_command(report/io.c report/shares.c)
+tickline_command(report/chart.c report/heap.c)
+tickline_command(record.c USES tl_recorder)
+tickline_command(flight_options.c report/kept.c)
+tickline_command(list.c USES tl_plan)
+tickline_command(export.c export/flame_graph.c export/html.c export/svg.c USES tl_export)
+tickline_command(push.c USES tl_push)
+tickline_command(connect.c connect/client.c USES tl_recorder)
+tickline_command(doctor.c USES tl_recorder)
+tickline_command(help.c help/completion.c help/man.c)
+tickline_command(why.c why/json.c why/subject.c why/text.c)
+tickline_command(diff.c diff/json.c diff/text.c)
+
+include(${PROJECT_SOURCE_DIR}/cmake/Viewer.cmake)
+tickline_embed_page(view/page.c)
+tickline_command(view.c view/capture.c view/page.c view/report.c view/routes.c view/snapshot.c view/viewer.c USES tl_server)
+foreach(routes spans tracks calls stacks)
+    add_subdirectory(view/${routes})
+endforeach()

@@ -1,0 +1,152 @@
+#include "analysis/warnings.h"
+#include "base/text.h"
+#include "cli/input.h"
+#include "push/clickhouse.h"
+#include "push/pyroscope.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { LABEL = 1, TIMEOUT, CLICKHOUSE, PYROSCOPE };
+
+static const uint64_t DEFAULT_TIMEOUT_NS = 60000000000;
+
+static const struct store {
+    int option;
+    const char *variables; /* how the names of its credentials start */
+    int (*push)(const struct tl_push *push, struct tl_error *error);
+} stores[] = {
+    {CLICKHOUSE, "TICKLINE_CLICKHOUSE", tl_push_clickhouse},
+    {PYROSCOPE, "TICKLINE_PYROSCOPE", tl_push_pyroscope},
+};
+
+static void tell(void *input, const char *text) {
+    tl_progress_clear(&((struct tl_input *)input)->progress);
+    tl_complain("%s", text);
+}
+
+static void set_label(struct tl_push *push, const char *key, const char *value) {
+    TL_EACH (label, &push->labels) {
+        if (strcmp(label->key, key) != 0) continue;
+        tl_free(label->value);
+        label->value = tl_valid_utf8(value);
+        return;
+    }
+    TL_PUSH(&push->labels, (struct tl_label){tl_strdup(key), tl_valid_utf8(value)});
+}
+
+static int take_label(const struct tl_command *command, const char *text, struct tl_push *push) {
+    size_t length = strspn(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789");
+    if (!length || text[length] != '=' || strspn(text, "0123456789"))
+        return tl_usage_error(command,
+                              "--label takes KEY=VALUE, where KEY is letters, digits and underscores "
+                              "and starts with no digit");
+    char *key = tl_strndup(text, length);
+    set_label(push, key, text + length + 1);
+    tl_free(key);
+    return 0;
+}
+
+static void set_default_labels(struct tl_push *push) {
+    char host[HOST_NAME_MAX + 1] = "";
+    gethostname(host, HOST_NAME_MAX);
+    set_label(push, "service", "");
+    set_label(push, "host", host);
+    set_label(push, "version", "");
+}
+
+static int send_capture(const struct tl_arguments *arguments, const struct store *store,
+                        struct tl_push *push) {
+    struct tl_input input;
+    push->path = arguments->operands[0] ? arguments->operands[0] : TL_DEFAULT_CAPTURE;
+    int status = tl_input_open(&input, arguments, push->path);
+    if (status) return status;
+    input.progress.label = "pushing";
+    push->capture = input.capture;
+    push->selection = &input.selection;
+    push->tell = tell;
+    push->context = &input;
+    const char *program = tl_capture_process(input.capture, 1)->name;
+    if (!*push->labels.items[TL_LABEL_SERVICE].value)
+        set_label(push, "service", *program ? program : "unknown");
+
+    struct tl_error error = {""};
+    status = store->push(push, &error);
+    tl_progress_clear(&input.progress);
+    if (status) tl_complain("cannot push: %s", *error.message ? error.message : strerror(-status));
+    struct tl_warnings warnings = {0};
+    tl_warn_about_capture(&warnings, input.capture);
+    tl_warn_about_flight(&warnings, input.capture);
+    TL_EACH (text, &warnings.texts) tl_complain("%s", *text);
+    tl_warnings_release(&warnings);
+    tl_input_close(&input);
+    return status ? TL_EXIT_FAILURE : 0;
+}
+
+static int parse_and_push(const struct tl_arguments *arguments, struct tl_push *push) {
+    const struct tl_command *command = arguments->command;
+    const struct store *store = NULL;
+    struct tl_http_options options = {.timeout_ns = DEFAULT_TIMEOUT_NS};
+    for (const struct tl_given_option *option = arguments->options; option->id; option++) {
+        if (option->id == LABEL && take_label(command, option->value, push)) return TL_EXIT_USAGE;
+        if (option->id == TIMEOUT && tl_option_time(arguments, option, &options.timeout_ns))
+            return TL_EXIT_USAGE;
+        for (size_t i = 0; i < TL_COUNT(stores); i++) {
+            if (option->id != stores[i].option) continue;
+            if (store) return tl_usage_error(command, "push sends to one server at a time");
+            store = &stores[i];
+            options.url = option->value;
+            options.variables = store->variables;
+        }
+    }
+    if (!store)
+        return tl_usage_error(command, "push needs a server, such as --clickhouse URL or --pyroscope URL");
+
+    struct tl_error error;
+    int status = tl_http_open(&options, &push->http, &error);
+    if (status == -EINVAL) return tl_usage_error(command, "%s", error.message);
+    if (!status) return send_capture(arguments, store, push);
+    tl_complain("cannot push: %s", error.message);
+    return TL_EXIT_FAILURE;
+}
+
+static int run(struct tl_arguments *arguments) {
+    struct tl_push push = {0};
+    set_default_labels(&push);
+    int status = parse_and_push(arguments, &push);
+    tl_http_close(push.http);
+    TL_EACH (label, &push.labels) {
+        tl_free(label->key);
+        tl_free(label->value);
+    }
+    TL_RELEASE(&push.labels);
+    return status;
+}
+
+static const struct tl_option push_options[] = {
+    {CLICKHOUSE, "clickhouse", 0, "URL", "load it into ClickHouse, through its HTTP interface"},
+    {PYROSCOPE, "pyroscope", 0, "URL", "send its profiles to Pyroscope"},
+    {LABEL, "label", 0, "KEY=VALUE", "service, host, version or a label of your own; can be repeated"},
+    {TIMEOUT, "timeout", 0, "TIME", "how long one request may take; 60s by default"},
+    {0},
+};
+
+static const struct tl_example examples[] = {
+    {"tickline push --label service=shop --label version=1.4 --clickhouse http://localhost:8123",
+     "load " TL_DEFAULT_CAPTURE ", as TICKLINE_CLICKHOUSE_USER with TICKLINE_CLICKHOUSE_PASSWORD if set"},
+    {"tickline push --label service=shop --pyroscope http://localhost:4040",
+     "send its profiles, for the tenant TICKLINE_PYROSCOPE_TENANT if set"},
+    {0},
+};
+
+const struct tl_command tl_push_command = {
+    .name = "push",
+    .operands = "[FILE]",
+    .summary = "Send a capture to a store that many machines share",
+    .options = push_options,
+    .examples = examples,
+    .max_operands = 1,
+    .run = run,
+};

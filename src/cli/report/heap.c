@@ -1,0 +1,239 @@
+/* Allocations by site: native ones, anonymous mappings, and a runtime's objects. */
+#include "analysis/heap_sites.h"
+#include "base/text.h"
+#include "capture/event_walk.h"
+#include "cli/report/chart.h"
+#include "cli/report/stack_views.h"
+#include "cli/units.h"
+
+#include <stdlib.h>
+
+enum { SITE_ROWS = 10, LESSER_ROWS = 5 };
+
+struct group {
+    struct tl_heap_use use;
+    struct tl_stack_views views; /* of the number of native allocations */
+    tl_heap_sites sites;
+};
+
+typedef TL_ARRAY(struct group) groups;
+
+static void release_group(struct group *group) {
+    TL_RELEASE(&group->use.tallies);
+    TL_RELEASE(&group->sites);
+    tl_stack_views_release(&group->views);
+}
+
+static void release(void *figures) {
+    TL_EACH (group, (groups *)figures) release_group(group);
+    TL_RELEASE((groups *)figures);
+    tl_free(figures);
+}
+
+static struct group gather_group(struct tl_report *report, const struct tl_report_group *which) {
+    struct group group = {.use = tl_heap_use_of(report->capture, &which->selection)};
+    struct tl_stack_weights weights = {0};
+    TL_EACH (tally, &group.use.tallies) {
+        uint64_t count = tally->figures.allocated.count;
+        if (tally->kind == TL_MEMORY_NATIVE && count && tl_report_wants_trees(report))
+            tl_weigh_stack(&weights, tl_stack_outside_allocator(report->capture, tally->stack),
+                           (struct tl_weight){count, count});
+    }
+    group.views = tl_stack_views_of(report, &weights, which->thread, false);
+    tl_stack_weights_release(&weights);
+    group.sites = tl_heap_sites_of(&group.use, &group.views.functions);
+    return group;
+}
+
+static void *gather(struct tl_report *report) {
+    if (!tl_capture_has_events(report->capture, TL_EVENT_BIT(TL_EVENT_ALLOCATION))) return NULL;
+    groups all = {0};
+    struct tl_report_group which;
+    for (size_t position = 0; tl_report_next_group(report, &position, &which);) {
+        struct group group = gather_group(report, &which);
+        if (group.sites.count || group.use.unknown_frees)
+            TL_PUSH(&all, group);
+        else
+            release_group(&group);
+    }
+    return all.count ? TL_FIGURES(all) : NULL;
+}
+
+static void add_size(struct tl_table *table, uint64_t bytes) {
+    tl_table_cell(table, "%s", bytes ? tl_show_size(bytes).text : "");
+}
+
+static void add_count(struct tl_table *table, uint64_t count) {
+    tl_table_cell(table, "%s", count ? tl_show_count(count).text : "");
+}
+
+static void add_site(struct tl_table *table, const struct tl_report *report, const struct group *group,
+                     const struct tl_heap_site *site) {
+    if (site->type) {
+        tl_table_blank(table);
+        tl_table_cell(table, "%s", tl_capture_site(report->capture, site->type)->name);
+    } else {
+        tl_table_function(table, report, &group->views, "", site->function);
+    }
+}
+
+static void print_sites(const struct tl_report *report, const struct group *group, enum tl_memory_kind kind) {
+    const struct tl_column columns[] = {{.title = "count"},
+                                        {.title = "bytes"},
+                                        {.title = "at peak"},
+                                        {.title = kind == TL_MEMORY_MAPPED ? "left" : "leaked"},
+                                        {.title = "temporary"},
+                                        {"module", true, TL_STYLE_DIM},
+                                        {.title = kind == TL_MEMORY_MANAGED ? "type" : "site", .left = true},
+                                        {0}};
+    struct tl_report brief = tl_report_briefly(report, kind == TL_MEMORY_MAPPED ? LESSER_ROWS : SITE_ROWS);
+    struct tl_table table = {.columns = columns};
+    size_t count = 0;
+    TL_EACH (site, &group->sites) {
+        if (site->kind != kind || count++ >= brief.rows) continue;
+        tl_table_count(&table, site->figures.allocated.count);
+        add_size(&table, site->figures.allocated.amount);
+        add_size(&table, site->figures.at_peak);
+        add_size(&table, site->figures.leaked.amount);
+        add_count(&table, site->figures.temporary);
+        add_site(&table, report, group, site);
+    }
+    tl_table_print(&table);
+    tl_report_note_rest(&brief, count);
+}
+
+static int by_leak(const void *a, const void *b) {
+    const struct tl_heap_site *first = a, *second = b;
+    int order = TL_COMPARE(second->figures.leaked.amount, first->figures.leaked.amount);
+    return order ? order : TL_COMPARE(first->function, second->function);
+}
+
+static void print_leaks(const struct tl_report *report, const struct group *group) {
+    static const struct tl_column columns[] = {{.title = "blocks"},
+                                               {.title = "bytes"},
+                                               {"module", true, TL_STYLE_DIM},
+                                               {.title = "site", .left = true},
+                                               {0}};
+    tl_heap_sites leaks = {0};
+    TL_EACH (site, &group->sites)
+        if (site->figures.leaked.count) TL_PUSH(&leaks, *site);
+    if (!leaks.count) return;
+    TL_SORT(&leaks, by_leak);
+    struct tl_report brief = tl_report_briefly(report, LESSER_ROWS);
+    struct tl_table table = {.columns = columns};
+    for (size_t i = 0; i < TL_MIN(leaks.count, brief.rows); i++) {
+        tl_table_count(&table, leaks.items[i].figures.leaked.count);
+        add_size(&table, leaks.items[i].figures.leaked.amount);
+        add_site(&table, report, group, &leaks.items[i]);
+    }
+    tl_report_group_heading(report, group->views.thread, "Leaks", "not freed by the end");
+    tl_table_print(&table);
+    tl_report_note_rest(&brief, leaks.count);
+    TL_RELEASE(&leaks);
+}
+
+static void print_level(const struct tl_report *report, const struct tl_heap_level *level) {
+    if (!level->peak) return;
+    char *chart = tl_draw_chart(level->steps, TL_HEAP_STEPS);
+    tl_print(TL_STYLE_PLAIN, "  |%s| peak %s at %s", chart, tl_show_size(level->peak).text,
+             tl_show_moment(tl_capture_ns(report->capture, level->peak_time)).text);
+    if (tl_capture_catalog(report->capture)->processes.count > 1)
+        tl_print(TL_STYLE_DIM, " in pid %u", tl_capture_process(report->capture, level->process)->pid);
+    putchar('\n');
+    tl_free(chart);
+}
+
+static void print_kind(const struct tl_report *report, const struct group *group, enum tl_memory_kind kind) {
+    static const char *const titles[] = {"Heap", "Anonymous mappings", "Managed allocations"};
+    const struct tl_heap_figures *sum = &group->use.sums[kind];
+    if (!sum->allocated.count && !sum->at_peak) return;
+    char *detail = tl_format("%s in %s", tl_show_size(sum->allocated.amount).text,
+                             kind == TL_MEMORY_MAPPED
+                                 ? tl_show_amount(sum->allocated.count, "mapping", "mappings").text
+                                 : tl_show_amount(sum->allocated.count, "allocation", "allocations").text);
+    char *more = tl_format("%s, %s temporary; %s leaked", detail, tl_show_count(sum->temporary).text,
+                           tl_show_size(sum->leaked.amount).text);
+    tl_report_group_heading(report, group->views.thread, titles[kind],
+                            kind == TL_MEMORY_NATIVE ? more : detail);
+    tl_free(detail);
+    tl_free(more);
+    if (kind != TL_MEMORY_MANAGED) print_level(report, &group->use.largest[kind]);
+    if (kind == TL_MEMORY_NATIVE && tl_report_wants_trees(report))
+        tl_print_stack_trees(report, &group->views);
+    else
+        print_sites(report, group, kind);
+}
+
+static void print(const struct tl_report *report, const void *figures) {
+    TL_EACH (group, (const groups *)figures) {
+        print_kind(report, group, TL_MEMORY_NATIVE);
+        if (group->use.unknown_frees)
+            tl_report_note("%s of an unknown block: freed twice, or allocated unseen or before a fork",
+                           tl_show_amount(group->use.unknown_frees, "free", "frees").text);
+        print_leaks(report, group);
+        print_kind(report, group, TL_MEMORY_MAPPED);
+        print_kind(report, group, TL_MEMORY_MANAGED);
+    }
+}
+
+static void set_figures(json_t *object, const struct tl_heap_figures *figures) {
+    tl_json_set_count(object, "allocations", figures->allocated.count);
+    tl_json_set_count(object, "bytes", figures->allocated.amount);
+    tl_json_set_count(object, "peak_bytes", figures->at_peak);
+    tl_json_set_count(object, "leaked_bytes", figures->leaked.amount);
+    tl_json_set_count(object, "leaked_blocks", figures->leaked.count);
+    tl_json_set_count(object, "temporary", figures->temporary);
+}
+
+static void set_level(json_t *object, const struct tl_report *report, const struct tl_heap_use *use,
+                      const struct tl_heap_level *level) {
+    json_object_set_new(object, "sites", json_array());
+    if (!level->peak) return;
+    tl_json_set_count(object, "peak_ns", tl_capture_ns(report->capture, level->peak_time));
+    tl_json_set_count(object, "peak_pid", tl_capture_process(report->capture, level->process)->pid);
+    for (size_t i = 0; i <= level->step; i++) {
+        json_t *item = tl_json_add_item(object, "over_time");
+        uint64_t start = report->selection->since + i * use->step_ticks;
+        tl_json_set_count(item, "start_ns", tl_capture_ns(report->capture, start));
+        tl_json_set_count(item, "bytes", level->steps[i]);
+    }
+}
+
+static void set_site(json_t *item, const struct tl_capture *capture, const struct group *group,
+                     const struct tl_heap_site *site) {
+    if (site->type)
+        tl_json_set_text(item, "name", tl_capture_site(capture, site->type)->name);
+    else
+        tl_json_set_function(item, &group->views, site->function);
+    if (site->kind == TL_MEMORY_MANAGED) tl_json_set_flag(item, "managed", true);
+    set_figures(item, &site->figures);
+    if (!site->stack) return;
+    json_t *names = json_array();
+    for (const struct tl_stack_record *link = tl_capture_stack(capture, site->stack); link->id;
+         link = tl_capture_stack(capture, link->caller))
+        json_array_append_new(names,
+                              tl_json_text(tl_capture_stack_frame(capture, link->stack_frame)->function));
+    json_object_set_new(item, "stack", names);
+}
+
+static void add_json(const struct tl_report *report, const void *figures, json_t *root) {
+    TL_EACH (group, (const groups *)figures) {
+        const struct tl_heap_use *use = &group->use;
+        json_t *heap = tl_json_add_stack_section(report, &group->views, root, "heap"),
+               *mapped = json_object();
+        struct tl_heap_figures sum = use->sums[TL_MEMORY_NATIVE];
+        tl_heap_figures_add(&sum, &use->sums[TL_MEMORY_MANAGED]);
+        set_figures(heap, &sum);
+        tl_json_set_count(heap, "unknown_frees", use->unknown_frees);
+        set_level(heap, report, use, &use->largest[TL_MEMORY_NATIVE]);
+        set_figures(mapped, &use->sums[TL_MEMORY_MAPPED]);
+        set_level(mapped, report, use, &use->largest[TL_MEMORY_MAPPED]);
+        json_object_set_new(heap, "mapped", mapped);
+        TL_EACH (site, &group->sites)
+            set_site(tl_json_add_item(site->kind == TL_MEMORY_MAPPED ? mapped : heap, "sites"),
+                     report->capture, group, site);
+        tl_json_set_stack_trees(report, &group->views, heap);
+    }
+}
+
+const struct tl_report_section tl_heap_section = {gather, print, add_json, release};

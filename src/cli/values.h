@@ -1,0 +1,21 @@
+/* Typed data, for people and for JSON. */
+#ifndef TL_CLI_VALUES_H
+#define TL_CLI_VALUES_H
+
+#include "cli/json.h"
+#include "cli/units.h"
+#include "format/tick/events.h"
+
+/* An integer in full, and a real in the fewest digits that read back the same. */
+struct tl_shown tl_show_number(enum tl_value_type type, long double number);
+/* The same, but a real has at most six digits. */
+struct tl_shown tl_show_rounded(enum tl_value_type type, long double number);
+/* What JSON has no number for is a string: a char, "NaN", "Infinity" and "-Infinity". */
+json_t *tl_json_number(enum tl_value_type type, long double number);
+
+/* Shortened to fit a table. Free with tl_free. */
+char *tl_show_value(enum tl_value_type type, bool is_array, struct tl_bytes data);
+/* Whole; null if there is nothing to read. */
+json_t *tl_json_value(enum tl_value_type type, bool is_array, struct tl_bytes data);
+
+#endif

@@ -1,0 +1,33 @@
+/* A site's histogram, and the calls behind one of its bars. */
+#include "analysis/why/distribution.h"
+#include "cli/view/calls/replies.h"
+
+enum { MOST_LISTED = 50 };
+
+json_t *tl_route_durations(struct tl_query *query) {
+    struct tl_subject subject;
+    if (!tl_query_subject(query, &subject)) return NULL;
+    struct tl_ranking ranking = tl_ranking_of(query->capture, &query->selection, &subject, 1);
+    json_t *root = tl_json_fellows(query->capture, &ranking);
+    tl_ranking_release(&ranking);
+    tl_map_release(&subject.sites);
+    return root;
+}
+
+json_t *tl_route_calls(struct tl_query *query) {
+    const struct tl_capture *capture = query->capture;
+    uint32_t first =
+        tl_first_bucket_from(capture, tl_request_number(query->request, "shortest", INT64_MAX, 0));
+    uint32_t end =
+        tl_first_bucket_from(capture, tl_request_number(query->request, "longest", INT64_MAX, UINT64_MAX));
+    struct tl_subject subject;
+    if (!tl_query_subject(query, &subject)) return NULL;
+    tl_calls calls = {0};
+    if (first < end)
+        calls = tl_calls_in_buckets(capture, &query->selection, &subject, first, end - 1, MOST_LISTED);
+    json_t *root = json_pack("{s:[]}", "calls");
+    TL_EACH (call, &calls) tl_json_set_call(tl_json_add_item(root, "calls"), capture, call);
+    TL_RELEASE(&calls);
+    tl_map_release(&subject.sites);
+    return root;
+}

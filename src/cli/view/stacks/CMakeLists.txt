@@ -1,0 +1,1 @@
+target_sources(tickline PRIVATE routes.c trees.c)
