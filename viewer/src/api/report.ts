@@ -1,0 +1,18 @@
+// api/report?since&until&threads is `report --json`, which docs/report.md describes. These are the parts that
+// the summary shows.
+
+export type Item = Record<string, unknown>;
+
+export interface ReportReply {
+  warnings: string[];
+  frames?: Item[];
+  off_cpu?: Item;
+  io?: Item & { paths?: Item[] };
+  heap?: Item & { sites?: Item[] };
+  gc?: Item & { generations?: Item[] };
+  counters?: Item[];
+  values?: Item[];
+  instants?: Item[];
+  messages?: Item[];
+  refused?: Item[];
+}

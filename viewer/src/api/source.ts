@@ -1,0 +1,60 @@
+// Where replies come from. src/cli/view/ has the routes.
+
+import type { State } from "../base/store";
+
+export type Parameters = Record<string, string | number | number[] | undefined>;
+
+/** Rejects with a sentence for the user. */
+export type Source = <Reply>(route: string, parameters?: Parameters) => Promise<Reply>;
+
+export class Refusal extends Error {
+  /** 0 if the server was not reached. */
+  readonly status: number;
+
+  constructor(message: string, status: number) {
+    super(message);
+    this.status = status;
+  }
+}
+
+export function queryOf(parameters: Parameters): string {
+  const query = new URLSearchParams();
+  for (const [key, value] of Object.entries(parameters)) {
+    const text = typeof value === "number" ? String(Math.round(value)) : value?.toString();
+    if (text) query.set(key, text);
+  }
+  return query.toString();
+}
+
+export async function fromServer<Reply>(route: string, parameters: Parameters = {}): Promise<Reply> {
+  const response = await fetch(`api/${route}?${queryOf(parameters)}`).catch(() => {
+    throw new Refusal("tickline is no longer serving this page", 0);
+  });
+  if (!response.ok) throw new Refusal(await response.text(), response.status);
+  return (await response.json()) as Reply;
+}
+
+/** The range and the threads that the user has selected. */
+export function selectionOf(state: Readonly<State>): Parameters {
+  return { since: state.range?.since, until: state.range?.until, threads: state.threads };
+}
+
+/** Runs one job at a time, and of those that wait only the last. Meanwhile `owner` is marked as busy. */
+export function oneAtATime(
+  owner: HTMLElement,
+  fail: (error: Error) => void,
+): (job: () => Promise<void>) => void {
+  let next: (() => Promise<void>) | null = null;
+  async function work(): Promise<void> {
+    owner.ariaBusy = "true";
+    for (let job; (job = next);) {
+      next = null;
+      await job().catch(fail);
+    }
+    owner.ariaBusy = "false";
+  }
+  return (job) => {
+    next = job;
+    if (owner.ariaBusy !== "true") void work();
+  };
+}
