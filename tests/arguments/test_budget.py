@@ -1,0 +1,59 @@
+"""record --budget."""
+
+import pytest
+
+from support.process import run
+from support.programs import ROOT, need
+
+# So small that whatever runs often is switched off, while it runs.
+TIGHT = ("--sample", "0", "-f", "*", "--budget", "0.01")
+
+
+@pytest.mark.parametrize("flag", ["-O2", "-O0", "-Os"])
+def test_busy_hooks_go_and_the_rest_stay_exact(tickline, build, flag):
+    program = build("arguments/busy.c", flag)
+    result = tickline.record([program], "-f", "*", "--budget", "10")
+    assert (result.status, result.out) == (0, run([program]).out)
+    report = tickline.whole_report()
+    request, tiny = report.span("request"), report.span("tiny")
+    assert (request["calls"], request["unfinished"], request["partial"]) == (120, 0, False)
+    assert tiny["partial"] and 0 < tiny["calls"] < 120 * 200000 / 2
+    assert any("tiny" in warning and "budget" in warning for warning in report["warnings"])
+    # A call that is left open would swallow the next request.
+    tree = tickline.output("report", "--tree", "-n", "0").split("On the CPU")[0]
+    called = [line for line in tree.splitlines() if line.endswith(" request") and line.split()[0] != "0"]
+    assert len(called) == 1, tree
+
+
+def test_a_function_whose_values_are_kept_stays_hooked(tickline, build):
+    report = tickline.profile([build("steered.c"), "300000"], *TIGHT, "--frame", "left")
+    assert not report.span("left")["partial"] and report.span("right")["partial"]
+
+
+def test_a_costly_recording_suggests_a_budget(tickline, build):
+    report = tickline.profile([build("steered.c"), "5000000"])
+    warnings = [warning for warning in report["warnings"] if "measuring took" in warning]
+    if not warnings:
+        pytest.skip("the machine is so busy that measuring took little of the time")
+    assert "--budget" in warnings[0]
+
+
+@pytest.mark.parametrize("name", [
+    "signal_storm.c", "tail_calls.c", "deep_recursion.c", "many_threads.c", "fork.c",
+    "jump_tables.c", "exceptions.cpp", "coroutines.c", "dlopen_threads.c", "tiny_packed.c"])
+def test_awkward_programs_behave_the_same(tickline, build, name):
+    program = build(f"awkward/{name}")
+    alone, recorded = run([program]), tickline.record([program], *TIGHT)
+    assert (recorded.status, recorded.out) == (alone.status, alone.out), recorded.err
+
+
+def test_sqlite_gives_the_same_results(tickline):
+    command, load = [need("sqlite3"), ":memory:"], (ROOT / "examples/sqlite/load.sql").read_text()
+    assert tickline.record(command, *TIGHT, feed=load).out == run(command, load).out
+    assert len([span for span in tickline.whole_report().spans() if span["partial"]]) > 50
+
+
+@pytest.mark.parametrize("flags", ["-f main --budget 0", "-f main --budget lots", "--budget 10"])
+def test_a_wrong_budget_is_refused(tickline, flags):
+    result = tickline.record(["echo", "ran"], *flags.split())
+    assert (result.status, result.out) == (2, "") and "--budget" in result.err

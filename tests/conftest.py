@@ -1,0 +1,108 @@
+"""Fixtures for the end-to-end tests. TICKLINE_BUILD names the build directory under test."""
+
+import os
+import resource
+import signal
+import tempfile
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("support")
+
+from support.emulation import BUILD  # noqa: E402
+from support.process import run, succeed  # noqa: E402
+from support.programs import ROOT, Builder  # noqa: E402
+from support.tickline import Tickline  # noqa: E402
+
+NOBODY = 65534
+# Which tests run in just one pass of ./dev test, by a part of their ids.
+PASSES = {
+    "unsanitized": """/install/ /profiler/ /test_drop_in. /test_dump. /test_headers. /test_nesting.
+                      /test_static. ::test_awkward_programs _however_compiled""".split(),
+    "tools": """/diff/ /export/ /flight/ /names/ /prof/ /push/ /report/ /samples/ /sysprof/ /system/ /viewer/
+                /why/ /test_list. /test_selection.""".split()}
+# Opens a disabled clock on itself, for user mode only, and ends with 0 if that is allowed.
+PROBE = """
+import ctypes, struct
+attributes = struct.pack("IIQQQQQ", 1, 128, 0, 0, 0, 0, 0b1100001).ljust(128, b"\\0")
+raise SystemExit(ctypes.CDLL(None).syscall(298, attributes, 0, -1, -1, 0) < 0)
+"""
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        marks = [mark for mark, parts in PASSES.items() if any(part in item.nodeid for part in parts)]
+        # With both marks it would never run.
+        if marks and not any(map(item.get_closest_marker, PASSES)):
+            item.add_marker(marks[0])
+
+
+@pytest.fixture(scope="session")
+def public_directory():
+    """Every user can read it, unlike pytest's own."""
+    os.umask(0o022)
+    # A background job or nohup ignores these, and programs would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGQUIT, signal.SIG_DFL)
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    with tempfile.TemporaryDirectory(prefix="tickline-tests-") as name:
+        os.chmod(name, 0o755)
+        yield Path(name)
+
+
+@pytest.fixture(autouse=True)
+def own_directory(public_directory, monkeypatch):
+    """Each test runs in an empty directory."""
+    with tempfile.TemporaryDirectory(dir=public_directory) as name:
+        monkeypatch.chdir(name)
+        yield Path(name)
+
+
+@pytest.fixture(scope="session")
+def build(public_directory):
+    """`./dev test` shares one directory among its workers and its two builds."""
+    return Builder(Path(os.environ.get("TICKLINE_TEST_PROGRAMS", public_directory)))
+
+
+@pytest.fixture(scope="session")
+def tickline():
+    binary = BUILD / "bin/tickline"
+    if not binary.exists():
+        pytest.exit(f"{binary} does not exist: build it, or set TICKLINE_BUILD", returncode=1)
+    return Tickline(binary)
+
+
+@pytest.fixture(scope="session")
+def prefix(public_directory):
+    """An installation, moved afterwards to show that it is relocatable."""
+    succeed(["cmake", "--install", BUILD, "--prefix", public_directory / "staged"])
+    return (public_directory / "staged").rename(public_directory / "installed")
+
+
+@pytest.fixture
+def unprivileged(prefix, own_directory):
+    """The installed tickline, run as nobody if the tests run as root."""
+    if os.geteuid():
+        return Tickline(prefix / "bin/tickline")
+    os.chown(own_directory, NOBODY, NOBODY)
+    return Tickline(prefix / "bin/tickline", user=NOBODY, group=NOBODY, extra_groups=[])
+
+
+@pytest.fixture
+def sampler(unprivileged):
+    """tickline, run by an ordinary user who may use perf events."""
+    if run(["/usr/bin/python3", "-c", PROBE], **unprivileged.options).status:
+        pytest.skip("perf_event_open is refused")
+    return unprivileged
+
+
+@pytest.fixture(scope="session")
+def linking(tickline):
+    """The compiler's flags for each way to link."""
+    lib = tickline.binary.parents[1] / "lib"
+    include = f"-I{ROOT / 'include'}"
+    return {"static": [include, str(lib / "libtickline.a")],
+            "shared": [include, f"-L{lib}", f"-Wl,-rpath,{lib}", "-ltickline"]}

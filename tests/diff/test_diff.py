@@ -1,0 +1,226 @@
+"""tickline diff, on captures whose figures are known."""
+
+import json
+import random
+import re
+from pathlib import Path
+
+import pytest
+
+from support.process import run
+from support.programs import ROOT
+from support.tickline import MS
+
+US = 1000
+
+
+def line(what, name, count, amount, symbol="", module="app"):
+    return f"{what}\t{name}\t{symbol}\t{module}\t{count}\t{round(amount)}\n"
+
+
+def spans(name, median, calls=400, spread=0.1, **identity):
+    """Evenly spread around the median."""
+    return "".join(line("span", name, 1, median * (1 + spread * (2 * i / calls - 1)), **identity)
+                   for i in range(calls))
+
+
+def others(factor=1.0):
+    return "".join(spans(f"other{i}", (i + 5) * US * factor) for i in range(6))
+
+
+def samples(**counts):
+    return "".join(line("sample", name, count, MS) for name, count in counts.items())
+
+
+class Comparison:
+    def __init__(self, result):
+        self.status, self.err, self.json = result.status, result.err, json.loads(result.out)
+        self.warnings = " ".join(self.json["warnings"])
+
+    def verdicts(self, section="spans"):
+        return {row.get("symbol", row["name"]): row["verdict"] for row in self.json[section]}
+
+    def changed(self, section="spans"):
+        return {name: verdict for name, verdict in self.verdicts(section).items() if verdict != "noise"}
+
+
+@pytest.fixture
+def diff(tickline, build):
+    """Writes the captures `old` and `new`, and compares them with a gate."""
+    library = tickline.binary.parents[1] / "lib"
+    writer = build("diff/scripted.c", f"-I{ROOT / 'include'}", f"-L{library}", f"-Wl,-rpath,{library}",
+                   "-ltickline-capture")
+
+    def compare(old, new, limit=10):
+        for name, script in (("old", old), ("new", new)):
+            written = run([writer, name], script)
+            assert written.status == 0, written.err
+        return Comparison(tickline("diff", "old", "new", "--json", "--fail-over", limit))
+    return compare
+
+
+def test_a_slowdown_of_30_percent_fails_the_gate_by_name(diff, tickline):
+    found = diff(spans("parse", 10 * US) + others(), others() + spans("parse", 13 * US))
+    assert (found.status, found.changed(), found.json["failed"]) == (1, {"parse": "worse"}, True)
+    assert re.fullmatch(r"tickline: parse is worse by more than 10%: its median went from .*\n", found.err)
+    row = found.json["spans"][0]
+    assert 10 < row["least_percent"] < row["change_percent"] < row["most_percent"] < 50
+    assert row["change_percent"] == pytest.approx(30, abs=2)
+    assert re.search(r"worse .* \+(29|30|31)% .* 400 +app +parse\n", tickline.output("diff", "old", "new"))
+    assert tickline("diff", "old", "new", "--fail-over", "35%").status == 0
+
+
+def test_a_stall_does_not_make_a_slowdown_look_small(diff):
+    rest = others() + line("span", "other0", 1, 900 * MS)
+    found = diff(rest + spans("parse", 10 * US), rest + spans("parse", 13 * US))
+    assert found.changed() == {"parse": "worse"}
+
+
+def test_a_speedup_passes_and_is_no_slowdown_of_the_rest(diff):
+    found = diff(others() + spans("same", 9 * US), others(0.5) + spans("same", 9 * US))
+    assert (found.status, found.verdicts()["same"]) == (0, "noise")
+    found = diff(others() + spans("parse", 13 * US), others() + spans("parse", 9 * US))
+    assert (found.status, found.changed()) == (0, {"parse": "better"})
+
+
+def test_a_slower_machine_is_excused_and_mentioned_but_only_so_far(diff):
+    found = diff(others() + spans("parse", 10 * US), others(1.4) + spans("parse", 25 * US))
+    assert found.changed() == {"parse": "worse"}
+    assert re.search(r"most spans take 1\.(39|4\d) times as long", found.warnings)
+    assert set(diff(others(), others(4)).verdicts().values()) == {"worse"}
+
+
+def test_rows_that_scatter_widen_the_noise(diff):
+    def scattered(factors):
+        return "".join(spans(f"job{i}", 10 * US * factor) for i, factor in enumerate(factors))
+    assert not diff(scattered([1] * 7), scattered([0.75, 0.85, 0.9, 1, 1.1, 1.2, 1.3])).changed()
+
+
+@pytest.mark.parametrize("old, new, verdict", [
+    (line("span", "f", 9000, 20), line("span", "f", 9000, 30), "noise"),
+    (line("span", "f", 51, US) + line("span", "f", 49, 90 * US),
+     line("span", "f", 49, US) + line("span", "f", 51, 90 * US), "noise"),
+    (spans("f", 90 * US), spans("f", 90 * US) + line("span", "f", 2, 900 * MS), "noise"),
+    (line("span", "f", 400, 50 * US),
+     line("span", "f", 40, 50 * US) + line("span", "f", 360, 90 * US), "noise"),
+    (line("span", "f", 3, MS), line("span", "f", 3, 2 * MS), "unknown"),
+    (spans("f", 300, calls=50), spans("f", 900, calls=50), "small"),
+], ids=["one step of the clock", "two humps", "outliers", "busy neighbour", "few calls", "tiny row"])
+def test_what_one_run_cannot_show_passes(diff, old, new, verdict):
+    found = diff(others() + old, others() + new)
+    assert (found.status, found.verdicts()["f"]) == (0, verdict)
+
+
+def test_a_slowdown_shows_beside_a_fast_path_and_in_a_wide_distribution(diff):
+    def capture(factor):
+        return (others() + line("span", "cached", 100, US) + spans("cached", 20 * US * factor)
+                + spans("wide", 20 * US * factor, calls=1000, spread=0.6))
+    assert diff(capture(1), capture(1.3)).changed() == {"cached": "worse", "wide": "worse"}
+
+
+def test_a_function_that_moved_in_its_source_file_is_the_same(diff):
+    def capture(shift, count):
+        return (line("block", "make", count, 500, f"a.c:{10 + shift}")
+                + line("block", "make", 900, 500, f"b.c:{shift}"))
+    rows = diff(capture(1, 100), capture(7, 130)).json["allocated_bytes"]
+    verdicts = {row["file"]: row["verdict"] for row in rows if row["name"] == "make"}
+    assert verdicts == {"a.c:11": "worse", "b.c:1": "noise"}
+
+
+def test_waiting_for_a_cpu_excuses_long_calls_only(diff):
+    def capture(factor):
+        return (others() + spans("long", 10 * MS * factor, 15) + spans("short", 90 * US * factor)
+                + samples(f=200))
+    assert diff(capture(1), capture(1.6)).changed() == {"long": "worse", "short": "worse"}
+    found = diff(capture(1), capture(1.6) + line("preempted", "", 40, 4 * MS))
+    assert found.changed() == {"short": "worse"} and "NEW waited for a CPU 80%" in found.warnings
+
+
+def test_hundreds_of_rows_drawn_alike_raise_no_alarm(diff):
+    generator = random.Random(1)
+
+    def draw():
+        calls = [line("span", f"f{row}", 1, generator.lognormvariate(16, 0.5))
+                 for row in range(200) for _ in range(30)]
+        return "".join(calls) + samples(**{f"f{row}": round(generator.gauss(100, 10)) for row in range(200)})
+    found = diff(draw(), draw(), limit=0.1)
+    assert (found.status, found.changed(), found.changed("functions")) == (0, {}, {})
+
+
+def test_samples_need_enough_counts(diff):
+    assert not diff(samples(hot=30, rest=90), samples(hot=39, rest=90, rare=2)).changed("functions")
+    found = diff(samples(hot=4000, rest=9000), samples(hot=5400, rest=9000))
+    assert (found.status, found.changed("functions")) == (1, {"hot": "worse"})
+
+
+def test_a_new_hot_function_shows_in_the_sum(diff):
+    found = diff(samples(a=500, b=500), samples(a=500, b=500, added=900))
+    assert (found.status, found.changed("functions")) == (1, {"added": "new", "[all]": "worse"})
+
+
+def test_rows_are_matched_by_name_module_and_signature(diff):
+    def overloads(module, slow):
+        return (spans("f", 10 * US, symbol="f(int)", module=module)
+                + spans("f", slow * US, symbol="f(char)", module=module))
+    found = diff(overloads("libx.so.1", 40) + others() + spans("was", US) + spans("g", US, symbol="g(int)"),
+                 spans("is", US) + spans("g", US, symbol="g(long)") + others() + overloads("libx.so.2", 80))
+    assert found.changed() == {"f(char)": "worse", "was": "gone", "is": "new",
+                               "g(int)": "gone", "g(long)": "new"}
+    assert "f(char) is worse" in found.err
+    both = spans("a", US, module="liba") + spans("b", US, module="libb")
+    found = diff(both + spans("init", US, module="liba"), both + spans("init", 9 * US, module="libb"))
+    assert [(row["module"], row["verdict"]) for row in found.json["spans"] if row["name"] == "init"] == [
+        ("libb", "new"), ("liba", "gone")]
+
+
+def test_changed_call_counts_are_shown(diff, tickline):
+    assert diff(others() + spans("poll", US, 100), others() + spans("poll", US, 1200)).status == 0
+    assert re.search(r"100 -> 1,200 +app +poll\n", tickline.output("diff", "old", "new"))
+
+
+def test_a_new_leak_fails_the_gate(diff):
+    found = diff(line("block", "load", 100, 500), line("leak", "load", 100, 500))
+    assert (found.changed("allocated_bytes"), found.verdicts("leaked_bytes")["load"]) == ({}, "worse")
+    assert "load is worse by more than 10%: its leaked bytes" in found.err
+
+
+def test_a_real_program_s_allocations_are_compared_exactly(tickline, build):
+    for name, count, flag in (("old", 1000, "-O2"), ("new", 1300, "-O1")):
+        recorded = tickline.record([build("diff/growing.c", flag), count],
+                                   "--heap", "--sample", "0", "-o", name)
+        assert recorded.status == 0, recorded.err
+    found = Comparison(tickline("diff", "old", "new", "--json", "--fail-over", 25))
+    assert (found.status, found.changed("allocated_blocks")) == (1, {"grows": "worse", "[all]": "worse"})
+    row, = [row for row in found.json["allocated_bytes"] if row["over_limit"]]
+    assert (row["name"], row["old"]["bytes"], row["new"]["bytes"]) == ("grows", 100_000, 130_000)
+    assert "the commands differ" in found.warnings
+
+
+def test_sums_of_a_partial_capture_are_lower_bounds(diff):
+    few, many, loss = line("block", "load", 100, 500), line("block", "load", 200, 500), line("loss", "", 1, 7)
+    found = diff(others() + few + loss, others() + many)
+    assert (found.status, found.verdicts("allocated_bytes")["load"]) == (0, "unknown")
+    assert "OLD: 7 events were lost" in found.warnings
+    assert diff(few, many + loss).verdicts("allocated_bytes")["load"] == "worse"
+
+
+def test_a_gate_with_nothing_to_judge_fails(diff, tickline):
+    found = diff(others(), samples(f=100))
+    assert found.status == 1 and "nothing to judge" in found.err
+    assert "only OLD has spans" in found.warnings and "only NEW has samples" in found.warnings
+    assert "Nothing could be judged" in tickline.output("diff", "old", "new")
+
+
+def test_names_stay_text(diff, tickline):
+    diff(spans("%s\x1b[2J", US), spans("%s\x1b[2J", 2 * US))
+    result = tickline("diff", "old", "new", "--fail-over", 10)
+    assert "%s" in result.out and "%s" in result.err and "\x1b" not in result.out + result.err
+
+
+def test_bad_input_is_no_verdict(diff, tickline):
+    diff(others(), others())
+    Path("junk").write_text("no capture at all, just some words in a file")
+    tickline("diff", "old", "junk", "--fail-over", 10).assert_error(1, "junk")
+    tickline("diff", "absent", "new", "--json").assert_error(1, "absent")
+    for arguments in (["old"], ["old", "new", "new"], ["old", "new", "--fail-over", "ten"]):
+        assert tickline("diff", *arguments).status == 2

@@ -1,0 +1,157 @@
+"""Native code gets its right name, or none."""
+
+import http.server
+import os
+import re
+import shutil
+import threading
+import time
+from pathlib import Path
+
+import pytest
+
+from support.process import ENVIRONMENT, run, succeed
+from support.programs import PROGRAMS, need
+
+
+@pytest.fixture
+def native(build):
+    return build("names/native.c")
+
+
+@pytest.fixture
+def plugins(build, sampler):
+    for name in ("alpha", "omega"):
+        shutil.copy(build("names/plugin.c", f"-DWORK={name}"), f"{name}.so")
+        os.chmod(f"{name}.so", 0o777)
+
+
+def strip(program):
+    succeed(["objcopy", "--only-keep-debug", program, "program.debug"])
+    succeed(["objcopy", "--strip-all", program, "program"])
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_inlined_functions_and_lines(sample, build, compiler):
+    stacks = sample([build("names/native.c", compiler=compiler), "inlined"])
+    assert stacks.through("_start", "main", "outer", "middle", "inner") > 100 and not stacks.warnings
+    hottest = stacks.report["samples"]["lines"][0]
+    assert "the hot line" in Path(hottest["file"]).read_text().splitlines()[hottest["line"] - 1]
+
+
+def test_stacks_lead_through_a_signal(sample, native):
+    assert sample([native, "signal"]).through("_start", "interrupted", "raise", "handler") > 100
+
+
+def test_stacks_lead_through_the_plt(sample, native):
+    assert sample([native, "plt"]).through("_start", "call_library", "getppid@plt") > 100
+
+
+def test_stripped_go_has_names(sample, own_directory):
+    succeed([need("go"), "build", "-ldflags=-s", "-o", "busy", PROGRAMS / "samples/busy.go"],
+            env={**ENVIRONMENT, "HOME": str(own_directory), "GOPROXY": "off"})
+    stacks = sample(["./busy"])
+    assert stacks.through("main.main.func1", "main.churn") > 0.8 * stacks.report["samples"]["count"] > 0
+
+
+def test_stacks_lead_through_the_vdso(sample, native):
+    stacks = sample([native, "vdso"])
+    assert stacks.through("_start", "read_clock") > 100
+    assert any(function["module"] == "linux-vdso.so.1" for function in stacks.report["samples"]["functions"])
+
+
+def test_stubs_vanish_and_the_agent_has_one_name(sample, native):
+    stacks = sample([native, "hooked"], "-f", "tiny")
+    assert stacks.through("_start", "call_tiny", "tiny", "[tickline]") > 100
+    assert stacks.report["samples"]["truncated"] < 10 and "[jit]" not in stacks.names()
+
+
+def test_stripped_functions_are_grouped_by_their_bounds(sample, native):
+    strip(native)
+    start = re.search(r"0*(\w+) t outer\n", succeed(["nm", native]))[1]
+    assert sample(["./program", "inlined"]).through(f"program+0x{start}") > 100
+
+
+def test_a_linked_debug_file_is_used(sample, native):
+    strip(native)
+    succeed(["objcopy", "--add-gnu-debuglink=program.debug", "program"])
+    assert sample(["./program", "inlined"]).through("outer", "middle", "inner") > 100
+
+
+@pytest.mark.parametrize("served", ["program.debug", "alpha.so"])
+def test_a_slow_debuginfod_server_costs_no_samples(sample, native, plugins, served):
+    if "libdebuginfod.so.1" not in succeed(["/sbin/ldconfig", "-p"]):
+        pytest.skip("libdebuginfod is not installed")
+    strip(native)
+    build_id = re.search(r"Build ID: (\w+)", succeed(["readelf", "-n", native]))[1]
+    body = Path(served).read_bytes()
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            if self.path != f"/buildid/{build_id}/debuginfo":
+                return self.send_error(404)
+            time.sleep(0.5)
+            self.send_response(200)
+            self.send_header("Content-Length", str(len(body)))
+            self.end_headers()
+            self.wfile.write(body)
+
+    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.02]).start()
+        try:
+            stacks = sample(["./program", "inlined"], env={
+                **ENVIRONMENT, "DEBUGINFOD_URLS": f"http://127.0.0.1:{server.server_port}",
+                "DEBUGINFOD_CACHE_PATH": os.path.abspath("cache")})
+        finally:
+            server.shutdown()
+    if served == "program.debug":
+        assert stacks.through("outer", "middle", "inner") > 100 and not stacks.warnings
+    else:
+        assert "another build" in stacks.warnings and not stacks.names() & {"alpha", "outer"}
+
+
+def test_unloaded_libraries_keep_their_names(sample, native, plugins):
+    stacks = sample([native, "steps", "+./alpha.so", "-", "+./omega.so", "-", "rm alpha.so omega.so"])
+    assert 100 < stacks.through("main", "enter", "alpha") < 200
+    assert 100 < stacks.through("main", "enter", "omega") < 200
+
+
+@pytest.mark.parametrize("replace", ["cp omega.so alpha.so", "mv omega.so alpha.so"])
+def test_a_replaced_library_never_gets_the_new_names(sample, native, plugins, replace):
+    stacks = sample([native, "steps", "+./alpha.so", "-", replace])
+    assert "omega" not in stacks.names()
+    assert stacks.through("alpha") > 100 or re.search("alpha.so was (overwritten|replaced)", stacks.warnings)
+
+
+def test_a_replaced_program_keeps_its_names(sample, native, plugins):
+    shutil.copy(native, "program")
+    stacks = sample(["./program", "steps", "+./alpha.so", "cp omega.so new; mv new program", "+./omega.so"])
+    assert stacks.through("main", "follow", "omega") > 100
+
+
+def test_another_mount_namespace(sample, plugins, native):
+    script = f"mount -t tmpfs none /mnt && cp alpha.so /mnt && exec {native} steps +/mnt/alpha.so 'sleep 0.2'"
+    command = [need("unshare"), "--user", "--map-root-user", "--mount", "sh", "-c"]
+    if run([*command, "mount -t tmpfs none /mnt"]).status:
+        pytest.skip("user namespaces are refused")
+    assert sample([*command, script]).through("main", "enter", "alpha") > 100
+
+
+@pytest.mark.parametrize("section", [".debug_info", ".debug_line", None])
+def test_damage_is_told_and_the_rest_kept(sample, native, section):
+    if section:
+        Path("noise").write_bytes(b"\xf7" * 500)
+        succeed(["objcopy", f"--update-section={section}=noise", native, "program"])
+    else:
+        shutil.copy(native, "program")
+        os.truncate("program", os.path.getsize("program") - 3000)
+    stacks = sample(["./program", "inlined"])
+    assert re.search("program (has damaged DWARF|is cut off or damaged)", stacks.warnings)
+    assert stacks.through("__libc_start_main", *["outer"] * bool(section)) > 100
+
+
+def test_the_kernel_is_named(sample, tickline):
+    if os.geteuid() or Path("/proc/kallsyms").read_text().startswith("0000000000000000"):
+        pytest.skip("the kernel's addresses are hidden")
+    stacks = sample(["dd", "if=/dev/urandom", "of=/dev/null", "bs=1M", "count=60"], by=tickline)
+    assert stacks.through("vfs_read") > stacks.report["samples"]["count"] / 2

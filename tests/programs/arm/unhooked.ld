@@ -1,0 +1,4 @@
+/* Wildcard patterns hook nothing in this section. */
+SECTIONS {
+    tickline_text : { *(.text .text.*) }
+} INSERT BEFORE .text;

@@ -1,0 +1,71 @@
+"""With every function hooked, the awkward programs behave as they do alone, and every call is counted."""
+
+import pytest
+
+from support.emulation import EMULATED, NOT_UNDER_QEMU, PROCESSOR
+from support.process import run
+from support.programs import PROGRAMS, directives
+
+SOURCES = sorted(path for path in (PROGRAMS / "awkward").iterdir() if path.suffix in (".c", ".cpp", ".rs"))
+
+# Those whose subject is the machine code, which other compilers and flags change.
+SWEPT = """alternate_stack.c arguments.c backtrace.c computed_goto.c coroutines.c dlopen_cycle.c
+           exceptions.cpp ifunc.c jump_tables.c longjmp.c loop_into_prologue.c
+           rip_relative.c tiny_functions.c""".split()
+GUARDED = "gcc -mbranch-protection=standard" if PROCESSOR == "aarch64" else "gcc -fcf-protection=full"
+SIGNED = [path for path in SOURCES if PROCESSOR == "aarch64" and path.suffix != ".rs"]
+VARIANTS = ["gcc -O0", "gcc -Os", GUARDED, "gcc -fno-plt", "clang -O2"]
+
+
+def run_both_ways(tickline, program, source):
+    alone = run([program])
+    if alone.status == 77:
+        pytest.skip("this machine or user cannot run the program")
+    assert alone.status == int(directives(source, "exit")[0][0]), f"fails even alone: {alone.err}"
+    recorded = tickline.record([program])
+    assert (recorded.status, recorded.out) == (alone.status, alone.out), recorded.err
+    assert alone.err in recorded.err
+    if directives(source, "loses"):
+        assert tickline.report()["lost_events"]
+        return tickline.report()
+    return tickline.whole_report()
+
+
+def check_counts(tickline, build, source, *flags):
+    if directives(source, "processor") not in ([], [[PROCESSOR]]):
+        pytest.skip("the program is for another processor")
+    if EMULATED and source.stem in NOT_UNDER_QEMU:
+        pytest.skip(NOT_UNDER_QEMU[source.stem])
+    if "-mavx" in directives(source, "build")[0] and " avx " not in open("/proc/cpuinfo").read():
+        pytest.skip("this CPU has no AVX")
+    report = run_both_ways(tickline, build(f"awkward/{source.name}", *flags), source)
+    refused = report.refused()
+    stated = directives(source, "calls")
+    stated += [line for line in directives(source, "calls-or-refused") if not refused.get(line[0])]
+    assert stated
+    assert {name: report.calls(name) for name, _ in stated} == {name: int(n) for name, n in stated}, refused
+
+
+@pytest.mark.parametrize("source", SOURCES, ids=lambda source: source.stem)
+def test_same_behaviour_and_exact_counts(tickline, build, source):
+    check_counts(tickline, build, source)
+
+
+@pytest.mark.parametrize("source", SIGNED, ids=[source.stem for source in SIGNED])
+def test_exact_counts_with_signed_returns(tickline, build, source):
+    check_counts(tickline, build, source, "-mbranch-protection=standard")
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+@pytest.mark.parametrize("name", SWEPT)
+def test_same_behaviour_however_compiled(tickline, build, name, variant):
+    compiler, flag = variant.split()
+    program = build(f"awkward/{name}", flag, compiler=compiler)
+    assert run_both_ways(tickline, program, PROGRAMS / "awkward" / name).calls("main") == 1
+
+
+@pytest.mark.parametrize("name", ["bare_return_case.c", "computed_goto.c", "jump_tables.c",
+                                  "table_into_cold.c"])
+def test_every_return_behind_an_indirect_jump_is_seen(tickline, build, name):
+    spans = tickline.profile([build(f"awkward/{name}")]).spans()
+    assert spans and not [span["name"] for span in spans if span["unfinished"]]

@@ -1,0 +1,50 @@
+"""Hooks in programs that are started, confined or watched in unusual ways."""
+
+import shutil
+
+import pytest
+
+from support.process import run
+from support.programs import need
+
+LOADER = "/lib64/ld-linux-x86-64.so.2"
+
+
+@pytest.mark.parametrize("options", [[], ["--argv0", "other"]], ids=["plain", "renamed"])
+def test_program_started_by_naming_the_loader(tickline, build, options):
+    shutil.copy(build("awkward/writable_code.c"), "program")
+    assert tickline.profile([LOADER, *options, "./program"], "-f", "through").calls("through") == 1
+
+
+def test_more_modules_than_the_soft_limit_on_descriptors(tickline, build):
+    for i in range(40):
+        shutil.copy(build("awkward/exec_syscall.c"), f"copy{i}")
+    script = "ulimit -Sn; for copy in ./copy*; do $copy 2 3; done"
+    record = tickline.record_command(["sh", "-c", script], "-f", "copy*!main")
+    result = run(["sh", "-c", 'ulimit -Sn 24; exec "$@"', "-", *record])
+    assert (result.status, result.out) == (0, "24\n"), result.err
+    assert tickline.whole_report().calls("main") == 40
+
+
+def test_what_is_loaded_or_run_under_a_filter_is_counted_once(tickline, build):
+    command = [build("confined_loading.c"), "echo", "done"]
+    if run(command).status == 77:
+        pytest.skip("this machine has no seccomp filters")
+    result = tickline.record(command)
+    assert (result.status, result.out) == (0, "done\n"), result.err
+    warnings = "\n".join(tickline.report()["warnings"])
+    assert "2 modules ran without hooks" in warnings and "1 program ran without hooks" in warnings
+
+
+def test_tail_targets_are_followed_while_other_threads_run_them(tickline, build):
+    span = tickline.profile([build("busy_targets.c")], "-f", "through").span("through")
+    assert (span["calls"], span["unfinished"]) == (200, 0)
+
+
+def test_program_under_a_debugger(tickline, build):
+    command = [need("gdb"), "-nx", "-batch", "-ex", "run", build("awkward/tail_dlopen.c")]
+    if "exited normally" not in run(command).out:
+        pytest.skip("gdb cannot trace here")
+    result = tickline.record(command, "-f", "open_plugin")
+    assert "exited normally" in result.out, result.err
+    assert tickline.report().calls("open_plugin") == 1

@@ -1,0 +1,33 @@
+"""`record --runtime boehm`, on the real collector."""
+
+from pathlib import Path
+
+import pytest
+
+pytestmark = pytest.mark.skipif(not Path("/usr/include/gc.h").exists(), reason="libgc-dev is not installed")
+
+
+def record(tickline, *command):
+    result = tickline.record(command, "--runtime", "boehm")
+    assert result.status == 0, result.err
+    return tickline.whole_report(), [int(word) for word in result.out.split()]
+
+
+@pytest.mark.parametrize("flags", [(), ("-fno-plt", "-Wl,-z,now")], ids=["lazy", "read-only"])
+def test_counts_are_the_collectors_own(tickline, build, flags):
+    report, (collections, heard_by_program, heap_size) = record(tickline, build("runtimes/boehm.c", *flags))
+    gc = report["gc"]
+    assert gc["collections"] == gc["pauses"] == collections == heard_by_program > 3
+    assert 0 < gc["p50_pause_ns"] <= gc["max_pause_ns"] == gc["longest"][0]["duration_ns"] < gc["pause_ns"]
+    assert gc["heaps"][0]["last_bytes"] == heap_size > gc["heaps"][0]["last_used_bytes"] > 0
+    sites = {site["name"]: (site["allocations"], site["bytes"]) for site in report["heap"]["sites"]}
+    assert sites == {"normal": (40000, 4000000), "atomic": (31, 30005)}
+    assert "Collected heap" in tickline.output("report")
+
+    since = gc["longest"][0]["start_ns"] + gc["max_pause_ns"]
+    assert tickline.report("--since", f"{since}ns").get("gc", {"pauses": 0})["pauses"] < gc["pauses"]
+
+
+def test_incremental_collections_count_too(tickline, build):
+    report, (collections, _, _) = record(tickline, build("runtimes/boehm.c"), "incremental")
+    assert report["gc"]["collections"] == collections

@@ -1,0 +1,31 @@
+"""docs/redis-tutorial.md, on a real server."""
+
+import pytest
+
+from support.process import finish, run, started, succeed, wait_until
+from support.programs import ROOT, need, redis_server
+
+COMMAND = "[[[arg0+80]]+8]"
+
+
+def test_the_rare_slow_commands_are_named(sampler, why):
+    if " v=7.0." not in succeed([redis_server(), "--version"]):
+        pytest.skip("the offset of a client's arguments is that of Redis 7.0")
+    client = [need("redis-cli"), "-s", "socket"]
+    server = ["./redis-server", "--port", "0", "--unixsocket", "socket", "--enable-debug-command", "local"]
+    record = sampler.record_command(server, "--arg", f"call@{COMMAND}:str")
+    with started(record, **sampler.options) as recorder:
+        wait_until(lambda: recorder.poll() is not None or run([*client, "PING"]).out == "PONG\n")
+        assert recorder.poll() is None, finish(recorder)
+        succeed([ROOT / "examples/why/redis.sh", "socket"])
+        succeed([*client, "SHUTDOWN", "NOSAVE"])
+        assert finish(recorder).status == 0
+
+    answer = why(sampler, "call", "-n", "10")
+    assert answer["calls"] > 40000
+    keys, again = [call for call in answer["slowest"] if call["args"] == {COMMAND: "KEYS"}]
+    sleep, = [call for call in answer["slowest"] if call["cause"] == "blocked" and call["waits"]]
+    for call in (keys, again):
+        assert call["cause"] in ("running", "preempted") and "keysCommand" in call["culprit_stack"]
+    assert (sleep["args"], sleep["culprit"]) == ({COMMAND: "DEBUG"}, "debugCommand")
+    assert "slept" in sleep["sentence"]
