@@ -1,0 +1,74 @@
+"""Redis with every command timed and named: the throughput that is left, and the time of `why`"""
+
+import json
+import subprocess
+import time
+from pathlib import Path
+from typing import Any, Optional
+
+from bench.harness import Bench, Command, Failure, Figure, Skip, need
+
+REQUESTS = 100_000
+FLAGS = ("--arg", "call@[[[arg0+80]]+8]:str")
+SERVER = ["./redis-server", "--port", "0", "--unixsocket", "socket", "--save", ""]
+CLIENT = ["redis-cli", "-s", "socket"]
+ROUNDS = 9
+START_SECONDS = 30
+
+
+def wait_for(socket: Path, server: "subprocess.Popen[Any]") -> None:
+    deadline = time.monotonic() + START_SECONDS
+    while not socket.exists():
+        if server.poll() is not None or time.monotonic() > deadline:
+            raise Failure("the server did not start")
+        time.sleep(0.01)
+
+
+def server_cpu_seconds(bench: Bench) -> float:
+    lines = bench.run([*CLIENT, "INFO", "cpu"]).out.split()
+    return sum(float(line.split(":")[1]) for line in lines if "_main_thread:" in line)
+
+
+def serve(bench: Bench, command: Command, pipeline: int) -> tuple[float, float]:
+    """The microseconds that a request takes: on the wall, and of the server's CPU."""
+    requests = REQUESTS * min(pipeline, 4)
+    load = [need("redis-benchmark"), "-s", "socket", "-q", "-t", "set,get", "-r", 100_000, "-n", requests,
+            "-P", pipeline]
+    with subprocess.Popen([str(word) for word in command], cwd=bench.directory,
+                          stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
+        try:
+            wait_for(bench.directory / "socket", server)
+            before = server_cpu_seconds(bench)
+            wall = bench.run(load).seconds
+            cpu = server_cpu_seconds(bench) - before
+            bench.run([*CLIENT, "SHUTDOWN", "NOSAVE"])
+            server.wait(START_SECONDS)
+        finally:
+            server.terminate()
+    return wall * 1e6 / (2 * requests), cpu * 1e6 / (2 * requests)
+
+
+def show_cost(bench: Bench, label: str, pipeline: int, at_most: Optional[float]) -> None:
+    commands = (SERVER, bench.record(SERVER, *FLAGS))
+    alone, recorded = zip(*([serve(bench, command, pipeline) for command in commands] for _ in range(ROUNDS)))
+    if bench.recorded_calls() < 2 * REQUESTS:
+        raise Failure("some commands were not recorded")
+    for index, clock in enumerate(("wall time", "server's CPU")):
+        before, after = (Figure.of(*(times[index] for times in runs)) for runs in (alone, recorded))
+        left = before / after
+        bench.show(f"{label}, {clock}: alone", before, "us")
+        bench.show(f"{label}, {clock}: throughput lost",
+                   Figure(100 - 100 * left.least, 100 - 100 * left.median), "%", at_most=at_most)
+
+
+def run(bench: Bench) -> None:
+    # One binary is both the checker and the server, and tells by its name.
+    (bench.directory / "redis-server").symlink_to(need("redis-check-rdb"))
+    if " v=7.0." not in bench.run(["./redis-server", "--version"]).out:
+        raise Skip("the offset of a client's arguments is that of Redis 7.0")
+    show_cost(bench, "plain", 1, at_most=10)
+    show_cost(bench, "pipelined", 16, at_most=None)
+    answer = bench.run([bench.tickline, "why", "call", "--json"])
+    if not json.loads(answer.out)["slowest"][0]["args"]:
+        raise Failure("the slowest command has no name")
+    bench.show("why, on the last recording", Figure.of(answer.seconds * 1e3), "ms")
