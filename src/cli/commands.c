@@ -128,6 +128,11 @@ static int reject_option(const struct tl_command *command, const char *given) {
     return TL_EXIT_USAGE;
 }
 
+/* getopt_long takes any clear prefix of a name, which an option of a later release could make unclear. */
+static bool is_abbreviated(const struct tl_option *option, const char *word) {
+    return strcspn(word, "=") != strlen("--") + strlen(option->name);
+}
+
 /* Returns PARSED, or the exit status. */
 static int parse_options(const struct tl_command *command, int argc, char **argv,
                          struct tl_given_option *given) {
@@ -142,6 +147,10 @@ static int parse_options(const struct tl_command *command, int argc, char **argv
         }
         const struct tl_option *option = find_option(command, code);
         if (!option) return reject_option(command, argv[optind - 1]);
+        const char *word = argv[optind - 1 - (option->argument && optarg == argv[optind - 1])];
+        if (code >= LONG_OPTION && is_abbreviated(option, word))
+            return tl_usage_error(command, "%s has no option %s; did you mean --%s?", command->name, word,
+                                  option->name);
         *given++ = (struct tl_given_option){option->id, option->name, option->argument ? optarg : NULL};
     }
     if (argc - optind < command->min_operands)

@@ -60,6 +60,9 @@ class TestFailedStart:
         ("record --duration -1s -- true", "-1s"),
         ("record --duration 0s -- true", "duration"),
         ("record -f [a -- true", "[a"),
+        ("record --dur 1s -- true", "did you mean --duration?"),
+        ("record --dur=1s -- true", "did you mean --duration?"),
+        ("record --dro -- true", "did you mean --drop?"),
         ("recrod -- true", "recrod"),
     ])
     def test_wrong_call(self, tickline, arguments, culprit):
