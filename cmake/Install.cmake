@@ -74,12 +74,12 @@ endif()
 install(DIRECTORY include/ TYPE INCLUDE)
 install(EXPORT tickline NAMESPACE tickline:: FILE tickline-targets.cmake DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/tickline)
 
-function(tickline_package name version compatibility)
+function(tickline_package name version)
     write_basic_package_version_file(${package_files}/${name}-config-version.cmake VERSION ${version}
-        COMPATIBILITY ${compatibility})
+        COMPATIBILITY AnyNewerVersion)
     install(FILES ${package_sources}/${name}-config.cmake ${package_files}/${name}-config-version.cmake
         DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/${name})
 endfunction()
 
-tickline_package(tickline ${PROJECT_VERSION} SameMinorVersion)
-tickline_package(easy_profiler 2.1.0 AnyNewerVersion)
+tickline_package(tickline ${PROJECT_VERSION})
+tickline_package(easy_profiler 2.1.0)

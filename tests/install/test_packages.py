@@ -171,7 +171,7 @@ def test_debian_package(tickline, own_directory):
     check_pkg_config(usr, packaged, "g++", "easy.cpp", "tickline-easy", False)
     Path("CMakeLists.txt").write_text("""cmake_minimum_required(VERSION 3.10)
         project(user C)
-        find_package(tickline REQUIRED)
+        find_package(tickline 0.0.1 REQUIRED)
         add_executable(shared parts.c)
         target_link_libraries(shared tickline::capture tickline::profiler)
         add_executable(static parts.c)
