@@ -63,7 +63,7 @@ static void print_json(const struct listing *listing) {
         json_t *item = tl_json_add_item(root, "functions");
         tl_json_set_text(item, "name", row.name);
         tl_json_set_count(item, "address", row.address);
-        tl_json_set_count(item, "size", row.size);
+        tl_json_set_count(item, "bytes", row.size);
         tl_json_set_flag(item, "hookable", !row.reason);
         if (row.reason) tl_json_set_text(item, "reason", row.reason);
         tl_free(row.name);

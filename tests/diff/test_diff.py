@@ -190,7 +190,7 @@ def test_a_real_program_s_allocations_are_compared_exactly(tickline, build):
                                    "--heap", "--sample", "0", "-o", name)
         assert recorded.status == 0, recorded.err
     found = Comparison(tickline("diff", "old", "new", "--json", "--fail-over", 25))
-    assert (found.status, found.changed("allocated_blocks")) == (1, {"grows": "worse", "[all]": "worse"})
+    assert (found.status, found.changed("allocations")) == (1, {"grows": "worse", "[all]": "worse"})
     row, = [row for row in found.json["allocated_bytes"] if row["over_limit"]]
     assert (row["name"], row["old"]["bytes"], row["new"]["bytes"]) == ("grows", 100_000, 130_000)
     assert "the commands differ" in found.warnings

@@ -37,7 +37,7 @@ def check_spans(tickline, *arguments):
 
 
 def arguments_of(rows, name):
-    return [json.loads(row["arguments"]) for row in rows if row["name"] == name]
+    return [json.loads(row["args"]) for row in rows if row["name"] == name]
 
 
 def test_calls_have_their_arguments_and_results(tickline, build):
@@ -67,7 +67,7 @@ def test_threads_and_marks(tickline):
     rows = check_spans(tickline, game)
     part = check_spans(tickline, game, "--thread", rows[0]["thread"])
     assert part == [row for row in rows if row["thread"] == rows[0]["thread"]] != rows
-    assert any("message" in row["arguments"] for row in check_spans(tickline, SYSCAP))
+    assert any("message" in row["args"] for row in check_spans(tickline, SYSCAP))
 
 
 def test_samples_and_counters(tickline):

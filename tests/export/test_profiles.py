@@ -64,7 +64,7 @@ def test_totals_are_the_reports(tickline, sampled, flags):
 def test_heap_has_what_was_allocated_and_what_is_left(tickline, plain):
     capture, report = plain
     profile = pprof(tickline, capture, "allocations")
-    figures = {"alloc_objects": "allocations", "alloc_space": "bytes", "inuse_objects": "leaked_blocks",
+    figures = {"alloc_objects": "allocations", "alloc_space": "bytes", "inuse_objects": "leaked_allocations",
                "inuse_space": "leaked_bytes", "peak_space": "peak_bytes"}
     assert {kind: profile.total(kind) for kind in profile.types} == {
         kind: report["heap"][key] for kind, key in figures.items()}

@@ -18,7 +18,7 @@ AWKWARD = """address_sanitizer.c alternate_stack.c backtrace.c coroutine_migrati
 
 def sites(heap, *names):
     """Allocations, bytes, leaked bytes and temporary allocations; of every site, or of those named."""
-    return {site["name"]: (site["allocations"], site["bytes"], site["leaked_bytes"], site["temporary"])
+    return {site["name"]: (site["allocations"], site["bytes"], site["leaked_bytes"], site["temporary_allocations"])
             for site in heap["sites"] if not names or site["name"] in names}
 
 
@@ -30,7 +30,7 @@ def site(heap, name):
 def test_the_malloc_family(tickline, build, flags):
     heap = tickline.profile([build("heap/family.c", *flags)], *HEAP)["heap"]
     assert sites(heap) == FAMILY
-    totals = [heap[key] for key in ("allocations", "bytes", "leaked_bytes", "temporary")]
+    totals = [heap[key] for key in ("allocations", "bytes", "leaked_bytes", "temporary_allocations")]
     assert totals == [sum(column) for column in zip(*FAMILY.values())]
     assert heap["peak_bytes"] == max(step["bytes"] for step in heap["over_time"]) == 20_007_000
     assert {row["name"]: row["peak_bytes"] for row in heap["sites"] if row["peak_bytes"]} == {

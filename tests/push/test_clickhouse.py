@@ -68,10 +68,10 @@ def test_a_recording_agrees_with_its_report(server, tickline, build):
     slowest = server.query(SLOWEST)
     assert (slowest[0]["duration_ns"], slowest[0]["start_ns"]) == (report.span("handle")["max_ns"],
                                                                    report.span("handle")["max_start_ns"])
-    assert [json.loads(row["arguments"]) for row in sorted(slowest, key=lambda row: row["start_ns"])] == [
+    assert [json.loads(row["args"]) for row in sorted(slowest, key=lambda row: row["start_ns"])] == [
         {"code": -7 if i == 4 else 200, "path": "/odd" if i % 2 else "/even"} for i in range(10)]
     assert {(row["service"], row["host"], row["capture"]) for row in slowest} == {("shop", "a", identifier)}
-    assert total(server, "spans", where="visitParamExtractString(arguments, 'path') = '/odd'") == 5
+    assert total(server, "spans", where="visitParamExtractString(args, 'path') = '/odd'") == 5
     assert total(server, "allocations", "sum(bytes)", "action = 'allocate'") == report["heap"]["bytes"] > 0
     cpu_ns = sum(row["total_ns"] for row in server.query(BY_REGION))
     assert cpu_ns == report.get("samples", {}).get("cpu_ns", 0)

@@ -15,7 +15,7 @@ def test_addresses_and_sizes_match_the_symbol_table(tickline, build):
     symbols = re.findall(r"^(\w+) (\w+) T ([a-z]\w+)$", succeed(["nm", "-S", program]), re.MULTILINE)
     assert len(symbols) == 6
     for address, size, name in symbols:
-        assert (listed[name]["address"], listed[name]["size"]) == (int(address, 16), int(size, 16))
+        assert (listed[name]["address"], listed[name]["bytes"]) == (int(address, 16), int(size, 16))
         assert listed[name]["hookable"]
 
 

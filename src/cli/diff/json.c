@@ -8,9 +8,9 @@ static const struct {
 } keys[TL_MEASURES] = {
     [TL_MEDIAN] = {"spans", "p50_ns", "calls"},
     [TL_CPU_TIME] = {"functions", "self_ns", "samples"},
-    [TL_BYTES] = {"allocated_bytes", "bytes", "blocks"},
-    [TL_BLOCKS] = {"allocated_blocks", "blocks", "blocks"},
-    [TL_LEAKED] = {"leaked_bytes", "bytes", "blocks"},
+    [TL_BYTES] = {"allocated_bytes", "bytes", "allocations"},
+    [TL_BLOCKS] = {"allocations", "allocations", "allocations"},
+    [TL_LEAKED] = {"leaked_bytes", "bytes", "allocations"},
 };
 
 /* Left out where there is no bound. */

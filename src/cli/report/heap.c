@@ -181,15 +181,15 @@ static void set_figures(json_t *object, const struct tl_heap_figures *figures) {
     tl_json_set_count(object, "bytes", figures->allocated.amount);
     tl_json_set_count(object, "peak_bytes", figures->at_peak);
     tl_json_set_count(object, "leaked_bytes", figures->leaked.amount);
-    tl_json_set_count(object, "leaked_blocks", figures->leaked.count);
-    tl_json_set_count(object, "temporary", figures->temporary);
+    tl_json_set_count(object, "leaked_allocations", figures->leaked.count);
+    tl_json_set_count(object, "temporary_allocations", figures->temporary);
 }
 
 static void set_level(json_t *object, const struct tl_report *report, const struct tl_heap_use *use,
                       const struct tl_heap_level *level) {
     json_object_set_new(object, "sites", json_array());
     if (!level->peak) return;
-    tl_json_set_count(object, "peak_ns", tl_capture_ns(report->capture, level->peak_time));
+    tl_json_set_count(object, "peak_time_ns", tl_capture_ns(report->capture, level->peak_time));
     tl_json_set_count(object, "peak_pid", tl_capture_process(report->capture, level->process)->pid);
     for (size_t i = 0; i <= level->step; i++) {
         json_t *item = tl_json_add_item(object, "over_time");

@@ -34,7 +34,7 @@ static const struct tl_row_column columns[] = {
     {"name", TL_CELL_TEXT},
     {"symbol", TL_CELL_TEXT},
     {"module", TL_CELL_TEXT},
-    {"arguments", TL_CELL_TEXT},
+    {"args", TL_CELL_TEXT},
     {0},
 };
 
