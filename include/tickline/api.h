@@ -38,14 +38,14 @@ typedef enum tickline_status {
 } tickline_status;
 
 typedef enum tickline_site_kind {
-    TICKLINE_ZONE,
-    TICKLINE_MARK, /* a zone with both times given */
-    TICKLINE_INSTANT,
-    TICKLINE_VALUE,
-    TICKLINE_COUNTER,
-    TICKLINE_FRAME,
-    TICKLINE_METHOD, /* these two come from <tickline/runtime.h> */
-    TICKLINE_TYPE
+    TICKLINE_SITE_ZONE,
+    TICKLINE_SITE_MARK, /* a zone with both times given */
+    TICKLINE_SITE_INSTANT,
+    TICKLINE_SITE_VALUE,
+    TICKLINE_SITE_COUNTER,
+    TICKLINE_SITE_FRAME,
+    TICKLINE_SITE_METHOD, /* these two come from <tickline/runtime.h> */
+    TICKLINE_SITE_TYPE
 } tickline_site_kind;
 
 typedef enum tickline_type {
@@ -67,7 +67,9 @@ typedef enum tickline_type {
 /* One place in the source. The library copies what it needs on first use.
  *
  * A function that takes a site may take a `name` too: NULL or the site's own for that, else one made at run
- * time, which is counted apart and shares the site's status. */
+ * time, which is counted apart and shares the site's status.
+ *
+ * Programs hold sites and tasks themselves, so neither struct will ever change. */
 typedef struct tickline_site {
     const char *name; /* NULL stands for FILE:LINE */
     const char *file;
@@ -160,6 +162,7 @@ TL_API_(int tickline_set_status(const char *name, tickline_status status), 0)
 
 /* Sites are numbered from 0 in the order of their first use. Site N of a dump has the id N + 1. */
 typedef struct tickline_site_info {
+    size_t size;             /* the caller sets it to sizeof(tickline_site_info); new fields go last */
     const char *name, *file; /* valid for ever */
     uint32_t line, colour;
     uint8_t kind, status;
@@ -168,7 +171,7 @@ typedef struct tickline_site_info {
 
 /* Returns the site's number, or -ENOSPC. */
 TL_API_(int tickline_site_register(tickline_site *site), 0)
-/* False past the last site. */
+/* Fills the fields that both `info` and this library have. False past the last site, or if `info` has no size. */
 TL_API_(bool tickline_site_describe(uint32_t number, tickline_site_info *info), false)
 /* Returns 0 or -EINVAL. */
 TL_API_(int tickline_site_set_status(uint32_t number, tickline_status status), 0)

@@ -98,9 +98,9 @@ int tickline_writer_open(const char *path, const tickline_writer_opts *opts, tic
  * when they are first mentioned. Records may come in any order, except that a counter's definition precedes
  * its values, and that a thread's spans, other than marks, come by their start and nest. Returns 0, or:
  *   -EINVAL   the record breaks those rules, has a field out of range, or comes after the finish;
- *   -E2BIG    a text or value is over 1 MiB, a stack over 65,536 deep, or a 16,777,216th name or stack is
- * needed; -ENOTSUP  its kind is only read; after which the record is left out and the writer goes on; or the
- * system's error, which stays. */
+ *   -E2BIG    a text or value is over 1 MiB, a stack over 65,536 deep, or the names or stacks reach 2^24;
+ *   -ENOTSUP  its kind is only read.
+ * After those the record is left out and the writer goes on. Any other error is the system's, and stays. */
 int tickline_writer_add(tickline_writer *writer, const tickline_record *record);
 
 /* Completes the file and puts it in place. Returns 0, -EINVAL the second time, or the system's error. */

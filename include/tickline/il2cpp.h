@@ -21,7 +21,7 @@ enum {
 typedef void tickline_il2cpp_shutdown_func(void *profiler);
 typedef void tickline_il2cpp_method_func(void *profiler, const void *method);
 typedef void tickline_il2cpp_allocation_func(void *profiler, void *object, void *type);
-/* `event` is a tickline_gc_phase and `kind` a tickline_file_operation: they have IL2CPP's values. */
+/* `event` is a tickline_gc_step and `kind` a tickline_file_operation: they have IL2CPP's values. */
 typedef void tickline_il2cpp_gc_func(void *profiler, int event, int generation);
 typedef void tickline_il2cpp_resize_func(void *profiler, int64_t size);
 typedef void tickline_il2cpp_fileio_func(void *profiler, int kind, int count);

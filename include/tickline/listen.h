@@ -19,7 +19,7 @@ TL_API_(void tickline_listen_stop(void), )
 /* 0 unless listening. */
 TL_API_(uint16_t tickline_listen_port(void), 0)
 /* The latest thing to go wrong since the start, such as a client that sent rubbish, or NULL. Valid for ever. */
-TL_API_(const char *tickline_listen_fault(void), NULL)
+TL_API_(const char *tickline_listen_error(void), NULL)
 
 /* Stops keeping events, writes those in memory as a .prof file and discards them. Returns the number of records, or
  * a negative errno: then the events stay, and so does an earlier file. */

@@ -49,7 +49,7 @@ enum {
     TICKLINE_STACK_INLINED = 1, /* into its caller */
     TICKLINE_STACK_KERNEL = 2,
     TICKLINE_STACK_JIT = 4,
-    TICKLINE_STACK_CUT = 256 /* on the outermost: unwinding stopped short, so it has unknown callers */
+    TICKLINE_STACK_TRUNCATED = 256 /* on the outermost: unwinding stopped short, so it has unknown callers */
 };
 
 /* A stack is a pointer to its innermost stack frame, or NULL. */
@@ -154,7 +154,9 @@ typedef enum tickline_allocation_action {
     TICKLINE_FREED,
     TICKLINE_MAPPED,
     TICKLINE_UNMAPPED,
-    TICKLINE_ALLOCATED_MANAGED
+    TICKLINE_ALLOCATED_MANAGED,
+    TICKLINE_REMAPPED,     /* what the thread has just unmapped is now here */
+    TICKLINE_FREED_IF_LIVE /* the allocator may be emptying its own cache, so an unknown block is no fault */
 } tickline_allocation_action;
 
 typedef struct tickline_allocation {
@@ -181,53 +183,70 @@ typedef struct tickline_file_piece {
     size_t size;
 } tickline_file_piece;
 
-typedef enum tickline_data_type {
-    TICKLINE_DATA_BOOL,
-    TICKLINE_DATA_CHAR,
-    TICKLINE_DATA_I8,
-    TICKLINE_DATA_U8,
-    TICKLINE_DATA_I16,
-    TICKLINE_DATA_U16,
-    TICKLINE_DATA_I32,
-    TICKLINE_DATA_U32,
-    TICKLINE_DATA_I64,
-    TICKLINE_DATA_U64,
-    TICKLINE_DATA_FLOAT,
-    TICKLINE_DATA_DOUBLE,
-    TICKLINE_DATA_STRING,    /* bytes, perhaps without a NUL */
-    TICKLINE_DATA_POINTER,   /* 64 bits */
-    TICKLINE_DATA_UNREADABLE /* an argument behind a bad pointer; no data */
-} tickline_data_type;
+typedef enum tickline_value_type {
+    TICKLINE_VALUE_BOOL,
+    TICKLINE_VALUE_CHAR,
+    TICKLINE_VALUE_I8,
+    TICKLINE_VALUE_U8,
+    TICKLINE_VALUE_I16,
+    TICKLINE_VALUE_U16,
+    TICKLINE_VALUE_I32,
+    TICKLINE_VALUE_U32,
+    TICKLINE_VALUE_I64,
+    TICKLINE_VALUE_U64,
+    TICKLINE_VALUE_FLOAT,
+    TICKLINE_VALUE_DOUBLE,
+    TICKLINE_VALUE_STRING,    /* bytes, perhaps without a NUL */
+    TICKLINE_VALUE_POINTER,   /* 64 bits */
+    TICKLINE_VALUE_UNREADABLE /* an argument behind a bad pointer; no data */
+} tickline_value_type;
 
-enum { TICKLINE_DATA_IS_ARRAY = 1, TICKLINE_DATA_IS_ARGUMENT = 2, TICKLINE_DATA_IS_RESULT = 4 };
+enum {
+    TICKLINE_VALUE_IS_ARRAY = 1,
+    TICKLINE_VALUE_IS_ARGUMENT = 2,
+    TICKLINE_VALUE_IS_RESULT = 4,
+    TICKLINE_VALUE_IS_COST = 8,       /* a U64 from `record --meter`, with the time at which its span began */
+    TICKLINE_VALUE_IS_RECURSIVE = 16, /* the cost of a call within another of the same function */
+    TICKLINE_VALUE_IS_UNFINISHED = 32 /* the cost of an unfinished call, so a lower bound */
+};
 
 /* A value. An argument has the time at which its span began, and a result the time at which it ended. */
-typedef struct tickline_datum {
+typedef struct tickline_typed_value {
     const char *name;
     const char *span; /* the name of the span that it belongs to, if known */
-    tickline_data_type type;
+    tickline_value_type type;
     uint32_t flags;
     uint64_t id;      /* groups the readings of one variable */
     const void *data; /* little endian, and not aligned */
     size_t size;      /* in bytes */
-} tickline_datum;
+} tickline_typed_value;
 
 typedef struct tickline_note {
     const char *name, *text;
 } tickline_note;
 
-typedef enum tickline_gc_part {
+typedef enum tickline_gc_phase {
     TICKLINE_GC_COLLECTION,
     TICKLINE_GC_PAUSE,
     TICKLINE_GC_MARK,
     TICKLINE_GC_SWEEP
-} tickline_gc_part;
+} tickline_gc_phase;
 
 typedef enum tickline_io_operation {
     TICKLINE_IO_READ,
     TICKLINE_IO_WRITE,
     TICKLINE_IO_SYNC
 } tickline_io_operation;
+
+typedef enum tickline_loss_cause {
+    TICKLINE_LOSS_UNKNOWN,
+    TICKLINE_LOSS_RING_FULL,
+    TICKLINE_LOSS_NO_RING,
+    TICKLINE_LOSS_DAMAGED_RING,
+    TICKLINE_LOSS_TOO_DEEP,
+    TICKLINE_LOSS_OVERWRITTEN,
+    TICKLINE_LOSS_SWITCHED_OFF /* of no events: it just parts two frame marks */
+} tickline_loss_cause;
 
 // clang-format off
 typedef struct tickline_metadata { const char *key, *value; } tickline_metadata;
@@ -238,19 +257,19 @@ typedef struct tickline_thread { const char *name; } tickline_thread;
 typedef struct tickline_warning { const char *text; } tickline_warning;
 /* A function that could not be hooked. */
 typedef struct tickline_refusal { const char *name, *module, *reason; } tickline_refusal;
-/* Events that are missing, for one of the causes that the file format numbers; 0 if unknown. */
-typedef struct tickline_loss { uint64_t events, at_ns; uint32_t cause; } tickline_loss;
+/* Events that are missing. */
+typedef struct tickline_loss { uint64_t events, at_ns; tickline_loss_cause cause; } tickline_loss;
 /* From a .syscap each is one frame of the file; else it is all that has one time and thread. */
 typedef struct tickline_jit_map { size_t count; const tickline_jit_entry *entries; } tickline_jit_map;
 typedef struct tickline_counter_set { size_t count; const tickline_counter_value *values; } tickline_counter_set;
 typedef struct tickline_log { tickline_severity severity; const char *domain, *text; } tickline_log;
-typedef struct tickline_gc { tickline_gc_part phase; uint32_t generation; } tickline_gc;
-typedef struct tickline_heap_size { uint64_t reserved, used; } tickline_heap_size;
+typedef struct tickline_gc { tickline_gc_phase phase; uint32_t generation; } tickline_gc;
+typedef struct tickline_heap_size { uint64_t reserved_bytes, used_bytes; } tickline_heap_size;
 /* `error` is an errno, or 0. */
 typedef struct tickline_io { tickline_io_operation operation; uint64_t bytes; uint32_t error; const char *path; } tickline_io;
 /* Of the thread, or with no tid of the process. `status` is as wait(2) gives it. */
-typedef struct tickline_ending { uint32_t status; } tickline_ending;
-typedef struct tickline_fork { uint32_t child; } tickline_fork;
+typedef struct tickline_exit { uint32_t status; } tickline_exit;
+typedef struct tickline_fork { uint32_t child_pid; } tickline_fork;
 /* A directory of the host, and where a container sees it. */
 typedef struct tickline_overlay { const char *source, *destination; uint32_t layer; } tickline_overlay;
 typedef struct tickline_trace { const tickline_stack_frame *stack; bool entering; } tickline_trace;
@@ -282,14 +301,14 @@ typedef struct tickline_record {
         tickline_allocation allocation;
         tickline_log log;
         tickline_file_piece file;
-        tickline_datum value;
+        tickline_typed_value value;
         tickline_note instant;
         tickline_note frame_mark; /* with a duration a frame; else it ends one and begins the next */
         tickline_note span_name;  /* `text` renames the span `name` that began at this time */
         tickline_gc gc_phase;
         tickline_heap_size heap_size;
         tickline_io io;
-        tickline_ending exit;
+        tickline_exit exit;
         tickline_fork fork;
         tickline_overlay overlay;
         tickline_trace trace;

@@ -23,11 +23,15 @@ enum {
     TICKLINE_ALL_EVENTS = 63
 };
 
-typedef enum tickline_exit { TICKLINE_RETURNED, TICKLINE_THREW, TICKLINE_TAIL_CALLED } tickline_exit;
+typedef enum tickline_leave_reason {
+    TICKLINE_RETURNED,
+    TICKLINE_THREW,
+    TICKLINE_TAIL_CALLED
+} tickline_leave_reason;
 
 /* One thread reports both ends of a phase. The program's pause lasts from STOPPING to RESTARTED, so a
  * collector that runs on the program's own thread reports those two as well as START and END. */
-typedef enum tickline_gc_phase {
+typedef enum tickline_gc_step {
     TICKLINE_GC_START,
     TICKLINE_GC_MARK_START,
     TICKLINE_GC_MARK_END,
@@ -38,41 +42,43 @@ typedef enum tickline_gc_phase {
     TICKLINE_GC_STOPPED,
     TICKLINE_GC_RESTARTING,
     TICKLINE_GC_RESTARTED
-} tickline_gc_phase;
+} tickline_gc_step;
 
 typedef enum tickline_file_operation { TICKLINE_FILE_WRITE, TICKLINE_FILE_READ } tickline_file_operation;
 
-/* What a handle stands for. It starts empty. Handles that are described alike are counted as one. */
+/* What a handle stands for. It starts empty. Handles that are described alike are counted as one. The library
+ * lends it; new fields go last. */
 typedef struct tickline_description {
     char name[TICKLINE_MAX_NAME + 1];
     char file[TICKLINE_MAX_NAME + 1]; /* the source file, or the assembly; may stay empty */
     uint32_t line;
 } tickline_description;
 
-typedef void tickline_describe(const void *handle, tickline_description *description, void *data);
+typedef void (*tickline_describer)(const void *handle, tickline_description *description, void *data);
 
 /* It must not move or go away. Methods and types are handles: any values but NULL, of the runtime's choice.
- * The first subscriber to need a handle's name has it described, on the thread that reports it. */
+ * The first subscriber to need a handle's name has it described, on the thread that reports it.
+ * Programs hold this struct themselves, so it will never change. */
 typedef struct tickline_runtime {
     const char *name;
-    tickline_describe *describe_method,
-        *describe_type; /* NULL if the handles are their names, as C strings */
+    /* NULL if the handles are their names, as C strings. */
+    tickline_describer describe_method, describe_type;
     void *data;
     void *state; /* the library's; starts as NULL */
 } tickline_runtime;
 
 /* Any callback may be NULL. Each gets `data` first, and runs on the thread that reports. */
 typedef struct tickline_subscriber {
-    size_t size; /* sizeof(tickline_subscriber) */
+    size_t size; /* sizeof(tickline_subscriber); new fields go last */
     void *data;
     uint32_t mask; /* the one that it starts with */
     /* Advice to the runtime; it may still hear of other methods. NULL wants them all. */
     bool (*wants_method)(void *data, tickline_runtime *runtime, const void *method);
     void (*method_entered)(void *data, tickline_runtime *runtime, const void *method);
-    void (*method_left)(void *data, tickline_runtime *runtime, const void *method, tickline_exit how);
+    void (*method_left)(void *data, tickline_runtime *runtime, const void *method, tickline_leave_reason how);
     void (*allocated)(void *data, tickline_runtime *runtime, const void *object, const void *type,
                       size_t size);
-    void (*gc_phase)(void *data, tickline_runtime *runtime, tickline_gc_phase phase, unsigned generation);
+    void (*gc_event)(void *data, tickline_runtime *runtime, tickline_gc_step step, unsigned generation);
     void (*heap_resized)(void *data, tickline_runtime *runtime, uint64_t reserved, uint64_t used);
     void (*file_io)(void *data, tickline_runtime *runtime, tickline_file_operation operation, uint64_t bytes,
                     const char *path, uint64_t start);
@@ -99,9 +105,9 @@ TL_API_(bool tickline_method_wanted(tickline_runtime *runtime, const void *metho
 TL_API_(void tickline_method_enter(tickline_runtime *runtime, const void *method), )
 /* Ends this thread's innermost call of the method. In a capture, calls within it that were never left are unfinished,
  * and a leave with no enter is counted. Report a tail call as a leave and then an enter. */
-TL_API_(void tickline_method_leave(tickline_runtime *runtime, const void *method, tickline_exit how), )
+TL_API_(void tickline_method_leave(tickline_runtime *runtime, const void *method, tickline_leave_reason how), )
 TL_API_(void tickline_object_allocated(tickline_runtime *runtime, const void *object, const void *type, size_t size), )
-TL_API_(void tickline_gc_event(tickline_runtime *runtime, tickline_gc_phase phase, unsigned generation), )
+TL_API_(void tickline_gc_event(tickline_runtime *runtime, tickline_gc_step step, unsigned generation), )
 /* In bytes; `used` is 0 if it is not known. */
 TL_API_(void tickline_heap_resized(tickline_runtime *runtime, uint64_t reserved, uint64_t used), )
 /* Once it is done. `path` may be NULL. `start` is what tickline_now gave before it, or 0. */
@@ -117,7 +123,8 @@ TL_API_(void tickline_runtime_forget(tickline_runtime *runtime, const void *hand
 
 /* ---- For a subscriber ---- */
 
-/* Copies it. Subscribers are called in the order of this call. Returns its id, above 0; or -EINVAL or -ENOMEM. */
+/* Copies it. Subscribers are called in the order of this call. Returns its id, above 0; -EINVAL; -ENOMEM; or
+ * -E2BIG if it sets a field that this library lacks. */
 TL_API_(int tickline_subscribe(const tickline_subscriber *subscriber), 1)
 /* Returns 0, or -ENOENT for an unknown id. */
 TL_API_(int tickline_subscriber_set_mask(int id, uint32_t mask), 0)

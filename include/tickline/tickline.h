@@ -18,29 +18,30 @@
 #define TL_FUNCTION() TL_SCOPE_(__func__, __func__, 0, TICKLINE_ON, __COUNTER__)
 
 /* A zone that lasts until the thread's next TL_ZONE_END that no later one takes, in whichever function. */
-#define TL_ZONE_BEGIN(name) TL_ALWAYS_(TICKLINE_ZONE, name, tickline_zone_begin(&tickline_site_, name))
+#define TL_ZONE_BEGIN(name) TL_ALWAYS_(TICKLINE_SITE_ZONE, name, tickline_zone_begin(&tickline_site_, name))
 #define TL_ZONE_END() tickline_zone_end()
 
 /* A zone between two readings of tickline_now. */
 #define TL_ZONE_BETWEEN(name, start, end)                                                                    \
-    TL_EVENT_(TICKLINE_MARK, name, tickline_zone_between(&tickline_site_, name, start, end))
+    TL_EVENT_(TICKLINE_SITE_MARK, name, tickline_zone_between(&tickline_site_, name, start, end))
 
 /* A zone that any thread may end, once. `task` points to a tickline_task. */
 #define TL_TASK_BEGIN(task, name)                                                                            \
-    TL_ALWAYS_(TICKLINE_ZONE, name, tickline_task_begin(task, &tickline_site_, name))
+    TL_ALWAYS_(TICKLINE_SITE_ZONE, name, tickline_task_begin(task, &tickline_site_, name))
 #define TL_TASK_END(task) TL_CALL_(tickline_task_end(task))
 
-#define TL_INSTANT(name) TL_EVENT_(TICKLINE_INSTANT, name, tickline_instant(&tickline_site_, name))
+#define TL_INSTANT(name) TL_EVENT_(TICKLINE_SITE_INSTANT, name, tickline_instant(&tickline_site_, name))
 #define TL_MESSAGE(text) TL_CALL_(tickline_message(text))
 #define TL_THREAD_NAME(name) TL_CALL_(tickline_thread_name(name))
 
 /* Ends one frame of this thread and begins the next. A named series is counted apart. */
-#define TL_FRAME_MARK() TL_ALWAYS_(TICKLINE_FRAME, "frame", tickline_frame_mark(&tickline_site_, NULL))
-#define TL_FRAME_MARK_NAMED(name) TL_EVENT_(TICKLINE_FRAME, name, tickline_frame_mark(&tickline_site_, name))
+#define TL_FRAME_MARK() TL_ALWAYS_(TICKLINE_SITE_FRAME, "frame", tickline_frame_mark(&tickline_site_, NULL))
+#define TL_FRAME_MARK_NAMED(name)                                                                            \
+    TL_EVENT_(TICKLINE_SITE_FRAME, name, tickline_frame_mark(&tickline_site_, name))
 
 /* A number over time: an integer, or a floating-point one. */
 #define TL_COUNTER(name, number)                                                                             \
-    TL_EVENT_(TICKLINE_COUNTER, name,                                                                        \
+    TL_EVENT_(TICKLINE_SITE_COUNTER, name,                                                                   \
               TL_IS_REAL_(number) ? tickline_counter_real(&tickline_site_, name, (double)(number))           \
                                   : tickline_counter(&tickline_site_, name, (int64_t)(number)))
 
@@ -48,14 +49,15 @@
  * than 0, such as an object's address, tells apart the variables that share a name. */
 #define TL_VALUE(name, value) TL_VALUE_ID(name, value, 0)
 #define TL_VALUE_ID(name, value, id)                                                                         \
-    TL_EVENT_(TICKLINE_VALUE, name, __typeof__(value) tickline_copy_ = (value);                              \
+    TL_EVENT_(TICKLINE_SITE_VALUE, name, __typeof__(value) tickline_copy_ = (value);                         \
               tickline_value(&tickline_site_, name, TL_TYPE_OF_(tickline_copy_),                             \
                              (const void *)&tickline_copy_, (uint64_t)(id)))
 #define TL_VALUES(name, values, count) TL_VALUES_ID(name, values, count, 0)
 #define TL_VALUES_ID(name, values, count, id)                                                                \
-    TL_EVENT_(TICKLINE_VALUE, name,                                                                          \
+    TL_EVENT_(TICKLINE_SITE_VALUE, name,                                                                     \
               tickline_values(&tickline_site_, name, TL_TYPE_OF_(*(values)), values, count, (uint64_t)(id)))
-#define TL_TEXT(name, text) TL_EVENT_(TICKLINE_VALUE, name, tickline_text(&tickline_site_, name, text, 0))
+#define TL_TEXT(name, text)                                                                                  \
+    TL_EVENT_(TICKLINE_SITE_VALUE, name, tickline_text(&tickline_site_, name, text, 0))
 
 /* What follows serves the macros above. */
 
@@ -94,8 +96,8 @@ constexpr const char *tickline_literal_(const char *name) {
 
 /* The function's own frame address places the zone among hooked calls and coroutines. */
 #define TL_SCOPE_NUMBERED_(literal, name, colour, status, number)                                            \
-    static tickline_site tickline_site_##number = {literal,       __FILE__, __LINE__, colour,                \
-                                                   TICKLINE_ZONE, status,   0};                              \
+    static tickline_site tickline_site_##number = {literal, __FILE__, __LINE__, colour, TICKLINE_SITE_ZONE,  \
+                                                   status,  0};                                              \
     __attribute__((cleanup(tickline_scope_end_), unused)) const uint64_t tickline_scope_##number =           \
         TL_IS_ACTIVE_() ? tickline_scope_enter(&tickline_site_##number, name, TL_FRAME_ADDRESS_()) : 0
 

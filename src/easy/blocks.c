@@ -7,7 +7,7 @@
 enum { MOST_FRAMES_IN_MEAN = 10001 };
 
 static tickline_site *site_of(const tickline_easy_descriptor *descriptor) {
-    static tickline_site missing = {"(no descriptor)", "", 0, 0, TICKLINE_ZONE, TICKLINE_ON, NULL};
+    static tickline_site missing = {"(no descriptor)", "", 0, 0, TICKLINE_SITE_ZONE, TICKLINE_ON, NULL};
     return descriptor ? (tickline_site *)&descriptor->site : &missing;
 }
 

@@ -42,7 +42,7 @@ static const tickline_easy_descriptor *find(uint64_t key, size_t *bucket) {
 /* Files number only the sites that have no parent. */
 static uint32_t id_of(uint32_t number) {
     if (number < table.sites_seen) table.sites_seen = table.parents_seen = 0;
-    tickline_site_info site;
+    tickline_site_info site = {.size = sizeof site};
     for (; table.sites_seen < number && tickline_site_describe(table.sites_seen, &site); table.sites_seen++)
         table.parents_seen += site.parent < 0;
     return table.parents_seen;
@@ -52,7 +52,7 @@ static uint32_t id_of(uint32_t number) {
 static tickline_easy_descriptor make(uint64_t key, const tickline_site *site) {
     tickline_easy_descriptor made = {.site = *site, .key = key};
     made.number = (uint32_t)tickline_site_register(&made.site);
-    tickline_site_info kept = {.name = "", .file = ""};
+    tickline_site_info kept = {.size = sizeof kept, .name = "", .file = ""};
     tickline_site_describe(made.number, &kept);
     made.site.name = kept.name;
     made.site.file = kept.file;

@@ -15,9 +15,9 @@ static atomic_bool has_end_key;
 
 static void mark_end(void *thread) {
     (void)thread;
-    static tickline_site finished = {"ThreadFinished", "",  0, 0xff212121, TICKLINE_INSTANT,
+    static tickline_site finished = {"ThreadFinished", "",  0, 0xff212121, TICKLINE_SITE_INSTANT,
                                      TICKLINE_FORCED,  NULL};
-    static tickline_site expired = {"ThreadExpired", "",  0, 0xff212121, TICKLINE_INSTANT,
+    static tickline_site expired = {"ThreadExpired", "",  0, 0xff212121, TICKLINE_SITE_INSTANT,
                                     TICKLINE_FORCED, NULL};
     struct tl_library *library = tl_library();
     if (!library || !library->store) return;

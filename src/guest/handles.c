@@ -28,7 +28,7 @@ static __attribute__((noinline)) const struct tl_own_site *describe(struct tl_li
                                                                     const tickline_runtime *runtime,
                                                                     const void *handle,
                                                                     tickline_site_kind kind) {
-    tickline_describe *ask = kind == TICKLINE_METHOD ? runtime->describe_method : runtime->describe_type;
+    tickline_describer ask = kind == TICKLINE_SITE_METHOD ? runtime->describe_method : runtime->describe_type;
     tickline_description description = {0};
     int saved_errno = errno;
     if (ask) ask(handle, &description, runtime->data);
@@ -45,7 +45,7 @@ const struct tl_own_site *tl_handle_site(struct tl_library *library, const tickl
     if (!runtime || !handle) return NULL;
     struct tl_handle *entry = entry_for(library, runtime, handle);
     if (!entry) return describe(library, runtime, handle, kind);
-    _Atomic uint32_t *known = kind == TICKLINE_METHOD ? &entry->method : &entry->type;
+    _Atomic uint32_t *known = kind == TICKLINE_SITE_METHOD ? &entry->method : &entry->type;
     uint32_t place = *known;
     if (place) return &library->sites[place - 1];
     const struct tl_own_site *site = describe(library, runtime, handle, kind);
@@ -58,7 +58,7 @@ uint32_t tl_method_number(struct tl_library *library, const tickline_runtime *ru
     struct tl_handle *entry = entry_for(library, runtime, method);
     uint32_t number = entry ? entry->recorded : 0;
     if (number) return number;
-    const struct tl_own_site *site = tl_handle_site(library, runtime, method, TICKLINE_METHOD);
+    const struct tl_own_site *site = tl_handle_site(library, runtime, method, TICKLINE_SITE_METHOD);
     const struct tl_arena_view *view = tl_hold_arena(library);
     bool is_chosen = site && (!view || tl_method_is_chosen(&view->arena->board, site->name, site->file));
     if (view) library->recorder.let_go();
@@ -89,9 +89,9 @@ static const char *name_of(const tickline_runtime *runtime, const void *handle, 
 }
 
 const char *tickline_method_name(tickline_runtime *runtime, const void *method) {
-    return name_of(runtime, method, TICKLINE_METHOD);
+    return name_of(runtime, method, TICKLINE_SITE_METHOD);
 }
 
 const char *tickline_type_name(tickline_runtime *runtime, const void *type) {
-    return name_of(runtime, type, TICKLINE_TYPE);
+    return name_of(runtime, type, TICKLINE_SITE_TYPE);
 }

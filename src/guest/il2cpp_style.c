@@ -29,7 +29,8 @@ static void method_entered(void *data, tickline_runtime *runtime, const void *me
     FORWARD(enter, method);
 }
 
-static void method_left(void *data, tickline_runtime *runtime, const void *method, tickline_exit how) {
+static void method_left(void *data, tickline_runtime *runtime, const void *method,
+                        tickline_leave_reason how) {
     (void)how;
     FORWARD(leave, method);
 }
@@ -40,8 +41,8 @@ static void allocated(void *data, tickline_runtime *runtime, const void *object,
     FORWARD(allocation, (void *)object, (void *)type);
 }
 
-static void gc_phase(void *data, tickline_runtime *runtime, tickline_gc_phase phase, unsigned generation) {
-    FORWARD(gc, (int)phase, (int)generation);
+static void gc_event(void *data, tickline_runtime *runtime, tickline_gc_step step, unsigned generation) {
+    FORWARD(gc, (int)step, (int)generation);
 }
 
 static void heap_resized(void *data, tickline_runtime *runtime, uint64_t reserved, uint64_t used) {
@@ -84,7 +85,7 @@ int tickline_il2cpp_install(void *profiler, tickline_il2cpp_shutdown_func *shutd
                                                           .method_entered = method_entered,
                                                           .method_left = method_left,
                                                           .allocated = allocated,
-                                                          .gc_phase = gc_phase,
+                                                          .gc_event = gc_event,
                                                           .heap_resized = heap_resized,
                                                           .file_io = file_io,
                                                           .thread_started = thread_started,

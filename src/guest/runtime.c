@@ -30,7 +30,7 @@ static __attribute__((noinline)) void tell_of_enter(tickline_runtime *runtime, c
 }
 
 static __attribute__((noinline)) void tell_of_leave(tickline_runtime *runtime, const void *method,
-                                                    tickline_exit how) {
+                                                    tickline_leave_reason how) {
     TELL(TICKLINE_METHODS, method_left, runtime, method, how);
 }
 
@@ -38,7 +38,7 @@ void tickline_method_enter(tickline_runtime *runtime, const void *method) {
     if (TL_UNLIKELY(!record_quickly(runtime, method, TL_EVENT_METHOD_ENTER))) tell_of_enter(runtime, method);
 }
 
-void tickline_method_leave(tickline_runtime *runtime, const void *method, tickline_exit how) {
+void tickline_method_leave(tickline_runtime *runtime, const void *method, tickline_leave_reason how) {
     if (TL_UNLIKELY(!record_quickly(runtime, method, TL_EVENT_METHOD_LEAVE)))
         tell_of_leave(runtime, method, how);
 }
@@ -54,8 +54,8 @@ void tickline_object_allocated(tickline_runtime *runtime, const void *object, co
     TELL(TICKLINE_ALLOCATIONS, allocated, runtime, object, type, size);
 }
 
-void tickline_gc_event(tickline_runtime *runtime, tickline_gc_phase phase, unsigned generation) {
-    TELL(TICKLINE_COLLECTIONS, gc_phase, runtime, phase, generation);
+void tickline_gc_event(tickline_runtime *runtime, tickline_gc_step step, unsigned generation) {
+    TELL(TICKLINE_COLLECTIONS, gc_event, runtime, step, generation);
 }
 
 void tickline_heap_resized(tickline_runtime *runtime, uint64_t reserved, uint64_t used) {

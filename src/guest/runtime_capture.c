@@ -20,21 +20,22 @@ static void method_entered(void *library, tickline_runtime *runtime, const void 
     send_edge(library, runtime, method, TL_EVENT_METHOD_ENTER);
 }
 
-static void method_left(void *library, tickline_runtime *runtime, const void *method, tickline_exit how) {
+static void method_left(void *library, tickline_runtime *runtime, const void *method,
+                        tickline_leave_reason how) {
     (void)how;
     send_edge(library, runtime, method, TL_EVENT_METHOD_LEAVE);
 }
 
 static void allocated(void *library, tickline_runtime *runtime, const void *object, const void *type,
                       size_t size) {
-    const struct tl_own_site *site = tl_handle_site(library, runtime, type, TICKLINE_TYPE);
+    const struct tl_own_site *site = tl_handle_site(library, runtime, type, TICKLINE_SITE_TYPE);
     send(library, &(struct tl_raw_event){.tag = TL_TAG(TL_RECORD_OBJECT, site ? site->number : 0),
                                          .words = {(uintptr_t)object, size}});
 }
 
-static void gc_phase(void *library, tickline_runtime *runtime, tickline_gc_phase phase, unsigned generation) {
+static void gc_event(void *library, tickline_runtime *runtime, tickline_gc_step step, unsigned generation) {
     (void)runtime;
-    send(library, &(struct tl_raw_event){.tag = TL_TAG(TL_RECORD_GC_PHASE, 0), .words = {phase, generation}});
+    send(library, &(struct tl_raw_event){.tag = TL_TAG(TL_RECORD_GC_PHASE, 0), .words = {step, generation}});
 }
 
 static void heap_resized(void *library, tickline_runtime *runtime, uint64_t reserved, uint64_t used) {
@@ -72,7 +73,7 @@ const tickline_subscriber tl_capture_subscriber = {
     .method_entered = method_entered,
     .method_left = method_left,
     .allocated = allocated,
-    .gc_phase = gc_phase,
+    .gc_event = gc_event,
     .heap_resized = heap_resized,
     .file_io = file_io,
     .thread_started = thread_started,

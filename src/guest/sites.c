@@ -160,15 +160,17 @@ int tickline_site_register(tickline_site *site) {
 
 bool tickline_site_describe(uint32_t number, tickline_site_info *info) {
     const struct tl_library *library = tl_library();
-    if (!library || number >= library->site_count) return false;
+    if (!library || number >= library->site_count || info->size < sizeof info->size) return false;
     const struct tl_own_site *site = &library->sites[number];
-    *info = (tickline_site_info){site->name,
-                                 site->file,
-                                 site->line,
-                                 site->colour,
-                                 site->kind,
-                                 (site->parent ? site->parent : site)->status,
-                                 site->parent ? (int32_t)(site->parent - library->sites) : -1};
+    tickline_site_info whole = {info->size,
+                                site->name,
+                                site->file,
+                                site->line,
+                                site->colour,
+                                site->kind,
+                                (site->parent ? site->parent : site)->status,
+                                site->parent ? (int32_t)(site->parent - library->sites) : -1};
+    memcpy(info, &whole, TL_MIN(info->size, sizeof whole));
     return true;
 }
 

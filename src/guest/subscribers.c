@@ -113,7 +113,7 @@ int tickline_subscribe(const tickline_subscriber *subscriber) {
     tickline_subscriber calls = {0};
     if (!subscriber || subscriber->size < offsetof(tickline_subscriber, wants_method)) return -EINVAL;
     for (size_t i = sizeof calls; i < subscriber->size; i++)
-        if (((const char *)subscriber)[i]) return -EINVAL;
+        if (((const char *)subscriber)[i]) return -E2BIG;
     memcpy(&calls, subscriber, TL_MIN(subscriber->size, sizeof calls));
     struct tl_library *library = tl_library();
     if (!library) return -ENOMEM;

@@ -143,6 +143,6 @@ uint16_t tickline_listen_port(void) {
     return listener.port;
 }
 
-const char *tickline_listen_fault(void) {
+const char *tickline_listen_error(void) {
     return listener.server.fault;
 }

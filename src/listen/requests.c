@@ -9,8 +9,10 @@
 enum { MAX_PIECE = 1 << 30 };
 
 /* easy_profiler has these two events, for its GUI to switch on. */
-static tickline_site start_site = {"StartCapture", "", 0, 0xff4caf50, TICKLINE_INSTANT, TICKLINE_OFF, NULL};
-static tickline_site stop_site = {"StopCapture", "", 0, 0xfff44336, TICKLINE_INSTANT, TICKLINE_OFF, NULL};
+static tickline_site start_site = {"StartCapture",        "",           0,   0xff4caf50,
+                                   TICKLINE_SITE_INSTANT, TICKLINE_OFF, NULL};
+static tickline_site stop_site = {"StopCapture",         "",           0,   0xfff44336,
+                                  TICKLINE_SITE_INSTANT, TICKLINE_OFF, NULL};
 
 static int say(struct tl_client *client, struct tl_prof_message message) {
     uint8_t bytes[TL_PROF_MAX_MESSAGE];
@@ -45,14 +47,15 @@ static void stop(struct tl_client *client) {
 }
 
 static uint8_t type_of(const tickline_site_info *site) {
-    if (site->kind == TICKLINE_ZONE || site->kind == TICKLINE_MARK) return TL_PROF_BLOCK;
-    return site->kind == TICKLINE_VALUE || site->kind == TICKLINE_COUNTER ? TL_PROF_VALUE : TL_PROF_EVENT;
+    if (site->kind == TICKLINE_SITE_ZONE || site->kind == TICKLINE_SITE_MARK) return TL_PROF_BLOCK;
+    return site->kind == TICKLINE_SITE_VALUE || site->kind == TICKLINE_SITE_COUNTER ? TL_PROF_VALUE
+                                                                                    : TL_PROF_EVENT;
 }
 
 /* Descriptors are the sites that have no parent, in order, as in export/easy.h. */
 static void describe(struct tl_client *client) {
     TL_ARRAY(struct tl_prof_descriptor) all = {0};
-    tickline_site_info site;
+    tickline_site_info site = {.size = sizeof site};
     for (uint32_t number = 0; tickline_site_describe(number, &site); number++)
         if (site.parent < 0)
             TL_PUSH(&all, (struct tl_prof_descriptor){(uint32_t)all.count, site.line, site.colour,
@@ -66,7 +69,7 @@ static void describe(struct tl_client *client) {
 
 static void set_status(uint32_t descriptor, uint8_t status) {
     if (tickline_is_keeping()) return;
-    tickline_site_info site;
+    tickline_site_info site = {.size = sizeof site};
     for (uint32_t number = 0; tickline_site_describe(number, &site); number++) {
         if (site.parent >= 0 || descriptor--) continue;
         tickline_site_set_status(number, (tickline_status)status);

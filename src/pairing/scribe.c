@@ -7,12 +7,14 @@
 #include <tickline/api.h>
 
 static void set_kind(struct tl_site *site, tickline_site_kind kind) {
-    static const enum tl_label_use uses[] = {[TICKLINE_INSTANT] = TL_LABEL_INSTANT,
-                                             [TICKLINE_VALUE] = TL_LABEL_VALUE,
-                                             [TICKLINE_COUNTER] = TL_LABEL_COUNTER,
-                                             [TICKLINE_FRAME] = TL_LABEL_FRAME};
-    site->kind = kind == TICKLINE_ZONE ? TL_SITE_ZONE : kind == TICKLINE_MARK ? TL_SITE_MARK : TL_SITE_LABEL;
-    if (kind == TICKLINE_METHOD) site->kind = TL_SITE_METHOD;
+    static const enum tl_label_use uses[] = {[TICKLINE_SITE_INSTANT] = TL_LABEL_INSTANT,
+                                             [TICKLINE_SITE_VALUE] = TL_LABEL_VALUE,
+                                             [TICKLINE_SITE_COUNTER] = TL_LABEL_COUNTER,
+                                             [TICKLINE_SITE_FRAME] = TL_LABEL_FRAME};
+    site->kind = kind == TICKLINE_SITE_ZONE   ? TL_SITE_ZONE
+                 : kind == TICKLINE_SITE_MARK ? TL_SITE_MARK
+                                              : TL_SITE_LABEL;
+    if (kind == TICKLINE_SITE_METHOD) site->kind = TL_SITE_METHOD;
     site->use = kind < TL_COUNT(uses) ? uses[kind] : TL_LABEL_OTHER;
 }
 

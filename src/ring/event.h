@@ -54,7 +54,7 @@
 #define TL_RECORD_ARGUMENT 84
 #define TL_RECORD_SAVE 88            /* the program asks the flight recorder to save */
 #define TL_RECORD_OBJECT 96          /* its address and size; the site is its type, or 0 */
-#define TL_RECORD_GC_PHASE 97        /* a tickline_gc_phase and the generation */
+#define TL_RECORD_GC_PHASE 97        /* a tickline_gc_step and the generation */
 #define TL_RECORD_MANAGED_HEAP 98    /* the bytes reserved and used */
 #define TL_RECORD_MANAGED_IO 99      /* the bytes, and the start or 0; the site is 1 for a read */
 #define TL_RECORD_MANAGED_THREAD 100 /* one with no name has started */

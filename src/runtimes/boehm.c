@@ -8,7 +8,7 @@
 #include <string.h>
 #include <tickline/runtime.h>
 
-/* Its events have the numbers of tickline_gc_phase. */
+/* Its events have the numbers of tickline_gc_step. */
 typedef void event_callback(int event);
 typedef void resize_callback(size_t size);
 
@@ -38,19 +38,19 @@ static void report_size(void) {
     tickline_heap_resized(&runtime, size, size - TL_MIN(unused, size));
 }
 
-static void report_phase(tickline_gc_phase phase) {
-    if (phase == TICKLINE_GC_END && !stops_threads) tickline_gc_event(&runtime, TICKLINE_GC_RESTARTED, 0);
-    tickline_gc_event(&runtime, phase, 0);
-    if (phase == TICKLINE_GC_START && !stops_threads) tickline_gc_event(&runtime, TICKLINE_GC_STOPPING, 0);
-    if (phase == TICKLINE_GC_END) report_size();
+static void report_step(tickline_gc_step step) {
+    if (step == TICKLINE_GC_END && !stops_threads) tickline_gc_event(&runtime, TICKLINE_GC_RESTARTED, 0);
+    tickline_gc_event(&runtime, step, 0);
+    if (step == TICKLINE_GC_START && !stops_threads) tickline_gc_event(&runtime, TICKLINE_GC_STOPPING, 0);
+    if (step == TICKLINE_GC_END) report_size();
 }
 
 static void on_event(int event) {
     if (event == TICKLINE_GC_START || event == TICKLINE_GC_END) is_collecting = event == TICKLINE_GC_START;
     /* An incremental collection announces only its phases, of which the sweep is the last. */
-    if (event == TICKLINE_GC_SWEEP_START && !is_collecting) report_phase(TICKLINE_GC_START);
-    if (event <= TICKLINE_GC_RESTARTED) report_phase((tickline_gc_phase)event);
-    if (event == TICKLINE_GC_SWEEP_END && !is_collecting) report_phase(TICKLINE_GC_END);
+    if (event == TICKLINE_GC_SWEEP_START && !is_collecting) report_step(TICKLINE_GC_START);
+    if (event <= TICKLINE_GC_RESTARTED) report_step((tickline_gc_step)event);
+    if (event == TICKLINE_GC_SWEEP_END && !is_collecting) report_step(TICKLINE_GC_END);
     event_callback *own = own_event_callback;
     if (own) own(event);
 }

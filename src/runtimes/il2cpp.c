@@ -70,7 +70,7 @@ static void allocated(void *own, void *object, void *type) {
 
 static void collected(void *own, int event, int generation) {
     if (event >= TICKLINE_GC_START && event <= TICKLINE_GC_RESTARTED)
-        tickline_gc_event(own, (tickline_gc_phase)event, (unsigned)generation);
+        tickline_gc_event(own, (tickline_gc_step)event, (unsigned)generation);
 }
 
 static void resized(void *own, int64_t size) {

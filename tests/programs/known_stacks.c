@@ -36,7 +36,7 @@ int main(int argc, char **argv) {
     tickline_stack_frame again = {.caller = &odd, .function = "even", .file = "/src/a.c", .line = 2};
     tickline_stack_frame one = {.caller = &top, .function = "step", .symbol = "one.c:3"};
     tickline_stack_frame other = {.caller = &odd, .function = "step", .symbol = "other.c:3"};
-    tickline_stack_frame cut = {.function = "odd", .flags = TICKLINE_STACK_CUT};
+    tickline_stack_frame cut = {.function = "odd", .flags = TICKLINE_STACK_TRUNCATED};
     tickline_stack_frame call = {.caller = &one, .function = "read", .module = "libc.so.6"};
     tickline_stack_frame inside = {.caller = &call, .function = "__syscall", .module = "libc.so.6"};
     sample(1, 40, &again);

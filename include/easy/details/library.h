@@ -1,4 +1,5 @@
-/* What the C++ headers of the easy_profiler drop-in call in libtickline. Not for direct use. */
+/* What the C++ headers of the easy_profiler drop-in call in libtickline. Not for direct use, but programs
+ * are compiled against it, so it can only grow. */
 #ifndef TICKLINE_EASY_LIBRARY_H
 #define TICKLINE_EASY_LIBRARY_H
 

@@ -55,9 +55,9 @@ template <class... Options> EASY_FORCE_INLINE EasyBlockStatus status_of(Options.
 EASY_FORCE_INLINE const BaseBlockDescriptor *describe(const char *key, const char *name, const char *file,
                                                       int line, BlockType type, color_t colour,
                                                       EasyBlockStatus status) {
-    const tickline_site_kind kind = type == BlockType::Block   ? TICKLINE_ZONE
-                                    : type == BlockType::Value ? TICKLINE_VALUE
-                                                               : TICKLINE_INSTANT;
+    const tickline_site_kind kind = type == BlockType::Block   ? TICKLINE_SITE_ZONE
+                                    : type == BlockType::Value ? TICKLINE_SITE_VALUE
+                                                               : TICKLINE_SITE_INSTANT;
     const tickline_site site = {
         name, file, static_cast<uint32_t>(line), colour, static_cast<uint8_t>(kind), status, nullptr};
     static const BaseBlockDescriptor blank = BaseBlockDescriptor();

@@ -40,11 +40,12 @@ class BaseBlockDescriptor : public tickline_easy_descriptor {
         return site.colour;
     }
     EASY_FORCE_INLINE block_type_t type() const noexcept {
-        if (site.kind == TICKLINE_VALUE) return BlockType::Value;
-        return EASY_IS_BUILT_ && site.kind == TICKLINE_ZONE ? BlockType::Block : BlockType::Event;
+        if (site.kind == TICKLINE_SITE_VALUE) return BlockType::Value;
+        return EASY_IS_BUILT_ && site.kind == TICKLINE_SITE_ZONE ? BlockType::Block : BlockType::Event;
     }
     EASY_FORCE_INLINE EasyBlockStatus status() const noexcept {
         tickline_site_info info;
+        info.size = sizeof info;
         return EASY_IS_BUILT_ && tickline_site_describe(number, &info)
                    ? static_cast<EasyBlockStatus>(info.status)
                    : OFF;

@@ -108,7 +108,7 @@ uint32_t tl_register_label(struct tl_register *known, const char *name, enum tl_
 
 static uint32_t add_stack_frame(struct tl_register *known, const tickline_stack_frame *given) {
     struct tl_stack_frame_record frame = {
-        .flags = given->flags & ~(uint32_t)TICKLINE_STACK_CUT,
+        .flags = given->flags & ~(uint32_t)TICKLINE_STACK_TRUNCATED,
         .module = tl_register_module(known, given->module, given->module_path, given->build_id),
         .address = given->address,
         .function = given->function,
@@ -132,7 +132,7 @@ uint32_t tl_register_stack(struct tl_register *known, const tickline_stack_frame
     struct tl_stack_record link = {0};
     while (known->path.count && !known->fault) {
         const tickline_stack_frame *frame = known->path.items[--known->path.count];
-        bool cut = !frame->caller && (frame->flags & TICKLINE_STACK_CUT);
+        bool cut = !frame->caller && (frame->flags & TICKLINE_STACK_TRUNCATED);
         link =
             (struct tl_stack_record){0, link.id, add_stack_frame(known, frame), cut ? TL_STACK_TRUNCATED : 0};
         uint64_t key = (uint64_t)link.caller << 32 | link.stack_frame << 1 | cut;

@@ -32,8 +32,9 @@ void tl_store_untimed(struct tl_register *known, const tickline_record *record) 
                                             tl_register_text(known, record->refusal.reason)};
         if (!known->fault) tl_write_refusal(writer, &refusal);
     } else {
-        struct tl_loss_record loss = {tl_register_thread(known, record->pid, record->tid), record->loss.cause,
-                                      record->loss.at_ns, record->loss.events};
+        struct tl_loss_record loss = {tl_register_thread(known, record->pid, record->tid),
+                                      (enum tl_loss_cause)record->loss.cause, record->loss.at_ns,
+                                      record->loss.events};
         if (!known->fault) tl_write_loss(writer, &loss);
     }
 }
@@ -91,13 +92,13 @@ static void store_file(struct tl_register *known, const tickline_record *record)
     }
 }
 
-static struct tl_value_event value_of(struct tl_register *known, const tickline_datum *value) {
+static struct tl_value_event value_of(struct tl_register *known, const tickline_typed_value *value) {
     check_items(known, value->data, value->size);
     if (value->size > TL_MAX_FIELD_SIZE) TL_FAULT(known, E2BIG, "a value is larger than 1 MiB");
     return (struct tl_value_event){
         .site = tl_register_label(known, value->name, TL_LABEL_VALUE),
         .owner = tl_register_span_name(known, value->span),
-        .type = tl_register_choice(known, value->type, TICKLINE_DATA_UNREADABLE, "tickline_data_type"),
+        .type = tl_register_choice(known, value->type, TICKLINE_VALUE_UNREADABLE, "tickline_value_type"),
         .flags = value->flags,
         .id = value->id,
         .data = {value->data, value->size},
@@ -145,7 +146,7 @@ static enum tl_event_kind fill(struct tl_register *known, const tickline_record 
         return TL_EVENT_MAP;
     case TICKLINE_RECORD_ALLOCATION:
         event->allocation = (struct tl_allocation_event){
-            tl_register_choice(known, record->allocation.action, TICKLINE_ALLOCATED_MANAGED,
+            tl_register_choice(known, record->allocation.action, TICKLINE_FREED_IF_LIVE,
                                "tickline_allocation_action"),
             record->allocation.address, record->allocation.size,
             tl_register_stack(known, record->allocation.stack),
@@ -159,11 +160,12 @@ static enum tl_event_kind fill(struct tl_register *known, const tickline_record 
     case TICKLINE_RECORD_VALUE: event->value = value_of(known, &record->value); return TL_EVENT_VALUE;
     case TICKLINE_RECORD_GC_PHASE:
         event->gc = (struct tl_gc_event){
-            tl_register_choice(known, record->gc_phase.phase, TICKLINE_GC_SWEEP, "tickline_gc_part"),
+            tl_register_choice(known, record->gc_phase.phase, TICKLINE_GC_SWEEP, "tickline_gc_phase"),
             record->gc_phase.generation};
         return TL_EVENT_GC_PHASE;
     case TICKLINE_RECORD_HEAP_SIZE:
-        event->heap = (struct tl_heap_size_event){record->heap_size.reserved, record->heap_size.used};
+        event->heap =
+            (struct tl_heap_size_event){record->heap_size.reserved_bytes, record->heap_size.used_bytes};
         return TL_EVENT_HEAP_SIZE;
     case TICKLINE_RECORD_IO:
         event->io = (struct tl_io_event){

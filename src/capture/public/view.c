@@ -77,7 +77,8 @@ bool tl_view_untimed(struct tl_view *view, tickline_record_kind kind, size_t ind
     } else if (kind == TICKLINE_RECORD_LOSS && index < catalog->losses.count) {
         const struct tl_loss_record *loss = &catalog->losses.items[index];
         set_owner(view, 0, loss->thread);
-        record->loss = (tickline_loss){loss->events, tl_capture_ns(capture, loss->time), loss->cause};
+        record->loss = (tickline_loss){loss->events, tl_capture_ns(capture, loss->time),
+                                       (tickline_loss_cause)loss->cause};
     } else {
         return false;
     }
@@ -113,7 +114,7 @@ static const tickline_stack_frame *stack_of(struct tl_view *view, uint32_t id) {
         const struct tl_stack_record *link = tl_capture_stack(view->capture, id);
         const struct tl_stack_frame_record *frame = tl_capture_stack_frame(view->capture, link->stack_frame);
         const struct tl_module_record *module = tl_capture_module(view->capture, frame->module);
-        uint32_t cut = !link->caller && (link->flags & TL_STACK_TRUNCATED) ? TICKLINE_STACK_CUT : 0;
+        uint32_t cut = !link->caller && (link->flags & TL_STACK_TRUNCATED) ? TICKLINE_STACK_TRUNCATED : 0;
         TL_PUSH(&view->stack, (tickline_stack_frame){NULL, frame->function, frame->symbol, frame->file,
                                                      frame->line, frame->flags | cut, module->name,
                                                      module->path, module->build_id, frame->address});
@@ -176,7 +177,7 @@ static bool show_source_frame(struct tl_view *view, const struct tl_event *event
     }
     case TL_SYSCAP_FORK:
         record->kind = TICKLINE_RECORD_FORK;
-        record->fork.child = (uint32_t)frame.tid;
+        record->fork.child_pid = (uint32_t)frame.tid;
         return true;
     case TL_SYSCAP_OVERLAY:
         record->kind = TICKLINE_RECORD_OVERLAY;
@@ -228,13 +229,13 @@ bool tl_view_event(struct tl_view *view, const struct tl_event *event) {
     set_times(view, event->time, event->time + event->duration);
     switch (event->kind) {
     case TL_EVENT_VALUE:
-        record->value = (tickline_datum){name_of(view, event->value.site),
-                                         name_of(view, event->value.owner),
-                                         (tickline_data_type)event->value.type,
-                                         event->value.flags,
-                                         event->value.id,
-                                         event->value.data.data,
-                                         event->value.data.size};
+        record->value = (tickline_typed_value){name_of(view, event->value.site),
+                                               name_of(view, event->value.owner),
+                                               (tickline_value_type)event->value.type,
+                                               event->value.flags,
+                                               event->value.id,
+                                               event->value.data.data,
+                                               event->value.data.size};
         break;
     case TL_EVENT_SPAN_NAME:
     case TL_EVENT_INSTANT:
@@ -274,7 +275,7 @@ bool tl_view_event(struct tl_view *view, const struct tl_event *event) {
                                                    name_of(view, event->allocation.type)};
         break;
     case TL_EVENT_GC_PHASE:
-        record->gc_phase = (tickline_gc){(tickline_gc_part)event->gc.phase, event->gc.generation};
+        record->gc_phase = (tickline_gc){(tickline_gc_phase)event->gc.phase, event->gc.generation};
         break;
     case TL_EVENT_HEAP_SIZE:
         record->heap_size = (tickline_heap_size){event->heap.reserved, event->heap.used};

@@ -76,7 +76,7 @@ static void add_recipe(const struct publishing *publishing, const char *text,
                                  strlen(text));
     if (tl_map_get(&publishing->values->published, key)) return;
     tl_map_set(&publishing->values->published, key, 1);
-    struct tl_shared_site shared = {.kind = TICKLINE_VALUE,
+    struct tl_shared_site shared = {.kind = TICKLINE_SITE_VALUE,
                                     .status = TICKLINE_ON,
                                     .name_size = (uint16_t)strnlen(text, TL_MAX_SITE_TEXT)};
     uint32_t label = *count < TL_MAX_ARGUMENTS ? tl_shared_site_add(publishing->view, &shared, text, "") : 0;

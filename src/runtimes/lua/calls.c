@@ -24,7 +24,7 @@ static void describe(const void *method, tickline_description *description, void
 tickline_runtime tl_lua_runtime = {.name = "lua", .describe_method = describe};
 tickline_runtime tl_lua_resumed = TL_RESUMED_RUNTIME("lua", &tl_lua_runtime);
 
-void tl_lua_unwind(struct tl_lua_state *state, size_t depth, tickline_exit how) {
+void tl_lua_unwind(struct tl_lua_state *state, size_t depth, tickline_leave_reason how) {
     while (state->depth > depth) {
         const struct tl_lua_call *call = &state->calls[--state->depth];
         if (call->runtime) tickline_method_leave(call->runtime, call->method, how);
@@ -84,9 +84,9 @@ static void switch_to(struct tl_lua_state *state, lua_State *lua) {
 static void unwind_to_caller(struct tl_lua_state *state, lua_State *lua, const lua_Debug *event) {
     lua_Debug caller;
     if (!tl_lua.lua_getstack(lua, 1, &caller)) caller.call = NULL;
-    tickline_exit own_exit = event->event == LUA_HOOKRET        ? TICKLINE_RETURNED
-                             : event->event == LUA_HOOKTAILCALL ? TICKLINE_TAIL_CALLED
-                                                                : TICKLINE_THREW;
+    tickline_leave_reason own_exit = event->event == LUA_HOOKRET        ? TICKLINE_RETURNED
+                                     : event->event == LUA_HOOKTAILCALL ? TICKLINE_TAIL_CALLED
+                                                                        : TICKLINE_THREW;
     while (state->depth) {
         const struct tl_lua_call *top = &state->calls[state->depth - 1];
         if (top->coroutine != lua || top->frame == caller.call) break;

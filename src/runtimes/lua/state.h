@@ -37,7 +37,7 @@ struct tl_lua_state *tl_lua_state_of(lua_State *lua);
 /* In calls.c. */
 void tl_lua_hook(lua_State *lua, lua_Debug *event);
 /* Leaves all but the outermost `depth` calls. */
-void tl_lua_unwind(struct tl_lua_state *state, size_t depth, tickline_exit how);
+void tl_lua_unwind(struct tl_lua_state *state, size_t depth, tickline_leave_reason how);
 
 /* In names.c. Describes the function of that stack frame. */
 void tl_lua_describe(lua_State *lua, lua_Debug *frame, tickline_description *description);

@@ -83,7 +83,7 @@ static void enter(PyObject *code, bool is_resumed) {
 }
 
 /* If a signal handler raises as a function begins, Python tells of its end alone. */
-static void leave(PyObject *code, tickline_exit how) {
+static void leave(PyObject *code, tickline_leave_reason how) {
     size_t depth = calls.depth;
     while (depth && depth <= TRACKED_DEPTH && (calls.tags[depth - 1] & ~IS_RESUMED) != tag_of(code)) depth--;
     if (!depth) return;

@@ -33,7 +33,7 @@ static const char *obey(const char *line) {
     if (strcmp(line, "close\n") == 0) closefrom(3);
     if (strcmp(line, "leave\n") == 0) pthread_exit(NULL);
     if (strcmp(line, "enabled\n") == 0) return tickline_is_keeping() ? "yes" : "no";
-    if (strcmp(line, "fault\n") == 0) return tickline_listen_fault() ? tickline_listen_fault() : "none";
+    if (strcmp(line, "fault\n") == 0) return tickline_listen_error() ? tickline_listen_error() : "none";
     if (strcmp(line, "fork\n") == 0) {
         if (fork()) return NULL;
         puts(tickline_listen_port() ? "child listens" : "child does not listen");

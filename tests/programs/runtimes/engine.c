@@ -39,7 +39,7 @@ __attribute__((noipa)) void leaf(void) {
 }
 
 static void nesting(void) {
-    static tickline_site loose = {"loose", __FILE__, __LINE__, 0, TICKLINE_ZONE, TICKLINE_ON, NULL};
+    static tickline_site loose = {"loose", __FILE__, __LINE__, 0, TICKLINE_SITE_ZONE, TICKLINE_ON, NULL};
     for (int i = 0; i < 1000; i++) {
         enter(&outer);
         leaf();
@@ -101,7 +101,7 @@ static void the_rest(void) {
         tickline_gc_event(&vm, TICKLINE_GC_RESTARTED, 1);
     }
     tickline_gc_event(&vm, TICKLINE_GC_RESTARTED, 1);
-    tickline_gc_event(&vm, (tickline_gc_phase)15, 1);
+    tickline_gc_event(&vm, (tickline_gc_step)15, 1);
     tickline_heap_resized(&vm, 4096, 100);
     tickline_file_io(&vm, TICKLINE_FILE_READ, 300, "level.dat", tickline_now());
     tickline_file_io(&vm, TICKLINE_FILE_WRITE, 20, NULL, 0);

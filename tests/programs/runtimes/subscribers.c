@@ -16,7 +16,8 @@ static void print_enter(void *data, tickline_runtime *runtime, const void *metho
     printf("%s+%s ", (char *)data, tickline_method_name(runtime, method));
 }
 
-static void print_leave(void *data, tickline_runtime *runtime, const void *method, tickline_exit how) {
+static void print_leave(void *data, tickline_runtime *runtime, const void *method,
+                        tickline_leave_reason how) {
     printf("%s-%s/%d ", (char *)data, tickline_method_name(runtime, method), how);
 }
 
@@ -62,6 +63,8 @@ static void order(void) {
     CHECK(!tickline_unsubscribe(mute) && !TL_RUNTIME_WANTS(TICKLINE_ALL_EVENTS));
     CHECK(tickline_unsubscribe(a) == -ENOENT && tickline_subscriber_set_mask(0, 1) == -ENOENT);
     CHECK(tickline_subscribe(NULL) == -EINVAL && tickline_subscribe(&(tickline_subscriber){0}) == -EINVAL);
+    tickline_subscriber newer[2] = {{.size = sizeof newer}, {.size = 1}};
+    CHECK(tickline_subscribe(newer) == -E2BIG);
 }
 
 static int leaver;

@@ -106,7 +106,7 @@ static void frames(void) {
         if (turn < 3) TL_FRAME_MARK_NAMED("physics");
     }
     TL_FRAME_MARK_NAMED("lonely");
-    static tickline_site request = {"request", __FILE__, __LINE__, 0, TICKLINE_FRAME, TICKLINE_ON, NULL};
+    static tickline_site request = {"request", __FILE__, __LINE__, 0, TICKLINE_SITE_FRAME, TICKLINE_ON, NULL};
     uint64_t now = tickline_now();
     REPEAT(2) tickline_frame_between(&request, now - 1000, now);
     join(start(other_frames, NULL));
@@ -178,10 +178,15 @@ static void statuses(void) {
 }
 
 static void sites(void) {
-    static tickline_site site = {"listed", "here.c", 12, 0xff000001, TICKLINE_ZONE, TICKLINE_ON, NULL};
+    static tickline_site site = {"listed", "here.c", 12, 0xff000001, TICKLINE_SITE_ZONE, TICKLINE_ON, NULL};
     int number = tickline_site_register(&site);
     CHECK(number >= 0 && tickline_site_register(&site) == number);
     tickline_site_info info;
+    memset(&info, 0, sizeof info);
+    CHECK(!tickline_site_describe((uint32_t)number, &info));
+    info.size = offsetof(tickline_site_info, line);
+    CHECK(tickline_site_describe((uint32_t)number, &info) && info.file && !info.line);
+    info.size = sizeof info;
     CHECK(tickline_site_set_status((uint32_t)number, TICKLINE_OFF) == 0);
     CHECK(tickline_site_describe((uint32_t)number, &info));
     CHECK(!strcmp(info.name, "listed") && !strcmp(info.file, "here.c") && info.line == 12);

@@ -93,7 +93,7 @@ static void untimed_records_come_back_in_every_range(void **state) {
 static void timed_records_come_back_by_time(void **state) {
     (void)state;
     tickline_stack_frame outer = {
-        .function = "outer", .flags = TICKLINE_STACK_CUT, .module_path = "/lib/a.so"};
+        .function = "outer", .flags = TICKLINE_STACK_TRUNCATED, .module_path = "/lib/a.so"};
     tickline_stack_frame inner = {&outer,         "inner", "inner(int)", "a.c", 12, TICKLINE_STACK_INLINED,
                                   .address = 0x40};
     ADD(EXIT, 13, .exit = {256});
@@ -103,9 +103,10 @@ static void timed_records_come_back_by_time(void **state) {
     ADD(SPAN_NAME, 9, .span_name = {"zone", "renamed"});
     ADD(FRAME_MARK, 8, .frame_mark = {"frame", NULL});
     ADD(INSTANT, 7, .instant = {"hit", "hard"});
-    ADD(VALUE, 6, .value = {"n", "zone", TICKLINE_DATA_U8, TICKLINE_DATA_IS_ARRAY, 4, "abc", 3});
+    ADD(VALUE, 6, .value = {"n", "zone", TICKLINE_VALUE_U8, TICKLINE_VALUE_IS_ARRAY, 4, "abc", 3});
     ADD(LOG, 5, .log = {TICKLINE_LOG_CRITICAL, "net", "down"});
     ADD(ALLOCATION, 4, .allocation = {TICKLINE_ALLOCATED_MANAGED, 0x1000, 48, &outer, "String"});
+    ADD(ALLOCATION, 4, .allocation = {TICKLINE_FREED_IF_LIVE, 0x1000, 0, NULL, NULL});
     ADD(MAP, 3, .map = {0x2000, 0x100, 8, 77, "/lib/a.so", "abcd"});
     ADD(OFF_CPU, 2, .duration_ns = 50, .off_cpu = {TICKLINE_OFF_CPU_PREEMPTED, NULL, 3, "other"});
     ADD(SAMPLE, 1, .sample = {&inner, 1000, 2});
@@ -116,19 +117,20 @@ static void timed_records_come_back_by_time(void **state) {
     assert_true(top->line == 12 && top->flags == TICKLINE_STACK_INLINED && top->address == 0x40);
     assert_string_equal(top->symbol, "inner(int)");
     assert_string_equal(top->caller->module, "a.so");
-    assert_true(top->caller->flags == TICKLINE_STACK_CUT && !top->caller->caller);
+    assert_true(top->caller->flags == TICKLINE_STACK_TRUNCATED && !top->caller->caller);
     assert_null(NEXT(OFF_CPU, 2)->off_cpu.stack);
     assert_string_equal(NEXT(MAP, 3)->map.build_id, "abcd");
     assert_string_equal(NEXT(ALLOCATION, 4)->allocation.type, "String");
+    assert_int_equal(NEXT(ALLOCATION, 4)->allocation.action, TICKLINE_FREED_IF_LIVE);
     assert_int_equal(NEXT(LOG, 5)->log.severity, TICKLINE_LOG_CRITICAL);
-    tickline_datum value = NEXT(VALUE, 6)->value;
+    tickline_typed_value value = NEXT(VALUE, 6)->value;
     assert_string_equal(value.span, "zone");
     assert_memory_equal(value.data, "abc", 3);
     assert_string_equal(NEXT(INSTANT, 7)->instant.text, "hard");
     assert_string_equal(NEXT(FRAME_MARK, 8)->frame_mark.name, "frame");
     assert_string_equal(NEXT(SPAN_NAME, 9)->span_name.text, "renamed");
     assert_int_equal(NEXT(GC_PHASE, 10)->duration_ns, 3);
-    assert_int_equal(NEXT(HEAP_SIZE, 11)->heap_size.used, 4);
+    assert_int_equal(NEXT(HEAP_SIZE, 11)->heap_size.used_bytes, 4);
     assert_int_equal(NEXT(IO, 12)->io.error, ENOSPC);
     assert_int_equal(NEXT(EXIT, 13)->exit.status, 256);
     assert_null(tickline_cursor_next(cursor));
