@@ -18,7 +18,8 @@ AWKWARD = """address_sanitizer.c alternate_stack.c backtrace.c coroutine_migrati
 
 def sites(heap, *names):
     """Allocations, bytes, leaked bytes and temporary allocations; of every site, or of those named."""
-    return {site["name"]: (site["allocations"], site["bytes"], site["leaked_bytes"], site["temporary_allocations"])
+    return {site["name"]: (site["allocations"], site["bytes"], site["leaked_bytes"],
+                           site["temporary_allocations"])
             for site in heap["sites"] if not names or site["name"] in names}
 
 
