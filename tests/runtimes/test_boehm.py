@@ -18,13 +18,13 @@ def test_counts_are_the_collectors_own(tickline, build, flags):
     report, (collections, heard_by_program, heap_size) = record(tickline, build("runtimes/boehm.c", *flags))
     gc = report["gc"]
     assert gc["collections"] == gc["pauses"] == collections == heard_by_program > 3
-    assert 0 < gc["p50_pause_ns"] <= gc["max_pause_ns"] == gc["longest"][0]["duration_ns"] < gc["pause_ns"]
+    assert 0 < gc["p50_pause_ns"] <= gc["max_pause_ns"] == gc["slowest"][0]["duration_ns"] < gc["pause_ns"]
     assert gc["heaps"][0]["last_bytes"] == heap_size > gc["heaps"][0]["last_used_bytes"] > 0
     sites = {site["name"]: (site["allocations"], site["bytes"]) for site in report["heap"]["sites"]}
     assert sites == {"normal": (40000, 4000000), "atomic": (31, 30005)}
     assert "Collected heap" in tickline.output("report")
 
-    since = gc["longest"][0]["start_ns"] + gc["max_pause_ns"]
+    since = gc["slowest"][0]["start_ns"] + gc["max_pause_ns"]
     assert tickline.report("--since", f"{since}ns").get("gc", {"pauses": 0})["pauses"] < gc["pauses"]
 
 

@@ -153,7 +153,7 @@ static void add_json(const struct tl_report *report, const void *figures, json_t
         set_work(item, report->capture, &stats->generations[i]);
     }
     for (size_t i = 0; i < stats->all.longest_count; i++)
-        set_pause(tl_json_add_item(gc, "longest"), report->capture, &stats->all.longest[i]);
+        set_pause(tl_json_add_item(gc, "slowest"), report->capture, &stats->all.longest[i]);
     TL_EACH (heap, &stats->heaps) set_heap(tl_json_add_item(gc, "heaps"), report->capture, heap);
 }
 
