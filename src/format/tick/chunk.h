@@ -33,6 +33,7 @@ enum tl_chunk_kind {
     TL_CHUNK_END,         /* the last index */
     TL_CHUNK_TOTALS,      /* of a flight recording */
     TL_CHUNK_DIGEST,      /* of a run of span chunks; its flags are its level */
+    TL_CHUNK_KINDS,       /* of those above */
     TL_CHUNK_EVENTS = 64, /* plus a tl_event_kind */
 };
 

@@ -1,0 +1,7 @@
+tickline_unit_test(every_kind test_captures)
+target_compile_definitions(test_compatibility_every_kind PRIVATE KEPT="${PROJECT_SOURCE_DIR}/tests/compatibility")
+
+add_executable(write_every_kind write_every_kind.c)
+set_target_properties(write_every_kind PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(write_every_kind PRIVATE tl_analysis tl_heap)
+tickline_target(write_every_kind)
