@@ -14,6 +14,9 @@
 #define TL_THREAD_RING 8
 #define TL_THREAD_RSEQ_CS 16
 
+/* The recorder's core still holds the slots of the last lap. A writer claims them this many bytes early. */
+#define TL_WRITE_AHEAD 768
+
 #ifndef __ASSEMBLER__
 #include "base/cpu.h"
 

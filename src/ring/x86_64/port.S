@@ -33,6 +33,7 @@ tl_port_put_record:
     ja .Lfail
     and TL_RING_MASK(%rdi), %r9
     add TL_RING_SLOTS(%rdi), %r9
+    prefetchw TL_WRITE_AHEAD(%r9)
     mov TL_RAW_TIME(%rsi), %rax
     test %rax, %rax
     jnz .Ltimed

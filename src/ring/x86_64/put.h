@@ -25,6 +25,7 @@ TL_ALWAYS_INLINE bool tl_put_slot(ptrdiff_t thread, const _Atomic uint64_t *epoc
         "   jae 3f\n"
         "   and %c[mask](%%r10), %%r9\n"
         "   add %c[slots](%%r10), %%r9\n"
+        "   prefetchw %c[ahead](%%r9)\n"
         "   rdtsc\n"
         "   mov %%eax, (%%r9)\n"
         "   mov %%edx, 4(%%r9)\n"
@@ -43,7 +44,8 @@ TL_ALWAYS_INLINE bool tl_put_slot(ptrdiff_t thread, const _Atomic uint64_t *epoc
         :
         : [thread] "r"(thread), [epoch] "r"(epoch), [tag] "r"(tag), [sp] "r"(sp), [size] "i"(TL_SLOT_SIZE),
           [rseq_cs] "i"(TL_THREAD_RSEQ_CS), [own_epoch] "i"(TL_THREAD_EPOCH), [ring] "i"(TL_THREAD_RING),
-          [head] "i"(TL_RING_HEAD), [limit] "i"(TL_RING_LIMIT), [mask] "i"(TL_RING_MASK), [slots] "i"(TL_RING_SLOTS)
+          [head] "i"(TL_RING_HEAD), [limit] "i"(TL_RING_LIMIT), [mask] "i"(TL_RING_MASK), [slots] "i"(TL_RING_SLOTS),
+          [ahead] "i"(TL_WRITE_AHEAD)
         : "rax", "rdx", "r9", "r10", "r11", "cc", "memory"
         : failed);
     // clang-format on
