@@ -245,7 +245,8 @@ typedef enum tickline_loss_cause {
     TICKLINE_LOSS_DAMAGED_RING,
     TICKLINE_LOSS_TOO_DEEP,
     TICKLINE_LOSS_OVERWRITTEN,
-    TICKLINE_LOSS_SWITCHED_OFF /* of no events: it just parts two frame marks */
+    TICKLINE_LOSS_SWITCHED_OFF, /* of no events: it just parts two frame marks */
+    TICKLINE_LOSS_WRONG_TIME
 } tickline_loss_cause;
 
 // clang-format off

@@ -11,10 +11,13 @@ static const char *const loss_causes[] = {
     [0] = "for an unknown reason",
     [TL_LOSS_RING_FULL] =
         "because the recorder fell behind; hook fewer functions, or record without --drop, --keep or -p",
-    [TL_LOSS_NO_RING] = "because more threads ran at once than the recorder has room for",
+    [TL_LOSS_NO_RING] = "because more than 16,384 threads ran at once, or a seccomp filter forbade recording",
     [TL_LOSS_DAMAGED_RING] = "because the program overwrote the memory that it shares with the recorder",
     [TL_LOSS_OVERWRITTEN] = "because the oldest made room for new ones; see tickline_set_memory_limit",
-    [TL_LOSS_TOO_DEEP] = "because calls nested too deeply; leave the recursive function out with -x",
+    [TL_LOSS_TOO_DEEP] = "because calls nested over 4 million deep; leave the recursive function out with -x",
+    [TL_LOSS_SWITCHED_OFF] = "while recording was switched off",
+    [TL_LOSS_WRONG_TIME] =
+        "because their times were impossible, as when the clock differs between cores or processes",
 };
 
 void tl_warn(struct tl_warnings *warnings, const char *format, ...) {

@@ -1,6 +1,7 @@
 #include "pairing/collector.h"
 
 #include "base/map.h"
+#include "base/text.h"
 #include "pairing/heap_inbox.h"
 #include "ring/reader.h"
 
@@ -11,8 +12,10 @@
 #include <unistd.h>
 
 enum {
-    BATCH_SLOTS = 16384,      /* drained before the thread is told that there is room */
-    CLOCK_SLACK = 1000000000, /* ticks by which cores may disagree before an event is disbelieved */
+    BATCH_SLOTS = 16384,    /* drained before the thread is told that there is room */
+    CLOCK_SLACK_MS = 10,    /* by which cores may disagree before an event is disbelieved */
+    CLOCK_NOISE_NS = 10000, /* and before the user is told */
+    NS_PER_MS = 1000000,
 };
 
 struct thread {
@@ -33,7 +36,9 @@ struct tl_collector {
     TL_ARRAY(struct thread *) waiting; /* a heap, earliest first */
     struct tl_map processes;           /* by image; kept when they have no thread, as one may come */
     uint64_t marked_at;                /* no later than any ring was last marked */
-    bool thorough;
+    uint64_t fingerprint;
+    struct tl_clock_point start;
+    bool thorough, distrusts_arena;
     uint8_t payload[TL_MAX_RECORD_SIZE + 2 * TL_SLOT_SIZE];
 };
 
@@ -47,11 +52,34 @@ struct tl_collector *tl_collector_new(const struct tl_collector_options *options
     tl_scribe_start(&collector->scribe,
                     &(struct tl_scribe_options){options->ids, options->origin, options->resolve_site,
                                                 options->context, read_site, options->view});
+    collector->scribe.source.slack =
+        CLOCK_SLACK_MS * (options->clock == TL_CLOCK_CYCLES ? tl_cycles_per_ms() : NS_PER_MS);
+    collector->fingerprint = tl_arena_fingerprint(options->view);
+    collector->start = tl_clock_calibrate(options->clock);
     return collector;
 }
 
 static uint64_t current_time(const struct tl_collector *collector) {
     return tl_clock_read(collector->options.clock) - collector->options.origin;
+}
+
+static double nanoseconds(const struct tl_collector *collector, uint64_t ticks) {
+    struct tl_clock_point now = tl_clock_calibrate(collector->options.clock), start = collector->start;
+    return (double)ticks * (double)(now.monotonic_ns - start.monotonic_ns) /
+           (double)TL_MAX(now.ticks - start.ticks, 1);
+}
+
+/* No guest drops more than an event a nanosecond. */
+static bool could_have_dropped(const struct tl_collector *collector, uint64_t events) {
+    return events / NS_PER_MS / CLOCK_SLACK_MS <= current_time(collector) / collector->scribe.source.slack;
+}
+
+static void lose_dropped(struct tl_collector *collector, struct tl_scribed_thread *thread,
+                         enum tl_loss_cause cause, uint64_t events) {
+    if (!could_have_dropped(collector, events))
+        tl_scribe_lose(&collector->scribe, thread, TL_LOSS_DAMAGED_RING, 1);
+    else if (events)
+        tl_scribe_lose(&collector->scribe, thread, cause, events);
 }
 
 static struct tl_scribed_process *process_of(struct tl_collector *collector, const struct tl_ring *ring,
@@ -93,23 +121,41 @@ static bool add_twin(struct tl_collector *collector, const struct tl_ring_reader
     return false;
 }
 
-static void find_new_threads(struct tl_collector *collector, uint64_t now) {
+/* False if one is not sound. */
+static bool find_new_threads(struct tl_collector *collector, uint64_t now) {
     const struct tl_arena_view *view = collector->options.view;
     for (uint32_t word = 0; word < TL_COUNT(collector->open_rings); word++) {
         uint64_t fresh = atomic_load(&view->arena->taken[0][word]) & ~collector->open_rings[word];
         for (; fresh; fresh &= fresh - 1) {
             struct tl_ring_reader reader;
             if (!tl_ring_open(view, word * 64 + (uint32_t)__builtin_ctzll(fresh), &reader)) continue;
+            if (!tl_ring_is_sound(&reader)) return false;
             collector->open_rings[word] |= fresh & -fresh;
             if (!add_twin(collector, &reader)) add_thread(collector, &reader, now);
         }
     }
+    return true;
 }
 
 static void skip_damage(struct tl_collector *collector, struct thread *thread) {
     uint64_t events = (thread->reader.end - thread->reader.position) / TL_SLOT_SIZE;
     tl_scribe_lose(&collector->scribe, &thread->scribed, TL_LOSS_DAMAGED_RING, TL_MAX(events, 1));
     thread->reader.position = thread->reader.end;
+}
+
+/* False if the next event is not one of those. */
+static bool skip_mistimed(struct tl_collector *collector, struct thread *thread) {
+    struct tl_ring_reader *reader = &thread->reader;
+    uint64_t events = 0;
+    for (const struct tl_slot *slots = NULL; tl_ring_peek(reader, &slots); events++) {
+        struct tl_slot slot = *slots;
+        uint64_t size = TL_SLOT_SIZE + tl_slot_payload(slot);
+        if (size > reader->end - reader->position || !tl_pairing_is_mistimed(thread->scribed.pairing, slot))
+            break;
+        reader->position += size;
+    }
+    if (events) tl_scribe_lose(&collector->scribe, &thread->scribed, TL_LOSS_WRONG_TIME, events);
+    return events;
 }
 
 static void swap_twins(struct thread *thread) {
@@ -120,8 +166,8 @@ static void swap_twins(struct thread *thread) {
 
 static void remove_ring(struct tl_collector *collector, struct thread *thread,
                         const struct tl_ring_reader *reader) {
-    uint64_t lost = atomic_load(&reader->ring->lost);
-    if (lost) tl_scribe_lose(&collector->scribe, &thread->scribed, TL_LOSS_RING_FULL, lost);
+    if (collector->distrusts_arena) return;
+    lose_dropped(collector, &thread->scribed, TL_LOSS_RING_FULL, atomic_load(&reader->ring->lost));
     size_t index = (size_t)(reader->ring - collector->options.view->arena->rings);
     collector->open_rings[index / 64] &= ~(1ULL << index % 64);
     if (thread->died) tl_ring_close(reader);
@@ -147,6 +193,7 @@ static bool take_blocks(struct tl_collector *collector, struct thread *thread) {
 static bool take_other(struct tl_collector *collector, struct thread *thread, struct tl_slot slot) {
     struct tl_ring_reader *reader = &thread->reader;
     if (tl_is_heap_record(tl_slot_kind(slot)) && take_blocks(collector, thread)) return true;
+    if (tl_slot_kind(slot) == TL_EVENT_LOSS && !could_have_dropped(collector, tl_slot_sp(slot))) return false;
     uint64_t size = tl_slot_payload(slot);
     reader->position += TL_SLOT_SIZE;
     if (size >= sizeof collector->payload) return false;
@@ -173,9 +220,12 @@ static bool drain_ring(struct tl_collector *collector, struct thread *thread, ui
         if (collector->options.watch)
             collector->options.watch(collector->options.context, slots, result.taken);
         reader->position += result.taken * TL_SLOT_SIZE;
+        uint64_t stopped_at = reader->position;
         if (result.stop == TL_PAIRING_INVALID ||
-            (result.stop == TL_PAIRING_OTHER && !take_other(collector, thread, slots[result.taken])))
-            skip_damage(collector, thread);
+            (result.stop == TL_PAIRING_OTHER && !take_other(collector, thread, slots[result.taken]))) {
+            reader->position = stopped_at;
+            if (!skip_mistimed(collector, thread)) skip_damage(collector, thread);
+        }
         if (reader->position - released >= BATCH_SLOTS * sizeof *slots) {
             tl_ring_release(reader);
             released = reader->position;
@@ -266,9 +316,34 @@ static bool may_remove(const struct thread *thread) {
     return process->thread_count > 1 || thread->scribed.tid == process->pid || kill((pid_t)process->pid, 0);
 }
 
-static void drain(struct tl_collector *collector, bool is_last) {
-    uint64_t now = current_time(collector);
-    find_new_threads(collector, now);
+static bool is_arena_sound(const struct tl_collector *collector) {
+    TL_EACH (item, &collector->threads) {
+        const struct thread *thread = *item;
+        if (!tl_ring_is_sound(&thread->reader) || (thread->twin.ring && !tl_ring_is_sound(&thread->twin)))
+            return false;
+    }
+    return tl_arena_fingerprint(collector->options.view) == collector->fingerprint;
+}
+
+/* Two threads may now share a ring, or drop events uncounted, so not even what looks right is taken. */
+static void distrust_arena(struct tl_collector *collector, uint64_t now) {
+    collector->distrusts_arena = true;
+    tl_arena_stop(collector->options.view);
+    tl_scribe_lose(&collector->scribe, NULL, TL_LOSS_DAMAGED_RING, 1);
+    TL_EACH (thread, &collector->threads) {
+        tl_scribe_lose(&collector->scribe, &(*thread)->scribed, TL_LOSS_DAMAGED_RING, 0);
+        remove_thread(collector, *thread);
+    }
+    collector->threads.count = 0;
+    char *text =
+        tl_format("the program overwrote the recorder's bookkeeping by %.3fs, so its later calls and "
+                  "zones are missing, and not counted as lost; look for a stray write",
+                  nanoseconds(collector, now) / 1e9);
+    collector->options.warn(collector->options.context, text);
+    tl_free(text);
+}
+
+static void mark_rings(struct tl_collector *collector, uint64_t now) {
     TL_EACH (item, &collector->threads) {
         struct thread *thread = *item;
         thread->died = thread->died || tl_ring_thread_died(&thread->reader, collector->thorough);
@@ -280,9 +355,22 @@ static void drain(struct tl_collector *collector, bool is_last) {
         swap_twins(thread);
         if (!tl_ring_mark(&thread->reader)) skip_damage(collector, thread);
     }
+}
+
+static void drain(struct tl_collector *collector, bool is_last) {
+    if (collector->distrusts_arena) return;
+    uint64_t now = current_time(collector);
+    bool is_sound = find_new_threads(collector, now);
+    mark_rings(collector, now);
+    /* A twin that came meanwhile may hold the forerunner of a marked event. */
+    if (collector->options.has_twins) is_sound = is_sound && find_new_threads(collector, now);
+    if (!is_sound || !is_arena_sound(collector)) {
+        distrust_arena(collector, now);
+        return;
+    }
     collector->marked_at = is_last ? UINT64_MAX : now;
     collector->thorough = false;
-    collector->scribe.source.latest = current_time(collector) + CLOCK_SLACK;
+    collector->scribe.source.latest = current_time(collector) + collector->scribe.source.slack;
     drain_in_order(collector, is_last ? UINT64_MAX : now);
 
     size_t kept = 0;
@@ -340,11 +428,22 @@ void tl_collector_flush(struct tl_collector *collector) {
     collector->thorough = true;
 }
 
-uint64_t tl_collector_close(struct tl_collector *collector) {
+static void warn_of_clock(const struct tl_collector *collector) {
+    double step_ns = nanoseconds(collector, collector->scribe.source.worst_step_back);
+    if (step_ns < CLOCK_NOISE_NS) return;
+    char *text = tl_format("the clock ran backwards by up to %.3g ms, as when it differs between cores, so "
+                           "durations may be wrong by as much; try TICKLINE_CLOCK=monotonic",
+                           step_ns / NS_PER_MS);
+    collector->options.warn(collector->options.context, text);
+    tl_free(text);
+}
+
+struct tl_collector_summary tl_collector_close(struct tl_collector *collector) {
     drain(collector, true);
-    uint64_t lost = atomic_load(&collector->options.view->arena->lost_without_ring);
-    if (lost) tl_scribe_lose(&collector->scribe, NULL, TL_LOSS_NO_RING, lost);
-    lost = collector->scribe.lost_events;
+    if (!collector->distrusts_arena)
+        lose_dropped(collector, NULL, TL_LOSS_NO_RING, collector->options.view->arena->lost_without_ring);
+    warn_of_clock(collector);
+    struct tl_collector_summary summary = {collector->scribe.lost_events, collector->distrusts_arena};
     tl_scribe_finish(&collector->scribe, collector->options.warn, collector->options.context);
     for (size_t i = 0; i < collector->processes.capacity; i++)
         tl_free((void *)(uintptr_t)collector->processes.entries[i].value);
@@ -352,5 +451,5 @@ uint64_t tl_collector_close(struct tl_collector *collector) {
     TL_RELEASE(&collector->threads);
     TL_RELEASE(&collector->waiting);
     tl_free(collector);
-    return lost;
+    return summary;
 }

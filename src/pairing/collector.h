@@ -30,8 +30,14 @@ void tl_collector_drain(struct tl_collector *collector);
 void tl_collector_retire(struct tl_collector *collector, uint32_t site);
 /* Writes out all that has been drained, and looks for threads that have died unnoticed or changed name. */
 void tl_collector_flush(struct tl_collector *collector);
-/* Drains for the last time. Spans that are still open are unfinished. Returns how many events were lost. */
-uint64_t tl_collector_close(struct tl_collector *collector);
+
+struct tl_collector_summary {
+    uint64_t lost_events;
+    bool distrusts_arena; /* the program overwrote its bookkeeping, which ended the draining */
+};
+
+/* Drains for the last time. Spans that are still open are unfinished. */
+struct tl_collector_summary tl_collector_close(struct tl_collector *collector);
 
 /* The kernel's name for it. False, with an empty name, if it has ended. */
 bool tl_read_thread_name(uint32_t pid, uint32_t tid, char name[TL_NAME_SIZE]);

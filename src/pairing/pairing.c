@@ -62,6 +62,7 @@ void tl_pairing_thread_lose(struct tl_pairing_thread *thread) {
     close_spans(thread, 0, false);
     tl_settle_leftovers(thread, true);
     thread->held_sp = thread->readings.known = 0;
+    thread->arguments.values.count = 0;
 }
 
 void tl_pairing_thread_free(struct tl_pairing_thread *thread, uint64_t time) {
@@ -360,13 +361,29 @@ static void end_hold(struct tl_pairing_thread *thread, uint64_t end) {
     tl_pairing_thread_advance(thread, end);
 }
 
+static bool steps_too_far_back(const struct tl_pairing_thread *thread, uint64_t time) {
+    uint64_t slack = thread->process->source->slack;
+    return slack && time + slack < thread->time;
+}
+
+bool tl_pairing_is_mistimed(const struct tl_pairing_thread *thread, struct tl_slot slot) {
+    struct tl_event_source *source = thread->process->source;
+    uint32_t kind = tl_slot_kind(slot), site = tl_slot_site(slot);
+    uint64_t time = tl_slot_time(slot, source->origin);
+    if (!kind || kind == TL_EVENT_TAIL) return false;
+    if (time <= source->latest && (kind > TL_EVENT_LAST_SPAN || !steps_too_far_back(thread, time)))
+        return false;
+    /* Records keep small numbers there too. */
+    return site <= UINT16_MAX || tl_source_site(source, site);
+}
+
 static enum tl_pairing_stop pair_one(struct tl_pairing_thread *thread, struct tl_slot slot, uint64_t horizon,
                                      uint64_t *time) {
     struct tl_event_source *source = thread->process->source;
     uint32_t kind = tl_slot_kind(slot);
     if (kind > TL_EVENT_LAST_SPAN) return TL_PAIRING_OTHER;
     *time = kind == TL_EVENT_TAIL ? thread->time : tl_slot_time(slot, source->origin);
-    if (!kind || *time > source->latest) return TL_PAIRING_INVALID;
+    if (!kind || *time > source->latest || steps_too_far_back(thread, *time)) return TL_PAIRING_INVALID;
     if (source->retired.count && tl_map_get(&source->retired, tl_slot_site(slot))) {
         uint64_t sp = tl_slot_sp(slot) << TL_SP_SHIFT;
         tl_pairing_thread_advance(thread, *time);
@@ -379,6 +396,7 @@ static enum tl_pairing_stop pair_one(struct tl_pairing_thread *thread, struct tl
     bool names_site = kind <= TL_EVENT_BEGIN_PART || (kind >= TL_EVENT_ENTER && kind != TL_EVENT_CLOSE);
     if (!event.site && names_site) return TL_PAIRING_INVALID;
     if (thread->open.count + 1 >= TL_MAX_DEPTH) return TL_PAIRING_OTHER;
+    if (*time < thread->time) source->worst_step_back = TL_MAX(source->worst_step_back, thread->time - *time);
     bool is_held = thread->held_sp && thread->held_sp == event.sp;
     tl_pairing_thread_advance(thread, is_held ? TL_MIN(thread->held_since, *time) : *time);
     if (is_held && event.is_call) end_hold(thread, *time);

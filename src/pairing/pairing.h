@@ -14,6 +14,8 @@
 struct tl_event_source {
     uint64_t origin; /* the clock's reading at time 0 */
     uint64_t latest; /* no honest event has a later time */
+    /* How far a thread's time may step back before its events are disbelieved, or 0; and how far one has. */
+    uint64_t slack, worst_step_back;
     /* The capture's site for each site that events name, or 0 to ask `resolve_site`, which gives 0 for none.
      */
     uint32_t *sites;       /* TL_MAX_SITES of them */
@@ -47,11 +49,14 @@ uint64_t tl_pairing_thread_advance(struct tl_pairing_thread *thread, uint64_t ti
  * lies outside a span that the event begins or ends. */
 void tl_pairing_thread_hold(struct tl_pairing_thread *thread, uint64_t sp, uint64_t since);
 
+/* Whether a guest seems to have written the event, but by a clock that is wrong. */
+bool tl_pairing_is_mistimed(const struct tl_pairing_thread *thread, struct tl_slot slot);
+
 enum tl_pairing_stop {
     TL_PAIRING_DONE,
     TL_PAIRING_WAITS,   /* the next event concerns other threads too, and is later than the horizon */
     TL_PAIRING_OTHER,   /* it is not about spans */
-    TL_PAIRING_INVALID, /* no guest wrote it */
+    TL_PAIRING_INVALID, /* no guest wrote it, or it is mistimed */
 };
 
 struct tl_pairing_result {

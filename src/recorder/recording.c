@@ -208,8 +208,7 @@ static void warn_of_count(struct tl_recording *recording, uint32_t count, const 
     tl_free(text);
 }
 
-static void give_warnings(struct tl_recording *recording) {
-    if (recording->flight) tl_flight_each_warning(recording->flight, warn, recording);
+static void give_arenas_warnings(struct tl_recording *recording) {
     tl_runtimes_review(recording->options.runtimes, &recording->options.view->arena->board, warn, recording);
     if (!recording->hooks) return;
     const struct tl_arena *arena = recording->options.view->arena;
@@ -225,24 +224,28 @@ static void give_warnings(struct tl_recording *recording) {
     if (missed)
         warn_of_count(recording, missed, "module", "modules",
                       "as the agent could not get or apply a patch plan");
-    if (tl_selection_wants_any(recording->options.selection))
+}
+
+static void give_warnings(struct tl_recording *recording, bool trusts_arena) {
+    if (recording->flight) tl_flight_each_warning(recording->flight, warn, recording);
+    if (trusts_arena) give_arenas_warnings(recording);
+    if (recording->hooks && tl_selection_wants_any(recording->options.selection))
         tl_hooks_each_warning(recording->hooks, warn, recording);
 }
 
-/* Returns how many events were lost. */
-static uint64_t stop_sources(struct tl_recording *recording) {
+static struct tl_collector_summary stop_sources(struct tl_recording *recording) {
     tl_arena_stop(recording->options.view);
     tl_sink_lock(recording->sink);
-    uint64_t lost = tl_collector_close(recording->collector);
+    struct tl_collector_summary collected = tl_collector_close(recording->collector);
     pass_on_save_request(recording);
     write_progress(recording); /* now, since naming the last samples is no part of the recording's length */
     tl_sink_unlock(recording->sink);
     for (size_t i = TL_COUNT(sources) - 1; i--;)
         if (recording->source_states[i]) sources[i]->stop(recording->source_states[i]);
-    if (!recording->hooks) return lost;
+    if (!recording->hooks) return collected;
     tl_hooks_stop(recording->hooks);
     tl_hooks_write_refusals(recording->hooks, recording->ids);
-    return lost;
+    return collected;
 }
 
 static void free_recording(struct tl_recording *recording) {
@@ -256,10 +259,11 @@ static void free_recording(struct tl_recording *recording) {
 }
 
 struct tl_recording_summary tl_recording_finish(struct tl_recording *recording) {
-    struct tl_recording_summary summary = {.lost_events = stop_sources(recording)};
+    struct tl_collector_summary collected = stop_sources(recording);
+    struct tl_recording_summary summary = {.lost_events = collected.lost_events};
     summary.duration_ns = recording->flushed_ns - recording->start.monotonic_ns;
     if (!tl_writer_error(recording->writer)) {
-        give_warnings(recording);
+        give_warnings(recording, !collected.distrusts_arena);
         tl_sink_tell_warnings(recording->sink, recording->options.tell);
     }
     summary.error = tl_writer_finish(recording->writer);

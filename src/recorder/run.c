@@ -272,7 +272,7 @@ static int run_found_program(struct run *run) {
                      ? fail(run, &error, TL_EXIT_RECORDER_FAILED)
                      : launch_and_record(run);
     tl_environment_release(&run->environment);
-    tl_arena_destroy(&run->view);
+    tl_arena_abandon(&run->view);
     return status;
 }
 

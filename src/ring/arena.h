@@ -34,7 +34,7 @@
 #define TL_ARENA_VARIABLE "TICKLINE_ARENA"
 
 enum {
-    TL_ARENA_VERSION = 0x746c0002, /* changes with the layout */
+    TL_ARENA_VERSION = 0x746c0003, /* changes with the layout */
     TL_MAX_RINGS = 16384,
     TL_SIZE_CLASSES = 3,
     TL_MEDIUM_BUFFERS = 256,
@@ -62,7 +62,7 @@ struct tl_ring {
     uint32_t generation;       /* how often the ring was given back */
 
     /* Written by the thread before it sets `live` or raises `size_class`. */
-    alignas(64) _Atomic uint32_t live;
+    alignas(64) _Atomic uint32_t live; /* tl_ring_seal, or 0 */
     _Atomic uint32_t size_class;
     uint32_t buffer[TL_SIZE_CLASSES];
     uint64_t first_byte[TL_SIZE_CLASSES]; /* the value of `head` when the ring moved to that buffer */
@@ -149,6 +149,11 @@ static inline size_t tl_arena_size(const struct tl_arena_view *view) {
 static inline uint8_t *tl_arena_buffer(const struct tl_arena_view *view, uint32_t size_class,
                                        uint32_t index) {
     return (uint8_t *)view->arena + tl_arena_offset(view, size_class) + index * tl_buffer_size(size_class);
+}
+
+/* Tells a ring that a guest has set up from a scribble. Never 0. */
+static inline uint32_t tl_ring_seal(const struct tl_ring *ring) {
+    return (ring->image * 0x9e3779b1U ^ ring->pid * 0x85ebca6bU ^ TL_ARENA_VERSION << 1) | 1;
 }
 
 /* The futex inside a robust mutex: its owner's tid, until the kernel sets FUTEX_OWNER_DIED. */

@@ -1,5 +1,6 @@
 #include "ring/reader.h"
 
+#include "base/map.h"
 #include "base/syscall.h"
 
 #include <errno.h>
@@ -50,7 +51,8 @@ int tl_arena_create(enum tl_clock clock, bool drop, struct tl_arena_view *view, 
 }
 
 void tl_arena_stop(const struct tl_arena_view *view) {
-    atomic_store(&view->arena->state, TL_ARENA_STOPPED);
+    /* A scribble stops guests just as well, and stays to be noticed. */
+    atomic_compare_exchange_strong(&view->arena->state, &(uint32_t){TL_ARENA_RECORDING}, TL_ARENA_STOPPED);
 }
 
 void tl_arena_destroy(const struct tl_arena_view *view) {
@@ -63,6 +65,14 @@ void tl_arena_abandon(const struct tl_arena_view *view) {
     tl_arena_stop(view);
     madvise(tl_arena_buffer(view, 0, 0), tl_arena_offset(view, TL_SIZE_CLASSES) - tl_arena_offset(view, 0),
             MADV_REMOVE);
+}
+
+uint64_t tl_arena_fingerprint(const struct tl_arena_view *view) {
+    struct tl_arena *arena = view->arena;
+    uint32_t state = atomic_load(&arena->state);
+    uint64_t seed = (uint64_t)atomic_load(tl_life_word(&arena->recorder_life)) << 1 |
+                    (state == TL_ARENA_RECORDING || state == TL_ARENA_STOPPED);
+    return tl_hash_bytes(seed, arena, offsetof(struct tl_arena, state));
 }
 
 uint32_t tl_arena_bell(const struct tl_arena_view *view) {
@@ -87,9 +97,21 @@ bool tl_ring_open(const struct tl_arena_view *view, uint32_t index, struct tl_ri
     return atomic_load_explicit(&reader->ring->live, memory_order_acquire);
 }
 
+bool tl_ring_is_sound(const struct tl_ring_reader *reader) {
+    const struct tl_ring *ring = reader->ring;
+    size_t index = (size_t)(ring - reader->view->arena->rings);
+    bool is_taken = atomic_load(&reader->view->arena->taken[0][index / 64]) >> index % 64 & 1;
+    uint32_t size_class = atomic_load(&ring->size_class);
+    uint64_t head = atomic_load(&ring->head);
+    return is_taken && atomic_load(&ring->live) == tl_ring_seal(ring) && head % TL_SLOT_SIZE == 0 &&
+           size_class < TL_SIZE_CLASSES && ring->first_byte[size_class] <= head &&
+           ring->buffer[size_class] < tl_buffer_count(reader->view, size_class);
+}
+
 bool tl_ring_thread_died(const struct tl_ring_reader *reader, bool thorough) {
     uint32_t life = atomic_load(tl_life_word(&reader->ring->life));
-    if (life) return life & FUTEX_OWNER_DIED;
+    if (life == FUTEX_OWNER_DIED) return true;
+    if (life && life == atomic_load(&reader->ring->tid)) return false;
     return thorough && TL_SYSCALL(tgkill, reader->ring->pid, atomic_load(&reader->ring->tid), 0) == -ESRCH;
 }
 

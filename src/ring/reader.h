@@ -14,10 +14,12 @@ void *tl_shared_memory_create(size_t size, int *id);
 int tl_arena_create(enum tl_clock clock, bool drop, struct tl_arena_view *view, int *id,
                     struct tl_error *error);
 void tl_arena_stop(const struct tl_arena_view *view);
+/* Only for one that no program has mapped, as it follows pointers that lie in it. */
 void tl_arena_destroy(const struct tl_arena_view *view);
-/* In place of destroying one that another user may have mapped, which would follow pointers that they can
- * write. Frees the buffers, also in guests that still have it mapped. */
+/* For any other. Frees the buffers, also in guests that still have it mapped. */
 void tl_arena_abandon(const struct tl_arena_view *view);
+/* Of what no guest may write. Once the arena is set up, only a scribble changes it. */
+uint64_t tl_arena_fingerprint(const struct tl_arena_view *view);
 
 /* Take the bell's value, drain, then sleep on that value: a guest that has rung since is not missed. */
 uint32_t tl_arena_bell(const struct tl_arena_view *view);
@@ -34,6 +36,8 @@ struct tl_ring_reader {
 
 /* False unless a thread has taken that ring and said who it is. */
 bool tl_ring_open(const struct tl_arena_view *view, uint32_t index, struct tl_ring_reader *reader);
+/* False if a scribble has hit what says whose ring it is, or where its events lie. */
+bool tl_ring_is_sound(const struct tl_ring_reader *reader);
 /* Ask before the last tl_ring_mark. Some deaths are only noticed when `thorough`, which costs a system call.
  */
 bool tl_ring_thread_died(const struct tl_ring_reader *reader, bool thorough);

@@ -68,7 +68,8 @@ enum tl_loss_cause {
     TL_LOSS_DAMAGED_RING,
     TL_LOSS_TOO_DEEP,
     TL_LOSS_OVERWRITTEN,
-    TL_LOSS_SWITCHED_OFF /* of no events: it just parts two frame marks */
+    TL_LOSS_SWITCHED_OFF, /* of no events: it just parts two frame marks */
+    TL_LOSS_WRONG_TIME
 };
 
 struct tl_loss_record {

@@ -13,6 +13,13 @@ static uint32_t resolve_letter(void *context, uint32_t site) {
     return site >= 'a' && site <= 'z' ? site : 0;
 }
 
+static char last_warning[sizeof((struct outcome){0}).warning];
+
+static void keep_warning(void *context, const char *text) {
+    (void)context;
+    snprintf(last_warning, sizeof last_warning, "%s", text);
+}
+
 struct rig rig_start(bool drop) {
     struct rig rig = {.fd = memfd_create("capture", 0), .origin = tl_monotonic_ns() - 1000000000};
     static struct tl_arena_view view;
@@ -22,8 +29,12 @@ struct rig rig_start(bool drop) {
     static struct tl_capture_ids ids;
     tl_roster_release(&ids.roster);
     ids = (struct tl_capture_ids){.writer = rig.writer};
-    rig.collector = tl_collector_new(&(struct tl_collector_options){
-        .view = &view, .ids = &ids, .origin = rig.origin, .resolve_site = resolve_letter});
+    rig.collector = tl_collector_new(&(struct tl_collector_options){.view = &view,
+                                                                    .ids = &ids,
+                                                                    .origin = rig.origin,
+                                                                    .resolve_site = resolve_letter,
+                                                                    .warn = keep_warning});
+    *last_warning = 0;
     return rig;
 }
 
@@ -114,10 +125,11 @@ static struct outcome read_capture(int fd, size_t size) {
 
 struct outcome rig_finish(struct rig *rig) {
     tl_arena_stop(&rig->view);
-    uint64_t lost = tl_collector_close(rig->collector);
+    uint64_t lost = tl_collector_close(rig->collector).lost_events;
     tl_arena_destroy(&rig->view);
     assert_int_equal(tl_writer_finish(rig->writer), 0);
     struct outcome outcome = read_capture(rig->fd, tl_writer_size(rig->writer));
+    memcpy(outcome.warning, last_warning, sizeof last_warning);
     tl_writer_free(rig->writer);
     close(rig->fd);
     for (size_t cause = 0; cause < TL_COUNT(outcome.lost); cause++) lost -= outcome.lost[cause];

@@ -31,7 +31,8 @@ enum { RANDOM_SCRIPTS = 420 };
 static void append(const struct rig *rig, struct step step, uint64_t time) {
     struct tl_ring *ring = &rig->view.arena->rings[step.thread];
     rig->view.arena->taken[0][0] |= 1ULL << step.thread;
-    ring->live = ring->image = 1;
+    ring->image = 1;
+    ring->live = tl_ring_seal(ring);
     ring->buffer[0] = step.thread;
     *tl_life_word(&ring->life) = FUTEX_OWNER_DIED;
     struct tl_slot *slots = (struct tl_slot *)tl_arena_buffer(&rig->view, 0, step.thread);
@@ -149,6 +150,36 @@ static void an_event_that_no_guest_writes_is_damage(void **state) {
     }
 }
 
+/* Three calls, 10 ns long and 100 ms apart, with the second's end on a core whose clock is off. */
+static struct outcome play_with_skew(int64_t skew) {
+    enum { APART = 100000000 };
+    struct rig rig = rig_start(false);
+    for (uint64_t i = 0; i < 3; i++) {
+        append(&rig, DO(BEGIN, 'a' + (uint32_t)i, S0), i * APART);
+        append(&rig, DO(END, 'a' + (uint32_t)i, S0), i * APART + 10 + (i == 1 ? (uint64_t)skew : 0));
+    }
+    return rig_finish(&rig);
+}
+
+static void a_small_step_back_is_told_and_takes_no_time(void **state) {
+    (void)state;
+    struct outcome outcome = play_with_skew(-2000010);
+    assert_string_equal(outcome.spans, "a:0-10 b:100000000-100000000 c:200000000-200000010 ");
+    assert_non_null(strstr(outcome.warning, "backwards by up to 2 ms"));
+    assert_string_equal(play_with_skew(-100).warning, "");
+}
+
+static void an_impossible_time_ends_no_span(void **state) {
+    (void)state;
+    const int64_t skews[] = {-50000000, -500000000, 3600000000000};
+    for (size_t i = 0; i < TL_COUNT(skews); i++) {
+        struct outcome outcome = play_with_skew(skews[i]);
+        assert_string_equal(outcome.spans, "a:0-10 b:100000000-100000000? c:200000000-200000010 ");
+        assert_int_equal(outcome.lost[TL_LOSS_WRONG_TIME], 1);
+        assert_int_equal(outcome.lost[TL_LOSS_DAMAGED_RING], 0);
+    }
+}
+
 /* Whatever the order, each entry becomes exactly one span, in a capture that decodes. */
 static void every_entry_is_counted_in_any_script(void **state) {
     (void)state;
@@ -187,6 +218,8 @@ int main(void) {
         cmocka_unit_test(a_coroutine_moves_by_unseen_means),
         cmocka_unit_test(no_end_is_trusted_across_a_loss),
         cmocka_unit_test(an_event_that_no_guest_writes_is_damage),
+        cmocka_unit_test(a_small_step_back_is_told_and_takes_no_time),
+        cmocka_unit_test(an_impossible_time_ends_no_span),
         cmocka_unit_test(every_entry_is_counted_in_any_script),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
