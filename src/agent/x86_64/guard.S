@@ -6,17 +6,7 @@
 /* Keeps every register but %rax and %rcx, and the flags. */
 ROUTINE tl_guard_slowly
     SAVE rdx, rsi, rdi, r8, r9, r10, r11
-    pushf
-    .cfi_adjust_cfa_offset 8
-    SAVE rbp
-    mov %rsp, %rbp
-    .cfi_def_cfa_register rbp
-    and $-16, %rsp
-    cld
-    call tl_guard_enter
-    mov %rbp, %rsp
-    .cfi_def_cfa_register rsp
-    RESTORE rbp
+    PUSH_FLAGS_AND_CALL tl_guard_enter
     popf
     .cfi_adjust_cfa_offset -8
     RESTORE r11, r10, r9, r8, rdi, rsi, rdx

@@ -33,18 +33,8 @@
 /* Calls C with %rax and %rsi as arguments; the result is in %rax. Keeps the registers that ENTER does not. */
 .macro CALL_C function
     SAVE rdi, r8, r9, r10, r11
-    pushf
-    .cfi_adjust_cfa_offset 8
-    SAVE rbp
-    mov %rsp, %rbp
-    .cfi_def_cfa_register rbp
-    and $-16, %rsp
-    cld
     mov %rax, %rdi
-    call \function
-    mov %rbp, %rsp
-    .cfi_def_cfa_register rsp
-    RESTORE rbp
+    PUSH_FLAGS_AND_CALL \function
     testb $4, 1(%rsp) /* the direction flag */
     jz .Lforwards\@
     std

@@ -36,6 +36,26 @@
     .size \name, . - \name
 .endm
 
+/* With the stack aligned as C wants it. Overwrites %rbp. */
+.macro CALL_ALIGNED function
+    mov %rsp, %rbp
+    .cfi_def_cfa_register rbp
+    and $-16, %rsp
+    call \function
+    mov %rbp, %rsp
+    .cfi_def_cfa_register rsp
+.endm
+
+/* The same with the direction flag clear. It keeps %rbp, and leaves the earlier flags on the stack. */
+.macro PUSH_FLAGS_AND_CALL function
+    pushf
+    .cfi_adjust_cfa_offset 8
+    SAVE rbp
+    cld
+    CALL_ALIGNED \function
+    RESTORE rbp
+.endm
+
 /* pushf would take longer than all the rest. */
 .macro SAVE_FLAGS
     lahf

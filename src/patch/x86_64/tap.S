@@ -6,14 +6,9 @@ ROUTINE tl_tap_\name
     SAVE rax
     SAVE_FLAGS
     SAVE rcx, rdx, rsi, rdi, r8, r9, r10, r11, rbp
-    mov %rsp, %rbp
-    .cfi_def_cfa_register rbp
     mov %rsp, %rdi
     mov $\number, %esi
-    and $-16, %rsp
-    call tl_tap
-    mov %rbp, %rsp
-    .cfi_def_cfa_register rsp
+    CALL_ALIGNED tl_tap
     RESTORE rbp, r11, r10, r9, r8, rdi, rsi, rdx, rcx
     RESTORE_FLAGS
     RESTORE rax
