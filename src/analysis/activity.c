@@ -1,6 +1,7 @@
 #include "analysis/activity.h"
 
 #include "base/map.h"
+#include "base/search.h"
 #include "capture/event_walk.h"
 
 /* Running totals, up to and with the events at `time`. */
@@ -81,12 +82,8 @@ static void add_step(steps *staircase, uint64_t time, struct tl_activity more) {
 }
 
 static const struct step *last_before(const steps *staircase, uint64_t time) {
-    size_t low = 0;
-    for (size_t high = staircase->count; high - low > 1;) {
-        size_t middle = (low + high) / 2;
-        *(staircase->items[middle].time < time ? &low : &high) = middle;
-    }
-    return &staircase->items[low];
+    size_t after = TL_FIRST_WHERE(i, staircase->count, i && staircase->items[i].time >= time);
+    return &staircase->items[after - 1];
 }
 
 /* False for an event that adds nothing. Mappings are left out: blocks may be carved from them. */

@@ -1,5 +1,6 @@
 #include "analysis/heap_use.h"
 
+#include "base/search.h"
 #include "capture/event_walk.h"
 
 #include <string.h>
@@ -174,15 +175,7 @@ static void end_tick(struct replay *replay) {
 
 /* The first mapping that begins below `address`. */
 static size_t first_below(const struct process *process, uint64_t address) {
-    size_t low = 0;
-    for (size_t high = process->mappings.count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (process->mappings.items[middle].address >= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return TL_FIRST_WHERE(i, process->mappings.count, process->mappings.items[i].address < address);
 }
 
 static void insert_mapping(struct process *process, struct block mapping) {

@@ -1,6 +1,7 @@
 #include "analysis/pauses.h"
 
 #include "base/map.h"
+#include "base/search.h"
 
 #include <stdlib.h>
 
@@ -49,16 +50,9 @@ struct tl_pauses tl_pauses_of(const struct tl_capture *capture, const struct tl_
 }
 
 static size_t first_ending_after(const struct tl_pauses *pauses, uint32_t process, uint64_t time) {
-    size_t low = 0;
-    for (size_t high = pauses->all.count; low < high;) {
-        size_t middle = (low + high) / 2;
-        const struct tl_pause *pause = &pauses->all.items[middle];
-        if (pause->process < process || (pause->process == process && pause->held_until <= time))
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    const struct tl_pause *all = pauses->all.items;
+    return TL_FIRST_WHERE(i, pauses->all.count,
+                          all[i].process == process ? all[i].held_until > time : all[i].process > process);
 }
 
 struct tl_pause_run tl_pauses_between(const struct tl_pauses *pauses, uint32_t process, uint64_t since,

@@ -1,5 +1,6 @@
 #include "analysis/run_totals.h"
 
+#include "base/search.h"
 #include "capture/chunk_reader.h"
 #include "capture/compression.h"
 
@@ -21,15 +22,8 @@ LAYOUT(frame_layout, F(U64, tl_frame, start), F(U64, tl_frame, duration));
 
 const struct tl_time_range *tl_time_ranges_find(const struct tl_time_ranges *ranges, uint64_t first,
                                                 uint64_t last) {
-    size_t low = 0;
-    for (size_t high = ranges->count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (ranges->items[middle].until <= first)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < ranges->count && ranges->items[low].since <= last ? &ranges->items[low] : NULL;
+    size_t at = TL_FIRST_WHERE(i, ranges->count, ranges->items[i].until > first);
+    return at < ranges->count && ranges->items[at].since <= last ? &ranges->items[at] : NULL;
 }
 
 static void put_histogram(struct tl_buffer *out, const struct tl_histogram *histogram) {

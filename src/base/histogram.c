@@ -1,5 +1,7 @@
 #include "base/histogram.h"
 
+#include "base/search.h"
+
 uint64_t tl_bucket_middle(uint32_t bucket) {
     if (bucket < 128) return bucket;
     uint32_t shift = bucket / 64 - 1;
@@ -20,15 +22,8 @@ static uint64_t count_up_to(const struct tl_map *counts, uint32_t bucket) {
 
 uint64_t tl_histogram_percentile(const struct tl_histogram *histogram, unsigned percent) {
     uint64_t rank = (histogram->count * percent + 99) / 100;
-    uint32_t low = 0;
-    for (uint32_t high = TL_BUCKETS - 1; low < high;) {
-        uint32_t middle = (low + high) / 2;
-        if (count_up_to(&histogram->counts, middle) >= rank)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return tl_bucket_middle(low);
+    size_t bucket = TL_FIRST_WHERE(i, TL_BUCKETS - 1, count_up_to(&histogram->counts, (uint32_t)i) >= rank);
+    return tl_bucket_middle((uint32_t)bucket);
 }
 
 void tl_histogram_release(struct tl_histogram *histogram) {

@@ -1,20 +1,15 @@
 #include "base/crc32c.h"
+#include "base/search.h"
 #include "capture/state.h"
 
 #include <errno.h>
 #include <unistd.h>
 
 static struct tl_chunk *first_not_before(const struct tl_capture *capture, uint64_t kind, uint64_t thread) {
-    size_t low = 0;
-    for (size_t high = capture->chunks.count; low < high;) {
-        size_t middle = (low + high) / 2;
-        const struct tl_chunk_entry *entry = &capture->chunks.items[middle].entry;
-        if (entry->kind < kind || (entry->kind == kind && entry->thread < thread))
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return capture->chunks.items + low;
+    struct tl_chunk *all = capture->chunks.items;
+    return all + TL_FIRST_WHERE(i, capture->chunks.count,
+                                all[i].entry.kind == kind ? all[i].entry.thread >= thread
+                                                          : all[i].entry.kind > kind);
 }
 
 struct tl_chunk_run tl_capture_chunks(const struct tl_capture *capture, uint32_t kind) {

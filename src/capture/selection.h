@@ -2,6 +2,8 @@
 #ifndef TL_CAPTURE_SELECTION_H
 #define TL_CAPTURE_SELECTION_H
 
+#include "base/search.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -46,15 +48,8 @@ static inline bool tl_selects_all(const struct tl_selection *selection) {
 /* Thread 0 stands for a whole process or an unknown thread, and is always selected. */
 static inline bool tl_selects_thread(const struct tl_selection *selection, uint32_t thread) {
     if (!selection->threads || !thread) return true;
-    for (size_t low = 0, high = selection->thread_count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (selection->threads[middle] == thread) return true;
-        if (selection->threads[middle] < thread)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return false;
+    size_t at = TL_FIRST_WHERE(i, selection->thread_count, selection->threads[i] >= thread);
+    return at < selection->thread_count && selection->threads[at] == thread;
 }
 
 static inline void tl_selection_progress(const struct tl_selection *selection, uint64_t done,

@@ -1,6 +1,7 @@
 #include "patch/apply.h"
 
 #include "base/compiler.h"
+#include "base/search.h"
 #include "base/syscall.h"
 #include "patch/code.h"
 
@@ -174,16 +175,9 @@ void tl_area_unmap(const struct tl_area *area) {
 
 const struct tl_watched *tl_area_watched(const struct tl_area *area, uint64_t address) {
     const struct tl_watched *watched = (const struct tl_watched *)(area->start + area->watched_offset);
-    for (uint32_t low = 0, high = area->watched_count; low < high;) {
-        uint32_t middle = (low + high) / 2;
-        if (address < watched[middle].address)
-            high = middle;
-        else if (address - watched[middle].address >= watched[middle].size)
-            low = middle + 1;
-        else
-            return &watched[middle];
-    }
-    return NULL;
+    size_t after = TL_FIRST_WHERE(i, area->watched_count, watched[i].address > address);
+    return after && address - watched[after - 1].address < watched[after - 1].size ? &watched[after - 1]
+                                                                                   : NULL;
 }
 
 bool tl_area_target(const struct tl_area *area, uint64_t address, uint32_t *target) {

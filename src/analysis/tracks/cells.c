@@ -1,5 +1,6 @@
 #include "analysis/tracks/cells.h"
 
+#include "base/search.h"
 #include "base/text.h"
 
 #include <string.h>
@@ -62,15 +63,7 @@ void tl_cells_shrink(struct tl_cells *cells, size_t most) {
 }
 
 size_t tl_cells_find(const struct tl_cells *cells, uint64_t time) {
-    size_t low = 0;
-    for (size_t high = cells->count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (cells->items[middle].end < time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return TL_FIRST_WHERE(i, cells->count, cells->items[i].end >= time);
 }
 
 void tl_cells_release(struct tl_cells *cells) {

@@ -1,17 +1,12 @@
 #include "analysis/why/distribution.h"
 
+#include "base/search.h"
+
 enum { MOST_BANDS = 10, MOST_FINE_BANDS = 64, DECADES = 19 };
 
 uint32_t tl_first_bucket_from(const struct tl_capture *capture, uint64_t ns) {
-    uint32_t low = 0;
-    for (uint32_t high = TL_BUCKETS; low < high;) {
-        uint32_t middle = (low + high) / 2;
-        if (tl_capture_ns(capture, tl_bucket_middle(middle)) < ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return (uint32_t)TL_FIRST_WHERE(i, TL_BUCKETS,
+                                    tl_capture_ns(capture, tl_bucket_middle((uint32_t)i)) >= ns);
 }
 
 /* `steps` are the edges within a decade, in tenths, and end with 100. */

@@ -1,6 +1,7 @@
 #include "analysis/why/stretches.h"
 
 #include "analysis/pauses.h"
+#include "base/search.h"
 #include "capture/span_walk.h"
 
 #include <stdlib.h>
@@ -37,15 +38,7 @@ static void cover(struct cutting *cutting, enum layer layer, uint64_t start, uin
 }
 
 static size_t first_ending_after(const struct cutting *cutting, uint64_t time) {
-    size_t low = 0;
-    for (size_t high = cutting->count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (tl_call_end(&cutting->calls[middle]) <= time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return TL_FIRST_WHERE(i, cutting->count, tl_call_end(&cutting->calls[i]) > time);
 }
 
 static void enter(void *context, struct tl_walked_span *span) {

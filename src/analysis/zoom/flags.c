@@ -1,6 +1,7 @@
 #include "analysis/zoom/flags.h"
 
 #include "base/compiler.h"
+#include "base/search.h"
 
 /* A split leaves the later part so many spans if it can, as that may be split again. */
 enum { SPARE_SPANS = 16 };
@@ -9,15 +10,8 @@ struct tl_box *tl_box_holding(struct tl_box_rows *rows, size_t depth, const stru
     if (depth >= rows->rows.count) return NULL;
     tl_box_row *row = &rows->rows.items[depth];
     uint64_t middle = call->start + call->duration / 2;
-    size_t low = 0;
-    for (size_t high = row->count; low < high;) {
-        size_t probe = (low + high) / 2;
-        if (row->items[probe].start <= middle)
-            low = probe + 1;
-        else
-            high = probe;
-    }
-    return low && row->items[low - 1].end >= middle ? &row->items[low - 1] : NULL;
+    size_t after = TL_FIRST_WHERE(i, row->count, row->items[i].start > middle);
+    return after && row->items[after - 1].end >= middle ? &row->items[after - 1] : NULL;
 }
 
 static void name_after(struct tl_box *box, const struct tl_slow_call *slow) {

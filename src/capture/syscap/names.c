@@ -1,6 +1,7 @@
 #include "capture/syscap/names.h"
 
 #include "base/compiler.h"
+#include "base/search.h"
 
 #include <stdlib.h>
 #include <zlib.h>
@@ -165,14 +166,7 @@ static struct candidates find(const struct tl_syscap_names *names, enum tl_sysca
                               uint64_t address) {
     const struct tl_syscap_range *items = names->tables[table].items;
     struct tl_syscap_range key = {.start = address, .pid = pid};
-    size_t end = 0;
-    for (size_t high = names->tables[table].count; end < high;) {
-        size_t middle = (end + high) / 2;
-        if (compare_ranges(&items[middle], &key) <= 0)
-            end = middle + 1;
-        else
-            high = middle;
-    }
+    size_t end = TL_FIRST_WHERE(i, names->tables[table].count, compare_ranges(&items[i], &key) > 0);
     size_t count = 0;
     while (count < TL_MIN(end, MAX_OVERLAPS) && items[end - count - 1].pid == pid) count++;
     return (struct candidates){count ? items + end - count : NULL, count};

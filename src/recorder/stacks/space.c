@@ -1,5 +1,6 @@
 #include "recorder/stacks/space.h"
 
+#include "base/search.h"
 #include "symbols/frames.h"
 #include "unwind/native.h"
 
@@ -9,15 +10,7 @@ enum { CACHED_RULES = 8192 };
 
 /* The first that ends after `address`. */
 static size_t position_of(const struct tl_address_space *space, uint64_t address) {
-    size_t low = 0;
-    for (size_t high = space->ranges.count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (space->ranges.items[middle].end <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return TL_FIRST_WHERE(i, space->ranges.count, space->ranges.items[i].end > address);
 }
 
 const struct tl_code_range *tl_address_space_find(const struct tl_address_space *space, uint64_t address) {
