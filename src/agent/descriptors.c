@@ -1,5 +1,6 @@
 #include "agent/descriptors.h"
 
+#include "base/decimal.h"
 #include "base/syscall.h"
 #include "patch/bare.h"
 #include "ring/writer.h"
@@ -49,10 +50,7 @@ void tl_descriptor_end_change(int fd) {
 size_t tl_descriptor_read_link(int fd, void *text, size_t room) {
     if (fd < 0 || tl_ring_is_confined()) return 0;
     char link[40];
-    char *end = tl_append(link, "/proc/thread-self/fd/");
-    for (int rest = fd / 10; rest; rest /= 10) end++;
-    end[1] = '\0';
-    for (int rest = fd; *end = (char)('0' + rest % 10), (rest /= 10);) end--;
+    *tl_spell_decimal(tl_append(link, "/proc/thread-self/fd/"), (uint64_t)fd) = '\0';
     long size = TL_SYSCALL(readlinkat, AT_FDCWD, (long)link, (long)text, (long)room);
     return size < 0 ? 0 : (size_t)size;
 }

@@ -1,6 +1,6 @@
 #include "analysis/value_text.h"
 
-#include "base/buffer.h"
+#include "base/utf8.h"
 
 #include <float.h>
 #include <inttypes.h>
@@ -36,6 +36,15 @@ void tl_spell_number(enum tl_value_type type, long double number, char text[TL_N
         snprintf(text, TL_NUMBER_TEXT, "%.0Lf", number);
 }
 
+void tl_put_json_number(struct tl_buffer *out, enum tl_value_type type, long double number) {
+    char text[TL_NUMBER_TEXT];
+    tl_spell_number(type, number, text);
+    if (type == TL_VALUE_POINTER || !isfinite(number))
+        tl_put_json_string(out, text);
+    else
+        tl_put_chars(out, text);
+}
+
 char *tl_spell_nuls(const char *bytes, size_t size) {
     struct tl_buffer text = {0};
     for (size_t i = 0; i < size; i++) tl_put(&text, bytes[i] ? &bytes[i] : "\\x00", bytes[i] ? 1 : 4);
@@ -45,4 +54,9 @@ char *tl_spell_nuls(const char *bytes, size_t size) {
 
 size_t tl_string_size(struct tl_bytes data) {
     return data.size - (data.size && !((const char *)data.data)[data.size - 1]);
+}
+
+char *tl_value_text(enum tl_value_type type, struct tl_bytes data) {
+    if (type == TL_VALUE_CHAR) return tl_spell_nuls(data.data, data.size);
+    return type == TL_VALUE_STRING ? tl_spell_nuls(data.data, tl_string_size(data)) : NULL;
 }

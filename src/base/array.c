@@ -2,7 +2,12 @@
 
 #include "base/compiler.h"
 
+#include <stdint.h>
 #include <string.h>
+
+int tl_compare_u32(const void *left, const void *right) {
+    return TL_COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
+}
 
 void *tl_array_grow(void *items, size_t *capacity, size_t wanted, size_t item_size) {
     *capacity = TL_MAX(wanted, *capacity * 2 + 8);

@@ -43,6 +43,9 @@
 #define TL_SORT(array, compare)                                                                              \
     ((array)->count ? qsort((array)->items, (array)->count, TL_ITEM_SIZE(array), compare) : (void)0)
 
+/* For TL_SORT. */
+int tl_compare_u32(const void *left, const void *right);
+
 void *tl_array_grow(void *items, size_t *capacity, size_t wanted, size_t item_size)
     __attribute__((returns_nonnull));
 void *tl_array_extend(void *items, size_t *count, size_t *capacity, size_t wanted, size_t item_size);

@@ -1,6 +1,7 @@
 #include "base/buffer.h"
 
 #include "base/array.h"
+#include "base/decimal.h"
 
 #include <string.h>
 
@@ -44,6 +45,11 @@ void tl_put_varint(struct tl_buffer *buffer, uint64_t value) {
     for (; value >= 0x80; value >>= 7) *out++ = (uint8_t)(value | 0x80);
     *out++ = (uint8_t)value;
     buffer->size = (size_t)(out - buffer->bytes);
+}
+
+void tl_put_digits(struct tl_buffer *buffer, uint64_t number) {
+    char *at = (char *)tl_buffer_reserve(buffer, TL_MOST_DIGITS);
+    buffer->size += (size_t)(tl_spell_decimal(at, number) - at);
 }
 
 void tl_put_padding(struct tl_buffer *buffer, size_t step, uint8_t byte) {

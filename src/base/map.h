@@ -22,5 +22,7 @@ void tl_map_release(struct tl_map *map);
 
 /* A key for bytes. Pass an earlier result as `seed` to hash several pieces, else 0. */
 uint64_t tl_hash_bytes(uint64_t seed, const void *bytes, size_t size);
+/* With its NUL, so that texts in a row stay apart. */
+uint64_t tl_hash_text(uint64_t seed, const char *text);
 
 #endif

@@ -1,6 +1,6 @@
 #include "base/utf8.h"
 
-#include "base/buffer.h"
+#include "base/memory.h"
 
 #include <stdio.h>
 
@@ -47,4 +47,30 @@ char *tl_printable(const char *text) {
 
 char *tl_valid_utf8(const char *text) {
     return tl_spell_bytes(text, NULL);
+}
+
+static bool needs_escape(uint8_t byte) {
+    return byte < ' ' || byte == '"' || byte == '\\';
+}
+
+static void put_escaped(struct tl_buffer *out, const char *text) {
+    char *valid = tl_valid_utf8(text);
+    for (const uint8_t *at = (const uint8_t *)valid; *at; at++) {
+        if (*at < ' ') {
+            out->size += (size_t)snprintf((char *)tl_buffer_reserve(out, 7), 7, "\\u%04x", *at);
+            continue;
+        }
+        if (needs_escape(*at)) tl_put_u8(out, '\\');
+        tl_put_u8(out, *at);
+    }
+    tl_free(valid);
+}
+
+void tl_put_json_string(struct tl_buffer *out, const char *text) {
+    size_t plain = 0;
+    while ((uint8_t)text[plain] < 0x80 && !needs_escape((uint8_t)text[plain])) plain++;
+    tl_put_chars(out, "\"");
+    tl_put(out, text, plain);
+    if (text[plain]) put_escaped(out, text + plain);
+    tl_put_chars(out, "\"");
 }

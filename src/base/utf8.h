@@ -3,6 +3,8 @@
 #ifndef TL_BASE_UTF8_H
 #define TL_BASE_UTF8_H
 
+#include "base/buffer.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -11,5 +13,9 @@ char *tl_valid_utf8(const char *text);
 char *tl_printable(const char *text);
 /* Does the same to the characters that `is_unfit` picks. */
 char *tl_spell_bytes(const char *text, bool (*is_unfit)(uint32_t code));
+
+/* Appends tl_valid_utf8 of it as a JSON string, for output that is too long to build with Jansson, or that is
+ * written inside a profiled program. */
+void tl_put_json_string(struct tl_buffer *out, const char *text);
 
 #endif

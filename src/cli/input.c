@@ -35,12 +35,8 @@ static int select_threads(struct tl_input *input, const char *name) {
     return TL_EXIT_FAILURE;
 }
 
-static int compare_ids(const void *left, const void *right) {
-    return TL_COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
-}
-
 static void sort_threads(struct tl_input *input) {
-    TL_SORT(&input->threads, compare_ids);
+    TL_SORT(&input->threads, tl_compare_u32);
     size_t count = 0;
     TL_EACH (id, &input->threads)
         if (!count || input->threads.items[count - 1] != *id) input->threads.items[count++] = *id;

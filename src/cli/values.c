@@ -10,14 +10,14 @@
 
 enum { SHOWN_BYTES = 40, SHOWN_ELEMENTS = 4 };
 
-struct tl_shown tl_show_number(enum tl_value_type type, long double number) {
+static struct tl_shown show_exactly(enum tl_value_type type, long double number) {
     struct tl_shown shown;
     tl_spell_number(type, number, shown.text);
     return shown;
 }
 
 struct tl_shown tl_show_rounded(enum tl_value_type type, long double number) {
-    struct tl_shown shown = tl_show_number(type, number);
+    struct tl_shown shown = show_exactly(type, number);
     if ((type == TL_VALUE_FLOAT || type == TL_VALUE_DOUBLE) && isfinite(number))
         snprintf(shown.text, sizeof shown.text, "%Lg", number);
     return shown;
@@ -32,7 +32,7 @@ static json_t *json_bytes(const char *bytes, size_t size) {
 
 json_t *tl_json_number(enum tl_value_type type, long double number) {
     if (type == TL_VALUE_CHAR) return json_bytes(&(char){(char)(int)number}, 1);
-    struct tl_shown shown = tl_show_number(type == TL_VALUE_POINTER ? TL_VALUE_U64 : type, number);
+    struct tl_shown shown = show_exactly(type == TL_VALUE_POINTER ? TL_VALUE_U64 : type, number);
     return isfinite(number) ? tl_json_literal(shown.text) : tl_json_text(shown.text);
 }
 

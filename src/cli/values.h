@@ -6,9 +6,7 @@
 #include "cli/units.h"
 #include "format/tick/events.h"
 
-/* An integer in full, and a real in the fewest digits that read back the same. */
-struct tl_shown tl_show_number(enum tl_value_type type, long double number);
-/* The same, but a real has at most six digits. */
+/* An integer in full, and a real with at most six digits. */
 struct tl_shown tl_show_rounded(enum tl_value_type type, long double number);
 /* What JSON has no number for is a string: a char, "NaN", "Infinity" and "-Infinity". */
 json_t *tl_json_number(enum tl_value_type type, long double number);

@@ -9,10 +9,10 @@ if(TICKLINE_ZONES_ONLY)
 endif()
 
 tickline_library(tl_export $<TARGET_OBJECTS:tl_export_easy_objects>
-    protobuf.c
+    protobuf.c span_values.c
     csv.c rows.c rows/arguments.c rows/events.c rows/spans.c rows/texts.c
     chrome.c perfetto.c trace.c trace/events.c trace/spans.c trace/tracks.c
     cut.c cut/events.c cut/spans.c
     folded.c pprof.c profile.c profile/builder.c
     sysprof.c sysprof/counters.c sysprof/marks.c sysprof/output.c sysprof/stacks.c
-    USES tl_analysis tl_capture PkgConfig::tl_jansson)
+    USES tl_analysis tl_capture)

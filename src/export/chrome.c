@@ -7,11 +7,10 @@
 #include "base/utf8.h"
 #include "export/trace.h"
 
-#include <jansson.h>
 #include <math.h>
 #include <string.h>
 
-enum { WRITE_SIZE = 1 << 18, LONGEST_NUMBER = 32 };
+enum { WRITE_SIZE = 1 << 18 };
 
 struct chrome {
     const struct tl_capture *capture;
@@ -19,88 +18,47 @@ struct chrome {
     struct tl_map stacks;         /* those that samples lead to */
 };
 
-TL_ALWAYS_INLINE void put(struct tl_buffer *out, const char *syntax) {
-    size_t size = strlen(syntax);
-    memcpy(tl_buffer_reserve(out, size), syntax, size);
-    out->size += size;
-}
-
-/* With `decimals` of its digits after a point. printf would take most of an export's time. */
-static void put_digits(struct tl_buffer *out, uint64_t number, int decimals) {
-    char digits[LONGEST_NUMBER];
-    char *first = digits + sizeof digits;
-    for (int place = 0; number || place <= decimals; place++, number /= 10) {
-        if (decimals && place == decimals) *--first = '.';
-        *--first = (char)('0' + number % 10);
-    }
-    tl_put(out, first, (size_t)(digits + sizeof digits - first));
-}
-
 TL_ALWAYS_INLINE void put_count(struct tl_buffer *out, const char *before, uint64_t count) {
-    put(out, before);
-    put_digits(out, count, 0);
+    tl_put_chars(out, before);
+    tl_put_digits(out, count);
 }
 
 /* The format's unit is the microsecond. */
 TL_ALWAYS_INLINE void put_time(struct tl_buffer *out, const char *before, uint64_t ns) {
-    put(out, before);
-    put_digits(out, ns, 3);
-}
-
-static int append(const char *bytes, size_t size, void *out) {
-    tl_put(out, bytes, size);
-    return 0;
+    /* The 1 keeps the fraction's leading zeros, and then becomes the point. */
+    put_count(out, before, ns / 1000);
+    tl_put_digits(out, 1000 + ns % 1000);
+    out->bytes[out->size - strlen(".000")] = '.';
 }
 
 static void put_text(struct tl_buffer *out, const char *before, const char *text) {
-    put(out, before);
-    size_t plain = 0;
-    while (text[plain] >= ' ' && text[plain] <= '~' && text[plain] != '"' && text[plain] != '\\') plain++;
-    if (!text[plain]) {
-        put(out, "\"");
-        tl_put(out, text, plain);
-        put(out, "\"");
-        return;
-    }
-    char *valid = tl_valid_utf8(text);
-    json_t *string = json_string(valid);
-    json_dump_callback(string, append, out, JSON_ENCODE_ANY);
-    json_decref(string);
-    tl_free(valid);
-}
-
-static void put_number(struct tl_buffer *out, enum tl_value_type type, long double number) {
-    char text[TL_NUMBER_TEXT];
-    tl_spell_number(type, number, text);
-    if (type == TL_VALUE_POINTER || !isfinite(number))
-        put_text(out, "", text);
-    else
-        put(out, text);
+    tl_put_chars(out, before);
+    tl_put_json_string(out, text);
 }
 
 static void put_value(struct tl_buffer *out, const struct tl_trace_argument *argument) {
     size_t length = tl_value_length(argument->type, argument->data);
-    char *text = tl_trace_text(argument);
+    char *text = tl_value_text(argument->type, argument->data);
     if (text) {
         put_text(out, "", text);
         tl_free(text);
     } else if (argument->is_array) {
-        put(out, "[");
+        tl_put_chars(out, "[");
         for (size_t i = 0; i < length; i++) {
-            if (i) put(out, ",");
-            put_number(out, argument->type, tl_value_element(argument->type, argument->data, i));
+            if (i) tl_put_chars(out, ",");
+            tl_put_json_number(out, argument->type, tl_value_element(argument->type, argument->data, i));
         }
-        put(out, "]");
+        tl_put_chars(out, "]");
     } else if (length) {
-        put_number(out, argument->type, tl_value_element(argument->type, argument->data, 0));
+        tl_put_json_number(out, argument->type, tl_value_element(argument->type, argument->data, 0));
     } else {
-        put(out, "\"[unreadable]\"");
+        tl_put_chars(out, "\"[unreadable]\"");
     }
 }
 
 static void open_item(struct chrome *trace, struct tl_buffer *out) {
-    if (trace->has_item) put(out, ",");
-    put(out, "\n");
+    if (trace->has_item) tl_put_chars(out, ",");
+    tl_put_chars(out, "\n");
     trace->has_item = true;
 }
 
@@ -117,7 +75,7 @@ static void put_track(void *trace, struct tl_buffer *out, const struct tl_trace_
     open_event(trace, out, "M", track);
     put_text(out, ",\"name\":", track->kind == TL_TRACK_THREAD ? "thread_name" : "process_name");
     put_text(out, ",\"ts\":0,\"args\":{\"name\":", track->name);
-    put(out, "}}");
+    tl_put_chars(out, "}}");
 }
 
 /* NULL if the event has no record of its own. */
@@ -140,7 +98,7 @@ static void put_head(struct chrome *trace, struct tl_buffer *out, const char *ph
     put_time(out, ",\"ts\":", time);
     if (*phase == 'b' || *phase == 'e') {
         put_count(out, ",\"id\":\"", event->track->id);
-        put(out, "\"");
+        tl_put_chars(out, "\"");
     }
 }
 
@@ -154,18 +112,18 @@ static void put_event(void *trace, struct tl_buffer *out, const struct tl_trace_
         put_text(out, ",\"s\":", kind == TL_TRACK_THREAD ? "t" : kind == TL_TRACK_PROCESS ? "p" : "g");
     for (size_t i = 0; i < event->argument_count; i++) {
         put_text(out, i ? "," : ",\"args\":{", event->arguments[i].name);
-        put(out, ":");
+        tl_put_chars(out, ":");
         put_value(out, &event->arguments[i]);
     }
-    put(out, event->argument_count ? "}}" : "}");
+    tl_put_chars(out, event->argument_count ? "}}" : "}");
     if (*phase != 'b') return;
     put_head(trace, out, "e", event, event->time);
-    put(out, "}");
+    tl_put_chars(out, "}");
 }
 
 static void open_samples(struct chrome *trace, struct tl_buffer *out) {
     if (trace->is_in_samples) return;
-    put(out, "\n],\"samples\":[");
+    tl_put_chars(out, "\n],\"samples\":[");
     trace->is_in_samples = true;
     trace->has_item = false;
 }
@@ -180,7 +138,7 @@ static void put_sample(void *context, struct tl_buffer *out, const struct tl_tra
     put_count(out, ",\"tid\":", sample->tid);
     if (sample->taken.cpu) put_count(out, ",\"cpu\":", sample->taken.cpu - 1);
     put_time(out, ",\"ts\":", sample->time);
-    put(out, "}");
+    tl_put_chars(out, "}");
     for (uint32_t id = sample->taken.stack; !tl_map_get(&trace->stacks, id);
          id = tl_capture_stack(trace->capture, id)->caller)
         tl_map_set(&trace->stacks, id, 1);
@@ -195,15 +153,15 @@ static void put_stack_frame(struct chrome *trace, struct tl_buffer *out, uint32_
     put_text(out, ",\"category\":", tl_capture_module(trace->capture, frame->module)->name);
     if (stack->caller || (stack->id && (stack->flags & TL_STACK_TRUNCATED))) {
         put_count(out, ",\"parent\":\"", stack->caller);
-        put(out, "\"");
+        tl_put_chars(out, "\"");
     }
-    put(out, "}");
+    tl_put_chars(out, "}");
 }
 
 static int finish(struct chrome *trace, int fd) {
     struct tl_buffer out = {0};
     open_samples(trace, &out);
-    put(&out, "\n],\"stackFrames\":{");
+    tl_put_chars(&out, "\n],\"stackFrames\":{");
     trace->has_item = false;
     int status = 0;
     for (size_t i = 0; !status && i < trace->stacks.capacity; i++) {
@@ -213,7 +171,7 @@ static int finish(struct chrome *trace, int fd) {
         status = tl_write_all(fd, out.bytes, out.size);
         out.size = 0;
     }
-    put(&out, "\n},\"displayTimeUnit\":\"ns\"}\n");
+    tl_put_chars(&out, "\n},\"displayTimeUnit\":\"ns\"}\n");
     if (!status) status = tl_write_all(fd, out.bytes, out.size);
     tl_buffer_release(&out);
     return status;

@@ -1,6 +1,7 @@
 #include "export/csv.h"
 
 #include "base/buffer.h"
+#include "base/decimal.h"
 #include "base/files.h"
 
 #include <string.h>
@@ -14,15 +15,8 @@ struct sheet {
     int64_t rows;
 };
 
-/* Each writes at `at`, and returns the end. */
-static char *spell_count(char *at, uint64_t count) {
-    char *end = at + 1;
-    for (uint64_t rest = count; rest >= 10; rest /= 10) end++;
-    for (char *digit = end; digit > at; count /= 10) *--digit = (char)('0' + count % 10);
-    return end;
-}
-
-/* An apostrophe keeps a spreadsheet from seeing a formula. Text that starts with one gets another, so that a
+/* Writes at `at`, and returns the end.
+ * An apostrophe keeps a spreadsheet from seeing a formula. Text that starts with one gets another, so that a
  * reader can always drop the first. Semicolons and tabs are quoted since some spreadsheets split at them. */
 static char *spell_text(char *at, const char *text) {
     static const bool guards[256] = {
@@ -45,7 +39,7 @@ static char *spell_text(char *at, const char *text) {
 static void put_cell(struct tl_buffer *out, enum tl_cell_type type, union tl_cell cell, bool is_last) {
     size_t most = (type == TL_CELL_COUNT ? MOST_DIGITS : 2 * strlen(cell.text)) + sizeof "\"'\"\r\n";
     char *start = (char *)tl_buffer_reserve(out, most);
-    char *end = type == TL_CELL_COUNT  ? spell_count(start, cell.count)
+    char *end = type == TL_CELL_COUNT  ? tl_spell_decimal(start, cell.count)
                 : type == TL_CELL_TEXT ? spell_text(start, cell.text)
                                        : stpcpy(start, cell.text);
     if (is_last) *end++ = '\r';

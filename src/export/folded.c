@@ -75,7 +75,7 @@ static void put_path(struct tl_buffer *out, const struct folding *folding, uint3
         tl_put_u8(out, ';');
     }
     const char *name = folding->names.items[node->subject];
-    tl_put(out, name, strlen(name));
+    tl_put_chars(out, name);
 }
 
 int tl_export_folded(const struct tl_profile *profile, int fd) {

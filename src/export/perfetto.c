@@ -1,6 +1,7 @@
 #include "export/perfetto.h"
 
 #include "analysis/readings.h"
+#include "analysis/value_text.h"
 #include "base/map.h"
 #include "export/protobuf.h"
 #include "export/trace.h"
@@ -197,7 +198,7 @@ static void put_argument(struct perfetto *trace, struct tl_buffer *out,
     size_t annotation = tl_proto_open(out, EVENT_ANNOTATION);
     tl_proto_number(out, ANNOTATION_NAME, intern_text(trace, ANNOTATION_NAMES, argument->name));
     size_t length = tl_value_length(argument->type, argument->data);
-    char *text = tl_trace_text(argument);
+    char *text = tl_value_text(argument->type, argument->data);
     if (text) {
         tl_proto_text(out, ANNOTATION_TEXT, text);
         tl_free(text);

@@ -6,7 +6,8 @@
 
 enum { WRITE_SIZE = 1 << 18 };
 
-void tl_trace_flush(struct tl_trace_job *job, size_t least) {
+/* Writes the output if there is at least so much of it. */
+static void flush(struct tl_trace_job *job, size_t least) {
     if (job->out.size < least) return;
     if (!job->error) job->error = tl_write_all(job->fd, job->out.bytes, job->out.size);
     job->out.size = 0;
@@ -14,7 +15,7 @@ void tl_trace_flush(struct tl_trace_job *job, size_t least) {
 
 void tl_trace_emit(struct tl_trace_job *job, const struct tl_trace_event *event) {
     job->format->event(job->format->context, &job->out, event);
-    tl_trace_flush(job, WRITE_SIZE);
+    flush(job, WRITE_SIZE);
 }
 
 void tl_trace_slice(struct tl_trace_job *job, struct tl_trace_event end) {
@@ -24,12 +25,6 @@ void tl_trace_slice(struct tl_trace_job *job, struct tl_trace_event end) {
     begin.argument_count = 0;
     tl_trace_emit(job, &begin);
     tl_trace_emit(job, &end);
-}
-
-char *tl_trace_text(const struct tl_trace_argument *argument) {
-    if (argument->type == TL_VALUE_CHAR) return tl_spell_nuls(argument->data.data, argument->data.size);
-    if (argument->type != TL_VALUE_STRING) return NULL;
-    return tl_spell_nuls(argument->data.data, tl_string_size(argument->data));
 }
 
 static void note(struct tl_trace_job *job, uint32_t thread, uint64_t time, const char *name,
@@ -65,7 +60,7 @@ static void write_samples(struct tl_trace_job *job) {
         struct tl_trace_sample sample = {tl_capture_ns(job->capture, event->time), pid,
                                          thread->id ? thread->tid : pid, event->sample};
         job->format->sample(job->format->context, &job->out, &sample);
-        tl_trace_flush(job, WRITE_SIZE);
+        flush(job, WRITE_SIZE);
     }
     tl_event_walk_free(walk);
 }
@@ -79,7 +74,7 @@ int tl_write_trace(const struct tl_capture *capture, const struct tl_selection *
     tl_trace_events(&job);
     note_shortfalls(&job);
     write_samples(&job);
-    tl_trace_flush(&job, 1);
+    flush(&job, 1);
 
     tl_buffer_release(&job.out);
     tl_map_release(&job.track_ids);

@@ -58,7 +58,4 @@ struct tl_trace_format {
 int tl_write_trace(const struct tl_capture *capture, const struct tl_selection *selection,
                    const struct tl_trace_format *format, int fd);
 
-/* NULL unless it is a string or chars. Free with tl_free. */
-char *tl_trace_text(const struct tl_trace_argument *argument);
-
 #endif

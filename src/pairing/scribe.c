@@ -36,7 +36,7 @@ static uint32_t resolve_site(void *context, uint32_t number) {
 
     uint64_t key =
         tl_hash_bytes(0, (uint32_t[]){site.line, copy.site.kind, site.parent}, 3 * sizeof(uint32_t));
-    key = tl_hash_bytes(tl_hash_bytes(key, copy.name, strlen(copy.name) + 1), copy.file, strlen(copy.file));
+    key = tl_hash_bytes(tl_hash_text(key, copy.name), copy.file, strlen(copy.file));
     site.id = (uint32_t)tl_map_get(&scribe->sites, key);
     if (site.id) return site.id;
     site.id = ++options->ids->sites;

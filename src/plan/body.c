@@ -87,7 +87,7 @@ static int by_address(const void *left, const void *right) {
     return TL_COMPARE(steps[0]->instruction.address, steps[1]->instruction.address);
 }
 
-uint32_t tl_body_step_at(const struct tl_body *body, uint64_t address) {
+static uint32_t step_at(const struct tl_body *body, uint64_t address) {
     struct tl_step key = {.instruction.address = address};
     const struct tl_step *step = bsearch(&key, body->steps.items, body->steps.count, sizeof key, by_address);
     return step ? (uint32_t)(step - body->steps.items) : TL_NO_STEP;
@@ -122,7 +122,7 @@ static const char *link_jump(const struct reading *reading, uint32_t index) {
     struct tl_step *steps = reading->body->steps.items;
     struct tl_step *step = &steps[index];
     const struct tl_instruction *jump = &step->instruction;
-    step->target = jump->target ? tl_body_step_at(reading->body, jump->target) : TL_NO_STEP;
+    step->target = jump->target ? step_at(reading->body, jump->target) : TL_NO_STEP;
     if (step->target != TL_NO_STEP) {
         step->next_source = steps[step->target].first_source;
         steps[step->target].first_source = index;
@@ -159,7 +159,7 @@ static const char *check_operands(const struct reading *reading, const struct tl
         piece_at(reading, instruction->target))
         return "it calls into its own middle";
     if (instruction->reference && !instruction->takes_address &&
-        tl_body_step_at(reading->body, instruction->reference) != TL_NO_STEP)
+        step_at(reading->body, instruction->reference) != TL_NO_STEP)
         return HOLDS_DATA;
     const struct tl_section *sections =
         instruction->reference ? tl_module_section(module, "__rseq_cs") : NULL;
@@ -218,7 +218,7 @@ const char *tl_body_read(const struct tl_survey *survey, uint32_t function, stru
     if (reading.fault) return reading.fault;
     if (!body->steps.count) return "it is not in read-only code";
     TL_SORT(&body->steps, by_address);
-    body->entry = tl_body_step_at(body, survey->functions->items[function].start);
+    body->entry = step_at(body, survey->functions->items[function].start);
     if (body->entry == TL_NO_STEP) return HOLDS_DATA;
     if (splits_exclusive_pair(body)) return "it holds half of an exclusive load and store";
     const char *fault = NULL;

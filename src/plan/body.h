@@ -37,7 +37,6 @@ struct tl_body {
 
 /* Returns NULL, or why the function cannot be hooked. Reuses the body's memory. */
 const char *tl_body_read(const struct tl_survey *survey, uint32_t function, struct tl_body *body);
-uint32_t tl_body_step_at(const struct tl_body *body, uint64_t address);
 /* A bare return that a jump table leads to has no room for even a hop. This frees such cases of the need for
  * one: the jumps through tables move too, and go straight to their copies. False if that is of no help. */
 bool tl_body_reroute_cases(struct tl_body *body, bool *needed);

@@ -6,16 +6,10 @@
 #include <inttypes.h>
 
 static void print_text(FILE *out, const char *key, const char *text) {
-    char *valid = tl_valid_utf8(text);
-    fprintf(out, "\"%s\": \"", key);
-    for (const unsigned char *at = (unsigned char *)valid; *at; at++) {
-        if (*at < ' ' || *at == '"' || *at == '\\')
-            fprintf(out, "\\u%04x", *at);
-        else
-            fputc(*at, out);
-    }
-    fputs("\", ", out);
-    tl_free(valid);
+    struct tl_buffer string = {0};
+    tl_put_json_string(&string, text);
+    fprintf(out, "\"%s\": %.*s, ", key, (int)string.size, (const char *)string.bytes);
+    tl_buffer_release(&string);
 }
 
 /* The item stays open for one more member. */

@@ -42,7 +42,7 @@ struct load {
 };
 
 static void put_words(struct tl_buffer *out, const char *text) {
-    tl_put(out, text, strlen(text));
+    tl_put_chars(out, text);
 }
 
 static void put_string(struct tl_buffer *out, const char *text) {

@@ -113,8 +113,8 @@ const char *tl_http_reply(const struct tl_http *http) {
 
 static char *address_of(const struct tl_http *http, const struct tl_http_request *request) {
     struct tl_buffer url = {0};
-    tl_put(&url, http->url, strlen(http->url));
-    tl_put(&url, request->path, strlen(request->path));
+    tl_put_chars(&url, http->url);
+    tl_put_chars(&url, request->path);
     for (size_t i = 0; request->query && request->query[i]; i++) {
         tl_put_u8(&url, i % 2 ? '=' : i ? '&' : '?');
         for (const uint8_t *at = (const uint8_t *)request->query[i]; *at; at++)

@@ -87,7 +87,7 @@ static bool has_too_many_names(const struct tl_capture *capture) {
     struct tl_map names = {0};
     TL_EACH (thread, &tl_capture_catalog(capture)->threads) {
         const char *process = tl_capture_process(capture, thread->process)->name;
-        uint64_t key = tl_hash_bytes(0, process, strlen(process) + 1);
+        uint64_t key = tl_hash_text(0, process);
         tl_map_set(&names, tl_hash_bytes(key, thread->name, strlen(thread->name)), 1);
     }
     bool too_many = names.count > MAX_NAMES;
@@ -181,7 +181,7 @@ static int send_kind(struct sending *sending, enum tl_profile_kind kind) {
         status = send_part(sending, &profile, name, number, &progress);
     sending->cut_text |= progress.cut_text;
     if (sending->sent.size) tl_put(&sending->sent, ", ", 2);
-    tl_put(&sending->sent, name, strlen(name));
+    tl_put_chars(&sending->sent, name);
     tl_profile_release(&profile);
     return status;
 }

@@ -13,7 +13,7 @@ enum { ROUNDS = 8, READS = 1000, PS_PER_NS = 1000 };
 static void put_word(struct tl_buffer *line, const char *word) {
     static const char plain[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789%+,-./:=@_";
     if (*word && !word[strspn(word, plain)]) {
-        tl_put(line, word, strlen(word));
+        tl_put_chars(line, word);
         return;
     }
     tl_put_u8(line, '\'');

@@ -94,7 +94,7 @@ static int refuse(const char *name, struct tl_error *error) {
     struct tl_buffer names = {0};
     for (size_t i = 0; i < TL_COUNT(table); i++) {
         if (i) tl_put(&names, ", ", 2);
-        tl_put(&names, table[i].name, strlen(table[i].name));
+        tl_put_chars(&names, table[i].name);
     }
     tl_describe(error, "unknown runtime '%s'; choose from %.*s", name, (int)names.size, (char *)names.bytes);
     tl_buffer_release(&names);

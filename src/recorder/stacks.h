@@ -39,9 +39,6 @@ struct tl_raw_stack {
 
 /* Returns a number for the stack, which only tl_stacks_write understands; 0 for an empty one. */
 uint32_t tl_stacks_add(struct tl_stacks *stacks, const struct tl_raw_stack *stack);
-/* The same for addresses that were unwound elsewhere, innermost first, each within its instruction. */
-uint32_t tl_stacks_add_addresses(struct tl_stacks *stacks, uint32_t pid, uint64_t ns,
-                                 const uint64_t *addresses, size_t count, bool truncated);
 /* Writes a sample, switch or allocation whose `stack` is such a number, as soon as that stack is named. Any
  * thread, with or without the sink's lock. */
 void tl_stacks_write(struct tl_stacks *stacks, const struct tl_event *event);

@@ -26,7 +26,7 @@ void tl_request_refuse(struct tl_request *request, unsigned status, const char *
     tl_free(text);
 }
 
-const char *tl_request_text(struct tl_request *request, const char *key, const char *absent) {
+static const char *text_of(struct tl_request *request, const char *key, const char *absent) {
     const char *text = request->find(request->source, key);
     return text ? text : absent;
 }
@@ -41,7 +41,7 @@ static const char *read_number(const char *text, uint64_t most, uint64_t *number
 }
 
 uint64_t tl_request_number(struct tl_request *request, const char *key, uint64_t most, uint64_t absent) {
-    const char *text = tl_request_text(request, key, NULL);
+    const char *text = text_of(request, key, NULL);
     if (!text) return absent;
     uint64_t number = 0;
     const char *end = read_number(text, most, &number);
@@ -51,13 +51,9 @@ uint64_t tl_request_number(struct tl_request *request, const char *key, uint64_t
     return absent;
 }
 
-static int compare_ids(const void *left, const void *right) {
-    return TL_COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
-}
-
 tl_request_ids tl_request_id_list(struct tl_request *request, const char *key) {
     tl_request_ids ids = {0};
-    for (const char *rest = tl_request_text(request, key, NULL); rest; rest = *rest ? rest + 1 : NULL) {
+    for (const char *rest = text_of(request, key, NULL); rest; rest = *rest ? rest + 1 : NULL) {
         uint64_t id = 0;
         rest = read_number(rest, UINT32_MAX, &id);
         if (!rest || (*rest && *rest != ',')) {
@@ -67,7 +63,7 @@ tl_request_ids tl_request_id_list(struct tl_request *request, const char *key) {
         }
         TL_PUSH(&ids, (uint32_t)id);
     }
-    TL_SORT(&ids, compare_ids);
+    TL_SORT(&ids, tl_compare_u32);
     size_t count = 0;
     TL_EACH (id, &ids)
         if (!count || ids.items[count - 1] != *id) ids.items[count++] = *id;
@@ -76,7 +72,7 @@ tl_request_ids tl_request_id_list(struct tl_request *request, const char *key) {
 }
 
 size_t tl_request_choice(struct tl_request *request, const char *key, const char *const *choices) {
-    const char *text = tl_request_text(request, key, choices[0]);
+    const char *text = text_of(request, key, choices[0]);
     for (size_t i = 0; choices[i]; i++)
         if (strcmp(text, choices[i]) == 0) return i;
     tl_request_refuse(request, TL_HTTP_BAD_REQUEST, "%s has an unknown value; one is %s", key, choices[0]);

@@ -29,7 +29,6 @@ struct tl_request {
 typedef TL_ARRAY(uint32_t) tl_request_ids;
 
 /* A parameter that is malformed refuses the request, and reads as if it were absent. */
-const char *tl_request_text(struct tl_request *request, const char *key, const char *absent);
 uint64_t tl_request_number(struct tl_request *request, const char *key, uint64_t most, uint64_t absent);
 /* Of a list such as 3,1,2: ascending, each once. Release with TL_RELEASE. */
 tl_request_ids tl_request_id_list(struct tl_request *request, const char *key);

@@ -154,13 +154,6 @@ const struct tl_import *tl_module_import_at(struct tl_module *module, uint64_t s
     return found ? &inner->imports.items[found - 1] : NULL;
 }
 
-bool tl_module_imports(struct tl_module *module, const char *symbol) {
-    struct tl_module_private *inner = with_imports(module);
-    TL_EACH (import, &inner->imports)
-        if (import->symbol && !strcmp(import->symbol, symbol)) return true;
-    return false;
-}
-
 /* Narrows a range of symbols to those that may be named `name`. */
 static void narrow_by_hash(const struct tl_module *module, const char *name, size_t *first, size_t *end) {
     struct gnu_hash table = read_gnu_hash(module);

@@ -13,7 +13,6 @@ struct tl_import {
 
 /* NULL if no JUMP_SLOT, GLOB_DAT or IRELATIVE relocation fills `slot`. */
 const struct tl_import *tl_module_import_at(struct tl_module *module, uint64_t slot);
-bool tl_module_imports(struct tl_module *module, const char *symbol);
 
 /* The addresses of the functions or IFUNC resolvers that it exports as `symbol`, in any version. Returns how
  * many it stored. Fast, but for a static program, where every function that has a symbol counts. */

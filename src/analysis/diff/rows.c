@@ -19,15 +19,11 @@ struct gathering {
 
 enum { WITH_SYMBOL = 1, WITH_MODULE = 2, WITH_FILE = 4, WITH_ALL = 7 };
 
-static uint64_t hash_text(uint64_t seed, const char *text) {
-    return tl_hash_bytes(seed, text, strlen(text) + 1);
-}
-
 static uint64_t key_of(const struct tl_diff_row *row, unsigned parts) {
     uint32_t numbers[] = {row->kind, row->is_sum};
-    uint64_t key = hash_text(tl_hash_bytes(0, numbers, sizeof numbers), row->name);
-    key = hash_text(key, parts & WITH_SYMBOL ? row->symbol : "");
-    key = hash_text(key, parts & WITH_MODULE ? row->module : "");
+    uint64_t key = tl_hash_text(tl_hash_bytes(0, numbers, sizeof numbers), row->name);
+    key = tl_hash_text(key, parts & WITH_SYMBOL ? row->symbol : "");
+    key = tl_hash_text(key, parts & WITH_MODULE ? row->module : "");
     /* Lines move with every edit. */
     return tl_hash_bytes(key, row->file, parts & WITH_FILE ? strcspn(row->file, ":") : 0);
 }
@@ -149,7 +145,7 @@ static void count_key(struct tl_map *counts, uint64_t key) {
 static bool is_single(const struct tl_diff_row *row, enum tl_side side, unsigned parts,
                       const struct tl_map *modules) {
     return row->sides[side].seen && !row->sides[!side].seen &&
-           ((parts & WITH_MODULE) || !tl_map_get(&modules[!side], hash_text(0, row->module)));
+           ((parts & WITH_MODULE) || !tl_map_get(&modules[!side], tl_hash_text(0, row->module)));
 }
 
 /* Pairs the rows that are left over, where those parts of their identity leave no doubt. */
@@ -157,7 +153,8 @@ static void pair_leftovers(struct tl_diff_section *section, unsigned parts) {
     struct tl_map modules[TL_SIDES] = {0}, singles[TL_SIDES] = {0}, old_places = {0};
     for (enum tl_side side = 0; side < TL_SIDES; side++)
         TL_EACH (row, &section->rows)
-            if (row->sides[side].seen && !row->is_sum) count_key(&modules[side], hash_text(0, row->module));
+            if (row->sides[side].seen && !row->is_sum)
+                count_key(&modules[side], tl_hash_text(0, row->module));
     TL_EACH (row, &section->rows) {
         if (is_single(row, TL_NEWER, parts, modules)) count_key(&singles[TL_NEWER], key_of(row, parts));
         if (!is_single(row, TL_OLD, parts, modules)) continue;

@@ -58,8 +58,7 @@ const char *tl_flame_advice(enum tl_flame_weight weight) {
 
 static struct tl_flame_name with_key(struct tl_flame_name name) {
     const char *parts[] = {name.text, name.symbol, name.module};
-    for (size_t i = 0; i < TL_COUNT(parts); i++)
-        name.key = tl_hash_bytes(name.key, parts[i], strlen(parts[i]) + 1);
+    for (size_t i = 0; i < TL_COUNT(parts); i++) name.key = tl_hash_text(name.key, parts[i]);
     return name;
 }
 

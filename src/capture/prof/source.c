@@ -32,7 +32,7 @@ struct tl_cursor tl_prof_peek(struct tl_prof_source *source, size_t at_most) {
     return tl_cursor_over(window->bytes + skipped, TL_MIN(at_most, window->size - skipped));
 }
 
-struct tl_cursor tl_prof_read(struct tl_prof_source *source, size_t size) {
+static struct tl_cursor read_bytes(struct tl_prof_source *source, size_t size) {
     if (source->state) return (struct tl_cursor){.failed = true};
     struct tl_cursor bytes = tl_prof_peek(source, size);
     source->offset += bytes.left;
@@ -44,12 +44,12 @@ struct tl_cursor tl_prof_read(struct tl_prof_source *source, size_t size) {
 }
 
 uint64_t tl_prof_read_uint(struct tl_prof_source *source, size_t size) {
-    struct tl_cursor bytes = tl_prof_read(source, size);
+    struct tl_cursor bytes = read_bytes(source, size);
     return tl_take_uint(&bytes, size);
 }
 
 struct tl_cursor tl_prof_read_sized(struct tl_prof_source *source) {
-    return tl_prof_read(source, tl_prof_read_uint(source, sizeof(uint16_t)));
+    return read_bytes(source, tl_prof_read_uint(source, sizeof(uint16_t)));
 }
 
 /* Nothing marks where a record starts, so nothing after one of the wrong size can be trusted. */

@@ -24,7 +24,6 @@ void tl_prof_source_release(struct tl_prof_source *source);
 
 /* What these return lasts until the next read. */
 struct tl_cursor tl_prof_peek(struct tl_prof_source *source, size_t at_most);
-struct tl_cursor tl_prof_read(struct tl_prof_source *source, size_t size);
 struct tl_cursor tl_prof_read_sized(struct tl_prof_source *source);
 uint64_t tl_prof_read_uint(struct tl_prof_source *source, size_t size);
 

@@ -29,7 +29,7 @@ static uint64_t key_of(struct tl_register *known, const uint64_t numbers[3], con
     uint64_t key = tl_hash_bytes(0, numbers, 3 * sizeof *numbers);
     for (size_t i = 0; i < count; i++) {
         const char *text = tl_register_text(known, texts[i]);
-        key = tl_hash_bytes(key, text, strlen(text) + 1);
+        key = tl_hash_text(key, text);
     }
     return key;
 }

@@ -75,7 +75,7 @@ uint32_t tl_syscap_thread(struct tl_syscap_conversion *conversion, const struct 
 uint32_t tl_syscap_module(struct tl_syscap_conversion *conversion, const struct tl_syscap_frame *frame) {
     const char *path = frame->text;
     const char *build_id = frame->map.build_id;
-    uint64_t key = tl_hash_bytes(tl_hash_bytes(0, path, strlen(path) + 1), build_id, strlen(build_id));
+    uint64_t key = tl_hash_bytes(tl_hash_text(0, path), build_id, strlen(build_id));
     uint32_t id = (uint32_t)tl_map_get(&conversion->module_ids, key);
     if (id || !tl_syscap_has_room(conversion, 2 * frame->whole.size)) return id;
     id = add_id(&conversion->module_ids, key);

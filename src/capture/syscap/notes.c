@@ -11,16 +11,12 @@ void tl_syscap_notes_release(struct tl_syscap_notes *notes) {
     tl_buffer_release(&notes->links);
 }
 
-static uint64_t hash_text(uint64_t seed, const char *text) {
-    return tl_hash_bytes(seed, text, strlen(text) + 1);
-}
-
 uint32_t tl_syscap_site(struct tl_syscap_notes *notes, enum tl_site_kind kind, const char *name) {
-    uint64_t key = hash_text(kind, name);
+    uint64_t key = tl_hash_text(kind, name);
     if (notes->sites.count >= MAX_SITES && !tl_map_get(&notes->sites, key)) {
         notes->is_crowded = true;
         name = "[other names]";
-        key = hash_text(kind, name);
+        key = tl_hash_text(kind, name);
     }
     uint32_t id = (uint32_t)tl_map_get(&notes->sites, key);
     if (id) return id;
@@ -35,7 +31,7 @@ static uint32_t counter_id(struct tl_syscap_notes *notes, const struct tl_syscap
                            uint32_t scope, uint32_t process) {
     uint32_t numbers[] = {scope, process, counter->id, counter->type};
     uint64_t key = tl_hash_bytes(0, numbers, sizeof numbers);
-    key = hash_text(hash_text(key, counter->category), counter->name);
+    key = tl_hash_text(tl_hash_text(key, counter->category), counter->name);
     uint32_t id = (uint32_t)tl_map_get(&notes->counters, key);
     if (id) return id;
     if (notes->counters.count == MAX_COUNTERS) {

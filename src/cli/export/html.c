@@ -28,7 +28,7 @@ static void put_json(struct saving *saving, const struct tl_buffer *json) {
     struct tl_buffer safe = {0};
     for (size_t i = 0; i < json->size; i++) {
         if (json->bytes[i] == '<')
-            tl_put(&safe, "\\u003c", strlen("\\u003c"));
+            tl_put_chars(&safe, "\\u003c");
         else
             tl_put_u8(&safe, json->bytes[i]);
     }
@@ -169,7 +169,7 @@ static char *spell_threads(const struct tl_selection *selection) {
     for (size_t i = 0; i < selection->thread_count; i++) {
         char *id = tl_format("%s%u%s", i ? "," : "threads=", selection->threads[i],
                              i + 1 == selection->thread_count ? "&" : "");
-        tl_put(&text, id, strlen(id));
+        tl_put_chars(&text, id);
         tl_free(id);
     }
     tl_put_u8(&text, 0);

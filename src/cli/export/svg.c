@@ -44,7 +44,7 @@ static void put(struct tl_buffer *out, const char *format, ...) {
     va_start(arguments, format);
     char *text = tl_vformat(format, arguments);
     va_end(arguments);
-    tl_put(out, text, strlen(text));
+    tl_put_chars(out, text);
     tl_free(text);
 }
 

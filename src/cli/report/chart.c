@@ -13,7 +13,7 @@ char *tl_draw_chart(const uint64_t *values, size_t count) {
     struct tl_buffer chart = {0};
     for (size_t i = 0; i < count; i++) {
         const char *bar = bars[values[i] ? 1 + values[i] / each_bar : 0];
-        tl_put(&chart, bar, strlen(bar));
+        tl_put_chars(&chart, bar);
     }
     tl_put_u8(&chart, 0);
     return (char *)chart.bytes;

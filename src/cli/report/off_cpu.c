@@ -44,10 +44,6 @@ static void release(void *context) {
     tl_free(figures);
 }
 
-static void put_text(struct tl_buffer *out, const char *text) {
-    tl_put(out, text, strlen(text));
-}
-
 static void print_heading(const struct tl_report *report, const struct group *group) {
     const struct {
         struct tl_weight weight;
@@ -58,9 +54,9 @@ static void print_heading(const struct tl_report *report, const struct group *gr
     struct tl_buffer detail = {0};
     for (size_t i = 0; i < TL_COUNT(parts); i++) {
         if (!parts[i].weight.count) continue;
-        if (detail.size) put_text(&detail, ", ");
-        put_text(&detail, tl_show_time(parts[i].weight.amount).text);
-        put_text(&detail, parts[i].what);
+        if (detail.size) tl_put_chars(&detail, ", ");
+        tl_put_chars(&detail, tl_show_time(parts[i].weight.amount).text);
+        tl_put_chars(&detail, parts[i].what);
     }
     tl_put_u8(&detail, 0);
     tl_report_group_heading(report, group->views.thread, "Off the CPU", (const char *)detail.bytes);
@@ -73,8 +69,8 @@ static void add_call(struct tl_table *table, const struct tl_report *report, con
     for (size_t i = 0; i < call->depth; i++) {
         char *name = tl_function_text(report, &group->views, call->functions[i]);
         bool fits = i < 2 || path.size + strlen(name) < MAX_CALL_BYTES || report->rows == SIZE_MAX;
-        if (i) put_text(&path, " ← ");
-        put_text(&path, fits ? name : "…");
+        if (i) tl_put_chars(&path, " ← ");
+        tl_put_chars(&path, fits ? name : "…");
         tl_free(name);
         if (!fits) break;
     }

@@ -33,7 +33,7 @@ static void put_link(struct lister *lister, uint32_t function) {
     TL_EXTEND(&lister->links, function + 1);
     char **link = &lister->links.items[function];
     if (!*link) *link = tl_spell_bytes(lister->functions.functions.items[function].name, is_semicolon);
-    tl_put(&lister->stack, *link, strlen(*link));
+    tl_put_chars(&lister->stack, *link);
 }
 
 /* `stand_in` is the function to name if there is no stack. The cells last until the next call. */

@@ -2,6 +2,7 @@
 #include "export/rows.h"
 #include "export/rows/arguments.h"
 #include "export/rows/texts.h"
+#include "format/tick/span_chunk.h"
 
 /* What is known of a call before its end. */
 struct call {
@@ -15,7 +16,8 @@ struct lister {
     int status;
     struct tl_span_visitor visitor;
     struct tl_row_texts texts;
-    struct tl_row_arguments arguments;
+    struct tl_span_values values;
+    struct call *taker;           /* of those */
     TL_ARRAY(struct call) open;   /* by depth */
     TL_ARRAY(struct call) parked; /* some are spare */
     TL_ARRAY(uint64_t) spare_places;
@@ -65,7 +67,7 @@ static void list(struct lister *lister, const struct tl_walked_span *span, uint3
 }
 
 static uint64_t key_of(const struct tl_walked_span *span) {
-    return tl_hash_bytes(0, (uint64_t[]){span->site, span->start}, 2 * sizeof(uint64_t));
+    return tl_span_key(span->site, span->start);
 }
 
 static void swap(struct call *a, struct call *b) {
@@ -93,6 +95,16 @@ static void unpark(struct lister *lister, const struct tl_walked_span *span, str
     TL_PUSH(&lister->spare_places, place);
 }
 
+static void put_value(void *context, const struct tl_span_value *value) {
+    struct lister *lister = context;
+    tl_row_put_value(&lister->taker->arguments, lister->capture, value);
+}
+
+static void take_values(struct lister *lister, const struct tl_walked_span *span, bool at_end) {
+    lister->taker = &lister->open.items[span->depth];
+    tl_span_values_take(&lister->values, span, at_end);
+}
+
 static void enter(void *context, struct tl_walked_span *span) {
     struct lister *lister = context;
     TL_EXTEND(&lister->open, (size_t)span->depth + 1);
@@ -101,14 +113,13 @@ static void enter(void *context, struct tl_walked_span *span) {
     if (span->resumed)
         unpark(lister, span, call);
     else
-        tl_row_arguments_take(&lister->arguments, span, false, &call->arguments);
+        take_values(lister, span, false);
 }
 
 static void leave(void *context, const struct tl_walked_span *span) {
     struct lister *lister = context;
     struct call *call = &lister->open.items[span->depth];
-    if (span->ending == TL_SPAN_FINISHED)
-        tl_row_arguments_take(&lister->arguments, span, true, &call->arguments);
+    if (span->ending == TL_SPAN_FINISHED) take_values(lister, span, true);
     if (span->ending == TL_SPAN_PARKED)
         park(lister, span, call);
     else
@@ -131,7 +142,7 @@ static void list_marks(struct lister *lister, const struct tl_selection *selecti
                                       .end = mark->time + mark->duration,
                                       .self = mark->duration};
         struct call call = {0};
-        if (*mark->note.text) tl_row_arguments_put_message(&call.arguments, mark->note.text);
+        if (*mark->note.text) tl_row_put_message(&call.arguments, mark->note.text);
         list(lister, &span, mark->process, &call);
         tl_buffer_release(&call.arguments);
     }
@@ -140,8 +151,9 @@ static void list_marks(struct lister *lister, const struct tl_selection *selecti
 
 static int walk_spans(const struct tl_capture *capture, const struct tl_selection *selection,
                       struct tl_row_sink sink) {
-    struct lister lister = {
-        .capture = capture, .sink = sink, .arguments = {.capture = capture, .since = selection->since}};
+    struct lister lister = {.capture = capture,
+                            .sink = sink,
+                            .values = {.capture = capture, .give = put_value, .context = &lister}};
     lister.visitor = (struct tl_span_visitor){&lister, .enter = enter, .leave = leave, .settle = settle};
     tl_capture_walk_spans(capture, selection, &lister.visitor);
     list_marks(&lister, selection);
@@ -151,7 +163,7 @@ static int walk_spans(const struct tl_capture *capture, const struct tl_selectio
     TL_RELEASE(&lister.parked);
     TL_RELEASE(&lister.spare_places);
     tl_map_release(&lister.parked_places);
-    tl_row_arguments_release(&lister.arguments);
+    tl_span_values_release(&lister.values);
     tl_row_texts_release(&lister.texts);
     return lister.status;
 }

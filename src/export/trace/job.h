@@ -26,8 +26,6 @@ struct tl_trace_job {
     TL_ARRAY(char *) names; /* those that the capture does not hold */
 };
 
-/* Writes the output if there is at least so much of it. */
-void tl_trace_flush(struct tl_trace_job *job, size_t least);
 void tl_trace_emit(struct tl_trace_job *job, const struct tl_trace_event *event);
 
 /* Emits the begin that goes with `end`, and then that. */

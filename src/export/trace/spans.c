@@ -1,7 +1,6 @@
 /* Nested spans, joined with the values that belong to them. */
 #include "base/text.h"
-#include "capture/event_walk.h"
-#include "capture/span_walk.h"
+#include "export/span_values.h"
 #include "export/trace/job.h"
 #include "format/tick/meters.h"
 #include "format/tick/span_chunk.h"
@@ -9,8 +8,7 @@
 enum { MOST_ARGUMENTS = 64 };
 
 struct open_slice {
-    uint32_t site;
-    uint64_t entered, tail_calls;
+    uint64_t tail_calls;
     struct tl_trace_event begin;
     TL_ARRAY(struct tl_trace_argument) arguments; /* which own their data */
 };
@@ -22,10 +20,10 @@ struct walking {
     struct tl_map unfinished_names; /* from a site to 1 more than its index in the job's names */
     TL_ARRAY(bool) has_stays;       /* by site */
     TL_ARRAY(struct open_slice) stack;
+    bool has_track;
     uint32_t thread;
-    struct tl_trace_track track;
-    struct tl_event_walk *values; /* of `thread` */
-    const struct tl_event *next;
+    struct tl_trace_track track; /* of `thread` */
+    struct tl_span_values values;
 };
 
 static void note_if_unfinished(void *context, const struct tl_walked_span *span) {
@@ -79,85 +77,32 @@ static void attach_flag(struct open_slice *slice, const char *name) {
     attach(slice, (struct tl_trace_argument){name, TL_VALUE_BOOL, .data = {&(bool){true}, 1}});
 }
 
-/* The innermost of that site that was entered at `time`, or NULL. */
-static struct open_slice *entered_at(const struct walking *walking, uint32_t site, uint64_t time) {
-    for (size_t depth = walking->stack.count; depth-- && walking->stack.items[depth].entered >= time;)
-        if (walking->stack.items[depth].site == site) return &walking->stack.items[depth];
-    return NULL;
-}
-
-static bool has_reading(const struct open_slice *slice, const char *name, enum tl_value_type type) {
-    TL_EACH (argument, &slice->arguments)
-        if (argument->type == type && strcmp(argument->name, name) == 0) return true;
-    return false;
-}
-
-/* A coarse clock gives several calls the same start. Their arguments come in the order of the calls. */
-static struct open_slice *first_to_lack(const struct walking *walking, const struct tl_event *event,
-                                        const char *name) {
-    struct open_slice *first = NULL;
-    for (size_t depth = walking->stack.count;
-         depth-- && walking->stack.items[depth].entered >= event->time;) {
-        struct open_slice *slice = &walking->stack.items[depth];
-        if (slice->site == event->value.owner && !has_reading(slice, name, event->value.type)) first = slice;
-    }
-    return first;
-}
-
-/* False if its span is not at hand. `is_at_end` if the top span ends at the event's time. */
-static bool place_value(struct walking *walking, const struct tl_event *event, bool is_at_end) {
+static void attach_value(void *context, const struct tl_span_value *given) {
     static const char *const costs[TL_SPAN_METERS] = {"cost_cycles", "cost_cpu_ns", "cost_user_ns",
                                                       "cost_mallocs"};
-    if (event->thread != walking->thread) return true;
-    if (event->kind == TL_EVENT_SPAN_NAME) {
-        struct open_slice *slice = entered_at(walking, event->note.site, event->time);
-        if (slice) attach(slice, tl_text_argument("span_label", event->note.text));
-        return slice;
-    }
-    const struct tl_value_event *value = &event->value;
-    struct open_slice *slice = walking->stack.count ? &TL_LAST(&walking->stack) : NULL;
+    struct walking *walking = context;
+    if (!walking->stack.count) return;
+    const struct tl_value_event *value = &given->value;
     bool is_cost = (value->flags & TL_VALUE_IS_COST) && value->id < TL_SPAN_METERS;
-    const char *name = is_cost ? costs[value->id] : tl_capture_site(walking->job->capture, value->site)->name;
-    if (value->flags & TL_VALUE_IS_ARGUMENT)
-        slice = first_to_lack(walking, event, name);
-    else if (value->flags & TL_VALUE_IS_COST)
-        slice = entered_at(walking, value->owner, event->time);
-    else if (slice && (value->flags & TL_VALUE_IS_RESULT) &&
-             (!is_at_end || slice->site != value->owner || has_reading(slice, name, value->type)))
-        slice = NULL;
-    if (!slice) return false;
-    attach(slice, tl_value_argument(name, value));
-    return true;
+    const char *name = given->is_name ? "span_label"
+                       : is_cost      ? costs[value->id]
+                                      : tl_capture_site(walking->job->capture, value->site)->name;
+    attach(&TL_LAST(&walking->stack), tl_value_argument(name, value));
 }
 
-/* One with exactly that time may belong to a span that is yet to be entered or left, so it can wait. */
-static void take_values(struct walking *walking, uint64_t time, bool is_at_end) {
-    for (; walking->next && walking->next->time <= time;
-         walking->next = tl_event_walk_next(walking->values)) {
-        if (walking->next->time < time)
-            place_value(walking, walking->next, false);
-        else if (!is_at_end || !place_value(walking, walking->next, true))
-            return;
-    }
-}
-
-static void turn_to(struct walking *walking, uint32_t thread, uint64_t time) {
-    if (walking->values && walking->thread == thread) return;
-    if (walking->values) tl_event_walk_free(walking->values);
+static void turn_to(struct walking *walking, uint32_t thread) {
+    if (walking->has_track && walking->thread == thread) return;
+    walking->has_track = true;
     walking->thread = thread;
     walking->track = tl_trace_owner(walking->job, 0, thread);
-    struct tl_selection rest = {time, UINT64_MAX, .threads = &walking->thread, .thread_count = 1};
-    walking->values = tl_event_walk_new(walking->job->capture, &rest,
-                                        TL_EVENT_BIT(TL_EVENT_VALUE) | TL_EVENT_BIT(TL_EVENT_SPAN_NAME));
-    walking->next = tl_event_walk_next(walking->values);
 }
 
 static void enter(void *context, struct tl_walked_span *span) {
     struct walking *walking = context;
     struct tl_trace_job *job = walking->job;
     if (is_task(walking, span->site)) return;
-    turn_to(walking, span->thread, span->entered);
-    take_values(walking, span->entered, false);
+    turn_to(walking, span->thread);
+    tl_span_values_advance(&walking->values, span->thread, span->entered);
     const struct tl_site *site = tl_capture_site(job->capture, span->site);
 
     struct tl_trace_event begin = {TL_TRACE_BEGIN,
@@ -166,8 +111,11 @@ static void enter(void *context, struct tl_walked_span *span) {
                                    .name = name_of(walking, site, span),
                                    .category = category_of(site),
                                    .site = site};
-    TL_PUSH(&walking->stack, (struct open_slice){span->site, span->entered, .begin = begin});
-    if (span->resumed) attach_flag(&TL_LAST(&walking->stack), "span_resumed");
+    TL_PUSH(&walking->stack, (struct open_slice){.begin = begin});
+    if (span->resumed)
+        attach_flag(&TL_LAST(&walking->stack), "span_resumed");
+    else
+        tl_span_values_take(&walking->values, span, false);
     tl_trace_emit(job, &begin);
 }
 
@@ -181,7 +129,7 @@ static void pop(struct walking *walking) {
 static void leave(void *context, const struct tl_walked_span *span) {
     struct walking *walking = context;
     if (is_task(walking, span->site)) return;
-    take_values(walking, span->end, true);
+    tl_span_values_take(&walking->values, span, true);
     struct open_slice *slice = &TL_LAST(&walking->stack);
     if (span->ending == TL_SPAN_PARKED) attach_flag(slice, "span_suspended");
     if (slice->tail_calls) attach(slice, tl_count_argument("span_tail_calls", &slice->tail_calls));
@@ -228,7 +176,8 @@ static void hold_up(void *context, uint32_t thread, enum tl_pause_reason reason,
 }
 
 void tl_trace_spans(struct tl_trace_job *job) {
-    struct walking walking = {.job = job};
+    struct walking walking = {.job = job,
+                              .values = {.capture = job->capture, .give = attach_value, .context = &walking}};
     /* A slice is named when it begins, so a first pass finds out which never end, and which are tasks. */
     walking.visitor = (struct tl_span_visitor){&walking, .leave = survey_stay, .settle = note_if_unfinished};
     tl_capture_walk_spans(job->capture, job->selection, &walking.visitor);
@@ -238,7 +187,7 @@ void tl_trace_spans(struct tl_trace_job *job) {
     while (walking.stack.count) pop(&walking);
     TL_RELEASE(&walking.stack);
     TL_RELEASE(&walking.has_stays);
-    if (walking.values) tl_event_walk_free(walking.values);
+    tl_span_values_release(&walking.values);
     tl_map_release(&walking.unfinished);
     tl_map_release(&walking.unfinished_names);
 }

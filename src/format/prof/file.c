@@ -61,6 +61,13 @@ size_t tl_prof_put_descriptor(struct tl_buffer *out, const struct tl_prof_descri
     return end_sized(out, start);
 }
 
+static size_t begin_interval(struct tl_buffer *out, uint64_t begin, uint64_t end) {
+    size_t start = begin_sized(out);
+    tl_put_u64(out, begin);
+    tl_put_u64(out, end);
+    return start;
+}
+
 static void put_value(struct tl_buffer *out, const struct tl_prof_value *value) {
     size_t size = TL_MIN(value->size, (size_t)TL_PROF_MAX_DATA);
     tl_put_u16(out, 0);
@@ -72,9 +79,7 @@ static void put_value(struct tl_buffer *out, const struct tl_prof_value *value) 
 }
 
 size_t tl_prof_put_record(struct tl_buffer *out, const struct tl_prof_record *record, bool is_value) {
-    size_t start = begin_sized(out);
-    tl_put_u64(out, record->begin);
-    tl_put_u64(out, record->end);
+    size_t start = begin_interval(out, record->begin, record->end);
     tl_put_u32(out, record->descriptor);
     if (is_value)
         put_value(out, &record->value);
@@ -84,9 +89,7 @@ size_t tl_prof_put_record(struct tl_buffer *out, const struct tl_prof_record *re
 }
 
 size_t tl_prof_put_switch(struct tl_buffer *out, const struct tl_prof_switch *wait) {
-    size_t start = begin_sized(out);
-    tl_put_u64(out, wait->begin);
-    tl_put_u64(out, wait->end);
+    size_t start = begin_interval(out, wait->begin, wait->end);
     tl_put_u64(out, wait->next_tid);
     put_text(out, wait->next_name);
     return end_sized(out, start);

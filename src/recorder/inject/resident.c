@@ -19,7 +19,8 @@ static uint64_t block_of(const struct tl_resident *resident) {
     return resident->address - offsetof(struct tl_visit_block, visit);
 }
 
-bool tl_resident_refresh(const struct tl_tracee *tracee, struct tl_resident *resident) {
+/* Reads it again. False if it is gone. */
+static bool refresh(const struct tl_tracee *tracee, struct tl_resident *resident) {
     const struct tl_visit *visit = &resident->visit;
     return tl_tracee_read(tracee, resident->address, &resident->visit, sizeof *visit) &&
            visit->magic == TL_VISIT_MAGIC && resident->address - visit->start < visit->size;
@@ -30,7 +31,7 @@ tl_residents tl_residents_find(const struct tl_tracee *tracee, const tl_code_map
     TL_EACH (mapping, mappings) {
         struct tl_resident resident = {.address = mapping->start - sizeof(struct tl_visit)};
         bool may_be_agent = !*mapping->path || tl_starts_with(tl_basename(mapping->path), TL_AGENT_FILE);
-        if (may_be_agent && tl_resident_refresh(tracee, &resident)) TL_PUSH(&residents, resident);
+        if (may_be_agent && refresh(tracee, &resident)) TL_PUSH(&residents, resident);
     }
     return residents;
 }
@@ -137,7 +138,7 @@ static bool read_areas(const struct tl_tracee *tracee, struct tl_resident *resid
 int tl_resident_step(struct tl_tracee *tracee, struct tl_resident *resident, enum tl_visit_step step,
                      bool has_writable_code) {
     struct tl_visit *visit = &resident->visit;
-    if (!tl_resident_refresh(tracee, resident)) return -ESRCH;
+    if (!refresh(tracee, resident)) return -ESRCH;
     visit->turn = TL_VISIT_ARMED;
     visit->step = step;
     visit->has_writable_code = has_writable_code;
@@ -147,7 +148,7 @@ int tl_resident_step(struct tl_tracee *tracee, struct tl_resident *resident, enu
     if (!tl_tracee_write(tracee, resident->address, visit, sizeof *visit)) return -ESRCH;
     int result = tl_tracee_run(tracee, &working, &waiting, &(long){0});
     if (result) return result;
-    if (!tl_resident_refresh(tracee, resident)) return -ESRCH;
+    if (!refresh(tracee, resident)) return -ESRCH;
     if (visit->result) return visit->result;
     return step == TL_STEP_COMMIT || read_areas(tracee, resident) ? 0 : -EFAULT;
 }

@@ -24,8 +24,6 @@ typedef TL_ARRAY(struct tl_resident) tl_residents;
 /* These need the process's memory to be open, and not its threads to be held. */
 tl_residents tl_residents_find(const struct tl_tracee *tracee, const tl_code_mappings *mappings);
 void tl_residents_release(tl_residents *residents);
-/* Reads it again. False if it is gone. */
-bool tl_resident_refresh(const struct tl_tracee *tracee, struct tl_resident *resident);
 bool tl_resident_is_recording(const struct tl_tracee *tracee, const struct tl_resident *resident);
 void tl_resident_release(struct tl_resident *resident);
 

@@ -181,9 +181,9 @@ static struct tl_place place_of(const struct tl_address_space *space, const stru
     return (struct tl_place){TL_PLACE_FILE, range->file, tl_code_range_address(range, address)};
 }
 
-uint32_t tl_stacks_add_addresses(struct tl_stacks *stacks, uint32_t pid, uint64_t ns,
-                                 const uint64_t *addresses, size_t count, bool truncated) {
-    struct tl_address_space *space = space_at(stacks, pid, ns);
+/* Innermost first, each within its instruction. */
+static uint32_t add_addresses(struct tl_stacks *stacks, struct tl_address_space *space,
+                              const uint64_t *addresses, size_t count, bool truncated) {
     const struct tl_code_range *range = NULL;
     uint32_t link = 0;
     for (bool in_profiler = false; count--;) {
@@ -207,8 +207,7 @@ uint32_t tl_stacks_add(struct tl_stacks *stacks, const struct tl_raw_stack *stac
         struct tl_walk walk = stack->registers->known >> TL_NATIVE_FP & 1
                                   ? tl_address_space_unwind(space, stack, addresses, MAX_DEPTH)
                                   : tl_unwind_finding_frame_pointer(space, stack, addresses, MAX_DEPTH);
-        link = tl_stacks_add_addresses(stacks, stack->pid, stack->ns, addresses, walk.count,
-                                       walk.end != TL_WALK_WHOLE);
+        link = add_addresses(stacks, space, addresses, walk.count, walk.end != TL_WALK_WHOLE);
     }
     /* All but the innermost are return addresses. */
     for (size_t i = stack->kernel_count; i--;)

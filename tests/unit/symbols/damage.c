@@ -63,7 +63,7 @@ static void ask_everything(struct tl_module *module) {
     tl_module_each_pointer(module, ignore_pointer, module);
     tl_module_each_landing_pad(module, ignore_pad, module);
     tl_module_exports(module, "_ZN6shapes7guardedEv", &address, 1);
-    tl_module_imports(module, "puts");
+    tl_module_import_at(module, module->dynamic);
 }
 
 static bool survives(const struct copy *copy) {

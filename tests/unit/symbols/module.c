@@ -122,12 +122,14 @@ static void relocations_give_imports_and_pointers(void **state) {
         tl_module_each_pointer(module, strike_out, &stored);
         tl_module_each_pointer(module, strike_out, &unused);
         assert_true(!stored && unused);
-        assert_true(tl_module_imports(module, "puts") && !tl_module_imports(module, "work"));
+        bool imports_puts = false;
         uint64_t resolver = named(module, "pick").start;
         for (uint64_t slot = module->dynamic; slot < module->dynamic + 4096; slot += 8) {
             const struct tl_import *import = tl_module_import_at(module, slot);
             if (import && !import->symbol) strike_out(&resolver, import->resolver);
+            imports_puts |= import && import->symbol && !strcmp(import->symbol, "puts");
         }
+        assert_true(imports_puts);
         assert_int_equal(resolver, 0);
         tl_module_close(module);
     }

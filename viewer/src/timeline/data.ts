@@ -20,7 +20,7 @@ export interface Series {
 
 export const NO_SERIES: Series = { cells: [], stack: () => [] };
 
-export function seriesOf(reply: TracksReply): Map<number, Series> {
+function seriesOf(reply: TracksReply): Map<number, Series> {
   const links = new Map(reply.stacks.map((link) => [link[0], link]));
   function stack(id: number | undefined): string[] {
     const names = [];

@@ -2,21 +2,11 @@
 #include "cli/view/routes.h"
 #include "analysis/zoom/picture.h"
 
-#include <string.h>
-
 enum { USUAL_WIDTH = 1000 };
 
-static void put_text(struct tl_buffer *out, const char *text) {
-    tl_put(out, text, strlen(text));
-}
-
 static void put_number(struct tl_buffer *out, char before, uint64_t number) {
-    char text[24];
-    char *first = text + sizeof text;
-    do *--first = (char)('0' + number % 10);
-    while (number /= 10);
-    *--first = before;
-    tl_put(out, first, (size_t)(text + sizeof text - first));
+    tl_put_u8(out, (uint8_t)before);
+    tl_put_digits(out, number);
 }
 
 static void put_box(struct tl_buffer *out, const struct tl_capture *capture, const struct tl_box *box) {
@@ -34,7 +24,7 @@ static void put_box(struct tl_buffer *out, const struct tl_capture *capture, con
 static void put_rows(struct tl_buffer *out, const struct tl_capture *capture,
                      const struct tl_box_rows *rows) {
     TL_EACH (row, &rows->rows) {
-        put_text(out, row == rows->rows.items ? "[" : ",[");
+        tl_put_chars(out, row == rows->rows.items ? "[" : ",[");
         TL_EACH (box, row) {
             if (box != row->items) tl_put_u8(out, ',');
             put_box(out, capture, box);
@@ -45,17 +35,17 @@ static void put_rows(struct tl_buffer *out, const struct tl_capture *capture,
 
 static void reply_with(struct tl_query *query, const struct tl_picture *picture) {
     struct tl_buffer out = {0};
-    put_text(&out, "{\"threads\":[");
+    tl_put_chars(&out, "{\"threads\":[");
     TL_EACH (thread, &picture->threads) {
-        put_text(&out, thread == picture->threads.items ? "{\"id\"" : ",{\"id\"");
+        tl_put_chars(&out, thread == picture->threads.items ? "{\"id\"" : ",{\"id\"");
         put_number(&out, ':', thread->thread);
-        put_text(&out, ",\"rows\":[");
+        tl_put_chars(&out, ",\"rows\":[");
         put_rows(&out, query->capture, &thread->spans);
-        put_text(&out, "],\"marks\":[");
+        tl_put_chars(&out, "],\"marks\":[");
         put_rows(&out, query->capture, &thread->marks);
-        put_text(&out, thread->spans.deeper ? "],\"deeper\":true}" : "],\"deeper\":false}");
+        tl_put_chars(&out, thread->spans.deeper ? "],\"deeper\":true}" : "],\"deeper\":false}");
     }
-    put_text(&out, "]}");
+    tl_put_chars(&out, "]}");
     tl_request_reply(query->request, "application/json", out.bytes, out.size);
     tl_buffer_release(&out);
 }

@@ -51,10 +51,6 @@ static const struct tl_flame *tree_of(struct tl_snapshot *snapshot, const struct
     return made;
 }
 
-static int by_id(const void *left, const void *right) {
-    return TL_COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
-}
-
 /* Its items are never NULL, which would select every thread. */
 static tl_request_ids namesakes_in_baseline(const struct tl_query *query) {
     struct tl_map names = {0};
@@ -67,7 +63,7 @@ static tl_request_ids namesakes_in_baseline(const struct tl_query *query) {
     TL_EACH (thread, &tl_capture_catalog(query->baseline)->threads)
         if (tl_map_get(&names, tl_hash_bytes(0, thread->name, strlen(thread->name))))
             TL_PUSH(&ids, thread->id);
-    TL_SORT(&ids, by_id);
+    TL_SORT(&ids, tl_compare_u32);
     tl_map_release(&names);
     return ids;
 }
