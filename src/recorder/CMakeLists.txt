@@ -10,7 +10,7 @@ tickline_library(tl_recorder_stacks stacks/files.c stacks/frames.c stacks/jit.c 
 tickline_library(tl_recorder budget.c descriptors.c environment.c family.c launch.c metadata.c program.c
     recording.c run.c signals.c
     USES tl_recorder_hooks tl_recorder_stacks tl_analysis tl_capture tl_pairing tl_symbols Threads::Threads)
-target_sources(tl_recorder PRIVATE attach/attach.c attach/linked.c attach/target.c)
+target_sources(tl_recorder PRIVATE attach/attach.c attach/linked.c attach/target.c attach/workers.c)
 target_sources(tl_recorder PRIVATE heap/heap.c heap/names.c)
 target_sources(tl_recorder PRIVATE flight/flight.c flight/records.c flight/save.c flight/store.c flight/watch.c)
 target_sources(tl_recorder PRIVATE sysprof/offer.c sysprof/receiver.c sysprof/ring.c)

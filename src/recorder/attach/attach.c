@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "pairing/collector.h"
 #include "recorder/attach/linked.h"
+#include "recorder/attach/workers.h"
 #include "recorder/descriptors.h"
 #include "recorder/inject/inject.h"
 #include "recorder/signals.h"
@@ -21,6 +22,7 @@ struct attachment {
     struct tl_output output;
     struct tl_recording *recording;
     struct tl_injection *injection; /* NULL if the process is only sampled */
+    struct tl_workers workers;
 };
 
 static TL_PRINTF(2, 3) void say(const struct attachment *attachment, const char *format, ...) {
@@ -30,13 +32,6 @@ static TL_PRINTF(2, 3) void say(const struct attachment *attachment, const char 
     va_end(arguments);
     attachment->options->tell(text);
     tl_free(text);
-}
-
-static int check_hookable(const struct tl_target *target, struct tl_error *error) {
-    if (target->is_stopped)
-        return TL_FAIL(error, EBUSY, "process %u (%s) is stopped, and must run to be hooked; kill -CONT %u",
-                       target->pid, target->name, target->pid);
-    return tl_inject_check((pid_t)target->pid, error);
 }
 
 static void announce(const struct attachment *attachment) {
@@ -86,7 +81,8 @@ static void record_to_the_end(struct attachment *attachment) {
 /* False after telling why the process is not as it was. */
 static bool detach(struct attachment *attachment) {
     struct tl_error error;
-    if (!attachment->injection || !tl_inject_detach(attachment->injection, &error)) return true;
+    bool are_restored = tl_workers_detach(&attachment->workers, attachment->options->tell);
+    if (!attachment->injection || !tl_inject_detach(attachment->injection, &error)) return are_restored;
     attachment->options->tell(error.message);
     return false;
 }
@@ -127,6 +123,8 @@ static int record(struct attachment *attachment, enum tl_clock clock) {
         options->tell(error.message);
         return TL_EXIT_RECORDER_FAILED;
     }
+    tl_workers_prepare(&attachment->workers, options->pid, attachment->arena_id, &attachment->view,
+                       wanted.hooks);
     attachment->recording = tl_recording_start(&wanted);
     if (begin(attachment, &error)) {
         options->tell(error.message);
@@ -135,10 +133,12 @@ static int record(struct attachment *attachment, enum tl_clock clock) {
         return TL_EXIT_RECORDER_FAILED;
     }
     tl_linked_invite(&attachment->linked, attachment->arena_id, attachment->recording);
+    tl_workers_begin(&attachment->workers, attachment->arena_id, attachment->recording);
     announce(attachment);
     record_to_the_end(attachment);
     tl_arena_stop(&attachment->view);
     tl_linked_dismiss(&attachment->linked, attachment->recording);
+    tl_workers_dismiss(&attachment->workers, attachment->recording);
     struct tl_recording_summary summary = tl_recording_finish(attachment->recording);
     bool is_restored = detach(attachment);
     int closed = tl_output_close(&attachment->output);
@@ -176,7 +176,7 @@ int tl_attach(const struct tl_run_options *options) {
     struct attachment attachment = {.options = options};
     struct tl_error error;
     int result = tl_target_open(&attachment.target, options->pid, &error);
-    if (!result && options->selection) result = check_hookable(&attachment.target, &error);
+    if (!result && options->selection) result = tl_target_check_hookable(&attachment.target, &error);
     if (!result) {
         tl_linked_open(&attachment.linked, &attachment.target);
         result = record_target(&attachment, &error);
