@@ -179,8 +179,10 @@ static int write_stream(const struct format *format, struct job *job, int fd, st
 
 static int write_file(const struct format *format, struct job *job, const char *path) {
     struct tl_error error = {""};
-    struct tl_output output;
-    int status = tl_output_open(&output, path);
+    struct tl_output output = {.fd = STDOUT_FILENO};
+    /* Opening /dev/stdout fails on another user's pipe, and would replace a file that is appended to. */
+    bool is_standard = !strcmp(path, "-") || !strcmp(path, "/dev/stdout");
+    int status = is_standard ? 0 : tl_output_open(&output, path);
     remove_if_killed(output.temporary);
     if (!status)
         status = output.temporary ? format->write(job, output.fd, &error)
@@ -265,7 +267,7 @@ static const struct tl_option export_options[] = {
     {TO, "to", 0, "FORMAT",
      "html, the viewer in one file; svg, a flame graph; tick, a cut; perfetto; chrome; pprof; folded; easy; "
      "csv; or sysprof"},
-    {OUTPUT, "output", 'o', "FILE", "the file to write"},
+    {OUTPUT, "output", 'o', "FILE", "the file to write, or - for standard output"},
     {WEIGHT, "weight", 0, "WHAT",
      "of a profile or flame graph: samples, spans, blocked, allocations or wall"},
     {TABLE, "table", 0, "WHAT", "of a CSV file: spans (the default), samples, counters or allocations"},
