@@ -66,6 +66,12 @@ static long read_string(struct reader *reader, char text[TL_MAX_ARGUMENT_TEXT], 
     }
 }
 
+static long read_slice(struct reader *reader, char text[TL_MAX_ARGUMENT_TEXT], uintptr_t address,
+                       uint64_t length) {
+    length = TL_MIN(length, (uint64_t)TL_MAX_ARGUMENT_TEXT);
+    return !length || read_memory(reader, text, address, length) ? (long)length : -1;
+}
+
 static bool read_origin(struct reader *reader, const struct tl_recipe *recipe, const struct tl_tap *tap,
                         uint64_t *value) {
     unsigned in_registers =
@@ -105,7 +111,11 @@ static void record(const struct tl_kept_argument *argument, const struct tl_tap 
     uint64_t value = 0;
     char text[TL_MAX_ARGUMENT_TEXT];
     long size = follow(&reader, &recipe, tap, &value) ? (long)tl_value_size(recipe.type) : -1;
-    if (size >= 0 && recipe.type == TL_VALUE_STRING) size = read_string(&reader, text, value);
+    unsigned length_index = recipe.length_index - 1U;
+    if (size >= 0 && recipe.type == TL_VALUE_STRING)
+        size = length_index < TL_REGISTER_ARGUMENTS
+                   ? read_slice(&reader, text, value, tl_tap_argument(tap, length_index))
+                   : read_string(&reader, text, value);
     if (*reader.history < CAREFUL_READINGS) ++*reader.history;
     uint32_t type = size < 0 ? TL_VALUE_UNREADABLE : recipe.type;
     tl_port_write(

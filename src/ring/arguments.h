@@ -23,6 +23,7 @@ struct tl_recipe {
     uint8_t type; /* enum tl_value_type; for a string, the value is its address */
     uint8_t load_count;
     uint8_t bit_offset, bit_count; /* of a bit field; else 0 */
+    uint8_t length_index; /* of a string with no NUL: one more than the register with its length; else 0 */
     int32_t offsets[TL_MAX_LOADS];
     int32_t addend;
 };

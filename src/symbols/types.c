@@ -1,5 +1,6 @@
 #include "symbols/types.h"
 
+#include "base/text.h"
 #include "format/tick/events.h"
 
 #include <dwarf.h>
@@ -76,6 +77,20 @@ static bool find_field(Dwarf_Die *record, const char *name, size_t length, unsig
     return false;
 }
 
+enum tl_string_kind tl_string_kind_of(Dwarf_Die *type) {
+    const char *name = dwarf_diename(type);
+    if (!name || is_pointer(type)) return TL_NO_STRING;
+    if (!strcmp(name, "&str")) return TL_STRING_ADDRESS_FIRST;
+    Dwarf_Die field;
+    uint64_t bits = 0;
+    if (tl_starts_with(name, "basic_string_view<char,") &&
+        find_field(type, "_M_len", strlen("_M_len"), 1, &field, &bits) && !bits)
+        return TL_STRING_LENGTH_FIRST;
+    bool is_object = tl_starts_with(name, "basic_string<char,") &&
+                     find_field(type, "_M_dataplus", strlen("_M_dataplus"), 1, &field, &bits) && !bits;
+    return is_object ? TL_STRING_OBJECT : TL_NO_STRING;
+}
+
 /* Where the value is: in memory, this far from what the recipe gives so far; or else that itself. */
 struct place {
     bool is_in_memory;
@@ -119,8 +134,22 @@ static int follow_field(Dwarf_Die *type, const char **fields, struct place *plac
     return 0;
 }
 
-int tl_follow_fields(Dwarf_Die *type, const char *fields, struct tl_recipe *recipe, struct tl_error *error) {
-    struct place place = {0};
+/* Goes from a pointer or reference to a std::string on to that. */
+static int reach_string(Dwarf_Die *type, struct place *place, struct tl_recipe *recipe,
+                        struct tl_error *error) {
+    Dwarf_Die target;
+    if (!is_pointer(type) || !tl_type_of(type, &target) || tl_string_kind_of(&target) != TL_STRING_OBJECT)
+        return 0;
+    int result = load(place, sizeof(void *), recipe, error);
+    place->is_in_memory = true;
+    *type = target;
+    return result;
+}
+
+int tl_follow_fields(Dwarf_Die *type, const char *fields, bool wants_text, struct tl_recipe *recipe,
+                     struct tl_error *error) {
+    /* One that is passed by value arrives as an address. */
+    struct place place = {.is_in_memory = tl_string_kind_of(type) == TL_STRING_OBJECT};
     while (*fields) {
         int result = follow_field(type, &fields, &place, recipe, error);
         if (result) return result;
@@ -130,7 +159,9 @@ int tl_follow_fields(Dwarf_Die *type, const char *fields, struct tl_recipe *reci
         recipe->addend = (int32_t)(place.bits / 8);
         return 0;
     }
-    int scalar = tl_scalar_type(type);
+    int result = wants_text ? reach_string(type, &place, recipe, error) : 0;
+    if (result) return result;
+    int scalar = tl_string_kind_of(type) == TL_STRING_OBJECT ? TL_VALUE_STRING : tl_scalar_type(type);
     if (scalar < 0) return TL_FAIL(error, EDOM, "it is no number, pointer or string");
     recipe->type = (uint8_t)scalar;
     return load(&place, scalar == TL_VALUE_STRING ? sizeof(void *) : tl_value_size(recipe->type), recipe,

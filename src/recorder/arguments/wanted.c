@@ -1,6 +1,7 @@
 #include "recorder/arguments/wanted.h"
 
 #include "base/text.h"
+#include "format/tick/events.h"
 #include "ring/sites.h"
 #include "symbols/parameters.h"
 
@@ -96,7 +97,7 @@ static void add_parameter(void *context, const char *name) {
     const struct publishing *publishing = context;
     struct tl_recipe recipe;
     struct tl_error error;
-    int result = tl_parameter_recipe(publishing->module, publishing->function, name, &recipe, &error);
+    int result = tl_parameter_recipe(publishing->module, publishing->function, name, true, &recipe, &error);
     if (!result) add_recipe(publishing, name, &recipe);
     if (result && result != -EDOM) give_up(publishing, name, error.message);
 }
@@ -120,9 +121,10 @@ static void add_expression(const struct publishing *publishing, const struct tl_
         "the compiler has made a copy of it that may take other arguments, whose calls lack the "
         "value; name the parameter instead"};
     bool failed = recipe.origin < TL_FROM_RESULT && tl_function_is_clone(publishing->function);
+    bool wants_text = !recipe.load_count && (!expression->has_type || recipe.type == TL_VALUE_STRING);
     if (expression->path)
-        failed = tl_parameter_recipe(publishing->module, publishing->function, expression->path, &recipe,
-                                     &error) ||
+        failed = tl_parameter_recipe(publishing->module, publishing->function, expression->path, wants_text,
+                                     &recipe, &error) ||
                  extend(&recipe, expression, &error);
     if (failed)
         give_up(publishing, expression->text, error.message);
