@@ -4,8 +4,10 @@
 #include "cli/table.h"
 #include "cli/units.h"
 #include "plan/wishes.h"
+#include "recorder/program.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
 enum { FUNCTION = 1, EXCLUDE, JSON };
 
@@ -126,7 +128,11 @@ static int run(struct tl_arguments *arguments) {
         else if (tl_selection_add(selection, option->value, option->id == EXCLUDE, &error))
             status = tl_usage_error(arguments->command, "%s", error.message);
     }
-    if (!status) status = list(arguments->operands[0], selection, json);
+    const char *binary = arguments->operands[0];
+    char *in_path = NULL;
+    if (access(binary, F_OK)) tl_program_find(binary, &in_path, &(struct tl_error){0});
+    if (!status) status = list(in_path ? in_path : binary, selection, json);
+    tl_free(in_path);
     tl_selection_free(selection);
     return status;
 }

@@ -1,6 +1,7 @@
 #include "symbols/glob.h"
 
 #include "base/text.h"
+#include "symbols/plain_name.h"
 #include "symbols/private.h"
 
 #include <ctype.h>
@@ -8,25 +9,14 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 
-static bool is_word_character(char c) {
-    return isalnum((unsigned char)c) || c == '_';
-}
-
-/* Whether `at` follows the whole word `word`. */
-static bool follows(const char *text, const char *at, const char *word) {
-    size_t length = strlen(word), before = (size_t)(at - text);
-    return before >= length && !strncmp(at - length, word, length) &&
-           (before == length || !is_word_character(text[before - length - 1]));
-}
-
 /* Whether a character that fnmatch would act on is just C++: operator*, operator[], f<char*>. */
 static bool is_literal(const char *name, const char *at) {
     if (*at == '[') return at[1] == ']';
     if (*at != '*') return false;
-    if (follows(name, at, "operator") || follows(name, at, "operator->")) return true;
+    if (tl_follows_word(name, at, "operator") || tl_follows_word(name, at, "operator->")) return true;
     const char *before = at, *after = at + strspn(at, "*");
     while (before > name && before[-1] == '*') before--;
-    return (*after == '>' || *after == ',') && before > name && is_word_character(before[-1]);
+    return (*after == '>' || *after == ',') && before > name && tl_is_word_character(before[-1]);
 }
 
 static char *escape_literals(const char *name) {
@@ -64,7 +54,7 @@ static char *find_needle(const char *name) {
     char *best = tl_strdup("");
     for (const char *at = name; *at && *at != '[';) {
         size_t length = 0;
-        while (is_word_character(at[length])) length++;
+        while (tl_is_word_character(at[length])) length++;
         char *word = tl_strndup(at, length);
         bool is_better = length > strlen(best) && !may_be_implied(word);
         tl_free(is_better ? best : word);
@@ -76,7 +66,7 @@ static char *find_needle(const char *name) {
 
 static const char *find_separator(const char *text) {
     for (const char *at = text; (at = strchr(at, '!')); at++)
-        if (!follows(text, at, "operator") && (at == text || at[-1] != '[')) return at;
+        if (!tl_follows_word(text, at, "operator") && (at == text || at[-1] != '[')) return at;
     return NULL;
 }
 
@@ -143,25 +133,6 @@ enum tl_glob_result tl_glob_match(const struct tl_glob *glob, const char *name) 
     return glob->escaped && !fnmatch(glob->escaped, name, 0) ? TL_GLOB_WILDCARD : TL_GLOB_MISS;
 }
 
-/* Leaves Rust's <T as Trait>::f and the operators themselves as they are. */
-static void remove_template_arguments(char *name) {
-    char *out = name;
-    size_t depth = 0;
-    for (const char *at = name; *at; at++) {
-        if (!depth && *at == '<' && out > name && !follows(name, out, "operator")) {
-            bool is_turbofish = out - name > 2 && out[-1] == ':' && !tl_starts_with(at, "<impl ");
-            if (is_turbofish) out -= 2;
-            depth = is_word_character(out[-1]);
-        } else if (depth) {
-            depth += *at == '<';
-            depth -= *at == '>' && at[-1] != '-';
-            continue;
-        }
-        if (!depth) *out++ = *at;
-    }
-    *out = '\0';
-}
-
 enum tl_glob_result tl_glob_match_source(const struct tl_glob *glob, const char *symbol) {
     char *name = tl_strndup(symbol, tl_symbol_stem(symbol));
     enum tl_glob_result result = tl_glob_match(glob, name);
@@ -170,8 +141,9 @@ enum tl_glob_result tl_glob_match_source(const struct tl_glob *glob, const char 
     name = tl_symbol_name(symbol);
     result = tl_glob_match(glob, name);
     if (!result && strchr(name, '<')) {
-        remove_template_arguments(name);
-        result = tl_glob_match(glob, name);
+        char *plain = tl_plain_name(name);
+        result = tl_glob_match(glob, plain);
+        tl_free(plain);
     }
     tl_free(name);
     return result;

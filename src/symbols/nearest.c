@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "symbols/plain_name.h"
 
 #include <ctype.h>
 #include <stdint.h>
@@ -29,6 +30,7 @@ static size_t edits_to_part(const char *wanted, size_t length, const char *name)
 
 /* SIZE_MAX if they are not alike. */
 static size_t distance_to(const char *pattern, const char *name) {
+    if (tl_name_ends_in(name, pattern)) return 0;
     char wanted[MAX_COMPARED];
     size_t length = 0, name_length = strlen(name);
     for (; *pattern && length < MAX_COMPARED; pattern++)

@@ -221,6 +221,16 @@ static const struct tl_module *find_elsewhere(const struct tl_selection *selecti
     return NULL;
 }
 
+/* Libraries export what their users would name, so only a program or a module that was asked for counts. */
+static const struct tl_module *find_stripped(const struct tl_selection *selection,
+                                             const struct tl_glob *glob) {
+    TL_EACH (seen, &selection->modules)
+        if (tl_glob_allows_module(glob, seen->module, seen->loaded_as) && !glob->address_module &&
+            (glob->module || !strstr(seen->module->name, ".so")) && !tl_module_symbols(seen->module)->count)
+            return seen->module;
+    return NULL;
+}
+
 static char *explain_miss(const struct tl_selection *selection, const struct pattern *pattern) {
     const struct tl_glob *glob = &pattern->glob;
     if (pattern->has_matched) return tl_format("'%s' matches only functions that -x leaves out", glob->text);
@@ -242,9 +252,16 @@ static char *explain_miss(const struct tl_selection *selection, const struct pat
             offer_functions(&nearest, seen->module);
     }
     char *hint = tl_nearest_finish(&nearest);
-    char *text = is_loaded ? tl_format("'%s' matches no function%s", glob->text, hint)
-                           : tl_format("'%s' matches nothing: no module named %s was loaded%s", glob->text,
-                                       module, hint);
+    const struct tl_module *stripped = find_stripped(selection, glob);
+    char *text = NULL;
+    if (stripped)
+        text =
+            tl_format("'%s' matches no function%s; %s is stripped, so only its exported functions have names",
+                      glob->text, hint, stripped->name);
+    else if (is_loaded)
+        text = tl_format("'%s' matches no function%s", glob->text, hint);
+    else
+        text = tl_format("'%s' matches nothing: no module named %s was loaded%s", glob->text, module, hint);
     tl_free(hint);
     return text;
 }

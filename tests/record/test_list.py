@@ -53,3 +53,13 @@ def test_a_file_that_is_no_binary(tickline, content):
     if content is not None:
         Path("input").write_bytes(content)
     tickline("list", "input").assert_error(1, "input")
+
+
+def test_a_program_is_sought_in_the_path(tickline):
+    assert tickline.functions("true") == tickline.functions(need("true")) != []
+
+
+def test_a_miss_in_a_stripped_program_says_so(tickline, build):
+    succeed(["strip", build("phases.c"), "-o", "bare"])
+    assert "bare is stripped" in tickline("list", "-f", "leaf", "bare").err
+    assert "stripped" not in tickline("list", "-f", "absent", build("phases.c")).err

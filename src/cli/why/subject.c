@@ -6,6 +6,7 @@
 #include "cli/terminal.h"
 #include "cli/why/answer.h"
 #include "symbols/nearest.h"
+#include "symbols/plain_name.h"
 
 #include <string.h>
 
@@ -66,6 +67,20 @@ static void choose_spans(struct tl_answer *answer, const char *name) {
     tl_site_names_release(&names);
 }
 
+/* The span that `name` stands for once scopes or template arguments are left out; NULL unless there is one.
+ */
+static const char *complete(const struct tl_capture *capture, const char *name) {
+    const char *found = NULL;
+    TL_EACH (site, &tl_capture_catalog(capture)->sites) {
+        char *plain = tl_plain_name(site->name);
+        bool fits = is_span(site) && (!strcmp(plain, name) || tl_name_ends_in(plain, name));
+        tl_free(plain);
+        if (fits && found && strcmp(found, site->name) != 0) return NULL;
+        if (fits) found = site->name;
+    }
+    return found;
+}
+
 static bool names_frames(const struct tl_site *site) {
     return site->kind == TL_SITE_LABEL && site->use == TL_LABEL_FRAME;
 }
@@ -95,5 +110,7 @@ int tl_choose_subject(struct tl_answer *answer, const struct tl_selection *selec
     TL_EACH (site, &tl_capture_catalog(answer->capture)->sites)
         if (!answer->subject.sites.count && names_frames(site) && strcmp(site->name, name) == 0)
             choose_series(answer, name);
+    const char *whole = answer->subject.sites.count ? NULL : complete(answer->capture, name);
+    if (whole) choose_spans(answer, answer->name = whole);
     return answer->subject.sites.count ? 0 : reject(answer->capture, name);
 }
