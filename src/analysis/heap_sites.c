@@ -1,25 +1,34 @@
 #include "analysis/heap_sites.h"
 
+#include "analysis/system_code.h"
 #include "base/text.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* What just passes a request on to the functions that are recorded. */
-static bool is_allocator(const char *function) {
-    static const char *const beginnings[] = {"operator new", "__rust_alloc", "__rust_realloc", "__rdl_"};
-    for (size_t i = 0; i < TL_COUNT(beginnings); i++)
-        if (tl_starts_with(function, beginnings[i])) return true;
-    const char *last = strrchr(function, ':');
-    bool is_library = tl_starts_with(function, "std::") || tl_starts_with(function, "__gnu_cxx::");
-    return is_library && (!strcmp(last, ":allocate") || !strcmp(last, ":_M_allocate"));
+/* What just passes a request on to the functions that are recorded, as the loader's own calloc does. */
+static bool is_allocator(const struct tl_stack_frame_record *frame) {
+    const char *name = frame->function;
+    return tl_starts_with(name, "operator new") || !strcmp(name, "malloc") || !strcmp(name, "calloc") ||
+           !strcmp(name, "realloc");
 }
 
+static const struct tl_stack_frame_record *frame_of(const struct tl_capture *capture,
+                                                    const struct tl_stack_record *link) {
+    return tl_capture_stack_frame(capture, link->stack_frame);
+}
+
+/* A container allocates for whoever uses it, if that is anyone but the system. */
 uint32_t tl_stack_outside_allocator(const struct tl_capture *capture, uint32_t stack) {
     const struct tl_stack_record *link = tl_capture_stack(capture, stack);
-    while (link->caller && is_allocator(tl_capture_stack_frame(capture, link->stack_frame)->function))
+    while (link->caller && is_allocator(frame_of(capture, link)))
         link = tl_capture_stack(capture, link->caller);
-    return link->id;
+    if (!link->id || !tl_is_standard_library(frame_of(capture, link))) return link->id;
+    const struct tl_stack_record *user = link;
+    while (user->id &&
+           (tl_is_system_code(capture, frame_of(capture, user)) || is_allocator(frame_of(capture, user))))
+        user = tl_capture_stack(capture, user->caller);
+    return user->id && strcmp(frame_of(capture, user)->function, "_start") != 0 ? user->id : link->id;
 }
 
 static int by_bytes(const void *a, const void *b) {

@@ -17,7 +17,7 @@ typedef TL_ARRAY(struct tl_heap_site) tl_heap_sites;
 
 /* Those with most bytes first. Release with TL_RELEASE. */
 tl_heap_sites tl_heap_sites_of(const struct tl_heap_use *use, struct tl_stack_functions *functions);
-/* The stack without the allocator's own stack frames. */
+/* The stack without the allocator's own stack frames, or those of the C++ and Rust standard libraries. */
 uint32_t tl_stack_outside_allocator(const struct tl_capture *capture, uint32_t stack);
 
 #endif

@@ -1,7 +1,7 @@
 #include "analysis/stack_functions.h"
 
+#include "analysis/system_code.h"
 #include "base/text.h"
-#include "symbols/module.h"
 
 struct tl_stack_functions tl_stack_functions_new(const struct tl_capture *capture) {
     static const char *const names[TL_FIRST_REAL_FUNCTION] = {
@@ -38,7 +38,7 @@ static uint32_t add(struct tl_stack_functions *functions, const struct tl_stack_
         .symbol = frame->symbol,
         .module = module,
         .flags = frame->flags,
-        .is_system = (frame->flags & TL_STACK_FRAME_KERNEL) || tl_is_runtime_name(module),
+        .is_system = tl_is_system_code(functions->capture, frame),
         .has_namesake = namesake != 0,
     };
     TL_PUSH(&functions->functions, function);

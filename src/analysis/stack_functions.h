@@ -17,7 +17,7 @@ enum {
 struct tl_stack_function {
     const char *name, *symbol, *module;
     uint32_t flags;    /* of stack frames; inlined only if all that were seen are */
-    bool is_system;    /* in the kernel, the loader, or the C or C++ runtime */
+    bool is_system;    /* as tl_is_system_code says */
     bool has_namesake; /* in its module, among those that were seen */
 };
 

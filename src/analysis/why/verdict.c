@@ -3,6 +3,7 @@
 #include "analysis/warnings.h"
 #include "analysis/why/blame.h"
 #include "base/text.h"
+#include "symbols/plain_name.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>
@@ -20,7 +21,10 @@ static const char *way_of_waiting(const char *call) {
         {"*mutex*lock*", "waited for a lock"},
         {"*rwlock*", "waited for a lock"},
         {"*flock*", "waited for a lock"},
+        {"std::*lock*", "waited for a lock"},
         {"*cond*wait*", "waited for another thread"},
+        {"std::sync::*", "waited for another thread"},
+        {"std::*future*", "waited for another thread"},
         {"*join*", "waited for another thread"},
         {"*sync*", "waited for a disk"},
         {"*thread*", "was blocked"},
@@ -30,7 +34,7 @@ static const char *way_of_waiting(const char *call) {
         {"*send*", "waited to write"},
     };
     for (size_t i = 0; i < TL_COUNT(ways); i++)
-        if (!fnmatch(ways[i].pattern, call, 0)) return ways[i].words;
+        if (!fnmatch(ways[i].pattern, call, FNM_CASEFOLD)) return ways[i].words;
     return "was blocked";
 }
 
@@ -38,9 +42,13 @@ static char *tell_blocked(struct tl_explanation *why, const char *place) {
     const struct tl_wait *wait = why->waits.count ? why->waits.items : NULL;
     const char *call = why->culprit_callee;
     if (!call && wait && wait->ns > why->evidence.part_ns[TL_PART_BLOCKED] / 2) call = wait->call;
-    if (call && why->culprit)
-        return tl_format("It %s in %s, under %s", way_of_waiting(call), call, why->culprit);
-    if (call) return tl_format("It %s in %s", way_of_waiting(call), call);
+    if (call) {
+        char *plain = tl_plain_name(call);
+        char *text = tl_format("It %s in %s%s%s", way_of_waiting(plain), plain,
+                               why->culprit ? ", under " : "", why->culprit ? why->culprit : "");
+        tl_free(plain);
+        return text;
+    }
     if (wait && !wait->stack.count)
         why->advice = tl_format("%sits waits have no stacks, which takes about 10 ms each. Record again and "
                                 "hook what may wait, as with -f read -f write -f pthread_mutex_lock.",
@@ -81,9 +89,11 @@ static char *tell_running(const struct tl_capture *capture, struct tl_explanatio
     if (is_faulting)
         return tl_format("It ran%s while its process took about %" PRIu64 " page faults", place, faults);
     if (in_kernel) return tl_format("It ran%s, mostly in the kernel", place);
-    if (why->culprit && why->culprit_callee)
-        return tl_format("It ran in %s, under %s", why->culprit_callee, why->culprit);
-    return tl_format("It ran on the CPU%s", place);
+    if (!why->culprit || !why->culprit_callee) return tl_format("It ran on the CPU%s", place);
+    char *plain = tl_plain_name(why->culprit_callee);
+    char *text = tl_format("It ran in %s, under %s", plain, why->culprit);
+    tl_free(plain);
+    return text;
 }
 
 static char *tell_preempted(struct tl_explanation *why, const char *place) {

@@ -6,10 +6,11 @@
 #include "cli/units.h"
 #include "cli/values.h"
 #include "cli/why/answer.h"
+#include "symbols/plain_name.h"
 
 #include <string.h>
 
-enum { BAR_WIDTH = 30, MOST_STACK_NAMES = 6, MOST_GROUP_VALUES = 2 };
+enum { BAR_WIDTH = 30, MOST_STACK_NAMES = 6, MOST_GROUP_VALUES = 2, LONG_NAME = 60 };
 
 static const char *const part_words[TL_PARTS] = {"running",         "blocked",          "preempted",
                                                  "collector pause", "held by tickline", "unknown"};
@@ -42,10 +43,17 @@ char *tl_show_call_value(const struct tl_call_value *value) {
     return tl_show_value(value->type, value->flags & TL_VALUE_IS_ARRAY, data);
 }
 
+/* If there are too many, addresses are the first to go: they say least. */
 static char *list_values(const struct tl_explanation *why, size_t most) {
+    size_t others = 0;
+    TL_EACH (value, &why->values) others += value->type != TL_VALUE_POINTER;
+    others = TL_MIN(others, most);
+    size_t addresses = most - others;
     char *text = NULL;
-    for (size_t i = 0; i < TL_MIN(why->values.count, most); i++) {
-        const struct tl_call_value *value = &why->values.items[i];
+    TL_EACH (value, &why->values) {
+        size_t *room = value->type == TL_VALUE_POINTER ? &addresses : &others;
+        if (!*room) continue;
+        --*room;
         char *shown = tl_show_call_value(value);
         append(&text, ", ", tl_format("%s = %s", value->name, shown));
         tl_free(shown);
@@ -56,7 +64,8 @@ static char *list_values(const struct tl_explanation *why, size_t most) {
 static char *list_stack(const tl_stack_names *names) {
     char *text = NULL;
     for (size_t i = 0; i < TL_MIN(names->count, (size_t)MOST_STACK_NAMES); i++)
-        append(&text, " < ", tl_strdup(names->items[i]));
+        append(&text, " < ",
+               (strlen(names->items[i]) > LONG_NAME ? tl_plain_name : tl_strdup)(names->items[i]));
     if (names->count > MOST_STACK_NAMES) append(&text, " < ", tl_strdup("…"));
     return text;
 }
