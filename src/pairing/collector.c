@@ -1,6 +1,7 @@
 #include "pairing/collector.h"
 
 #include "base/map.h"
+#include "base/queue.h"
 #include "base/text.h"
 #include "pairing/heap_inbox.h"
 #include "ring/reader.h"
@@ -270,26 +271,17 @@ static bool drain_thread(struct tl_collector *collector, struct thread *thread, 
     }
 }
 
+static bool waits_earlier(struct thread *const *a, struct thread *const *b) {
+    return (*a)->waits_at < (*b)->waits_at;
+}
+
 static void push_waiting(struct tl_collector *collector, struct thread *thread) {
-    TL_PUSH(&collector->waiting, thread);
-    struct thread **heap = collector->waiting.items;
-    size_t at = collector->waiting.count - 1;
-    for (; at && heap[(at - 1) / 2]->waits_at > thread->waits_at; at = (at - 1) / 2)
-        heap[at] = heap[(at - 1) / 2];
-    heap[at] = thread;
+    TL_QUEUE_ADD(&collector->waiting, thread, waits_earlier);
 }
 
 static struct thread *pop_earliest(struct tl_collector *collector) {
-    struct thread **heap = collector->waiting.items;
-    struct thread *earliest = heap[0];
-    size_t count = --collector->waiting.count;
-    size_t at = 0;
-    for (size_t child = 1; child < count; at = child, child = 2 * at + 1) {
-        if (child + 1 < count && heap[child + 1]->waits_at < heap[child]->waits_at) child++;
-        if (heap[count]->waits_at <= heap[child]->waits_at) break;
-        heap[at] = heap[child];
-    }
-    heap[at] = heap[count];
+    struct thread *earliest = collector->waiting.items[0];
+    TL_QUEUE_DROP_FIRST(&collector->waiting, waits_earlier);
     return earliest;
 }
 

@@ -70,13 +70,10 @@ void tl_family_reap(struct tl_family *family, void (*before_reaping)(void *conte
 }
 
 static char *describe_process(pid_t pid) {
-    char path[32];
-    char name[32] = "?";
-    snprintf(path, sizeof path, "/proc/%d/comm", pid);
-    FILE *file = fopen(path, "re");
-    if (file && fgets(name, sizeof name, file)) name[strcspn(name, "\n")] = '\0';
-    if (file) fclose(file);
-    return tl_format("%s (pid %d)", name, pid);
+    char name[32];
+    bool is_named = tl_proc_read(NULL, name, sizeof name, "/proc/%d/comm", pid);
+    name[strcspn(name, "\n")] = '\0';
+    return tl_format("%s (pid %d)", is_named ? name : "?", pid);
 }
 
 char *tl_family_describe(const struct tl_family *family) {

@@ -1,5 +1,6 @@
 #include "export/easy/threads.h"
 
+#include "base/queue.h"
 #include "capture/span_walk.h"
 
 struct thread_export {
@@ -64,25 +65,9 @@ static bool ends_before(const struct tl_prof_record *a, const struct tl_prof_rec
     return a->end != b->end ? a->end < b->end : a->begin > b->begin;
 }
 
-static void push_mark(struct thread_export *state, const struct tl_prof_record *mark) {
-    size_t at = state->marks.count;
-    TL_EXTEND(&state->marks, at + 1);
-    struct tl_prof_record *heap = state->marks.items;
-    for (; at && ends_before(mark, &heap[(at - 1) / 2]); at = (at - 1) / 2) heap[at] = heap[(at - 1) / 2];
-    heap[at] = *mark;
-}
-
 static void end_first_mark(struct thread_export *state) {
-    struct tl_prof_record *heap = state->marks.items;
-    add(state, &heap[0]);
-    size_t count = --state->marks.count;
-    size_t at = 0;
-    for (size_t child = 1; child < count; at = child, child = 2 * at + 1) {
-        child += child + 1 < count && ends_before(&heap[child + 1], &heap[child]);
-        if (!ends_before(&heap[child], &heap[count])) break;
-        heap[at] = heap[child];
-    }
-    heap[at] = heap[count];
+    add(state, &state->marks.items[0]);
+    TL_QUEUE_DROP_FIRST(&state->marks, ends_before);
 }
 
 static void take_event(struct thread_export *state) {
@@ -92,7 +77,7 @@ static void take_event(struct thread_export *state) {
     if (!tl_easy_describe_event(&state->job->descriptors, event, &record))
         state->job->shortfalls[TL_EASY_UNFIT]++;
     else if (event->kind == TL_EVENT_MARK)
-        push_mark(state, &record);
+        TL_QUEUE_ADD(&state->marks, record, ends_before);
     else
         add(state, &record);
     advance(state);

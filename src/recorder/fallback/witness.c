@@ -1,20 +1,14 @@
 #include "recorder/fallback/witness.h"
 
 #include "base/clock.h"
-
-#include <stdio.h>
-#include <string.h>
+#include "recorder/stacks/maps.h"
 
 /* 0 if there is none. */
 static uint64_t hash_code(uint32_t pid) {
-    char line[1024];
-    snprintf(line, sizeof line, "/proc/%u/maps", pid);
-    FILE *maps = fopen(line, "re");
-    if (!maps) return 0;
     uint64_t hash = 0;
-    while (fgets(line, sizeof line, maps))
-        if (strstr(line, "xp ") || strstr(line, "xs ")) hash = tl_hash_bytes(hash, line, strlen(line));
-    fclose(maps);
+    struct tl_maps maps = tl_maps_open(pid);
+    for (struct tl_mapping mapping; tl_maps_next(&maps, &mapping);)
+        if (maps.is_code) hash = tl_hash_text(hash, maps.line);
     return hash;
 }
 

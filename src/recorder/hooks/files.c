@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "recorder/stacks/maps.h"
 
-#include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -18,19 +17,6 @@ static char *as_seen_by(uint32_t pid, const char *path) {
     return tl_strdup(path);
 }
 
-/* Frees those that do not lead to that file. A device of 0 stands for any. */
-static char *choose(char **candidates, size_t count, uint64_t device, uint64_t inode, struct stat *status) {
-    char *found = NULL;
-    for (size_t i = 0; i < count; i++) {
-        if (!found && stat(candidates[i], status) == 0 && (!device || status->st_dev == device) &&
-            status->st_ino == inode)
-            found = candidates[i];
-        else
-            tl_free(candidates[i]);
-    }
-    return found;
-}
-
 /* The process may have another root, or the file no name at all. Returns NULL if no path leads to it. */
 static char *locate(uint32_t pid, const struct tl_request_module *module, const char *path,
                     struct stat *status) {
@@ -39,7 +25,7 @@ static char *locate(uint32_t pid, const struct tl_request_module *module, const 
         tl_format("/proc/%u/root%s", pid, path),
         tl_format("/proc/%u/exe", pid),
     };
-    return choose(candidates, TL_COUNT(candidates), module->device, module->inode, status);
+    return tl_choose_path(candidates, TL_COUNT(candidates), module->device, module->inode, status);
 }
 
 /* An upgrade may have replaced the file, or the process changed its directory, so the mapping decides. */
@@ -52,13 +38,8 @@ static char *locate_old(uint32_t pid, const struct tl_request_module *module, co
         if (module->old_address - mapping.address >= mapping.size || !mapping.inode ||
             mapping.inode == module->inode)
             continue;
-        char *candidates[] = {
-            tl_format("/proc/%u/root%s", pid, mapping.path),
-            tl_format("/proc/%u/map_files/%" PRIx64 "-%" PRIx64, pid, mapping.address,
-                      mapping.address + mapping.size),
-        };
         tl_free(found);
-        found = choose(candidates, TL_COUNT(candidates), 0, mapping.inode, status);
+        found = tl_mapping_locate(pid, &mapping, status);
         is_deleted = strstr(mapping.path, " (deleted)");
     }
     return found || is_deleted ? found : locate(pid, module, path, status);

@@ -2,10 +2,10 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "recorder/stacks/maps.h"
 #include "symbols/elf_file.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -27,23 +27,10 @@ static bool was_written_since(const struct stat *status, uint64_t ns) {
     return written > ns && written <= tl_monotonic_ns() && tl_file_time_ns(status->st_ctim) > ns;
 }
 
-/* The process may have another root, or the file no name any more. Devices are not compared, since overlayfs
- * and btrfs give stat other ones than a mapping has. */
 static int open_mapped(uint32_t pid, const struct tl_mapping *mapping, struct stat *status) {
-    char *candidates[] = {
-        tl_format("/proc/%u/root%s", pid, mapping->path),
-        tl_strdup(mapping->path),
-        tl_format("/proc/%u/exe", pid),
-        tl_format("/proc/%u/map_files/%" PRIx64 "-%" PRIx64, pid, mapping->address,
-                  mapping->address + mapping->size),
-    };
-    int found = -1;
-    for (size_t i = 0; i < TL_COUNT(candidates); i++) {
-        if (found < 0 && !stat(candidates[i], status) && S_ISREG(status->st_mode) &&
-            status->st_ino == mapping->inode)
-            found = open(candidates[i], O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-        tl_free(candidates[i]);
-    }
+    char *path = tl_mapping_locate(pid, mapping, status);
+    int found = path ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+    tl_free(path);
     if (found < 0 || (!fstat(found, status) && status->st_ino == mapping->inode)) return found;
     close(found);
     return -1;
