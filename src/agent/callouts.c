@@ -17,7 +17,7 @@
 extern int *glibc_errno(void) __asm__("__errno_location") __attribute__((weak, visibility("default")));
 
 /* So the program's own unwinder gets through stubs. */
-static bool find_object(struct tl_call *call) {
+static bool find_object(struct tl_callout_call *call) {
     const struct tl_area *area = tl_areas_find((uintptr_t)call->arguments[0]);
     if (!area) return false;
     tl_area_describe(area, (void *)call->arguments[1]);
@@ -25,7 +25,8 @@ static bool find_object(struct tl_call *call) {
     return true;
 }
 
-static bool execute(struct tl_call *call, long directory, long path, const long lists[2], long flags) {
+static bool execute(struct tl_callout_call *call, long directory, long path, const long lists[2],
+                    long flags) {
     struct tl_exec exec = {(int)directory, (const char *)path, (char **)lists[0], (char **)lists[1],
                            (int)flags};
     int result = tl_environment_exec(&exec);
@@ -58,7 +59,7 @@ static void note_seccomp(unsigned operation, unsigned flags, long filter) {
     if (operation == SECCOMP_SET_MODE_STRICT && !flags && !filter) confine(true);
 }
 
-static bool system_call(struct tl_call *call) {
+static bool system_call(struct tl_callout_call *call) {
     const long *arguments = call->arguments + 1;
     if (tl_system_call_changes_pages((int)call->arguments[0])) tl_pages_forget();
     switch ((int)call->arguments[0]) {
@@ -76,7 +77,7 @@ static bool system_call(struct tl_call *call) {
     }
 }
 
-bool tl_callout(enum tl_callout callout, struct tl_call *call) {
+bool tl_callout(enum tl_callout callout, struct tl_callout_call *call) {
     const long *arguments = call->arguments;
     switch (callout) {
     case TL_CALLOUT_LOADER:

@@ -216,7 +216,7 @@ bool tl_io_wrap(enum tl_callout callout, struct tl_wrapped_call *call) {
     return done;
 }
 
-bool tl_io_system_call(struct tl_call *call) {
+bool tl_io_system_call(struct tl_callout_call *call) {
     if (!errno_offset) return false;
     const long *given = call->arguments;
     const long arguments[6] = {given[1], given[2], given[3], given[4], given[5], call->seventh_argument};

@@ -11,6 +11,6 @@ void tl_io_start(void);
 /* As tl_wrap, for the callouts of patch/io_functions.h. */
 bool tl_io_wrap(enum tl_callout callout, struct tl_wrapped_call *call);
 /* As tl_callout, for syscall(2). */
-bool tl_io_system_call(struct tl_call *call);
+bool tl_io_system_call(struct tl_callout_call *call);
 
 #endif

@@ -19,6 +19,6 @@ void tl_routine_callout(void);
 bool tl_is_pending(uint64_t sp);
 
 /* Returns true if it has done the function's work and set the result. */
-bool tl_callout(enum tl_callout callout, struct tl_call *call);
+bool tl_callout(enum tl_callout callout, struct tl_callout_call *call);
 
 #endif

@@ -13,7 +13,7 @@ int tl_import(const struct tl_importer *importer, int fd, const char *name, int 
               struct tl_error *error) {
     struct stat status;
     if (fstat(fd, &status)) return TL_FAIL(error, errno, "cannot read %s: %s", name, strerror(errno));
-    struct tl_import import = {
+    struct tl_import_job import = {
         .fd = fd,
         .name = name,
         .output = {output, tl_compress, tl_compressor_new(),

@@ -9,7 +9,7 @@
 /* The metadata in which an importer counts the places where the file was damaged. */
 #define TL_IMPORT_DAMAGE_KEY "damaged_parts"
 
-struct tl_import {
+struct tl_import_job {
     int fd;
     const char *name;                /* for messages */
     struct tl_writer_options output; /* the importer sets the clock and the start */
@@ -19,7 +19,7 @@ struct tl_importer {
     /* Gets the first bytes of a file. */
     bool (*recognises)(struct tl_cursor start);
     /* Converts what is whole, and leaves the capture unfinished if the file is cut off. */
-    int (*convert)(const struct tl_import *import, struct tl_error *error);
+    int (*convert)(const struct tl_import_job *import, struct tl_error *error);
 };
 
 extern const struct tl_importer tl_prof_importer, tl_syscap_importer;

@@ -71,16 +71,16 @@ static void open_event(struct chrome *trace, struct tl_buffer *out, const char *
 }
 
 static void put_track(void *trace, struct tl_buffer *out, const struct tl_trace_track *track) {
-    if (track->kind > TL_TRACK_THREAD || !*track->name) return;
+    if (track->kind > TL_TRACE_TRACK_THREAD || !*track->name) return;
     open_event(trace, out, "M", track);
-    put_text(out, ",\"name\":", track->kind == TL_TRACK_THREAD ? "thread_name" : "process_name");
+    put_text(out, ",\"name\":", track->kind == TL_TRACE_TRACK_THREAD ? "thread_name" : "process_name");
     put_text(out, ",\"ts\":0,\"args\":{\"name\":", track->name);
     tl_put_chars(out, "}}");
 }
 
 /* NULL if the event has no record of its own. */
 static const char *phase_of(const struct tl_trace_event *event) {
-    bool is_nested = event->track->kind == TL_TRACK_THREAD;
+    bool is_nested = event->track->kind == TL_TRACE_TRACK_THREAD;
     switch (event->phase) {
     case TL_TRACE_BEGIN: return NULL;
     case TL_TRACE_END: return is_nested ? "X" : "b";
@@ -107,9 +107,12 @@ static void put_event(void *trace, struct tl_buffer *out, const struct tl_trace_
     if (!phase) return;
     put_head(trace, out, phase, event, event->phase == TL_TRACE_END ? event->began : event->time);
     if (*phase == 'X') put_time(out, ",\"dur\":", event->time - event->began);
-    enum tl_track_kind kind = event->track->kind;
+    enum tl_trace_track_kind kind = event->track->kind;
     if (*phase == 'i')
-        put_text(out, ",\"s\":", kind == TL_TRACK_THREAD ? "t" : kind == TL_TRACK_PROCESS ? "p" : "g");
+        put_text(out, ",\"s\":",
+                 kind == TL_TRACE_TRACK_THREAD    ? "t"
+                 : kind == TL_TRACE_TRACK_PROCESS ? "p"
+                                                  : "g");
     for (size_t i = 0; i < event->argument_count; i++) {
         put_text(out, i ? "," : ",\"args\":{", event->arguments[i].name);
         tl_put_chars(out, ":");

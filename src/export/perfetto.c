@@ -161,12 +161,12 @@ static void put_track(void *trace, struct tl_buffer *out, const struct tl_trace_
     size_t packet = open_packet(trace, out);
     size_t descriptor = tl_proto_open(out, PACKET_TRACK);
     tl_proto_number(out, TRACK_UUID, track->id);
-    if (track->kind == TL_TRACK_PROCESS) {
+    if (track->kind == TL_TRACE_TRACK_PROCESS) {
         size_t process = tl_proto_open(out, TRACK_PROCESS);
         tl_proto_number(out, PROCESS_PID, (uint64_t)(int32_t)track->pid);
         if (*track->name) tl_proto_text(out, PROCESS_NAME, track->name);
         tl_proto_close(out, process);
-    } else if (track->kind == TL_TRACK_THREAD) {
+    } else if (track->kind == TL_TRACE_TRACK_THREAD) {
         size_t thread = tl_proto_open(out, TRACK_THREAD);
         tl_proto_number(out, THREAD_PID, (uint64_t)(int32_t)track->pid);
         tl_proto_number(out, THREAD_TID, track->tid);
@@ -175,7 +175,7 @@ static void put_track(void *trace, struct tl_buffer *out, const struct tl_trace_
     } else {
         tl_proto_text(out, TRACK_NAME, track->name);
         if (track->parent) tl_proto_number(out, TRACK_PARENT, track->parent);
-        if (track->kind == TL_TRACK_COUNTER) tl_proto_bytes(out, TRACK_COUNTER, NULL, 0);
+        if (track->kind == TL_TRACE_TRACK_COUNTER) tl_proto_bytes(out, TRACK_COUNTER, NULL, 0);
     }
     tl_proto_close(out, descriptor);
     close_packet(trace, out, packet);

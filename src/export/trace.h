@@ -9,10 +9,15 @@
 #include "format/tick/events.h"
 
 /* A lane holds slices that need not nest with a thread's spans. They never overlap within one lane. */
-enum tl_track_kind { TL_TRACK_PROCESS, TL_TRACK_THREAD, TL_TRACK_LANE, TL_TRACK_COUNTER };
+enum tl_trace_track_kind {
+    TL_TRACE_TRACK_PROCESS,
+    TL_TRACE_TRACK_THREAD,
+    TL_TRACE_TRACK_LANE,
+    TL_TRACE_TRACK_COUNTER
+};
 
 struct tl_trace_track {
-    enum tl_track_kind kind;
+    enum tl_trace_track_kind kind;
     uint64_t id, parent; /* ids count from 1; what belongs to no process has the parent 0 */
     uint32_t pid, tid;
     const char *name;

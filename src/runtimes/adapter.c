@@ -38,8 +38,8 @@ __attribute__((constructor, destructor)) static void look_for_runtime(void) {
     errno = saved_errno;
 }
 
-bool tl_adapter_import(void *library, const struct tl_import *imports, size_t count) {
-    for (const struct tl_import *import = imports; import < imports + count; import++) {
+bool tl_adapter_import(void *library, const struct tl_api_symbol *imports, size_t count) {
+    for (const struct tl_api_symbol *import = imports; import < imports + count; import++) {
         void *address = dlsym(library, import->name);
         memcpy(import->pointer, (void *)&address, sizeof address);
         if (address) continue;

@@ -16,7 +16,7 @@ extern const struct tl_adapter {
     const char *sign; /* a symbol that every version of the runtime exports, and the adapter does not */
 } tl_adapter;
 
-struct tl_import {
+struct tl_api_symbol {
     const char *name;
     void *pointer; /* to the variable that gets the address */
 };
@@ -26,7 +26,7 @@ struct tl_import {
     { #function, (void *)&(api).function }
 
 /* `library` is what dlsym takes. If a symbol is missing it refuses the runtime, and returns false. */
-bool tl_adapter_import(void *library, const struct tl_import *imports, size_t count);
+bool tl_adapter_import(void *library, const struct tl_api_symbol *imports, size_t count);
 /* Tells the recorder that the runtime is there but unsupported. The reason follows a colon. */
 void tl_adapter_refuse(const char *format, ...) TL_PRINTF(1, 2);
 /* Tells it that something will be missing from the capture. Just the first warning is kept. */

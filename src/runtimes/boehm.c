@@ -128,7 +128,7 @@ static void take_callbacks(void) {
 
 __attribute__((constructor)) static void start(void) {
     static const struct tl_redirection allocators[] = {ALLOCATORS(REDIRECTION)};
-    static const struct tl_import imports[] = {
+    static const struct tl_api_symbol imports[] = {
         TL_IMPORT(api, GC_get_heap_size),           TL_IMPORT(api, GC_get_free_bytes),
         TL_IMPORT(api, GC_set_on_collection_event), TL_IMPORT(api, GC_get_on_collection_event),
         TL_IMPORT(api, GC_set_on_heap_resize),      TL_IMPORT(api, GC_get_on_heap_resize)};

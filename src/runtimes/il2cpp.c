@@ -25,7 +25,7 @@ static struct {
     uint32_t (*il2cpp_object_get_size)(void *object);
 } api;
 
-static const struct tl_import imports[] = {
+static const struct tl_api_symbol imports[] = {
     TL_IMPORT(api, il2cpp_profiler_install),
     TL_IMPORT(api, il2cpp_profiler_set_events),
     TL_IMPORT(api, il2cpp_profiler_install_enter_leave),

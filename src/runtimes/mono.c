@@ -191,7 +191,7 @@ static const struct {
     {"mono_profiler_set_runtime_shutdown_end_callback", shut_down},
 };
 
-static const struct tl_import imports[] = {
+static const struct tl_api_symbol imports[] = {
     TL_IMPORT(api, mono_profiler_create),
     TL_IMPORT(api, mono_profiler_enable_allocations),
     TL_IMPORT(api, mono_method_get_class),
@@ -219,8 +219,8 @@ void mono_profiler_init_tickline(const char *options) {
     void (*setters[TL_COUNT(callbacks)])(void *handle, void *callback);
     if (!tl_adapter_import(RTLD_DEFAULT, imports, TL_COUNT(imports))) return;
     for (size_t i = 0; i < TL_COUNT(callbacks); i++)
-        if (!tl_adapter_import(RTLD_DEFAULT, &(struct tl_import){callbacks[i].setter, (void *)&setters[i]},
-                               1))
+        if (!tl_adapter_import(RTLD_DEFAULT,
+                               &(struct tl_api_symbol){callbacks[i].setter, (void *)&setters[i]}, 1))
             return;
     if (!tl_adapter_attach()) return;
     is_choosy = tl_adapter_is_choosy();

@@ -2,7 +2,7 @@
 #ifndef TL_AGENT_AARCH64_CALLS_H
 #define TL_AGENT_AARCH64_CALLS_H
 
-struct tl_call {
+struct tl_callout_call {
     long arguments[6];
     long seventh_argument;
     long kept[17];

@@ -16,7 +16,7 @@ struct tl_stack_word {
     uint64_t address, value;
 };
 
-struct tl_memo {
+struct tl_walk_memo {
     _Atomic uint32_t version; /* odd while it is written */
     _Atomic uint32_t stack, count, era;
     _Atomic uint64_t start;
@@ -27,7 +27,7 @@ struct tl_memo {
 };
 
 struct tl_memos {
-    struct tl_memo sets[1 << TL_MEMO_SET_BITS][TL_MEMO_WAYS];
+    struct tl_walk_memo sets[1 << TL_MEMO_SET_BITS][TL_MEMO_WAYS];
     _Atomic uint8_t turns[1 << TL_MEMO_SET_BITS];
 };
 
@@ -43,7 +43,7 @@ static inline size_t tl_memo_set(struct tl_memo_key key) {
 
 /* Words are compared in the order of the walk, so none is read that a walk would not read. Each acquire load
  * pairs with a release store in tl_memo_add: whoever sees a later memo's field sees its version too. */
-static inline uint32_t tl_memo_match(const struct tl_memo *memo, struct tl_memo_key key) {
+static inline uint32_t tl_memo_match(const struct tl_walk_memo *memo, struct tl_memo_key key) {
     uint32_t version = atomic_load_explicit(&memo->version, memory_order_acquire);
     if (memo->start != (uintptr_t)key.start || memo->era != key.era || version & 1) return 0;
     uint32_t stack = memo->stack;
@@ -56,7 +56,7 @@ static inline uint32_t tl_memo_match(const struct tl_memo *memo, struct tl_memo_
 
 /* The stack's number, or 0. */
 static inline uint32_t tl_memo_find(const struct tl_memos *memos, struct tl_memo_key key) {
-    const struct tl_memo *set = memos->sets[tl_memo_set(key)];
+    const struct tl_walk_memo *set = memos->sets[tl_memo_set(key)];
     uint32_t stack = 0;
     for (size_t way = 0; way < TL_MEMO_WAYS && !stack; way++) stack = tl_memo_match(&set[way], key);
     return stack;
@@ -66,7 +66,7 @@ static inline uint32_t tl_memo_find(const struct tl_memos *memos, struct tl_memo
 static inline void tl_memo_add(struct tl_memos *memos, struct tl_memo_key key,
                                const struct tl_stack_word *words, size_t count, uint32_t stack) {
     size_t set = tl_memo_set(key);
-    struct tl_memo *memo = &memos->sets[set][atomic_fetch_add(&memos->turns[set], 1) % TL_MEMO_WAYS];
+    struct tl_walk_memo *memo = &memos->sets[set][atomic_fetch_add(&memos->turns[set], 1) % TL_MEMO_WAYS];
     uint32_t version = memo->version & ~1U;
     if (!atomic_compare_exchange_strong(&memo->version, &version, version + 1)) return;
     atomic_store_explicit(&memo->start, (uintptr_t)key.start, memory_order_release);

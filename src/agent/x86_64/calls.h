@@ -2,7 +2,7 @@
 #ifndef TL_AGENT_X86_64_CALLS_H
 #define TL_AGENT_X86_64_CALLS_H
 
-struct tl_call {
+struct tl_callout_call {
     long arguments[6];
     long result;
     long frames[20]; /* the routine's, the stub's and the return address */

@@ -200,7 +200,7 @@ END tl_routine_indirect_if_pending
 ROUTINE tl_routine_callout
     cmpl $TL_FIRST_WRAP, 8(%rsp)
     jae tl_routine_wrap
-    SAVE rax, r9, r8, rcx, rdx, rsi, rdi /* a struct tl_call */
+    SAVE rax, r9, r8, rcx, rdx, rsi, rdi /* a struct tl_callout_call */
     mov 64(%rsp), %eax
     mov %rsp, %rsi
     CALL_C tl_callout

@@ -98,7 +98,7 @@ static int write_capture(struct tl_prof_conversion *conversion, struct tl_writer
     return status;
 }
 
-static int convert(const struct tl_import *import, struct tl_error *error) {
+static int convert(const struct tl_import_job *import, struct tl_error *error) {
     struct tl_prof_conversion conversion = {.source.fd = import->fd};
     struct tl_prof_source *source = &conversion.source;
     int status = read_header(source, import->name, error);

@@ -181,7 +181,7 @@ static void release(struct tl_syscap_conversion *conversion) {
     tl_syscap_names_release(&conversion->names);
 }
 
-static int convert(const struct tl_import *import, struct tl_error *error) {
+static int convert(const struct tl_import_job *import, struct tl_error *error) {
     struct source *source = TL_NEW(struct source);
     source->fd = import->fd;
     source->end = UINT64_MAX;

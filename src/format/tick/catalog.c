@@ -3,7 +3,7 @@
 // clang-format off
 #define F(type, member) {TL_FIELD_##type, offsetof(union tl_record, member)}
 
-static const struct tl_layout layouts[TL_RECORD_KINDS] = {
+static const struct tl_field_list layouts[TL_RECORD_KINDS] = {
     [TL_RECORD_SITE] = {{F(ID, site.id), F(U32, site.kind), F(TEXT, site.name), F(TEXT, site.symbol),
                          F(ID, site.module), F(U64, site.address), F(TEXT, site.file), F(U32, site.line),
                          F(U32, site.colour), F(U32, site.use), F(U32, site.status), F(ID, site.parent),

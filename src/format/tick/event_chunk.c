@@ -10,7 +10,7 @@ enum { BATCH_BYTES = 1 << 19, MAX_EVENTS = BATCH_BYTES / 4 };
 #define EVENT(...) {{F(DELTA, time), F(U64, duration), F(ID, process), F(ID, thread), __VA_ARGS__}}
 #define NOTE EVENT(F(ID, note.site), F(TEXT, note.text))
 
-static const struct tl_layout layouts[TL_EVENT_KINDS] = {
+static const struct tl_field_list layouts[TL_EVENT_KINDS] = {
     [TL_EVENT_VALUE] = EVENT(F(ID, value.site), F(ID, value.owner), F(U32, value.type), F(U32, value.flags),
                              F(DELTA, value.id), F(BYTES, value.data)),
     [TL_EVENT_SPAN_NAME] = NOTE,

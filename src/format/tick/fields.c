@@ -44,12 +44,12 @@ void tl_take_field(struct tl_cursor *in, struct tl_field field, void *record, ui
     }
 }
 
-void tl_put_fields(struct tl_buffer *out, const struct tl_layout *layout, const void *record) {
+void tl_put_fields(struct tl_buffer *out, const struct tl_field_list *layout, const void *record) {
     for (const struct tl_field *field = layout->fields; field->type; field++)
         tl_put_field(out, *field, record, &(uint64_t){0});
 }
 
-void tl_take_fields(struct tl_cursor *in, const struct tl_layout *layout, void *record) {
+void tl_take_fields(struct tl_cursor *in, const struct tl_field_list *layout, void *record) {
     for (const struct tl_field *field = layout->fields; field->type; field++)
         tl_take_field(in, *field, record, &(uint64_t){0});
 }

@@ -25,7 +25,7 @@ struct tl_field {
     size_t offset;
 };
 
-struct tl_layout {
+struct tl_field_list {
     struct tl_field fields[TL_MAX_FIELDS + 1];
 };
 
@@ -46,7 +46,7 @@ void tl_put_field(struct tl_buffer *out, struct tl_field field, const void *reco
 void tl_take_field(struct tl_cursor *in, struct tl_field field, void *record, uint64_t *previous);
 
 /* All the fields, in a row. */
-void tl_put_fields(struct tl_buffer *out, const struct tl_layout *layout, const void *record);
-void tl_take_fields(struct tl_cursor *in, const struct tl_layout *layout, void *record);
+void tl_put_fields(struct tl_buffer *out, const struct tl_field_list *layout, const void *record);
+void tl_take_fields(struct tl_cursor *in, const struct tl_field_list *layout, void *record);
 
 #endif

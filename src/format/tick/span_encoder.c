@@ -262,8 +262,8 @@ struct pen {
     uint16_t *step;
     uint8_t *op;
     struct tl_bucket_count *duration;
-    struct tl_open_span *above; /* the top of the stack is just before it */
-    size_t depth;               /* of a span that would go there */
+    struct tl_tallied_span *above; /* the top of the stack is just before it */
+    size_t depth;                  /* of a span that would go there */
     struct tl_span_encoder *encoder;
 };
 
@@ -322,7 +322,7 @@ static const struct tl_span_edge *take_plain_edges(struct tl_span_encoder *encod
     for (; edge != end; edge++) {
         if (!edge->site) {
             if (TL_UNLIKELY(!pen.depth)) break;
-            const struct tl_open_span top = pen.above[-1];
+            const struct tl_tallied_span top = pen.above[-1];
             if (TL_UNLIKELY(top.span.start < earliest_start || top.span.outer - 1 < first)) break;
             pen.depth--;
             pen_end(&pen, &sites[top.span.site], top.span, top.self, edge->time);
@@ -346,7 +346,7 @@ static const struct tl_span_edge *take_plain_edges(struct tl_span_encoder *encod
             edge = pen_repeat(&pen, site, span, edge, end, &between);
             if (pen.depth) pen.above[-1].self += between;
         } else {
-            *pen.above++ = (struct tl_open_span){span, 0, outer};
+            *pen.above++ = (struct tl_tallied_span){span, 0, outer};
             pen.depth++;
             site->innermost = span.start + 1;
         }

@@ -53,7 +53,7 @@ struct tl_site_tally {
     uint32_t bar;       /* the encoder's: a shorter call is not among the site's longest */
 };
 
-struct tl_open_span {
+struct tl_tallied_span {
     struct tl_span span;
     uint64_t self;
     uint64_t shadowed; /* its site's `innermost` before it */
@@ -69,7 +69,7 @@ struct tl_span_tally {
     uint64_t first;        /* spans that started earlier become pieces instead of figures */
     uint64_t now, pause_end;
     uint64_t paused; /* the sum of the pauses that start in the range */
-    TL_ARRAY(struct tl_open_span) stack;
+    TL_ARRAY(struct tl_tallied_span) stack;
     TL_ARRAY(struct tl_site_tally) sites;
     TL_ARRAY(struct tl_bucket_count) durations; /* of finished spans; a bucket may come many times */
     TL_ARRAY(struct tl_span_piece) pieces;
@@ -130,7 +130,7 @@ TL_ALWAYS_INLINE void tl_tally_advance(struct tl_span_tally *tally, uint64_t tim
 
 TL_ALWAYS_INLINE void tl_tally_push(struct tl_span_tally *tally, struct tl_span span) {
     uint64_t *innermost = &tally->sites.items[span.site].innermost;
-    TL_PUSH(&tally->stack, (struct tl_open_span){span, 0, *innermost});
+    TL_PUSH(&tally->stack, (struct tl_tallied_span){span, 0, *innermost});
     *innermost = span.start + 1;
 }
 
@@ -140,7 +140,7 @@ TL_ALWAYS_INLINE void tl_tally_begin(struct tl_span_tally *tally, uint32_t site)
 
 /* Takes the top span off the stack, as FINISHED, UNFINISHED or PARKED. */
 TL_ALWAYS_INLINE void tl_tally_pop(struct tl_span_tally *tally, enum tl_piece_kind kind) {
-    const struct tl_open_span *top = &tally->stack.items[--tally->stack.count];
+    const struct tl_tallied_span *top = &tally->stack.items[--tally->stack.count];
     tally->sites.items[top->span.site].innermost = top->shadowed;
     uint64_t duration = kind == TL_PIECE_PARKED ? 0 : tally->now - top->span.start;
     if (kind == TL_PIECE_FINISHED)

@@ -64,7 +64,7 @@ static void read_clock(struct tl_flight *flight) {
         flight->watch.limits[i] = ticks_of(flight, flight->options->triggers[i].limit_ns);
 }
 
-static void keep(struct tl_flight *flight, struct tl_window window) {
+static void keep(struct tl_flight *flight, struct tl_kept_window window) {
     window.range.since = before(flight, window.range.since, flight->options->keep_ns);
     if (!tl_flight_store_add_window(&flight->store, window)) return;
     if (!flight->unsaved_from) flight->unsaved_from = window.range.until;
@@ -75,8 +75,8 @@ static void fire(void *context, uint32_t trigger, uint64_t start, uint64_t durat
     struct tl_flight *flight = context;
     flight->fired[trigger]++;
     struct tl_time_range range = {start, start + duration + ticks_of(flight, AFTER_NS)};
-    keep(flight, (struct tl_window){range, trigger,
-                                    (double)duration / (double)TL_MAX(flight->watch.limits[trigger], 1)});
+    keep(flight, (struct tl_kept_window){
+                     range, trigger, (double)duration / (double)TL_MAX(flight->watch.limits[trigger], 1)});
 }
 
 /* The time from which --keep counts back. */
@@ -87,7 +87,7 @@ static uint64_t recent_end(const struct tl_flight *flight) {
 /* It outranks slow spans, and earlier requests. */
 static void keep_moment(struct tl_flight *flight, uint32_t cause, uint64_t time) {
     struct tl_time_range range = {TL_MIN(time, recent_end(flight)), time + 1};
-    keep(flight, (struct tl_window){range, cause, (double)time * (double)UINT64_MAX});
+    keep(flight, (struct tl_kept_window){range, cause, (double)time * (double)UINT64_MAX});
 }
 
 void tl_flight_request(struct tl_flight *flight, uint64_t ticks) {

@@ -27,10 +27,10 @@ void tl_flight_store_add(struct tl_flight_store *store, const struct tl_chunk_en
     tl_map_set(&store->open, entry->thread, leaves_spans_open ? (uintptr_t)chunk : 0);
 }
 
-bool tl_flight_store_add_window(struct tl_flight_store *store, struct tl_window window) {
+bool tl_flight_store_add_window(struct tl_flight_store *store, struct tl_kept_window window) {
     window.range.since = TL_MAX(window.range.since, store->whole_since);
     if (window.range.since >= window.range.until) return false;
-    struct tl_window *lowest = NULL;
+    struct tl_kept_window *lowest = NULL;
     size_t count = 0;
     TL_EACH (other, &store->windows) {
         if (other->cause != window.cause) continue;
@@ -70,7 +70,7 @@ struct tl_time_ranges tl_flight_store_ranges(const struct tl_flight_store *store
 }
 
 static void drop_lowest_window(struct tl_flight_store *store) {
-    struct tl_window *lowest = store->windows.items;
+    struct tl_kept_window *lowest = store->windows.items;
     TL_EACH (window, &store->windows)
         if (window->rank < lowest->rank) lowest = window;
     *lowest = store->windows.items[--store->windows.count];

@@ -21,7 +21,7 @@ struct tl_held_chunk {
     alignas(8) uint8_t payload[];
 };
 
-struct tl_window {
+struct tl_kept_window {
     struct tl_time_range range;
     uint32_t cause;
     double rank; /* the lowest gives way first */
@@ -31,7 +31,7 @@ struct tl_window {
 struct tl_flight_store {
     TL_ARRAY(struct tl_held_chunk *) chunks; /* as they came */
     struct tl_map open;                      /* by thread, the chunk that is open */
-    TL_ARRAY(struct tl_window) windows;
+    TL_ARRAY(struct tl_kept_window) windows;
     uint64_t whole_since; /* nothing that ends from then on has been dropped */
     bool overflowed;      /* chunks were dropped before their time */
 };
@@ -39,7 +39,7 @@ struct tl_flight_store {
 void tl_flight_store_add(struct tl_flight_store *store, const struct tl_chunk_entry *entry,
                          const void *payload, bool leaves_spans_open);
 /* False if its cause has enough windows, all of a higher rank. */
-bool tl_flight_store_add_window(struct tl_flight_store *store, struct tl_window window);
+bool tl_flight_store_add_window(struct tl_flight_store *store, struct tl_kept_window window);
 /* Drops what ends before `horizon` and lies in no window, and whatever else the limits require. */
 void tl_flight_store_expire(struct tl_flight_store *store, uint64_t horizon);
 /* What the windows cover before `now`. */

@@ -9,7 +9,7 @@ enum {
     PLAN_POLL_US = 500,
     HOLDS_BEFORE_PINNING = 3,
     MOST_PLANNINGS = 8,
-    EVERY_PLACE = TL_PLACE_PC | TL_PLACE_INTERRUPTED | TL_PLACE_DOUBTFUL,
+    EVERY_PLACE = TL_RESUME_PC | TL_RESUME_INTERRUPTED | TL_RESUME_DOUBTFUL,
 };
 
 static int load(struct tl_installation *installation) {

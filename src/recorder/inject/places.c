@@ -27,12 +27,12 @@ static uint64_t scan_stack(const struct tl_tracee *tracee, const struct tl_held_
         uint64_t address = sp + i * sizeof *words;
         struct tl_signal_frame frame;
         if (tl_visit_mark(address, words[i]) - search->agent_start < search->agent_size)
-            *kinds |= TL_PLACE_WRAPPER;
+            *kinds |= TL_RESUME_WRAPPER;
         if (!tl_cpu_signal_frame(words + i, count - i, address, &frame)) continue;
         if (frame.sp - sp >= size) other_sp = frame.sp;
         if (search->matches(search->context, frame.pc))
             *kinds |=
-                frame.signal_mask == thread->state.signal_mask ? TL_PLACE_DOUBTFUL : TL_PLACE_INTERRUPTED;
+                frame.signal_mask == thread->state.signal_mask ? TL_RESUME_DOUBTFUL : TL_RESUME_INTERRUPTED;
     }
     return other_sp;
 }
@@ -40,7 +40,7 @@ static uint64_t scan_stack(const struct tl_tracee *tracee, const struct tl_held_
 unsigned tl_places_find(const struct tl_tracee *tracee, const struct tl_held_thread *thread,
                         const struct tl_place_search *search) {
     if (!thread->tid) return 0;
-    unsigned kinds = search->matches(search->context, tl_cpu_pc(&thread->state)) ? TL_PLACE_PC : 0;
+    unsigned kinds = search->matches(search->context, tl_cpu_pc(&thread->state)) ? TL_RESUME_PC : 0;
     uint64_t sp = tl_cpu_sp(&thread->state);
     for (int i = 0; sp && i < MOST_STACKS; i++) sp = scan_stack(tracee, thread, search, sp, &kinds);
     return kinds;
@@ -51,7 +51,7 @@ int tl_places_clear(struct tl_tracee *tracee, const struct tl_place_search *sear
         for (long nudges = 0;; nudges++) {
             unsigned found = tl_places_find(tracee, &tracee->threads.items[i], search) & kinds;
             if (!found) break;
-            if (nudges >= (found == TL_PLACE_PC ? MOST_NUDGES : MOST_NUDGES_IN_HANDLER)) return -EAGAIN;
+            if (nudges >= (found == TL_RESUME_PC ? MOST_NUDGES : MOST_NUDGES_IN_HANDLER)) return -EAGAIN;
             int result = tl_tracee_nudge(tracee, i, NUDGE_US * (1 + nudges));
             if (result) return result;
         }

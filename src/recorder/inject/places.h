@@ -4,11 +4,11 @@
 
 #include "recorder/inject/tracee.h"
 
-enum tl_place_kind {
-    TL_PLACE_PC = 1,
-    TL_PLACE_INTERRUPTED = 2, /* by a signal, whose handler will return there */
-    TL_PLACE_DOUBTFUL = 4,    /* the same, but the mask suggests that the handler has returned already */
-    TL_PLACE_WRAPPER = 8,     /* in the agent, which has called the program */
+enum tl_resume_kind {
+    TL_RESUME_PC = 1,
+    TL_RESUME_INTERRUPTED = 2, /* by a signal, whose handler will return there */
+    TL_RESUME_DOUBTFUL = 4,    /* the same, but the mask suggests that the handler has returned already */
+    TL_RESUME_WRAPPER = 8,     /* in the agent, which has called the program */
 };
 
 struct tl_place_search {

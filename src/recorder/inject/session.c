@@ -91,7 +91,7 @@ static int revert(struct tl_session *session, struct tl_resident *resident) {
     if (is_patched)
         result =
             tl_places_clear(&session->tracee, &(struct tl_place_search){is_within_edit, .context = resident},
-                            TL_PLACE_PC | TL_PLACE_INTERRUPTED);
+                            TL_RESUME_PC | TL_RESUME_INTERRUPTED);
     return result ? result : tl_session_step(session, resident, TL_STEP_REVERT);
 }
 
@@ -103,7 +103,7 @@ static int evict(struct tl_session *session, struct tl_resident *resident, bool 
     unsigned kinds = 0;
     TL_EACH (thread, &session->tracee.threads) kinds |= tl_places_find(&session->tracee, thread, &search);
     *lingers |= kinds != 0;
-    if (kinds == TL_PLACE_WRAPPER && resident->visit.arena)
+    if (kinds == TL_RESUME_WRAPPER && resident->visit.arena)
         tl_session_step(session, resident, TL_STEP_UNJOIN);
     if (kinds) return 0;
     result = tl_session_step(session, resident, TL_STEP_FREE);

@@ -11,7 +11,7 @@ struct series {
     uint32_t process;
     uint32_t ids[TL_POLLED_KINDS]; /* 0 until the first reading */
     int64_t values[TL_POLLED_KINDS];
-    struct tl_readings before; /* what it had used before the recording */
+    struct tl_polled_readings before; /* what it had used before the recording */
     struct tl_process_files files;
 };
 
@@ -37,7 +37,7 @@ static void define(struct tl_writer *writer, const struct series *series, enum t
 
 /* `pid` is 0 for the system. The figures go on through an exec, so the counters move to the new program. */
 static void write_changes(struct tl_sink *sink, struct series *series, uint32_t pid,
-                          const struct tl_readings *readings) {
+                          const struct tl_polled_readings *readings) {
     uint64_t now = tl_monotonic_ns();
     struct tl_capture_ids *ids = tl_sink_lock(sink);
     uint32_t before = series->process;
@@ -61,7 +61,7 @@ static void visit(void *context, struct tl_descendant *process, bool has_run) {
     if (!has_run) return;
     if (!process->state) process->state = TL_NEW(struct series);
     struct series *series = process->state;
-    struct tl_readings readings = tl_read_process(&series->files, process->pid, process->cpu_ns);
+    struct tl_polled_readings readings = tl_read_process(&series->files, process->pid, process->cpu_ns);
     for (enum tl_polled kind = 0; kind < TL_POLLED_KINDS; kind++)
         readings.values[kind] = TL_MAX(readings.values[kind] - series->before.values[kind], 0);
     write_changes(counters->sink, series, process->pid, &readings);
@@ -83,7 +83,7 @@ static void leave(void *context, struct tl_descendant *process) {
 }
 
 static void poll_system(struct counters *counters) {
-    struct tl_readings readings = tl_read_system(&counters->system_reader);
+    struct tl_polled_readings readings = tl_read_system(&counters->system_reader);
     write_changes(counters->sink, &counters->system, 0, &readings);
     counters->system_due_ns = tl_monotonic_ns() + SYSTEM_POLL_NS;
 }
@@ -102,7 +102,7 @@ static void read_before_exec(struct counters *counters) {
     if (!counters->descendants.processes.count) return;
     struct tl_descendant *program = counters->descendants.processes.items;
     struct series *series = program->state = TL_NEW(struct series);
-    struct tl_readings readings = tl_read_process(&series->files, program->pid, 0);
+    struct tl_polled_readings readings = tl_read_process(&series->files, program->pid, 0);
     readings.known[TL_POLLED_RESIDENT] = false;
     write_changes(counters->sink, series, program->pid, &readings);
 }

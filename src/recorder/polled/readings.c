@@ -6,14 +6,14 @@
 
 enum { KIB = 1024, TEXT_SIZE = 4096 };
 
-static void set(struct tl_readings *readings, enum tl_polled kind, int64_t value) {
+static void set(struct tl_polled_readings *readings, enum tl_polled kind, int64_t value) {
     readings->known[kind] = true;
     readings->values[kind] = value;
 }
 
-struct tl_readings tl_read_process(struct tl_process_files *files, uint32_t pid, uint64_t cpu_ns) {
+struct tl_polled_readings tl_read_process(struct tl_process_files *files, uint32_t pid, uint64_t cpu_ns) {
     enum { MINOR_FAULTS = 10, CHILDRENS_FAULTS, MAJOR_FAULTS, THREADS = 20, RESIDENT_PAGES = 24 };
-    struct tl_readings readings = {0};
+    struct tl_polled_readings readings = {0};
     set(&readings, TL_POLLED_CPU, (int64_t)cpu_ns);
     char text[TEXT_SIZE];
     struct tl_proc_stat stat = {0};
@@ -44,7 +44,7 @@ void tl_process_files_close(struct tl_process_files *files) {
     tl_proc_close(&files->main_thread_io);
 }
 
-static void read_cpu(struct tl_system_reader *reader, struct tl_readings *readings) {
+static void read_cpu(struct tl_system_reader *reader, struct tl_polled_readings *readings) {
     enum { IDLE = 3, IO_WAIT, KINDS = 8, FEWEST_TICKS = 8 };
     char text[256];
     if (!tl_proc_read(NULL, text, sizeof text, "/proc/stat")) return;
@@ -61,7 +61,7 @@ static void read_cpu(struct tl_system_reader *reader, struct tl_readings *readin
     reader->busy_ticks = busy;
 }
 
-static void read_memory_and_disks(struct tl_readings *readings) {
+static void read_memory_and_disks(struct tl_polled_readings *readings) {
     char text[TEXT_SIZE];
     if (tl_proc_read(NULL, text, sizeof text, "/proc/meminfo"))
         set(readings, TL_POLLED_SYSTEM_MEMORY,
@@ -72,7 +72,7 @@ static void read_memory_and_disks(struct tl_readings *readings) {
     set(readings, TL_POLLED_SYSTEM_DISK_WRITTEN, KIB * tl_proc_labelled(text, "pgpgout "));
 }
 
-static void read_network(struct tl_readings *readings) {
+static void read_network(struct tl_polled_readings *readings) {
     enum { RECEIVED = 0, SENT = 8 };
     FILE *file = fopen("/proc/net/dev", "re");
     if (!file) return;
@@ -91,8 +91,8 @@ static void read_network(struct tl_readings *readings) {
     set(readings, TL_POLLED_SYSTEM_SENT, sent);
 }
 
-struct tl_readings tl_read_system(struct tl_system_reader *reader) {
-    struct tl_readings readings = {0};
+struct tl_polled_readings tl_read_system(struct tl_system_reader *reader) {
+    struct tl_polled_readings readings = {0};
     read_cpu(reader, &readings);
     read_memory_and_disks(&readings);
     read_network(&readings);

@@ -6,7 +6,7 @@
 #include "recorder/polled/proc.h"
 
 /* All zeros has none. */
-struct tl_readings {
+struct tl_polled_readings {
     bool known[TL_POLLED_KINDS];
     int64_t values[TL_POLLED_KINDS];
 };
@@ -16,15 +16,15 @@ struct tl_process_files {
     bool has_had_threads;
 };
 
-struct tl_readings tl_read_process(struct tl_process_files *files, uint32_t pid, uint64_t cpu_ns);
+struct tl_polled_readings tl_read_process(struct tl_process_files *files, uint32_t pid, uint64_t cpu_ns);
 void tl_process_files_close(struct tl_process_files *files);
 
 /* All zeros is a new one. Totals count from its first reading. */
 struct tl_system_reader {
     int64_t busy_ticks, all_ticks;
-    struct tl_readings first;
+    struct tl_polled_readings first;
 };
 
-struct tl_readings tl_read_system(struct tl_system_reader *reader);
+struct tl_polled_readings tl_read_system(struct tl_system_reader *reader);
 
 #endif

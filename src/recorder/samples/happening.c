@@ -64,16 +64,16 @@ uint64_t tl_happening_event(const struct perf_event_header *record) {
     return stamp_of(record)->event;
 }
 
-struct tl_snapshot *tl_snapshot_new(const struct tl_registers *registers, const void *stack, size_t size,
-                                    size_t kernel_count) {
-    struct tl_snapshot *snapshot =
+struct tl_stack_copy *tl_stack_copy_new(const struct tl_registers *registers, const void *stack, size_t size,
+                                        size_t kernel_count) {
+    struct tl_stack_copy *snapshot =
         tl_realloc(NULL, 1, sizeof *snapshot + kernel_count * sizeof(uint64_t) + size);
     uint8_t *copy = memcpy(snapshot->kernel + kernel_count, stack, size);
-    *snapshot = (struct tl_snapshot){*registers, .stack = {copy, size, registers->values[TL_NATIVE_SP]}};
+    *snapshot = (struct tl_stack_copy){*registers, .stack = {copy, size, registers->values[TL_NATIVE_SP]}};
     return snapshot;
 }
 
-static struct tl_snapshot *decode_sample(const uint64_t *word) {
+static struct tl_stack_copy *decode_sample(const uint64_t *word) {
     uint64_t chain_length = *word++;
     const uint64_t *chain = word;
     word += chain_length;
@@ -86,7 +86,7 @@ static struct tl_snapshot *decode_sample(const uint64_t *word) {
     uint64_t room = *word++;
     /* A 32-bit stack would be misread, so it is left cut. */
     size_t filled = room && abi == PERF_SAMPLE_REGS_ABI_64 ? word[room / sizeof *word] : 0;
-    struct tl_snapshot *snapshot = tl_snapshot_new(&registers, word, filled, chain_length);
+    struct tl_stack_copy *snapshot = tl_stack_copy_new(&registers, word, filled, chain_length);
     for (size_t i = 0; i < chain_length; i++)
         if (chain[i] < (uint64_t)PERF_CONTEXT_MAX) snapshot->kernel[snapshot->kernel_count++] = chain[i];
     return snapshot;
@@ -160,7 +160,7 @@ static bool has_snapshot(const struct tl_happening *happening) {
 
 size_t tl_happening_weight(const struct tl_happening *happening) {
     return sizeof *happening +
-           (has_snapshot(happening) ? sizeof(struct tl_snapshot) + happening->snapshot->stack.size : 0);
+           (has_snapshot(happening) ? sizeof(struct tl_stack_copy) + happening->snapshot->stack.size : 0);
 }
 
 void tl_happening_release(struct tl_happening *happening) {

@@ -29,7 +29,7 @@ enum tl_happening_kind {
 enum { TL_CARRIES_SAMPLES = 1, TL_CARRIES_SWITCHES = 2, TL_CARRIES_TASKS = 4 };
 
 /* One allocation. */
-struct tl_snapshot {
+struct tl_stack_copy {
     struct tl_registers registers; /* none is known if there is no user part */
     struct tl_region stack;
     uint64_t blocked_ns; /* of a sleeper: since when */
@@ -43,7 +43,7 @@ struct tl_happening {
     uint32_t order; /* settles ties in time */
     uint16_t kind, cpu;
     union {
-        struct tl_snapshot *snapshot;
+        struct tl_stack_copy *snapshot;
         struct tl_mapping *mapping; /* one allocation */
         struct {
             uint32_t pid, tid;
@@ -75,7 +75,7 @@ size_t tl_happening_weight(const struct tl_happening *happening);
 void tl_happening_release(struct tl_happening *happening);
 
 /* Copies `stack`, and leaves room for `kernel_count` addresses. */
-struct tl_snapshot *tl_snapshot_new(const struct tl_registers *registers, const void *stack, size_t size,
-                                    size_t kernel_count);
+struct tl_stack_copy *tl_stack_copy_new(const struct tl_registers *registers, const void *stack, size_t size,
+                                        size_t kernel_count);
 
 #endif

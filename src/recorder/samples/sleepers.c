@@ -63,7 +63,7 @@ static int visit(struct tl_sleepers *sleepers, const struct tl_happening *blocki
     if (size < 0) return (int)size;
     struct tl_happening sleeper = *blocking;
     sleeper.kind = TL_HAPPENED_SLEEPER;
-    sleeper.snapshot = tl_snapshot_new(&registers, sleepers->stack, (size_t)size, 0);
+    sleeper.snapshot = tl_stack_copy_new(&registers, sleepers->stack, (size_t)size, 0);
     sleeper.snapshot->blocked_ns = blocking->ns;
     tl_intake_add(intake, sleeper);
     return 0;

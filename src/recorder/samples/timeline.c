@@ -155,7 +155,7 @@ static void know_maps(struct tl_timeline *timeline, uint32_t pid, uint64_t ns) {
 }
 
 static uint32_t add_stack(struct tl_timeline *timeline, const struct tl_happening *happening) {
-    const struct tl_snapshot *snapshot = happening->snapshot;
+    const struct tl_stack_copy *snapshot = happening->snapshot;
     bool has_user_part = snapshot->registers.known;
     if (has_user_part) know_maps(timeline, happening->pid, happening->ns);
     return tl_stacks_add(timeline->options.stacks,

@@ -12,10 +12,10 @@ enum {
     JIT_DELAY_NS = 300 * NS_PER_MS, /* for a name to come through a ring, and its process to be known */
 };
 
-typedef TL_ARRAY(struct tl_errand) errands;
+typedef TL_ARRAY(struct tl_naming_job) errands;
 
 struct known_link {
-    struct tl_link link;
+    struct tl_unnamed_stack link;
     uint32_t stack; /* 0 until written, and for good if it depends on the time */
 };
 
@@ -51,7 +51,7 @@ static uint32_t write_stack(struct tl_naming *naming, uint32_t link, uint64_t ti
     return stack;
 }
 
-static void write_event(struct tl_naming *naming, struct tl_errand *errand) {
+static void write_event(struct tl_naming *naming, struct tl_naming_job *errand) {
     struct tl_event *event = &errand->event;
     uint32_t *stack = event->kind == TL_EVENT_SAMPLE       ? &event->sample.stack
                       : event->kind == TL_EVENT_SWITCH     ? &event->off_cpu.stack
@@ -68,7 +68,7 @@ static struct tl_jit *latest_jit(const struct tl_naming *naming, uint32_t pid) {
     return (struct tl_jit *)(uintptr_t)tl_map_get(&naming->jit_by_pid, pid);
 }
 
-static void add_jit_name(struct tl_naming *naming, struct tl_errand *errand) {
+static void add_jit_name(struct tl_naming *naming, struct tl_naming_job *errand) {
     const struct tl_event *event = &errand->event;
     struct tl_jit *jit = latest_jit(naming, errand->pid);
     while (jit && jit->earlier && jit->born > event->time) jit = jit->earlier;
@@ -90,14 +90,14 @@ static void end_jit(struct tl_naming *naming, const struct tl_jit *jit) {
     naming->jit_files.count = kept;
 }
 
-static void accept_errand(struct tl_naming *naming, const struct tl_errand *errand) {
+static void accept_errand(struct tl_naming *naming, const struct tl_naming_job *errand) {
     switch (errand->kind) {
-    case TL_ERRAND_LINK: TL_PUSH(&naming->links, (struct known_link){.link = errand->link}); break;
-    case TL_ERRAND_EVENT: TL_PUSH(&naming->waiting, *errand); break;
-    case TL_ERRAND_JIT_NAME: TL_PUSH(&naming->jit_names, *errand); break;
-    case TL_ERRAND_JIT_FILE: TL_PUSH(&naming->jit_files, errand->jit_file); break;
-    case TL_ERRAND_JIT_END: end_jit(naming, errand->jit); break;
-    case TL_ERRAND_JIT_BEGIN:
+    case TL_NAMING_LINK: TL_PUSH(&naming->links, (struct known_link){.link = errand->link}); break;
+    case TL_NAMING_EVENT: TL_PUSH(&naming->waiting, *errand); break;
+    case TL_NAMING_JIT_NAME: TL_PUSH(&naming->jit_names, *errand); break;
+    case TL_NAMING_JIT_FILE: TL_PUSH(&naming->jit_files, errand->jit_file); break;
+    case TL_NAMING_JIT_END: end_jit(naming, errand->jit); break;
+    case TL_NAMING_JIT_BEGIN:
         errand->jit->earlier = latest_jit(naming, errand->jit->pid);
         tl_map_set(&naming->jit_by_pid, errand->jit->pid, (uintptr_t)errand->jit);
         TL_PUSH(&naming->jits, errand->jit);
@@ -105,7 +105,7 @@ static void accept_errand(struct tl_naming *naming, const struct tl_errand *erra
 }
 
 static void run_sent_before(struct tl_naming *naming, errands *queue, uint64_t ns,
-                            void (*run)(struct tl_naming *, struct tl_errand *)) {
+                            void (*run)(struct tl_naming *, struct tl_naming_job *)) {
     size_t done = 0;
     while (done < queue->count && queue->items[done].sent_ns < ns) run(naming, &queue->items[done++]);
     queue->count -= done;
@@ -159,7 +159,7 @@ struct tl_naming *tl_naming_start(struct tl_sink *sink) {
     return naming;
 }
 
-void tl_naming_send(struct tl_naming *naming, const struct tl_errand *errand) {
+void tl_naming_send(struct tl_naming *naming, const struct tl_naming_job *errand) {
     pthread_mutex_lock(&naming->lock);
     TL_PUSH(&naming->inbox, *errand);
     pthread_mutex_unlock(&naming->lock);

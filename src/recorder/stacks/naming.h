@@ -7,23 +7,23 @@
 #include "recorder/stacks/jit_files.h"
 
 /* A stack before it is named. They are numbered from 1 as they are sent. */
-struct tl_link {
+struct tl_unnamed_stack {
     struct tl_place place;
     uint32_t caller, flags;
 };
 
-enum tl_errand_kind {
-    TL_ERRAND_LINK,
-    TL_ERRAND_EVENT, /* its stack is a link's number; a map's module comes from `file` */
-    TL_ERRAND_JIT_BEGIN,
-    TL_ERRAND_JIT_FILE,
-    TL_ERRAND_JIT_NAME,
-    TL_ERRAND_JIT_END,
+enum tl_naming_job_kind {
+    TL_NAMING_LINK,
+    TL_NAMING_EVENT, /* its stack is a link's number; a map's module comes from `file` */
+    TL_NAMING_JIT_BEGIN,
+    TL_NAMING_JIT_FILE,
+    TL_NAMING_JIT_NAME,
+    TL_NAMING_JIT_END,
 };
 
 /* The thread takes over strings, JITs and their files. */
-struct tl_errand {
-    enum tl_errand_kind kind;
+struct tl_naming_job {
+    enum tl_naming_job_kind kind;
     uint32_t pid; /* for a JIT name */
     uint64_t sent_ns;
     union {
@@ -32,7 +32,7 @@ struct tl_errand {
         struct tl_jit_file *jit_file;
     };
     union {
-        struct tl_link link;
+        struct tl_unnamed_stack link;
         struct tl_event event;
     };
 };
@@ -41,7 +41,7 @@ struct tl_naming;
 
 struct tl_naming *tl_naming_start(struct tl_sink *sink);
 /* Any thread, with or without the sink's lock. */
-void tl_naming_send(struct tl_naming *naming, const struct tl_errand *errand);
+void tl_naming_send(struct tl_naming *naming, const struct tl_naming_job *errand);
 /* Waits for all that was sent. Not with the sink's lock. */
 void tl_naming_finish(struct tl_naming *naming);
 

@@ -23,7 +23,7 @@ struct tl_stacks {
 };
 
 static void take_jit_name(void *context, uint32_t pid, const struct tl_event *event) {
-    struct tl_errand errand = {TL_ERRAND_JIT_NAME, pid, tl_monotonic_ns(), .event = *event};
+    struct tl_naming_job errand = {TL_NAMING_JIT_NAME, pid, tl_monotonic_ns(), .event = *event};
     errand.event.jit.name = tl_strdup(event->jit.name);
     tl_naming_send(context, &errand);
 }
@@ -64,7 +64,7 @@ static struct tl_address_space *known_space(const struct tl_stacks *stacks, uint
 void tl_stacks_exit(struct tl_stacks *stacks, uint32_t pid) {
     struct tl_address_space *space = known_space(stacks, pid);
     if (!space) return;
-    tl_naming_send(stacks->naming, &(struct tl_errand){TL_ERRAND_JIT_END, .jit = space->jit});
+    tl_naming_send(stacks->naming, &(struct tl_naming_job){TL_NAMING_JIT_END, .jit = space->jit});
     tl_address_space_free(space);
     tl_map_set(&stacks->spaces, pid, 0);
 }
@@ -80,7 +80,7 @@ static struct tl_address_space *begin_space(struct tl_stacks *stacks, uint32_t p
     tl_sink_lock(stacks->sink);
     space->jit->born = born_ns ? tl_sink_ticks(stacks->sink, born_ns) : 0;
     tl_sink_unlock(stacks->sink);
-    tl_naming_send(stacks->naming, &(struct tl_errand){TL_ERRAND_JIT_BEGIN, .jit = space->jit});
+    tl_naming_send(stacks->naming, &(struct tl_naming_job){TL_NAMING_JIT_BEGIN, .jit = space->jit});
     return space;
 }
 
@@ -99,7 +99,7 @@ void tl_stacks_exec(struct tl_stacks *stacks, uint32_t pid) {
 }
 
 static void follow_jit_file(struct tl_stacks *stacks, struct tl_jit_file *file) {
-    tl_naming_send(stacks->naming, &(struct tl_errand){TL_ERRAND_JIT_FILE, .jit_file = file});
+    tl_naming_send(stacks->naming, &(struct tl_naming_job){TL_NAMING_JIT_FILE, .jit_file = file});
 }
 
 static void expect_jit_code(struct tl_stacks *stacks, struct tl_address_space *space) {
@@ -152,7 +152,7 @@ void tl_stacks_map(struct tl_stacks *stacks, uint32_t pid, uint64_t ns, const st
     event.process = tl_sink_process(stacks->sink, pid, ns);
     event.time = tl_sink_ticks(stacks->sink, ns);
     tl_sink_unlock(stacks->sink);
-    tl_naming_send(stacks->naming, &(struct tl_errand){TL_ERRAND_EVENT, .file = file, .event = event});
+    tl_naming_send(stacks->naming, &(struct tl_naming_job){TL_NAMING_EVENT, .file = file, .event = event});
 }
 
 void tl_stacks_read_maps(struct tl_stacks *stacks, uint32_t pid, uint64_t ns) {
@@ -162,12 +162,12 @@ void tl_stacks_read_maps(struct tl_stacks *stacks, uint32_t pid, uint64_t ns) {
 }
 
 static uint32_t add_link(struct tl_stacks *stacks, uint32_t caller, struct tl_place place, bool truncated) {
-    struct tl_link link = {place, caller, truncated && !caller ? TL_STACK_TRUNCATED : 0};
+    struct tl_unnamed_stack link = {place, caller, truncated && !caller ? TL_STACK_TRUNCATED : 0};
     uint64_t words[] = {(uint64_t)caller << 32 | place.kind << 1 | link.flags, (uintptr_t)place.owner,
                         place.address};
     uint64_t key = tl_hash_bytes(0, words, sizeof words), known = tl_map_get(&stacks->links, key);
     if (known) return (uint32_t)known;
-    tl_naming_send(stacks->naming, &(struct tl_errand){TL_ERRAND_LINK, .link = link});
+    tl_naming_send(stacks->naming, &(struct tl_naming_job){TL_NAMING_LINK, .link = link});
     tl_map_set(&stacks->links, key, stacks->links.count + 1);
     return (uint32_t)stacks->links.count;
 }
@@ -217,7 +217,7 @@ uint32_t tl_stacks_add(struct tl_stacks *stacks, const struct tl_raw_stack *stac
 }
 
 void tl_stacks_write(struct tl_stacks *stacks, const struct tl_event *event) {
-    struct tl_errand errand = {TL_ERRAND_EVENT, .sent_ns = tl_monotonic_ns(), .event = *event};
+    struct tl_naming_job errand = {TL_NAMING_EVENT, .sent_ns = tl_monotonic_ns(), .event = *event};
     if (event->kind == TL_EVENT_SWITCH && event->off_cpu.next_name)
         errand.event.off_cpu.next_name = tl_strdup(event->off_cpu.next_name);
     tl_naming_send(stacks->naming, &errand);

@@ -24,7 +24,7 @@ static struct {
 
 static bool find_api(void) {
 #define IMPORT(result, name, ...) TL_IMPORT(tl_lua, name),
-    static const struct tl_import imports[] = {TL_LUA_FUNCTIONS(IMPORT)};
+    static const struct tl_api_symbol imports[] = {TL_LUA_FUNCTIONS(IMPORT)};
     if (!dlsym(RTLD_DEFAULT, tl_adapter.sign)) return false;
     const char *identity = dlsym(RTLD_DEFAULT, "lua_ident");
     const char *version = identity ? strstr(identity, "Lua 5.") : NULL;

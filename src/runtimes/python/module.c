@@ -45,7 +45,7 @@ static const PyMethodDef methods[] = {{"on_collection", on_collection, METH_FAST
                                       {0}};
 
 static bool import(const char *symbol, void *pointer) {
-    return tl_adapter_import(RTLD_DEFAULT, &(struct tl_import){symbol, pointer}, 1);
+    return tl_adapter_import(RTLD_DEFAULT, &(struct tl_api_symbol){symbol, pointer}, 1);
 }
 
 static bool find_api(int minor) {
