@@ -1,4 +1,4 @@
-/* The names of the counters that the recorder polls. docs/system.md describes them. */
+/* The names of the counters that the recorder polls. docs/counters.md describes them. */
 #ifndef TL_FORMAT_TICK_POLLED_COUNTERS_H
 #define TL_FORMAT_TICK_POLLED_COUNTERS_H
 
