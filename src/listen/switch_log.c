@@ -38,7 +38,9 @@ static void take_line(struct tl_switch_log *log, char *line) {
     struct tl_thread_waits *waits = waits_of(log, incoming);
     if (waits) {
         waits->open.end = ticks;
-        if (waits->open.begin && waits->open.begin < log->end && ticks > log->begin)
+        /* Lines of different CPUs can be out of order, and then a wait would end before it began. */
+        if (waits->open.begin && waits->open.begin < log->end && ticks > log->begin &&
+            ticks >= waits->open.begin)
             TL_PUSH(&waits->finished, waits->open);
         waits->open.begin = 0;
     }
