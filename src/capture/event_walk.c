@@ -83,8 +83,13 @@ static void load(struct tl_event_walk *walk, struct tl_chunk *chunk) {
     tl_event_decoder_open(&loaded.decoder, chunk->entry.kind - TL_CHUNK_EVENTS,
                           tl_capture_read_chunk(walk->capture, chunk, &loaded.payload),
                           (struct tl_codec){tl_decompress, walk->compressor});
-    for (struct tl_event event; tl_event_decoder_next(&loaded.decoder, &event);)
-        if (selects(&walk->selection, &event)) TL_PUSH(&loaded.events, event);
+    for (struct tl_event event; tl_event_decoder_next(&loaded.decoder, &event);) {
+        /* Chunks are chosen and merged by their bounds, so such an event would come out of order. */
+        if (event.time < chunk->entry.first || event.time > chunk->entry.last)
+            chunk->damaged = true;
+        else if (selects(&walk->selection, &event))
+            TL_PUSH(&loaded.events, event);
+    }
     if (loaded.decoder.failed) chunk->damaged = true;
     put_in_order(&loaded);
 

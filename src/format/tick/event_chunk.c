@@ -67,7 +67,7 @@ bool tl_event_batch_add(struct tl_event_batch *batch, const struct tl_event *eve
         bytes += batch->columns[i].size;
     }
     batch->first = batch->count++ ? TL_MIN(batch->first, event->time) : event->time;
-    batch->last = TL_MAX(batch->last, event->time + event->duration);
+    batch->last = TL_MAX(batch->last, event->time + TL_MIN(event->duration, UINT64_MAX - event->time));
     return bytes >= BATCH_BYTES;
 }
 
