@@ -25,7 +25,9 @@ static bool parse_line(struct tl_maps *maps, struct tl_mapping *mapping) {
     maps->is_code = line[3] == 'x';
     maps->is_frozen = line[2] != 'w' && line[4] == 'p';
     mapping->file_offset = strtoull(line + sizeof " r-xp", &line, 16);
-    unsigned long major = strtoul(line, &line, 16), minor = strtoul(line + 1, &line, 16);
+    unsigned long major = strtoul(line, &line, 16);
+    if (*line != ':') return false;
+    unsigned long minor = strtoul(line + 1, &line, 16);
     mapping->device = makedev((unsigned)major, (unsigned)minor);
     mapping->inode = strtoull(line, &line, 10);
     mapping->path = line + strspn(line, " ");
@@ -34,8 +36,11 @@ static bool parse_line(struct tl_maps *maps, struct tl_mapping *mapping) {
 
 bool tl_maps_next(struct tl_maps *maps, struct tl_mapping *mapping) {
     if (!maps->file) return false;
-    while (fgets(maps->line, sizeof maps->line, maps->file))
+    while (fgets(maps->line, sizeof maps->line, maps->file)) {
+        /* A path can be of any length, and its rest must not be taken for a line. */
+        if (!strchr(maps->line, '\n') && fscanf(maps->file, "%*[^\n]") == EOF) break;
         if (parse_line(maps, mapping)) return true;
+    }
     fclose(maps->file);
     maps->file = NULL;
     return false;
