@@ -1,1 +1,4 @@
 tickline_unit_test(span_chunks test_captures)
+tickline_unit_test(prof_round_trips test_captures)
+tickline_unit_test(syscap_round_trips test_captures)
+tickline_unit_test(tick_round_trips test_captures tl_analysis)
