@@ -9,7 +9,7 @@ enum { PREFETCH_SLOTS = 128 }; /* they are in another core's cache */
 size_t tl_scribe_take_blocks(struct tl_scribe *scribe, const struct tl_scribed_thread *thread,
                              const struct tl_slot *slots, size_t count) {
     struct tl_heap_inbox *inbox = scribe->options.ids->heap_inbox;
-    if (!inbox) return 0;
+    if (!inbox || count < 2) return 0;
     TL_RESERVE(&inbox->blocks, inbox->blocks.count + count / 2);
     struct tl_heap_block *blocks = inbox->blocks.items + inbox->blocks.count;
     uint64_t origin = scribe->source.origin, latest = scribe->source.latest;
