@@ -3,13 +3,13 @@
 
 configure() {
     local options checked=(-DTICKLINE_TESTS=ON -DTICKLINE_WERROR=ON)
+    local sanitized=("${checked[@]}" -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++ -DTICKLINE_SANITIZE=ON
+        -DCMAKE_BUILD_TYPE=Quick)
     case $1 in
     release) options=() ;;
     gcc) options=("${checked[@]}" -DCMAKE_C_COMPILER=gcc -DCMAKE_CXX_COMPILER=g++) ;;
-    sanitize)
-        options=("${checked[@]}" -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++ -DTICKLINE_SANITIZE=ON
-            -DCMAKE_BUILD_TYPE=Quick -DCMAKE_C_FLAGS_QUICK='-O1 -g1')
-        ;;
+    sanitize) options=("${sanitized[@]}" -DCMAKE_C_FLAGS_QUICK='-O1 -g1') ;;
+    fuzz) options=("${sanitized[@]}" -DCMAKE_C_FLAGS_QUICK='-O1 -g1 -fsanitize=fuzzer-no-link') ;;
     arm)
         tools/arm_sysroot.sh build/arm-sysroot
         # Quick to compile, and with no debug information.
@@ -20,10 +20,11 @@ configure() {
     flock build cmake -S . -B "build/$1" -G Ninja --log-level=WARNING --no-warn-unused-cli "${options[@]}" >/dev/null
 }
 
+# build NAME [TARGET]
 build() {
     step "Building build/$1"
     configure "$1"
-    cmake --build "build/$1" -j "$jobs"
+    cmake --build "build/$1" -j "$jobs" --target "${2:-all}"
 }
 
 # Some kernels' address layouts, and containers that forbid ptrace, stop even an empty sanitized program.

@@ -70,7 +70,7 @@ run_lint() {
     check '\.py$' "$python" -m flake8
     check '^(bench|tools)/.*\.py$' "$python" -m mypy
     check '^viewer/.*\.(ts|js|css|html)$' lint_viewer
-    check '^(src|tests/unit)/.*\.(c|cpp)$' tidy_sources
+    check '^(src|tests/unit|tests/fuzz)/.*\.(c|cpp)$' tidy_sources
     check "$for_arm" tidy_for_arm
     check '^(tests/programs|bench|examples)/.*\.(c|cpp)$' tidy_programs
 

@@ -1,0 +1,36 @@
+# libFuzzer's targets. They link the objects of the build that they are in, which only ./dev fuzz makes with coverage.
+
+# libtickline has no sanitizers, so the files that parse are compiled again, and the others taken as they are.
+set(listener_parsers requests server switch_log)
+list(JOIN listener_parsers | pattern)
+set(guest "$<FILTER:$<TARGET_OBJECTS:tl_guest_objects>,INCLUDE,/src/(guest|listen|ring)/[^.]*\\.[cS]\\.o$>")
+list(TRANSFORM listener_parsers REPLACE .+ ${PROJECT_SOURCE_DIR}/src/listen/\\0.c)
+
+add_executable(fuzzer captures.c collector.c commands.c connect.c eh_frame.c elf.c expressions.c http.c http_guards.c
+    jit.c library.c listener.c mailbox.c main.c proc.c rings.c sample.c tick_mutator.c ${listener_parsers}
+    "$<FILTER:${guest},EXCLUDE,/listen/(${pattern})\\.c>" "$<FILTER:$<TARGET_OBJECTS:tickline>,EXCLUDE,/main\\.c>")
+set_target_properties(fuzzer PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+get_target_property(libraries tickline LINK_LIBRARIES)
+target_link_libraries(fuzzer PRIVATE tl_capture_public ${libraries})
+tickline_target(fuzzer)
+target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
+target_compile_definitions(fuzzer PRIVATE CAPTURES="${PROJECT_SOURCE_DIR}/tests/captures/"
+    SAMPLE_LIBRARY="$<TARGET_FILE:sample_shapes>"
+    SAMPLE_PROGRAMS="$<TARGET_FILE:sample_relr>","$<TARGET_FILE:sample_fixed>","$<TARGET_FILE:sample_arguments>")
+add_executable(sample_arguments ../programs/arguments/kept.c)
+symbols_sample(sample_arguments)
+target_compile_definitions(sample_arguments PRIVATE noipa=noinline)
+add_dependencies(fuzzer sample_shapes sample_relr sample_fixed sample_arguments)
+
+# Each target, and its number of runs in ./dev test. The options leave out what differs from run to run.
+foreach(entry tick:100 prof:30 syscap:30 listener:100 connect:100 switch_log:200 collector:50 mailbox:100
+        perf_map:100 jitdump:100 eh_frame:1000 elf:50 proc:200 expressions:300 http:200 http_guards:100)
+    string(REGEX MATCH "(.+):(.+)" entry ${entry})
+    string(APPEND each_target "X(${CMAKE_MATCH_1})")
+    add_test(NAME fuzz/${CMAKE_MATCH_1} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run.sh ${PROJECT_BINARY_DIR} ${CMAKE_MATCH_1}
+        -seed=1 -runs=${CMAKE_MATCH_2} -keep_seed=1 -use_cmp=0 -use_memmem=0 -reload=0)
+    set_tests_properties(fuzz/${CMAKE_MATCH_1} PROPERTIES TIMEOUT 300)
+endforeach()
+# libFuzzer will not start if no code at all tells it of coverage.
+set_source_files_properties(main.c PROPERTIES COMPILE_OPTIONS -fsanitize=fuzzer-no-link
+    COMPILE_DEFINITIONS EACH_TARGET=${each_target})

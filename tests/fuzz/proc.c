@@ -1,0 +1,52 @@
+/* The kernel's text files, in which programs choose the names. An input is read as each of them. */
+#include "recorder/polled/proc.h"
+#include "base/text.h"
+#include "recorder/stacks/maps.h"
+#include "symbols/kernel.h"
+#include "target.h"
+
+#include <unistd.h>
+
+static void write_seeds(void) {
+    static const char *const texts[] = {
+        "1000-3000 r-xp 00001000 fe:01 77   /a b (deleted)\n7000-8000 rw-p 00000000 00:00 0\n",
+        "7 (a) b) S 1 7 7 0 -1 4194304 10 0 0 0 3 4 0 0 20 0 1 0 99 4096 12 18446744073709551615\n",
+        "Name:\tVmRSS:\nVmRSS:\t 12 kB\n",
+        "1000 T start\n1040 t work.isra.0\t[module]\n1080 D data\n",
+    };
+    write_text_seeds(texts, TL_COUNT(texts));
+}
+
+static void read_maps(int fd, size_t lines) {
+    REQUIRE(!lseek(fd, 0, SEEK_SET));
+    struct tl_maps maps = {.file = fdopen(fd, "r")};
+    /* What lies past a line's end must not be taken for part of it. */
+    memset(maps.line, '\n', sizeof maps.line - 1);
+    for (struct tl_mapping mapping; tl_maps_next(&maps, &mapping); lines--)
+        REQUIRE(lines && mapping.path <= maps.line + strlen(maps.line));
+}
+
+static void read_kernel_symbols(int fd, size_t size) {
+    char *path = tl_format("/proc/self/fd/%d", fd);
+    struct tl_kernel_symbols *symbols = tl_kernel_symbols_read(path);
+    for (uint64_t address = 0xfc0; address < 0x1100; address += 0x20) {
+        const char *name = tl_kernel_symbol_at(symbols, address);
+        REQUIRE(!name || strlen(name) < size);
+    }
+    tl_kernel_symbols_free(symbols);
+    tl_free(path);
+}
+
+static void run(const uint8_t *bytes, size_t size) {
+    char *text = tl_strndup((const char *)bytes, size);
+    tl_proc_parse_stat(text, &(struct tl_proc_stat){0});
+    tl_proc_labelled(text, "VmRSS:");
+    tl_free(text);
+    int fd = memory_file(bytes, size);
+    read_kernel_symbols(fd, size);
+    size_t lines = 1;
+    for (size_t i = 0; i < size; i++) lines += bytes[i] == '\n';
+    read_maps(fd, lines);
+}
+
+const struct target proc_target = {"proc", write_seeds, .run = run};

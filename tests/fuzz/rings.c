@@ -1,0 +1,104 @@
+/* What a program leaves in the arena. An input is the slots of one thread's ring, and then another's. */
+#include "pairing/collector.h"
+#include "patch/plan.h"
+#include "recorder/heap/heap.h"
+#include "recording.h"
+#include "ring/heap_records.h"
+#include "ring/reader.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { HOOKS = 4, SITES = 2 * HOOKS, STACK = 0x7000, THREADS = 2 };
+
+static const uint8_t kind_ranges[][2] = {{TL_EVENT_BEGIN, TL_EVENT_LOSS},
+                                         {TL_RECORD_THREAD_NAME, TL_RECORD_JIT_NAME},
+                                         {TL_RECORD_METERS, TL_RECORD_SAVE},
+                                         {TL_RECORD_OBJECT, TL_RECORD_MANAGED_THREAD},
+                                         {TL_RECORD_BLOCK, TL_RECORD_IO}};
+
+static uint32_t below(unsigned *seed, uint32_t limit) {
+    return (uint32_t)rand_r(seed) % limit;
+}
+
+/* Changed bytes seldom make an event of a known kind, at a known site, with as many slots as it says. */
+static void put_plausible_event(struct tl_buffer *out, unsigned *seed, uint64_t time) {
+    const uint8_t *range = kind_ranges[below(seed, 2) ? 0 : below(seed, TL_COUNT(kind_ranges))];
+    uint32_t kind = range[0] + below(seed, range[1] - range[0] + 1), site = below(seed, SITES);
+    if (site > HOOKS) site += TL_FIRST_GUEST_SITE - HOOKS - 1;
+    uint64_t sp = 8ULL * below(seed, 4) + (kind < TL_EVENT_FIRST_RECORD ? STACK : 0);
+    struct tl_slot slot = tl_slot_make(time, sp, TL_TAG(kind, site));
+    tl_put(out, &slot, sizeof slot);
+    for (uint64_t done = 0; done < tl_slot_payload(slot); done += sizeof(uint64_t))
+        tl_put_u64(out, below(seed, 2) ? below(seed, 4) : below(seed, 2) ? time : STACK + 8 * below(seed, 4));
+}
+
+static size_t mutate(uint8_t *bytes, size_t size, size_t capacity, unsigned seed) {
+    size_t at = (size_t)below(&seed, (uint32_t)(size / TL_SLOT_SIZE + 1)) * TL_SLOT_SIZE;
+    if (size && below(&seed, 2)) return below(&seed, 8) ? mutate_in_place(bytes, size, capacity, seed) : at;
+    struct tl_buffer event = {0};
+    put_plausible_event(&event, &seed, at);
+    if (size + event.size <= capacity) {
+        memmove(bytes + at + event.size, bytes + at, size - at);
+        memcpy(bytes + at, event.bytes, event.size);
+        size += event.size;
+    }
+    tl_buffer_release(&event);
+    return size;
+}
+
+static void write_seeds(void) {
+    for (unsigned i = 0; i < 8; i++) {
+        struct tl_buffer slots = {0};
+        for (unsigned seed = i; slots.size < 256;) put_plausible_event(&slots, &seed, slots.size);
+        write_seed(slots.bytes, slots.size);
+        tl_buffer_release(&slots);
+    }
+}
+
+static uint32_t resolve_hook(void *context, uint32_t site) {
+    struct tl_capture_ids *ids = context;
+    if (!site || site > HOOKS) return 0;
+    tl_write_site(ids->writer, &(struct tl_site){++ids->sites, TL_SITE_HOOK, .name = "work"});
+    return ids->sites;
+}
+
+static void fill_ring(const struct tl_arena_view *view, uint32_t index, const uint8_t *bytes, size_t size) {
+    struct tl_ring *ring = &view->arena->rings[index];
+    ring->head = TL_MIN(size, tl_buffer_size(0)) / TL_SLOT_SIZE * TL_SLOT_SIZE;
+    memcpy(tl_arena_buffer(view, 0, index), bytes, ring->head);
+    ring->buffer[0] = index;
+    ring->pid = (uint32_t)getpid();
+    ring->tid = ring->pid + index;
+    ring->image = 1;
+    ring->live = tl_ring_seal(ring);
+    view->arena->taken[0][0] |= 1U << index;
+}
+
+static void run(const uint8_t *bytes, size_t size) {
+    struct tl_arena_view view;
+    REQUIRE(!tl_arena_create(TL_CLOCK_MONOTONIC, false, &view, &(int){0}, NULL));
+    view.arena->wraps = TL_WRAP_HEAP;
+    for (int kind = 0; kind < SITES - HOOKS; kind++)
+        REQUIRE(tl_shared_site_add(&view, &(struct tl_shared_site){.kind = (uint8_t)kind, .name_size = 4},
+                                   "step", ""));
+    size_t half = size / THREADS / TL_SLOT_SIZE * TL_SLOT_SIZE;
+    fill_ring(&view, 0, bytes, half);
+    fill_ring(&view, 1, bytes + half, size - half);
+
+    struct recording recording = begin_recording();
+    struct tl_recording_options options = {.view = &view};
+    void *heap = tl_heap_source.start(&(struct tl_source_context){&options, .sink = recording.sink});
+    struct tl_capture_ids *ids = tl_sink_lock(recording.sink);
+    struct tl_collector_options collecting = {
+        &view, ids, TL_CLOCK_MONOTONIC, .resolve_site = resolve_hook, .warn = require_text, .context = ids};
+    tl_collector_close(tl_collector_new(&collecting));
+    /* Or else the rings were refused unread. */
+    REQUIRE(view.arena->state == TL_ARENA_RECORDING);
+    tl_sink_unlock(recording.sink);
+    tl_heap_source.stop(heap);
+    tl_arena_destroy(&view);
+    end_recording(&recording);
+}
+
+const struct target rings_target = {"rings", write_seeds, run, .mutate = mutate};
