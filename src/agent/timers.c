@@ -4,6 +4,7 @@
 #include "agent/timers.h"
 
 #include "agent/timer_sample.h"
+#include "base/clock.h"
 #include "base/syscall.h"
 #include "patch/bare.h"
 #include "ring/writer.h"
@@ -18,7 +19,6 @@ enum {
     SIGNAL_STACK_SIZE = 256 << 10, /* the program's own SA_ONSTACK handlers may come to run on it */
     TWO_SIGNAL_FRAMES = 2 * TL_SIGNAL_FRAME_SIZE,
     MOST_TIMERS = 16384,
-    NS_PER_S = 1000000000,
 };
 
 extern int glibc_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void),
@@ -121,7 +121,8 @@ static bool start_timer(void) {
         TL_SYSCALL(timer_delete, id);
         return false;
     }
-    struct timespec period = {(time_t)(samples->period_ns / NS_PER_S), (long)(samples->period_ns % NS_PER_S)};
+    struct timespec period = {(time_t)(samples->period_ns / TL_NS_PER_S),
+                              (long)(samples->period_ns % TL_NS_PER_S)};
     return !given_up && !TL_SYSCALL(timer_settime, id, 0, (long)&(struct itimerspec){period, period}, 0);
 }
 

@@ -4,6 +4,8 @@
 
 #include "base/cpu.h"
 
+enum { TL_NS_PER_MS = 1000000, TL_NS_PER_S = 1000000000 };
+
 enum tl_clock {
     TL_CLOCK_MONOTONIC, /* a tick is a nanosecond of CLOCK_MONOTONIC */
     TL_CLOCK_CYCLES,    /* the processor's constant-rate counter */

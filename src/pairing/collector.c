@@ -1,5 +1,6 @@
 #include "pairing/collector.h"
 
+#include "base/clock.h"
 #include "base/map.h"
 #include "base/queue.h"
 #include "base/text.h"
@@ -16,7 +17,6 @@ enum {
     BATCH_SLOTS = 16384,    /* drained before the thread is told that there is room */
     CLOCK_SLACK_MS = 10,    /* by which cores may disagree before an event is disbelieved */
     CLOCK_NOISE_NS = 10000, /* and before the user is told */
-    NS_PER_MS = 1000000,
 };
 
 struct thread {
@@ -54,7 +54,7 @@ struct tl_collector *tl_collector_new(const struct tl_collector_options *options
                     &(struct tl_scribe_options){options->ids, options->origin, options->resolve_site,
                                                 options->context, read_site, options->view});
     collector->scribe.source.slack =
-        CLOCK_SLACK_MS * (options->clock == TL_CLOCK_CYCLES ? tl_cycles_per_ms() : NS_PER_MS);
+        CLOCK_SLACK_MS * (options->clock == TL_CLOCK_CYCLES ? tl_cycles_per_ms() : TL_NS_PER_MS);
     collector->fingerprint = tl_arena_fingerprint(options->view);
     collector->start = tl_clock_calibrate(options->clock);
     return collector;
@@ -72,7 +72,7 @@ static double nanoseconds(const struct tl_collector *collector, uint64_t ticks) 
 
 /* No guest drops more than an event a nanosecond. */
 static bool could_have_dropped(const struct tl_collector *collector, uint64_t events) {
-    return events / NS_PER_MS / CLOCK_SLACK_MS <= current_time(collector) / collector->scribe.source.slack;
+    return events / TL_NS_PER_MS / CLOCK_SLACK_MS <= current_time(collector) / collector->scribe.source.slack;
 }
 
 static void lose_dropped(struct tl_collector *collector, struct tl_scribed_thread *thread,
@@ -425,7 +425,7 @@ static void warn_of_clock(const struct tl_collector *collector) {
     if (step_ns < CLOCK_NOISE_NS) return;
     char *text = tl_format("the clock ran backwards by up to %.3g ms, as when it differs between cores, so "
                            "durations may be wrong by as much; try TICKLINE_CLOCK=monotonic",
-                           step_ns / NS_PER_MS);
+                           step_ns / TL_NS_PER_MS);
     collector->options.warn(collector->options.context, text);
     tl_free(text);
 }

@@ -1,5 +1,6 @@
 #include "recorder/run.h"
 
+#include "base/clock.h"
 #include "base/replace.h"
 #include "base/text.h"
 #include "recorder/descriptors.h"
@@ -17,10 +18,9 @@
 #include <string.h>
 
 enum {
-    NS_PER_MS = 1000000,
     LONGEST_SLEEP_MS = 50,
-    QUIET_WAIT_NS = 200 * NS_PER_MS, /* for descendants, before saying so */
-    GRACE_NS = 1000 * NS_PER_MS,     /* for descendants, after an interrupt has killed the program */
+    QUIET_WAIT_NS = 200 * TL_NS_PER_MS, /* for descendants, before saying so */
+    GRACE_NS = 1000 * TL_NS_PER_MS,     /* for descendants, after an interrupt has killed the program */
 };
 
 struct run {
@@ -96,7 +96,7 @@ uint64_t tl_run_deadline(const struct tl_run_options *options) {
 
 long tl_run_sleep_ms(uint64_t deadline_ns) {
     uint64_t now = tl_monotonic_ns();
-    uint64_t left_ms = deadline_ns > now ? (deadline_ns - now) / NS_PER_MS + 1 : 0;
+    uint64_t left_ms = deadline_ns > now ? (deadline_ns - now) / TL_NS_PER_MS + 1 : 0;
     return (long)TL_MIN(left_ms, LONGEST_SLEEP_MS);
 }
 
@@ -178,7 +178,7 @@ static int record_to_the_end(struct run *run) {
         if (run->recording) step(run, now);
         if (!run->recording && !run->family.program) break;
         tl_arena_sleep(&run->view, bell,
-                       run->recording ? tl_run_sleep_ms(run->stop_at_ns) : GRACE_NS / NS_PER_MS);
+                       run->recording ? tl_run_sleep_ms(run->stop_at_ns) : GRACE_NS / TL_NS_PER_MS);
     }
     return run->failed ? TL_EXIT_RECORDER_FAILED : run->family.status;
 }

@@ -1,5 +1,6 @@
 #include "recorder/fallback/fallback.h"
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "recorder/fallback/timers.h"
 #include "recorder/fallback/waits.h"
@@ -8,7 +9,7 @@
 
 #include <string.h>
 
-enum { NS_PER_SECOND = 1000000000, SHORTEST_PAUSE_NS = 4000000 };
+enum { SHORTEST_PAUSE_NS = 4000000 };
 
 struct fallback {
     struct tl_witness witness;
@@ -54,7 +55,7 @@ static void *start(struct tl_source_context *context) {
         (struct tl_witness){.sink = context->sink, .stacks = tl_stacks_new(context->sink, options)};
     fallback->poller = (struct tl_poller){.poll = poll_all, .context = fallback};
     if (options->selection && !options->is_running &&
-        !tl_timers_open(&fallback->timers, options->view, NS_PER_SECOND / options->sample_hz))
+        !tl_timers_open(&fallback->timers, options->view, TL_NS_PER_S / options->sample_hz))
         fallback->poller.bell = &fallback->timers.samples->bell;
     tl_waits_begin(&fallback->waits, &fallback->witness, options->pid);
     explain(context, fallback->timers.samples);

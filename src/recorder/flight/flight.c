@@ -10,13 +10,13 @@
 #include <pthread.h>
 #include <time.h>
 
-#define NS_PER_MS UINT64_C(1000000)
-#define AFTER_NS (100 * NS_PER_MS)          /* kept after a slow span */
-#define LAG_NS (200 * NS_PER_MS)            /* by which samples may trail spans */
-#define LONGEST_SPAN_NS (30000 * NS_PER_MS) /* that a trigger can keep whole */
-#define NOTICE_NS (1000 * NS_PER_MS)        /* that a busy machine may take to show us the program's end */
-#define SAVE_INTERVAL_NS (1000 * NS_PER_MS) /* the least */
-#define PATIENCE_NS (10000 * NS_PER_MS)     /* for a trigger's name to appear, before saying so */
+#define MS ((uint64_t)TL_NS_PER_MS)
+#define AFTER_NS (100 * MS)          /* kept after a slow span */
+#define LAG_NS (200 * MS)            /* by which samples may trail spans */
+#define LONGEST_SPAN_NS (30000 * MS) /* that a trigger can keep whole */
+#define NOTICE_NS (1000 * MS)        /* that a busy machine may take to show us the program's end */
+#define SAVE_INTERVAL_NS (1000 * MS) /* the least */
+#define PATIENCE_NS (10000 * MS)     /* for a trigger's name to appear, before saying so */
 
 /* Causes of windows, beside the triggers' numbers. */
 enum { REQUESTED = TL_MAX_TRIGGERS, ENDED };
@@ -128,7 +128,7 @@ struct tl_flight *tl_flight_new(const struct tl_flight_options *options, const c
                                 void (*tell)(const char *text)) {
     struct timespec calendar;
     clock_gettime(CLOCK_REALTIME, &calendar);
-    uint64_t unix_ns = (uint64_t)calendar.tv_sec * 1000 * NS_PER_MS + (uint64_t)calendar.tv_nsec;
+    uint64_t unix_ns = (uint64_t)calendar.tv_sec * TL_NS_PER_S + (uint64_t)calendar.tv_nsec;
     struct tl_flight *flight = TL_NEW(struct tl_flight);
     *flight = (struct tl_flight){
         .options = options,
@@ -150,7 +150,7 @@ const struct tl_writer_outlet *tl_flight_outlet(struct tl_flight *flight) {
 }
 
 uint64_t tl_flight_flush_interval_ns(const struct tl_flight *flight) {
-    return TL_MIN(TL_MAX(flight->options->keep_ns / 8, 20 * NS_PER_MS), 500 * NS_PER_MS);
+    return TL_MIN(TL_MAX(flight->options->keep_ns / 8, 20 * MS), 500 * MS);
 }
 
 static void put_totals(struct tl_flight *flight, const struct tl_span_sums *open) {

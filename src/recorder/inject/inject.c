@@ -1,5 +1,6 @@
 #include "recorder/inject/inject.h"
 
+#include "base/clock.h"
 #include "base/syscall.h"
 #include "patch/stop.h"
 #include "recorder/inject/check.h"
@@ -17,7 +18,6 @@ enum {
     REVERT_PATIENCE_MS = 3000,
     UNMAP_PATIENCE_MS = 60,
     WATCH_NS = 50000000,
-    NS_PER_S = 1000000000,
 };
 
 struct tl_injection {
@@ -51,8 +51,8 @@ static int start_job(struct tl_injection *injection, int (*job)(struct tl_inject
 static int finish_job(struct tl_injection *injection) {
     uint64_t signals = tl_signals_block();
     for (struct timespec limit; !clock_gettime(CLOCK_REALTIME, &limit);) {
-        limit.tv_sec += (limit.tv_nsec + WATCH_NS) / NS_PER_S;
-        limit.tv_nsec = (limit.tv_nsec + WATCH_NS) % NS_PER_S;
+        limit.tv_sec += (limit.tv_nsec + WATCH_NS) / TL_NS_PER_S;
+        limit.tv_nsec = (limit.tv_nsec + WATCH_NS) % TL_NS_PER_S;
         if (pthread_timedjoin_np(injection->thread, NULL, &limit) != ETIMEDOUT) break;
         tl_arena_bell(injection->installation.view); /* a sign of life, for an agent that waits for plans */
         /* Seizing a thread waits for an exec, which waits for its tracer to reap the threads it has ended. */

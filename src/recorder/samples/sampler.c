@@ -2,6 +2,7 @@
  * may take long over a file's symbols, or wait for the sink, while a backlog builds up between them. */
 #include "recorder/samples/sampler.h"
 
+#include "base/clock.h"
 #include "base/syscall.h"
 #include "recorder/samples/following.h"
 #include "recorder/samples/sleepers.h"
@@ -12,7 +13,6 @@
 #include <string.h>
 
 enum {
-    NS_PER_SECOND = 1000000000,
     READ_INTERVAL_MS = 4,
     UNWIND_INTERVAL_NS = 25000000,
     MAX_BACKLOG_BYTES = 256 << 20, /* past it, stacks are dropped */
@@ -151,7 +151,7 @@ static void *start(struct tl_source_context *context) {
     const struct tl_recording_options *options = context->options;
     if (!options->sample_hz) return NULL;
     struct sampler *sampler = TL_NEW(struct sampler);
-    uint64_t period_ns = NS_PER_SECOND / options->sample_hz;
+    uint64_t period_ns = TL_NS_PER_S / options->sample_hz;
     int result =
         tl_perf_open(&sampler->perf, &(struct tl_perf_options){options->pid, period_ns, options->whole_system,
                                                                options->is_running});

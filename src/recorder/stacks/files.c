@@ -1,5 +1,6 @@
 #include "recorder/stacks/files.h"
 
+#include "base/clock.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "recorder/stacks/maps.h"
@@ -12,13 +13,11 @@
 
 #define DELETED " (deleted)"
 
-static const int64_t NS_PER_SECOND = 1000000000;
-
 uint64_t tl_file_time_ns(struct timespec time) {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     int64_t seconds = TL_MAX(TL_MIN(time.tv_sec, now.tv_sec + INT32_MAX), 0) - now.tv_sec;
-    int64_t ns = (int64_t)tl_monotonic_ns() + seconds * NS_PER_SECOND + time.tv_nsec - now.tv_nsec;
+    int64_t ns = (int64_t)tl_monotonic_ns() + seconds * TL_NS_PER_S + time.tv_nsec - now.tv_nsec;
     return ns > 0 ? (uint64_t)ns : 0;
 }
 

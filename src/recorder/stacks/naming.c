@@ -1,15 +1,14 @@
 #include "recorder/stacks/naming.h"
 
+#include "base/clock.h"
 #include "base/text.h"
 
 #include <signal.h>
 
 enum {
-    NS_PER_MS = 1000000,
-    NS_PER_SECOND = 1000 * NS_PER_MS,
-    IDLE_ROUND_NS = 50 * NS_PER_MS,
-    JIT_ROUND_NS = 5 * NS_PER_MS,   /* how closely the lines of a perf map are timed */
-    JIT_DELAY_NS = 300 * NS_PER_MS, /* for a name to come through a ring, and its process to be known */
+    IDLE_ROUND_NS = 50 * TL_NS_PER_MS,
+    JIT_ROUND_NS = 5 * TL_NS_PER_MS,   /* how closely the lines of a perf map are timed */
+    JIT_DELAY_NS = 300 * TL_NS_PER_MS, /* for a name to come through a ring, and its process to be known */
 };
 
 typedef TL_ARRAY(struct tl_naming_job) errands;
@@ -115,7 +114,7 @@ static void run_sent_before(struct tl_naming *naming, errands *queue, uint64_t n
 /* Returns whether this is the last round. */
 static bool wait_and_take(struct tl_naming *naming, uint64_t wait_ns) {
     uint64_t until = tl_monotonic_ns() + wait_ns;
-    struct timespec deadline = {(time_t)(until / NS_PER_SECOND), (long)(until % NS_PER_SECOND)};
+    struct timespec deadline = {(time_t)(until / TL_NS_PER_S), (long)(until % TL_NS_PER_S)};
     pthread_mutex_lock(&naming->lock);
     if (!naming->is_finishing)
         pthread_cond_clockwait(&naming->finishing, &naming->lock, CLOCK_MONOTONIC, &deadline);
@@ -138,7 +137,7 @@ static void *run(void *context) {
         TL_EACH (file, &naming->jit_files) has_files |= tl_jit_file_read(*file, naming->sink);
         run_sent_before(naming, &naming->jit_names, now - JIT_DELAY_NS / 2, add_jit_name);
         run_sent_before(naming, &naming->waiting, now - JIT_DELAY_NS, write_event);
-        if (now - naming->revised_ns < NS_PER_SECOND) continue;
+        if (now - naming->revised_ns < TL_NS_PER_S) continue;
         tl_frames_revise(naming->frames);
         naming->revised_ns = now;
     }
