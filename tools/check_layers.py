@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from typing import Iterator
 
-INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^/">]+)/')
+INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)')
 
 
 def folder_order() -> list[str]:
@@ -20,11 +20,14 @@ def violations(path: Path, order: list[str]) -> Iterator[str]:
     if folder not in order:
         yield f"{path}: src/{folder} is not among the folders in CMakeLists.txt"
         return
-    forbidden = ["..", *order[order.index(folder) + 1:]]
+    later = order[order.index(folder) + 1:]
     for number, line in enumerate(path.read_text().splitlines(), 1):
         included = INCLUDE.match(line)
-        if included and included[1] in forbidden:
-            yield f"{path}:{number}: {folder}/ may not include from {included[1]}/"
+        parts = Path(included[1]).parts if included else ()
+        if ".." in parts:
+            yield f"{path}:{number}: an include names its file from src/, with no .."
+        elif len(parts) > 1 and parts[0] in later:
+            yield f"{path}:{number}: {folder}/ may not include from {parts[0]}/"
 
 
 def main(names: list[str]) -> int:

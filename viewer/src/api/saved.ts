@@ -1,7 +1,6 @@
 // The replies that `export --to html` has put into the page, each in a script element that names its target.
 
-import type { Range, State } from "../base/store";
-import { type Parameters, queryOf, Refusal, type Source } from "./source";
+import { type Parameters, queryOf, type Range, Refusal, type Selection, type Source } from "./source";
 
 /** Their replies can be drawn at any scale, so the closest will do. */
 const TIMELINE_ROUTES = ["overview", "spans", "tracks"];
@@ -48,7 +47,7 @@ export class SavedReplies {
   }
 
   /** The part of the capture that was exported. */
-  get selection(): Pick<State, "view" | "range" | "threads"> {
+  get selection(): Selection & { view: Range | null } {
     const parameters = this.all.find((saved) => saved.route === "report")?.parameters;
     const range = parameters?.has("since") ? rangeOf(parameters) : null;
     return { view: range, range, threads: parameters?.get("threads")?.split(",").map(Number) ?? [] };

@@ -1,6 +1,17 @@
 // Where replies come from. src/cli/view/ has the routes.
 
-import type { State } from "../base/store";
+export interface Range {
+  since: number;
+  until: number;
+}
+
+/** What the panels cover. */
+export interface Selection {
+  /** Null for all of the capture. */
+  range: Range | null;
+  /** Ids; empty for all threads. */
+  threads: number[];
+}
 
 export type Parameters = Record<string, string | number | number[] | undefined>;
 
@@ -34,9 +45,8 @@ export async function fromServer<Reply>(route: string, parameters: Parameters = 
   return (await response.json()) as Reply;
 }
 
-/** The range and the threads that the user has selected. */
-export function selectionOf(state: Readonly<State>): Parameters {
-  return { since: state.range?.since, until: state.range?.until, threads: state.threads };
+export function selectionOf({ range, threads }: Readonly<Selection>): Parameters {
+  return { since: range?.since, until: range?.until, threads };
 }
 
 /** Runs one job at a time, and of those that wait only the last. Meanwhile `owner` is marked as busy. */

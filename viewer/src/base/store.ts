@@ -1,9 +1,8 @@
 // What the user is looking at. All of it goes into the URL. Times are nanoseconds since the start.
 
-export interface Range {
-  since: number;
-  until: number;
-}
+import type { Range, Selection } from "../api/source";
+
+export type { Range };
 
 /** One span, mark or frame. */
 export interface CallRef {
@@ -14,13 +13,9 @@ export interface CallRef {
   isFrame: boolean;
 }
 
-export interface State {
+export interface State extends Selection {
   /** What the timeline shows; null for all of it. */
   view: Range | null;
-  /** What the panels cover; null for all of it. */
-  range: Range | null;
-  /** The ids of the threads that the panels cover; empty for all. */
-  threads: number[];
   call: CallRef | null;
   /** The site that is chosen in the table, or 0. */
   site: number;
