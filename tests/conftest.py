@@ -12,7 +12,7 @@ pytest.register_assert_rewrite("support")
 
 from support.emulation import BUILD  # noqa: E402
 from support.process import run, succeed  # noqa: E402
-from support.programs import ROOT, Builder  # noqa: E402
+from support.programs import ROOT, Builder, built_library  # noqa: E402
 from support.tickline import Tickline  # noqa: E402
 
 NOBODY = 65534
@@ -105,4 +105,4 @@ def linking(tickline):
     lib = tickline.binary.parents[1] / "lib"
     include = f"-I{ROOT / 'include'}"
     return {"static": [include, str(lib / "libtickline.a")],
-            "shared": [include, f"-L{lib}", f"-Wl,-rpath,{lib}", "-ltickline"]}
+            "shared": built_library("tickline")}

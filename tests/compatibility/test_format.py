@@ -7,7 +7,7 @@ import pytest
 
 from support.baseline import KEPT
 from support.process import succeed
-from support.programs import ROOT
+from support.programs import ROOT, built_library
 from support.viewer import serving
 
 INVENTED = KEPT / "invented-1.tick"
@@ -22,10 +22,8 @@ SPANS = {"serve": (10, 0, 20_900_000, 200_000, 20_000_000, 10_000_000),
 
 
 @pytest.fixture
-def records(build, tickline):
-    lib = tickline.binary.parents[1] / "lib"
-    program = build("compatibility/print_records.c", f"-I{ROOT}/include", f"-L{lib}", f"-Wl,-rpath,{lib}",
-                    "-ltickline-capture")
+def records(build):
+    program = build("compatibility/print_records.c", *built_library("tickline-capture"))
     return lambda path: succeed([program, path]).splitlines()
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from support.process import run
-from support.programs import ROOT
+from support.programs import built_library
 from support.tickline import MS
 
 US = 1000
@@ -47,9 +47,7 @@ class Comparison:
 @pytest.fixture
 def diff(tickline, build):
     """Writes the captures `old` and `new`, and compares them with a gate."""
-    library = tickline.binary.parents[1] / "lib"
-    writer = build("diff/scripted.c", f"-I{ROOT / 'include'}", f"-L{library}", f"-Wl,-rpath,{library}",
-                   "-ltickline-capture")
+    writer = build("diff/scripted.c", *built_library("tickline-capture"))
 
     def compare(old, new, limit=10):
         for name, script in (("old", old), ("new", new)):

@@ -8,7 +8,7 @@ import pytest
 
 from support.emulation import PROCESSOR
 from support.process import ENVIRONMENT, run, succeed
-from support.programs import ROOT, need
+from support.programs import ROOT, installed_library, need
 from support.tickline import Tickline
 
 SOURCES = {
@@ -82,15 +82,7 @@ def check(program, tickline, is_shared):
 
 
 def check_pkg_config(prefix, tickline, compiler, source, module, is_shared):
-    def ask(*question):
-        folder, = prefix.glob("**/pkgconfig")
-        variables = {**ENVIRONMENT, "PKG_CONFIG_PATH": folder}
-        return succeed([need("pkg-config"), *question, module], env=variables).split()
-
-    if is_shared:
-        flags = [*ask("--cflags", "--libs"), "-Wl,-rpath," + ask("--variable=libdir")[0]]
-    else:
-        flags = ["-static", *ask("--cflags", "--libs", "--static")]
+    flags = installed_library(prefix, is_shared, module)
     succeed([need(compiler), source, *flags, "-Wl,--fatal-warnings", "-o", "program"])
     check("./program", tickline, is_shared)
 

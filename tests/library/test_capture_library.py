@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from support.process import ENVIRONMENT, run, succeed
-from support.programs import ROOT, need
+from support.process import run, succeed
+from support.programs import ROOT, installed_library, need
 from support.tickline import MS
 
 EXAMPLES = ROOT / "examples/capture"
@@ -17,23 +17,11 @@ CAPTURES = ROOT / "tests/captures"
 STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
 
 
-def link_flags(prefix, is_shared, *modules):
-    folder, = prefix.glob("**/pkgconfig")
-
-    def ask(*question):
-        variables = {**ENVIRONMENT, "PKG_CONFIG_PATH": folder}
-        return succeed([need("pkg-config"), *question], env=variables).split()
-
-    if is_shared:
-        return [*ask("--cflags", "--libs", *modules), f"-Wl,-rpath,{folder.parent}"]
-    return ["-static", *ask("--cflags", "--libs", "--static", *modules)]
-
-
 @pytest.fixture(scope="module")
 def reader(prefix, public_directory):
     program = public_directory / "read-example"
     succeed([need("gcc"), "-std=c11", *STRICT, EXAMPLES / "read.c",
-             *link_flags(prefix, True, "tickline-capture"), "-o", program])
+             *installed_library(prefix, True, "tickline-capture"), "-o", program])
     return program
 
 
@@ -52,7 +40,7 @@ def records(reader, path):
 @pytest.mark.parametrize("is_shared", [True, False])
 def test_what_is_written_is_reported_and_read(prefix, tickline, reader, is_shared):
     succeed([need("gcc"), "-std=c11", *STRICT, EXAMPLES / "write.c",
-             *link_flags(prefix, is_shared, "tickline-capture"), "-o", "write"])
+             *installed_library(prefix, is_shared, "tickline-capture"), "-o", "write"])
     succeed(["./write"])
     report = tickline.whole_report()
     assert (report.span("request")["total_ns"], report.span("request")["self_ns"]) == (80 * MS, 30 * MS)

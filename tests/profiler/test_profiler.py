@@ -7,7 +7,7 @@ import pytest
 
 from support.emulation import EMULATED, PROCESSOR
 from support.process import ENVIRONMENT, run, succeed
-from support.programs import PROGRAMS, ROOT, directives, need
+from support.programs import PROGRAMS, ROOT, built_library, directives, need
 
 AWKWARD = """alternate_stack.c backtrace.c cold_parts.c computed_goto.c coroutine_migration.c coroutines.c
              custom_malloc.c deep_recursion.c errno.c exceptions.cpp exceptions_static_runtime.cpp
@@ -32,7 +32,7 @@ EXACT = scenes("figures.c", "inspectors.c", "flow.cpp")
 def program(tickline, build):
     lib = tickline.binary.parents[1] / "lib"
     decoder = ["-lZydis"] if PROCESSOR == "x86_64" else []
-    links = {"shared": [f"-L{lib}", f"-Wl,-rpath,{lib}", "-ltickline-profiler"],
+    links = {"shared": built_library("tickline-profiler"),
              "static": [str(lib / "libtickline-profiler.a"), "-ldw", "-lelf", "-lz", *decoder, "-liberty"]}
 
     def make(name, link="shared", *flags):

@@ -8,15 +8,14 @@ from xml.etree import ElementTree
 import pytest
 
 from support.process import succeed
-from support.programs import ROOT
+from support.programs import built_library
 
 LINKS = 2048
 
 
 @pytest.fixture
-def play(tickline, build):
-    lib = tickline.binary.parents[1] / "lib"
-    linking = [f"-I{ROOT / 'include'}", f"-L{lib}", f"-Wl,-rpath,{lib}", "-ltickline-profiler"]
+def play(build):
+    linking = built_library("tickline-profiler")
 
     def run(form, *steps):
         with_links = ["-DWITH_LINKS", "-O0", "-g0"] if {"deep", "wide", "busy"} & set(steps) else []

@@ -2,8 +2,8 @@
 
 import pytest
 
-from support.process import ENVIRONMENT, succeed
-from support.programs import ROOT, need
+from support.process import succeed
+from support.programs import ROOT, installed_library, need
 
 EXAMPLE = ROOT / "examples/profiler"
 WORST = "a" * 18 + "b"
@@ -11,11 +11,8 @@ LINES = "\n".join(["aaaa", "hello", WORST, "aa", "xy"]) + "\n"
 
 
 def by_pkg_config(prefix):
-    folder, = prefix.glob("**/pkgconfig")
-    flags = succeed([need("pkg-config"), "--cflags", "--libs", "tickline-profiler"],
-                    env={**ENVIRONMENT, "PKG_CONFIG_PATH": folder}).split()
-    succeed([need("gcc"), "-std=c11", "-Wall", "-Wextra", "-Werror", EXAMPLE / "worst_regex.c", *flags,
-             f"-Wl,-rpath,{folder.parent}", "-o", "worst_regex"])
+    succeed([need("gcc"), "-std=c11", "-Wall", "-Wextra", "-Werror", EXAMPLE / "worst_regex.c",
+             *installed_library(prefix, True, "tickline-profiler"), "-o", "worst_regex"])
 
 
 def by_cmake(prefix):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from support.attaching import ask
 from support.process import ENVIRONMENT, TIMEOUT, finish, read_line, run, started, wait_until
 from support.terminal import on_terminal
 from support.tickline import Tickline
@@ -15,13 +16,6 @@ from support.tickline import Tickline
 
 def work_done(report):
     return report.calls("left") + report.calls("right")
-
-
-def tell(process, word):
-    """Gives a running steered.c one word, and waits until it has obeyed."""
-    process.stdin.write(f"{word}\n")
-    process.stdin.flush()
-    return read_line(process)
 
 
 def test_standard_streams_pass_through(tickline):
@@ -114,7 +108,7 @@ def test_ctrl_c_reaches_the_program_and_the_capture_is_whole(tickline, build, wo
 
 def test_sigterm_to_the_recorder_leaves_a_whole_capture(tickline, build):
     with started(tickline.record_command([build("steered.c")])) as recorder:
-        tell(recorder, 1000)
+        ask(recorder, 1000)
         recorder.terminate()
         wait_until(lambda: recorder.poll() is not None)
     assert work_done(tickline.whole_report()) == 1000
@@ -146,8 +140,8 @@ def test_children_of_the_shell_that_ran_us_are_not_waited_for(tickline):
 
 def test_sigkill_of_the_program_keeps_every_call(tickline, build):
     with started(tickline.record_command([build("steered.c")])) as recorder:
-        tell(recorder, 1_234_567)
-        os.kill(int(tell(recorder, "wait")), signal.SIGKILL)
+        ask(recorder, 1_234_567)
+        os.kill(int(ask(recorder, "wait")), signal.SIGKILL)
         assert finish(recorder).status == 137
     report = tickline.whole_report()
     assert work_done(report) == 1_234_567
@@ -158,11 +152,11 @@ def test_sigkill_of_the_program_keeps_every_call(tickline, build):
 
 def test_sigkill_of_the_recorder_leaves_the_program_running(tickline, build):
     with started(tickline.record_command([build("steered.c")])) as recorder:
-        pid = tell(recorder, 5_000_000)
+        pid = ask(recorder, 5_000_000)
         wait_until(lambda: Path("capture.tick").exists() and Path("capture.tick").stat().st_size > 300_000)
         recorder.kill()
         # Far more than a ring holds, with nobody left to drain it.
-        assert tell(recorder, 5_000_000) == pid
+        assert ask(recorder, 5_000_000) == pid
         assert finish(recorder, "1").out == f"{pid}\n"
     report = tickline.report()
     assert not report["complete"] and 0 < work_done(report) <= 5_000_000
@@ -171,9 +165,9 @@ def test_sigkill_of_the_recorder_leaves_the_program_running(tickline, build):
 @pytest.mark.parametrize("flags", [["--drop"], []], ids=["drop", "wait"])
 def test_a_stalled_recorder_loses_events_and_says_so(tickline, build, flags):
     with started(tickline.record_command([build("steered.c")], "-f", "*", *flags)) as recorder:
-        tell(recorder, 1)
+        ask(recorder, 1)
         recorder.send_signal(signal.SIGSTOP)
-        tell(recorder, 3_000_000)
+        ask(recorder, 3_000_000)
         recorder.send_signal(signal.SIGCONT)
         assert finish(recorder, "exit").status == 7
     report = tickline.report()
@@ -186,7 +180,7 @@ def test_duration_ends_the_capture_but_not_the_program(tickline, build):
     with started(command) as recorder:
         read_line(recorder)
         wait_until(lambda: '"complete":true' in "".join(tickline("report", "--json").out.split()))
-        tell(recorder, 2_000_000)
+        ask(recorder, 2_000_000)
         assert finish(recorder, "exit").status == 7
     assert work_done(tickline.whole_report()) == 1000
 

@@ -5,14 +5,13 @@ import re
 import pytest
 
 from support.process import succeed
-from support.programs import ROOT
+from support.programs import built_library
 from support.tickline import MS
 
 
 @pytest.fixture
-def write(build, prefix):
-    library, = prefix.glob("**/libtickline-capture.so")
-    return build("known_stacks.c", f"-I{ROOT / 'include'}", str(library), f"-Wl,-rpath,{library.parent}")
+def write(build):
+    return build("known_stacks.c", *built_library("tickline-capture"))
 
 
 @pytest.fixture(autouse=True)

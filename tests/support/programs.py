@@ -10,8 +10,8 @@ from typing import Sequence
 
 import pytest
 
-from support.emulation import EMULATED, ROOT
-from support.process import run, succeed
+from support.emulation import BUILD, EMULATED, ROOT
+from support.process import ENVIRONMENT, run, succeed
 
 PROGRAMS = ROOT / "tests/programs"
 COMPILERS = {"gcc": {".c": "gcc", ".cpp": "g++"}, "clang": {".c": "clang", ".cpp": "clang++"}}
@@ -26,6 +26,24 @@ def redis_server() -> str:
     """One binary is both the checker and the server, and tells by its name."""
     Path("redis-server").symlink_to(need("redis-check-rdb"))
     return "./redis-server"
+
+
+def built_library(name: str) -> list[str]:
+    """The compiler's flags for a shared library of the build under test."""
+    return [f"-I{ROOT}/include", f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", f"-l{name}"]
+
+
+def installed_library(prefix: Path, is_shared: bool, *modules: str) -> list[str]:
+    """The compiler's flags, as pkg-config gives them for an installation."""
+    folder, = prefix.glob("**/pkgconfig")
+
+    def ask(*question: str) -> list[str]:
+        variables = {**ENVIRONMENT, "PKG_CONFIG_PATH": folder}
+        return succeed([need("pkg-config"), *question], env=variables).split()
+
+    if is_shared:
+        return [*ask("--cflags", "--libs", *modules), "-Wl,-rpath," + ask("--variable=libdir", modules[0])[0]]
+    return ["-static", *ask("--cflags", "--libs", "--static", *modules)]
 
 
 def directives(source: Path, key: str) -> list[list[str]]:

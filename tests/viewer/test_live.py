@@ -2,6 +2,7 @@
 
 import signal
 
+from support.attaching import send
 from support.process import TIMEOUT, finish, read_line, started, wait_until
 from support.programs import ROOT
 from support.viewer import Server
@@ -11,11 +12,6 @@ def watch(recorder):
     line = recorder.stderr.readline()
     assert line.startswith("tickline: watch at http://127.0.0.1:"), line
     return Server(line.split()[-1])
-
-
-def tell(recorder, word):
-    recorder.stdin.write(f"{word}\n")
-    recorder.stdin.flush()
 
 
 def calls(server):
@@ -32,10 +28,10 @@ def test_the_page_follows_a_recording(tickline, build, page):
         shown = lambda: page.texts("[data-list=functions] .body [data-key=calls]")  # noqa: E731
         wait_until(lambda: shown() == ["1"])
         assert page.find("header .live").is_displayed()
-        tell(recorder, "5 5")
+        send(recorder, "5 5")
         wait_until(lambda: shown() == ["3"])
 
-        tell(recorder, "exit")
+        send(recorder, "exit")
         wait_until(lambda: not page.find("header .live").is_displayed() and not page.texts(".warnings li"))
         assert server.ask("report") == tickline.whole_report()
         page.driver.get("about:blank")

@@ -9,7 +9,7 @@ import pytest
 
 from support import prof_file
 from support.process import succeed, wait_until
-from support.programs import ROOT
+from support.programs import ROOT, built_library
 from support.tickline import MS
 
 GAME = ROOT / "tests/captures/game-2.1.prof"
@@ -22,10 +22,9 @@ WIDE = 6000
 
 
 @pytest.fixture(scope="module")
-def known(build, prefix, tmp_path_factory):
+def known(build, tmp_path_factory):
     """Samples and waits with known weights; and in the second, samples with no period."""
-    library, = prefix.glob("**/libtickline-capture.so")
-    write = build("known_stacks.c", f"-I{ROOT / 'include'}", str(library), f"-Wl,-rpath,{library.parent}")
+    write = build("known_stacks.c", *built_library("tickline-capture"))
     folders = [tmp_path_factory.mktemp("stacks") for _ in range(2)]
     succeed([write], cwd=folders[0])
     succeed([write, "untimed"], cwd=folders[1])
