@@ -27,6 +27,7 @@ test_arm_briefly() {
         "$awkward"::test_same_behaviour_and_exact_counts
         --deselect "$awkward::test_same_behaviour_and_exact_counts[many_threads]"
         "$awkward"::test_exact_counts_with_signed_returns\[{backtrace,exceptions,longjmp}\]
+        'tests/record/test_random_code.py::test_same_results_and_exact_counts[0]'
         tests/arm/test_captures.py::test_both_builds_give_the_same_report
         tests/arm/test_hooks.py::test_scalable_vectors_outlive_the_slow_way
         'tests/arm/test_samples.py::test_stacks_are_whole[-mbranch-protection=standard]'
@@ -47,6 +48,6 @@ test_arm_briefly() {
 # The other tests need ptrace, perf events or programs of the host. ARGS that name no test narrow these.
 test_arm_fully() {
     local tests=(tests/{arm,arguments,heap,io,library,meters,profiler,zones} tests/easy/test_drop_in.py
-        tests/record/test_awkward.py tests/runtimes/test_event_api.py)
+        tests/record/test_{awkward,random_code}.py tests/runtimes/test_event_api.py)
     test_emulated . -o testpaths="${tests[*]}" "$@"
 }
