@@ -23,13 +23,9 @@ void tl_stack_functions_release(struct tl_stack_functions *functions) {
     tl_map_release(&functions->by_name);
 }
 
-static uint64_t hash_text(uint64_t seed, const char *text) {
-    return tl_hash_bytes(seed, text, strlen(text) + 1);
-}
-
 static uint32_t add(struct tl_stack_functions *functions, const struct tl_stack_frame_record *frame,
                     const char *module) {
-    uint64_t name_key = hash_text(hash_text(0, module), frame->function);
+    uint64_t name_key = tl_hash_text(tl_hash_text(0, module), frame->function);
     uint64_t namesake = tl_map_get(&functions->by_name, name_key);
     if (namesake) functions->functions.items[namesake].has_namesake = true;
     tl_map_set(&functions->by_name, name_key, functions->functions.count);
@@ -49,8 +45,8 @@ uint32_t tl_stack_function_for(struct tl_stack_functions *functions,
                                const struct tl_stack_frame_record *frame) {
     /* One file may have several records, as when both hooks and samples name it. */
     const struct tl_module_record *module = tl_capture_module(functions->capture, frame->module);
-    uint64_t key = hash_text(hash_text(0, module->name), module->path);
-    key = hash_text(hash_text(key, frame->function), frame->symbol);
+    uint64_t key = tl_hash_text(tl_hash_text(0, module->name), module->path);
+    key = tl_hash_text(tl_hash_text(key, frame->function), frame->symbol);
     uint32_t index = (uint32_t)tl_map_get(&functions->by_symbol, key);
     if (!index) {
         index = add(functions, frame, module->name);

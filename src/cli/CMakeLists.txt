@@ -9,13 +9,12 @@ function(tickline_command)
     target_link_libraries(tickline PRIVATE ${arg_USES})
 endfunction()
 
-tickline_command(report.c report/sections.c report/counters.c report/frames.c report/instants.c report/messages.c report/by_argument.c report/meters.c
-    report/overview.c report/refused.c report/section.c report/spans.c report/tree.c report/values.c
-    report/branches.c report/collections.c report/off_cpu.c report/samples.c report/stack_views.c)
-tickline_command(report/io.c report/shares.c)
-tickline_command(report/chart.c report/heap.c)
-tickline_command(record.c USES tl_recorder)
-tickline_command(flight_options.c report/kept.c)
+tickline_command(report.c
+    report/branches.c report/by_argument.c report/chart.c report/collections.c report/counters.c report/frames.c
+    report/heap.c report/instants.c report/io.c report/kept.c report/messages.c report/meters.c report/off_cpu.c
+    report/overview.c report/refused.c report/samples.c report/section.c report/sections.c report/shares.c
+    report/spans.c report/stack_views.c report/tree.c report/values.c)
+tickline_command(record.c flight_options.c USES tl_recorder)
 tickline_command(list.c USES tl_plan tl_recorder)
 tickline_command(export.c export/flame_graph.c export/html.c export/svg.c USES tl_export)
 tickline_command(push.c USES tl_push)
@@ -27,7 +26,11 @@ tickline_command(diff.c diff/json.c diff/text.c)
 
 include(${PROJECT_SOURCE_DIR}/cmake/Viewer.cmake)
 tickline_embed_page(view/page.c)
-tickline_command(view.c view/capture.c view/page.c view/report.c view/routes.c view/snapshot.c view/viewer.c USES tl_server)
-foreach(routes spans tracks calls stacks)
-    add_subdirectory(view/${routes})
-endforeach()
+tickline_command(view.c
+    view/capture.c view/page.c view/report.c view/routes.c view/snapshot.c view/viewer.c
+    view/calls/call.c view/calls/durations.c view/calls/functions.c view/calls/replies.c view/calls/routes.c
+    view/calls/slowest.c
+    view/spans/routes.c
+    view/stacks/routes.c view/stacks/trees.c
+    view/tracks/routes.c view/tracks/spelling.c
+    USES tl_server)

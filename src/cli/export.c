@@ -126,7 +126,7 @@ static const struct format *find_format(const struct tl_command *command, const 
     struct tl_buffer known = {0};
     for (size_t i = 0; i < TL_COUNT(formats); i++) {
         if (i) tl_put(&known, ", ", 2);
-        tl_put(&known, formats[i].name, strlen(formats[i].name));
+        tl_put_chars(&known, formats[i].name);
     }
     if (name)
         tl_usage_error(command, "'%s' is not a format; there are: %.*s", name, (int)known.size, known.bytes);

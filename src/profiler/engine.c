@@ -3,6 +3,7 @@
 
 #include "base/syscall.h"
 #include "patch/bare.h"
+#include "patch/stack.h"
 #include "plan/callees.h"
 #include "profiler/threads.h"
 #include "profiler/user_code.h"
@@ -150,7 +151,7 @@ bool tl_engine_follow(const struct tl_tap *tap) {
         pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
         if (!stack) stack = tl_pages_map(PLANNING_STACK_SIZE);
         if (stack && !tl_map_get(&lost_targets, following.target))
-            tl_run_on_stack(stack + PLANNING_STACK_SIZE, follow, &following);
+            tl_call_on_stack(&following, follow, stack + PLANNING_STACK_SIZE);
         pthread_setcancelstate(cancel_state, NULL);
         pthread_mutex_unlock(&lock);
     }

@@ -28,7 +28,6 @@ uint64_t tl_saved_vector(const void *vectors, unsigned index);
 bool tl_is_signal_context(const ucontext_t *context);
 /* Whether a frame at this address of code is the one above a handler. `restorer` is glibc's, or 0. */
 bool tl_returns_from_signal(uint64_t address, uint64_t restorer);
-void tl_run_on_stack(void *top, void (*run)(void *context), void *context);
 
 /* The part of tl_run_user_code that all processors share. */
 static inline void tl_run_muted(void (*run)(void *context, const void *vectors), void *context,

@@ -7,21 +7,20 @@ tickline_library(tl_recorder_stacks stacks/files.c stacks/frames.c stacks/jit.c 
     stacks/maps.c stacks/naming.c stacks/space.c stacks/stacks.c stacks/stubs.c stacks/frame_pointer.c runtimes.c companions.c
     USES tl_recorder_sink tl_plan tl_symbols tl_format Threads::Threads)
 
-tickline_library(tl_recorder budget.c descriptors.c environment.c family.c launch.c metadata.c program.c
-    recording.c run.c signals.c
+tickline_library(tl_recorder
+    abilities.c budget.c descriptors.c environment.c family.c launch.c metadata.c perf_access.c program.c recording.c
+    run.c signals.c
+    attach/attach.c attach/linked.c attach/target.c attach/workers.c
+    fallback/fallback.c fallback/timers.c fallback/waits.c fallback/witness.c
+    flight/flight.c flight/records.c flight/save.c flight/store.c flight/watch.c
+    heap/heap.c heap/names.c
+    inject/check.c inject/image.c inject/inject.c inject/install.c inject/layout.c inject/maps.c inject/places.c
+    inject/resident.c inject/session.c inject/tracee.c inject/${TICKLINE_CPU}/cpu.c inject/${TICKLINE_CPU}/trampoline.S
+    polled/counters.c polled/descendants.c polled/poller.c polled/readings.c
+    samples/following.c samples/happening.c samples/intake.c samples/perf.c samples/sampler.c samples/sleepers.c
+    samples/timeline.c samples/${TICKLINE_CPU}/registers.c
+    sysprof/offer.c sysprof/receiver.c sysprof/ring.c
     USES tl_recorder_hooks tl_recorder_stacks tl_analysis tl_capture tl_pairing tl_symbols Threads::Threads)
-target_sources(tl_recorder PRIVATE attach/attach.c attach/linked.c attach/target.c attach/workers.c)
-target_sources(tl_recorder PRIVATE heap/heap.c heap/names.c)
-target_sources(tl_recorder PRIVATE flight/flight.c flight/records.c flight/save.c flight/store.c flight/watch.c)
-target_sources(tl_recorder PRIVATE sysprof/offer.c sysprof/receiver.c sysprof/ring.c)
-target_sources(tl_recorder PRIVATE samples/happening.c samples/intake.c samples/perf.c samples/sampler.c
-    samples/following.c samples/sleepers.c samples/timeline.c samples/${TICKLINE_CPU}/registers.c)
-target_sources(tl_recorder PRIVATE polled/counters.c polled/descendants.c polled/poller.c
-    polled/readings.c abilities.c perf_access.c fallback/fallback.c fallback/timers.c fallback/waits.c
-    fallback/witness.c)
-target_sources(tl_recorder PRIVATE inject/check.c inject/image.c inject/inject.c inject/install.c inject/layout.c
-    inject/maps.c inject/places.c inject/resident.c inject/session.c inject/tracee.c
-    inject/${TICKLINE_CPU}/cpu.c inject/${TICKLINE_CPU}/trampoline.S)
 
 file(RELATIVE_PATH libdir_from_bindir ${full_BINDIR} ${full_LIBDIR})
 set_source_files_properties(companions.c PROPERTIES COMPILE_DEFINITIONS

@@ -4,6 +4,8 @@
 
 #include "base/error.h"
 
+#define TL_AGENT_FILE "libtickline-agent.so"
+
 /* Gives a path for that file, which the caller frees, that needs no quoting in a variable. It may depend on
  * `*fd`, which is to stay open until the recording ends, or is -1. `what` names the file in the error. */
 int tl_companion_find(const char *file, const char *what, char **path, int *fd, struct tl_error *error);

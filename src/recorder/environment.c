@@ -19,7 +19,7 @@ static const char *other_preloads(const struct tl_environment *environment) {
 
 static int add_preload(struct tl_environment *environment, struct tl_error *error) {
     char *path = NULL;
-    int result = tl_companion_find("libtickline-agent.so", "agent", &path, &environment->agent_fd, error);
+    int result = tl_companion_find(TL_AGENT_FILE, "agent", &path, &environment->agent_fd, error);
     if (result) return result;
     const char *others = other_preloads(environment);
     environment->preload = tl_format(PRELOAD "%s%s%s", path, *others ? ":" : "", others);

@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 #include <zlib.h>
@@ -71,16 +72,12 @@ bool tl_elf_read(const struct tl_elf_file *file, uint64_t offset, void *out, siz
 }
 
 char *tl_elf_build_id(const struct tl_elf_file *file) {
-    static const char digits[] = "0123456789abcdef";
     const void *found = NULL;
     ssize_t size = dwelf_elf_gnu_build_id(file->elf, &found);
     if (size <= 0) return tl_strdup("");
     const uint8_t *bytes = found;
     char *text = tl_alloc((size_t)size + 1, 2);
-    for (ssize_t i = 0; i < size; i++) {
-        text[2 * i] = digits[bytes[i] >> 4];
-        text[2 * i + 1] = digits[bytes[i] & 15];
-    }
+    for (ssize_t i = 0; i < size; i++) snprintf(text + 2 * i, 3, "%02x", bytes[i]);
     return text;
 }
 

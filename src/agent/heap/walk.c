@@ -2,15 +2,13 @@
 
 #include "agent/heap/code.h"
 #include "base/syscall.h"
+#include "patch/stack.h"
 #include "ring/writer.h"
 #include "unwind/native.h"
 
 #include <errno.h>
 
 enum { PAGE = 4096, LONGEST_STRETCH = 256 * PAGE, FRAME_REACH = 128 };
-
-/* In spare_stack.S. */
-void tl_call_on_stack(void *argument, void (*function)(void *), void *top);
 
 /* Pages around this thread's stack pointer that have been found readable. */
 static __thread struct { uint64_t low, high; } readable __attribute__((tls_model("initial-exec")));

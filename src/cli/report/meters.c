@@ -38,10 +38,7 @@ static int compare_costs(const void *left, const void *right, void *context) {
     const struct tl_site_cost *a = left;
     const struct tl_site_cost *b = right;
     int order = TL_COMPARE(sort_value(b, report->sort), sort_value(a, report->sort));
-    if (!order)
-        order = strcmp(tl_capture_site(report->capture, a->site)->name,
-                       tl_capture_site(report->capture, b->site)->name);
-    return order ? order : TL_COMPARE(a->site, b->site);
+    return order ? order : tl_report_compare_names(report, a->site, b->site);
 }
 
 static void add_group(struct tl_report *report, const struct tl_report_group *group, group_list *groups) {

@@ -94,3 +94,9 @@ json_t *tl_json_thread_item(const struct tl_report *report, json_t *root,
     json_object_set(report->thread_items, id, item);
     return item;
 }
+
+int tl_report_compare_names(const struct tl_report *report, uint32_t site, uint32_t other) {
+    int order =
+        strcmp(tl_capture_site(report->capture, site)->name, tl_capture_site(report->capture, other)->name);
+    return order ? order : TL_COMPARE(site, other);
+}

@@ -75,6 +75,9 @@ void tl_report_table(const struct tl_report *report, const char *title, struct t
 /* A cell that names a thread; blank for thread 0, or if the capture has just one. */
 void tl_table_thread(struct tl_table *table, const struct tl_capture *capture, uint32_t id);
 
+/* The order of rows whose figures are equal. */
+int tl_report_compare_names(const struct tl_report *report, uint32_t site, uint32_t other);
+
 /* How much of the capture the range covers. */
 uint64_t tl_report_length_ns(const struct tl_report *report);
 

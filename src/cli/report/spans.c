@@ -40,10 +40,7 @@ static int compare_sites(const void *left, const void *right, void *context) {
     const struct tl_site_stats *a = left;
     const struct tl_site_stats *b = right;
     int order = TL_COMPARE(sort_value(b, report->sort), sort_value(a, report->sort));
-    if (!order)
-        order = strcmp(tl_capture_site(report->capture, a->site)->name,
-                       tl_capture_site(report->capture, b->site)->name);
-    return order ? order : TL_COMPARE(a->site, b->site);
+    return order ? order : tl_report_compare_names(report, a->site, b->site);
 }
 
 static struct tl_span_stats sorted_stats(struct tl_report *report, const struct tl_selection *selection) {

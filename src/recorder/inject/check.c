@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "recorder/abilities.h"
+#include "recorder/companions.h"
 #include "recorder/inject/inject.h"
 #include "recorder/inject/resident.h"
 #include "recorder/polled/proc.h"

@@ -5,8 +5,6 @@
 #include "base/error.h"
 #include "patch/visit.h"
 
-#define TL_AGENT_FILE "libtickline-agent.so"
-
 /* Offsets count from its first byte. */
 struct tl_image {
     uint8_t *bytes;

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/syscall.h"
 #include "base/text.h"
+#include "recorder/companions.h"
 #include "recorder/inject/layout.h"
 
 #include <errno.h>

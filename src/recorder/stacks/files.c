@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "recorder/companions.h"
 #include "recorder/stacks/maps.h"
 #include "symbols/elf_file.h"
 
@@ -64,7 +65,7 @@ static struct tl_mapped_file *add_file(struct tl_mapped_files *files, uint64_t k
     const char *suffix = strstr(path, DELETED);
     file->path =
         tl_strndup(path, suffix && !strcmp(suffix, DELETED) ? (size_t)(suffix - path) : strlen(path));
-    file->is_agent = !strcmp(tl_basename(file->path), "libtickline-agent.so");
+    file->is_agent = !strcmp(tl_basename(file->path), TL_AGENT_FILE);
     file->descriptor = descriptor;
     file->status = *status;
     file->build_id = read_build_id(descriptor);

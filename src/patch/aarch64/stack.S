@@ -1,4 +1,4 @@
-/* tl_call_on_stack(argument, function, top) */
+/* The routine of patch/stack.h. */
 #include "patch/aarch64/routine.inc"
 
     .text

@@ -1,1 +1,0 @@
-target_sources(tl_analysis PRIVATE flame.c part.c weights.c)

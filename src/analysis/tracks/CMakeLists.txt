@@ -1,1 +1,0 @@
-target_sources(tl_analysis PRIVATE cells.c overview.c excerpt.c sources.c)

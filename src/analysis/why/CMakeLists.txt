@@ -1,1 +1,0 @@
-target_sources(tl_analysis PRIVATE lookup.c outliers.c)

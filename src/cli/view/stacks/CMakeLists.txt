@@ -1,1 +1,0 @@
-target_sources(tickline PRIVATE routes.c trees.c)
