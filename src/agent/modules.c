@@ -90,7 +90,7 @@ static size_t write_module(const struct module *module, uint8_t *bytes, size_t c
 
 static size_t write_request(uint8_t *bytes, void *context) {
     const struct question *question = context;
-    struct tl_request request = {.pid = (uint32_t)TL_SYSCALL(getpid, 0)};
+    struct tl_mail_request request = {.pid = (uint32_t)TL_SYSCALL(getpid, 0)};
     size_t size = sizeof request;
     EACH_MODULE(module) {
         size_t more = write_module(module, bytes + size, TL_MAIL_CAPACITY - size);
@@ -138,7 +138,7 @@ static uint32_t ask(struct question question) {
     uint32_t target = TL_TARGET_LOST;
     uint8_t *bytes = tl_ring_is_confined() ? NULL : tl_mail_ask(write_request, &question, &size);
     if (bytes) {
-        const struct tl_answer *answer = (const struct tl_answer *)bytes;
+        const struct tl_mail_answer *answer = (const struct tl_mail_answer *)bytes;
         if (apply_answer(bytes + sizeof *answer, bytes + size)) target = answer->target & 3;
         tl_pages_unmap(bytes, size);
     }

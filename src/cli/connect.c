@@ -72,13 +72,14 @@ static int take_interrupt(int interrupts) {
 }
 
 /* The first interrupt ends the capturing, and a second the wait for its data. */
-static int capture(struct tl_client *client, const struct request *request, int fd, struct tl_error *error) {
-    int status = tl_client_start(client, request->host, request->port, error);
+static int capture(struct tl_connection *client, const struct request *request, int fd,
+                   struct tl_error *error) {
+    int status = tl_connection_start(client, request->host, request->port, error);
     if (status) return status;
     tl_complain("capturing from %s; Ctrl-C ends it", client->address);
-    status = tl_client_wait(client, request->duration_ns, error);
+    status = tl_connection_wait(client, request->duration_ns, error);
     if (status == -EINTR) status = take_interrupt(client->interrupts);
-    return status ? status : tl_client_fetch(client, fd, error);
+    return status ? status : tl_connection_fetch(client, fd, error);
 }
 
 static int save(int fd, const char *address, struct tl_output *output, const char *path) {
@@ -101,7 +102,7 @@ static int save(int fd, const char *address, struct tl_output *output, const cha
 }
 
 /* Whatever arrived before a failure is kept. */
-static int capture_and_save(struct tl_client *client, const struct request *request,
+static int capture_and_save(struct tl_connection *client, const struct request *request,
                             struct tl_output *output) {
     int fd = tl_scratch_file();
     if (fd < 0) {
@@ -127,8 +128,8 @@ static int run(struct tl_arguments *arguments) {
     if (status) {
         tl_complain("cannot write %s: %s", request.output, strerror(-status));
     } else {
-        struct tl_client client = {arguments->operands[0], request.timeout_ns, catch_interrupts(),
-                                   .socket = -1};
+        struct tl_connection client = {arguments->operands[0], request.timeout_ns, catch_interrupts(),
+                                       .socket = -1};
         status = capture_and_save(&client, &request, &output);
         close(client.interrupts);
     }

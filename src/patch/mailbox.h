@@ -38,7 +38,7 @@ static inline bool tl_mail_step(struct tl_mailbox *mailbox, uint32_t *turn, enum
 
 /* A request lists every module of the process, so the recorder keeps nothing about processes and a forked
  * child just carries on. */
-struct tl_request {
+struct tl_mail_request {
     uint32_t pid, module_count;
     uint32_t target_module; /* counted from 1: the one that holds a tail jump's target; or 0 */
     uint32_t unused;
@@ -59,7 +59,7 @@ struct tl_request_module {
 };
 
 /* Followed by a tl_answer_module for each module of the request. */
-struct tl_answer {
+struct tl_mail_answer {
     uint32_t target; /* TL_TARGET_* */
     uint32_t unused;
 };

@@ -33,10 +33,10 @@ static void run(const uint8_t *bytes, size_t size) {
     REQUIRE(!socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends));
     REQUIRE(!tl_write_all(ends[1], bytes, size) && !shutdown(ends[1], SHUT_WR));
     /* With no limit on time, only the end of the stream can end a wait. */
-    struct tl_client client = {"peer", UINT64_MAX, eventfd(0, 0), .socket = ends[0]};
+    struct tl_connection client = {"peer", UINT64_MAX, eventfd(0, 0), .socket = ends[0]};
     int received = memory_file(NULL, 0), converted = memory_file(NULL, 0);
     struct tl_error error = {""};
-    if (tl_client_fetch(&client, received, &error)) REQUIRE(*error.message);
+    if (tl_connection_fetch(&client, received, &error)) REQUIRE(*error.message);
     REQUIRE(client.received <= size && lseek(received, 0, SEEK_END) == (off_t)client.received);
     /* Unlike a file, this comes to the importer whether or not it looks like a .prof. */
     if (client.received) tl_import(&tl_prof_importer, received, "input", converted, &error);

@@ -10,7 +10,7 @@ static void write_seeds(void) {
     struct stat file;
     struct tl_module *module = NULL;
     REQUIRE(!stat(SAMPLE_LIBRARY, &file) && !tl_module_open(SAMPLE_LIBRARY, &module, NULL));
-    struct tl_request header = {0, 2, 2, .target = tl_module_functions(module)->items[0].start};
+    struct tl_mail_request header = {0, 2, 2, .target = tl_module_functions(module)->items[0].start};
     struct tl_request_module known = {.state = 1, .running = true};
     struct tl_request_module new = {0, false, sizeof SAMPLE_LIBRARY, file.st_dev, file.st_ino, 0};
     struct tl_buffer request = {0};
@@ -28,7 +28,7 @@ static void run(const uint8_t *bytes, size_t size) {
     struct tl_buffer request = {0}, answer = {0};
     tl_put(&request, bytes, size);
     /* The recorder looks into the process that asks, and none has this number. */
-    tl_set_u32(&request, offsetof(struct tl_request, pid), 0);
+    tl_set_u32(&request, offsetof(struct tl_mail_request, pid), 0);
     struct tl_wanted_values values = {0};
     struct tl_answerer answerer = {tl_selection_new(), .ledger = tl_ledger_new(), .values = &values};
     REQUIRE(!tl_selection_add(answerer.selection, "libsample_shapes*!*operator*", false, NULL));
@@ -36,7 +36,7 @@ static void run(const uint8_t *bytes, size_t size) {
         answer.size = 0;
         tl_answer(&answerer, tl_cursor_over(request.bytes, size), &answer);
         struct tl_cursor in = tl_cursor_over(answer.bytes, answer.size);
-        if (in.left) tl_take(&in, sizeof(struct tl_answer));
+        if (in.left) tl_take(&in, sizeof(struct tl_mail_answer));
         for (struct tl_answer_module module; in.left; tl_take(&in, module.plan_size)) {
             REQUIRE(in.left >= sizeof module);
             memcpy(&module, tl_take(&in, sizeof module), sizeof module);

@@ -20,7 +20,7 @@ static uint64_t after(uint64_t ns) {
     return now + TL_MIN(ns, UINT64_MAX - now);
 }
 
-static int await(const struct tl_client *client, short events, uint64_t deadline) {
+static int await(const struct tl_connection *client, short events, uint64_t deadline) {
     struct pollfd watched[] = {{client->interrupts, POLLIN, 0}, {client->socket, events, 0}};
     for (uint64_t now; (now = tl_monotonic_ns()) < deadline;) {
         uint64_t left = deadline - now;
@@ -30,7 +30,7 @@ static int await(const struct tl_client *client, short events, uint64_t deadline
     return -ETIMEDOUT;
 }
 
-static int try_address(struct tl_client *client, const struct addrinfo *address) {
+static int try_address(struct tl_connection *client, const struct addrinfo *address) {
     if (client->socket >= 0) close(client->socket);
     client->socket = socket(address->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     if (client->socket < 0) return -errno;
@@ -42,7 +42,7 @@ static int try_address(struct tl_client *client, const struct addrinfo *address)
                                                                                               : -code;
 }
 
-static int open_connection(struct tl_client *client, const char *host, const char *port,
+static int open_connection(struct tl_connection *client, const char *host, const char *port,
                            struct tl_error *error) {
     struct addrinfo *addresses = NULL;
     int status = getaddrinfo(host, port, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &addresses);
@@ -59,7 +59,7 @@ static int open_connection(struct tl_client *client, const char *host, const cha
 }
 
 /* Returns how many bytes came. */
-static ssize_t receive(const struct tl_client *client, void *bytes, size_t at_most, uint64_t deadline) {
+static ssize_t receive(const struct tl_connection *client, void *bytes, size_t at_most, uint64_t deadline) {
     int status = await(client, POLLIN, deadline);
     if (status) return status;
     ssize_t size = recv(client->socket, bytes, at_most, 0);
@@ -68,7 +68,7 @@ static ssize_t receive(const struct tl_client *client, void *bytes, size_t at_mo
 }
 
 /* Passes over messages of no interest. They are few and short, so a byte at a time will do. */
-static int expect(const struct tl_client *client, uint32_t types, uint64_t deadline,
+static int expect(const struct tl_connection *client, uint32_t types, uint64_t deadline,
                   struct tl_prof_message *message) {
     uint8_t bytes[TL_PROF_MAX_MESSAGE];
     for (size_t size = 0;;) {
@@ -83,14 +83,14 @@ static int expect(const struct tl_client *client, uint32_t types, uint64_t deadl
     }
 }
 
-static int send_request(const struct tl_client *client, enum tl_prof_message_type type) {
+static int send_request(const struct tl_connection *client, enum tl_prof_message_type type) {
     uint8_t bytes[TL_PROF_MAX_MESSAGE];
     size_t size = tl_prof_encode_message(&(struct tl_prof_message){.type = (uint8_t)type}, bytes);
     return send(client->socket, bytes, size, MSG_NOSIGNAL) < 0 ? -errno : 0;
 }
 
 /* `awaited` is what did not come. */
-static int explain(const struct tl_client *client, int status, const char *awaited, uint64_t waited_ns,
+static int explain(const struct tl_connection *client, int status, const char *awaited, uint64_t waited_ns,
                    struct tl_error *error) {
     if (status == -EPROTO)
         tl_describe(error, "%s does not speak easy_profiler's protocol: it sent something else for %s",
@@ -107,7 +107,8 @@ static int explain(const struct tl_client *client, int status, const char *await
     return status;
 }
 
-int tl_client_start(struct tl_client *client, const char *host, const char *port, struct tl_error *error) {
+int tl_connection_start(struct tl_connection *client, const char *host, const char *port,
+                        struct tl_error *error) {
     int status = open_connection(client, host, port, error);
     if (status) return status;
     struct tl_prof_message message;
@@ -118,14 +119,14 @@ int tl_client_start(struct tl_client *client, const char *host, const char *port
     return explain(client, status, "word that it is capturing", client->timeout_ns, error);
 }
 
-int tl_client_wait(struct tl_client *client, uint64_t duration_ns, struct tl_error *error) {
+int tl_connection_wait(struct tl_connection *client, uint64_t duration_ns, struct tl_error *error) {
     struct tl_prof_message message;
     uint64_t deadline = after(duration_ns);
     int status = expect(client, 0, deadline, &message);
     return tl_monotonic_ns() >= deadline ? 0 : explain(client, status, "its capture", duration_ns, error);
 }
 
-static int save_data(struct tl_client *client, size_t size, int fd, struct tl_error *error) {
+static int save_data(struct tl_connection *client, size_t size, int fd, struct tl_error *error) {
     char bytes[1 << 16];
     while (size) {
         ssize_t more = receive(client, bytes, TL_MIN(size, sizeof bytes), after(client->timeout_ns));
@@ -140,7 +141,7 @@ static int save_data(struct tl_client *client, size_t size, int fd, struct tl_er
     return 0;
 }
 
-int tl_client_fetch(struct tl_client *client, int fd, struct tl_error *error) {
+int tl_connection_fetch(struct tl_connection *client, int fd, struct tl_error *error) {
     uint64_t patience = TL_MIN(client->timeout_ns, UINT64_MAX / DUMP_PATIENCE) * DUMP_PATIENCE;
     uint64_t deadline = after(patience);
     struct tl_prof_message message = {0};

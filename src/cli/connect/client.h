@@ -7,7 +7,7 @@
 
 #include <stdint.h>
 
-struct tl_client {
+struct tl_connection {
     const char *address; /* for messages */
     uint64_t timeout_ns;
     int interrupts;
@@ -16,10 +16,11 @@ struct tl_client {
 };
 
 /* Connects, and has the program start capturing. */
-int tl_client_start(struct tl_client *client, const char *host, const char *port, struct tl_error *error);
+int tl_connection_start(struct tl_connection *client, const char *host, const char *port,
+                        struct tl_error *error);
 /* Lets it capture for that long. */
-int tl_client_wait(struct tl_client *client, uint64_t duration_ns, struct tl_error *error);
+int tl_connection_wait(struct tl_connection *client, uint64_t duration_ns, struct tl_error *error);
 /* Has it stop, and writes the .prof that it sends to `fd`. */
-int tl_client_fetch(struct tl_client *client, int fd, struct tl_error *error);
+int tl_connection_fetch(struct tl_connection *client, int fd, struct tl_error *error);
 
 #endif

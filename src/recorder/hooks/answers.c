@@ -125,7 +125,7 @@ static void put_module(const struct asked *asked, const struct tl_wish_list *lis
 }
 
 void tl_answer(struct tl_answerer *answerer, struct tl_cursor request, struct tl_buffer *answer) {
-    struct tl_request header;
+    struct tl_mail_request header;
     if (!take_struct(&request, &header, sizeof header) || header.target_module > header.module_count ||
         header.module_count > request.left / sizeof(struct tl_request_module))
         return;
@@ -146,7 +146,7 @@ void tl_answer(struct tl_answerer *answerer, struct tl_cursor request, struct tl
 
     uint32_t target =
         targeted->planner ? tl_wished_target(&process, targeted, header.target) : TL_TARGET_LOST;
-    tl_put(answer, &(struct tl_answer){.target = target}, sizeof(struct tl_answer));
+    tl_put(answer, &(struct tl_mail_answer){.target = target}, sizeof(struct tl_mail_answer));
     for (size_t i = 0; i < count; i++) {
         put_module(&asked[i], &lists[i], answer);
         tl_wish_list_release(&lists[i]);
