@@ -57,8 +57,9 @@ void tl_budget_free(struct tl_budget *budget) {
     tl_free(budget);
 }
 
-void tl_budget_count(struct tl_budget *budget, const struct tl_slot *slots, size_t count) {
-    uint64_t last = 0;
+void tl_budget_count(struct tl_budget *budget, const struct tl_slot *slots, size_t count,
+                     uint64_t *last_time) {
+    uint64_t last = *last_time;
     for (size_t i = 0; i < count; i++) {
         uint64_t time =
             tl_slot_kind(slots[i]) == TL_EVENT_TAIL ? last : tl_slot_time(slots[i], budget->start.ticks);
@@ -76,6 +77,7 @@ void tl_budget_count(struct tl_budget *budget, const struct tl_slot *slots, size
         budget->tallies.items[*place - 1].events++;
         budget->events++;
     }
+    *last_time = last;
 }
 
 static int by_falling_events(const void *left, const void *right) {

@@ -13,8 +13,10 @@ struct tl_budget;
 struct tl_budget *tl_budget_new(const struct tl_arena_view *view, enum tl_clock clock, double percent);
 void tl_budget_free(struct tl_budget *budget); /* accepts NULL */
 
-/* Some of one thread's events about spans. */
-void tl_budget_count(struct tl_budget *budget, const struct tl_slot *slots, size_t count);
+/* Some of one thread's events about spans. `*last_time` is that of its event before them, or 0: meters and
+ * other records break a thread's events into runs as short as one. */
+void tl_budget_count(struct tl_budget *budget, const struct tl_slot *slots, size_t count,
+                     uint64_t *last_time);
 /* After each drain. Tells `switched_off` of each site that it gives up. */
 void tl_budget_enforce(struct tl_budget *budget, void (*switched_off)(void *context, uint32_t site),
                        void *context);

@@ -52,8 +52,8 @@ static void warn(void *context, const char *text) {
     tl_sink_warn(recording->sink, text);
 }
 
-static void count_for_budget(void *context, const struct tl_slot *slots, size_t count) {
-    tl_budget_count(((struct tl_recording *)context)->budget, slots, count);
+static void count_for_budget(void *context, const struct tl_slot *slots, size_t count, uint64_t *note) {
+    tl_budget_count(((struct tl_recording *)context)->budget, slots, count, note);
 }
 
 static void note_switched_off(void *context, uint32_t site) {

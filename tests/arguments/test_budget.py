@@ -57,3 +57,9 @@ def test_sqlite_gives_the_same_results(tickline):
 def test_a_wrong_budget_is_refused(tickline, flags):
     result = tickline.record(["echo", "ran"], *flags.split())
     assert (result.status, result.out) == (2, "") and "--budget" in result.err
+
+
+def test_time_between_the_readings_of_a_meter_earns_credit(tickline, build):
+    flags = ("--sample", "0", "-f", "left", "-f", "right", "--meter", "cpu", "--budget", "100")
+    report = tickline.profile([build("steered.c"), "150000"], *flags)
+    assert report.calls() == 150000
