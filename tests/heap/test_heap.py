@@ -143,3 +143,9 @@ def test_awkward_programs_behave_the_same(tickline, build, name):
     recorded = tickline.record([program], *HEAP)
     assert (recorded.status, recorded.out) == (alone.status, alone.out), recorded.err
     assert tickline.report()["complete"]
+
+
+def test_samples_within_the_walk_of_a_stack_are_not_called_cut(sampler):
+    sampler.profile([need("sqlite3"), ":memory:", "create table t(a)"], "--heap", "--sample", "10000")
+    stacks = sampler.output("export", "--to", "folded", "--weight", "samples", "-o", "-")
+    assert "[tickline]" in stacks and "[cut stack];[tickline] " not in stacks

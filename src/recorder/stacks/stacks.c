@@ -199,6 +199,16 @@ static uint32_t add_addresses(struct tl_stacks *stacks, struct tl_address_space 
     return link;
 }
 
+/* The agent walks the heap's stacks on a spare one, from which a sample cannot see the program's. */
+static bool is_wholly_in_agent(const struct tl_address_space *space, const uint64_t *addresses,
+                               size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        const struct tl_code_range *range = tl_address_space_find(space, addresses[i]);
+        if (!range || !range->file || !range->file->is_agent) return false;
+    }
+    return count;
+}
+
 uint32_t tl_stacks_add(struct tl_stacks *stacks, const struct tl_raw_stack *stack) {
     uint32_t link = 0;
     if (stack->registers) {
@@ -207,7 +217,8 @@ uint32_t tl_stacks_add(struct tl_stacks *stacks, const struct tl_raw_stack *stac
         struct tl_walk walk = stack->registers->known >> TL_NATIVE_FP & 1
                                   ? tl_address_space_unwind(space, stack, addresses, MAX_DEPTH)
                                   : tl_unwind_finding_frame_pointer(space, stack, addresses, MAX_DEPTH);
-        link = add_addresses(stacks, space, addresses, walk.count, walk.end != TL_WALK_WHOLE);
+        bool is_cut = walk.end != TL_WALK_WHOLE && !is_wholly_in_agent(space, addresses, walk.count);
+        link = add_addresses(stacks, space, addresses, walk.count, is_cut);
     }
     /* All but the innermost are return addresses. */
     for (size_t i = stack->kernel_count; i--;)
