@@ -34,17 +34,19 @@ static bool is_rust(const struct tl_stack_frame_record *frame) {
 }
 
 /* Inlined copies of local instances have no scope in their names, and nor have glibc's fortified wrappers. */
-static bool is_from_standard_header(const struct tl_stack_frame_record *frame) {
+static bool is_from_standard_source(const struct tl_stack_frame_record *frame) {
+    const char *file = frame->file;
     return frame->flags & TL_STACK_FRAME_INLINED &&
-           (strstr(frame->file, "/include/c++/") ||
-            (tl_starts_with(frame->file, "/usr/include/") && strstr(frame->file, "/bits/")));
+           (strstr(file, "/include/c++/") ||
+            (tl_starts_with(file, "/usr/include/") && strstr(file, "/bits/")) ||
+            tl_starts_with(file, "/rustc/") || tl_starts_with(file, "/usr/src/rustc-"));
 }
 
 bool tl_is_standard_library(const struct tl_stack_frame_record *frame) {
     static const char *const prefixes[] = {"std::",     "__gnu_cxx::", "__gthread_", "__glibcxx_",
                                            "__rustc::", "__rust_",     "__rdl_",     NULL};
     if (frame->flags & TL_STACK_FRAME_JIT) return false;
-    return starts_with_any(frame->function, prefixes) || is_from_standard_header(frame) ||
+    return starts_with_any(frame->function, prefixes) || is_from_standard_source(frame) ||
            (is_rust(frame) && is_standard_rust(frame->function));
 }
 

@@ -25,7 +25,7 @@ def test_cxx(sampler, build, why, level):
 def test_rust(sampler, build, why, flags):
     name = "<shop::Till as shop::Seller>::sell"
     report = sampler.profile([build("why/standard.rs", *flags)], "--args", "shop::Till::sell", "--heap")
-    assert site_bytes(report)[name] == 3000 + 4 * 24
+    assert site_bytes(report)[name] == 2 * 3000 + 4 * 24
     call, = why(sampler, "Till::sell")["slowest"]
     assert (call["args"]["item"], call["args"]["count"], call["culprit"]) == ("tea", 1000, name)
     assert "slept in std::thread::" in call["sentence"]

@@ -11,7 +11,7 @@ trait Seller {
 impl Seller for Till {
     #[inline(never)]
     fn sell(&mut self, item: &str, count: u32) {
-        self.0.push(item.repeat(count as usize));
+        self.0.push(black_box(item.repeat(count as usize).as_str()).to_owned());
         std::thread::sleep(std::time::Duration::from_millis(400));
         black_box(&self.0);
     }
