@@ -2,6 +2,7 @@
 
 #include "symbols/nearest.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 
 static int read_range(const struct tl_arguments *arguments, uint64_t *since_ns, uint64_t *until_ns) {
@@ -16,7 +17,7 @@ static int read_range(const struct tl_arguments *arguments, uint64_t *since_ns, 
 static bool is_named(const struct tl_thread_record *thread, const char *name) {
     char tid[16];
     snprintf(tid, sizeof tid, "%u", thread->tid);
-    return strcmp(thread->name, name) == 0 || strcmp(tid, name) == 0;
+    return strcmp(thread->name, name) == 0 || strcmp(tid, name) == 0 || !fnmatch(name, thread->name, 0);
 }
 
 static int select_threads(struct tl_input *input, const char *name) {

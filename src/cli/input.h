@@ -14,7 +14,7 @@ enum { TL_OPTION_SINCE = 1000, TL_OPTION_UNTIL, TL_OPTION_THREAD };
 #define TL_SELECTION_OPTIONS                                                                                 \
     {TL_OPTION_SINCE, "since", 0, "TIME", "only what starts from then on, such as 250us, 16ms or 2s"},       \
     {TL_OPTION_UNTIL, "until", 0, "TIME", "only what starts before then"},                                   \
-    {TL_OPTION_THREAD, "thread", 0, "NAME", "only the threads with this name or id; can be repeated"}
+    {TL_OPTION_THREAD, "thread", 0, "NAME", "only the threads with this name, glob or id; can be repeated"}
 // clang-format on
 
 /* Must not move while it is open. */

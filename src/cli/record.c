@@ -111,7 +111,11 @@ static int take_option(const struct tl_arguments *arguments, const struct tl_giv
                        struct tl_run_options *options) {
     struct tl_error error;
     switch (option->id) {
-    case OUTPUT: options->output = option->value; return 0;
+    case OUTPUT:
+        options->output = option->value;
+        if (strcmp(option->value, "-") != 0) return 0;
+        return tl_usage_error(arguments->command,
+                              "standard output is the program's, so -o needs a file or a named pipe");
     case PID: return take_pid(arguments, option, &options->pid);
     case METER: return take_meter(arguments, option->value, &options->meters);
     case HEAP: options->wraps |= TL_WRAP_HEAP; return 0;

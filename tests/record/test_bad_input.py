@@ -63,6 +63,7 @@ class TestFailedStart:
         ("record --dur 1s -- true", "did you mean --duration?"),
         ("record --dur=1s -- true", "did you mean --duration?"),
         ("record --dro -- true", "did you mean --drop?"),
+        ("record -o - -- true", "standard output"),
         ("recrod -- true", "recrod"),
     ])
     def test_wrong_call(self, tickline, arguments, culprit):

@@ -18,6 +18,9 @@ def test_the_ranking_agrees_with_the_report_over_many_chunks(tickline, build, wh
     assert len({(call["tid"], call["start_ns"]) for call in answer["slowest"]}) == 200
     assert "Not ranked: 1 call whose end was not seen" in tickline.output("why", "step")
 
+    assert why(tickline, "step", "--thread", "[lr]*t")["calls"] == sum(
+        why(tickline, "step", "--thread", name)["calls"] for name in ("left", "right"))
+
     middle = f"{sorted(call['start_ns'] for call in sleeps)[3] // 1000 + 1}us"
     right = ("--thread", "right")
     for selection in ((), ("--thread", "left"), ("--since", middle), ("--until", middle, *right)):
@@ -73,6 +76,7 @@ def test_the_example_groups_its_stalls(sampler, why):
 def test_wrong_questions(tickline, build):
     tickline.profile([build("why/planted.c"), "spin"], "-f", "handle")
     tickline("why", "handel").assert_error(1, "no span named 'handel'", "nearest: handle")
+    tickline("why", "capture.tick").assert_error(1, "NAME before the file")
     tickline("why", "--frames").assert_error(1, "no frames", "--frame")
     tickline("why", "handle", "absent.tick").assert_error(1, "absent.tick")
     for arguments in ((), ("handle", "-n", "0"), ("handle", "-n", "x"), ("--frames", "handle", "a.tick")):

@@ -9,6 +9,7 @@
 #include "symbols/plain_name.h"
 
 #include <string.h>
+#include <unistd.h>
 
 static bool is_span(const struct tl_site *site) {
     return site->kind != TL_SITE_LABEL;
@@ -90,6 +91,10 @@ static int reject(const struct tl_capture *capture, const char *name) {
     TL_EACH (refusal, &catalog->refusals) {
         if (strcmp(refusal->name, name) != 0) continue;
         tl_complain("'%s' could not be hooked: %s", name, refusal->reason);
+        return TL_EXIT_FAILURE;
+    }
+    if (strchr(name, '.') && !access(name, F_OK)) {
+        tl_complain("why needs a span's NAME before the file; 'tickline report %s' lists them", name);
         return TL_EXIT_FAILURE;
     }
     struct tl_nearest nearest = {.wanted = name};
