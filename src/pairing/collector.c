@@ -101,7 +101,7 @@ static struct tl_scribed_process *process_of(struct tl_collector *collector, con
 static void add_thread(struct tl_collector *collector, const struct tl_ring_reader *reader, uint64_t now) {
     struct thread *thread = TL_NEW(struct thread);
     thread->reader = *reader;
-    uint64_t alive = TL_MIN(now, reader->ring->last_bell - collector->options.origin);
+    uint64_t alive = TL_MIN(now, reader->ring->taken_at - collector->options.origin);
     tl_scribe_add_thread(&collector->scribe, &thread->scribed, process_of(collector, reader->ring, alive),
                          atomic_load(&reader->ring->tid), alive);
     memcpy(thread->kernel_name, reader->ring->thread_name, TL_NAME_SIZE - 1);

@@ -34,7 +34,7 @@
 #define TL_ARENA_VARIABLE "TICKLINE_ARENA"
 
 enum {
-    TL_ARENA_VERSION = 0x746c0003, /* changes with the layout */
+    TL_ARENA_VERSION = 0x746c0004, /* changes with the layout */
     TL_MAX_RINGS = 16384,
     TL_SIZE_CLASSES = 3,
     TL_MEDIUM_BUFFERS = 256,
@@ -66,6 +66,7 @@ struct tl_ring {
     _Atomic uint32_t size_class;
     uint32_t buffer[TL_SIZE_CLASSES];
     uint64_t first_byte[TL_SIZE_CLASSES]; /* the value of `head` when the ring moved to that buffer */
+    uint64_t taken_at;                    /* the clock's reading */
     uint32_t image;                       /* differs after each fork and exec */
     uint32_t pid, parent_pid;
     _Atomic uint32_t tid;

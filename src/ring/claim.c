@@ -120,6 +120,7 @@ static struct tl_ring *take_ring(const struct tl_arena_view *view) {
     if (index < 0) return NULL;
     struct tl_ring *ring = &view->arena->rings[index];
     use_buffer(view, ring, 0, index);
+    ring->taken_at = tl_ring_now();
     ring->image = tl_ring_process.image;
     ring->pid = tl_ring_process.pid;
     atomic_store(&ring->tid, (uint32_t)TL_SYSCALL(gettid, 0));

@@ -241,6 +241,22 @@ static void a_stalled_recorder_is_given_up_on(void **state) {
     overflow_unattended(false);
 }
 
+static void too_many_threads(void) {
+    call(10);
+    run_threads(1, 5);
+}
+
+static void threads_past_the_last_ring_are_counted(void **state) {
+    (void)state;
+    struct rig rig = rig_start(true);
+    memset((void *)rig.view.arena->taken[0], 0xff, sizeof rig.view.arena->taken[0]);
+    rig.view.arena->taken[0][0] <<= 1;
+    assert_int_equal(wait_for(start_guest(rig.arena_id, too_many_threads)), 0);
+    struct outcome outcome = rig_finish(&rig);
+    assert_int_equal(outcome.finished, 10);
+    assert_int_equal(outcome.lost[TL_LOSS_NO_RING], 12 * 5 * 2);
+}
+
 static void scribbles_on_events(void) {
     call(10);
     memset(tl_ring_thread.ring->slots, 0xff, 5 * TL_SLOT_SIZE);
@@ -315,6 +331,7 @@ int main(void) {
         cmocka_unit_test(a_ring_grows_and_then_waits),
         cmocka_unit_test(dropped_events_are_counted),
         cmocka_unit_test(a_stalled_recorder_is_given_up_on),
+        cmocka_unit_test(threads_past_the_last_ring_are_counted),
         cmocka_unit_test(recording_goes_on_after_a_scribble),
         cmocka_unit_test(a_guest_outlives_its_recorder),
         cmocka_unit_test(another_version_is_refused),
