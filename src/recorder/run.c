@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/replace.h"
 #include "base/text.h"
+#include "format/tick/writer.h"
 #include "recorder/descriptors.h"
 #include "recorder/environment.h"
 #include "recorder/family.h"
@@ -42,7 +43,7 @@ struct run {
 };
 
 int tl_run_write_failure(const struct tl_run_options *options, int code, struct tl_error *error) {
-    return TL_FAIL(error, -code, "cannot write %s: %s", options->output, strerror(-code));
+    return TL_FAIL(error, -code, "cannot write %s: %s", options->output, tl_writer_explain(code));
 }
 
 int tl_run_open_output(const struct tl_run_options *options, struct tl_output *output,
@@ -111,7 +112,7 @@ static int fail_to_run(const struct run *run, const struct tl_error *error, int 
 
 static int fail_to_write(struct run *run, int code) {
     struct tl_error error;
-    tl_describe(&error, "cannot write %s: %s%s", run->options->output, strerror(-code),
+    tl_describe(&error, "cannot write %s: %s%s", run->options->output, tl_writer_explain(code),
                 run->family.program ? "; the program goes on unrecorded" : "");
     run->failed = true;
     return fail(run, &error, TL_EXIT_RECORDER_FAILED);

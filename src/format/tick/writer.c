@@ -5,6 +5,7 @@
 #include "format/tick/writer_state.h"
 
 #include <errno.h>
+#include <string.h>
 #include <sys/random.h>
 #include <time.h>
 #include <unistd.h>
@@ -127,11 +128,25 @@ int tl_writer_error(const struct tl_writer *writer) {
     return writer->error;
 }
 
+const char *tl_writer_explain(int error) {
+    return error == -E2BIG ? "a capture holds at most 16 million threads, processes, names or stacks"
+                           : strerror(-error);
+}
+
 uint64_t tl_writer_size(const struct tl_writer *writer) {
     return writer->size;
 }
 
+/* Readers would take such a record, and all that refers to it, for damage. */
+static bool is_past_the_last_id(enum tl_record_kind kind, const void *record) {
+    bool opens_with_id = kind == TL_RECORD_SITE || kind == TL_RECORD_MODULE || kind == TL_RECORD_PROCESS ||
+                         kind == TL_RECORD_THREAD || kind == TL_RECORD_COUNTER ||
+                         kind == TL_RECORD_STACK_FRAME || kind == TL_RECORD_STACK;
+    return opens_with_id && *(const uint32_t *)record >= TL_MAX_ID;
+}
+
 void tl_write_record(struct tl_writer *writer, enum tl_record_kind kind, const void *record) {
+    if (!writer->error && is_past_the_last_id(kind, record)) writer->error = -E2BIG;
     if (writer->outlet) {
         writer->outlet->take_record(writer->outlet->context, kind, record);
         return;

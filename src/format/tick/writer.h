@@ -35,8 +35,9 @@ struct tl_writer;
 /* Writes the header at once. */
 struct tl_writer *tl_writer_new(const struct tl_writer_options *options);
 void tl_writer_free(struct tl_writer *writer);
-/* 0, or the first negative errno. */
+/* 0, or the first negative errno: -E2BIG if the ids have run out. */
 int tl_writer_error(const struct tl_writer *writer);
+const char *tl_writer_explain(int error);
 uint64_t tl_writer_size(const struct tl_writer *writer);
 
 /* Records are gathered, and reach the file before the next span chunk or at the next flush. */

@@ -42,7 +42,7 @@ uint32_t tl_ledger_add_site(struct tl_ledger *ledger, struct tl_hooked_file *fil
     const struct tl_function *original = function_of(file, function_of(file, match->function)->original);
     uint32_t site = 0;
     pthread_mutex_lock(&ledger->lock);
-    if (ledger->sites.count + 1 < TL_MAX_SITES) {
+    if (ledger->sites.count + 1 < TL_FIRST_GUEST_SITE) {
         TL_PUSH(&ledger->sites, (struct entry){.file = file, .function = original, .symbol = match->symbol});
         site = (uint32_t)ledger->sites.count;
     }

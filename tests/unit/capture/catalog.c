@@ -1,5 +1,7 @@
 #include "scratch.h"
 
+#include <errno.h>
+
 #define SAME(field) assert_int_equal(got->field, want.field)
 #define SAME_TEXT(field) assert_string_equal(got->field, want.field)
 
@@ -95,6 +97,24 @@ static void cycles_without_a_clock_point_are_not_complete(void **state) {
     tl_capture_close(capture);
 }
 
+static void writing_stops_before_an_id_that_readers_refuse(void **state) {
+    (void)state;
+    struct scratch scratch = scratch_begin();
+    for (uint32_t id = TL_MAX_ID - 1; id <= TL_MAX_ID; id++) {
+        tl_write_thread(scratch.writer, &(struct tl_thread_record){.id = id});
+        tl_writer_flush(scratch.writer);
+    }
+    assert_int_equal(tl_writer_finish(scratch.writer), -E2BIG);
+    assert_non_null(strstr(tl_writer_explain(-E2BIG), "16 million"));
+    tl_writer_free(scratch.writer);
+    tl_compressor_free(scratch.compressor);
+    struct tl_capture *capture = NULL;
+    assert_int_equal(tl_capture_open_fd(scratch.fd, "capture", &capture, NULL), 0);
+    assert_int_equal(tl_capture_catalog(capture)->threads.count, 1);
+    assert_int_equal(tl_capture_health(capture).damaged_parts, 0);
+    tl_capture_close(capture);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sites_and_modules_come_back),
@@ -102,6 +122,7 @@ int main(void) {
         cmocka_unit_test(stacks_come_back_and_cannot_loop),
         cmocka_unit_test(ids_may_come_in_any_order_and_the_last_record_wins),
         cmocka_unit_test(the_last_clock_point_gives_the_rate_and_the_length),
+        cmocka_unit_test(writing_stops_before_an_id_that_readers_refuse),
         cmocka_unit_test(cycles_without_a_clock_point_are_not_complete),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
