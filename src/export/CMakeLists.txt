@@ -1,4 +1,4 @@
-add_library(tl_export_easy_objects OBJECT easy.c easy/descriptors.c easy/sink.c easy/threads.c)
+add_library(tl_export_easy_objects OBJECT easy.c easy/descriptors.c easy/events.c easy/sink.c easy/threads.c)
 tickline_target(tl_export_easy_objects)
 
 # For profiled programs: it needs just libc. A program links this or tl_export, never both.

@@ -13,12 +13,6 @@
     (TL_EVENT_BIT(TL_EVENT_MAP) | TL_EVENT_BIT(TL_EVENT_JIT_NAME) | TL_EVENT_BIT(TL_EVENT_EXIT) |            \
      TL_EVENT_BIT(TL_EVENT_FILE) | TL_EVENT_BIT(TL_EVENT_SOURCE_FRAME))
 
-/* What must be known of the events before the first thread is written. */
-struct survey {
-    TL_ARRAY(struct tl_easy_extent) extents; /* as the catalog's threads, and then that of no thread */
-    struct tl_buffer bookmarks;
-};
-
 static void TL_PRINTF(2, 3) tell(const struct tl_easy_export *job, const char *format, ...) {
     if (!job->options->tell) return;
     char text[256];
@@ -42,7 +36,8 @@ static void start_header(struct tl_easy_export *job) {
     tl_prof_put_header(&job->sink.buffer, &job->sink.header);
 }
 
-static void add_bookmark(struct tl_easy_export *job, struct survey *survey, const struct tl_event *event) {
+static void add_bookmark(struct tl_easy_export *job, struct tl_buffer *bookmarks,
+                         const struct tl_event *event) {
     struct tl_prof_header *header = &job->sink.header;
     if (header->bookmarks == UINT16_MAX) {
         job->shortfalls[TL_EASY_UNFIT]++;
@@ -51,32 +46,24 @@ static void add_bookmark(struct tl_easy_export *job, struct survey *survey, cons
     header->bookmarks++;
     const struct tl_site *site = tl_capture_site(job->capture, event->note.site);
     bool is_unnamed = *event->note.text || strcmp(site->name, TL_PROF_BOOKMARK_NAME) == 0;
-    tl_prof_put_bookmark(&survey->bookmarks, &(struct tl_prof_bookmark){
-                                                 tl_prof_ns(header, job->origin + event->time), site->colour,
-                                                 is_unnamed ? event->note.text : site->name});
+    tl_prof_put_bookmark(bookmarks, &(struct tl_prof_bookmark){tl_prof_ns(header, job->origin + event->time),
+                                                               site->colour,
+                                                               is_unnamed ? event->note.text : site->name});
 }
 
-static void note_event(struct tl_easy_export *job, struct survey *survey, const struct tl_event *event) {
-    const struct tl_thread_record *thread = tl_capture_thread(job->capture, event->thread);
-    if (thread->id != event->thread) {
+static void note_event(struct tl_easy_export *job, const struct tl_event *event) {
+    if (tl_easy_events_note(&job->events, event))
+        tl_easy_describe_event(&job->descriptors, event, &(struct tl_prof_record){0});
+    else
         job->shortfalls[TL_EASY_UNFIT]++;
-        return;
-    }
-    struct tl_easy_extent *extent =
-        thread->id ? &survey->extents.items[thread - tl_capture_catalog(job->capture)->threads.items]
-                   : &TL_LAST(&survey->extents);
-    extent->first = extent->kinds ? TL_MIN(extent->first, event->time) : event->time;
-    extent->last = TL_MAX(extent->last, event->time);
-    extent->kinds |= TL_EVENT_BIT(event->kind);
-    tl_easy_describe_event(&job->descriptors, event, &(struct tl_prof_record){0});
 }
 
-static void survey_events(struct tl_easy_export *job, struct survey *survey) {
-    TL_EXTEND(&survey->extents, tl_capture_catalog(job->capture)->threads.count + 1);
+/* Learns what must be known of the events before the first thread is written. */
+static void survey_events(struct tl_easy_export *job, struct tl_buffer *bookmarks) {
     struct tl_event_walk *walk = tl_event_walk_new(job->capture, &job->selection, KEPT_EVENTS);
     for (const struct tl_event *event; (event = tl_event_walk_next(walk));) {
-        if (tl_easy_is_bookmark(event)) add_bookmark(job, survey, event);
-        if (tl_easy_is_record(event)) note_event(job, survey, event);
+        if (tl_easy_is_bookmark(event)) add_bookmark(job, bookmarks, event);
+        if (tl_easy_is_record(event)) note_event(job, event);
     }
     tl_event_walk_free(walk);
 }
@@ -88,7 +75,7 @@ static void write_descriptors(struct tl_easy_export *job) {
         sink->header.descriptor_bytes += tl_prof_put_descriptor(&sink->buffer, descriptor);
 }
 
-static void write_threads(struct tl_easy_export *job, const struct survey *survey) {
+static void write_threads(struct tl_easy_export *job) {
     const struct tl_catalog *catalog = tl_capture_catalog(job->capture);
     struct tl_prof_header *header = &job->sink.header;
     bool has_others = false;
@@ -99,11 +86,11 @@ static void write_threads(struct tl_easy_export *job, const struct survey *surve
         if (!header->threads) header->pid = pid;
         has_others |= pid != header->pid;
         tl_selection_progress(&job->selection, i, catalog->threads.count);
-        tl_easy_write_thread(job, thread, &survey->extents.items[i]);
+        tl_easy_write_thread(job, thread, &job->events.extents.items[i]);
     }
-    if (TL_LAST(&survey->extents).kinds)
+    if (TL_LAST(&job->events.extents).kinds)
         tl_easy_write_thread(job, &(struct tl_thread_record){.name = "(no thread)"},
-                             &TL_LAST(&survey->extents));
+                             &TL_LAST(&job->events.extents));
     if (has_others)
         tell(job, "the format holds one process, so all threads appear in process %" PRIu64, header->pid);
 }
@@ -139,12 +126,13 @@ int64_t tl_export_easy(const struct tl_capture *capture, int fd, const struct tl
     job->sink.fd = fd;
     tl_easy_descriptors_init(&job->descriptors, capture);
 
-    struct survey survey = {0};
+    tl_easy_events_init(&job->events, capture, &job->selection);
+    struct tl_buffer bookmarks = {0};
     start_header(job);
-    survey_events(job, &survey);
+    survey_events(job, &bookmarks);
     write_descriptors(job);
-    write_threads(job, &survey);
-    write_ending(&job->sink, &survey.bookmarks);
+    write_threads(job);
+    write_ending(&job->sink, &bookmarks);
     int64_t result = tl_easy_finish(&job->sink);
     if (result == -EOVERFLOW)
         tl_describe(error, "the format holds at most %u records", UINT32_MAX - 1);
@@ -155,8 +143,8 @@ int64_t tl_export_easy(const struct tl_capture *capture, int fd, const struct tl
         result = job->sink.header.records;
     }
 
-    TL_RELEASE(&survey.extents);
-    tl_buffer_release(&survey.bookmarks);
+    tl_easy_events_release(&job->events);
+    tl_buffer_release(&bookmarks);
     tl_easy_descriptors_release(&job->descriptors);
     tl_free(job);
     return result;

@@ -7,7 +7,6 @@ struct thread_export {
     struct tl_easy_export *job;
     const struct tl_thread_record *thread;
     struct tl_span_visitor visitor;
-    struct tl_event_walk *events;
     const struct tl_event *next;
     TL_ARRAY(struct tl_prof_record) marks; /* those under way, as a heap with the first to end on top */
     uint32_t depth;
@@ -23,19 +22,16 @@ static struct tl_selection select_thread(const struct thread_export *state) {
 }
 
 static void advance(struct thread_export *state) {
-    do state->next = tl_event_walk_next(state->events);
-    while (state->next && (state->next->thread != state->thread->id || !tl_easy_is_record(state->next)));
+    do state->next = tl_easy_events_next(&state->job->events);
+    while (state->next && !tl_easy_is_record(state->next));
 }
 
-static void open_events(struct thread_export *state, const struct tl_easy_extent *extent, uint32_t kinds) {
-    struct tl_selection selection = select_thread(state);
-    selection.since = TL_MAX(selection.since, extent->first);
-    if (extent->last < selection.until) selection.until = extent->last + 1;
-    state->events = tl_event_walk_new(state->job->capture, &selection, kinds & extent->kinds);
+static void open_events(struct thread_export *state, struct tl_easy_extent *extent, uint32_t kinds) {
+    tl_easy_events_open(&state->job->events, extent, kinds);
     advance(state);
 }
 
-static void write_switches(struct thread_export *state, const struct tl_easy_extent *extent) {
+static void write_switches(struct thread_export *state, struct tl_easy_extent *extent) {
     struct tl_easy_export *job = state->job;
     struct tl_easy_position list = tl_easy_begin_list(&job->sink);
     for (open_events(state, extent, TL_EVENT_BIT(TL_EVENT_SWITCH)); state->next; advance(state)) {
@@ -45,7 +41,6 @@ static void write_switches(struct thread_export *state, const struct tl_easy_ext
                            &(struct tl_prof_switch){begin, begin + event->duration, event->off_cpu.next_tid,
                                                     event->off_cpu.next_name});
     }
-    tl_event_walk_free(state->events);
     const struct tl_easy_options *options = job->options;
     struct tl_prof_switch wait;
     for (size_t i = 0;
@@ -122,18 +117,17 @@ static void leave(void *context, const struct tl_walked_span *span) {
         job->shortfalls[TL_EASY_UNFIT]++;
 }
 
-static void write_blocks(struct thread_export *state, const struct tl_easy_extent *extent) {
+static void write_blocks(struct thread_export *state, struct tl_easy_extent *extent) {
     struct tl_easy_position list = tl_easy_begin_list(&state->job->sink);
     struct tl_selection selection = select_thread(state);
     open_events(state, extent, TL_EASY_RECORD_EVENTS);
     tl_capture_walk_spans(state->job->capture, &selection, &state->visitor);
     if (!state->visitor.stop) catch_up(state, UINT64_MAX);
-    tl_event_walk_free(state->events);
     tl_easy_end_list(&state->job->sink, &list);
 }
 
 void tl_easy_write_thread(struct tl_easy_export *job, const struct tl_thread_record *thread,
-                          const struct tl_easy_extent *extent) {
+                          struct tl_easy_extent *extent) {
     struct thread_export state = {.job = job, .thread = thread};
     state.visitor = (struct tl_span_visitor){.context = &state, .enter = enter, .leave = leave};
     job->sink.header.threads++;

@@ -2,9 +2,9 @@
 #ifndef TL_EXPORT_EASY_THREADS_H
 #define TL_EXPORT_EASY_THREADS_H
 
-#include "capture/event_walk.h"
 #include "export/easy.h"
 #include "export/easy/descriptors.h"
+#include "export/easy/events.h"
 #include "export/easy/sink.h"
 
 #define TL_EASY_RECORD_EVENTS                                                                                \
@@ -25,14 +25,9 @@ struct tl_easy_export {
     struct tl_selection selection;
     uint64_t origin; /* the clock's reading at time 0 */
     struct tl_easy_descriptors descriptors;
+    struct tl_easy_events events;
     struct tl_easy_sink sink;
     uint64_t shortfalls[TL_EASY_SHORTFALLS];
-};
-
-/* Which kinds of event a thread has, and when; so that a short thread need not read everyone's. */
-struct tl_easy_extent {
-    uint32_t kinds;
-    uint64_t first, last;
 };
 
 /* An instant that belongs to no thread. */
@@ -46,6 +41,6 @@ static inline bool tl_easy_is_record(const struct tl_event *event) {
 }
 
 void tl_easy_write_thread(struct tl_easy_export *job, const struct tl_thread_record *thread,
-                          const struct tl_easy_extent *extent);
+                          struct tl_easy_extent *extent);
 
 #endif

@@ -86,6 +86,16 @@ void tl_event_batch_release(struct tl_event_batch *batch) {
     for (size_t i = 0; i < TL_MAX_FIELDS; i++) tl_buffer_release(&batch->columns[i]);
 }
 
+void tl_put_lone_event(struct tl_buffer *out, const struct tl_event *event) {
+    tl_put_varint(out, event->kind);
+    tl_put_fields(out, &layouts[event->kind], event);
+}
+
+void tl_take_lone_event(struct tl_cursor *in, struct tl_event *event) {
+    *event = (struct tl_event){.kind = (enum tl_event_kind)tl_take_below(in, TL_EVENT_KINDS)};
+    tl_take_fields(in, &layouts[event->kind], event);
+}
+
 void tl_event_decoder_open(struct tl_event_decoder *decoder, enum tl_event_kind kind,
                            struct tl_cursor payload, struct tl_codec decompress) {
     decoder->kind = kind;

@@ -19,6 +19,11 @@ void tl_event_batch_pack(struct tl_event_batch *batch, enum tl_event_kind kind, 
                          struct tl_packer compress);
 void tl_event_batch_release(struct tl_event_batch *batch);
 
+/* One event by itself, to keep in memory. What is taken borrows from the cursor, which must hold what was
+ * put. */
+void tl_put_lone_event(struct tl_buffer *out, const struct tl_event *event);
+void tl_take_lone_event(struct tl_cursor *in, struct tl_event *event);
+
 /* All zeros is ready to open, and it can be opened again. */
 struct tl_event_decoder {
     enum tl_event_kind kind;

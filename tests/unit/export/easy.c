@@ -1,5 +1,6 @@
 /* The exporter as a profiled program uses it: on an uncompressed capture, linked without zstd. */
 #include "export/easy.h"
+#include "export/easy/events.h"
 #include "format/tick/span_encoder.h"
 
 #include <setjmp.h>
@@ -83,9 +84,49 @@ static void a_dump_has_finished_frames_and_the_given_switches(void **state) {
     assert_int_equal(in.left, 0);
 }
 
+/* Thread 2 has too many bytes of events to hold, and 3 and 4 too many to hold together. */
+static void each_thread_gets_its_own_events_however_many(void **state) {
+    (void)state;
+    static const uint8_t data[32000];
+    static const uint64_t counts[] = {3, 1, 600, 300, 300, 0, 2}; /* by thread */
+    int fd = memfd_create("capture", 0);
+    struct tl_writer *writer = tl_writer_new(&(struct tl_writer_options){.fd = fd});
+    for (uint32_t id = 1; id < TL_COUNT(counts); id++)
+        tl_write_thread(writer, &(struct tl_thread_record){.id = id});
+    for (uint64_t time = 0; time < counts[2]; time++)
+        for (uint32_t id = 0; id < TL_COUNT(counts); id++)
+            if (time < counts[id])
+                tl_write_event(writer, &(struct tl_event){TL_EVENT_VALUE, .thread = id, .time = time,
+                                                          .value = {.id = id, .data = {data, sizeof data}}});
+    assert_int_equal(tl_writer_finish(writer), 0);
+    tl_writer_free(writer);
+    struct tl_capture *capture = NULL;
+    assert_int_equal(tl_capture_open_fd(fd, "capture", &capture, NULL), 0);
+
+    struct tl_easy_events events;
+    tl_easy_events_init(&events, capture, &TL_SELECT_ALL);
+    struct tl_event_walk *walk = tl_event_walk_new(capture, &TL_SELECT_ALL, TL_ALL_EVENTS);
+    for (const struct tl_event *event; (event = tl_event_walk_next(walk));)
+        tl_easy_events_note(&events, event);
+    tl_event_walk_free(walk);
+    TL_EACH (extent, &events.extents) {
+        tl_easy_events_open(&events, extent, TL_EVENT_BIT(TL_EVENT_SWITCH));
+        assert_null(tl_easy_events_next(&events));
+        tl_easy_events_open(&events, extent, TL_EVENT_BIT(TL_EVENT_VALUE));
+        uint64_t count = 0;
+        for (const struct tl_event *event; (event = tl_easy_events_next(&events)); count++)
+            assert_true(event->time == count && event->value.id == extent->thread &&
+                        event->value.data.size == sizeof data);
+        assert_int_equal(count, counts[extent->thread]);
+    }
+    tl_easy_events_release(&events);
+    tl_capture_close(capture);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(unfinished_frames_are_kept_by_default),
+        cmocka_unit_test(each_thread_gets_its_own_events_however_many),
         cmocka_unit_test(a_dump_has_finished_frames_and_the_given_switches),
     };
     return cmocka_run_group_tests(tests, make_capture, close_capture);
