@@ -1,7 +1,6 @@
 #include "analysis/why/calls.h"
 
 #include "analysis/frames.h"
-#include "analysis/span_stats.h"
 #include "capture/event_walk.h"
 #include "capture/span_reader.h"
 
@@ -181,11 +180,10 @@ static void search_chunks(struct search *search) {
     tl_span_reader_release(&reader);
 }
 
-static void count_spans(struct search *search) {
-    struct tl_ranking *ranking = &search->ranking;
-    struct tl_span_stats stats = tl_span_stats_of(search->capture, &search->selection);
-    TL_EACH (site, &stats.sites) {
-        if (!is_subject(search, site->site)) continue;
+static void add_stats(struct tl_ranking *ranking, const struct tl_span_stats *stats,
+                      const struct tl_subject *subject) {
+    TL_EACH (site, &stats->sites) {
+        if (!tl_map_get(&subject->sites, site->site)) continue;
         ranking->calls += site->calls;
         ranking->unfinished += site->unfinished;
         ranking->unfinished_ns += site->unfinished_ns;
@@ -200,7 +198,25 @@ static void count_spans(struct search *search) {
                 tl_histogram_add(&ranking->durations, (uint32_t)counts->entries[i].key,
                                  counts->entries[i].value);
     }
+}
+
+static void count_spans(struct search *search) {
+    struct tl_span_stats stats = tl_span_stats_of(search->capture, &search->selection);
+    add_stats(&search->ranking, &stats, search->subject);
     tl_span_stats_release(&stats);
+}
+
+static void set_percentiles(struct tl_ranking *ranking, uint64_t max) {
+    ranking->p50 = tl_percentile(&ranking->durations, 50, max);
+    ranking->p99 = tl_percentile(&ranking->durations, 99, max);
+}
+
+struct tl_ranking tl_ranking_from_stats(const struct tl_capture *capture, const struct tl_span_stats *stats,
+                                        const struct tl_subject *subject) {
+    struct tl_ranking ranking = {0};
+    add_stats(&ranking, stats, subject);
+    if (ranking.durations.count) set_percentiles(&ranking, tl_capture_ticks(capture, ranking.worst_ns));
+    return ranking;
 }
 
 static void take_if_slow_or_typical(struct search *search, const struct tl_call *call) {
@@ -229,8 +245,7 @@ struct tl_ranking tl_ranking_of(const struct tl_capture *capture, const struct t
     uint64_t max = ranking->slowest.count ? ranking->slowest.items[0].duration : 0;
     if (ranking->worst_ns > tl_capture_ns(capture, max)) max = tl_capture_ticks(capture, ranking->worst_ns);
     ranking->worst_ns = tl_capture_ns(capture, max);
-    ranking->p50 = tl_percentile(&ranking->durations, 50, max);
-    ranking->p99 = tl_percentile(&ranking->durations, 99, max);
+    set_percentiles(ranking, max);
     return *ranking;
 }
 

@@ -2,6 +2,7 @@
 #ifndef TL_ANALYSIS_WHY_CALLS_H
 #define TL_ANALYSIS_WHY_CALLS_H
 
+#include "analysis/span_stats.h"
 #include "base/histogram.h"
 #include "capture/capture.h"
 #include "capture/selection.h"
@@ -45,6 +46,9 @@ struct tl_ranking {
  * summary, but the events of at most about `wanted` chunks. */
 struct tl_ranking tl_ranking_of(const struct tl_capture *capture, const struct tl_selection *selection,
                                 const struct tl_subject *subject, size_t wanted);
+/* Just the figures, with no calls, for a subject that is not frames. Reads nothing. */
+struct tl_ranking tl_ranking_from_stats(const struct tl_capture *capture, const struct tl_span_stats *stats,
+                                        const struct tl_subject *subject);
 void tl_ranking_release(struct tl_ranking *ranking);
 
 /* Some of the selected calls whose durations fall in these buckets of a histogram, both included: at most

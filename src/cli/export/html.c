@@ -177,10 +177,12 @@ static char *spell_threads(const struct tl_selection *selection) {
 }
 
 int tl_write_html(const struct tl_input *input, const char *name, int fd) {
-    struct saving saving = {.files.capture = tl_watched_file_borrow(name, input->capture),
-                            .fd = fd,
-                            .range = spell_range(input),
-                            .threads = spell_threads(&input->selection)};
+    struct tl_span_stats stats = {0};
+    struct saving saving = {
+        .files = {.capture = tl_watched_file_borrow(name, input->capture), .kept_stats = &stats},
+        .fd = fd,
+        .range = spell_range(input),
+        .threads = spell_threads(&input->selection)};
     put(&saving, "<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
                  "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
                  "script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:\">\n"
@@ -192,6 +194,7 @@ int tl_write_html(const struct tl_input *input, const char *name, int fd) {
     put(&saving, tl_page_file("viewer.js")->text);
     put(&saving, "</script></body></html>\n");
     tl_watched_file_close(saving.files.capture);
+    tl_span_stats_release(&stats);
     tl_map_release(&saving.saved);
     tl_free(saving.range);
     tl_free(saving.threads);

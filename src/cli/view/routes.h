@@ -3,6 +3,7 @@
 #ifndef TL_CLI_VIEW_ROUTES_H
 #define TL_CLI_VIEW_ROUTES_H
 
+#include "analysis/span_stats.h"
 #include "capture/selection.h"
 #include "cli/json.h"
 #include "cli/view/snapshot.h"
@@ -17,6 +18,9 @@ struct tl_shown_files {
     struct tl_watched_file *capture;
     struct tl_watched_file *baseline; /* to compare with, or NULL */
     atomic_bool is_recording;         /* so a capture with no end is still growing */
+    /* If one thread asks for many histograms of one selection: where the first leaves its work for the rest.
+     */
+    struct tl_span_stats *kept_stats;
 };
 
 struct tl_query {

@@ -4,10 +4,17 @@
 
 enum { MOST_LISTED = 50 };
 
+static struct tl_ranking figures_of(const struct tl_query *query, const struct tl_subject *subject) {
+    struct tl_span_stats *stats = query->files->kept_stats;
+    if (!stats || subject->is_frames) return tl_ranking_of(query->capture, &query->selection, subject, 1);
+    if (!stats->sites.count) *stats = tl_span_stats_of(query->capture, &query->selection);
+    return tl_ranking_from_stats(query->capture, stats, subject);
+}
+
 json_t *tl_route_durations(struct tl_query *query) {
     struct tl_subject subject;
     if (!tl_query_subject(query, &subject)) return NULL;
-    struct tl_ranking ranking = tl_ranking_of(query->capture, &query->selection, &subject, 1);
+    struct tl_ranking ranking = figures_of(query, &subject);
     json_t *root = tl_json_fellows(query->capture, &ranking);
     tl_ranking_release(&ranking);
     tl_map_release(&subject.sites);
