@@ -16,14 +16,14 @@ static bool is_in_standard_crate(const char *path) {
     return starts_with_any(path, crates);
 }
 
-/* A type such as str, [u8] or T names no crate. */
+/* A type such as str, [u8] or T names no crate, and nor does a trait within a method of slices. */
 static bool is_standard_rust(const char *name) {
     if (*name != '<') return is_in_standard_crate(name);
     const char *trait = tl_name_trait(name), *type = name + 1;
     type += strspn(type, "&*[(");
     if (tl_starts_with(type, "mut ") || tl_starts_with(type, "dyn ")) type += strlen("mut ");
     while (*type == '[') type++;
-    return (!trait || is_in_standard_crate(trait)) &&
+    return (!trait || is_in_standard_crate(trait) || tl_starts_with(trait, "<[")) &&
            (is_in_standard_crate(type) || type[strcspn(type, ": <>")] != ':');
 }
 
