@@ -99,16 +99,16 @@ static void warn(void *context, const char *text) {
     tl_complain("%s", text);
 }
 
-static int list(const char *path, struct tl_selection *selection, bool json) {
+static int list(const char *path, struct tl_filter *filter, bool json) {
     struct listing listing = {0};
     struct tl_error error;
     if (tl_module_open(path, &listing.module, &error)) {
         tl_complain("%s", error.message);
         return TL_EXIT_FAILURE;
     }
-    if (!tl_selection_wants_any(selection)) tl_selection_add(selection, "*", false, NULL);
-    tl_selection_match(selection, listing.module, path, true, &listing.matches);
-    tl_selection_each_miss(selection, warn, NULL);
+    if (!tl_filter_wants_any(filter)) tl_filter_add(filter, "*", false, NULL);
+    tl_filter_match(filter, listing.module, path, true, &listing.matches);
+    tl_filter_each_miss(filter, warn, NULL);
     try_hooks(&listing);
     (json ? print_json : print_table)(&listing);
     TL_RELEASE(&listing.matches);
@@ -118,22 +118,22 @@ static int list(const char *path, struct tl_selection *selection, bool json) {
 }
 
 static int run(struct tl_arguments *arguments) {
-    struct tl_selection *selection = tl_selection_new();
+    struct tl_filter *filter = tl_filter_new();
     bool json = false;
     int status = 0;
     for (const struct tl_given_option *option = arguments->options; option->id && !status; option++) {
         struct tl_error error;
         if (option->id == JSON)
             json = true;
-        else if (tl_selection_add(selection, option->value, option->id == EXCLUDE, &error))
+        else if (tl_filter_add(filter, option->value, option->id == EXCLUDE, &error))
             status = tl_usage_error(arguments->command, "%s", error.message);
     }
     const char *binary = arguments->operands[0];
     char *in_path = NULL;
     if (access(binary, F_OK)) tl_program_find(binary, &in_path, &(struct tl_error){0});
-    if (!status) status = list(in_path ? in_path : binary, selection, json);
+    if (!status) status = list(in_path ? in_path : binary, filter, json);
     tl_free(in_path);
-    tl_selection_free(selection);
+    tl_filter_free(filter);
     return status;
 }
 

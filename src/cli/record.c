@@ -101,8 +101,7 @@ static int take_wanted(const struct tl_arguments *arguments, const struct tl_giv
     }
     if (option->id != ARG) expression.function = tl_strdup(option->value);
     struct tl_error error;
-    if (!tl_wanted_add(options->values, expression, option->id == FRAME, options->selection, &error))
-        return 0;
+    if (!tl_wanted_add(options->values, expression, option->id == FRAME, options->filter, &error)) return 0;
     return tl_usage_error(arguments->command, "%s", error.message);
 }
 
@@ -140,7 +139,7 @@ static int take_option(const struct tl_arguments *arguments, const struct tl_giv
                                     : tl_usage_error(arguments->command, "--duration must be more than 0");
     case FUNCTION:
     case EXCLUDE:
-        if (!tl_selection_add(options->selection, option->value, option->id == EXCLUDE, &error)) return 0;
+        if (!tl_filter_add(options->filter, option->value, option->id == EXCLUDE, &error)) return 0;
         return tl_usage_error(arguments->command, "%s", error.message);
     default: return 0;
     }
@@ -194,12 +193,12 @@ static int run_as_asked(const struct tl_arguments *arguments, const struct tl_ru
 }
 
 static int run(struct tl_arguments *arguments) {
-    struct tl_selection *selection = tl_selection_new();
-    struct tl_runtimes runtimes = {.selection = selection};
+    struct tl_filter *filter = tl_filter_new();
+    struct tl_runtimes runtimes = {.filter = filter};
     struct tl_wanted_values values = {0};
     struct tl_run_options options = {.command = arguments->operands,
                                      .output = TL_DEFAULT_CAPTURE,
-                                     .selection = selection,
+                                     .filter = filter,
                                      .values = &values,
                                      .runtimes = &runtimes,
                                      .sample_hz = TL_DEFAULT_SAMPLE_HZ,
@@ -209,10 +208,10 @@ static int run(struct tl_arguments *arguments) {
     for (const struct tl_given_option *option = arguments->options; option->id && !status; option++)
         status = take_option(arguments, option, &options);
     if (!status) status = check_subject(arguments, &options);
-    if (!tl_selection_wants_any(selection) && !options.wraps) options.selection = NULL;
-    if (!status && options.budget_percent > 0 && !tl_selection_wants_any(selection))
+    if (!tl_filter_wants_any(filter) && !options.wraps) options.filter = NULL;
+    if (!status && options.budget_percent > 0 && !tl_filter_wants_any(filter))
         status = tl_usage_error(arguments->command, "--budget limits the cost of hooks; choose some with -f");
-    if (!status && options.meters && !tl_selection_wants_any(selection))
+    if (!status && options.meters && !tl_filter_wants_any(filter))
         status = tl_usage_error(arguments->command, "--meter measures hooked calls, so it needs -f");
     if (!status && options.whole_system && !options.sample_hz)
         status = tl_usage_error(arguments->command, "--all takes samples, so it cannot go with --sample 0");
@@ -223,7 +222,7 @@ static int run(struct tl_arguments *arguments) {
     if (!status) status = run_as_asked(arguments, &options);
     tl_runtimes_clean_up(&runtimes);
     tl_wanted_release(&values);
-    tl_selection_free(selection);
+    tl_filter_free(filter);
     return status;
 }
 

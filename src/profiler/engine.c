@@ -61,14 +61,12 @@ const char *tl_engine_find(const void *address, tl_live_functions *found) {
     return found->count ? NULL : "no function begins at that address";
 }
 
-static void add_matches(struct tl_live_module *module, struct tl_selection *selection,
-                        tl_live_functions *found) {
+static void add_matches(struct tl_live_module *module, struct tl_filter *filter, tl_live_functions *found) {
     struct tl_module *file = module->planner->module;
     struct tl_matches matches = {0};
     struct tl_wish_list list = {.planner = module->planner};
     struct tl_callees callees = {0};
-    tl_selection_match(selection, file, module->path[0] ? module->path : program_invocation_name, false,
-                       &matches);
+    tl_filter_match(filter, file, module->path[0] ? module->path : program_invocation_name, false, &matches);
     TL_EACH (match, &matches) {
         const struct tl_function *function = &tl_module_functions(file)->items[match->function];
         if (tl_is_no_function(module->planner, match->function)) continue;
@@ -82,12 +80,12 @@ static void add_matches(struct tl_live_module *module, struct tl_selection *sele
 }
 
 int tl_engine_match(const char *pattern, tl_live_functions *found) {
-    struct tl_selection *selection = tl_selection_new();
-    int result = tl_selection_add(selection, pattern, false, NULL) ? -EINVAL : 0;
+    struct tl_filter *filter = tl_filter_new();
+    int result = tl_filter_add(filter, pattern, false, NULL) ? -EINVAL : 0;
     tl_live_refresh();
     TL_EACH (module, &tl_live.modules)
-        if (!result && (*module)->is_loaded && (*module)->planner) add_matches(*module, selection, found);
-    tl_selection_free(selection);
+        if (!result && (*module)->is_loaded && (*module)->planner) add_matches(*module, filter, found);
+    tl_filter_free(filter);
     return result;
 }
 

@@ -1,10 +1,11 @@
 tickline_library(tl_recorder_hooks arguments/expression.c arguments/wanted.c hooks/answers.c hooks/files.c hooks/ledger.c hooks/server.c
     USES tl_recorder_stacks tl_ring_reader tl_plan tl_format Threads::Threads)
 
-tickline_library(tl_recorder_sink sink.c polled/proc.c USES tl_pairing Threads::Threads)
+tickline_library(tl_recorder_sink sink.c proc.c USES tl_pairing Threads::Threads)
 
-tickline_library(tl_recorder_stacks stacks/files.c stacks/frames.c stacks/jit.c stacks/jit_files.c
-    stacks/maps.c stacks/naming.c stacks/space.c stacks/stacks.c stacks/stubs.c stacks/frame_pointer.c runtimes.c companions.c
+tickline_library(tl_recorder_stacks companions.c maps.c runtimes.c
+    stacks/files.c stacks/frame_pointer.c stacks/frames.c stacks/jit.c stacks/jit_files.c stacks/naming.c stacks/space.c
+    stacks/stacks.c stacks/stubs.c
     USES tl_recorder_sink tl_plan tl_symbols tl_format Threads::Threads)
 
 tickline_library(tl_recorder

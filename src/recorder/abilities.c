@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "recorder/perf_access.h"
-#include "recorder/polled/proc.h"
+#include "recorder/proc.h"
 #include "ring/reader.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 #include "recorder/family.h"
 
 #include "base/text.h"
-#include "recorder/polled/proc.h"
+#include "recorder/proc.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -9,7 +9,7 @@
 struct tl_hooks;
 
 /* Borrows these until it is freed. Its thread blocks every signal. */
-struct tl_hooks *tl_hooks_start(const struct tl_arena_view *view, struct tl_selection *selection,
+struct tl_hooks *tl_hooks_start(const struct tl_arena_view *view, struct tl_filter *filter,
                                 struct tl_wanted_values *values);
 /* Ends the thread. */
 void tl_hooks_stop(struct tl_hooks *hooks);

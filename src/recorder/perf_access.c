@@ -1,7 +1,7 @@
 #include "recorder/perf_access.h"
 
 #include "base/text.h"
-#include "recorder/polled/proc.h"
+#include "recorder/proc.h"
 
 #include <errno.h>
 #include <linux/perf_event.h>

@@ -10,7 +10,7 @@
 #include "recorder/heap/heap.h"
 #include "recorder/metadata.h"
 #include "recorder/polled/counters.h"
-#include "recorder/polled/proc.h"
+#include "recorder/proc.h"
 #include "recorder/samples/sampler.h"
 #include "recorder/source.h"
 #include "recorder/sysprof/receiver.h"
@@ -229,7 +229,7 @@ static void give_arenas_warnings(struct tl_recording *recording) {
 static void give_warnings(struct tl_recording *recording, bool trusts_arena) {
     if (recording->flight) tl_flight_each_warning(recording->flight, warn, recording);
     if (trusts_arena) give_arenas_warnings(recording);
-    if (recording->hooks && tl_selection_wants_any(recording->options.selection))
+    if (recording->hooks && tl_filter_wants_any(recording->options.filter))
         tl_hooks_each_warning(recording->hooks, warn, recording);
 }
 

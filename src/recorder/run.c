@@ -27,7 +27,7 @@ enum {
 struct run {
     const struct tl_run_options *options;
     char *path;
-    struct tl_selection *selection; /* NULL if the program runs without the agent */
+    struct tl_filter *filter; /* NULL if the program runs without the agent */
     bool is_static;
     int arena_id;
     enum tl_clock clock;
@@ -69,7 +69,7 @@ struct tl_recording_options tl_run_recording_options(const struct tl_run_options
         .fd = output->fd,
         .flight = options->flight.keep_ns ? &options->flight : NULL,
         .path = options->output,
-        .selection = options->selection,
+        .filter = options->filter,
         .command = options->command,
         .tell = options->tell,
         .pid = options->pid,
@@ -189,10 +189,9 @@ static int release_program(struct run *run, struct tl_launch *launch, struct tl_
                            struct tl_error *error) {
     struct tl_injection *injection = NULL;
     struct tl_error obstacle;
-    int failure =
-        run->selection && run->is_static
-            ? tl_inject_await_exec(launch->pid, run->arena_id, &run->view, hooks, &injection, &obstacle)
-            : 0;
+    int failure = run->filter && run->is_static ? tl_inject_await_exec(launch->pid, run->arena_id, &run->view,
+                                                                       hooks, &injection, &obstacle)
+                                                : 0;
     int result = tl_launch_release(launch, error);
     if (injection) failure = tl_inject_finish_exec(injection, &obstacle);
     if (failure && !result) run->options->tell(obstacle.message);
@@ -204,9 +203,9 @@ static int record_launch(struct run *run, struct tl_launch *launch) {
     const struct tl_run_options *options = run->options;
     struct tl_recording_options wanted = tl_run_recording_options(options, &run->view, &run->output);
     wanted.clock = run->clock;
-    wanted.selection = run->selection;
-    if (run->selection) wanted.hooks = tl_hooks_start(&run->view, run->selection, options->values);
-    wanted.is_static = run->selection && run->is_static;
+    wanted.filter = run->filter;
+    if (run->filter) wanted.hooks = tl_hooks_start(&run->view, run->filter, options->values);
+    wanted.is_static = run->filter && run->is_static;
     wanted.pid = (uint32_t)launch->pid;
     wanted.sysprof_socket = run->sysprof_socket;
     run->recording = tl_recording_start(&wanted);
@@ -218,7 +217,7 @@ static int record_launch(struct run *run, struct tl_launch *launch) {
         tl_recording_cancel(run->recording);
         return result ? fail_to_write(run, result) : TL_EXIT_RECORDER_FAILED;
     }
-    if (run->selection) atomic_fetch_add(&run->view.arena->programs_expected, 1);
+    if (run->filter) atomic_fetch_add(&run->view.arena->programs_expected, 1);
     struct tl_error error;
     result = release_program(run, launch, wanted.hooks, &error);
     if (result) {
@@ -258,7 +257,7 @@ static int launch_and_record(struct run *run) {
 }
 
 static int run_found_program(struct run *run) {
-    bool with_agent = run->selection;
+    bool with_agent = run->filter;
     struct tl_error error;
     if ((with_agent && tl_program_check_agent(run->path, &run->is_static, &error)) ||
         tl_sysprof_offer(run->path, run->options->offers_sysprof, &run->sysprof_socket, &error) ||
@@ -279,14 +278,14 @@ static int run_found_program(struct run *run) {
 
 /* Where perf_event_open is refused, it is the agent that takes samples. */
 static int run_with_agent_if_needed(struct run *run) {
-    run->selection = run->options->selection;
+    run->filter = run->options->filter;
     struct tl_error error;
-    if (run->selection || !run->options->sample_hz || !tl_perf_try(TL_PERF_OWN_SAMPLES) ||
+    if (run->filter || !run->options->sample_hz || !tl_perf_try(TL_PERF_OWN_SAMPLES) ||
         tl_program_check_agent(run->path, &run->is_static, &error) || run->is_static)
         return run_found_program(run);
-    run->selection = tl_selection_new();
+    run->filter = tl_filter_new();
     int status = run_found_program(run);
-    tl_selection_free(run->selection);
+    tl_filter_free(run->filter);
     return status;
 }
 

@@ -11,10 +11,10 @@ struct tl_run_options {
     char *const *command; /* ends with NULL */
     uint32_t pid;         /* of a running process to record instead */
     const char *output;
-    struct tl_selection *selection; /* what to hook; NULL for nothing */
-    uint64_t duration_ns;           /* 0 for no limit */
-    uint32_t wraps;                 /* TL_WRAP_*; these need a selection, if only an empty one */
-    uint32_t meters;                /* a bit for each enum tl_span_meter */
+    struct tl_filter *filter; /* what to hook; NULL for nothing */
+    uint64_t duration_ns;     /* 0 for no limit */
+    uint32_t wraps;           /* TL_WRAP_*; these need a filter, if only an empty one */
+    uint32_t meters;          /* a bit for each enum tl_span_meter */
     bool drop;
     struct tl_flight_options flight;
     uint32_t sample_hz; /* 0 for no samples or switches */

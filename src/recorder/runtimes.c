@@ -159,7 +159,7 @@ static int prepare_row(struct tl_runtimes *runtimes, const struct runtime *runti
 
 int tl_runtimes_prepare(struct tl_runtimes *runtimes, struct tl_runtime_board *board,
                         struct tl_error *error) {
-    int result = runtimes->selection ? tl_selection_post(runtimes->selection, board, error) : 0;
+    int result = runtimes->filter ? tl_filter_post(runtimes->filter, board, error) : 0;
     for (size_t row = 0; !result && row < TL_COUNT(table); row++) {
         if (!is_chosen(runtimes, row)) continue;
         snprintf(board->adapters[row].name, sizeof board->adapters[row].name, "%s", table[row].name);
@@ -191,7 +191,7 @@ static char *explain(const struct runtime *runtime, const struct tl_adapter_noti
 
 void tl_runtimes_review(const struct tl_runtimes *runtimes, const struct tl_runtime_board *board,
                         void (*warn)(void *context, const char *text), void *context) {
-    if (runtimes->selection) tl_selection_note_methods(runtimes->selection, board);
+    if (runtimes->filter) tl_filter_note_methods(runtimes->filter, board);
     for (size_t row = 0; row < TL_COUNT(table); row++) {
         char *text =
             is_chosen(runtimes, row) && table[row].title ? explain(&table[row], &board->adapters[row]) : NULL;

@@ -18,7 +18,7 @@ struct tl_runtimes {
     TL_ARRAY(char *) litter;  /* patterns of paths */
     TL_ARRAY(int) fds;        /* that paths in the entries depend on */
     time_t start;
-    struct tl_selection *selection; /* borrowed: -f and -x, which pick methods too; may be NULL */
+    struct tl_filter *filter; /* borrowed: -f and -x, which pick methods too; may be NULL */
 };
 
 /* What `--runtime` takes; NULL after the last. */

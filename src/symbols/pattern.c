@@ -19,38 +19,37 @@ struct seen_module {
     char *loaded_as;
 };
 
-struct tl_selection {
+struct tl_filter {
     TL_ARRAY(struct pattern) patterns;
     TL_ARRAY(struct seen_module) modules;
 };
 
-struct tl_selection *tl_selection_new(void) {
-    return TL_NEW(struct tl_selection);
+struct tl_filter *tl_filter_new(void) {
+    return TL_NEW(struct tl_filter);
 }
 
-void tl_selection_free(struct tl_selection *selection) {
-    if (!selection) return;
-    TL_EACH (pattern, &selection->patterns) tl_glob_release(&pattern->glob);
-    TL_EACH (seen, &selection->modules) tl_free(seen->loaded_as);
-    TL_RELEASE(&selection->patterns);
-    TL_RELEASE(&selection->modules);
-    tl_free(selection);
+void tl_filter_free(struct tl_filter *filter) {
+    if (!filter) return;
+    TL_EACH (pattern, &filter->patterns) tl_glob_release(&pattern->glob);
+    TL_EACH (seen, &filter->modules) tl_free(seen->loaded_as);
+    TL_RELEASE(&filter->patterns);
+    TL_RELEASE(&filter->modules);
+    tl_free(filter);
 }
 
-int tl_selection_add(struct tl_selection *selection, const char *pattern, bool exclude,
-                     struct tl_error *error) {
+int tl_filter_add(struct tl_filter *filter, const char *pattern, bool exclude, struct tl_error *error) {
     struct pattern added = {.exclude = exclude};
     int result = tl_glob_parse(&added.glob, pattern, error);
-    if (!result) TL_PUSH(&selection->patterns, added);
+    if (!result) TL_PUSH(&filter->patterns, added);
     return result;
 }
 
-void tl_selection_excuse_last(struct tl_selection *selection) {
-    TL_LAST(&selection->patterns).has_chosen = true;
+void tl_filter_excuse_last(struct tl_filter *filter) {
+    TL_LAST(&filter->patterns).has_chosen = true;
 }
 
-bool tl_selection_wants_any(const struct tl_selection *selection) {
-    TL_EACH (pattern, &selection->patterns)
+bool tl_filter_wants_any(const struct tl_filter *filter) {
+    TL_EACH (pattern, &filter->patterns)
         if (!pattern->exclude) return true;
     return false;
 }
@@ -119,10 +118,10 @@ static bool skips_runtime(const struct pattern *pattern, const struct tl_module 
     return !pattern->exclude && glob->escaped && !glob->module && tl_module_is_runtime(module);
 }
 
-static void remember(struct tl_selection *selection, struct tl_module *module, const char *loaded_as) {
-    TL_EACH (seen, &selection->modules)
+static void remember(struct tl_filter *filter, struct tl_module *module, const char *loaded_as) {
+    TL_EACH (seen, &filter->modules)
         if (seen->module == module && !strcmp(seen->loaded_as, loaded_as)) return;
-    TL_PUSH(&selection->modules, (struct seen_module){module, tl_strdup(loaded_as)});
+    TL_PUSH(&filter->modules, (struct seen_module){module, tl_strdup(loaded_as)});
 }
 
 struct verdict {
@@ -148,12 +147,12 @@ static void apply(struct pattern *pattern, struct tl_module *module, verdict_lis
     TL_RELEASE(&found);
 }
 
-void tl_selection_match(struct tl_selection *selection, struct tl_module *module, const char *loaded_as,
-                        bool include_runtime, struct tl_matches *matches) {
-    remember(selection, module, loaded_as ? loaded_as : module->path);
+void tl_filter_match(struct tl_filter *filter, struct tl_module *module, const char *loaded_as,
+                     bool include_runtime, struct tl_matches *matches) {
+    remember(filter, module, loaded_as ? loaded_as : module->path);
     verdict_list verdicts = {0};
     for (int exclude = 1; exclude >= 0; exclude--)
-        TL_EACH (pattern, &selection->patterns)
+        TL_EACH (pattern, &filter->patterns)
             if (pattern->exclude == exclude && tl_glob_allows_module(&pattern->glob, module, loaded_as) &&
                 (include_runtime || !skips_runtime(pattern, module)))
                 apply(pattern, module, &verdicts);
@@ -171,10 +170,9 @@ static uint32_t post_text(struct tl_runtime_board *board, size_t *used, const ch
     return (uint32_t)offset;
 }
 
-int tl_selection_post(const struct tl_selection *selection, struct tl_runtime_board *board,
-                      struct tl_error *error) {
+int tl_filter_post(const struct tl_filter *filter, struct tl_runtime_board *board, struct tl_error *error) {
     size_t used = 1;
-    TL_EACH (pattern, &selection->patterns) {
+    TL_EACH (pattern, &filter->patterns) {
         if (board->pattern_count == TL_MAX_METHOD_PATTERNS)
             return TL_FAIL(error, E2BIG, "there can be at most %d patterns", TL_MAX_METHOD_PATTERNS);
         struct tl_method_pattern *posted = &board->patterns[board->pattern_count++];
@@ -183,14 +181,14 @@ int tl_selection_post(const struct tl_selection *selection, struct tl_runtime_bo
         posted->escaped = post_text(board, &used, pattern->glob.escaped);
         posted->exclude = pattern->exclude;
     }
-    board->is_choosy = tl_selection_wants_any(selection);
+    board->is_choosy = tl_filter_wants_any(filter);
     return used <= sizeof board->text ? 0 : TL_FAIL(error, E2BIG, "the patterns take more than 1 MiB");
 }
 
-void tl_selection_note_methods(struct tl_selection *selection, const struct tl_runtime_board *board) {
-    for (size_t i = 0; i < selection->patterns.count; i++) {
-        selection->patterns.items[i].has_matched |= board->patterns[i].has_matched != 0;
-        selection->patterns.items[i].has_chosen |= board->patterns[i].has_chosen != 0;
+void tl_filter_note_methods(struct tl_filter *filter, const struct tl_runtime_board *board) {
+    for (size_t i = 0; i < filter->patterns.count; i++) {
+        filter->patterns.items[i].has_matched |= board->patterns[i].has_matched != 0;
+        filter->patterns.items[i].has_chosen |= board->patterns[i].has_chosen != 0;
     }
 }
 
@@ -213,46 +211,43 @@ static void offer_functions(struct tl_nearest *nearest, struct tl_module *module
 }
 
 /* A module that the pattern does not reach, but where its glob matches. */
-static const struct tl_module *find_elsewhere(const struct tl_selection *selection,
-                                              const struct tl_glob *glob) {
+static const struct tl_module *find_elsewhere(const struct tl_filter *filter, const struct tl_glob *glob) {
     if (glob->address_module || tl_glob_reaches_nameless(glob)) return NULL;
-    TL_EACH (seen, &selection->modules)
+    TL_EACH (seen, &filter->modules)
         if (matches_in(glob, seen->module)) return seen->module;
     return NULL;
 }
 
 /* Libraries export what their users would name, so only a program or a module that was asked for counts. */
-static const struct tl_module *find_stripped(const struct tl_selection *selection,
-                                             const struct tl_glob *glob) {
-    TL_EACH (seen, &selection->modules)
+static const struct tl_module *find_stripped(const struct tl_filter *filter, const struct tl_glob *glob) {
+    TL_EACH (seen, &filter->modules)
         if (tl_glob_allows_module(glob, seen->module, seen->loaded_as) && !glob->address_module &&
             (glob->module || !strstr(seen->module->name, ".so")) && !tl_module_symbols(seen->module)->count)
             return seen->module;
     return NULL;
 }
 
-static char *explain_miss(const struct tl_selection *selection, const struct pattern *pattern) {
+static char *explain_miss(const struct tl_filter *filter, const struct pattern *pattern) {
     const struct tl_glob *glob = &pattern->glob;
     if (pattern->has_matched) return tl_format("'%s' matches only functions that -x leaves out", glob->text);
     const char *module = glob->module ? glob->module : glob->address_module;
     bool is_loaded = !module;
-    TL_EACH (seen, &selection->modules)
-        is_loaded |= tl_glob_allows_module(glob, seen->module, seen->loaded_as);
-    const struct tl_module *elsewhere = is_loaded ? find_elsewhere(selection, glob) : NULL;
+    TL_EACH (seen, &filter->modules) is_loaded |= tl_glob_allows_module(glob, seen->module, seen->loaded_as);
+    const struct tl_module *elsewhere = is_loaded ? find_elsewhere(filter, glob) : NULL;
     if (elsewhere)
         return tl_format("'%s' matches only in %s; write '%s!%s'", glob->text,
                          module ? "another module" : "the C and C++ runtimes, which wildcards leave out",
                          elsewhere->name, glob->name);
 
     struct tl_nearest nearest = {.wanted = is_loaded ? glob->name : module};
-    TL_EACH (seen, &selection->modules) {
+    TL_EACH (seen, &filter->modules) {
         if (!is_loaded)
             tl_nearest_offer(&nearest, seen->module->name);
         else if (tl_glob_allows_module(glob, seen->module, seen->loaded_as))
             offer_functions(&nearest, seen->module);
     }
     char *hint = tl_nearest_finish(&nearest);
-    const struct tl_module *stripped = find_stripped(selection, glob);
+    const struct tl_module *stripped = find_stripped(filter, glob);
     char *text = NULL;
     if (stripped)
         text =
@@ -266,11 +261,11 @@ static char *explain_miss(const struct tl_selection *selection, const struct pat
     return text;
 }
 
-void tl_selection_each_miss(struct tl_selection *selection, void (*warn)(void *context, const char *text),
-                            void *context) {
-    TL_EACH (pattern, &selection->patterns) {
+void tl_filter_each_miss(struct tl_filter *filter, void (*warn)(void *context, const char *text),
+                         void *context) {
+    TL_EACH (pattern, &filter->patterns) {
         if (pattern->exclude ? pattern->has_matched : pattern->has_chosen) continue;
-        char *text = explain_miss(selection, pattern);
+        char *text = explain_miss(filter, pattern);
         warn(context, text);
         tl_free(text);
     }

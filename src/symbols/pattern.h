@@ -4,17 +4,16 @@
 
 #include "symbols/functions.h"
 
-struct tl_selection;
+struct tl_filter;
 
-struct tl_selection *tl_selection_new(void);
-void tl_selection_free(struct tl_selection *selection);
+struct tl_filter *tl_filter_new(void);
+void tl_filter_free(struct tl_filter *filter);
 /* Fails on a malformed pattern. */
-int tl_selection_add(struct tl_selection *selection, const char *pattern, bool exclude,
-                     struct tl_error *error);
+int tl_filter_add(struct tl_filter *filter, const char *pattern, bool exclude, struct tl_error *error);
 /* The last pattern gets no warning if it matches nothing. */
-void tl_selection_excuse_last(struct tl_selection *selection);
+void tl_filter_excuse_last(struct tl_filter *filter);
 /* Whether there is any -f pattern. */
-bool tl_selection_wants_any(const struct tl_selection *selection);
+bool tl_filter_wants_any(const struct tl_filter *filter);
 
 struct tl_match {
     uint32_t function;  /* an index into tl_module_functions */
@@ -30,20 +29,19 @@ struct tl_matches {
 /* Appends the module's chosen functions, by address, each once; .cold pieces never match. `loaded_as` is the
  * path that the program used, which may be a link; a MODULE matches that file name too. With
  * `include_runtime`, wildcards also match in the loader and the C and C++ runtimes. Remembers which patterns
- * have matched, and borrows the module for tl_selection_each_miss. */
-void tl_selection_match(struct tl_selection *selection, struct tl_module *module, const char *loaded_as,
-                        bool include_runtime, struct tl_matches *matches);
+ * have matched, and borrows the module for tl_filter_each_miss. */
+void tl_filter_match(struct tl_filter *filter, struct tl_module *module, const char *loaded_as,
+                     bool include_runtime, struct tl_matches *matches);
 
 struct tl_runtime_board;
 
 /* Gives guests the patterns, for their runtimes' methods. Fails if they do not fit. */
-int tl_selection_post(const struct tl_selection *selection, struct tl_runtime_board *board,
-                      struct tl_error *error);
+int tl_filter_post(const struct tl_filter *filter, struct tl_runtime_board *board, struct tl_error *error);
 /* Remembers those that have matched a method. */
-void tl_selection_note_methods(struct tl_selection *selection, const struct tl_runtime_board *board);
+void tl_filter_note_methods(struct tl_filter *filter, const struct tl_runtime_board *board);
 
 /* Gives a sentence for each pattern that has matched nothing so far, with the nearest names. */
-void tl_selection_each_miss(struct tl_selection *selection, void (*warn)(void *context, const char *text),
-                            void *context);
+void tl_filter_each_miss(struct tl_filter *filter, void (*warn)(void *context, const char *text),
+                         void *context);
 
 #endif

@@ -44,14 +44,14 @@ static void read_expression(const char *text) {
 }
 
 static void read_pattern(const char *text) {
-    struct tl_selection *selection = tl_selection_new();
+    struct tl_filter *filter = tl_filter_new();
     struct tl_error error = {""};
-    if (tl_selection_add(selection, text, false, &error)) REQUIRE(*error.message);
+    if (tl_filter_add(filter, text, false, &error)) REQUIRE(*error.message);
     struct tl_matches matches = {0};
-    tl_selection_match(selection, module, NULL, false, &matches);
-    tl_selection_each_miss(selection, require_text, NULL);
+    tl_filter_match(filter, module, NULL, false, &matches);
+    tl_filter_each_miss(filter, require_text, NULL);
     TL_RELEASE(&matches);
-    tl_selection_free(selection);
+    tl_filter_free(filter);
 }
 
 static void read_trigger(const char *text) {

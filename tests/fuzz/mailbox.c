@@ -30,8 +30,8 @@ static void run(const uint8_t *bytes, size_t size) {
     /* The recorder looks into the process that asks, and none has this number. */
     tl_set_u32(&request, offsetof(struct tl_mail_request, pid), 0);
     struct tl_wanted_values values = {0};
-    struct tl_answerer answerer = {tl_selection_new(), .ledger = tl_ledger_new(), .values = &values};
-    REQUIRE(!tl_selection_add(answerer.selection, "libsample_shapes*!*operator*", false, NULL));
+    struct tl_answerer answerer = {tl_filter_new(), .ledger = tl_ledger_new(), .values = &values};
+    REQUIRE(!tl_filter_add(answerer.filter, "libsample_shapes*!*operator*", false, NULL));
     for (int round = 0; round < 2; round++) {
         answer.size = 0;
         tl_answer(&answerer, tl_cursor_over(request.bytes, size), &answer);
@@ -45,7 +45,7 @@ static void run(const uint8_t *bytes, size_t size) {
     }
     tl_ledger_free(answerer.ledger);
     tl_answerer_release(&answerer);
-    tl_selection_free(answerer.selection);
+    tl_filter_free(answerer.filter);
     tl_wanted_release(&values);
     tl_buffer_release(&request);
     tl_buffer_release(&answer);

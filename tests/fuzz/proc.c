@@ -1,7 +1,7 @@
 /* The kernel's text files, in which programs choose the names. An input is read as each of them. */
-#include "recorder/polled/proc.h"
+#include "recorder/proc.h"
 #include "base/text.h"
-#include "recorder/stacks/maps.h"
+#include "recorder/maps.h"
 #include "symbols/kernel.h"
 #include "target.h"
 

@@ -12,19 +12,19 @@
 enum { MOST_WARNINGS = 20 };
 
 int tl_wanted_add(struct tl_wanted_values *values, struct tl_expression expression, bool is_frame,
-                  struct tl_selection *hooked, struct tl_error *error) {
-    TL_PUSH(&values->wanted, (struct tl_wanted_value){expression, is_frame, .selection = tl_selection_new()});
-    int result = tl_selection_add(TL_LAST(&values->wanted).selection, expression.function, false, error);
-    if (!result) result = tl_selection_add(hooked, expression.function, false, error);
+                  struct tl_filter *hooked, struct tl_error *error) {
+    TL_PUSH(&values->wanted, (struct tl_wanted_value){expression, is_frame, .filter = tl_filter_new()});
+    int result = tl_filter_add(TL_LAST(&values->wanted).filter, expression.function, false, error);
+    if (!result) result = tl_filter_add(hooked, expression.function, false, error);
     /* A frame may be a zone, and the report says if nothing has its name. */
-    if (!result && is_frame) tl_selection_excuse_last(hooked);
+    if (!result && is_frame) tl_filter_excuse_last(hooked);
     return result;
 }
 
 void tl_wanted_release(struct tl_wanted_values *values) {
     TL_EACH (wanted, &values->wanted) {
         tl_expression_release(&wanted->expression);
-        tl_selection_free(wanted->selection);
+        tl_filter_free(wanted->filter);
         tl_map_release(&wanted->matched);
     }
     TL_EACH (warning, &values->warnings) tl_free(*warning);
@@ -41,7 +41,7 @@ void tl_wanted_match(struct tl_wanted_values *values, struct tl_module *module, 
     TL_EACH (wanted, &values->wanted) {
         struct tl_matches matches = {0};
         tl_map_release(&wanted->matched);
-        tl_selection_match(wanted->selection, module, loaded_as, false, &matches);
+        tl_filter_match(wanted->filter, module, loaded_as, false, &matches);
         TL_EACH (match, &matches) tl_map_set(&wanted->matched, match->function, 1);
         TL_RELEASE(&matches);
     }

@@ -13,7 +13,7 @@ struct tl_wanted_values {
     TL_ARRAY(struct tl_wanted_value {
         struct tl_expression expression;
         bool is_frame; /* then it has just a function */
-        struct tl_selection *selection;
+        struct tl_filter *filter;
         struct tl_map matched; /* the functions of the latest module */
     }) wanted;
     uint32_t kept_count;
@@ -23,7 +23,7 @@ struct tl_wanted_values {
 
 /* Takes the expression, even on failure, and adds its function to `hooked`. */
 int tl_wanted_add(struct tl_wanted_values *values, struct tl_expression expression, bool is_frame,
-                  struct tl_selection *hooked, struct tl_error *error);
+                  struct tl_filter *hooked, struct tl_error *error);
 void tl_wanted_release(struct tl_wanted_values *values);
 /* Tells agents whether to look for any. */
 void tl_wanted_post(const struct tl_wanted_values *values, const struct tl_arena_view *view);

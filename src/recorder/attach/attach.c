@@ -102,7 +102,7 @@ static int begin(struct attachment *attachment, struct tl_error *error) {
 /* Planning takes seconds for a large program, so it comes before the capture's time begins. */
 static int plan_hooks(struct attachment *attachment, struct tl_hooks **hooks, struct tl_error *error) {
     const struct tl_run_options *options = attachment->options;
-    *hooks = tl_hooks_start(&attachment->view, options->selection, options->values);
+    *hooks = tl_hooks_start(&attachment->view, options->filter, options->values);
     int result = tl_inject_prepare((pid_t)options->pid, attachment->arena_id, &attachment->view, *hooks,
                                    &attachment->injection, error);
     if (!result) return 0;
@@ -119,7 +119,7 @@ static int record(struct attachment *attachment, enum tl_clock clock) {
     wanted.clock = clock;
     wanted.command = attachment->target.command.items;
     struct tl_error error;
-    if (options->selection && plan_hooks(attachment, &wanted.hooks, &error)) {
+    if (options->filter && plan_hooks(attachment, &wanted.hooks, &error)) {
         options->tell(error.message);
         return TL_EXIT_RECORDER_FAILED;
     }
@@ -176,7 +176,7 @@ int tl_attach(const struct tl_run_options *options) {
     struct attachment attachment = {.options = options};
     struct tl_error error;
     int result = tl_target_open(&attachment.target, options->pid, &error);
-    if (!result && options->selection) result = tl_target_check_hookable(&attachment.target, &error);
+    if (!result && options->filter) result = tl_target_check_hookable(&attachment.target, &error);
     if (!result) {
         tl_linked_open(&attachment.linked, &attachment.target);
         result = record_target(&attachment, &error);

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "recorder/abilities.h"
 #include "recorder/inject/check.h"
-#include "recorder/stacks/maps.h"
+#include "recorder/maps.h"
 #include "ring/beacon.h"
 
 #include <elf.h>

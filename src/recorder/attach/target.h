@@ -3,7 +3,7 @@
 #define TL_RECORDER_ATTACH_TARGET_H
 
 #include "base/error.h"
-#include "recorder/polled/proc.h"
+#include "recorder/proc.h"
 #include "ring/arena.h"
 
 #include <sys/types.h>

@@ -1,7 +1,7 @@
 #include "recorder/attach/workers.h"
 
 #include "base/text.h"
-#include "recorder/polled/proc.h"
+#include "recorder/proc.h"
 
 #include <errno.h>
 

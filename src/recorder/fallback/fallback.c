@@ -54,7 +54,7 @@ static void *start(struct tl_source_context *context) {
     fallback->witness =
         (struct tl_witness){.sink = context->sink, .stacks = tl_stacks_new(context->sink, options)};
     fallback->poller = (struct tl_poller){.poll = poll_all, .context = fallback};
-    if (options->selection && !options->is_running &&
+    if (options->filter && !options->is_running &&
         !tl_timers_open(&fallback->timers, options->view, TL_NS_PER_S / options->sample_hz))
         fallback->poller.bell = &fallback->timers.samples->bell;
     tl_waits_begin(&fallback->waits, &fallback->witness, options->pid);

@@ -1,7 +1,7 @@
 #include "recorder/fallback/witness.h"
 
 #include "base/clock.h"
-#include "recorder/stacks/maps.h"
+#include "recorder/maps.h"
 
 /* 0 if there is none. */
 static uint64_t hash_code(uint32_t pid) {

@@ -42,7 +42,7 @@ static void wish_for_new_module(struct tl_answerer *answerer, struct tl_hooked_f
         return;
     }
     struct tl_matches matches = {0};
-    tl_selection_match(answerer->selection, file->planner->module, file->loaded_as, false, &matches);
+    tl_filter_match(answerer->filter, file->planner->module, file->loaded_as, false, &matches);
     struct matching matching = {answerer, .file = file};
     tl_wanted_match(answerer->values, file->planner->module, file->loaded_as);
     tl_wish_matches(list, &matches, site_for, &matching);
@@ -51,7 +51,7 @@ static void wish_for_new_module(struct tl_answerer *answerer, struct tl_hooked_f
     tl_wish_support(list, true);
     if (answerer->counts_allocations) tl_wish_allocation_counts(list);
     tl_wish_wraps(list, answerer->wraps);
-    if (!tl_selection_wants_any(answerer->selection)) tl_wish_bare_allocators(list);
+    if (!tl_filter_wants_any(answerer->filter)) tl_wish_bare_allocators(list);
     TL_EACH (wish, &list->wishes) TL_PUSH(&file->wishes, *wish);
     file->has_wishes = true;
 }

@@ -14,7 +14,7 @@ struct tl_known_state {
 
 /* Set those before `files`, and zero the rest. */
 struct tl_answerer {
-    struct tl_selection *selection;
+    struct tl_filter *filter;
     uint32_t wraps; /* TL_WRAP_* */
     struct tl_ledger *ledger;
     bool undoable;

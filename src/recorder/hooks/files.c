@@ -1,7 +1,7 @@
 #include "recorder/hooks/files.h"
 
 #include "base/text.h"
-#include "recorder/stacks/maps.h"
+#include "recorder/maps.h"
 
 #include <string.h>
 #include <sys/stat.h>

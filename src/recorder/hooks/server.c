@@ -83,13 +83,13 @@ static void allow_many_files(void) {
     setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-struct tl_hooks *tl_hooks_start(const struct tl_arena_view *view, struct tl_selection *selection,
+struct tl_hooks *tl_hooks_start(const struct tl_arena_view *view, struct tl_filter *filter,
                                 struct tl_wanted_values *values) {
     struct tl_hooks *hooks = TL_NEW(struct tl_hooks);
     allow_many_files();
     hooks->view = view;
     pthread_mutex_init(&hooks->planning, NULL);
-    hooks->answerer = (struct tl_answerer){selection, view->arena->wraps, .ledger = tl_ledger_new(),
+    hooks->answerer = (struct tl_answerer){filter, view->arena->wraps, .ledger = tl_ledger_new(),
                                            .undoable = view->arena->has_budget};
     hooks->answerer.counts_allocations = view->arena->meters >> TL_BY_MALLOCS & 1;
     hooks->answerer.view = view;
@@ -174,5 +174,5 @@ void tl_hooks_each_warning(struct tl_hooks *hooks, void (*warn)(void *context, c
         tl_free(text);
     }
     TL_EACH (warning, &hooks->answerer.values->warnings) warn(context, *warning);
-    tl_selection_each_miss(hooks->answerer.selection, warn, context);
+    tl_filter_each_miss(hooks->answerer.filter, warn, context);
 }

@@ -5,7 +5,7 @@
 #include "recorder/companions.h"
 #include "recorder/inject/inject.h"
 #include "recorder/inject/resident.h"
-#include "recorder/polled/proc.h"
+#include "recorder/proc.h"
 #include "recorder/program.h"
 
 #include <errno.h>

@@ -5,7 +5,7 @@
 #include "patch/stop.h"
 #include "recorder/inject/check.h"
 #include "recorder/inject/install.h"
-#include "recorder/polled/proc.h"
+#include "recorder/proc.h"
 #include "ring/reader.h"
 
 #include <errno.h>

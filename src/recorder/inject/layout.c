@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "recorder/inject/maps.h"
-#include "recorder/polled/proc.h"
+#include "recorder/proc.h"
 #include "symbols/linkage.h"
 
 #include <elf.h>

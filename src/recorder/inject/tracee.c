@@ -1,7 +1,7 @@
 #include "recorder/inject/tracee.h"
 
 #include "base/compiler.h"
-#include "recorder/polled/proc.h"
+#include "recorder/proc.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -5,7 +5,7 @@
 #define TL_RECORDER_POLLED_DESCENDANTS_H
 
 #include "base/map.h"
-#include "recorder/polled/proc.h"
+#include "recorder/proc.h"
 
 #include <time.h>
 

@@ -3,7 +3,7 @@
 #define TL_RECORDER_POLLED_READINGS_H
 
 #include "format/tick/polled_counters.h"
-#include "recorder/polled/proc.h"
+#include "recorder/proc.h"
 
 /* All zeros has none. */
 struct tl_polled_readings {

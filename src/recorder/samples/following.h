@@ -3,7 +3,7 @@
 #ifndef TL_RECORDER_SAMPLES_FOLLOWING_H
 #define TL_RECORDER_SAMPLES_FOLLOWING_H
 
-#include "recorder/polled/proc.h"
+#include "recorder/proc.h"
 #include "recorder/samples/intake.h"
 
 /* All zeros is an empty one. */

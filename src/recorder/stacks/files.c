@@ -4,7 +4,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "recorder/companions.h"
-#include "recorder/stacks/maps.h"
+#include "recorder/maps.h"
 #include "symbols/elf_file.h"
 
 #include <fcntl.h>

@@ -1,8 +1,8 @@
 #include "recorder/stacks.h"
 
 #include "base/text.h"
+#include "recorder/maps.h"
 #include "recorder/stacks/frame_pointer.h"
-#include "recorder/stacks/maps.h"
 #include "recorder/stacks/naming.h"
 #include "recorder/stacks/space.h"
 #include "unwind/native.h"

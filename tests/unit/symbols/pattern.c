@@ -26,15 +26,15 @@ static void keep_warning(void *context, const char *text) {
 
 /* How many functions are chosen. Leaves the last miss in `warning`. */
 static size_t choose(const char *wanted, const char *unwanted) {
-    struct tl_selection *selection = tl_selection_new();
-    assert_int_equal(tl_selection_add(selection, wanted, false, NULL), 0);
-    if (unwanted) assert_int_equal(tl_selection_add(selection, unwanted, true, NULL), 0);
+    struct tl_filter *filter = tl_filter_new();
+    assert_int_equal(tl_filter_add(filter, wanted, false, NULL), 0);
+    if (unwanted) assert_int_equal(tl_filter_add(filter, unwanted, true, NULL), 0);
     struct tl_matches matches = {0};
     for (size_t i = 0; i < TL_COUNT(modules); i++)
-        tl_selection_match(selection, modules[i], i == 2 ? "/opt/plugin.so" : NULL, false, &matches);
+        tl_filter_match(filter, modules[i], i == 2 ? "/opt/plugin.so" : NULL, false, &matches);
     warning[0] = '\0';
-    tl_selection_each_miss(selection, keep_warning, warning);
-    tl_selection_free(selection);
+    tl_filter_each_miss(filter, keep_warning, warning);
+    tl_filter_free(filter);
     tl_free(matches.items);
     return matches.count;
 }
@@ -103,12 +103,12 @@ static void misses_are_explained(void **state) {
 
 static void malformed_patterns_are_refused(void **state) {
     (void)state;
-    struct tl_selection *selection = tl_selection_new();
+    struct tl_filter *filter = tl_filter_new();
     const char *patterns[] = {"", "!work", "wor[k"};
     for (size_t i = 0; i < TL_COUNT(patterns); i++)
-        assert_true(tl_selection_add(selection, patterns[i], false, NULL) < 0);
-    assert_false(tl_selection_wants_any(selection));
-    tl_selection_free(selection);
+        assert_true(tl_filter_add(filter, patterns[i], false, NULL) < 0);
+    assert_false(tl_filter_wants_any(filter));
+    tl_filter_free(filter);
 }
 
 int main(void) {

@@ -1,6 +1,6 @@
 /* Reads a process's mappings from /proc. */
-#ifndef TL_RECORDER_STACKS_MAPS_H
-#define TL_RECORDER_STACKS_MAPS_H
+#ifndef TL_RECORDER_MAPS_H
+#define TL_RECORDER_MAPS_H
 
 #include "recorder/stacks.h"
 

@@ -1,6 +1,6 @@
 /* Reads the small text files of /proc. */
-#ifndef TL_RECORDER_POLLED_PROC_H
-#define TL_RECORDER_POLLED_PROC_H
+#ifndef TL_RECORDER_PROC_H
+#define TL_RECORDER_PROC_H
 
 #include "base/array.h"
 #include "base/compiler.h"

@@ -1,4 +1,4 @@
-#include "recorder/polled/proc.h"
+#include "recorder/proc.h"
 
 #include <dirent.h>
 #include <fcntl.h>

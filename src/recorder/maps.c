@@ -1,7 +1,7 @@
-#include "recorder/stacks/maps.h"
+#include "recorder/maps.h"
 
 #include "base/text.h"
-#include "recorder/polled/proc.h"
+#include "recorder/proc.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
