@@ -13,7 +13,7 @@ enum { CALLS_EACH = 100, SMALL_STACK = 128 << 10, FRAME_BYTES = 64, NO_MORE_TASK
 static long size;
 static pthread_barrier_t all_alive;
 
-__attribute__((noipa)) long work(long depth) {
+__attribute__((noinline)) long work(long depth) {
     volatile long below = depth ? work(depth - 1) : 0;
     return below + 1;
 }

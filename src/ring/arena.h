@@ -34,7 +34,7 @@
 #define TL_ARENA_VARIABLE "TICKLINE_ARENA"
 
 enum {
-    TL_ARENA_VERSION = 0x746c0004, /* changes with the layout */
+    TL_ARENA_VERSION = 0x746c0005, /* changes with the layout */
     TL_MAX_RINGS = 16384,
     TL_SIZE_CLASSES = 3,
     TL_MEDIUM_BUFFERS = 256,
@@ -78,7 +78,8 @@ struct tl_ring {
 /* See ring/sites.h. */
 struct tl_site_table {
     _Atomic uint64_t count, used;
-    _Atomic uint32_t places[TL_GUEST_SITES]; /* one more than each site's offset in `bytes` */
+    _Atomic uint32_t places[TL_GUEST_SITES];    /* one more than each site's offset in `bytes` */
+    _Atomic uint64_t known[2 * TL_GUEST_SITES]; /* a hash table; each has a site's hash above its number */
     uint8_t bytes[8 << 20];
 };
 

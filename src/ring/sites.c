@@ -1,6 +1,11 @@
 #include "ring/sites.h"
 
+#include "base/compiler.h"
+#include "base/map.h"
+
 #include <string.h>
+
+enum { MOST_PROBES = 32 };
 
 bool tl_shared_site_put(const struct tl_arena_view *view, uint32_t number, const struct tl_shared_site *site,
                         const char *name, const char *file) {
@@ -18,11 +23,35 @@ bool tl_shared_site_put(const struct tl_arena_view *view, uint32_t number, const
     return true;
 }
 
-uint32_t tl_shared_site_add(const struct tl_arena_view *view, const struct tl_shared_site *site,
-                            const char *name, const char *file) {
+static uint32_t add_new(const struct tl_arena_view *view, const struct tl_shared_site *site, const char *name,
+                        const char *file) {
     uint64_t index = atomic_fetch_add(&view->arena->sites.count, 1);
     uint32_t number = TL_FIRST_GUEST_SITE + (uint32_t)index;
     return index < TL_GUEST_SITES && tl_shared_site_put(view, number, site, name, file) ? number : 0;
+}
+
+static uint64_t hash_of(const struct tl_shared_site *site, const char *name, const char *file) {
+    uint32_t facts[] = {site->line, site->colour, site->parent, site->kind, site->status, site->name_size};
+    uint64_t hash = tl_hash_bytes(tl_hash_bytes(0, facts, sizeof facts), name, site->name_size);
+    return tl_hash_bytes(hash, file, site->file_size);
+}
+
+uint32_t tl_shared_site_add(const struct tl_arena_view *view, const struct tl_shared_site *site,
+                            const char *name, const char *file) {
+    struct tl_site_table *table = &view->arena->sites;
+    uint64_t hash = hash_of(site, name, file);
+    for (uint64_t i = 0; i < MOST_PROBES; i++) {
+        _Atomic uint64_t *entry = &table->known[(hash + i) % TL_COUNT(table->known)];
+        uint64_t seen = atomic_load(entry);
+        if (seen && seen >> TL_SITE_BITS == hash >> TL_SITE_BITS) return seen % TL_MAX_SITES;
+        if (seen) continue;
+        uint32_t number = add_new(view, site, name, file);
+        /* Whoever loses this race keeps a number of its own. */
+        if (number)
+            atomic_compare_exchange_strong(entry, &seen, hash >> TL_SITE_BITS << TL_SITE_BITS | number);
+        return number;
+    }
+    return add_new(view, site, name, file);
 }
 
 void tl_shared_sites_reserve(const struct tl_arena_view *view, uint32_t number) {

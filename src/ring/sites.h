@@ -14,7 +14,8 @@ struct tl_shared_site {
     uint16_t name_size, file_size;
 };
 
-/* Returns the number by which events know it; 0 if there is no room. */
+/* Returns the number by which events know it; 0 if there is no room. Processes that define the same site
+ * mostly get the same number, so that running one program again and again does not fill the table. */
 uint32_t tl_shared_site_add(const struct tl_arena_view *view, const struct tl_shared_site *site,
                             const char *name, const char *file);
 /* For one that has its number already. False if that is taken, or there is no room. */
