@@ -155,7 +155,7 @@ static inline uint8_t *tl_arena_buffer(const struct tl_arena_view *view, uint32_
 
 /* Tells a ring that a guest has set up from a scribble. Never 0. */
 static inline uint32_t tl_ring_seal(const struct tl_ring *ring) {
-    return (ring->image * 0x9e3779b1U ^ ring->pid * 0x85ebca6bU ^ TL_ARENA_VERSION << 1) | 1;
+    return (ring->image * 0x9e3779b1U ^ ring->pid * 0x85ebca6bU ^ (uint32_t)TL_ARENA_VERSION << 1) | 1;
 }
 
 /* The futex inside a robust mutex: its owner's tid, until the kernel sets FUTEX_OWNER_DIED. */
