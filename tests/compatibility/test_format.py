@@ -52,7 +52,7 @@ def test_sums(tickline, source, flags):
     report = tickline.report(INVENTED, *flags)
     assert ("spans" in report["flight"]["whole_run"]) == (source == "totals")
     assert report["flight"]["triggers"] == [{"trigger": "serve>10ms", "fired": 2, "kept": 1}]
-    assert (report["complete"], report["lost_events"], report["paused_ns"]) == (True, 15, 30_010)
+    assert (report["complete"], report["lost_events"], report["paused_ns"]) == (True, 22, 30_010)
     assert {name: tuple(map(report.span(name).get, FIGURES)) for name in SPANS} == SPANS
     assert (report.span("tiny")["p99_ns"], report.span("tiny")["switched_off_ns"]) == (50, 90_000_000)
 

@@ -44,6 +44,7 @@ enum tl_value_type {
     TL_VALUE_STRING,
     TL_VALUE_POINTER,    /* 64 bits, shown in hex */
     TL_VALUE_UNREADABLE, /* an argument behind a bad pointer; no data */
+    TL_VALUE_TYPES
 };
 
 /* Of one element; 0 for a type that has none. */

@@ -11,7 +11,14 @@ struct tl_bytes {
     size_t size;
 };
 
-enum tl_site_kind { TL_SITE_HOOK = 1, TL_SITE_ZONE, TL_SITE_METHOD, TL_SITE_MARK, TL_SITE_LABEL };
+enum tl_site_kind {
+    TL_SITE_HOOK = 1,
+    TL_SITE_ZONE,
+    TL_SITE_METHOD,
+    TL_SITE_MARK,
+    TL_SITE_LABEL,
+    TL_SITE_KINDS
+};
 
 enum tl_label_use { TL_LABEL_OTHER, TL_LABEL_INSTANT, TL_LABEL_VALUE, TL_LABEL_COUNTER, TL_LABEL_FRAME };
 
@@ -69,7 +76,8 @@ enum tl_loss_cause {
     TL_LOSS_TOO_DEEP,
     TL_LOSS_OVERWRITTEN,
     TL_LOSS_SWITCHED_OFF, /* of no events: it just parts two frame marks */
-    TL_LOSS_WRONG_TIME
+    TL_LOSS_WRONG_TIME,
+    TL_LOSS_CAUSES
 };
 
 struct tl_loss_record {

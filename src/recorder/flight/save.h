@@ -7,7 +7,7 @@
 #include "recorder/flight/store.h"
 
 /* A loss is held like a chunk of this kind, whose payload is its record. */
-enum { TL_HELD_LOSS = 0, TL_LOSS_CAUSES = TL_LOSS_WRONG_TIME + 1 };
+enum { TL_HELD_LOSS = 0 };
 
 struct tl_save {
     const char *path;

@@ -9,7 +9,7 @@
 
 /* A bit for each kind that was seen. */
 static struct {
-    uint64_t chunks, records, events, ops, pieces, sites, values, allocations, digest_levels;
+    uint64_t chunks, records, events, ops, pieces, sites, losses, values, allocations, digest_levels;
 } seen;
 
 static void see(uint64_t *kinds, unsigned kind) {
@@ -23,6 +23,7 @@ static void see_records(struct tl_cursor in, struct tl_codec decompress) {
     for (enum tl_record_kind kind; (kind = tl_take_record(&records, &record));) {
         see(&seen.records, kind);
         if (kind == TL_RECORD_SITE) see(&seen.sites, record.site.kind);
+        if (kind == TL_RECORD_LOSS) see(&seen.losses, record.loss.cause);
     }
     assert_false(records.failed);
     tl_buffer_release(&storage);
@@ -106,8 +107,9 @@ static void no_kind_is_missing(void **state) {
     expect("event kind", seen.events, 0, TL_EVENT_KINDS);
     expect("span op", seen.ops, 0, TL_OP_BEGIN + 1);
     expect("piece kind", seen.pieces, 0, TL_PIECE_KINDS);
-    expect("site kind", seen.sites, TL_SITE_HOOK, TL_SITE_LABEL + 1);
-    expect("value type", seen.values, 0, TL_VALUE_UNREADABLE + 1);
+    expect("site kind", seen.sites, TL_SITE_HOOK, TL_SITE_KINDS);
+    expect("loss cause", seen.losses, TL_LOSS_RING_FULL, TL_LOSS_CAUSES);
+    expect("value type", seen.values, 0, TL_VALUE_TYPES);
     expect("allocation action", seen.allocations, 0, TL_ALLOCATION_ACTIONS);
     expect("digest level", seen.digest_levels, 0, 2);
 }

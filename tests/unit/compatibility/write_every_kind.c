@@ -59,6 +59,7 @@ static void write_names(void) {
     for (enum tl_loss_cause cause = TL_LOSS_RING_FULL; cause < TL_LOSS_SWITCHED_OFF; cause++)
         tl_write_loss(writer, &(struct tl_loss_record){CHILD_MAIN, cause, US(60000 + cause), cause});
     tl_write_loss(writer, &(struct tl_loss_record){CHILD_MAIN, TL_LOSS_SWITCHED_OFF, US(61000), 0});
+    tl_write_loss(writer, &(struct tl_loss_record){CHILD_MAIN, TL_LOSS_WRONG_TIME, US(62000), 7});
 
     static const struct tl_site sites[] = {
         {SERVE, TL_SITE_HOOK, "serve", "serve(int)", PROGRAM, 0x1100, "shop.cpp", .line = 10},
@@ -165,7 +166,7 @@ static void write_worker_spans(void) {
 
 static void write_values(void) {
     static const uint8_t bits[] = {1, 0, 0xc0, 0xbf, 0, 0, 0xf8, 0xbf};
-    for (enum tl_value_type type = 0; type <= TL_VALUE_UNREADABLE; type++) {
+    for (enum tl_value_type type = 0; type < TL_VALUE_TYPES; type++) {
         struct tl_bytes data = {bits, tl_value_size(type)};
         if (type == TL_VALUE_CHAR || type == TL_VALUE_STRING)
             data = (struct tl_bytes){"cart", type == TL_VALUE_CHAR ? 1 : 4};
