@@ -36,7 +36,7 @@ static char *spell_text(char *at, const char *text) {
     return at;
 }
 
-static void put_cell(struct tl_buffer *out, enum tl_cell_type type, union tl_cell cell, bool is_last) {
+static void put_cell(struct tl_buffer *out, enum tl_cell_type type, union tl_row_cell cell, bool is_last) {
     size_t most = (type == TL_CELL_COUNT ? MOST_DIGITS : 2 * strlen(cell.text)) + sizeof "\"'\"\r\n";
     char *start = (char *)tl_buffer_reserve(out, most);
     char *end = type == TL_CELL_COUNT  ? tl_spell_decimal(start, cell.count)
@@ -53,7 +53,7 @@ static int flush(struct sheet *sheet) {
     return status;
 }
 
-static int put_row(void *context, const union tl_cell *cell) {
+static int put_row(void *context, const union tl_row_cell *cell) {
     struct sheet *sheet = context;
     for (const struct tl_row_column *column = sheet->columns; column->name; column++, cell++)
         put_cell(&sheet->out, column->type, *cell, !column[1].name);
@@ -65,7 +65,7 @@ int64_t tl_export_csv(const struct tl_capture *capture, const struct tl_selectio
                       const struct tl_row_table *table, int fd) {
     struct sheet sheet = {.columns = table->columns, .fd = fd};
     for (const struct tl_row_column *column = table->columns; column->name; column++)
-        put_cell(&sheet.out, TL_CELL_TEXT, (union tl_cell){.text = column->name}, !column[1].name);
+        put_cell(&sheet.out, TL_CELL_TEXT, (union tl_row_cell){.text = column->name}, !column[1].name);
     int status = table->walk(capture, selection, (struct tl_row_sink){put_row, &sheet});
     if (!status) status = flush(&sheet);
     tl_buffer_release(&sheet.out);

@@ -11,7 +11,7 @@ enum tl_cell_type {
     TL_CELL_NUMBER, /* `text` spells it exactly, as strtod reads it */
 };
 
-union tl_cell {
+union tl_row_cell {
     uint64_t count;
     const char *text;
 };
@@ -23,7 +23,7 @@ struct tl_row_column {
 
 struct tl_row_sink {
     /* Is lent a cell for each column. A result other than 0 ends the walk, which returns it. */
-    int (*take)(void *context, const union tl_cell *cells);
+    int (*take)(void *context, const union tl_row_cell *cells);
     void *context;
 };
 

@@ -20,7 +20,7 @@ static struct {
     bool has_thread;
     pthread_t thread;
     _Atomic uint16_t port;
-    struct tl_listener server;
+    struct tl_prof_server server;
 } listener = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 /* The child has no thread, and must not keep the parent's port or clients open. */
@@ -54,7 +54,7 @@ static int open_socket(const char *text, uint16_t port) {
     if (!size) return -EINVAL;
     int fd = socket(address.any.sa_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     if (fd < 0) return -errno;
-    listener.server = (struct tl_listener){.socket = tl_socket_adopt(fd)};
+    listener.server = (struct tl_prof_server){.socket = tl_socket_adopt(fd)};
     fd = listener.server.socket.fd;
     setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
     if (bind(fd, &address.any, size) || listen(fd, 2 * TL_MAX_CLIENTS) ||
@@ -67,7 +67,7 @@ static int open_socket(const char *text, uint16_t port) {
 static void *serve(void *server) {
     pthread_setname_np(pthread_self(), "tickline-listen");
     tickline_thread_name("EasyProfiler.Listen");
-    tl_listener_run(server);
+    tl_prof_server_run(server);
     listener.port = 0;
     return NULL;
 }
@@ -84,7 +84,7 @@ static int start_thread(void) {
 }
 
 static void stop(void) {
-    struct tl_listener *server = &listener.server;
+    struct tl_prof_server *server = &listener.server;
     server->stopping = true;
     if (tl_socket_is_ours(&server->socket)) shutdown(server->socket.fd, SHUT_RDWR);
     /* Exit handlers run on our thread if it was the last. */

@@ -42,7 +42,7 @@ static void start(struct tl_client *client) {
 static void stop(struct tl_client *client) {
     tickline_instant(&stop_site, NULL);
     if (tl_prof_dump(send_capture, client) >= 0) return;
-    tl_listener_fault(client->server, TL_FAULT_NO_DUMP);
+    tl_prof_server_fault(client->server, TL_FAULT_NO_DUMP);
     tl_socket_close(&client->socket);
 }
 

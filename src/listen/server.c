@@ -38,7 +38,7 @@ void tl_socket_close(struct tl_socket *socket) {
     socket->inode = 0;
 }
 
-void tl_listener_fault(struct tl_listener *server, enum tl_listen_fault fault) {
+void tl_prof_server_fault(struct tl_prof_server *server, enum tl_listen_fault fault) {
     static const char *const texts[] = {
         [TL_FAULT_RUBBISH] = "the listener dropped a client that does not speak easy_profiler's protocol",
         [TL_FAULT_STALLED] = "the listener dropped a client that stalled",
@@ -55,7 +55,7 @@ void tl_listener_fault(struct tl_listener *server, enum tl_listen_fault fault) {
 }
 
 static void drop(struct tl_client *client, enum tl_listen_fault fault) {
-    tl_listener_fault(client->server, fault);
+    tl_prof_server_fault(client->server, fault);
     tl_socket_close(&client->socket);
 }
 
@@ -113,7 +113,7 @@ static void hear(struct tl_client *client) {
     client->heard_ns = tl_monotonic_ns();
 }
 
-static struct tl_client *make_room(struct tl_listener *server) {
+static struct tl_client *make_room(struct tl_prof_server *server) {
     struct tl_client *quietest = server->clients;
     for (struct tl_client *client = server->clients; client < server->clients + TL_MAX_CLIENTS; client++) {
         if (!client->socket.inode) return client;
@@ -123,11 +123,11 @@ static struct tl_client *make_room(struct tl_listener *server) {
     return quietest;
 }
 
-static void welcome(struct tl_listener *server) {
+static void welcome(struct tl_prof_server *server) {
     int fd = accept4(server->socket.fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
     if (fd < 0) {
         if (errno == EAGAIN || errno == ECONNABORTED || server->stopping) return;
-        tl_listener_fault(server, TL_FAULT_NO_ACCEPT);
+        tl_prof_server_fault(server, TL_FAULT_NO_ACCEPT);
         poll(NULL, 0, ACCEPT_RETRY_MS);
         return;
     }
@@ -152,7 +152,7 @@ static bool is_last_thread(void) {
     return field && strtol(field, NULL, 10) == 2; /* the dead main thread still counts */
 }
 
-static void serve_round(struct tl_listener *server) {
+static void serve_round(struct tl_prof_server *server) {
     struct pollfd watched[TL_MAX_CLIENTS + 1];
     nfds_t count = 0;
     struct tl_client *clients[TL_MAX_CLIENTS];
@@ -173,10 +173,10 @@ static void serve_round(struct tl_listener *server) {
     if (watched[count].revents && tl_socket_is_ours(&server->socket)) welcome(server);
 }
 
-void tl_listener_run(struct tl_listener *server) {
+void tl_prof_server_run(struct tl_prof_server *server) {
     while (!server->stopping && !is_last_thread()) {
         if (!tl_socket_is_ours(&server->socket)) {
-            tl_listener_fault(server, TL_FAULT_SOCKET_CLOSED);
+            tl_prof_server_fault(server, TL_FAULT_SOCKET_CLOSED);
             break;
         }
         serve_round(server);

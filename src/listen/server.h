@@ -18,14 +18,14 @@ struct tl_socket {
 };
 
 struct tl_client {
-    struct tl_listener *server;
+    struct tl_prof_server *server;
     struct tl_socket socket;
     uint64_t heard_ns;
     size_t size;
     uint8_t received[256];
 };
 
-struct tl_listener {
+struct tl_prof_server {
     struct tl_socket socket;
     struct tl_client clients[TL_MAX_CLIENTS];
     atomic_bool stopping;
@@ -48,8 +48,8 @@ bool tl_socket_is_ours(const struct tl_socket *socket);
 void tl_socket_close(struct tl_socket *socket);
 
 /* Returns once `stopping` is set, the socket is gone or no other thread is left, with the clients closed. */
-void tl_listener_run(struct tl_listener *server);
-void tl_listener_fault(struct tl_listener *server, enum tl_listen_fault fault);
+void tl_prof_server_run(struct tl_prof_server *server);
+void tl_prof_server_fault(struct tl_prof_server *server, enum tl_listen_fault fault);
 /* On failure it closes the client. Returns 0 or a negative errno. */
 int tl_client_send(struct tl_client *client, const void *bytes, size_t size);
 

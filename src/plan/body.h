@@ -17,7 +17,7 @@ enum tl_exit {
 };
 
 /* See tl_body_reroute_cases. */
-enum tl_route { TL_ROUTE_NONE, TL_ROUTE_DISPATCH, TL_ROUTE_CASE };
+enum tl_route_kind { TL_ROUTE_NONE, TL_ROUTE_DISPATCH, TL_ROUTE_CASE };
 
 struct tl_step {
     struct tl_instruction instruction;
@@ -26,7 +26,7 @@ struct tl_step {
     uint8_t exit;                       /* enum tl_exit */
     bool pinned;                        /* control may come here from anywhere */
     bool is_only_case;                  /* pinned by nothing but the function's jump tables */
-    uint8_t route;                      /* enum tl_route */
+    uint8_t route;                      /* enum tl_route_kind */
 };
 
 struct tl_body {

@@ -9,7 +9,7 @@
 #include "plan/body.h"
 #include "plan/space.h"
 
-enum tl_door {
+enum tl_door_kind {
     TL_DOOR_NONE,
     TL_DOOR_JUMP,
     TL_DOOR_HOP,
@@ -22,8 +22,8 @@ struct tl_move {
     struct tl_instruction instruction;
     uint32_t target; /* the move that it branches to, or TL_NO_STEP */
     uint8_t exit;    /* enum tl_exit */
-    uint8_t route;   /* enum tl_route */
-    uint8_t door;    /* enum tl_door */
+    uint8_t route;   /* enum tl_route_kind */
+    uint8_t door;    /* enum tl_door_kind */
     uint8_t door_size;
     bool is_entry;
     uint64_t island;

@@ -126,7 +126,7 @@ static void begin_row(struct load *load) {
     tl_put_u64(&load->batch, load->identity.revision);
 }
 
-static int add_row(void *context, const union tl_cell *cell) {
+static int add_row(void *context, const union tl_row_cell *cell) {
     struct load *load = context;
     struct tl_buffer *out = &load->batch;
     begin_row(load);

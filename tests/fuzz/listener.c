@@ -36,12 +36,12 @@ static void write_listener_seeds(void) {
 }
 
 static void *serve(void *server) {
-    tl_listener_run(server);
+    tl_prof_server_run(server);
     return NULL;
 }
 
 static void start_listener(void) {
-    static struct tl_listener server;
+    static struct tl_prof_server server;
     tl_prof_settings.switch_log = "switches";
     unlink(address.sun_path);
     int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0);

@@ -23,7 +23,7 @@ struct search {
     struct tl_ranking ranking;
     uint32_t least_typical, most_typical; /* buckets */
     TL_ARRAY(struct prospect) prospects;
-    void (*take)(struct search *search, const struct tl_call *call);
+    void (*take)(struct search *search, const struct tl_finished_call *call);
 };
 
 struct tl_subject tl_subject_of(const struct tl_capture *capture, uint32_t site, bool is_frames) {
@@ -39,7 +39,7 @@ static bool is_subject(const struct search *search, uint32_t site) {
     return tl_map_get(&search->subject->sites, site);
 }
 
-static void offer(struct search *search, struct tl_call call) {
+static void offer(struct search *search, struct tl_finished_call call) {
     if (tl_selects_time(&search->selection, call.start) && is_subject(search, call.site))
         search->take(search, &call);
 }
@@ -49,7 +49,7 @@ static bool would_rank(const struct search *search, uint64_t duration) {
     return slowest->count < search->wanted || duration > TL_LAST(slowest).duration;
 }
 
-static void take_if_slow(struct search *search, const struct tl_call *call) {
+static void take_if_slow(struct search *search, const struct tl_finished_call *call) {
     tl_calls *slowest = &search->ranking.slowest;
     if (!would_rank(search, call->duration)) return;
     if (slowest->count < search->wanted) TL_PUSH(slowest, *call);
@@ -63,24 +63,25 @@ static bool is_typical(const struct search *search, uint32_t bucket) {
     return bucket >= search->least_typical && bucket <= search->most_typical;
 }
 
-static bool follows(const struct tl_call *call, const struct tl_call *last) {
+static bool follows(const struct tl_finished_call *call, const struct tl_finished_call *last) {
     return last->thread == call->thread && last->is_nested == call->is_nested &&
            tl_call_end(last) <= call->start;
 }
 
-static void take_if_typical(struct search *search, const struct tl_call *call) {
+static void take_if_typical(struct search *search, const struct tl_finished_call *call) {
     tl_calls *typical = &search->ranking.typical;
     if (typical->count == MOST_TYPICAL_CALLS || !is_typical(search, tl_bucket_of(call->duration))) return;
     if (!typical->count || follows(call, &TL_LAST(typical))) TL_PUSH(typical, *call);
 }
 
-static void take_count(struct search *search, const struct tl_call *call) {
+static void take_count(struct search *search, const struct tl_finished_call *call) {
     search->ranking.calls++;
     tl_histogram_add(&search->ranking.durations, tl_bucket_of(call->duration), 1);
 }
 
 static void offer_frame(void *search, const struct tl_frame *frame) {
-    offer(search, (struct tl_call){frame->site, frame->thread, false, frame->start, frame->duration});
+    offer(search,
+          (struct tl_finished_call){frame->site, frame->thread, false, frame->start, frame->duration});
 }
 
 static void offer_marks_or_frames(struct search *search) {
@@ -91,7 +92,8 @@ static void offer_marks_or_frames(struct search *search) {
     struct tl_event_walk *walk =
         tl_event_walk_new(search->capture, &search->selection, TL_EVENT_BIT(TL_EVENT_MARK));
     for (const struct tl_event *mark; (mark = tl_event_walk_next(walk));)
-        offer(search, (struct tl_call){mark->note.site, mark->thread, false, mark->time, mark->duration});
+        offer(search,
+              (struct tl_finished_call){mark->note.site, mark->thread, false, mark->time, mark->duration});
     tl_event_walk_free(walk);
 }
 
@@ -110,8 +112,8 @@ static void offer_chunk(struct search *search, struct tl_span_reader *reader, st
         if (pops && stack.count) span = stack.items[--stack.count];
         if (event.op != TL_OP_END && event.op != TL_OP_SETTLE) continue;
         uint64_t duration = pops ? event.time - TL_MIN(span.start, event.time) : event.duration;
-        offer(search, (struct tl_call){decoder->sites.items[span.site], chunk->entry.thread, true, span.start,
-                                       duration});
+        offer(search, (struct tl_finished_call){decoder->sites.items[span.site], chunk->entry.thread, true,
+                                                span.start, duration});
     }
     if (decoder->failed) chunk->damaged = true;
     TL_RELEASE(&stack);
@@ -219,7 +221,7 @@ struct tl_ranking tl_ranking_from_stats(const struct tl_capture *capture, const 
     return ranking;
 }
 
-static void take_if_slow_or_typical(struct search *search, const struct tl_call *call) {
+static void take_if_slow_or_typical(struct search *search, const struct tl_finished_call *call) {
     take_if_slow(search, call);
     take_if_typical(search, call);
 }
@@ -249,7 +251,7 @@ struct tl_ranking tl_ranking_of(const struct tl_capture *capture, const struct t
     return *ranking;
 }
 
-static void take_if_in_buckets(struct search *search, const struct tl_call *call) {
+static void take_if_in_buckets(struct search *search, const struct tl_finished_call *call) {
     if (is_typical(search, tl_bucket_of(call->duration))) take_if_slow(search, call);
 }
 

@@ -8,15 +8,15 @@
 #include "capture/selection.h"
 
 /* One finished span, mark or frame. */
-struct tl_call {
+struct tl_finished_call {
     uint32_t site, thread;
     bool is_nested; /* it is on its thread's stack, as a mark or a frame is not */
     uint64_t start, duration;
 };
 
-typedef TL_ARRAY(struct tl_call) tl_calls;
+typedef TL_ARRAY(struct tl_finished_call) tl_calls;
 
-static inline uint64_t tl_call_end(const struct tl_call *call) {
+static inline uint64_t tl_call_end(const struct tl_finished_call *call) {
     return call->start + TL_MIN(call->duration, UINT64_MAX - 1 - call->start);
 }
 

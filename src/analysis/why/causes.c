@@ -6,7 +6,7 @@
 /* The last bounds the work when the slow calls are long ones, which may even lie within each other. */
 enum { MOST_GROUPED = 50, SLOWEST_TO_LEAST_SLOW = 20, MOST_CHILD_CALLS = 20000000 };
 
-static bool stands_out(const struct tl_ranking *ranking, const struct tl_call *call) {
+static bool stands_out(const struct tl_ranking *ranking, const struct tl_finished_call *call) {
     return call->duration / 2 >= ranking->p50 &&
            call->duration >= ranking->slowest.items[0].duration / SLOWEST_TO_LEAST_SLOW;
 }

@@ -124,7 +124,7 @@ static void convert_parts(struct gathering *gathering) {
     evidence->part_ns[TL_PART_UNKNOWN] += unproven;
 }
 
-struct tl_evidence tl_evidence_of(const struct tl_capture *capture, const struct tl_call *calls,
+struct tl_evidence tl_evidence_of(const struct tl_capture *capture, const struct tl_finished_call *calls,
                                   size_t count) {
     struct tl_evidence evidence = {.calls = count};
     if (!count) return evidence;

@@ -44,7 +44,7 @@ struct tl_evidence {
 };
 
 /* The calls are of one thread, in order and disjoint. There may be none. */
-struct tl_evidence tl_evidence_of(const struct tl_capture *capture, const struct tl_call *calls,
+struct tl_evidence tl_evidence_of(const struct tl_capture *capture, const struct tl_finished_call *calls,
                                   size_t count);
 void tl_evidence_release(struct tl_evidence *evidence);
 

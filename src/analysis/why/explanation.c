@@ -36,7 +36,7 @@ static void find_cause(const struct tl_explainer *explainer, struct tl_explanati
     if (!why->total_excess_ns) why->cause = TL_PART_UNKNOWN;
 }
 
-struct tl_explanation tl_explain(struct tl_explainer *explainer, const struct tl_call *call) {
+struct tl_explanation tl_explain(struct tl_explainer *explainer, const struct tl_finished_call *call) {
     const struct tl_capture *capture = explainer->capture;
     struct tl_explanation why = {
         .call = *call,

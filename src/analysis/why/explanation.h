@@ -36,7 +36,7 @@ struct tl_wait {
 
 /* Its names live as long as the capture. */
 struct tl_explanation {
-    struct tl_call call;
+    struct tl_finished_call call;
     struct tl_evidence evidence;
     tl_call_values values;
     struct tl_activity activity;
@@ -65,7 +65,7 @@ struct tl_explainer tl_explainer_new(const struct tl_capture *capture, const str
 void tl_explainer_release(struct tl_explainer *explainer);
 
 /* Any finished call will do. */
-struct tl_explanation tl_explain(struct tl_explainer *explainer, const struct tl_call *call);
+struct tl_explanation tl_explain(struct tl_explainer *explainer, const struct tl_finished_call *call);
 void tl_explanation_release(struct tl_explanation *explanation);
 
 /* Such as "blocked". */

@@ -9,7 +9,7 @@ enum { MOST_CANDIDATES = 256, DRIFT_NS = 20000, DRIFT_DIVISOR = 20000 };
 struct lookup {
     const struct tl_capture *capture;
     const struct tl_subject *subject;
-    struct tl_call wanted, found;
+    struct tl_finished_call wanted, found;
     bool is_open;
 };
 
@@ -17,7 +17,7 @@ static uint64_t distance(uint64_t a, uint64_t b) {
     return a > b ? a - b : b - a;
 }
 
-static uint64_t misfit(const struct lookup *lookup, const struct tl_call *call) {
+static uint64_t misfit(const struct lookup *lookup, const struct tl_finished_call *call) {
     return distance(call->start, lookup->wanted.start) / 2 +
            distance(call->duration, lookup->wanted.duration) / 2;
 }
@@ -49,7 +49,7 @@ static void note_open(void *context, struct tl_walked_span *span) {
     if (!tl_map_get(&lookup->subject->sites, span->site)) return;
     uint64_t start = lookup->wanted.start;
     if (lookup->is_open && distance(span->start, start) > distance(lookup->found.start, start)) return;
-    lookup->found = (struct tl_call){span->site, span->thread, true, span->start, 0};
+    lookup->found = (struct tl_finished_call){span->site, span->thread, true, span->start, 0};
     lookup->is_open = true;
 }
 
@@ -59,7 +59,7 @@ static bool find_open(struct lookup *lookup, struct tl_selection range) {
     return lookup->is_open;
 }
 
-static uint64_t time_seen(const struct tl_capture *capture, const struct tl_call *call) {
+static uint64_t time_seen(const struct tl_capture *capture, const struct tl_finished_call *call) {
     struct tl_selection own = {call->start, call->start + 1, .threads = &call->thread, .thread_count = 1};
     struct tl_span_stats stats = tl_span_stats_of(capture, &own);
     uint64_t ns = 0;
@@ -84,7 +84,7 @@ static enum tl_found look_up(struct lookup *lookup, uint64_t rounding, uint64_t 
 
 enum tl_found tl_look_up_call(const struct tl_capture *capture, const struct tl_subject *subject,
                               uint32_t thread, uint64_t start_ns, uint64_t duration_ns,
-                              struct tl_call *call) {
+                              struct tl_finished_call *call) {
     struct lookup lookup = {capture, subject,
                             .wanted = {.thread = thread,
                                        .start = tl_capture_ticks(capture, start_ns),

@@ -10,6 +10,7 @@ enum tl_found { TL_FOUND_NOTHING, TL_FOUND_FINISHED, TL_FOUND_UNFINISHED };
  * very near; or else one that is open then, as a resumed coroutine's is. An unfinished call's duration is a
  * lower bound. */
 enum tl_found tl_look_up_call(const struct tl_capture *capture, const struct tl_subject *subject,
-                              uint32_t thread, uint64_t start_ns, uint64_t duration_ns, struct tl_call *call);
+                              uint32_t thread, uint64_t start_ns, uint64_t duration_ns,
+                              struct tl_finished_call *call);
 
 #endif

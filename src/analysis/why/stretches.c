@@ -15,15 +15,15 @@ struct edge {
 };
 
 struct cutting {
-    const struct tl_call *calls;
+    const struct tl_finished_call *calls;
     size_t count;
     struct tl_evidence *evidence;
     TL_ARRAY(struct edge) edges;
-    const struct tl_call *current; /* the nested call that is on the stack now */
+    const struct tl_finished_call *current; /* the nested call that is on the stack now */
     uint32_t current_depth;
 };
 
-struct tl_selection tl_selection_of_calls(const struct tl_call *calls, size_t count) {
+struct tl_selection tl_selection_of_calls(const struct tl_finished_call *calls, size_t count) {
     return (struct tl_selection){.since = calls->start,
                                  .until = tl_call_end(&calls[count - 1]) + 1,
                                  .overlapping = true,
@@ -46,7 +46,7 @@ static void enter(void *context, struct tl_walked_span *span) {
     struct tl_evidence *evidence = cutting->evidence;
     if (cutting->calls->is_nested && !cutting->current) {
         size_t index = first_ending_after(cutting, span->start);
-        const struct tl_call *call = &cutting->calls[TL_MIN(index, cutting->count - 1)];
+        const struct tl_finished_call *call = &cutting->calls[TL_MIN(index, cutting->count - 1)];
         if (call->start != span->start || call->site != span->site) return;
         cutting->current = call;
         cutting->current_depth = span->depth;
@@ -103,7 +103,8 @@ static void cover_collections(struct cutting *cutting, const struct tl_capture *
     struct tl_evidence *evidence = cutting->evidence;
     struct tl_pauses pauses = tl_pauses_of(capture, selection);
     uint32_t process = tl_capture_thread(capture, cutting->calls->thread)->process;
-    for (const struct tl_call *call = cutting->calls; call < cutting->calls + cutting->count; call++) {
+    for (const struct tl_finished_call *call = cutting->calls; call < cutting->calls + cutting->count;
+         call++) {
         struct tl_pause_run run = tl_pauses_between(&pauses, process, call->start, tl_call_end(call));
         evidence->stays[TL_PART_GC] += run.count;
         for (size_t i = 0; i < run.count; i++) {
@@ -124,8 +125,8 @@ static enum tl_part part_under(const int *layers) {
     return layers[PROFILER] ? TL_PART_PROFILER : TL_PART_RUNNING;
 }
 
-tl_stretches tl_stretches_of(const struct tl_capture *capture, const struct tl_call *calls, size_t count,
-                             struct tl_evidence *evidence) {
+tl_stretches tl_stretches_of(const struct tl_capture *capture, const struct tl_finished_call *calls,
+                             size_t count, struct tl_evidence *evidence) {
     struct cutting cutting = {.calls = calls, .count = count, .evidence = evidence};
     struct tl_selection selection = tl_selection_of_calls(calls, count);
     for (size_t i = 0; i < count; i++) {

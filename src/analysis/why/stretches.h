@@ -14,10 +14,10 @@ struct tl_stretch {
 typedef TL_ARRAY(struct tl_stretch) tl_stretches;
 
 /* All that touches the calls, of which there is at least one, on their thread. Borrows them. */
-struct tl_selection tl_selection_of_calls(const struct tl_call *calls, size_t count);
+struct tl_selection tl_selection_of_calls(const struct tl_finished_call *calls, size_t count);
 
 /* In order. Fills in the children and the pauses of `evidence`. Release with TL_RELEASE. */
-tl_stretches tl_stretches_of(const struct tl_capture *capture, const struct tl_call *calls, size_t count,
-                             struct tl_evidence *evidence);
+tl_stretches tl_stretches_of(const struct tl_capture *capture, const struct tl_finished_call *calls,
+                             size_t count, struct tl_evidence *evidence);
 
 #endif

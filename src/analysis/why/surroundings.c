@@ -24,7 +24,7 @@ static void keep(tl_call_values *values, const char *name, const struct tl_value
     if (value->data.size) tl_put(&kept->data, value->data.data, value->data.size);
 }
 
-static bool belongs_to(const struct tl_call *call, const struct tl_event *event) {
+static bool belongs_to(const struct tl_finished_call *call, const struct tl_event *event) {
     const struct tl_value_event *value = &event->value;
     /* A function that is a frame has another site than its frames. */
     bool is_owner = !call->is_nested || value->owner == call->site;
@@ -34,7 +34,7 @@ static bool belongs_to(const struct tl_call *call, const struct tl_event *event)
     return is_owner || !value->owner;
 }
 
-tl_call_values tl_call_values_of(const struct tl_capture *capture, const struct tl_call *call) {
+tl_call_values tl_call_values_of(const struct tl_capture *capture, const struct tl_finished_call *call) {
     tl_call_values values = {0};
     struct tl_selection selection = {.since = call->start, .until = tl_call_end(call) + 1};
     selection.threads = &call->thread;
@@ -79,7 +79,7 @@ static void find_totals(const struct tl_capture *capture, uint32_t process, stru
 }
 
 /* Tells whether each total that changed has a reading from before the call. */
-static bool read_totals(const struct tl_capture *capture, const struct tl_call *call, uint64_t since,
+static bool read_totals(const struct tl_capture *capture, const struct tl_finished_call *call, uint64_t since,
                         struct total *totals) {
     uint64_t end = tl_call_end(call);
     struct tl_selection range = {.since = since, .until = end + tl_capture_ticks(capture, LATEST_POLL_NS)};
@@ -103,7 +103,8 @@ static bool read_totals(const struct tl_capture *capture, const struct tl_call *
     return true;
 }
 
-struct tl_polled_growth tl_polled_growth_of(const struct tl_capture *capture, const struct tl_call *call) {
+struct tl_polled_growth tl_polled_growth_of(const struct tl_capture *capture,
+                                            const struct tl_finished_call *call) {
     struct tl_polled_growth growth = {0};
     if (tl_capture_ns(capture, call->duration) < SHORTEST_POLLED_CALL_NS) return growth;
     struct total totals[TL_POLLED_SYSTEM_CPU] = {0};

@@ -21,7 +21,7 @@ static inline bool tl_is_argument_or_result(const struct tl_call_value *value) {
 }
 
 /* Its arguments, result, costs and name, and the last reading of the first few values set during it. */
-tl_call_values tl_call_values_of(const struct tl_capture *capture, const struct tl_call *call);
+tl_call_values tl_call_values_of(const struct tl_capture *capture, const struct tl_finished_call *call);
 void tl_call_values_release(tl_call_values *values);
 
 /* By how much each polled total grew between the polls around the call, in all threads of its process. All
@@ -30,6 +30,7 @@ struct tl_polled_growth {
     uint64_t of[TL_POLLED_KINDS];
 };
 
-struct tl_polled_growth tl_polled_growth_of(const struct tl_capture *capture, const struct tl_call *call);
+struct tl_polled_growth tl_polled_growth_of(const struct tl_capture *capture,
+                                            const struct tl_finished_call *call);
 
 #endif

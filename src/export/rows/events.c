@@ -62,7 +62,8 @@ static struct stack_cells stack_cells(struct lister *lister, uint32_t stack, uin
 // clang-format on
 
 /* Each fills those columns and returns the next cell. */
-static union tl_cell *put_place(struct lister *lister, const struct tl_event *event, union tl_cell *cell) {
+static union tl_row_cell *put_place(struct lister *lister, const struct tl_event *event,
+                                    union tl_row_cell *cell) {
     const struct tl_thread_record *thread = tl_capture_thread(lister->capture, event->thread);
     cell++->count =
         tl_capture_process(lister->capture, event->process ? event->process : thread->process)->pid;
@@ -72,7 +73,7 @@ static union tl_cell *put_place(struct lister *lister, const struct tl_event *ev
     return cell;
 }
 
-static int finish_with_stack(struct lister *lister, union tl_cell *row, union tl_cell *cell,
+static int finish_with_stack(struct lister *lister, union tl_row_cell *row, union tl_row_cell *cell,
                              struct stack_cells stack) {
     cell[0].text = stack.function;
     cell[1].text = stack.module;
@@ -84,8 +85,8 @@ static const struct tl_row_column sample_columns[] = {
     PLACE_COLUMNS, {"cpu_ns", TL_CELL_COUNT}, STACK_COLUMNS, {0}};
 
 static int list_sample(struct lister *lister, const struct tl_event *event) {
-    union tl_cell row[TL_COUNT(sample_columns)];
-    union tl_cell *cell = put_place(lister, event, row);
+    union tl_row_cell row[TL_COUNT(sample_columns)];
+    union tl_row_cell *cell = put_place(lister, event, row);
     cell++->count = event->sample.period;
     uint32_t stand_in = event->sample.period ? TL_FUNCTION_UNSAMPLED : TL_FUNCTION_ABSENT;
     return finish_with_stack(lister, row, cell, stack_cells(lister, event->sample.stack, stand_in));
@@ -110,8 +111,8 @@ static int list_allocation(struct lister *lister, const struct tl_event *event) 
     const struct tl_allocation_event *block = &event->allocation;
     char address[24];
     snprintf(address, sizeof address, "0x%" PRIx64, block->address);
-    union tl_cell row[TL_COUNT(allocation_columns)];
-    union tl_cell *cell = put_place(lister, event, row);
+    union tl_row_cell row[TL_COUNT(allocation_columns)];
+    union tl_row_cell *cell = put_place(lister, event, row);
     cell++->text = (uint32_t)block->action < TL_COUNT(actions) ? actions[block->action] : "unknown";
     cell++->text = address;
     cell++->count = block->size;
@@ -134,7 +135,7 @@ static int list_counter(struct lister *lister, const struct tl_event *event) {
         tl_spell_number(TL_VALUE_DOUBLE, event->counter.value.real, value);
     else
         tl_spell_number(TL_VALUE_I64, event->counter.value.integer, value);
-    union tl_cell row[] = {
+    union tl_row_cell row[] = {
         {.count = tl_capture_process(lister->capture, counter->process)->pid},
         {.count = tl_capture_ns(lister->capture, event->time)},
         {.text = tl_row_text(&lister->texts, counter->category)},

@@ -48,7 +48,7 @@ static void list(struct lister *lister, const struct tl_walked_span *span, uint3
     const struct tl_thread_record *thread = tl_capture_thread(capture, span->thread);
     const struct tl_site *site = tl_capture_site(capture, span->site);
     if (call->arguments.size) tl_put(&call->arguments, "}", sizeof "}");
-    union tl_cell row[] = {
+    union tl_row_cell row[] = {
         {.count = tl_capture_process(capture, process ? process : thread->process)->pid},
         {.count = thread->tid},
         {.text = tl_row_text(&lister->texts, thread->name)},

@@ -12,7 +12,7 @@ static uint64_t count_faster(const struct tl_histogram *durations, uint64_t dura
 }
 
 static void add_explanation(json_t *root, const struct tl_capture *capture, const struct tl_ranking *ranking,
-                            const struct tl_call *call) {
+                            const struct tl_finished_call *call) {
     struct tl_explainer explainer = tl_explainer_new(capture, ranking);
     struct tl_explanation why = tl_explain(&explainer, call);
     json_t *item = json_object();
@@ -25,7 +25,7 @@ static void add_explanation(json_t *root, const struct tl_capture *capture, cons
 }
 
 static json_t *describe(const struct tl_capture *capture, const struct tl_subject *subject,
-                        const struct tl_call *call, bool is_finished) {
+                        const struct tl_finished_call *call, bool is_finished) {
     struct tl_ranking ranking = tl_ranking_of(capture, &TL_SELECT_ALL, subject, 1);
     json_t *root = json_object();
     tl_json_set_call(root, capture, call);
@@ -41,7 +41,7 @@ json_t *tl_route_call(struct tl_query *query) {
     uint64_t duration_ns = tl_request_number(query->request, "duration", INT64_MAX, 0);
     struct tl_subject subject;
     if (!tl_query_subject(query, &subject)) return NULL;
-    struct tl_call call;
+    struct tl_finished_call call;
     enum tl_found found = tl_look_up_call(query->capture, &subject, thread, start_ns, duration_ns, &call);
     json_t *root = found == TL_FOUND_NOTHING
                        ? json_pack("{s:b}", "missing", true)

@@ -20,7 +20,7 @@ json_t *tl_json_fellows(const struct tl_capture *capture, const struct tl_rankin
     return root;
 }
 
-void tl_json_set_call(json_t *item, const struct tl_capture *capture, const struct tl_call *call) {
+void tl_json_set_call(json_t *item, const struct tl_capture *capture, const struct tl_finished_call *call) {
     tl_json_set_count(item, "thread", call->thread);
     tl_json_set_count(item, "site", call->site);
     tl_json_set_count(item, "start_ns", tl_capture_ns(capture, call->start));

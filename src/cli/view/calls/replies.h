@@ -18,6 +18,6 @@ bool tl_query_subject(struct tl_query *query, struct tl_subject *subject);
 /* The figures of a subject's calls, and their distribution. */
 json_t *tl_json_fellows(const struct tl_capture *capture, const struct tl_ranking *ranking);
 /* Where a call is, and its values as text. */
-void tl_json_set_call(json_t *item, const struct tl_capture *capture, const struct tl_call *call);
+void tl_json_set_call(json_t *item, const struct tl_capture *capture, const struct tl_finished_call *call);
 
 #endif
