@@ -23,7 +23,7 @@ target_compile_definitions(sample_arguments PRIVATE noipa=noinline)
 add_dependencies(fuzzer sample_shapes sample_relr sample_fixed sample_arguments)
 
 # Each target, and its number of runs in ./dev test. The options leave out what differs from run to run.
-foreach(entry tick:100 prof:30 syscap:30 listener:100 connect:100 switch_log:200 collector:50 mailbox:100
+foreach(entry tick:100 prof:30 syscap:30 listener:100 connect:100 switch_log:200 collector:50 rings:100 mailbox:100
         perf_map:100 jitdump:100 eh_frame:1000 elf:50 proc:200 expressions:300 http:200 http_guards:100)
     string(REGEX MATCH "(.+):(.+)" entry ${entry})
     string(APPEND each_target "X(${CMAKE_MATCH_1})")
