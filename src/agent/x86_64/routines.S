@@ -60,6 +60,7 @@
     jae .Lslow\@
     and TL_RING_MASK(%rcx), %rsi
     add TL_RING_SLOTS(%rcx), %rsi
+    prefetchw TL_WRITE_AHEAD(%rsi)
     .if \timed
     rdtsc
     mov %eax, (%rsi)
