@@ -65,7 +65,7 @@ run_lint() {
     fi
 
     check '\.(c|h|cpp|hpp)$' clang-format --dry-run --Werror
-    check '^src/.*\.(c|h|cpp|S)$' "$python" tools/check_layers.py
+    check '^src/.*\.(c|h|cpp|S|inc)$' "$python" tools/check_layers.py
     check '(^dev|^\.ci/run|\.sh)$' shellcheck --external-sources
     check '\.py$' "$python" -m flake8
     check '^(bench|tools)/.*\.py$' "$python" -m mypy
