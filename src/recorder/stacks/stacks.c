@@ -199,10 +199,11 @@ static uint32_t add_addresses(struct tl_stacks *stacks, struct tl_address_space 
     return link;
 }
 
-/* The agent walks the heap's stacks on a spare one, from which a sample cannot see the program's. */
+/* The agent walks the heap's stacks on a spare one, from which a sample cannot see the program's. The same
+ * goes for an attach, whose trampoline is then the outermost. */
 static bool is_wholly_in_agent(const struct tl_address_space *space, const uint64_t *addresses,
                                size_t count) {
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count - (count > 1); i++) {
         const struct tl_code_range *range = tl_address_space_find(space, addresses[i]);
         if (!range || !range->file || !range->file->is_agent) return false;
     }
