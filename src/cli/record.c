@@ -207,6 +207,8 @@ static int run(struct tl_arguments *arguments) {
     int status = 0;
     for (const struct tl_given_option *option = arguments->options; option->id && !status; option++)
         status = take_option(arguments, option, &options);
+    for (size_t i = 0; !status && options.budget_percent > 0 && i < options.flight.trigger_count; i++)
+        tl_wanted_add_trigger(&values, options.flight.triggers[i].text, options.flight.triggers[i].name_size);
     if (!status) status = check_subject(arguments, &options);
     if (!tl_filter_wants_any(filter) && !options.wraps) options.filter = NULL;
     if (!status && options.budget_percent > 0 && !tl_filter_wants_any(filter))

@@ -63,3 +63,9 @@ def test_time_between_the_readings_of_a_meter_earns_credit(tickline, build):
     flags = ("--sample", "0", "-f", "left", "-f", "right", "--meter", "cpu", "--budget", "100")
     report = tickline.profile([build("steered.c"), "150000"], *flags)
     assert report.calls() == 150000
+
+
+def test_the_function_of_a_trigger_stays_hooked(tickline, build):
+    assert tickline.record([build("steered.c"), "300000"], *TIGHT, "--trigger", "left>1s").status == 0
+    switched_off = {span["name"] for span in tickline.report().spans() if "switched_off_ns" in span}
+    assert "right" in switched_off and "left" not in switched_off

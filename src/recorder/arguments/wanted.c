@@ -21,6 +21,14 @@ int tl_wanted_add(struct tl_wanted_values *values, struct tl_expression expressi
     return result;
 }
 
+void tl_wanted_add_trigger(struct tl_wanted_values *values, const char *name, size_t size) {
+    struct tl_wanted_value wanted = {
+        .expression.function = tl_strndup(name, size), .is_trigger = true, .filter = tl_filter_new()};
+    /* A name that is no pattern is a zone's. */
+    tl_filter_add(wanted.filter, wanted.expression.function, false, NULL);
+    TL_PUSH(&values->wanted, wanted);
+}
+
 void tl_wanted_release(struct tl_wanted_values *values) {
     TL_EACH (wanted, &values->wanted) {
         tl_expression_release(&wanted->expression);
@@ -34,7 +42,8 @@ void tl_wanted_release(struct tl_wanted_values *values) {
 }
 
 void tl_wanted_post(const struct tl_wanted_values *values, const struct tl_arena_view *view) {
-    TL_EACH (wanted, &values->wanted) view->arena->arguments.is_used |= !wanted->is_frame;
+    TL_EACH (wanted, &values->wanted)
+        view->arena->arguments.is_used |= !wanted->is_frame && !wanted->is_trigger;
 }
 
 void tl_wanted_match(struct tl_wanted_values *values, struct tl_module *module, const char *loaded_as) {
@@ -139,7 +148,7 @@ void tl_wanted_publish(struct tl_wanted_values *values, const struct tl_arena_vi
     TL_EACH (wanted, &values->wanted) {
         if (!tl_map_get(&wanted->matched, function)) continue;
         bool is_result = wanted->expression.recipe.origin >= TL_FROM_RESULT;
-        if (wanted->is_frame || (publishing.function->is_part && !is_result))
+        if (wanted->is_frame || wanted->is_trigger || (publishing.function->is_part && !is_result))
             add_recipe(&publishing, "frame", &(struct tl_recipe){.origin = TL_FROM_NOWHERE});
         else if (wanted->expression.text)
             add_expression(&publishing, &wanted->expression);

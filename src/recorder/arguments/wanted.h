@@ -12,7 +12,8 @@
 struct tl_wanted_values {
     TL_ARRAY(struct tl_wanted_value {
         struct tl_expression expression;
-        bool is_frame; /* then it has just a function */
+        bool is_frame;   /* then it has just a function */
+        bool is_trigger; /* likewise */
         struct tl_filter *filter;
         struct tl_map matched; /* the functions of the latest module */
     }) wanted;
@@ -24,6 +25,8 @@ struct tl_wanted_values {
 /* Takes the expression, even on failure, and adds its function to `hooked`. */
 int tl_wanted_add(struct tl_wanted_values *values, struct tl_expression expression, bool is_frame,
                   struct tl_filter *hooked, struct tl_error *error);
+/* Keeps the budget from switching off a function of that name, without hooking one. */
+void tl_wanted_add_trigger(struct tl_wanted_values *values, const char *name, size_t size);
 void tl_wanted_release(struct tl_wanted_values *values);
 /* Tells agents whether to look for any. */
 void tl_wanted_post(const struct tl_wanted_values *values, const struct tl_arena_view *view);
