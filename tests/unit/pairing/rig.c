@@ -116,6 +116,7 @@ static struct outcome read_capture(int fd, size_t size) {
         memcpy(&header, at, sizeof header);
         struct tl_cursor payload = tl_take_cursor(&in, header.size);
         if (header.kind == TL_CHUNK_SPANS) read_spans(&outcome, &header, payload);
+        if (header.kind == TL_CHUNK_EVENTS + TL_EVENT_VALUE) outcome.values += tl_take_varint(&payload);
         if (header.kind == TL_CHUNK_CATALOG) read_catalog(&outcome, payload);
     }
     assert_false(in.failed);

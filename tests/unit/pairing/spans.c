@@ -137,6 +137,24 @@ static void no_end_is_trusted_across_a_loss(void **state) {
     assert_int_equal(outcome->lost[TL_LOSS_RING_FULL], 6);
 }
 
+static void append_argument(const struct rig *rig, uint32_t owner, uint64_t sp, uint64_t time) {
+    append(rig, (struct step){TL_RECORD_ARGUMENT, 'v', 0, 0}, time);
+    struct tl_ring *ring = rig->view.arena->rings;
+    *(struct tl_slot *)(tl_arena_buffer(&rig->view, 0, 0) + ring->head) =
+        (struct tl_slot){sp, (uint64_t)owner << 32 | TL_VALUE_IS_ARGUMENT << 8 | TL_VALUE_STRING};
+    ring->head += TL_SLOT_SIZE;
+}
+
+static void the_argument_of_a_lost_call_goes_to_no_other(void **state) {
+    (void)state;
+    struct rig rig = rig_start(false);
+    append_argument(&rig, 'a', S0, 1);
+    append(&rig, DO(LOSS, 0, 2), 2);
+    append_argument(&rig, 'a', S0, 3);
+    append(&rig, DO(BEGIN, 'a', S0), 4);
+    assert_int_equal(rig_finish(&rig).values, 1);
+}
+
 static void an_event_that_no_guest_writes_is_damage(void **state) {
     (void)state;
     const struct step nonsense[] = {DO(BEGIN, '!', S1),
@@ -217,6 +235,7 @@ int main(void) {
         cmocka_unit_test(a_coroutine_resumes_on_another_thread),
         cmocka_unit_test(a_coroutine_moves_by_unseen_means),
         cmocka_unit_test(no_end_is_trusted_across_a_loss),
+        cmocka_unit_test(the_argument_of_a_lost_call_goes_to_no_other),
         cmocka_unit_test(an_event_that_no_guest_writes_is_damage),
         cmocka_unit_test(a_small_step_back_is_told_and_takes_no_time),
         cmocka_unit_test(an_impossible_time_ends_no_span),
