@@ -22,13 +22,8 @@ struct rig {
 struct outcome {
     /* The first spans, as they end: "a:10-20 ". A "?" follows an unfinished one; "a:again " has no span. */
     char spans[512];
-<<<<<<< Updated upstream
-    uint64_t finished, unfinished, repeats, pauses;
-    uint64_t lost[TL_LOSS_CAUSES]; /* by cause */
-=======
     uint64_t finished, unfinished, repeats, pauses, values;
-    uint64_t lost[TL_LOSS_WRONG_TIME + 1]; /* by cause */
->>>>>>> Stashed changes
+    uint64_t lost[TL_LOSS_CAUSES]; /* by cause */
     uint32_t threads, processes;
     char last_thread_name[256];
     char warning[256]; /* the last */
