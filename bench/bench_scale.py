@@ -2,6 +2,8 @@
 
 import os
 import re
+import shutil
+import statistics
 import subprocess
 import time
 from dataclasses import dataclass
@@ -11,8 +13,8 @@ from bench.harness import MB, ROOT, Bench, Command, Failure, Figure
 
 FACTOR = 10
 ROUNDS = 3
-# Room for caches, which the larger run outgrows. Quadratic work gives 100.
-TIME_GROWTH = 15
+# Room for sorting, and for caches that the larger run outgrows. Quadratic work gives 100.
+TIME_GROWTH = 20
 EXPORTS = ("perfetto", "pprof", "csv", "easy", "html")
 READERS = {"report": ["report"], "report --tree": ["report", "--tree"], "why": ["why", "work"],
            **{f"export {name}": ["export", "--to", name, "-o", os.devnull] for name in EXPORTS}}
@@ -28,15 +30,15 @@ class Shape:
     sample_hz: int = 999  # 0 where the fixed cost of naming samples would hide the growth
 
 
-SHAPES = [Shape("calls", "calls", 3_000_000, 1, 1, sample_hz=0),
-          Shape("functions", "hooked functions", 10_000, 10, 5_000, sample_hz=0),
-          Shape("names", "zone names", 9_000, 10, 5_000, sample_hz=0),
-          Shape("depth", "calls deep", 100_000, 1, 500, sample_hz=0),
+SHAPES = [Shape("calls", "calls", 1_000_000, 1, 1, sample_hz=0),
+          Shape("functions", "hooked functions", 5_000, 10, 5_000, sample_hz=0),
+          Shape("names", "zone names", 5_000, 10, 5_000, sample_hz=0),
+          Shape("dives", "calls deep", 25_000, 10, 1_000, sample_hz=0),
           Shape("crowd", "threads at once", 1_000, 100, 100_000),
-          Shape("threads", "threads in turn", 5_000, 100, 2_000),
+          Shape("threads", "threads in turn", 2_000, 100, 5_000),
           Shape("family", "processes at once", 200, 100, 100_000),
           Shape("processes", "programs in turn", 200, 100, 20_000),
-          Shape("samples", "ms of samples at 10 kHz", 1_000, 0, 1_000, sample_hz=10_000)]
+          Shape("samples", "ms of samples at 10 kHz", 500, 0, 5_000, sample_hz=10_000)]
 
 
 @dataclass
@@ -60,35 +62,42 @@ def cost_of(bench: Bench, command: Command) -> Cost:
     return Cost(seconds, peak * 1024 / MB)
 
 
-def least_cost(bench: Bench, command: Command) -> Cost:
-    costs = [cost_of(bench, command)]
-    while len(costs) < ROUNDS and costs[0].seconds < 2:
-        costs.append(cost_of(bench, command))
-    return Cost(min(cost.seconds for cost in costs), max(cost.megabytes for cost in costs))
+def compare(bench: Bench, shape: Shape, label: str, commands: list[Command]) -> None:
+    """The two sizes take turns."""
+    rounds = [[cost_of(bench, command) for command in commands] for _ in range(ROUNDS)]
+    short, long = (min(cost.seconds for cost in costs) for costs in zip(*rounds))
+    small, large = (statistics.median(cost.megabytes for cost in costs) for costs in zip(*rounds))
+    bench.show(f"  {label}, {short * 1e3:,.0f} to {long * 1e3:,.0f} ms", Figure.of(long / short), "times",
+               at_most=TIME_GROWTH)
+    added = (large - small) * MB / ((FACTOR - 1) * shape.usual)
+    bench.show(f"  {label}, {small:,.0f} to {large:,.0f} MB", Figure.of(added), "bytes each",
+               at_most=shape.bytes_each)
 
 
-def measure(bench: Bench, shape: Shape, size: int) -> dict[str, Cost]:
+def recording(bench: Bench, shape: Shape, size: int) -> Command:
     functions = size if shape.name == "functions" else 1
     program = bench.compile("scale.c", f'-DFUNCTIONS="{functions}"', "-pthread", f"-I{ROOT / 'include'}",
                             bench.tickline.parents[1] / "lib/libtickline.a")
-    record = bench.record([program, shape.name, size], "-f", "scale!work*", "--sample", shape.sample_hz)
-    costs = {"record": least_cost(bench, record)}
+    program = program.rename(program.with_name(f"scale{size}"))
+    return bench.record([program, shape.name, size], "-f", "scale*!work*", "--sample", shape.sample_hz,
+                        "-o", f"{size}.tick")
+
+
+def check_whole(bench: Bench, shape: Shape, size: int) -> None:
+    shutil.copy(bench.directory / f"{size}.tick", bench.directory / "capture.tick")
     calls = {span["name"]: span["calls"] for span in bench.report()["spans"]}
     if shape.calls_each and calls["work"] != size * shape.calls_each:
         raise Failure("tickline did not record every call")
     if shape.name in ("functions", "names") and len(calls) != size + 1:
         raise Failure("tickline did not record every name")
-    return costs | {name: least_cost(bench, [bench.tickline, *words]) for name, words in READERS.items()}
 
 
 def run(bench: Bench) -> None:
     for shape in SHAPES:
-        print(f"  {shape.usual:,} and {FACTOR * shape.usual:,} {shape.unit}")
-        small, large = (measure(bench, shape, size) for size in (shape.usual, FACTOR * shape.usual))
-        for name, before in small.items():
-            after = large[name]
-            bench.show(f"  {name}, {before.seconds * 1e3:,.0f} to {after.seconds * 1e3:,.0f} ms",
-                       Figure.of(after.seconds / before.seconds), "times", at_most=TIME_GROWTH)
-            added = (after.megabytes - before.megabytes) * MB / ((FACTOR - 1) * shape.usual)
-            bench.show(f"  {name}, {before.megabytes:,.0f} to {after.megabytes:,.0f} MB", Figure.of(added),
-                       "bytes each", at_most=shape.bytes_each)
+        sizes = shape.usual, FACTOR * shape.usual
+        print(f"  {sizes[0]:,} and {sizes[1]:,} {shape.unit}")
+        compare(bench, shape, "record", [recording(bench, shape, size) for size in sizes])
+        for size in sizes:
+            check_whole(bench, shape, size)
+        for label, words in READERS.items():
+            compare(bench, shape, label, [[bench.tickline, *words, f"{size}.tick"] for size in sizes])

@@ -70,6 +70,10 @@ static void depth(void) {
     pthread_join(start(descend, SMALL_STACK + (size_t)size * FRAME_BYTES), NULL);
 }
 
+static void dives(void) {
+    for (int i = 0; i < 10; i++) depth();
+}
+
 static void *meet(void *unused) {
     call(CALLS_EACH / 2);
     pthread_barrier_wait(&all_alive);
@@ -132,9 +136,9 @@ int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*run)(void);
-    } shapes[] = {{"calls", calls},     {"names", names},     {"depth", depth},
-                  {"crowd", crowd},     {"threads", threads}, {"processes", processes},
-                  {"samples", samples}, {"family", family},   {"functions", functions}};
+    } shapes[] = {{"calls", calls},   {"names", names},        {"depth", depth},         {"dives", dives},
+                  {"crowd", crowd},   {"threads", threads},    {"processes", processes}, {"samples", samples},
+                  {"family", family}, {"functions", functions}};
     for (size_t i = 0; argc == 3 && i < sizeof shapes / sizeof *shapes; i++) {
         if (strcmp(argv[1], shapes[i].name) != 0) continue;
         size = strtol(argv[2], NULL, 10);
