@@ -14,8 +14,9 @@ run_fuzzers() {
     done
     for name; do
         step "Fuzzing $name"
+        # The filter drops the dictionary that libFuzzer recommends.
         tests/fuzz/run.sh build/fuzz "$name" -max_total_time="${FUZZ_SECONDS:-180}" -verbosity=0 -print_funcs=0 \
-            -print_final_stats=1 corpus || failed+=("$name")
+            -print_final_stats=1 corpus 2>&1 | sed '/^######.*######$/d; /# Uses: [0-9]*$/d' || failed+=("$name")
     done
     for name in "${failed[@]}"; do echo "fuzzing failed: see build/fuzz/fuzz/$name" >&2; done
     ((${#failed[@]} == 0))
