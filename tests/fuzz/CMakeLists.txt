@@ -22,13 +22,14 @@ symbols_sample(sample_arguments)
 target_compile_definitions(sample_arguments PRIVATE noipa=noinline)
 add_dependencies(fuzzer sample_shapes sample_relr sample_fixed sample_arguments)
 
-# Each target, and its number of runs in ./dev test. The options leave out what differs from run to run.
+# Each target, and its number of runs in ./dev test. The options leave out what differs from run to run;
+# leaks are still found, at the exit.
 foreach(entry tick:100 prof:30 syscap:30 listener:100 connect:100 switch_log:200 collector:50 rings:100 mailbox:100
         perf_map:100 jitdump:100 eh_frame:1000 elf:50 proc:200 expressions:300 http:200 http_guards:100)
     string(REGEX MATCH "(.+):(.+)" entry ${entry})
     string(APPEND each_target "X(${CMAKE_MATCH_1})")
     add_test(NAME fuzz/${CMAKE_MATCH_1} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run.sh ${PROJECT_BINARY_DIR} ${CMAKE_MATCH_1}
-        -seed=1 -runs=${CMAKE_MATCH_2} -keep_seed=1 -use_cmp=0 -use_memmem=0 -reload=0)
+        -seed=1 -runs=${CMAKE_MATCH_2} -keep_seed=1 -use_cmp=0 -use_memmem=0 -reload=0 -detect_leaks=0)
     set_tests_properties(fuzz/${CMAKE_MATCH_1} PROPERTIES TIMEOUT 300)
 endforeach()
 # libFuzzer will not start if no code at all tells it of coverage.
