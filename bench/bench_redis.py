@@ -8,7 +8,9 @@ from typing import Any, Optional
 
 from bench.harness import Bench, Command, Failure, Figure, Skip, need
 
-REQUESTS = 100_000
+REQUESTS = 20_000
+# Short ones, so that some miss the host's other guests.
+BURSTS = 6
 FLAGS = ("--arg", "call@[[[arg0+80]]+8]:str")
 SERVER = ["./redis-server", "--port", "0", "--unixsocket", "socket", "--save", ""]
 CLIENT = ["redis-cli", "-s", "socket"]
@@ -29,36 +31,50 @@ def server_cpu_seconds(bench: Bench) -> float:
     return sum(float(line.split(":")[1]) for line in lines if "_main_thread:" in line)
 
 
-def serve(bench: Bench, command: Command, pipeline: int) -> tuple[float, float]:
+def burst(bench: Bench, pipeline: int) -> tuple[float, float]:
     """The microseconds that a request takes: on the wall, and of the server's CPU."""
     requests = REQUESTS * min(pipeline, 4)
     load = [need("redis-benchmark"), "-s", "socket", "-q", "-t", "set,get", "-r", 100_000, "-n", requests,
             "-P", pipeline]
+    before = server_cpu_seconds(bench)
+    wall = bench.run(load).seconds
+    cpu = server_cpu_seconds(bench) - before
+    return wall * 1e6 / (2 * requests), cpu * 1e6 / (2 * requests)
+
+
+def serve(bench: Bench, command: Command, pipeline: int) -> list[tuple[float, float]]:
     with subprocess.Popen([str(word) for word in command], cwd=bench.directory,
                           stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
         try:
             wait_for(bench.directory / "socket", server)
-            before = server_cpu_seconds(bench)
-            wall = bench.run(load).seconds
-            cpu = server_cpu_seconds(bench) - before
+            bursts = [burst(bench, pipeline) for _ in range(BURSTS)]
             bench.run([*CLIENT, "SHUTDOWN", "NOSAVE"])
             server.wait(START_SECONDS)
         finally:
             server.terminate()
-    return wall * 1e6 / (2 * requests), cpu * 1e6 / (2 * requests)
+    return bursts
 
 
 def show_cost(bench: Bench, label: str, pipeline: int, at_most: Optional[float]) -> None:
-    commands = (SERVER, bench.record(SERVER, *FLAGS))
-    alone, recorded = zip(*([serve(bench, command, pipeline) for command in commands] for _ in range(ROUNDS)))
-    if bench.recorded_calls() < 2 * REQUESTS:
+    commands: dict[str, Command] = {
+        "alone": SERVER,
+        "lost without samples": bench.record(SERVER, *FLAGS, "--sample", "0"),
+        "lost": bench.record(SERVER, *FLAGS),
+    }
+    bursts: dict[str, list[tuple[float, float]]] = {name: [] for name in commands}
+    for _ in range(ROUNDS):
+        for name, command in commands.items():
+            bursts[name] += serve(bench, command, pipeline)
+    if bench.recorded_calls() < 2 * REQUESTS * BURSTS:
         raise Failure("some commands were not recorded")
     for index, clock in enumerate(("wall time", "server's CPU")):
-        before, after = (Figure.of(*(times[index] for times in runs)) for runs in (alone, recorded))
-        left = before / after
-        bench.show(f"{label}, {clock}: alone", before, "us")
-        bench.show(f"{label}, {clock}: throughput lost",
-                   Figure(100 - 100 * left.least, 100 - 100 * left.median), "%", at_most=at_most)
+        times = {name: Figure.of(*(each[index] for each in bursts[name])) for name in commands}
+        alone = times.pop("alone")
+        bench.show(f"{label}, {clock}: alone", alone, "us")
+        for name, recorded in times.items():
+            left = alone / recorded
+            bench.show(f"{label}, {clock}: {name}", Figure(100 - 100 * left.least, 100 - 100 * left.median),
+                       "%", at_most=at_most)
 
 
 def run(bench: Bench) -> None:
