@@ -1,4 +1,4 @@
-"""the size of a SQLite trace of about 17 million calls, and the time and memory of its report"""
+"""the size of a SQLite trace of about 20 million calls, and the time and memory of its report"""
 
 from bench import uftrace
 from bench.harness import ROOT, Bench, Failure, Figure, have_peer, interleave, need
