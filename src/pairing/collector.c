@@ -34,6 +34,7 @@ struct tl_collector {
     struct tl_collector_options options;
     struct tl_scribe scribe;
     uint64_t open_rings[TL_MAX_RINGS / 64];
+    uint64_t rings_opened;
     TL_ARRAY(struct thread *) threads;
     TL_ARRAY(struct thread *) waiting; /* a heap, earliest first */
     struct tl_map processes;           /* by image; kept when they have no thread, as one may come */
@@ -123,9 +124,11 @@ static bool add_twin(struct tl_collector *collector, const struct tl_ring_reader
     return false;
 }
 
-/* False if one is not sound. */
+/* False if one is not sound, or cannot be found. */
 static bool find_new_threads(struct tl_collector *collector, uint64_t now) {
     const struct tl_arena_view *view = collector->options.view;
+    /* Read first: a ring is live before it is counted. */
+    uint64_t claimed = atomic_load(&view->arena->rings_claimed);
     for (uint32_t word = 0; word < TL_COUNT(collector->open_rings); word++) {
         uint64_t fresh = atomic_load(&view->arena->taken[0][word]) & ~collector->open_rings[word];
         for (; fresh; fresh &= fresh - 1) {
@@ -133,10 +136,11 @@ static bool find_new_threads(struct tl_collector *collector, uint64_t now) {
             if (!tl_ring_open(view, word * 64 + (uint32_t)__builtin_ctzll(fresh), &reader)) continue;
             if (!tl_ring_is_sound(&reader)) return false;
             collector->open_rings[word] |= fresh & -fresh;
+            collector->rings_opened++;
             if (!add_twin(collector, &reader)) add_thread(collector, &reader, now);
         }
     }
-    return true;
+    return collector->rings_opened >= claimed;
 }
 
 static void skip_damage(struct tl_collector *collector, struct thread *thread) {

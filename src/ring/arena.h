@@ -102,6 +102,7 @@ struct tl_arena {
     _Atomic uint64_t lost_without_ring;
     uint32_t has_budget;
     _Atomic uint32_t sites_off_count;
+    _Atomic uint64_t rings_claimed; /* ever; to notice one that a scribble has hidden from the recorder */
 
     alignas(64) _Atomic uint32_t bell; /* a futex: a ring wants draining */
     _Atomic uint32_t recorder_sleeps;

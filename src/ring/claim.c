@@ -131,6 +131,7 @@ static struct tl_ring *take_ring(const struct tl_arena_view *view) {
     __builtin_memcpy(ring->program_name, program_name, TL_NAME_SIZE);
     /* Pairs with the acquire load in tl_ring_open. */
     atomic_store_explicit(&ring->live, tl_ring_seal(ring), memory_order_release);
+    atomic_fetch_add(&view->arena->rings_claimed, 1);
     return ring;
 }
 

@@ -21,9 +21,13 @@ EVERY = [*itertools.product(PLACES, ["zeros", "ones"], [0]),
 OPTIONS = [[], ["--budget", "1000", "--heap"], ["--keep", "60s"], ["--meter", "cpu", "--io"]]
 
 
+@pytest.fixture
+def program(build, linking):
+    return build("faults/scribble.c", f"-I{ROOT / 'src'}", *linking["static"])
+
+
 @pytest.mark.parametrize("place, ink, seed", EVERY if SEEDS else SAMPLE)
-def test_the_recorder_lives_and_says_what_it_distrusts(tickline, build, linking, place, ink, seed):
-    program = build("faults/scribble.c", f"-I{ROOT / 'src'}", *linking["static"])
+def test_the_recorder_lives_and_says_what_it_distrusts(tickline, program, place, ink, seed):
     flags = ["--arg", "work@arg0", "--sample", "0", *OPTIONS[seed % len(OPTIONS)]]
     with started(tickline.record_command([program, place, ink, seed], *flags)) as recorder:
         result = finish(recorder)
@@ -38,3 +42,11 @@ def test_the_recorder_lives_and_says_what_it_distrusts(tickline, build, linking,
         assert report["lost_events"] and report.calls("work") <= 4000
     elif place != "tables":  # They hold just names and recipes.
         assert (report.calls("work"), report["lost_events"]) == (int(result.out), 0), report["warnings"]
+
+
+def test_rings_that_are_hidden_before_the_recorder_sees_them_are_missed_aloud(tickline, program):
+    command = [program, "taken", "zeros", 0, "unwatched"]
+    with started(tickline.record_command(command, "-f", "work", "--sample", "0")) as recorder:
+        assert finish(recorder).out == "4000\n"
+    report = tickline.report()
+    assert report["lost_events"] and any("overwrote" in warning for warning in report["warnings"])

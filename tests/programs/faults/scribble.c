@@ -1,8 +1,9 @@
-/* usage: scribble PLACE INK SEED. Overwrites a part of the memory that it shares with the recorder, again and
- * again, between calls of `work` on passing threads.
- * It prints the number of calls. */
+/* usage: scribble PLACE INK SEED [unwatched]. Overwrites a part of the memory that it shares with the
+ * recorder, again and again, between calls of `work` on passing threads. It prints the number of calls.
+ * `unwatched` stops its parent, the recorder, meanwhile. */
 #include "patch/mailbox.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -76,11 +77,13 @@ static struct place find_place(const char *name) {
 }
 
 int main(int argc, char **argv) {
-    if (argc != 4) return 2;
+    if (argc < 4) return 2;
+    bool unwatched = argc > 4;
     chosen = find_place(argv[1]);
     ink = argv[2];
     srand48(atol(argv[3]));
     pthread_barrier_init(&turn, NULL, 2);
+    if (unwatched) kill(getppid(), SIGSTOP);
     for (int round = 0; round < (chosen.size < 4 << 20 ? ROUNDS : 2); round++) {
         pthread_t thread;
         if (pthread_create(&thread, NULL, call_twice, NULL)) return 1;
@@ -90,6 +93,7 @@ int main(int argc, char **argv) {
         pthread_barrier_wait(&turn);
         pthread_join(thread, NULL);
     }
+    if (unwatched) kill(getppid(), SIGCONT);
     dprintf(1, "%ld\n", calls);
     return 0;
 }
