@@ -137,8 +137,12 @@ def test_the_whole_system_is_refused_before_the_program_runs(unprivileged):
     assert not os.listdir()
 
 
-def test_lost_samples_are_counted_and_not_taken_for_the_kernels(sampler, busy):
-    result = sampler.record([busy, "outrun"], *PLAIN)
+@pytest.mark.parametrize("cpu_count", [1, 2])
+def test_lost_samples_are_counted_and_not_taken_for_the_kernels(sampler, busy, cpu_count):
+    cpus = sorted(os.sched_getaffinity(0))[:cpu_count]
+    if len(cpus) < cpu_count:
+        pytest.skip("there is no second CPU to move to")
+    result = sampler.record([busy, cpus[0], cpus[-1], "outrun"], *PLAIN)
     report = sampler.report()
     lost = re.search(r"about (\d+) samples were lost", " ".join(report["warnings"]))
     assert lost and lost[0] in result.err

@@ -32,6 +32,7 @@ struct tl_timeline {
     TL_ARRAY(struct draft) drafts;
     uint64_t no_samples_until_ns, no_switches_until_ns, no_maps_until_ns;
     uint64_t lost_samples, dropped_samples, time_in_gaps_ns;
+    uint64_t samples_in_gaps; /* from CPUs whose rings had room */
     uint64_t cpu_ns;
     int64_t left_over_ns; /* uncovered, of threads that have ended */
     bool throttled;
@@ -174,6 +175,8 @@ static void take_sample(struct tl_timeline *timeline, const struct tl_happening 
         change_state(timeline, thread, RUNNING, sample->ns);
         if (sample->ns >= timeline->no_samples_until_ns)
             thread->uncovered_ns -= (int64_t)timeline->options.period_ns;
+        else
+            timeline->samples_in_gaps++;
     }
     if (sample->snapshot)
         write_sample(timeline, thread, sample->ns, add_stack(timeline, sample));
@@ -267,12 +270,16 @@ static void warn_and_free(struct tl_sink *sink, char *text) {
     tl_free(text);
 }
 
+/* The kernel counts a CPU's losses only once the program runs there again, which it may never do. */
+static uint64_t count_lost(const struct tl_timeline *timeline) {
+    uint64_t due = timeline->time_in_gaps_ns / timeline->options.period_ns;
+    uint64_t missing = due - TL_MIN(due, timeline->samples_in_gaps);
+    return TL_MAX(timeline->lost_samples, missing) + timeline->dropped_samples;
+}
+
 static void give_warnings(const struct tl_timeline *timeline) {
     struct tl_sink *sink = timeline->options.sink;
-    /* The kernel never counts those of a gap that lasts to the end. */
-    uint64_t lost = timeline->lost_samples ? timeline->lost_samples
-                                           : timeline->time_in_gaps_ns / timeline->options.period_ns;
-    lost += timeline->dropped_samples;
+    uint64_t lost = count_lost(timeline);
     if (lost)
         warn_and_free(sink, tl_format("about %" PRIu64
                                       " sample%s lost because the recorder fell behind; lower --sample",

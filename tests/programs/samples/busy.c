@@ -4,6 +4,7 @@
 
 #include <fcntl.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -88,10 +89,20 @@ static void in_kernel(void) {
         if (read(fd, zeros, sizeof zeros) < 0) abort();
 }
 
-/* Works on while the recorder, its parent, is stopped. */
-static void outrun(void) {
+static void move_to(int cpu) {
+    cpu_set_t only;
+    CPU_ZERO(&only);
+    CPU_SET(cpu, &only);
+    if (sched_setaffinity(0, sizeof only, &only)) exit(1);
+}
+
+/* Works on while the recorder, its parent, is stopped: on one CPU and then on another. */
+static void outrun(int first_cpu, int second_cpu) {
+    move_to(first_cpu);
     kill(getppid(), SIGSTOP);
-    spin(300);
+    spin(200);
+    move_to(second_cpu);
+    spin(100);
     kill(getppid(), SIGCONT);
     spin(100);
 }
@@ -105,7 +116,7 @@ int main(int argc, char **argv) {
     if (!strcmp(how, "signal")) interrupted();
     if (!strcmp(how, "calls")) call_often();
     if (!strcmp(how, "kernel")) in_kernel();
-    if (!strcmp(how, "outrun")) outrun();
+    if (!strcmp(how, "outrun")) outrun(atoi(argv[1]), atoi(argv[2]));
     if (!strcmp(how, "exec")) run_exec(NULL);
     if (!strcmp(how, "thread-exec")) run_thread(run_exec, NULL);
     if (!strcmp(how, "after-exec")) after_exec();
