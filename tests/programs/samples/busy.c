@@ -1,10 +1,10 @@
 /* Uses the CPU in the way that its argument names. */
 #define _GNU_SOURCE
+#include "../pin.h"
 #include "spin.h"
 
 #include <fcntl.h>
 #include <pthread.h>
-#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -89,19 +89,12 @@ static void in_kernel(void) {
         if (read(fd, zeros, sizeof zeros) < 0) abort();
 }
 
-static void move_to(int cpu) {
-    cpu_set_t only;
-    CPU_ZERO(&only);
-    CPU_SET(cpu, &only);
-    if (sched_setaffinity(0, sizeof only, &only)) exit(1);
-}
-
 /* Works on while the recorder, its parent, is stopped: on one CPU and then on another. */
 static void outrun(int first_cpu, int second_cpu) {
-    move_to(first_cpu);
+    pin_to(first_cpu);
     kill(getppid(), SIGSTOP);
     spin(200);
-    move_to(second_cpu);
+    pin_to(second_cpu);
     spin(100);
     kill(getppid(), SIGCONT);
     spin(100);

@@ -1,5 +1,6 @@
 /* Leaves the CPU in the way that its argument names. */
 #define _GNU_SOURCE
+#include "../pin.h"
 #include "spin.h"
 
 #include <alloca.h>
@@ -103,19 +104,12 @@ static void *return_ball(void *unused) {
     return unused;
 }
 
-static void keep_to_one_cpu(void) {
-    cpu_set_t one;
-    CPU_ZERO(&one);
-    CPU_SET(sched_getcpu(), &one);
-    sched_setaffinity(0, sizeof one, &one);
-}
-
 int main(int argc, char **argv) {
     const char *how = argv[argc - 1];
     if (pipe(there) || pipe(back)) abort();
     if (!strcmp(how, "block")) wait_in_turn();
     if (!strcmp(how, "compete")) {
-        keep_to_one_cpu();
+        pin_to(sched_getcpu());
         pthread_t rival = start(compete);
         compete(NULL);
         pthread_join(rival, NULL);
@@ -125,7 +119,7 @@ int main(int argc, char **argv) {
         usleep(500000);
     }
     if (!strcmp(how, "rally")) {
-        keep_to_one_cpu();
+        pin_to(sched_getcpu());
         start(return_ball);
         for (int i = 0; i < RALLIES; i++) pass(back[0], there[1]);
     }

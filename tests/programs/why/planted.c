@@ -1,6 +1,8 @@
 /* Serves thousands of requests, of which one is slow in the way that the argument names. Prints that one's
  * own account of itself: its nanoseconds in all, and on the CPU. */
 #define _GNU_SOURCE
+#include "../pin.h"
+
 #include <pthread.h>
 #include <sched.h>
 #include <semaphore.h>
@@ -103,10 +105,7 @@ static void start_other_thread(void) {
 }
 
 static void start_rivals(pid_t *rivals) {
-    cpu_set_t core;
-    CPU_ZERO(&core);
-    CPU_SET(sched_getcpu(), &core);
-    if (sched_setaffinity(0, sizeof core, &core)) abort();
+    pin_to(sched_getcpu());
     for (int i = 0; i < RIVALS; i++) {
         rivals[i] = fork();
         if (rivals[i] < 0) abort();
