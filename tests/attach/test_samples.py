@@ -72,6 +72,14 @@ def test_threads_that_start_during_the_attach_are_sampled_once(attacher, service
     assert 100 < cpu_ms(report, "in_latecomer") < 1.5 * cpu_ns / MS
 
 
+def test_a_thread_that_is_starting_threads_keeps_its_samples(attacher, build):
+    cpus = sorted(os.sched_getaffinity(0))[:2]
+    for _ in range(3):
+        with serving([build("attach/spawner.c"), *cpus]) as spawner, attached(attacher, spawner.pid):
+            ask(spawner, "work")
+        assert cpu_ms(attacher.report("-n", "0"), "work") > 50 * len(cpus) - 40
+
+
 def test_short_of_descriptors_the_busiest_threads_are_followed(attacher, service):
     for order in ("crowd", "spin"):
         ask(service, order)
@@ -92,8 +100,9 @@ def test_a_go_program_is_sampled_and_not_hooked(attacher, own_directory):
     assert cpu_ms(attacher.report("-n", "0"), "main.work") > 0
 
 
-def test_where_perf_events_are_refused_it_says_what_is_lost(attacher, service, build):
-    with attaching(attacher, service.pid, prefix=[build("system/without_perf.c")]) as recorder:
+@pytest.mark.parametrize("flags", [(), ("-DONLY_ON_OTHERS",)])
+def test_where_perf_events_are_refused_it_says_what_is_lost(attacher, service, build, flags):
+    with attaching(attacher, service.pid, prefix=[build("system/without_perf.c", *flags)]) as recorder:
         ask(service, "stall")
         said = detach(recorder, signal.SIGTERM).err
     assert "perf_event_open is refused" in said and "no samples" in said

@@ -17,19 +17,25 @@ enum {
     LARGEST_OTHER_RECORD = PATH_MAX + 128 /* a mapping */
 };
 
+enum { EVERYONE = -1, OURSELVES = 0 }; /* in place of a tid */
+
 static size_t page_size(void) {
     return (size_t)sysconf(_SC_PAGESIZE);
 }
 
 static struct perf_event_attr describe(const struct tl_perf *perf, const struct tl_perf_ring *ring,
-                                       bool inherits) {
+                                       pid_t tid) {
     bool tasks = ring->carries & TL_CARRIES_TASKS;
+    bool inherits = tid != EVERYONE;
+    bool awaits_exec = inherits && !perf->options.is_running;
     struct perf_event_attr attributes = {
         .type = PERF_TYPE_SOFTWARE,
         .size = sizeof attributes,
         .config = PERF_COUNT_SW_DUMMY,
-        .disabled = inherits,
-        .enable_on_exec = inherits && !perf->options.is_running,
+        /* A running thread's is on from the start. PERF_EVENT_IOC_ENABLE misses the copy for a thread that
+         * is being born, and the kernel may swap that copy, off for good, with its parent's. */
+        .disabled = awaits_exec || tid == OURSELVES,
+        .enable_on_exec = awaits_exec,
         .inherit = inherits,
         .exclude_kernel = !perf->sees_kernel,
         .exclude_callchain_kernel = !perf->sees_kernel,
@@ -58,7 +64,7 @@ bool tl_perf_is_for_threads(const struct tl_perf *perf, const struct tl_perf_rin
 }
 
 static int open_event(const struct tl_perf *perf, const struct tl_perf_ring *ring, pid_t tid) {
-    struct perf_event_attr attributes = describe(perf, ring, tid >= 0);
+    struct perf_event_attr attributes = describe(perf, ring, tid);
     int fd = (int)syscall(SYS_perf_event_open, &attributes, tid, ring->cpu, -1, PERF_FLAG_FD_CLOEXEC);
     return fd < 0 ? -errno : fd;
 }
@@ -73,8 +79,8 @@ int tl_perf_open_thread(const struct tl_perf *perf, const struct tl_perf_ring *r
 
 static int add_ring(struct tl_perf *perf, struct tl_perf_ring ring) {
     /* Any thread of a running process may end, so its rings belong to events of our own, which stay off. */
-    pid_t owner = perf->options.is_running ? 0 : (pid_t)perf->options.pid;
-    ring.fd = open_event(perf, &ring, tl_perf_is_for_threads(perf, &ring) ? owner : -1);
+    pid_t owner = perf->options.is_running ? OURSELVES : (pid_t)perf->options.pid;
+    ring.fd = open_event(perf, &ring, tl_perf_is_for_threads(perf, &ring) ? owner : EVERYONE);
     if (ring.fd < 0) return ring.fd == -ENODEV ? 0 : ring.fd; /* that CPU is offline */
     ring.control = mmap(NULL, page_size() + ring.size, PROT_READ | PROT_WRITE, MAP_SHARED, ring.fd, 0);
     if (ring.control == MAP_FAILED) {
