@@ -116,7 +116,7 @@ int main(int argc, char **argv) {
     }
     if (!strcmp(how, "idle")) {
         for (int i = 0; i < IDLE_THREADS; i++) start(stay_idle);
-        usleep(500000);
+        usleep(1000 * atoi(argv[1]));
     }
     if (!strcmp(how, "rally")) {
         pin_to(sched_getcpu());
