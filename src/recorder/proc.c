@@ -96,15 +96,18 @@ int tl_proc_open(uint32_t pid, const char *name, int flags) {
 
 void tl_proc_family(uint32_t pid, tl_tasks *tasks) {
     tl_task_ids pids = {0}, tids = {0};
+    uint32_t ourselves = (uint32_t)getpid();
     TL_PUSH(&pids, pid);
     for (size_t i = 0; i < pids.count; i++) {
-        uint32_t process = pids.items[i];
         tids.count = 0;
-        if (process != (uint32_t)getpid()) tl_proc_threads(process, &tids);
-        TL_EACH (tid, &tids) {
-            TL_PUSH(tasks, (struct tl_task){.pid = process, .tid = *tid});
-            tl_proc_children(process, *tid, &pids);
-        }
+        if (pids.items[i] != ourselves) tl_proc_threads(pids.items[i], &tids);
+        TL_EACH (tid, &tids) tl_proc_children(pids.items[i], *tid, &pids);
+    }
+    /* Afresh, since looking for children takes long enough for threads to come and go. */
+    TL_EACH (process, &pids) {
+        tids.count = 0;
+        if (*process != ourselves) tl_proc_threads(*process, &tids);
+        TL_EACH (tid, &tids) TL_PUSH(tasks, (struct tl_task){.pid = *process, .tid = *tid});
     }
     TL_RELEASE(&pids);
     TL_RELEASE(&tids);

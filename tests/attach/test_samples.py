@@ -15,7 +15,8 @@ pytestmark = [pytest.mark.tools, pytest.mark.usefixtures("sampler")]
 
 
 def cpu_ms(report, name):
-    return sum(row["total_ns"] for row in report["samples"]["functions"] if row["name"] == name) / MS
+    functions = report.get("samples", {}).get("functions", [])
+    return sum(row["total_ns"] for row in functions if row["name"] == name) / MS
 
 
 def switches(pid):
@@ -78,6 +79,27 @@ def test_a_thread_that_is_starting_threads_keeps_its_samples(attacher, build):
         with serving([build("attach/spawner.c"), *cpus]) as spawner, attached(attacher, spawner.pid):
             ask(spawner, "work")
         assert cpu_ms(attacher.report("-n", "0"), "work") > 50 * len(cpus) - 40
+
+
+def tells_of_missed_threads(report):
+    return any("threads that the attach missed" in warning for warning in report["warnings"])
+
+
+def test_threads_that_outrun_the_listing_are_sampled_or_said_to_be_missed(attacher, build):
+    silent_misses = 0
+    for _ in range(5):
+        with serving([build("attach/relay.c")]) as relay, attached(attacher, relay.pid):
+            ask(relay, "work")
+        report = attacher.report("-n", "0")
+        silent_misses += not cpu_ms(report, "work") and not tells_of_missed_threads(report)
+    # Very rarely the threads inherit one CPU's events alone, and their switches there hide the miss.
+    assert silent_misses <= 1
+
+
+def test_the_cost_of_switches_is_not_taken_for_missed_threads(attacher, build):
+    with started([build("samples/waits.c"), "rally-on"]) as rally:
+        assert attacher("record", "-p", rally.pid, "--duration", "400ms").status == 0
+    assert not tells_of_missed_threads(attacher.report())
 
 
 def test_short_of_descriptors_the_busiest_threads_are_followed(attacher, service):

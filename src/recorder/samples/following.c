@@ -1,5 +1,6 @@
 #include "recorder/samples/following.h"
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "recorder/proc.h"
 
@@ -44,6 +45,17 @@ static int follow(struct tl_following *following, const struct tl_perf *perf, st
     return 0;
 }
 
+/* 0 if the process is gone. */
+static uint64_t read_clock(clockid_t id) {
+    struct timespec used;
+    return clock_gettime(id, &used) ? 0 : (uint64_t)used.tv_sec * TL_NS_PER_S + (uint64_t)used.tv_nsec;
+}
+
+static void add_clock(struct tl_following *following, uint32_t pid) {
+    struct tl_process_clock clock = {.pid = pid};
+    if (!clock_getcpuclockid((pid_t)pid, &clock.id)) TL_PUSH(&following->clocks, clock);
+}
+
 static int busiest_first(const void *left, const void *right) {
     return TL_COMPARE(((const struct tl_task *)right)->cpu_ticks, ((const struct tl_task *)left)->cpu_ticks);
 }
@@ -73,6 +85,7 @@ static size_t follow_new(struct tl_following *following, struct tl_perf *perf, s
         /* There is no telling whether a latecomer has inherited all of the events, some or none. */
         if (before) perf->has_echoes = true;
         int result = follow(following, perf, *task, most_descriptors);
+        if (task->tid == task->pid) add_clock(following, task->pid);
         if (!result) tl_intake_observe(intake, find_thread, task);
         if (!result || result == -ESRCH) continue;
         following->left_out++;
@@ -88,7 +101,21 @@ int tl_following_start(struct tl_following *following, struct tl_perf *perf, str
     for (int listing = 0; listing < MOST_LISTINGS; listing++)
         if (!follow_new(following, perf, intake, &seen, most_descriptors)) break;
     tl_map_release(&seen);
+    TL_EACH (clock, &following->clocks) clock->start_ns = read_clock(clock->id);
     return following->followed ? 0 : -following->refusal;
+}
+
+uint64_t tl_following_cpu_ns(const struct tl_following *following) {
+    if (following->left_out) return 0;
+    uint64_t used_ns = 0;
+    TL_EACH (clock, &following->clocks) {
+        uint64_t now_ns = read_clock(clock->id);
+        /* Freeing a process's memory takes CPU time after its last record. */
+        struct tl_task first = {.pid = clock->pid, .tid = clock->pid};
+        if (!tl_proc_read_task(&first) || strchr("ZX", first.state)) continue;
+        used_ns += now_ns - TL_MIN(now_ns, clock->start_ns);
+    }
+    return used_ns;
 }
 
 void tl_following_warn(const struct tl_following *following, struct tl_sink *sink) {
@@ -109,4 +136,5 @@ void tl_following_warn(const struct tl_following *following, struct tl_sink *sin
 void tl_following_close(struct tl_following *following) {
     close_after(following, 0);
     TL_RELEASE(&following->fds);
+    TL_RELEASE(&following->clocks);
 }

@@ -5,9 +5,18 @@
 
 #include "recorder/samples/intake.h"
 
+#include <time.h>
+
+struct tl_process_clock {
+    uint32_t pid;
+    clockid_t id;
+    uint64_t start_ns;
+};
+
 /* All zeros is an empty one. */
 struct tl_following {
     TL_ARRAY(int) fds;
+    TL_ARRAY(struct tl_process_clock) clocks;
     size_t followed;
     size_t left_out; /* threads that could not be followed */
     int refusal;     /* the errno for the last of those */
@@ -16,6 +25,9 @@ struct tl_following {
 /* Opens the events, which fill the rings at once, and tells `intake` how each thread was found. Returns 0, or
  * a negative errno if no thread can be followed. */
 int tl_following_start(struct tl_following *following, struct tl_perf *perf, struct tl_intake *intake);
+/* The CPU time that the processes have used since, by their own clocks: followed threads should account for
+ * it. Leaves out those that have ended, and is 0 if threads are known to be left out. */
+uint64_t tl_following_cpu_ns(const struct tl_following *following);
 /* With the sink's lock. */
 void tl_following_warn(const struct tl_following *following, struct tl_sink *sink);
 void tl_following_close(struct tl_following *following);

@@ -110,10 +110,12 @@ static void free_sampler(struct sampler *sampler) {
 
 static void stop(void *state) {
     struct sampler *sampler = state;
+    uint64_t cpu_ns = tl_following_cpu_ns(&sampler->following);
     atomic_store(&sampler->stopping, true);
     pthread_join(sampler->reader, NULL);
     tl_intake_free(sampler->intake);
     pthread_join(sampler->unwinder, NULL);
+    tl_timeline_expect(sampler->timeline, cpu_ns);
     tl_sink_lock(sampler->sink);
     tl_following_warn(&sampler->following, sampler->sink);
     if (sampler->sleepers.refusals)

@@ -5,6 +5,8 @@
 #include <inttypes.h>
 
 enum { BATCH_EVENTS = 2048, NOTABLE_NS = 50000000, NOTABLE_PERCENT = 10 };
+/* A thread's own clock also counts the switch, which lies outside its records. That takes about 10 us. */
+enum { MOST_SWITCH_NS = 100000 };
 
 enum state { UNKNOWN, RUNNING, BLOCKED, PREEMPTED };
 
@@ -33,7 +35,7 @@ struct tl_timeline {
     uint64_t no_samples_until_ns, no_switches_until_ns, no_maps_until_ns;
     uint64_t lost_samples, dropped_samples, time_in_gaps_ns;
     uint64_t samples_in_gaps; /* from CPUs whose rings had room */
-    uint64_t cpu_ns;
+    uint64_t cpu_ns, expected_cpu_ns, runs;
     int64_t left_over_ns; /* uncovered, of threads that have ended */
     bool throttled;
 };
@@ -196,6 +198,7 @@ static void take_switch(struct tl_timeline *timeline, const struct tl_happening 
                         enum state state) {
     struct thread *thread = thread_of(timeline, happening);
     thread->cpu = happening->cpu;
+    timeline->runs += state == RUNNING;
     if (thread->is_presumed && state == RUNNING) thread->state = PREEMPTED;
     change_state(timeline, thread, state, happening->ns);
 }
@@ -277,6 +280,21 @@ static uint64_t count_lost(const struct tl_timeline *timeline) {
     return TL_MAX(timeline->lost_samples, missing) + timeline->dropped_samples;
 }
 
+void tl_timeline_expect(struct tl_timeline *timeline, uint64_t cpu_ns) {
+    timeline->expected_cpu_ns = cpu_ns;
+}
+
+static void warn_of_missed_threads(const struct tl_timeline *timeline) {
+    uint64_t expected = timeline->expected_cpu_ns;
+    uint64_t missed = expected - TL_MIN(expected, timeline->cpu_ns + timeline->runs * MOST_SWITCH_NS);
+    uint64_t percent = missed < NOTABLE_NS ? 0 : missed * 100 / expected;
+    if (percent >= NOTABLE_PERCENT)
+        warn_and_free(timeline->options.sink,
+                      tl_format("about %" PRIu64 "%% of the CPU time is in threads that the attach missed, "
+                                "which have no samples or switches; attach again",
+                                percent));
+}
+
 static void give_warnings(const struct tl_timeline *timeline) {
     struct tl_sink *sink = timeline->options.sink;
     uint64_t lost = count_lost(timeline);
@@ -287,6 +305,8 @@ static void give_warnings(const struct tl_timeline *timeline) {
     if (timeline->no_switches_until_ns)
         tl_sink_warn(sink, "context switches were lost because the recorder fell behind, so some time off "
                            "the CPU is missing");
+    else
+        warn_of_missed_threads(timeline);
     if (timeline->throttled)
         tl_sink_warn(
             sink, "the kernel held samples back; lower --sample, or raise kernel.perf_event_max_sample_rate");

@@ -118,6 +118,10 @@ int main(int argc, char **argv) {
         for (int i = 0; i < IDLE_THREADS; i++) start(stay_idle);
         usleep(1000 * atoi(argv[1]));
     }
+    if (!strcmp(how, "rally-on")) {
+        start(return_ball);
+        for (pass(0, there[1]);;) pass(back[0], there[1]);
+    }
     if (!strcmp(how, "rally")) {
         pin_to(sched_getcpu());
         start(return_ball);
