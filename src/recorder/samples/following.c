@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "recorder/proc.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -41,7 +40,7 @@ static int follow(struct tl_following *following, const struct tl_perf *perf, st
         }
         TL_PUSH(&following->fds, fd);
     }
-    following->followed++;
+    TL_PUSH(&following->tasks, task);
     return 0;
 }
 
@@ -60,6 +59,41 @@ static int busiest_first(const void *left, const void *right) {
     return TL_COMPARE(((const struct tl_task *)right)->cpu_ticks, ((const struct tl_task *)left)->cpu_ticks);
 }
 
+/* Returns how many were new. */
+static size_t follow_new(struct tl_following *following, const struct tl_perf *perf, struct tl_map *seen,
+                         size_t most_descriptors) {
+    tl_tasks tasks = {0};
+    tl_proc_family(perf->options.pid, &tasks);
+    if (!seen->count && (tasks.count + 1) * perf->rings.count >= most_descriptors) {
+        TL_EACH (task, &tasks) tl_proc_read_task(task);
+        TL_SORT(&tasks, busiest_first);
+    }
+    size_t before = seen->count;
+    TL_EACH (task, &tasks) {
+        if (tl_map_get(seen, task->tid)) continue;
+        tl_map_set(seen, task->tid, 1);
+        int result = follow(following, perf, *task, most_descriptors);
+        if (task->tid == task->pid) add_clock(following, task->pid);
+        if (!result || result == -ESRCH) continue;
+        following->left_out++;
+        following->refusal = -result;
+    }
+    TL_RELEASE(&tasks);
+    return seen->count - before;
+}
+
+int tl_following_open(struct tl_following *following, struct tl_perf *perf) {
+    size_t most_descriptors = descriptors_to_spend();
+    struct tl_map seen = {0};
+    follow_new(following, perf, &seen, most_descriptors);
+    /* There is no telling whether a latecomer has inherited all of the events, some or none. */
+    for (int listings = 1; listings < MOST_LISTINGS && follow_new(following, perf, &seen, most_descriptors);
+         listings++)
+        perf->has_echoes = true;
+    tl_map_release(&seen);
+    return following->tasks.count ? 0 : -following->refusal;
+}
+
 static bool find_thread(void *task, struct tl_happening *happening) {
     struct tl_task found = *(const struct tl_task *)task;
     if (!tl_proc_read_task(&found) || strchr("ZX", found.state)) return false;
@@ -69,40 +103,15 @@ static bool find_thread(void *task, struct tl_happening *happening) {
     return true;
 }
 
-/* Returns how many were new. */
-static size_t follow_new(struct tl_following *following, struct tl_perf *perf, struct tl_intake *intake,
-                         struct tl_map *seen, size_t most_descriptors) {
-    tl_tasks tasks = {0};
-    tl_proc_family(perf->options.pid, &tasks);
-    size_t before = seen->count;
-    if (!before && (tasks.count + 1) * perf->rings.count >= most_descriptors) {
-        TL_EACH (task, &tasks) tl_proc_read_task(task);
-        TL_SORT(&tasks, busiest_first);
+void tl_following_start(struct tl_following *following, const struct tl_perf *perf,
+                        struct tl_intake *intake) {
+    const int *fd = following->fds.items;
+    TL_EACH (task, &following->tasks) {
+        TL_EACH (ring, &perf->rings)
+            if (tl_perf_is_for_threads(perf, ring)) tl_perf_connect(*fd++, ring);
+        tl_intake_observe(intake, find_thread, task);
     }
-    TL_EACH (task, &tasks) {
-        if (tl_map_get(seen, task->tid)) continue;
-        tl_map_set(seen, task->tid, 1);
-        /* There is no telling whether a latecomer has inherited all of the events, some or none. */
-        if (before) perf->has_echoes = true;
-        int result = follow(following, perf, *task, most_descriptors);
-        if (task->tid == task->pid) add_clock(following, task->pid);
-        if (!result) tl_intake_observe(intake, find_thread, task);
-        if (!result || result == -ESRCH) continue;
-        following->left_out++;
-        following->refusal = -result;
-    }
-    TL_RELEASE(&tasks);
-    return seen->count - before;
-}
-
-int tl_following_start(struct tl_following *following, struct tl_perf *perf, struct tl_intake *intake) {
-    size_t most_descriptors = descriptors_to_spend();
-    struct tl_map seen = {0};
-    for (int listing = 0; listing < MOST_LISTINGS; listing++)
-        if (!follow_new(following, perf, intake, &seen, most_descriptors)) break;
-    tl_map_release(&seen);
     TL_EACH (clock, &following->clocks) clock->start_ns = read_clock(clock->id);
-    return following->followed ? 0 : -following->refusal;
 }
 
 uint64_t tl_following_cpu_ns(const struct tl_following *following) {
@@ -119,12 +128,12 @@ uint64_t tl_following_cpu_ns(const struct tl_following *following) {
 }
 
 void tl_following_warn(const struct tl_following *following, struct tl_sink *sink) {
-    if (!following->left_out || !following->followed) return;
-    size_t all = following->left_out + following->followed;
+    if (!following->left_out) return;
+    size_t all = following->left_out + following->tasks.count;
     char *cause =
         following->refusal == EMFILE
             ? tl_format("those that had run least, for lack of descriptors; raise ulimit -Hn to %zu",
-                        (all + 1) * (following->fds.count / following->followed) + SPARE_DESCRIPTORS)
+                        (all + 1) * (following->fds.count / following->tasks.count) + SPARE_DESCRIPTORS)
             : tl_format("as perf_event_open refused them (%s)", strerror(following->refusal));
     char *text =
         tl_format("%zu of %zu threads have no samples or switches, %s", following->left_out, all, cause);
@@ -137,4 +146,5 @@ void tl_following_close(struct tl_following *following) {
     close_after(following, 0);
     TL_RELEASE(&following->fds);
     TL_RELEASE(&following->clocks);
+    TL_RELEASE(&following->tasks);
 }

@@ -3,6 +3,7 @@
 #ifndef TL_RECORDER_SAMPLES_FOLLOWING_H
 #define TL_RECORDER_SAMPLES_FOLLOWING_H
 
+#include "recorder/proc.h"
 #include "recorder/samples/intake.h"
 
 #include <time.h>
@@ -15,16 +16,17 @@ struct tl_process_clock {
 
 /* All zeros is an empty one. */
 struct tl_following {
+    tl_tasks tasks;
     TL_ARRAY(int) fds;
     TL_ARRAY(struct tl_process_clock) clocks;
-    size_t followed;
     size_t left_out; /* threads that could not be followed */
     int refusal;     /* the errno for the last of those */
 };
 
-/* Opens the events, which fill the rings at once, and tells `intake` how each thread was found. Returns 0, or
- * a negative errno if no thread can be followed. */
-int tl_following_start(struct tl_following *following, struct tl_perf *perf, struct tl_intake *intake);
+/* Opens the events, which have no ring yet. Returns 0, or a negative errno if no thread can be followed. */
+int tl_following_open(struct tl_following *following, struct tl_perf *perf);
+/* Connects them to the rings, and tells `intake` how each thread was found. */
+void tl_following_start(struct tl_following *following, const struct tl_perf *perf, struct tl_intake *intake);
 /* The CPU time that the processes have used since, by their own clocks: followed threads should account for
  * it. Leaves out those that have ended, and is 0 if threads are known to be left out. */
 uint64_t tl_following_cpu_ns(const struct tl_following *following);

@@ -70,11 +70,11 @@ static int open_event(const struct tl_perf *perf, const struct tl_perf_ring *rin
 }
 
 int tl_perf_open_thread(const struct tl_perf *perf, const struct tl_perf_ring *ring, uint32_t tid) {
-    int fd = open_event(perf, ring, (pid_t)tid);
-    if (fd < 0 || !ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd)) return fd;
-    int code = errno == ENODEV ? ESRCH : errno;
-    close(fd);
-    return -code;
+    return open_event(perf, ring, (pid_t)tid);
+}
+
+void tl_perf_connect(int event, const struct tl_perf_ring *ring) {
+    ioctl(event, PERF_EVENT_IOC_SET_OUTPUT, ring->fd);
 }
 
 static int add_ring(struct tl_perf *perf, struct tl_perf_ring ring) {

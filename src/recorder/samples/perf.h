@@ -29,7 +29,7 @@ struct tl_perf_ring {
 struct tl_perf {
     struct tl_perf_options options;
     bool sees_kernel;
-    _Atomic bool has_echoes; /* a thread may have several events for one ring */
+    bool has_echoes; /* a thread may have several events for one ring */
     TL_ARRAY(struct tl_perf_ring) rings;
     TL_ARRAY(struct pollfd) polled;
     uint64_t unwrapped[(UINT16_MAX + 1) / sizeof(uint64_t)];
@@ -40,8 +40,10 @@ int tl_perf_open(struct tl_perf *perf, const struct tl_perf_options *options);
 void tl_perf_close(struct tl_perf *perf);
 /* False for a ring that takes the whole system's samples. */
 bool tl_perf_is_for_threads(const struct tl_perf *perf, const struct tl_perf_ring *ring);
-/* An event by which a thread and all that it starts write to the ring from now on. Or a negative errno. */
+/* An event for a thread and all that it starts, silent until it is connected. Or a negative errno. */
 int tl_perf_open_thread(const struct tl_perf *perf, const struct tl_perf_ring *ring, uint32_t tid);
+/* From now on it writes to the ring it was opened for, even if the thread itself has ended. */
+void tl_perf_connect(int event, const struct tl_perf_ring *ring);
 /* Returns early if a ring is filling up. One thread may wait while another reads. */
 void tl_perf_wait(struct tl_perf *perf, int milliseconds);
 /* Appends what happened before `horizon_ns`, a time that has passed, in no particular order. */

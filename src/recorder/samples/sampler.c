@@ -157,7 +157,9 @@ static void *start(struct tl_source_context *context) {
     int result =
         tl_perf_open(&sampler->perf, &(struct tl_perf_options){options->pid, period_ns, options->whole_system,
                                                                options->is_running});
+    if (!result && options->is_running) result = tl_following_open(&sampler->following, &sampler->perf);
     if (result) {
+        tl_perf_close(&sampler->perf);
         note_refusal(context, -result);
         tl_free(sampler);
         return NULL;
@@ -168,17 +170,13 @@ static void *start(struct tl_source_context *context) {
     sampler->timeline = tl_timeline_new(&(struct tl_timeline_options){
         context->sink, sampler->stacks, period_ns, sampler->perf.sees_kernel, options->whole_system});
     int code = start_threads(sampler);
-    if (code) {
-        tl_describe(&context->error, "cannot start the threads that take samples: %s", strerror(code));
-        tl_intake_free(sampler->intake);
-        free_sampler(sampler);
-        return NULL;
+    if (!code) {
+        tl_following_start(&sampler->following, &sampler->perf, sampler->intake);
+        return sampler;
     }
-    if (options->is_running)
-        result = tl_following_start(&sampler->following, &sampler->perf, sampler->intake);
-    if (!result) return sampler;
-    note_refusal(context, -result);
-    stop(sampler);
+    tl_describe(&context->error, "cannot start the threads that take samples: %s", strerror(code));
+    tl_intake_free(sampler->intake);
+    free_sampler(sampler);
     return NULL;
 }
 
