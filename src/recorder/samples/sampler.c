@@ -159,6 +159,7 @@ static void *start(struct tl_source_context *context) {
                                                                options->is_running});
     if (!result && options->is_running) result = tl_following_open(&sampler->following, &sampler->perf);
     if (result) {
+        tl_following_close(&sampler->following);
         tl_perf_close(&sampler->perf);
         note_refusal(context, -result);
         tl_free(sampler);
