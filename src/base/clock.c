@@ -6,10 +6,17 @@
 #include <time.h>
 #include <unistd.h>
 
-uint64_t tl_monotonic_ns(void) {
+bool tl_system_clock_read(clockid_t id, uint64_t *ns) {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+    if (clock_gettime(id, &now)) return false;
+    *ns = (uint64_t)now.tv_sec * TL_NS_PER_S + (uint64_t)now.tv_nsec;
+    return true;
+}
+
+uint64_t tl_monotonic_ns(void) {
+    uint64_t ns = 0;
+    tl_system_clock_read(CLOCK_MONOTONIC, &ns);
+    return ns;
 }
 
 enum tl_clock tl_clock_choose(void) {

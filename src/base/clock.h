@@ -4,6 +4,9 @@
 
 #include "base/cpu.h"
 
+#include <stdbool.h>
+#include <sys/types.h>
+
 enum { TL_NS_PER_MS = 1000000, TL_NS_PER_S = 1000000000 };
 
 enum tl_clock {
@@ -16,6 +19,8 @@ struct tl_clock_point {
     uint64_t ticks, monotonic_ns;
 };
 
+/* False, leaving `ns` alone, if there is no such clock, as when its process is gone. */
+bool tl_system_clock_read(clockid_t id, uint64_t *ns);
 uint64_t tl_monotonic_ns(void);
 
 /* The cycle counter if it agrees across cores. TICKLINE_CLOCK=monotonic in the environment overrules that. */

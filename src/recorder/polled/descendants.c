@@ -50,9 +50,8 @@ static void list_tasks(struct tl_descendant *process, uint64_t now, tl_task_ids 
 /* False if it is gone. `children` may be NULL. */
 static bool look_at(struct tl_descendants *descendants, struct tl_descendant *process,
                     tl_task_ids *children) {
-    struct timespec cpu;
-    if (clock_gettime(process->clock, &cpu)) return false;
-    uint64_t cpu_ns = (uint64_t)cpu.tv_sec * 1000000000 + (uint64_t)cpu.tv_nsec;
+    uint64_t cpu_ns;
+    if (!tl_system_clock_read(process->clock, &cpu_ns)) return false;
     if (cpu_ns < process->cpu_ns) return false; /* another has its pid */
     bool has_run = cpu_ns > process->cpu_ns;
     process->cpu_ns = cpu_ns;

@@ -44,12 +44,6 @@ static int follow(struct tl_following *following, const struct tl_perf *perf, st
     return 0;
 }
 
-/* 0 if the process is gone. */
-static uint64_t read_clock(clockid_t id) {
-    struct timespec used;
-    return clock_gettime(id, &used) ? 0 : (uint64_t)used.tv_sec * TL_NS_PER_S + (uint64_t)used.tv_nsec;
-}
-
 static void add_clock(struct tl_following *following, uint32_t pid) {
     struct tl_process_clock clock = {.pid = pid};
     if (!clock_getcpuclockid((pid_t)pid, &clock.id)) TL_PUSH(&following->clocks, clock);
@@ -94,9 +88,14 @@ int tl_following_open(struct tl_following *following, struct tl_perf *perf) {
     return following->tasks.count ? 0 : -following->refusal;
 }
 
+/* False if it has ended. */
+static bool read_live_task(struct tl_task *task) {
+    return tl_proc_read_task(task) && !strchr("ZX", task->state);
+}
+
 static bool find_thread(void *task, struct tl_happening *happening) {
     struct tl_task found = *(const struct tl_task *)task;
-    if (!tl_proc_read_task(&found) || strchr("ZX", found.state)) return false;
+    if (!read_live_task(&found)) return false;
     happening->kind = found.state == 'R' ? TL_HAPPENED_FOUND_RUNNING : TL_HAPPENED_FOUND_BLOCKED;
     happening->pid = found.pid;
     happening->tid = found.tid;
@@ -111,18 +110,18 @@ void tl_following_start(struct tl_following *following, const struct tl_perf *pe
             if (tl_perf_is_for_threads(perf, ring)) tl_perf_connect(*fd++, ring);
         tl_intake_observe(intake, find_thread, task);
     }
-    TL_EACH (clock, &following->clocks) clock->start_ns = read_clock(clock->id);
+    TL_EACH (clock, &following->clocks) tl_system_clock_read(clock->id, &clock->start_ns);
 }
 
 uint64_t tl_following_cpu_ns(const struct tl_following *following) {
     if (following->left_out) return 0;
     uint64_t used_ns = 0;
     TL_EACH (clock, &following->clocks) {
-        uint64_t now_ns = read_clock(clock->id);
+        uint64_t now_ns;
+        if (!tl_system_clock_read(clock->id, &now_ns)) continue;
         /* Freeing a process's memory takes CPU time after its last record. */
         struct tl_task first = {.pid = clock->pid, .tid = clock->pid};
-        if (!tl_proc_read_task(&first) || strchr("ZX", first.state)) continue;
-        used_ns += now_ns - TL_MIN(now_ns, clock->start_ns);
+        if (read_live_task(&first)) used_ns += now_ns - TL_MIN(now_ns, clock->start_ns);
     }
     return used_ns;
 }
