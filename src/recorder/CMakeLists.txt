@@ -3,9 +3,9 @@ tickline_library(tl_recorder_hooks arguments/expression.c arguments/wanted.c hoo
 
 tickline_library(tl_recorder_sink sink.c proc.c USES tl_pairing Threads::Threads)
 
-tickline_library(tl_recorder_stacks companions.c maps.c runtimes.c
+tickline_library(tl_recorder_stacks companions.c maps.c poller.c runtimes.c
     stacks/files.c stacks/frame_pointer.c stacks/frames.c stacks/jit.c stacks/jit_files.c stacks/naming.c stacks/space.c
-    stacks/stacks.c stacks/stubs.c
+    stacks/stacks.c stacks/stubs.c stacks/tails.c
     USES tl_recorder_sink tl_plan tl_symbols tl_format Threads::Threads)
 
 tickline_library(tl_recorder
@@ -17,7 +17,7 @@ tickline_library(tl_recorder
     heap/heap.c heap/names.c
     inject/check.c inject/image.c inject/inject.c inject/install.c inject/layout.c inject/maps.c inject/places.c
     inject/resident.c inject/session.c inject/tracee.c inject/${TICKLINE_CPU}/cpu.c inject/${TICKLINE_CPU}/trampoline.S
-    polled/counters.c polled/descendants.c polled/poller.c polled/readings.c
+    polled/counters.c polled/descendants.c polled/readings.c
     samples/following.c samples/happening.c samples/intake.c samples/perf.c samples/sampler.c samples/sleepers.c
     samples/timeline.c samples/${TICKLINE_CPU}/registers.c
     sysprof/offer.c sysprof/receiver.c sysprof/ring.c

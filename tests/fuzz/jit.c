@@ -25,14 +25,17 @@ static void follow(const char *path, bool is_dump, const uint8_t *bytes, size_t 
     struct recording recording = begin_recording();
     struct tl_jit *jit = TL_NEW(struct tl_jit);
     jit->pid = (uint32_t)getpid();
-    struct tl_jit_file *file = is_dump ? tl_jit_file_dump(jit, path) : tl_jit_file_perf_map(jit);
     write_file(path, bytes, size / 2);
+    struct tl_tails *tails = tl_tails_new();
+    struct tl_jit_file *file =
+        is_dump ? tl_jit_file_dump(tails, jit, path) : tl_jit_file_perf_map(tails, jit);
     int fd = open(path, O_WRONLY | O_APPEND);
-    bool is_read = tl_jit_file_read(file, recording.sink);
+    tl_jit_file_read(file, recording.sink);
     unlink(path);
-    REQUIRE(is_read && !tl_write_all(fd, bytes + size / 2, size - size / 2));
+    REQUIRE(!tl_write_all(fd, bytes + size / 2, size - size / 2));
     close(fd);
     tl_jit_file_close(file, recording.sink, true);
+    tl_tails_free(tails);
     look_up_names(jit);
     tl_jit_free(jit);
     end_recording(&recording);

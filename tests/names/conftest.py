@@ -1,6 +1,11 @@
+import http.server
+import os
+import threading
 from collections import Counter
 
 import pytest
+
+from support.process import ENVIRONMENT, succeed
 
 
 class Stacks(Counter):
@@ -32,3 +37,30 @@ def sample(sampler):
         stacks.out = result.out
         return stacks
     return record
+
+
+@pytest.fixture
+def debuginfod():
+    """Serves what a function of the path returns, and gives an environment that points at the server."""
+    if "libdebuginfod.so.1" not in succeed(["/sbin/ldconfig", "-p"]):
+        pytest.skip("libdebuginfod is not installed")
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            body = self.server.answer(self.path)
+            if body is None:
+                return self.send_error(404)
+            self.send_response(200)
+            self.send_header("Content-Length", str(len(body)))
+            self.end_headers()
+            self.wfile.write(body)
+
+    def serve(answer):
+        server.answer = answer
+        return {**ENVIRONMENT, "DEBUGINFOD_URLS": f"http://127.0.0.1:{server.server_port}",
+                "DEBUGINFOD_CACHE_PATH": os.path.abspath("cache")}
+
+    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.02]).start()
+        yield serve
+        server.shutdown()

@@ -6,17 +6,21 @@ from pathlib import Path
 
 import pytest
 
-from support.process import ENVIRONMENT, succeed
+from support.process import ENVIRONMENT, succeed, wait_until
 from support.programs import PROGRAMS, ROOT, need
 
 INCLUDE = f"-I{ROOT / 'include'}"
 
 
 @pytest.fixture
-def generate(sample, build, tickline):
+def jit(build, linking):
+    return build("names/jit.c", *linking["static"])
+
+
+@pytest.fixture
+def generate(sample, jit):
     def record(*arguments):
-        program = build("names/jit.c", INCLUDE, str(tickline.binary.parents[1] / "lib/libtickline.a"))
-        stacks = sample([program, *arguments])
+        stacks = sample([jit, *arguments])
         if arguments[0] == "map":
             os.remove(stacks.out.strip())
         return stacks
@@ -34,6 +38,17 @@ def test_an_address_that_is_used_again(generate, means):
     stacks = generate(means)
     assert_named(stacks)
     assert not stacks.warnings
+
+
+def test_a_perf_map_is_timed_while_symbols_are_looked_up(sample, jit, debuginfod):
+    def stall(_):
+        Path("asked").touch()
+        wait_until(Path("done").exists)
+
+    stacks = sample(["sh", "-c", 'until [ -e asked ]; do :; done; "$0" map; : > done', jit],
+                    env=debuginfod(stall))
+    os.remove(stacks.out.strip())
+    assert_named(stacks)
 
 
 @pytest.mark.parametrize("means, tail, message", [

@@ -1,10 +1,8 @@
 """Native code gets its right name, or none."""
 
-import http.server
 import os
 import re
 import shutil
-import threading
 import time
 from pathlib import Path
 
@@ -79,31 +77,17 @@ def test_a_linked_debug_file_is_used(sample, native):
 
 
 @pytest.mark.parametrize("served", ["program.debug", "alpha.so"])
-def test_a_slow_debuginfod_server_costs_no_samples(sample, native, plugins, served):
-    if "libdebuginfod.so.1" not in succeed(["/sbin/ldconfig", "-p"]):
-        pytest.skip("libdebuginfod is not installed")
+def test_a_slow_debuginfod_server_costs_no_samples(sample, native, plugins, debuginfod, served):
     strip(native)
     build_id = re.search(r"Build ID: (\w+)", succeed(["readelf", "-n", native]))[1]
-    body = Path(served).read_bytes()
 
-    class Handler(http.server.BaseHTTPRequestHandler):
-        def do_GET(self):
-            if self.path != f"/buildid/{build_id}/debuginfo":
-                return self.send_error(404)
-            time.sleep(0.5)
-            self.send_response(200)
-            self.send_header("Content-Length", str(len(body)))
-            self.end_headers()
-            self.wfile.write(body)
+    def answer(path):
+        if path != f"/buildid/{build_id}/debuginfo":
+            return None
+        time.sleep(0.5)
+        return Path(served).read_bytes()
 
-    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.02]).start()
-        try:
-            stacks = sample(["./program", "inlined"], env={
-                **ENVIRONMENT, "DEBUGINFOD_URLS": f"http://127.0.0.1:{server.server_port}",
-                "DEBUGINFOD_CACHE_PATH": os.path.abspath("cache")})
-        finally:
-            server.shutdown()
+    stacks = sample(["./program", "inlined"], env=debuginfod(answer))
     if served == "program.debug":
         assert stacks.through("outer", "middle", "inner") > 100 and not stacks.warnings
     else:

@@ -5,7 +5,7 @@
 #include "recorder/fallback/timers.h"
 #include "recorder/fallback/waits.h"
 #include "recorder/perf_access.h"
-#include "recorder/polled/poller.h"
+#include "recorder/poller.h"
 
 #include <string.h>
 

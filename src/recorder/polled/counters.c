@@ -1,8 +1,8 @@
 #include "recorder/polled/counters.h"
 
 #include "recorder/polled/descendants.h"
-#include "recorder/polled/poller.h"
 #include "recorder/polled/readings.h"
+#include "recorder/poller.h"
 
 enum { SYSTEM_POLL_NS = 100000000 };
 

@@ -8,7 +8,7 @@
 
 #include <stdbool.h>
 
-/* A perf map has no times, so all that is known of a line is between which two readings it came. */
+/* A perf map has no times, so all that is known of a line is between which two looks it came. */
 struct tl_jit_name {
     uint64_t address, size;
     uint64_t earliest, latest;

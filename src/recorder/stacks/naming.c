@@ -6,8 +6,7 @@
 #include <signal.h>
 
 enum {
-    IDLE_ROUND_NS = 50 * TL_NS_PER_MS,
-    JIT_ROUND_NS = 5 * TL_NS_PER_MS,   /* how closely the lines of a perf map are timed */
+    ROUND_NS = 50 * TL_NS_PER_MS,
     JIT_DELAY_NS = 300 * TL_NS_PER_MS, /* for a name to come through a ring, and its process to be known */
 };
 
@@ -112,8 +111,8 @@ static void run_sent_before(struct tl_naming *naming, errands *queue, uint64_t n
 }
 
 /* Returns whether this is the last round. */
-static bool wait_and_take(struct tl_naming *naming, uint64_t wait_ns) {
-    uint64_t until = tl_monotonic_ns() + wait_ns;
+static bool wait_and_take(struct tl_naming *naming) {
+    uint64_t until = tl_monotonic_ns() + ROUND_NS;
     struct timespec deadline = {(time_t)(until / TL_NS_PER_S), (long)(until % TL_NS_PER_S)};
     pthread_mutex_lock(&naming->lock);
     if (!naming->is_finishing)
@@ -130,11 +129,10 @@ static bool wait_and_take(struct tl_naming *naming, uint64_t wait_ns) {
 
 static void *run(void *context) {
     struct tl_naming *naming = context;
-    for (bool is_last = false, has_files = false; !is_last;) {
-        is_last = wait_and_take(naming, has_files ? JIT_ROUND_NS : IDLE_ROUND_NS);
+    for (bool is_last = false; !is_last;) {
+        is_last = wait_and_take(naming);
         uint64_t now = is_last ? UINT64_MAX : tl_monotonic_ns();
-        has_files = false;
-        TL_EACH (file, &naming->jit_files) has_files |= tl_jit_file_read(*file, naming->sink);
+        TL_EACH (file, &naming->jit_files) tl_jit_file_read(*file, naming->sink);
         run_sent_before(naming, &naming->jit_names, now - JIT_DELAY_NS / 2, add_jit_name);
         run_sent_before(naming, &naming->waiting, now - JIT_DELAY_NS, write_event);
         if (now - naming->revised_ns < TL_NS_PER_S) continue;

@@ -14,6 +14,7 @@ enum { MAX_DEPTH = 1024 };
 struct tl_stacks {
     struct tl_sink *sink;
     struct tl_naming *naming;
+    struct tl_tails *tails;
     struct tl_mapped_files files;
     struct tl_map spaces; /* by pid */
     struct tl_map links;
@@ -40,6 +41,7 @@ struct tl_stacks *tl_stacks_new(struct tl_sink *sink, const struct tl_recording_
     stacks->sink = sink;
     stacks->runtimes = options->runtimes;
     stacks->sees_strangers = options->whole_system;
+    stacks->tails = tl_tails_new();
     stacks->naming = tl_naming_start(sink);
     stacks->latest_ns = tl_monotonic_ns();
     listen_for_jit_names(sink, stacks->naming);
@@ -49,6 +51,7 @@ struct tl_stacks *tl_stacks_new(struct tl_sink *sink, const struct tl_recording_
 void tl_stacks_finish(struct tl_stacks *stacks) {
     listen_for_jit_names(stacks->sink, NULL);
     tl_naming_finish(stacks->naming);
+    tl_tails_free(stacks->tails);
     for (size_t i = 0; i < stacks->spaces.capacity; i++)
         tl_address_space_free((struct tl_address_space *)(uintptr_t)stacks->spaces.entries[i].value);
     tl_map_release(&stacks->spaces);
@@ -105,7 +108,7 @@ static void follow_jit_file(struct tl_stacks *stacks, struct tl_jit_file *file) 
 static void expect_jit_code(struct tl_stacks *stacks, struct tl_address_space *space) {
     if (space->has_jit_code) return;
     space->has_jit_code = true;
-    follow_jit_file(stacks, tl_jit_file_perf_map(space->jit));
+    follow_jit_file(stacks, tl_jit_file_perf_map(stacks->tails, space->jit));
     tl_runtimes_note(stacks->runtimes, space->jit->pid, stacks->sees_strangers);
 }
 
@@ -135,7 +138,7 @@ void tl_stacks_map(struct tl_stacks *stacks, uint32_t pid, uint64_t ns, const st
     uint64_t start = mapping->address, end = start + mapping->size;
     if (end <= start) return;
     if (tl_jit_file_is_dump(mapping->path)) {
-        follow_jit_file(stacks, tl_jit_file_dump(space->jit, mapping->path));
+        follow_jit_file(stacks, tl_jit_file_dump(stacks->tails, space->jit, mapping->path));
         return;
     }
     bool is_our_vdso = !strcmp(mapping->path, "[vdso]") && start > UINT32_MAX;

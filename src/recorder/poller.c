@@ -1,4 +1,4 @@
-#include "recorder/polled/poller.h"
+#include "recorder/poller.h"
 
 #include "base/compiler.h"
 #include "base/syscall.h"

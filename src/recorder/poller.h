@@ -1,6 +1,6 @@
 /* Calls a function every few milliseconds, on a thread that blocks every signal. */
-#ifndef TL_RECORDER_POLLED_POLLER_H
-#define TL_RECORDER_POLLED_POLLER_H
+#ifndef TL_RECORDER_POLLER_H
+#define TL_RECORDER_POLLER_H
 
 #include <pthread.h>
 #include <stdatomic.h>
