@@ -1,4 +1,4 @@
-// Serves thousands of requests, of which one waits for a full collection of a large heap.
+// Serves thousands of requests, of which one waits for full collections of a large heap.
 using System;
 using System.Runtime.CompilerServices;
 
@@ -8,7 +8,8 @@ class Planted {
 
     [MethodImpl(MethodImplOptions.NoInlining)]
     static void Compact() {
-        GC.Collect();
+        // One alone may take less than another request spends preempted.
+        for (int i = 0; i < 10; i++) GC.Collect();
     }
 
     [MethodImpl(MethodImplOptions.NoInlining)]
