@@ -64,6 +64,18 @@ def test_a_bad_file_is_told_of_and_the_rest_kept(generate, means, tail, message)
     assert message in stacks.warnings
 
 
+@pytest.mark.parametrize("prepare, message", [
+    ("echo rubbish > $map; touch -d '1 hour ago' $map", ""),
+    ("mkfifo $map; touch -d '1 hour' $map", "is not a regular file"),
+    ("echo rubbish > other; ln -s $PWD/other $map; touch -h -d '1 hour' $map", "is not a regular file"),
+], ids=["stale", "fifo", "link"])
+def test_a_map_that_the_program_did_not_write_is_not_read(sample, jit, prepare, message):
+    stacks = sample(["sh", "-c", f'map=/tmp/perf-$$.map; {prepare}; exec "$0" call', jit])
+    os.remove(stacks.out.strip())
+    assert_named(stacks)
+    assert message in stacks.warnings and len(stacks.report["warnings"]) == bool(message)
+
+
 def test_code_has_no_name_when_the_library_is_compiled_out(sample, build):
     stacks = sample([build("names/jit.c", INCLUDE, "-DTL_DISABLE"), "call"])
     assert stacks.through("main", "generate_and_run", "[jit]") > 300
