@@ -30,9 +30,9 @@ static void follow(const char *path, bool is_dump, const uint8_t *bytes, size_t 
     struct tl_jit_file *file =
         is_dump ? tl_jit_file_dump(tails, jit, path) : tl_jit_file_perf_map(tails, jit);
     int fd = open(path, O_WRONLY | O_APPEND);
-    tl_jit_file_read(file, recording.sink);
+    bool is_read = tl_jit_file_read(file, recording.sink);
     unlink(path);
-    REQUIRE(!tl_write_all(fd, bytes + size / 2, size - size / 2));
+    REQUIRE(is_read == (size / 2 > 0) && !tl_write_all(fd, bytes + size / 2, size - size / 2));
     close(fd);
     tl_jit_file_close(file, recording.sink, true);
     tl_tails_free(tails);

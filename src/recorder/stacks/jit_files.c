@@ -155,16 +155,19 @@ static void take_unread(struct tl_jit_file *file, struct tl_sink *sink) {
     if (done) memmove(unread->bytes, unread->bytes + done, unread->size);
 }
 
-void tl_jit_file_read(struct tl_jit_file *file, struct tl_sink *sink) {
+bool tl_jit_file_read(struct tl_jit_file *file, struct tl_sink *sink) {
     const char *fault = file->tail ? tl_tail_catch_up(file->tail) : NULL;
     if (fault) abandon(file, sink, fault);
+    bool has_grown = false;
     for (struct tl_arrival arrival; file->tail && tl_tail_read(file->tail, &file->unread, &arrival);) {
         tl_sink_lock(sink);
         file->earliest = tl_sink_ticks(sink, arrival.earliest_ns);
         file->latest = tl_sink_ticks(sink, arrival.latest_ns);
         tl_sink_unlock(sink);
         take_unread(file, sink);
+        has_grown = true;
     }
+    return has_grown;
 }
 
 void tl_jit_file_close(struct tl_jit_file *file, struct tl_sink *sink, bool has_ended) {

@@ -14,8 +14,8 @@ struct tl_jit_file *tl_jit_file_dump(struct tl_tails *tails, struct tl_jit *jit,
 bool tl_jit_file_is_dump(const char *path);
 
 const struct tl_jit *tl_jit_file_owner(const struct tl_jit_file *file);
-/* Adds the names that are new. */
-void tl_jit_file_read(struct tl_jit_file *file, struct tl_sink *sink);
+/* Adds the names that are new. Returns whether the file had grown. */
+bool tl_jit_file_read(struct tl_jit_file *file, struct tl_sink *sink);
 /* Reads the rest and frees it. Once its process has ended, half a record is a fault. */
 void tl_jit_file_close(struct tl_jit_file *file, struct tl_sink *sink, bool has_ended);
 
