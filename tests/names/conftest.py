@@ -1,10 +1,10 @@
 import http.server
 import os
-import threading
 from collections import Counter
 
 import pytest
 
+from support.http_server import http_server
 from support.process import ENVIRONMENT, succeed
 
 
@@ -57,10 +57,8 @@ def debuginfod():
 
     def serve(answer):
         server.answer = answer
-        return {**ENVIRONMENT, "DEBUGINFOD_URLS": f"http://127.0.0.1:{server.server_port}",
+        return {**ENVIRONMENT, "DEBUGINFOD_URLS": server.url,
                 "DEBUGINFOD_CACHE_PATH": os.path.abspath("cache")}
 
-    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.02]).start()
+    with http_server(Handler) as server:
         yield serve
-        server.shutdown()

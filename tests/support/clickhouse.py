@@ -5,13 +5,13 @@ import http.client
 import json
 import socket
 import subprocess
-import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any, Callable, Iterator, Optional
 
 import pytest
 
+from support.http_server import http_server
 from support.process import TIMEOUT, started, wait_until
 from support.programs import ROOT
 
@@ -105,9 +105,5 @@ def go_between(answer: Callable[[BaseHTTPRequestHandler, bytes], Optional[Reply]
         def log_message(self, format: str, *arguments: Any) -> None:
             pass
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}"
-        finally:
-            server.shutdown()
+    with http_server(Handler, ThreadingHTTPServer) as server:
+        yield server.url

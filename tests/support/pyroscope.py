@@ -3,12 +3,12 @@
 import contextlib
 import json
 import re
-import threading
 import time
 import uuid
 from collections import namedtuple
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from http.server import BaseHTTPRequestHandler
 
+from support.http_server import http_server
 from support.pprof_file import Profile, message_class
 
 Taken = namedtuple("Taken", "labels profile headers")
@@ -72,11 +72,6 @@ class Handler(BaseHTTPRequestHandler):
 def serving():
     """The server has `url`, `taken`, and `quota`: the number of profiles after which it refuses."""
     request_class = message_class(PUSH)
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.url = f"http://127.0.0.1:{server.server_port}"
+    with http_server(Handler) as server:
         server.taken, server.quota, server.request_class = [], 1000, request_class
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        try:
-            yield server
-        finally:
-            server.shutdown()
+        yield server
