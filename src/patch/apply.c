@@ -55,16 +55,20 @@ static bool code_is_as_planned(const struct tl_plan *plan, uintptr_t bias) {
     return true;
 }
 
-static void fix_up(const struct tl_plan *plan, uintptr_t bias, uint8_t *area) {
+/* False if an operand points so far outside the module that the area is out of its reach. */
+static bool fix_up(const struct tl_plan *plan, uintptr_t bias, uint8_t *area) {
     const struct tl_fixup *fixups = tl_plan_fixups(plan);
     for (const struct tl_fixup *fixup = fixups; fixup < fixups + plan->fixup_count; fixup++) {
         uint8_t *field = area + fixup->offset;
         uint64_t address = bias + fixup->address;
-        if (fixup->kind == TL_FIXUP_DISTANCE)
+        if (fixup->kind == TL_FIXUP_ADDRESS)
+            __builtin_memcpy(field, &address, sizeof address);
+        else if (tl_code_reaches((uintptr_t)field, address))
             tl_code_aim(field, (uintptr_t)field, address);
         else
-            __builtin_memcpy(field, &address, sizeof address);
+            return false;
     }
+    return true;
 }
 
 int tl_patch_prepare(const struct tl_plan *plan, uintptr_t bias, void (*const routines[TL_ROUTINES])(void),
@@ -86,10 +90,10 @@ int tl_patch_prepare(const struct tl_plan *plan, uintptr_t bias, void (*const ro
                              tl_code_protection(plan)};
     __builtin_memcpy(start, tl_plan_area(plan), plan->area_size);
     __builtin_memcpy(start, (const void *)routines, TL_ROUTINES * sizeof *routines);
-    fix_up(plan, bias, start);
+    int result = fix_up(plan, bias, start) ? 0 : -ERANGE;
     tl_code_flush((uintptr_t)start, plan->area_size);
     if (plan->running) tl_code_tell_threads();
-    int result = (int)TL_SYSCALL(mprotect, (long)start, size, PROT_READ | PROT_EXEC);
+    if (!result) result = (int)TL_SYSCALL(mprotect, (long)start, size, PROT_READ | PROT_EXEC);
     if (result) tl_area_unmap(area);
     return result;
 }

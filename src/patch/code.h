@@ -4,6 +4,7 @@
  *     tl_code_study_processor  comes before the rest, and before any routine runs
  *     tl_code_page_size
  *     tl_code_protection       what the loader has given the module's code
+ *     tl_code_reaches          whether the next can
  *     tl_code_aim              points four bytes, which will lie at `place`, at an address
  *     tl_code_store            changes code that may be running
  *     tl_code_flush            makes code of what has been written as data

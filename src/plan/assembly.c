@@ -80,8 +80,9 @@ struct tl_plan *tl_assembly_finish(struct tl_assembly *assembly) {
         plan.low = module->segments.items[0].address;
         plan.high = TL_LAST(&module->segments).address + TL_LAST(&module->segments).size;
     }
-    /* Stubs also reach variables that the file does not hold. */
-    TL_EACH (fixup, &assembly->fixups) plan.high = TL_MAX(plan.high, fixup->address);
+    /* Stubs also reach variables that the file does not hold. An operand may point below address 0. */
+    TL_EACH (fixup, &assembly->fixups)
+        if ((int64_t)fixup->address > (int64_t)plan.high) plan.high = fixup->address;
     if (assembly->doors.count || assembly->watched.count) finish_area(assembly, &plan);
     TL_EACH (island, &assembly->islands) island->is_island = true;
     /* An island must be there before the hop that leads to it. */

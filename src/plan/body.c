@@ -44,9 +44,9 @@ static void read_from(struct reading *reading, uint64_t address) {
         }
         tl_map_set(&reading->decoded, address, instruction->size);
         TL_PUSH(&reading->body->steps, step);
-        if (instruction->target && instruction->flow != TL_FLOW_CALL)
+        if (instruction->is_direct && instruction->flow != TL_FLOW_CALL)
             TL_PUSH(&reading->waiting, instruction->target);
-        reading->jumps_indirectly |= instruction->flow == TL_FLOW_INDIRECT && !instruction->reference;
+        reading->jumps_indirectly |= instruction->flow == TL_FLOW_INDIRECT && !instruction->has_reference;
         if (!tl_goes_on(instruction)) return;
         address = tl_end_of(instruction);
     }
@@ -110,7 +110,7 @@ static bool has_frame(const struct reading *reading, const struct tl_instruction
     struct tl_module *module = reading->survey->module;
     if (tl_module_frame_state(module, jump->address) != TL_FRAME_LIVE) return false;
     if (TL_EPILOGUES_ARE_DESCRIBED) return true;
-    if (!jump->target) return !jump->follows_epilogue;
+    if (!jump->is_direct) return !jump->follows_epilogue;
     uint32_t callee = tl_function_index(module, jump->target);
     if (callee == TL_NO_FUNCTION) return !tl_plt_slot(module, jump->target);
     return reading->survey->functions->items[callee].start != jump->target ||
@@ -122,7 +122,7 @@ static const char *link_jump(const struct reading *reading, uint32_t index) {
     struct tl_step *steps = reading->body->steps.items;
     struct tl_step *step = &steps[index];
     const struct tl_instruction *jump = &step->instruction;
-    step->target = jump->target ? step_at(reading->body, jump->target) : TL_NO_STEP;
+    step->target = jump->is_direct ? step_at(reading->body, jump->target) : TL_NO_STEP;
     if (step->target != TL_NO_STEP) {
         step->next_source = steps[step->target].first_source;
         steps[step->target].first_source = index;
@@ -130,9 +130,9 @@ static const char *link_jump(const struct reading *reading, uint32_t index) {
     }
     if (has_frame(reading, jump)) {
         bool never_taken = jump->target == piece_at(reading, jump->address)->end;
-        return !jump->target || never_taken ? NULL : "it shares code with another function";
+        return !jump->is_direct || never_taken ? NULL : "it shares code with another function";
     }
-    if (!jump->target)
+    if (!jump->is_direct)
         step->exit = jumps_through_table(reading, index) ? TL_EXIT_NONE : TL_EXIT_INDIRECT;
     else if (tl_function_at(module, jump->target))
         step->exit = TL_EXIT_TAIL;
@@ -155,14 +155,14 @@ static bool runs_off_the_end(const struct reading *reading, uint32_t index) {
 static const char *check_operands(const struct reading *reading, const struct tl_instruction *instruction) {
     const struct tl_module *module = reading->survey->module;
     uint64_t entry = reading->survey->functions->items[reading->function].start;
-    if (instruction->flow == TL_FLOW_CALL && instruction->target != entry &&
+    if (instruction->flow == TL_FLOW_CALL && instruction->is_direct && instruction->target != entry &&
         piece_at(reading, instruction->target))
         return "it calls into its own middle";
-    if (instruction->reference && !instruction->takes_address &&
+    if (instruction->has_reference && !instruction->takes_address &&
         step_at(reading->body, instruction->reference) != TL_NO_STEP)
         return HOLDS_DATA;
     const struct tl_section *sections =
-        instruction->reference ? tl_module_section(module, "__rseq_cs") : NULL;
+        instruction->has_reference ? tl_module_section(module, "__rseq_cs") : NULL;
     /* The start-up code, which has no unwind information, takes the address of whatever follows .data. */
     if (sections && instruction->reference - sections->address < sections->size &&
         tl_module_frame_state(reading->survey->module, instruction->address) != TL_FRAME_UNKNOWN)
@@ -193,8 +193,8 @@ static const char *study_step(const struct reading *reading, uint32_t index) {
     bool jumps = instruction->flow >= TL_FLOW_BRANCH && instruction->flow <= TL_FLOW_INDIRECT;
     fault = jumps ? link_jump(reading, index) : NULL;
     /* A jump to a sum, with no table that explains it. */
-    if (instruction->flow == TL_FLOW_INDIRECT && !instruction->reference && before && before->is_addition &&
-        !reading->survey->surveyed[reading->function].has_table)
+    if (instruction->flow == TL_FLOW_INDIRECT && !instruction->has_reference && before &&
+        before->is_addition && !reading->survey->surveyed[reading->function].has_table)
         reading->body->is_opaque = true;
     return fault;
 }
@@ -234,7 +234,7 @@ static bool is_plain_dispatch(const struct tl_body *body, const struct tl_step *
 }
 
 static bool may_dispatch(const struct tl_step *step) {
-    return step->instruction.flow == TL_FLOW_INDIRECT && !step->instruction.reference;
+    return step->instruction.flow == TL_FLOW_INDIRECT && !step->instruction.has_reference;
 }
 
 bool tl_body_reroute_cases(struct tl_body *body, bool *needed) {

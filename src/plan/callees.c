@@ -15,7 +15,7 @@ void tl_find_choices(struct tl_wish_list *list, uint32_t resolver, struct tl_cal
         /* glibc's look some up in the vDSO. */
         callees->maybe_others |= instruction.flow == TL_FLOW_CALL;
         uint64_t address = module->is_position_dependent ? instruction.constant : 0;
-        if (instruction.takes_address && instruction.reference) address = instruction.reference;
+        if (instruction.takes_address && instruction.has_reference) address = instruction.reference;
         uint32_t choice = address ? tl_function_index(module, address) : TL_NO_FUNCTION;
         if (choice != TL_NO_FUNCTION && functions[choice].start == address)
             TL_PUSH(&callees->found, (struct tl_callee){list, choice});

@@ -26,14 +26,16 @@ enum tl_flow {
 struct tl_instruction {
     uint64_t address;
     const uint8_t *bytes;
-    uint64_t target;    /* of a direct call, branch or jump; else 0 */
-    uint64_t reference; /* the address of a pc-relative operand; else 0 */
+    /* Any value is valid in these two: 0 is a PIE's own header, and a weak symbol that nothing defines. */
+    uint64_t target;    /* of a call, branch or jump that `is_direct` */
+    uint64_t reference; /* the address of a pc-relative operand, if it `has_reference` */
     uint64_t
         constant; /* an immediate or absolute displacement, which is an address in code that is not PIC */
     uint8_t size;
     uint8_t flow;         /* enum tl_flow */
     uint8_t opcode_at;    /* where the last byte of the opcode is */
     uint8_t reference_at; /* and the distance to `reference` */
+    bool is_direct : 1, has_reference : 1;
     bool movable : 1;
     bool takes_address : 1; /* of `reference`, without reading it */
     bool is_filler : 1;     /* what assemblers pad with */

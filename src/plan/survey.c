@@ -39,17 +39,17 @@ static void note_instruction(struct sweep *sweep, uint32_t function,
     tl_mark(survey, instruction->address, TL_MARK_START);
     if (instruction->is_filler && sweep->at_dead_end) TL_PUSH(&sweep->dead_ends, instruction->address);
     sweep->at_dead_end = !tl_goes_on(instruction);
-    if (instruction->target && instruction->flow == TL_FLOW_CALL)
+    if (instruction->is_direct && instruction->flow == TL_FLOW_CALL)
         tl_mark(survey, instruction->target, TL_MARK_PINNED | TL_MARK_CALLED);
-    else if (instruction->target)
+    else if (instruction->is_direct)
         note_jump(survey, function, instruction->target);
-    if (instruction->reference)
+    if (instruction->has_reference)
         tl_mark(survey, instruction->reference, instruction->takes_address ? TL_MARK_POINTED : TL_MARK_READ);
     if (survey->module->is_position_dependent) tl_mark(survey, instruction->constant, TL_MARK_POINTED);
     if (function == TL_NO_FUNCTION) return;
-    if (instruction->reference && instruction->takes_address)
+    if (instruction->has_reference && instruction->takes_address)
         TL_PUSH(&sweep->addresses, (struct tl_link){function, TL_NO_FUNCTION, instruction->reference});
-    if (instruction->flow == TL_FLOW_INDIRECT && instruction->reference)
+    if (instruction->flow == TL_FLOW_INDIRECT && instruction->has_reference)
         TL_PUSH(&survey->links, (struct tl_link){function, TL_NO_FUNCTION, instruction->reference});
 }
 

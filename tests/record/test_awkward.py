@@ -4,7 +4,7 @@ import pytest
 
 from support.emulation import EMULATED, NOT_UNDER_QEMU, PROCESSOR
 from support.process import run
-from support.programs import PROGRAMS, directives
+from support.programs import PROGRAMS, directives, need
 
 SOURCES = sorted(path for path in (PROGRAMS / "awkward").iterdir() if path.suffix in (".c", ".cpp", ".rs"))
 
@@ -69,3 +69,11 @@ def test_same_behaviour_however_compiled(tickline, build, name, variant):
 def test_every_return_behind_an_indirect_jump_is_seen(tickline, build, name):
     spans = tickline.profile([build(f"awkward/{name}")]).spans()
     assert spans and not [span["name"] for span in spans if span["unfinished"]]
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("placement", ["-pie", "-no-pie"])
+@pytest.mark.parametrize("linker", ["lld", "mold"])
+def test_address_zero_with_other_linkers(tickline, build, linker, placement):
+    need(f"ld.{linker}")
+    check_counts(tickline, build, PROGRAMS / "awkward/address_zero.c", f"-fuse-ld={linker}", placement)

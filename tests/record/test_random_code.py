@@ -29,9 +29,9 @@ def compile_and_run(name, *flags):
 @pytest.mark.parametrize("seed", range(int(os.environ.get("TICKLINE_SEEDS", 2))))
 def test_same_results_and_exact_counts(tickline, seed):
     Path("code.S").write_text(GENERATORS[PROCESSOR](seed, FUNCTIONS).program())
-    placement = "-no-pie" if seed % 2 else "-pie"
-    hashes = column(compile_and_run("program", placement), 1)
-    counting = compile_and_run("counting", placement, "-DCOUNTING")
+    placement = ["-fno-pie", "-no-pie"] if seed % 2 else ["-fPIE", "-pie"]
+    hashes = column(compile_and_run("program", *placement), 1)
+    counting = compile_and_run("counting", *placement, "-DCOUNTING")
     assert column(counting, 1) == hashes, "the results depend on addresses"
 
     for pattern in PATTERNS:

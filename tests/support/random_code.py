@@ -47,7 +47,14 @@ class Generator(ABC):
                 f".size {name}, . - {name}")
 
     def straight(self) -> str:
-        return self.pick(self.compute, self.compute, self.touch_memory, self.touch_memory, self.call)()
+        usual = [self.compute, self.compute, self.touch_memory, self.touch_memory, self.call]
+        return self.pick(*usual * 2, self.touch_edge)()
+
+    def edge(self) -> str:
+        """An address at or beyond an end of the module. The header is at 0 in a PIE. In other programs
+        `nowhere` is, but Arm's linker does not keep references to it."""
+        return self.pick("__ehdr_start", "__ehdr_start", "nowhere", "nowhere", "__ehdr_start-1", "nowhere-8",
+                         "__ehdr_start-0x8000", "_end", "_end+0x8000")
 
     def leave(self) -> str:
         return self.pick(self.ret, self.ret, self.tail_call)()
@@ -92,7 +99,8 @@ class Generator(ABC):
         return "\n".join([*lines, f"{places[-1]}: {self.leave()}"])
 
     def program(self) -> str:
-        parts = [".text; .globl call_with", self.function("call_with", self.call_with()),
+        parts = ["#if defined __PIE__ || defined __aarch64__\n#define nowhere __ehdr_start\n#else\n.weak nowhere\n#endif",
+                 ".hidden __ehdr_start; .text; .globl call_with", self.function("call_with", self.call_with()),
                  self.function("leaf", self.ret()), self.function("return_address", self.return_address())]
         for self.index in range(self.count):
             padding = self.pick("", ".balign 8", ".balign 16")
@@ -114,6 +122,10 @@ class Generator(ABC):
     @abstractmethod
     def touch_memory(self) -> str:
         """Finds its operand from its own address."""
+
+    @abstractmethod
+    def touch_edge(self) -> str:
+        """Reads the module's header, or checks an edge's address against the linker's."""
 
     @abstractmethod
     def use_stack(self) -> str: ...
@@ -189,6 +201,13 @@ class X86(Generator):
                          f"set{self.pick(*self.CONDITIONS)} {word}", f"lea {word}, %r11; add (%r11), {a}",
                          f"pshufd ${self.random.getrandbits(8)}, {vector}, %xmm0", f"pxor {vector}, %xmm0",
                          f"pinsrw $3, {word}, %xmm0", f"crc32q {word}, {a}", f"prefetcht0 {word}")
+
+    def touch_edge(self) -> str:
+        a, edge, after = self.register(), self.edge(), self.label()
+        return self.pick(f"lea {edge}(%rip), %r11; sub {self.slot(edge)}(%rip), %r11; add %r11, {a}",
+                         f"add __ehdr_start(%rip), {a}", "cmpb $0x7f, __ehdr_start(%rip)",
+                         "cmpl $0x464c457f, __ehdr_start(%rip)",
+                         f"xor %r11d, %r11d; jz {after}; {self.pick('call', 'jmp', 'jc')} nowhere; {after}:")
 
     def use_stack(self) -> str:
         a, b, below = self.register(), self.register(), self.random.randrange(8, 129, 8)
@@ -283,6 +302,13 @@ class Arm(Generator):
                          f"ldr {self.pick('s', 'd', 'q')}0, {vector}", f"prfm pldl1keep, {word}",
                          f"adr x11, {word}; str {a}, [x11]",
                          f"adrp x11, {word}; {self.pick('ldr', 'str')} {a}, [x11, :lo12:{word}]")
+
+    def touch_edge(self) -> str:
+        a, edge = self.register(), self.edge()
+        take = f"adrp x11, {edge}; add x11, x11, :lo12:{edge}"
+        check = f"ldr x9, {self.slot(edge)}; sub x11, x11, x9; add {a}, {a}, x11"
+        return self.pick(f"{take}; {check}", f"ldr {a}, __ehdr_start",
+                         f"adr x11, __ehdr_start; ldr {a}, [x11]")
 
     def framed(self, register: str, code: str, restored: str) -> str:
         saving, restoring = (".cfi_rel_offset x30, 0", ".cfi_restore x30") if register == "x30" else ("", "")

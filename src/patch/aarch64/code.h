@@ -54,6 +54,12 @@ static inline struct tl_window tl_code_to_reach(const struct tl_plan *plan) {
     return (struct tl_window){TL_MIN(low, high), high - TL_MIN(low, high)};
 }
 
+/* tl_code_to_reach covers every branch, so this is about adrp. */
+static inline bool tl_code_reaches(uintptr_t place, uintptr_t to) {
+    int64_t half = (int64_t)((to & -4096UL) - (place & -4096UL)) / 2;
+    return half == (int32_t)half;
+}
+
 static inline void tl_code_aim(uint8_t *field, uintptr_t place, uintptr_t to) {
     uint32_t word, pages = (uint32_t)((to >> 12) - (place >> 12));
     __builtin_memcpy(&word, field, sizeof word);

@@ -20,6 +20,11 @@ static inline struct tl_window tl_code_to_reach(const struct tl_plan *plan) {
     return (struct tl_window){plan->low, plan->high - plan->low};
 }
 
+static inline bool tl_code_reaches(uintptr_t place, uintptr_t to) {
+    int64_t distance = (int64_t)(to - place - sizeof(int32_t));
+    return distance == (int32_t)distance;
+}
+
 static inline void tl_code_aim(uint8_t *field, uintptr_t place, uintptr_t to) {
     uint32_t distance = (uint32_t)(to - place - sizeof distance);
     __builtin_memcpy(field, &distance, sizeof distance);

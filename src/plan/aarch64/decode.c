@@ -87,10 +87,12 @@ static void read_flow(const struct tl_module *module, uint32_t word, struct tl_i
         instruction->movable = false;
     } else if (is_jump(word & ~(A64_BL ^ A64_B))) {
         instruction->flow = is_jump(word) ? TL_FLOW_JUMP : TL_FLOW_CALL;
+        instruction->is_direct = true;
         instruction->target = address + distance_of(word, 0, 26);
     } else if (a64_branch_width(word)) {
         bool is_always = (word & 0xff00000e) == 0x5400000e;
         instruction->flow = is_always ? TL_FLOW_JUMP : TL_FLOW_BRANCH;
+        instruction->is_direct = true;
         instruction->target = address + distance_of(word, 5, a64_branch_width(word));
     } else if (is_through_register(word)) {
         instruction->flow = (uint8_t)register_flow(word);
@@ -104,29 +106,31 @@ static void read_flow(const struct tl_module *module, uint32_t word, struct tl_i
 
 /* An address is made in two steps, which compilers may set apart. This guesses, and only marks depend on it.
  */
-static uint64_t page_in(const struct tl_module *module, uint64_t address, unsigned number) {
+static bool find_page(const struct tl_module *module, uint64_t address, unsigned number, uint64_t *page) {
     for (uint64_t at = address - A64_SIZE; address - at <= LOOK_BACK * A64_SIZE; at -= A64_SIZE) {
         uint32_t word = word_at(module, at);
-        if (a64_is_adrp(word) && a64_destination(word) == number) return page_of(word, at);
+        *page = page_of(word, at);
+        if (a64_is_adrp(word) && a64_destination(word) == number) return true;
         if (!word || (is_add(word) && a64_destination(word) == number)) break;
     }
-    return 0;
+    return false;
 }
 
 static void read_reference(const struct tl_module *module, uint32_t word,
                            struct tl_instruction *instruction) {
-    uint64_t address = instruction->address;
-    if (a64_is_literal_load(word)) {
+    uint64_t address = instruction->address, page = 0;
+    if (a64_is_adrp(word)) instruction->constant = page_of(word, address);
+    if (a64_is_literal_load(word))
         instruction->reference = address + distance_of(word, 5, 19);
-    } else if (a64_is_adr(word)) {
+    else if (a64_is_adr(word))
         instruction->reference = address + adr_distance(word);
-    } else if (a64_is_adrp(word)) {
-        instruction->constant = page_of(word, address);
-    } else if (is_add(word) && a64_source(word) != A64_SP) {
-        uint64_t page = page_in(module, address, a64_source(word));
-        instruction->reference = page ? page + a64_field(word, 10, 12) : 0;
-    }
-    instruction->takes_address = instruction->reference && !a64_is_literal_load(word);
+    else if (is_add(word) && a64_source(word) != A64_SP &&
+             find_page(module, address, a64_source(word), &page))
+        instruction->reference = page + a64_field(word, 10, 12);
+    else
+        return;
+    instruction->has_reference = true;
+    instruction->takes_address = !a64_is_literal_load(word);
 }
 
 static bool raises_stack_pointer(uint32_t word) {

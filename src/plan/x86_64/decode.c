@@ -27,13 +27,13 @@ static bool uses_stack_pointer(const ZydisDecodedInstruction *decoded) {
 }
 
 static bool is_movable(const ZydisDecodedInstruction *decoded, const struct tl_instruction *instruction) {
-    if (instruction->reference && decoded->address_width != 64) return false;
+    if (instruction->has_reference && decoded->address_width != 64) return false;
     switch (instruction->flow) {
     case TL_FLOW_BRANCH: /* loop, jrcxz and xbegin have no long form */
         return (decoded->opcode & 0xf0) == (decoded->opcode_map == ZYDIS_OPCODE_MAP_DEFAULT ? 0x70 : 0x80);
     case TL_FLOW_CALL:
     case TL_FLOW_INDIRECT: /* near, and not through the stack, which stubs move */
-        return instruction->target || (decoded->raw.modrm.reg % 2 == 0 && !uses_stack_pointer(decoded));
+        return instruction->is_direct || (decoded->raw.modrm.reg % 2 == 0 && !uses_stack_pointer(decoded));
     case TL_FLOW_RETURN: return decoded->opcode == 0xc3 || decoded->opcode == 0xc2;
     case TL_FLOW_TRAP: /* signal handlers look at where these are, and the kernel at system calls */
         return false;
@@ -48,6 +48,7 @@ static void read_operands(const ZydisDecodedInstruction *decoded, struct tl_inst
     instruction->opcode_at =
         (uint8_t)((has_modrm ? decoded->raw.modrm.offset : decoded->raw.imm[0].offset) - 1);
     if (decoded->raw.imm[0].is_relative) {
+        instruction->is_direct = true;
         instruction->target = tl_end_of(instruction) + (uint64_t)decoded->raw.imm[0].value.s;
     } else if (decoded->raw.imm[0].size >= 32) {
         instruction->constant = decoded->raw.imm[0].value.u;
@@ -55,6 +56,7 @@ static void read_operands(const ZydisDecodedInstruction *decoded, struct tl_inst
         instruction->constant = (uint64_t)decoded->raw.disp.value;
     }
     if (has_modrm && decoded->raw.modrm.mod == 0 && decoded->raw.modrm.rm == 5 && decoded->raw.disp.size) {
+        instruction->has_reference = true;
         instruction->reference = tl_end_of(instruction) + (uint64_t)decoded->raw.disp.value;
         instruction->reference_at = decoded->raw.disp.offset;
         if (decoded->raw.imm[0].size < 32) instruction->constant = 0;
@@ -88,7 +90,7 @@ bool tl_decode(const struct tl_module *module, uint64_t address, uint64_t end,
         .is_addition = decoded.mnemonic == ZYDIS_MNEMONIC_ADD && !decoded.raw.imm[0].size,
     };
     read_operands(&decoded, instruction);
-    instruction->flow = (uint8_t)flow_of(&decoded, decoded.raw.imm[0].is_relative);
+    instruction->flow = (uint8_t)flow_of(&decoded, instruction->is_direct);
     instruction->through_register = instruction->flow == TL_FLOW_INDIRECT && decoded.raw.modrm.mod == 3;
     instruction->movable = is_movable(&decoded, instruction);
     return true;

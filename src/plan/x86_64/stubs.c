@@ -53,7 +53,7 @@ static void move_stack_pointer(struct stub *stub, int32_t by) {
 
 /* The instruction from its byte `from` on. */
 static void put_rest(struct stub *stub, const struct tl_instruction *instruction, unsigned from) {
-    if (instruction->reference) {
+    if (instruction->has_reference) {
         tl_put(stub->code, instruction->bytes + from, instruction->reference_at - from);
         from = instruction->reference_at + (unsigned)sizeof(int32_t);
         tl_assembly_put_fixup(stub->assembly, TL_FIXUP_DISTANCE,
@@ -171,7 +171,7 @@ static void put_call(struct stub *stub) {
     put_through_area(stub, THROUGH_PUSH, 0);
     size_t pushed = stub->code->size;
     set_depth(stub, WORD);
-    if (call->target) {
+    if (call->is_direct) {
         PUT(stub, JUMP);
         put_target(stub);
     } else {

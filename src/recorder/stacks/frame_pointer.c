@@ -95,7 +95,7 @@ static enum caller caller_of_record(const struct search *search, uint64_t record
         struct tl_instruction call;
         if (!tl_decode(code.module, end - size, end, &call) || call.size != size || call.flow != TL_FLOW_CALL)
             continue;
-        if (call.target && call.target - end + returns_to == search->function) return CALL_OF_FUNCTION;
+        if (call.is_direct && call.target - end + returns_to == search->function) return CALL_OF_FUNCTION;
         caller = SOME_CALL;
     }
     return caller;
