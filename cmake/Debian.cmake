@@ -17,8 +17,9 @@ set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
     "Records the calls, stack samples, waits and allocations of a Linux program, and
 explains its slowest calls. Holds the command, the libraries and their headers.")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-# dpkg-shlibdeps cannot see what is opened with dlopen: libcurl for push, and libdebuginfod.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "libcurl4 | libcurl4t64")
+# dpkg-shlibdeps cannot see what is opened with dlopen: libcurl for push, libmicrohttpd for the viewer, and
+# libdebuginfod.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libcurl4 | libcurl4t64, libmicrohttpd12 | libmicrohttpd12t64")
 # The -dev packages are for linking the static libraries.
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS
     "libdebuginfod1 | libdebuginfod1t64, libdw-dev, libelf-dev, libiberty-dev, libzstd-dev, libzydis-dev, zlib1g-dev")

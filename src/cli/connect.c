@@ -1,12 +1,12 @@
 #include "base/files.h"
 #include "base/memory.h"
-#include "base/replace.h"
 #include "base/text.h"
 #include "capture/import.h"
 #include "cli/commands.h"
 #include "cli/connect/client.h"
 #include "cli/terminal.h"
 #include "format/prof/protocol.h"
+#include "recorder/capture_file.h"
 #include "recorder/metadata.h"
 
 #include <errno.h>
@@ -87,10 +87,7 @@ static int save(int fd, const char *address, struct tl_output *output, const cha
     char *name = tl_format("what %s sent", address);
     int status = tl_import(&tl_prof_importer, fd, name, output->fd, &error);
     tl_free(name);
-    if (!status) {
-        status = tl_output_publish(output);
-        tl_describe(&error, "cannot write %s: %s", path, strerror(-status));
-    }
+    if (!status) status = tl_capture_file_publish(output, path, &error);
     bool is_default = strcmp(path, TL_DEFAULT_CAPTURE) == 0;
     char *next = tl_shell_words((char *[]){"tickline", "report", is_default ? NULL : (char *)path, NULL});
     if (status)
@@ -124,9 +121,10 @@ static int run(struct tl_arguments *arguments) {
     int status = read_request(arguments, &request);
     if (status) return status;
     struct tl_output output;
-    status = tl_output_open(&output, request.output);
+    struct tl_error error;
+    status = tl_capture_file_open(&output, request.output, &error);
     if (status) {
-        tl_complain("cannot write %s: %s", request.output, strerror(-status));
+        tl_complain("%s", error.message);
     } else {
         struct tl_connection client = {arguments->operands[0], request.timeout_ns, catch_interrupts(),
                                        .socket = -1};

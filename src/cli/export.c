@@ -136,16 +136,16 @@ static const struct format *find_format(const struct tl_command *command, const 
     return NULL;
 }
 
-static const char *volatile unfinished_file;
+static const struct tl_output *volatile unfinished;
 
 static void remove_and_die(int signal) {
-    if (unfinished_file) unlink(unfinished_file);
+    if (unfinished) unlinkat(unfinished->folder, unfinished->temporary, 0);
     raise(signal);
 }
 
-static void remove_if_killed(const char *path) {
+static void remove_if_killed(const struct tl_output *output) {
     static const int signals[] = {SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
-    unfinished_file = path;
+    unfinished = output;
     for (size_t i = 0; i < TL_COUNT(signals); i++) {
         struct sigaction action;
         if (sigaction(signals[i], NULL, &action) || action.sa_handler == SIG_IGN) continue;
@@ -177,16 +177,22 @@ static int write_stream(const struct format *format, struct job *job, int fd, st
     return status;
 }
 
+/* An export tells what its capture does, so it is no less private. */
+static mode_t mode_for(const char *source) {
+    struct stat status;
+    return TL_CAPTURE_MODE | (stat(source, &status) ? 0 : status.st_mode & DEFFILEMODE);
+}
+
 static int write_file(const struct format *format, struct job *job, const char *path) {
     struct tl_error error = {""};
-    struct tl_output output = {.fd = STDOUT_FILENO};
+    struct tl_output output = {.fd = STDOUT_FILENO, .folder = -1};
     /* Opening /dev/stdout fails on another user's pipe, and would replace a file that is appended to. */
     bool is_standard = !strcmp(path, "-") || !strcmp(path, "/dev/stdout");
-    int status = is_standard ? 0 : tl_output_open(&output, path);
-    remove_if_killed(output.temporary);
+    int status = is_standard ? 0 : tl_output_open(&output, path, mode_for(job->source));
+    remove_if_killed(&output);
     if (!status)
-        status = output.temporary ? format->write(job, output.fd, &error)
-                                  : write_stream(format, job, output.fd, &error);
+        status = output.folder >= 0 ? format->write(job, output.fd, &error)
+                                    : write_stream(format, job, output.fd, &error);
     remove_if_killed(NULL);
     if (!status) status = tl_output_publish(&output);
     int closed = tl_output_close(&output);

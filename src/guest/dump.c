@@ -204,7 +204,7 @@ int tickline_dump(const char *path) {
     if (!path) return -EINVAL;
     int saved_errno = errno;
     struct tl_output output;
-    int result = tl_output_open(&output, path);
+    int result = tl_output_open(&output, path, TL_CAPTURE_MODE);
     if (!result) result = tickline_dump_fd(output.fd);
     if (!result) result = tl_output_publish(&output);
     int closed = tl_output_close(&output);

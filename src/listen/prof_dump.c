@@ -122,7 +122,7 @@ int64_t tickline_dump_easy(const char *path) {
     int saved = errno, cancelling;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancelling);
     struct tl_output output;
-    int64_t result = tl_output_open(&output, path);
+    int64_t result = tl_output_open(&output, path, TL_CAPTURE_MODE);
     if (!result) result = tl_prof_dump(write_output, &output);
     int closed = tl_output_close(&output);
     pthread_setcancelstate(cancelling, NULL);

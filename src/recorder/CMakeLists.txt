@@ -9,7 +9,7 @@ tickline_library(tl_recorder_stacks companions.c maps.c poller.c runtimes.c
     USES tl_recorder_sink tl_plan tl_symbols tl_format Threads::Threads)
 
 tickline_library(tl_recorder
-    abilities.c budget.c descriptors.c environment.c family.c launch.c metadata.c perf_access.c program.c recording.c
+    abilities.c budget.c capture_file.c descriptors.c environment.c family.c launch.c metadata.c perf_access.c program.c recording.c
     run.c signals.c
     attach/attach.c attach/linked.c attach/target.c attach/workers.c
     fallback/fallback.c fallback/timers.c fallback/waits.c fallback/witness.c

@@ -1,9 +1,7 @@
 #include "recorder/run.h"
 
 #include "base/clock.h"
-#include "base/replace.h"
 #include "base/text.h"
-#include "format/tick/writer.h"
 #include "recorder/descriptors.h"
 #include "recorder/environment.h"
 #include "recorder/family.h"
@@ -42,23 +40,20 @@ struct run {
     bool failed;
 };
 
-int tl_run_write_failure(const struct tl_run_options *options, int code, struct tl_error *error) {
-    return TL_FAIL(error, -code, "cannot write %s: %s", options->output, tl_writer_explain(code));
-}
-
 int tl_run_open_output(const struct tl_run_options *options, struct tl_output *output,
                        struct tl_error *error) {
-    int result = tl_output_open(output, options->output);
-    if (result) return tl_run_write_failure(options, result, error);
-    if (!options->flight.keep_ns || output->temporary) return 0;
-    tl_output_close(output);
+    int result = tl_capture_file_open(output, options->output, error);
+    if (result || !options->flight.keep_ns) return result;
+    /* Each save is a file of its own. */
+    tl_output_close_file(output);
+    if (output->folder >= 0) return 0;
     return TL_FAIL(error, EINVAL,
                    "--keep and --trigger replace the capture at each save, so -o must be a regular file");
 }
 
 /* An earlier capture stays until a flight recorder's first save. */
-int tl_run_publish(const struct tl_run_options *options, struct tl_output *output) {
-    return options->flight.keep_ns ? tl_output_close(output) : tl_output_publish(output);
+int tl_run_publish(const struct tl_run_options *options, struct tl_output *output, struct tl_error *error) {
+    return options->flight.keep_ns ? 0 : tl_capture_file_publish(output, options->output, error);
 }
 
 struct tl_recording_options tl_run_recording_options(const struct tl_run_options *options,
@@ -110,9 +105,9 @@ static int fail_to_run(const struct run *run, const struct tl_error *error, int 
     return fail(run, error, code == -ENOENT || code == -ENOTDIR ? TL_EXIT_NOT_FOUND : TL_EXIT_CANNOT_RUN);
 }
 
-static int fail_to_write(struct run *run, int code) {
+static int fail_to_write(struct run *run, const struct tl_error *cause) {
     struct tl_error error;
-    tl_describe(&error, "cannot write %s: %s%s", run->options->output, tl_writer_explain(code),
+    tl_describe(&error, "%s%s", cause->message,
                 run->family.program ? "; the program goes on unrecorded" : "");
     run->failed = true;
     return fail(run, &error, TL_EXIT_RECORDER_FAILED);
@@ -121,9 +116,9 @@ static int fail_to_write(struct run *run, int code) {
 static void close_capture(struct run *run) {
     struct tl_recording_summary summary = tl_recording_finish(run->recording);
     run->recording = NULL;
-    int closed = tl_output_close(&run->output);
-    if (summary.error || closed)
-        fail_to_write(run, summary.error ? summary.error : closed);
+    struct tl_error error;
+    if (tl_capture_file_close(&run->output, run->options->output, summary.error, &error))
+        fail_to_write(run, &error);
     else
         run->options->written(run->options->output, &summary);
 }
@@ -209,28 +204,28 @@ static int record_launch(struct run *run, struct tl_launch *launch) {
     wanted.pid = (uint32_t)launch->pid;
     wanted.sysprof_socket = run->sysprof_socket;
     run->recording = tl_recording_start(&wanted);
-    int result = tl_recording_error(run->recording);
+    struct tl_error error;
+    int result = tl_capture_file_failure(options->output, tl_recording_error(run->recording), &error);
     const char *refusal = tl_recording_refusal(run->recording);
     if (refusal) options->tell(refusal);
     if (result || refusal) {
         tl_launch_cancel(launch);
         tl_recording_cancel(run->recording);
-        return result ? fail_to_write(run, result) : TL_EXIT_RECORDER_FAILED;
+        return result ? fail_to_write(run, &error) : TL_EXIT_RECORDER_FAILED;
     }
     if (run->filter) atomic_fetch_add(&run->view.arena->programs_expected, 1);
-    struct tl_error error;
     result = release_program(run, launch, wanted.hooks, &error);
     if (result) {
         tl_recording_cancel(run->recording);
         return fail_to_run(run, &error, result);
     }
     run->family.program = launch->pid;
-    result = tl_run_publish(options, &run->output);
+    result = tl_run_publish(options, &run->output, &error);
     if (result) {
         tl_recording_cancel(run->recording);
         run->recording = NULL;
         tl_output_close(&run->output);
-        fail_to_write(run, result);
+        fail_to_write(run, &error);
     }
     return record_to_the_end(run);
 }

@@ -2,7 +2,7 @@
 #ifndef TL_RECORDER_RUN_H
 #define TL_RECORDER_RUN_H
 
-#include "base/replace.h"
+#include "recorder/capture_file.h"
 #include "recorder/recording.h"
 
 enum { TL_EXIT_RECORDER_FAILED = 125, TL_EXIT_CANNOT_RUN = 126, TL_EXIT_NOT_FOUND = 127 };
@@ -37,10 +37,8 @@ int tl_run(const struct tl_run_options *options);
 
 int tl_run_open_output(const struct tl_run_options *options, struct tl_output *output,
                        struct tl_error *error);
-/* Once the recording is sure to go ahead. Returns 0 or a negative errno. */
-int tl_run_publish(const struct tl_run_options *options, struct tl_output *output);
-/* Describes that negative errno, and returns it. */
-int tl_run_write_failure(const struct tl_run_options *options, int code, struct tl_error *error);
+/* Once the recording is sure to go ahead. */
+int tl_run_publish(const struct tl_run_options *options, struct tl_output *output, struct tl_error *error);
 /* All but the clock. */
 struct tl_recording_options tl_run_recording_options(const struct tl_run_options *options,
                                                      const struct tl_arena_view *view,

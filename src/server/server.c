@@ -1,11 +1,13 @@
 #include "server/server.h"
 
 #include "base/text.h"
+#include "server/microhttpd.h"
+#include "server/peer.h"
 
 #include <arpa/inet.h>
 #include <errno.h>
-#include <microhttpd.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
@@ -19,10 +21,14 @@ struct tl_server {
     int socket; /* -1 once the daemon has it */
     struct MHD_Daemon *daemon;
     char prefix[PREFIX_SIZE + 1]; /* the token between two slashes */
-    char *url;
+    char ticket[PREFIX_SIZE + 1]; /* likewise */
+    atomic_bool is_ticket_spent;
+    char *url, *ticket_url;
     tl_server_handler *handler;
     void *context;
 };
+
+static struct tl_microhttpd mhd;
 
 static const char *const headers[][2] = {
     {"Content-Security-Policy",
@@ -47,23 +53,31 @@ static bool is_loopback_name(const char *host) {
 }
 
 /* Takes as long wherever the difference lies. */
-static bool has_token(const struct tl_server *server, const char *url) {
+static bool has_prefix(const char *url, const char prefix[PREFIX_SIZE]) {
     if (strnlen(url, PREFIX_SIZE) < PREFIX_SIZE) return false;
     volatile unsigned char difference = 0;
-    for (size_t i = 0; i < PREFIX_SIZE; i++) difference |= url[i] ^ server->prefix[i];
+    for (size_t i = 0; i < PREFIX_SIZE; i++) difference |= url[i] ^ prefix[i];
     return !difference;
 }
 
 static const char *find_parameter(void *connection, const char *key) {
-    return MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, key);
+    return mhd.lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, key);
 }
 
-static void answer(const struct tl_server *server, const char *method, const char *url,
+static bool spend_ticket(struct tl_server *server, struct MHD_Connection *connection) {
+    const union MHD_ConnectionInfo *info =
+        mhd.get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD);
+    return info && tl_peer_is_trusted(info->connect_fd) && !atomic_exchange(&server->is_ticket_spent, true);
+}
+
+static void answer(struct tl_server *server, const char *method, const char *url,
                    struct tl_request *request) {
-    const char *host = MHD_lookup_connection_value(request->source, MHD_HEADER_KIND, MHD_HTTP_HEADER_HOST);
+    const char *host = mhd.lookup_connection_value(request->source, MHD_HEADER_KIND, MHD_HTTP_HEADER_HOST);
     if (!is_loopback_name(host))
         tl_request_refuse(request, TL_HTTP_FORBIDDEN, "this server answers only as 127.0.0.1 or localhost");
-    else if (!has_token(server, url))
+    else if (has_prefix(url, server->ticket) && spend_ticket(server, request->source))
+        tl_request_refuse(request, TL_HTTP_SEE_OTHER, "the viewer is at another address");
+    else if (!has_prefix(url, server->prefix))
         tl_request_refuse(request, TL_HTTP_FORBIDDEN, "open the whole address that tickline printed");
     else if (strcmp(method, MHD_HTTP_METHOD_GET) != 0)
         tl_request_refuse(request, TL_HTTP_BAD_REQUEST, "this server takes only GET");
@@ -72,15 +86,18 @@ static void answer(const struct tl_server *server, const char *method, const cha
     tl_request_refuse(request, TL_HTTP_NOT_FOUND, "there is no such page");
 }
 
-static enum MHD_Result send_reply(struct MHD_Connection *connection, const struct tl_request *request) {
+static enum MHD_Result send_reply(const struct tl_server *server, struct MHD_Connection *connection,
+                                  const struct tl_request *request) {
     struct MHD_Response *response =
-        MHD_create_response_from_buffer(request->body.size, request->body.bytes, MHD_RESPMEM_MUST_COPY);
+        mhd.create_response_from_buffer(request->body.size, request->body.bytes, MHD_RESPMEM_MUST_COPY);
     if (!response) return MHD_NO;
-    MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, request->type);
+    mhd.add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, request->type);
+    if (request->status == TL_HTTP_SEE_OTHER)
+        mhd.add_response_header(response, MHD_HTTP_HEADER_LOCATION, server->prefix);
     for (size_t i = 0; i < TL_COUNT(headers); i++)
-        MHD_add_response_header(response, headers[i][0], headers[i][1]);
-    enum MHD_Result result = MHD_queue_response(connection, request->status, response);
-    MHD_destroy_response(response);
+        mhd.add_response_header(response, headers[i][0], headers[i][1]);
+    enum MHD_Result result = mhd.queue_response(connection, request->status, response);
+    mhd.destroy_response(response);
     return result;
 }
 
@@ -97,7 +114,7 @@ static enum MHD_Result serve(void *server, struct MHD_Connection *connection, co
     }
     struct tl_request request = {.find = find_parameter, .source = connection};
     answer(server, method, url, &request);
-    enum MHD_Result result = send_reply(connection, &request);
+    enum MHD_Result result = send_reply(server, connection, &request);
     tl_buffer_release(&request.body);
     return result;
 }
@@ -113,9 +130,16 @@ static int listen_on(int fd, uint16_t port) {
     return ntohs(address.sin_port);
 }
 
+static void spell_prefix(char prefix[PREFIX_SIZE + 1], const unsigned char secret[TOKEN_BYTES]) {
+    for (size_t i = 0; i < TOKEN_BYTES; i++) snprintf(prefix + 1 + 2 * i, 3, "%02x", secret[i]);
+    prefix[0] = prefix[PREFIX_SIZE - 1] = '/';
+}
+
 int tl_server_open(uint16_t port, struct tl_server **server, struct tl_error *error) {
-    unsigned char token[TOKEN_BYTES];
-    if (getentropy(token, sizeof token))
+    int result = tl_microhttpd_load(&mhd, error);
+    if (result) return result;
+    unsigned char secrets[2][TOKEN_BYTES];
+    if (getentropy(secrets, sizeof secrets))
         return TL_FAIL(error, EIO, "cannot make a random token: %s", strerror(errno));
     int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     int bound = listen_on(fd, port);
@@ -127,9 +151,10 @@ int tl_server_open(uint16_t port, struct tl_server **server, struct tl_error *er
     }
     struct tl_server *made = *server = TL_NEW(struct tl_server);
     made->socket = fd;
-    for (size_t i = 0; i < TOKEN_BYTES; i++) snprintf(made->prefix + 1 + 2 * i, 3, "%02x", token[i]);
-    made->prefix[0] = made->prefix[PREFIX_SIZE - 1] = '/';
+    spell_prefix(made->prefix, secrets[0]);
+    spell_prefix(made->ticket, secrets[1]);
     made->url = tl_format("http://127.0.0.1:%d%s", bound, made->prefix);
+    made->ticket_url = tl_format("http://127.0.0.1:%d%s", bound, made->ticket);
     return 0;
 }
 
@@ -143,7 +168,7 @@ int tl_server_start(struct tl_server *server, tl_server_handler *handler, void *
     pthread_sigmask(SIG_SETMASK, &all, &before);
     /* With a thread for each connection, a long query holds up no zoom. */
     server->daemon =
-        MHD_start_daemon(MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD, 0, NULL, NULL, serve,
+        mhd.start_daemon(MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD, 0, NULL, NULL, serve,
                          server, MHD_OPTION_LISTEN_SOCKET, server->socket, MHD_OPTION_CONNECTION_LIMIT,
                          (unsigned)MOST_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS,
                          MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)MOST_HEADER_BYTES, MHD_OPTION_END);
@@ -157,10 +182,15 @@ const char *tl_server_url(const struct tl_server *server) {
     return server->url;
 }
 
+const char *tl_server_ticket_url(const struct tl_server *server) {
+    return server->ticket_url;
+}
+
 void tl_server_close(struct tl_server *server) {
     if (!server) return;
-    if (server->daemon) MHD_stop_daemon(server->daemon);
+    if (server->daemon) mhd.stop_daemon(server->daemon);
     if (server->socket >= 0) close(server->socket);
     tl_free(server->url);
+    tl_free(server->ticket_url);
     tl_free(server);
 }

@@ -19,6 +19,8 @@ int tl_server_start(struct tl_server *server, tl_server_handler *handler, void *
                     struct tl_error *error);
 /* Ends with the token and a slash. */
 const char *tl_server_url(const struct tl_server *server);
+/* One that other users may see, as on a command line. It leads to that URL once, and only our own user. */
+const char *tl_server_ticket_url(const struct tl_server *server);
 /* Waits for the handlers that are running. Accepts NULL. */
 void tl_server_close(struct tl_server *server);
 

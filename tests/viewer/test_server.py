@@ -1,14 +1,15 @@
 """The server's guards, and what it does with bad input."""
 
+import contextlib
 import os
 import socket
 from pathlib import Path
 
 import pytest
 
-from support.process import ENVIRONMENT, read_line, started, wait_until
+from support.process import ENVIRONMENT, read_line, run, started, wait_until
 from support.programs import ROOT
-from support.viewer import serving
+from support.viewer import Server, serving
 
 CAPTURE = ROOT / "tests/captures/game-2.1.prof"
 
@@ -102,11 +103,32 @@ def test_wrong_calls(tickline):
         assert result.status == 2 and words in result.err
 
 
-def test_the_browser_is_given_the_address(tickline):
+@contextlib.contextmanager
+def opened_in_browser(tickline):
+    """The address that is printed, and the one that the browser gets on its command line."""
     opener = Path("xdg-open").resolve()
-    opener.write_text('#!/bin/sh\necho "$1" >opened\n')
+    opener.write_text('#!/bin/sh\necho "$@" >opened\n')
     opener.chmod(0o755)
     desktop = {**ENVIRONMENT, "PATH": str(opener.parent), "DISPLAY": ":0"}
     with started([tickline.binary, "view", CAPTURE], env=desktop) as process:
         url = read_line(process)
-        wait_until(lambda: Path("opened").exists() and Path("opened").read_text() == url + "\n")
+        wait_until(lambda: Path("opened").exists() and Path("opened").read_text().endswith("\n"))
+        yield Server(url), Server(Path("opened").read_text().strip())
+
+
+def test_the_browser_gets_a_ticket_that_serves_once(tickline, chromium):
+    with opened_in_browser(tickline) as (printed, ticket):
+        assert printed.address.path.strip("/") not in ticket.url
+        chromium.get(ticket.url)
+        assert chromium.current_url.startswith(printed.url)
+        chromium.get("about:blank")
+        assert ticket.request(ticket.address.path)[0] == 403
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as another user")
+def test_the_ticket_is_of_no_use_to_another_user(tickline):
+    fetch = "import sys, urllib.request as web; web.build_opener(web.ProxyHandler({})).open(sys.argv[1])"
+    with opened_in_browser(tickline) as (printed, ticket):
+        assert "403" in run(["/usr/bin/python3", "-c", fetch, ticket.url], user=65534, cwd="/").err
+        status, headers, _ = ticket.request(ticket.address.path)
+        assert (status, headers["Location"]) == (303, printed.address.path)

@@ -81,4 +81,5 @@ def test_a_failure_leaves_the_earlier_file_whole(alone):
     by_itself(alone, "failures")
     assert sorted(os.listdir()) == ["capture.tick", "descriptor.tick"]
     assert alone.tickline.whole_report().names() == {"first"}
+    assert os.stat("capture.tick").st_mode & 0o777 == 0o600
     assert alone.tickline.report("descriptor.tick").names() == {"first", "second"}

@@ -42,7 +42,7 @@ int tickline_writer_open(const char *path, const tickline_writer_opts *opts, tic
     if (ours.start_monotonic_ns > INT64_MAX || ours.duration_ns > INT64_MAX)
         return TL_REFUSE(EINVAL, "a time must be under 292 years");
     struct tl_output output;
-    status = check_file(path, tl_output_open(&output, path));
+    status = check_file(path, tl_output_open(&output, path, TL_CAPTURE_MODE));
     if (status) return status;
 
     tickline_writer *writer = TL_NEW(tickline_writer);

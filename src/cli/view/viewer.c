@@ -53,7 +53,7 @@ int tl_viewer_start(struct tl_viewer *viewer, void (*announce)(const char *url))
         return TL_EXIT_FAILURE;
     }
     announce(tl_server_url(viewer->server));
-    if (!viewer->no_open) open_browser(tl_server_url(viewer->server));
+    if (!viewer->no_open) open_browser(tl_server_ticket_url(viewer->server));
     return 0;
 }
 

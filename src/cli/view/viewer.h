@@ -25,7 +25,7 @@ struct tl_viewer {
 /* Each returns 0, or says what is wrong and returns the exit status. Other options are passed over. */
 int tl_viewer_take_option(struct tl_viewer *viewer, const struct tl_arguments *arguments,
                           const struct tl_given_option *option);
-/* Gives the URL to `announce`, and then to the browser. */
+/* Gives the URL to `announce`, and then opens the browser. */
 int tl_viewer_start(struct tl_viewer *viewer, void (*announce)(const char *url));
 /* From now on Ctrl-C, SIGTERM or SIGHUP ends tl_viewer_wait, and not the process. */
 void tl_viewer_await_end(void);

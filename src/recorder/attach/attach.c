@@ -90,13 +90,11 @@ static bool detach(struct attachment *attachment) {
 static int begin(struct attachment *attachment, struct tl_error *error) {
     const struct tl_run_options *options = attachment->options;
     int result = tl_recording_error(attachment->recording);
-    if (result) return tl_run_write_failure(options, result, error);
+    if (result) return tl_capture_file_failure(options->output, result, error);
     const char *refusal = tl_recording_refusal(attachment->recording);
     if (refusal) return TL_FAIL(error, EPERM, "%s", refusal);
     if (attachment->injection) result = tl_inject_commit(&attachment->injection, error);
-    if (result) return result;
-    result = tl_run_publish(options, &attachment->output);
-    return result ? tl_run_write_failure(options, result, error) : 0;
+    return result ? result : tl_run_publish(options, &attachment->output, error);
 }
 
 /* Planning takes seconds for a large program, so it comes before the capture's time begins. */
@@ -141,9 +139,7 @@ static int record(struct attachment *attachment, enum tl_clock clock) {
     tl_workers_dismiss(&attachment->workers, attachment->recording);
     struct tl_recording_summary summary = tl_recording_finish(attachment->recording);
     bool is_restored = detach(attachment);
-    int closed = tl_output_close(&attachment->output);
-    if (summary.error || closed) {
-        tl_run_write_failure(options, summary.error ? summary.error : closed, &error);
+    if (tl_capture_file_close(&attachment->output, options->output, summary.error, &error)) {
         options->tell(error.message);
         return TL_EXIT_RECORDER_FAILED;
     }

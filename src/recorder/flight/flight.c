@@ -39,6 +39,7 @@ struct tl_flight {
         unsaved_until; /* the first and last ends of the windows that no save holds, or 0 */
     uint64_t next_save;
     bool is_saving;
+    bool has_saved; /* the saver's while it runs */
     pthread_t saver;
     struct tl_save save;
     int save_error;
@@ -172,7 +173,8 @@ static void put_totals(struct tl_flight *flight, const struct tl_span_sums *open
 
 static void prepare_save(struct tl_flight *flight) {
     struct tl_save *save = &flight->save;
-    *save = (struct tl_save){.path = flight->path, .writing = flight->writing, .now = flight->now};
+    *save = (struct tl_save){
+        .path = flight->path, .is_first = !flight->has_saved, .writing = flight->writing, .now = flight->now};
     save->kept = tl_flight_store_ranges(&flight->store, elapsed(flight));
     memcpy(save->lost, flight->lost, sizeof save->lost);
     tl_put(&save->records, flight->records.bytes.bytes, flight->records.bytes.size);
@@ -192,6 +194,7 @@ static void prepare_save(struct tl_flight *flight) {
 static void *write_save(void *context) {
     struct tl_flight *flight = context;
     flight->save_error = tl_save_write(&flight->save);
+    flight->has_saved |= !flight->save_error;
     return NULL;
 }
 

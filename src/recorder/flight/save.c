@@ -111,10 +111,11 @@ static int write_to(struct tl_save *save, int fd) {
 
 int tl_save_write(struct tl_save *save) {
     struct tl_output output;
-    int result = tl_output_open(&output, save->path);
+    int result = tl_output_open(&output, save->path, TL_CAPTURE_MODE);
     if (!result) result = write_to(save, output.fd);
     /* Some file systems tell of a full disk only now. */
     if (!result && fdatasync(output.fd)) result = -errno;
+    if (!result && save->is_first) result = tl_output_keep_earlier(&output);
     if (!result) result = tl_output_publish(&output);
     int closed = tl_output_close(&output);
     return result ? result : closed;

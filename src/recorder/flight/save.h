@@ -11,6 +11,7 @@ enum { TL_HELD_LOSS = 0 };
 
 struct tl_save {
     const char *path;
+    bool is_first;                    /* so a file at that path is an earlier recording's */
     struct tl_writer_options writing; /* its clock and start */
     struct tl_clock_point now;
     struct tl_time_ranges kept;
