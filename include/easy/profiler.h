@@ -34,7 +34,7 @@
                 "")
 #define EASY_SLOT_(number) easy_slot_##number
 #define EASY_SCOPE_(number, ...)                                                                             \
-    static ::profiler::detail::Slot easy_slot_##number;                                                      \
+    static ::profiler::detail::LocalSlot easy_slot_##number;                                                 \
     const ::profiler::detail::Scope easy_scope_##number(__VA_ARGS__);
 
 #else

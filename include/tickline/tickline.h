@@ -18,46 +18,49 @@
 #define TL_FUNCTION() TL_SCOPE_(__func__, __func__, 0, TICKLINE_ON, __COUNTER__)
 
 /* A zone that lasts until the thread's next TL_ZONE_END that no later one takes, in whichever function. */
-#define TL_ZONE_BEGIN(name) TL_ALWAYS_(TICKLINE_SITE_ZONE, name, tickline_zone_begin(&tickline_site_, name))
+#define TL_ZONE_BEGIN(name)                                                                                  \
+    TL_ALWAYS_(TICKLINE_SITE_ZONE, name, tickline_zone_begin(&tickline_site_.site, name))
 #define TL_ZONE_END() tickline_zone_end()
 
 /* A zone between two readings of tickline_now. */
 #define TL_ZONE_BETWEEN(name, start, end)                                                                    \
-    TL_EVENT_(TICKLINE_SITE_MARK, name, tickline_zone_between(&tickline_site_, name, start, end))
+    TL_EVENT_(TICKLINE_SITE_MARK, name, tickline_zone_between(&tickline_site_.site, name, start, end))
 
 /* A zone that any thread may end, once. `task` points to a tickline_task. */
 #define TL_TASK_BEGIN(task, name)                                                                            \
-    TL_ALWAYS_(TICKLINE_SITE_ZONE, name, tickline_task_begin(task, &tickline_site_, name))
+    TL_ALWAYS_(TICKLINE_SITE_ZONE, name, tickline_task_begin(task, &tickline_site_.site, name))
 #define TL_TASK_END(task) TL_CALL_(tickline_task_end(task))
 
-#define TL_INSTANT(name) TL_EVENT_(TICKLINE_SITE_INSTANT, name, tickline_instant(&tickline_site_, name))
+#define TL_INSTANT(name) TL_EVENT_(TICKLINE_SITE_INSTANT, name, tickline_instant(&tickline_site_.site, name))
 #define TL_MESSAGE(text) TL_CALL_(tickline_message(text))
 #define TL_THREAD_NAME(name) TL_CALL_(tickline_thread_name(name))
 
 /* Ends one frame of this thread and begins the next. A named series is counted apart. */
-#define TL_FRAME_MARK() TL_ALWAYS_(TICKLINE_SITE_FRAME, "frame", tickline_frame_mark(&tickline_site_, NULL))
+#define TL_FRAME_MARK()                                                                                      \
+    TL_ALWAYS_(TICKLINE_SITE_FRAME, "frame", tickline_frame_mark(&tickline_site_.site, NULL))
 #define TL_FRAME_MARK_NAMED(name)                                                                            \
-    TL_EVENT_(TICKLINE_SITE_FRAME, name, tickline_frame_mark(&tickline_site_, name))
+    TL_EVENT_(TICKLINE_SITE_FRAME, name, tickline_frame_mark(&tickline_site_.site, name))
 
 /* A number over time: an integer, or a floating-point one. */
 #define TL_COUNTER(name, number)                                                                             \
     TL_EVENT_(TICKLINE_SITE_COUNTER, name,                                                                   \
-              TL_IS_REAL_(number) ? tickline_counter_real(&tickline_site_, name, (double)(number))           \
-                                  : tickline_counter(&tickline_site_, name, (int64_t)(number)))
+              TL_IS_REAL_(number) ? tickline_counter_real(&tickline_site_.site, name, (double)(number))      \
+                                  : tickline_counter(&tickline_site_.site, name, (int64_t)(number)))
 
 /* Typed data at this moment: a bool, char, integer, float or double; `count` of them; a string. An id other
  * than 0, such as an object's address, tells apart the variables that share a name. */
 #define TL_VALUE(name, value) TL_VALUE_ID(name, value, 0)
 #define TL_VALUE_ID(name, value, id)                                                                         \
     TL_EVENT_(TICKLINE_SITE_VALUE, name, __typeof__(value) tickline_copy_ = (value);                         \
-              tickline_value(&tickline_site_, name, TL_TYPE_OF_(tickline_copy_),                             \
+              tickline_value(&tickline_site_.site, name, TL_TYPE_OF_(tickline_copy_),                        \
                              (const void *)&tickline_copy_, (uint64_t)(id)))
 #define TL_VALUES(name, values, count) TL_VALUES_ID(name, values, count, 0)
 #define TL_VALUES_ID(name, values, count, id)                                                                \
-    TL_EVENT_(TICKLINE_SITE_VALUE, name,                                                                     \
-              tickline_values(&tickline_site_, name, TL_TYPE_OF_(*(values)), values, count, (uint64_t)(id)))
+    TL_EVENT_(                                                                                               \
+        TICKLINE_SITE_VALUE, name,                                                                           \
+        tickline_values(&tickline_site_.site, name, TL_TYPE_OF_(*(values)), values, count, (uint64_t)(id)))
 #define TL_TEXT(name, text)                                                                                  \
-    TL_EVENT_(TICKLINE_SITE_VALUE, name, tickline_text(&tickline_site_, name, text, 0))
+    TL_EVENT_(TICKLINE_SITE_VALUE, name, tickline_text(&tickline_site_.site, name, text, 0))
 
 /* What follows serves the macros above. */
 
@@ -74,6 +77,17 @@ constexpr const char *tickline_literal_(const char *name) {
 #define TL_SCOPE_(literal, name, colour, status, number)                                                     \
     TL_SCOPE_NUMBERED_(literal, name, colour, status, number)
 
+/* g++ would make a plain static in an inline function unique, and then dlclose leaves the plugin loaded. */
+#ifdef __cplusplus
+namespace {
+#endif
+typedef struct {
+    tickline_site site;
+} tickline_local_site_;
+#ifdef __cplusplus
+}
+#endif
+
 #ifdef TL_DISABLE
 
 /* Arguments still count as used, and are not evaluated. */
@@ -84,7 +98,7 @@ constexpr const char *tickline_literal_(const char *name) {
 #define TL_EVENT_(kind, name, ...)                                                                           \
     do {                                                                                                     \
         if (0) {                                                                                             \
-            tickline_site tickline_site_;                                                                    \
+            tickline_local_site_ tickline_site_;                                                             \
             __VA_ARGS__;                                                                                     \
         }                                                                                                    \
     } while (0)
@@ -96,10 +110,10 @@ constexpr const char *tickline_literal_(const char *name) {
 
 /* The function's own frame address places the zone among hooked calls and coroutines. */
 #define TL_SCOPE_NUMBERED_(literal, name, colour, status, number)                                            \
-    static tickline_site tickline_site_##number = {literal, __FILE__, __LINE__, colour, TICKLINE_SITE_ZONE,  \
-                                                   status,  0};                                              \
+    static tickline_local_site_ tickline_site_##number = {                                                   \
+        {literal, __FILE__, __LINE__, colour, TICKLINE_SITE_ZONE, status, 0}};                               \
     __attribute__((cleanup(tickline_scope_end_), unused)) const uint64_t tickline_scope_##number =           \
-        TL_IS_ACTIVE_() ? tickline_scope_enter(&tickline_site_##number, name, TL_FRAME_ADDRESS_()) : 0
+        TL_IS_ACTIVE_() ? tickline_scope_enter(&tickline_site_##number.site, name, TL_FRAME_ADDRESS_()) : 0
 
 static inline __attribute__((always_inline)) void tickline_scope_end_(const uint64_t *scope) {
     if (__builtin_expect(*scope != 0, 0)) tickline_scope_leave(*scope);
@@ -108,8 +122,8 @@ static inline __attribute__((always_inline)) void tickline_scope_end_(const uint
 
 #define TL_ALWAYS_(kind, name, ...)                                                                          \
     do {                                                                                                     \
-        static tickline_site tickline_site_ = {TL_LITERAL_(name), __FILE__, __LINE__, 0, kind,               \
-                                               TICKLINE_ON,       0};                                        \
+        static tickline_local_site_ tickline_site_ = {                                                       \
+            {TL_LITERAL_(name), __FILE__, __LINE__, 0, kind, TICKLINE_ON, 0}};                               \
         __VA_ARGS__;                                                                                         \
     } while (0)
 #define TL_EVENT_(kind, name, ...)                                                                           \

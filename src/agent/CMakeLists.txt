@@ -1,10 +1,10 @@
 add_library(tickline-agent MODULE
-    areas.c arguments.c asan.c budget.c callouts.c descriptors.c environment.c guard.c io.c loader.c mail.c meters.c
-    modules.c pages.c start.c taps.c targets.c timer_sample.c timers.c visit.c wrap.c
-    ${TICKLINE_CPU}/guard.S ${TICKLINE_CPU}/routines.S ${TICKLINE_CPU}/wrap.S
+    areas.c arguments.c budget.c callouts.c descriptors.c environment.c filter.c guard.c io.c loader.c locking.c mail.c
+    meters.c modules.c pages.c start.c successor.c tables.c taps.c targets.c timer_sample.c timers.c visit.c wrap.c
+    ${TICKLINE_CPU}/copy.S ${TICKLINE_CPU}/guard.S ${TICKLINE_CPU}/routines.S ${TICKLINE_CPU}/wrap.S
     heap/code.c heap/heap.c heap/stacks.c heap/walk.c
     ../patch/${TICKLINE_CPU}/stack.S ../patch/${TICKLINE_CPU}/tap.S
-    ../ring/${TICKLINE_CPU}/port.S
+    ../base/proc_lines.c ../ring/fixed_state.c ../ring/${TICKLINE_CPU}/port.S
     ../unwind/eh_frame.c ../unwind/expression.c ../unwind/row.c ../unwind/walk.c)
 tickline_probe_target(tickline-agent)
 target_compile_options(tickline-agent PRIVATE $<$<COMPILE_LANGUAGE:C>:-fno-builtin>)

@@ -2,12 +2,9 @@
 
 #include "agent/pages.h"
 #include "base/compiler.h"
-#include "base/syscall.h"
 #include "format/tick/events.h"
-#include "ring/port.h"
-
-#include <errno.h>
-#include <sys/uio.h>
+#include "ring/confine.h"
+#include "ring/fixed_state.h"
 
 enum { CAREFUL_READINGS = 64, AWAITED_RESULTS = 8 };
 
@@ -24,27 +21,17 @@ static __thread struct {
 
 struct reader {
     uint8_t *history;
-    uintptr_t checked_page;
     uint64_t now;
 };
 
-/* Within one page. Having the kernel copy is safe even from memory that is being unmapped, but takes five
- * times as long as having it check; so that is for recipes that have yet to prove sound. */
+/* Within one page. A recipe that has yet to prove sound may lead anywhere, such as to a device's memory. */
 static bool read_piece(struct reader *reader, void *to, uintptr_t address, size_t size) {
-    uintptr_t page = address & -(uintptr_t)TL_PAGE_SIZE;
-    if (!page || tl_ring_is_confined()) return false;
-    long copied = -ENOSYS;
-    if (*reader->history < CAREFUL_READINGS || *reader->history == UINT8_MAX)
-        copied = TL_SYSCALL(process_vm_readv, TL_SYSCALL(getpid, 0), (long)&(struct iovec){to, size}, 1,
-                            (long)&(struct iovec){(void *)address, size}, 1, 0);
-    if (copied == (long)size) return true;
-    if (copied == -EFAULT || (page != reader->checked_page && !tl_page_is_readable(page, reader->now))) {
-        *reader->history = UINT8_MAX;
-        return false;
-    }
-    reader->checked_page = page;
-    __builtin_memcpy(to, (const void *)address, size);
-    return true;
+    if (address < TL_PAGE_SIZE || tl_ring_is_confined()) return false;
+    if (*reader->history == CAREFUL_READINGS && tl_page_read_directly(to, address, size, reader->now))
+        return true;
+    if (tl_page_read_carefully(to, address, size)) return true;
+    *reader->history = UINT8_MAX;
+    return false;
 }
 
 static bool read_memory(struct reader *reader, void *to, uintptr_t address, size_t size) {
@@ -107,7 +94,7 @@ static bool follow(struct reader *reader, const struct tl_recipe *recipe, const 
 
 static void record(const struct tl_kept_argument *argument, const struct tl_tap *tap, uint32_t flags) {
     struct tl_recipe recipe = argument->recipe;
-    struct reader reader = {&readings[argument - tl_arguments->items], 0, tl_ring_now()};
+    struct reader reader = {&readings[argument - tl_arguments->items], tl_ring_now()};
     uint64_t value = 0;
     char text[TL_MAX_ARGUMENT_TEXT];
     long size = follow(&reader, &recipe, tap, &value) ? (long)tl_value_size(recipe.type) : -1;
@@ -118,8 +105,7 @@ static void record(const struct tl_kept_argument *argument, const struct tl_tap 
                    : read_string(&reader, text, value);
     if (*reader.history < CAREFUL_READINGS) ++*reader.history;
     uint32_t type = size < 0 ? TL_VALUE_UNREADABLE : recipe.type;
-    tl_port_write(
-        tl_ring_port(),
+    tl_ring_send_record(
         &(struct tl_raw_event){.tag = TL_TAG(TL_RECORD_ARGUMENT, argument->label),
                                .size = (uint32_t)TL_MAX(size, 0),
                                .words = {tl_tap_sp(tap), (uint64_t)argument->site << 32 | flags << 8 | type},

@@ -2,22 +2,36 @@
 
 #include "agent/areas.h"
 #include "agent/modules.h"
+#include "agent/tables.h"
 #include "agent/targets.h"
 #include "base/compiler.h"
 #include "format/tick/span_encoder.h"
+#include "ring/pieces.h"
 #include "ring/writer.h"
 
-static _Atomic uint64_t off[TL_MAX_SITES / 64];
+static _Atomic uint64_t *_Atomic off; /* a bit for each site; NULL until one is off */
 static uint32_t sites_seen, areas_seen;
 static bool has_work;
 
 bool tl_budget_is_off(uint32_t site) {
-    return atomic_load_explicit(&off[site / 64], memory_order_relaxed) >> site % 64 & 1;
+    return off && atomic_load_explicit(&off[site / 64], memory_order_relaxed) >> site % 64 & 1;
 }
 
 static void undo(void *context, const struct tl_area *area, uintptr_t bias) {
     (void)context;
     tl_area_undo(area, bias, tl_budget_is_off);
+}
+
+static void note_sites_off(const struct tl_arena_view *view, uint32_t count) {
+    const uint32_t *sites = tl_arena_piece(view, TL_PIECE_SITES_OFF);
+    if (!off) off = tl_table_map(TL_MAX_SITES / 8);
+    if (!sites || !off) return;
+    for (; sites_seen < count; sites_seen++) {
+        uint32_t site = sites[sites_seen] % TL_MAX_SITES;
+        off[site / 64] |= 1ULL << site % 64;
+    }
+    tl_targets_forget();
+    has_work = true;
 }
 
 /* First tail calls stop counting on those functions' exits, and only a while later do the exits go. */
@@ -33,14 +47,7 @@ void tl_budget_poll(void) {
         areas_seen = tl_areas_applied;
         has_work = false;
     }
-    if (view && sites_seen < count) {
-        for (; sites_seen < count; sites_seen++) {
-            uint32_t site = view->arena->sites_off[sites_seen] % TL_MAX_SITES;
-            off[site / 64] |= 1ULL << site % 64;
-        }
-        tl_targets_forget();
-        has_work = true;
-    }
+    if (view && sites_seen < count) note_sites_off(view, count);
     tl_modules_unlock(signals);
     if (works) tl_ring_write_pause(TL_PAUSE_HOOKING, start);
 }

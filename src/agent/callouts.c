@@ -1,20 +1,24 @@
-/* What the agent does when the program calls one of the functions of enum tl_callout. */
+/* What the agent does when the program calls one of the functions of enum tl_callout. If it
+ * makes a system call in the function's place and that fails, the function fails again by itself, and so sets
+ * errno. */
 #include "agent/areas.h"
 #include "agent/environment.h"
+#include "agent/filter.h"
 #include "agent/heap/heap.h"
 #include "agent/io.h"
+#include "agent/loader.h"
+#include "agent/locking.h"
 #include "agent/modules.h"
 #include "agent/pages.h"
 #include "agent/routines.h"
 #include "agent/timers.h"
-#include "ring/writer.h"
+#include "base/syscall.h"
+#include "ring/confine.h"
 
 #include <fcntl.h>
 #include <linux/seccomp.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
-
-extern int *glibc_errno(void) __asm__("__errno_location") __attribute__((weak, visibility("default")));
 
 /* So the program's own unwinder gets through stubs. */
 static bool find_object(struct tl_callout_call *call) {
@@ -25,15 +29,11 @@ static bool find_object(struct tl_callout_call *call) {
     return true;
 }
 
-static bool execute(struct tl_callout_call *call, long directory, long path, const long lists[2],
-                    long flags) {
+static bool execute(long directory, long path, const long lists[2], long flags) {
     struct tl_exec exec = {(int)directory, (const char *)path, (char **)lists[0], (char **)lists[1],
                            (int)flags};
-    int result = tl_environment_exec(&exec);
-    if (!result) return false;
-    *glibc_errno() = -result;
-    call->result = -1;
-    return true;
+    tl_environment_exec(&exec);
+    return false;
 }
 
 static void name_thread(const char *name) {
@@ -42,29 +42,66 @@ static void name_thread(const char *name) {
     if (size) tl_ring_write_record(TL_TAG(TL_RECORD_THREAD_NAME, 0), name, size);
 }
 
-static void confine(bool strict) {
+static void confine(uint32_t forbidden) {
     tl_timers_note_seccomp();
-    tl_ring_confine(strict);
+    tl_pages_begin_change();
+    tl_ring_confine(forbidden);
 }
 
-static void note_prctl(const long *arguments) {
-    if ((int)arguments[0] == PR_SET_NAME) name_thread((const char *)arguments[1]);
-    if ((int)arguments[0] == PR_SET_SECCOMP && (arguments[1] == SECCOMP_MODE_STRICT || arguments[2]))
-        confine(arguments[1] == SECCOMP_MODE_STRICT);
+static void enter_strict_mode(void) {
+    confine(TL_CALLS_OTHER);
+    tl_ring_silence_thread();
+}
+
+static void expect_unread_filter(void) {
+    const struct tl_arena_view *view = tl_ring_arena_for_plans();
+    if (tl_ring_state->forbidden == TL_CALLS_ALL) return;
+    if (view) atomic_fetch_add(&view->arena->programs_with_unread_filters, 1);
+    confine(TL_CALLS_ALL);
 }
 
 /* Libraries learn what the kernel supports from calls that must fail. */
 static void note_seccomp(unsigned operation, unsigned flags, long filter) {
-    if (operation == SECCOMP_SET_MODE_FILTER && filter) confine(false);
-    if (operation == SECCOMP_SET_MODE_STRICT && !flags && !filter) confine(true);
+    if (operation == SECCOMP_SET_MODE_FILTER && filter)
+        confine(tl_filter_forbids((const struct sock_fprog *)filter));
+    if (operation == SECCOMP_SET_MODE_STRICT && !flags && !filter) enter_strict_mode();
+}
+
+static void note_prctl(const long *arguments) {
+    int option = (int)arguments[0];
+    if (option == PR_SET_NAME) name_thread((const char *)arguments[1]);
+    if (option == PR_SET_TSC && (int)arguments[1] == PR_TSC_SIGSEGV) tl_ring_lose_counter();
+    if (option == PR_SET_SECCOMP && arguments[1] == SECCOMP_MODE_STRICT) enter_strict_mode();
+    if (option == PR_SET_SECCOMP && arguments[1] == SECCOMP_MODE_FILTER)
+        note_seccomp(SECCOMP_SET_MODE_FILTER, 0, arguments[2]);
+}
+
+static bool lock_all(struct tl_callout_call *call, long flags) {
+    if (!((int)flags & MCL_CURRENT) || tl_ring_is_confined() || tl_lock_all((int)flags)) return false;
+    call->result = 0;
+    return true;
+}
+
+static bool change_pages(struct tl_callout_call *call) {
+    const long *given = call->arguments;
+    const long arguments[6] = {given[1], given[2], given[3], given[4], given[5], call->seventh_argument};
+    tl_pages_begin_change();
+    long result = tl_syscall6((int)given[0], arguments);
+    tl_pages_note_result((int)given[0], arguments, result);
+    /* A call that fails may have done a part of its work, and will again. */
+    if (tl_syscall_failed(result)) return false;
+    tl_pages_end_change();
+    call->result = result;
+    return true;
 }
 
 static bool system_call(struct tl_callout_call *call) {
     const long *arguments = call->arguments + 1;
-    if (tl_system_call_changes_pages((int)call->arguments[0])) tl_pages_forget();
+    if (tl_system_call_changes_pages((int)call->arguments[0])) return change_pages(call);
     switch ((int)call->arguments[0]) {
-    case SYS_execve: return execute(call, AT_FDCWD, arguments[0], arguments + 1, 0);
-    case SYS_execveat: return execute(call, arguments[0], arguments[1], arguments + 2, arguments[4]);
+    case SYS_execve: return execute(AT_FDCWD, arguments[0], arguments + 1, 0);
+    case SYS_execveat: return execute(arguments[0], arguments[1], arguments + 2, arguments[4]);
+    case SYS_mlockall: return lock_all(call, arguments[0]);
     case SYS_rt_sigaction:
         tl_timers_note_raw_sigaction((int)arguments[0], (void *)arguments[1]);
         return false;
@@ -77,22 +114,32 @@ static bool system_call(struct tl_callout_call *call) {
     }
 }
 
+/* The loader has its own munmap. It calls under its lock, before and after each change. */
+static void note_loader(void) {
+    static bool is_unloading;
+    bool was_unloading = is_unloading;
+    is_unloading = tl_loader_state() == RT_DELETE;
+    if (is_unloading && !was_unloading) tl_pages_begin_change();
+    tl_modules_update();
+    if (was_unloading && !is_unloading) tl_pages_end_change();
+    tl_timers_note_code();
+}
+
 bool tl_callout(enum tl_callout callout, struct tl_callout_call *call) {
     const long *arguments = call->arguments;
     switch (callout) {
-    case TL_CALLOUT_LOADER:
-        tl_pages_forget(); /* the loader has its own munmap */
-        tl_modules_update();
-        tl_timers_note_code();
-        return false;
+    case TL_CALLOUT_LOADER: note_loader(); return false;
     case TL_CALLOUT_FIND_OBJECT: return find_object(call);
-    case TL_CALLOUT_EXECVE: return execute(call, AT_FDCWD, arguments[0], arguments + 1, 0);
-    case TL_CALLOUT_EXECVEAT: return execute(call, arguments[0], arguments[1], arguments + 2, arguments[4]);
+    case TL_CALLOUT_EXECVE: return execute(AT_FDCWD, arguments[0], arguments + 1, 0);
+    case TL_CALLOUT_EXECVEAT: return execute(arguments[0], arguments[1], arguments + 2, arguments[4]);
     case TL_CALLOUT_FEXECVE:
         /* glibc has its own answer to these. */
         if ((int)arguments[0] < 0 || !arguments[1] || !arguments[2]) return false;
-        return execute(call, arguments[0], (long)"", arguments + 1, AT_EMPTY_PATH);
+        return execute(arguments[0], (long)"", arguments + 1, AT_EMPTY_PATH);
     case TL_CALLOUT_PRCTL: note_prctl(arguments); return false;
+    case TL_CALLOUT_MLOCKALL: return lock_all(call, arguments[0]);
+    case TL_CALLOUT_INLINE_SECCOMP: expect_unread_filter(); return false;
+    case TL_CALLOUT_INLINE_SET_TSC: tl_ring_lose_counter(); return false;
     case TL_CALLOUT_THREAD_BEGIN: tl_timers_begin_thread(); return false;
     case TL_CALLOUT_THREAD_END:
         tl_timers_end_thread();

@@ -1,9 +1,11 @@
 #include "agent/descriptors.h"
 
+#include "agent/tables.h"
 #include "base/decimal.h"
 #include "base/syscall.h"
 #include "patch/bare.h"
-#include "ring/writer.h"
+#include "ring/confine.h"
+#include "ring/fixed_state.h"
 
 #include <fcntl.h>
 
@@ -19,9 +21,14 @@ static struct slot {
     _Atomic uint32_t size;
     _Atomic uint64_t key; /* the descriptor's stamp when it was named, and in the low half 1 more than it */
     _Atomic uint64_t words[TL_SHORT_PATH_WORDS];
-} slots[SLOTS];
+} * slots;
 
 static _Atomic uint64_t changes_to_all;
+
+bool tl_descriptors_start(void) {
+    slots = tl_table_map(SLOTS * sizeof *slots);
+    return slots;
+}
 
 static struct slot *slot_of(int fd) {
     return &slots[(unsigned)fd % SLOTS];
@@ -85,7 +92,7 @@ void tl_descriptor_name(int fd, struct tl_descriptor_name *name) {
     if (fd >= 0 && is_settled(name->stamp) && recall(slot_of(fd), key, name)) return;
     ask(fd, name);
     /* A child of vfork has this memory, but descriptors of its own. */
-    if (name->size && is_settled(name->stamp) && TL_SYSCALL(getpid, 0) == tl_ring_process.pid)
+    if (name->size && is_settled(name->stamp) && TL_SYSCALL(getpid, 0) == tl_ring_fixed_state.process.pid)
         remember(slot_of(fd), key, name);
 }
 

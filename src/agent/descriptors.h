@@ -15,6 +15,8 @@ struct tl_descriptor_name {
     uint64_t words[TL_SHORT_PATH_WORDS];
 };
 
+/* False if there is no memory; then call none of the others. */
+bool tl_descriptors_start(void);
 void tl_descriptor_name(int fd, struct tl_descriptor_name *name);
 /* Whether the descriptor has stood for the same thing since it was named. */
 bool tl_descriptor_still_is(int fd, const struct tl_descriptor_name *name);

@@ -1,9 +1,10 @@
 #include "agent/environment.h"
 
 #include "agent/loader.h"
+#include "agent/successor.h"
 #include "base/syscall.h"
 #include "patch/bare.h"
-#include "ring/writer.h"
+#include "ring/confine.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -16,7 +17,8 @@
 enum { MOST_ON_STACK = 8192 };
 
 /* A copy, as programs that set their title write over the original. */
-static char arena_entry[sizeof ARENA + 16];
+static char arena_entry[sizeof ARENA + TL_ARENA_VALUE_SIZE];
+static const char *agent_path; /* NULL unless the agent follows an exec */
 
 static size_t count_entries(char *const *environment) {
     size_t count = 0;
@@ -31,12 +33,17 @@ static const char *find_entry(char *const *environment, const char *prefix) {
     return NULL;
 }
 
-int tl_environment_hide(char **environment) {
+void tl_environment_pass_on(const char *path, const char *arena) {
+    agent_path = path;
+    tl_append(tl_append(arena_entry, ARENA), arena);
+}
+
+const char *tl_environment_hide(char **environment) {
     const char *arena = find_entry(environment, ARENA);
     const char *preload = find_entry(environment, PRELOAD);
-    if (!arena || tl_length(arena) >= sizeof arena_entry) return -1;
-    tl_append(arena_entry, arena);
-    if (preload && tl_after(preload + sizeof PRELOAD - 1, tl_loader_agent_path())) {
+    if (!arena || tl_length(arena) >= sizeof arena_entry) return NULL;
+    tl_environment_pass_on(tl_loader_agent_path(), arena + sizeof ARENA - 1);
+    if (preload && tl_after(preload + sizeof PRELOAD - 1, agent_path)) {
         size_t kept = 0;
         for (char **entry = environment; *entry; entry++)
             if (*entry != arena && *entry != preload) environment[kept++] = *entry;
@@ -45,21 +52,7 @@ int tl_environment_hide(char **environment) {
         environment[kept] = NULL;
         environment[kept + 1] = (char *)AT_IGNORE;
     }
-    int id = 0;
-    for (const char *digit = arena + sizeof ARENA - 1; *digit >= '0' && *digit <= '9'; digit++)
-        id = (int)((unsigned)id * 10 + (unsigned)(*digit - '0'));
-    return id;
-}
-
-/* The loader would complain, on the program's standard error, of an agent that it cannot load. */
-static bool can_load_agent(const struct tl_exec *exec) {
-    unsigned char ident[EI_NIDENT] = {0};
-    long flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY;
-    long fd = exec->path[0] ? TL_SYSCALL(openat, exec->directory, (long)exec->path, flags) : exec->directory;
-    TL_SYSCALL(pread64, fd, (long)ident, sizeof ident, 0);
-    if (exec->path[0]) TL_SYSCALL(close, fd);
-    if (ident[EI_MAG0] == ELFMAG0 && ident[EI_CLASS] != ELFCLASS64) return false;
-    return TL_SYSCALL(faccessat, AT_FDCWD, (long)tl_loader_agent_path(), R_OK) == 0;
+    return arena_entry + sizeof ARENA - 1;
 }
 
 static int execute(const struct tl_exec *exec, char *const *environment) {
@@ -69,39 +62,54 @@ static int execute(const struct tl_exec *exec, char *const *environment) {
                            (long)environment, exec->flags);
 }
 
-static void extend(char **extended, char *const *environment, size_t count, const char *own_preload) {
-    char *preload = (char *)(extended + count + 3);
-    char *end = tl_append(tl_append(preload, PRELOAD), tl_loader_agent_path());
-    if (own_preload) tl_append(tl_append(end, ":"), own_preload + sizeof PRELOAD - 1);
-    for (size_t i = 0; i < count; i++) extended[i] = environment[i];
-    extended[count] = preload;
-    extended[count + 1] = arena_entry;
-    extended[count + 2] = NULL;
+/* `preload` is NULL for the arena alone. */
+static int execute_with(const struct tl_exec *exec, char **extended, char *preload) {
+    const char *own_preload = find_entry(exec->environment, PRELOAD);
+    size_t count = count_entries(exec->environment);
+    for (size_t i = 0; i < count; i++) extended[i] = exec->environment[i];
+    if (preload) {
+        char *end = tl_append(tl_append(preload, PRELOAD), agent_path);
+        if (own_preload) tl_append(tl_append(end, ":"), own_preload + sizeof PRELOAD - 1);
+        extended[count++] = preload;
+    }
+    if (!find_entry(exec->environment, ARENA)) extended[count++] = arena_entry;
+    extended[count] = NULL;
+    return execute(exec, extended);
 }
 
-static int execute_with_agent(const struct tl_exec *exec) {
-    size_t count = count_entries(exec->environment);
+/* -E2BIG if there is no room for the variables. */
+static int execute_with_variables(const struct tl_exec *exec, bool preloads) {
+    size_t slots = count_entries(exec->environment) + 3;
     const char *own_preload = find_entry(exec->environment, PRELOAD);
-    size_t size = (count + 3) * sizeof(char *) + sizeof PRELOAD + tl_length(tl_loader_agent_path()) +
+    size_t size = slots * sizeof(char *) + sizeof PRELOAD + tl_length(agent_path) +
                   (own_preload ? tl_length(own_preload) : 0);
     char **extended = size <= MOST_ON_STACK ? __builtin_alloca(size) : tl_pages_map(size);
-    if (!extended) return execute(exec, exec->environment);
-    extend(extended, exec->environment, count, own_preload);
-    int result = execute(exec, extended);
+    if (!extended) return -E2BIG;
+    int result = execute_with(exec, extended, preloads ? (char *)(extended + slots) : NULL);
     if (size > MOST_ON_STACK) tl_pages_unmap((void *)extended, size);
-    /* Our two variables may be just too many. */
-    return result == -E2BIG ? execute(exec, exec->environment) : result;
+    return result;
 }
 
-int tl_environment_exec(const struct tl_exec *exec) {
+static enum tl_successor judge(const struct tl_exec *exec) {
+    const char *arena = find_entry(exec->environment, ARENA);
+    const char *rest = arena ? tl_after(arena, arena_entry) : "";
+    /* Another arena is that of a recorder within the recording. The other variable is ldd's. */
+    if (!rest || *rest || find_entry(exec->environment, "LD_TRACE_LOADED_OBJECTS=")) return TL_SUCCESSOR_NONE;
+    if (tl_ring_is_confined()) return TL_SUCCESSOR_OUT_OF_REACH;
+    enum tl_successor successor = tl_successor_of(exec);
+    /* The loader would complain, on the program's standard error, of an agent that it cannot load. */
+    bool is_unloadable =
+        successor == TL_SUCCESSOR_LOADS_AGENT && TL_SYSCALL(faccessat, AT_FDCWD, (long)agent_path, R_OK);
+    return is_unloadable ? TL_SUCCESSOR_OUT_OF_REACH : successor;
+}
+
+void tl_environment_exec(const struct tl_exec *exec) {
     const struct tl_arena_view *view = tl_ring_arena();
-    /* An arena that is already named is that of a recorder within the recording. */
-    if (!view || !exec->path || find_entry(exec->environment, ARENA)) return 0;
-    /* An agent that was not preloaded does not follow. */
-    if (!*arena_entry) return 0;
+    enum tl_successor successor = view && agent_path && exec->path ? judge(exec) : TL_SUCCESSOR_NONE;
+    if (successor == TL_SUCCESSOR_NONE) return;
     atomic_fetch_add(&view->arena->programs_expected, 1);
-    int result = !tl_ring_is_confined() && can_load_agent(exec) ? execute_with_agent(exec)
-                                                                : execute(exec, exec->environment);
+    if (successor == TL_SUCCESSOR_OUT_OF_REACH ||
+        execute_with_variables(exec, successor == TL_SUCCESSOR_LOADS_AGENT) == -E2BIG)
+        execute(exec, exec->environment);
     atomic_fetch_sub(&view->arena->programs_expected, 1);
-    return result;
 }

@@ -3,8 +3,10 @@
 #ifndef TL_AGENT_ENVIRONMENT_H
 #define TL_AGENT_ENVIRONMENT_H
 
-/* Takes them out of the array that the kernel made. Returns the arena's id, or -1 if there is none. */
-int tl_environment_hide(char **environment);
+/* Takes them out of the array that the kernel made. Returns the value of TL_ARENA_VARIABLE, or NULL. */
+const char *tl_environment_hide(char **environment);
+/* For an agent that came without them. `path` must last. */
+void tl_environment_pass_on(const char *path, const char *arena);
 
 struct tl_exec {
     int directory;
@@ -13,8 +15,8 @@ struct tl_exec {
     int flags;
 };
 
-/* Does as execveat, with the variables added, and returns its negative errno. Returns 0 at once if this exec
- * is none of our business. Safe in a vfork child. */
-int tl_environment_exec(const struct tl_exec *exec);
+/* Does as execveat, with the variables added if the next program will hide them or has zones. Returns if that
+ * fails, or at once if this exec is none of our business. Safe in a vfork child. */
+void tl_environment_exec(const struct tl_exec *exec);
 
 #endif

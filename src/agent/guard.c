@@ -1,7 +1,8 @@
 #include "agent/guard.h"
 
 #include "base/syscall.h"
-#include "ring/writer.h"
+#include "ring/confine.h"
+#include "ring/fixed_state.h"
 
 void (*tl_guarded_routines[TL_ROUTINES])(void);
 _Static_assert(TL_ROUTINES == 7, "guard.S has as many guards");
@@ -14,7 +15,7 @@ ptrdiff_t tl_guard_tid_offset;
 static ptrdiff_t room_offset;
 static size_t room_size;
 
-/* Not tl_ring_no_rseq: an earlier agent may still use the storage when this one has been unmapped. */
+/* Not a static one: an earlier agent may still use the storage when this one has been unmapped. */
 static __thread uint64_t no_rseq __attribute__((tls_model("initial-exec")));
 
 void tl_guard_start(const struct tl_visit *visit) {
@@ -28,7 +29,7 @@ void tl_guard_enter(void) {
     char *thread_pointer = __builtin_thread_pointer();
     uint64_t key = -(tl_guard_salt + *(const uint32_t *)(thread_pointer + tl_guard_tid_offset));
     if (tl_guard_key == key) return;
-    bool blocks = !tl_ring_is_confined();
+    bool blocks = !tl_ring_forbids(TL_CALLS_MASK);
     uint64_t signals = blocks ? tl_signals_block() : 0;
     if (tl_guard_key != key) {
         __builtin_memset(thread_pointer + room_offset, 0, room_size);
@@ -37,6 +38,7 @@ void tl_guard_enter(void) {
         tl_ring_thread.rseq_cs = &no_rseq;
         atomic_signal_fence(memory_order_seq_cst);
         tl_guard_key = key;
+        tl_ring_check_counter();
     }
     if (blocks) tl_signals_restore(signals);
 }

@@ -5,7 +5,8 @@
 #include "format/tick/events.h"
 #include "patch/bare.h"
 #include "patch/io_functions.h"
-#include "ring/port.h"
+#include "ring/confine.h"
+#include "ring/fixed_state.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -37,7 +38,8 @@ struct outcome {
 static ptrdiff_t errno_offset; /* from the thread pointer; 0 unless IO is recorded */
 
 void tl_io_start(void) {
-    if (glibc_errno) errno_offset = (char *)glibc_errno() - (char *)__builtin_thread_pointer();
+    if (glibc_errno && tl_descriptors_start())
+        errno_offset = (char *)glibc_errno() - (char *)__builtin_thread_pointer();
 }
 
 static int *own_errno(void) {
@@ -88,7 +90,7 @@ static void record(enum tl_io_operation operation, int fd, const struct tl_descr
         event.data = long_path;
     }
     if (!tl_descriptor_still_is(fd, name)) event.size = 0;
-    tl_port_write(tl_ring_port(), &event);
+    tl_ring_send_record(&event);
     if (long_path) tl_pages_unmap(long_path, PATH_MAX);
 }
 
@@ -176,7 +178,7 @@ static bool follow_descriptors(struct request *request) {
 static bool handle(struct request *request) {
     const long *arguments = request->arguments;
     int fd = (int)arguments[0];
-    if (!tl_ring_arena()) return false;
+    if (!errno_offset || !tl_ring_arena()) return false;
     switch (request->number) {
     case SYS_read:
     case SYS_pread64:

@@ -62,10 +62,26 @@ void tl_loader_each(void (*visit)(const struct link_map *map, void *context), vo
                 visit(map, context);
 }
 
-const char *tl_loader_agent_path(void) {
-    const struct link_map *map = glibc_debug.r_map;
+static struct link_map *own_map(void) {
+    struct link_map *map = glibc_debug.r_map;
     while (map->l_ld != own_dynamic) map = map->l_next;
-    return map->l_name;
+    return map;
+}
+
+const char *tl_loader_agent_path(void) {
+    return own_map()->l_name;
+}
+
+/* Symbols are looked up, and constructors run, by other lists. */
+void tl_loader_step_back(void) {
+    struct link_map *own = own_map(), *last = own;
+    while (last->l_next) last = last->l_next;
+    if (last == own) return;
+    own->l_prev->l_next = own->l_next;
+    own->l_next->l_prev = own->l_prev;
+    own->l_prev = last;
+    own->l_next = NULL;
+    last->l_next = own;
 }
 
 /* A loader that is run as a command is itself the process's executable, and has no loader of its own. */

@@ -3,6 +3,7 @@
 #include "base/syscall.h"
 #include "patch/bare.h"
 #include "patch/mailbox.h"
+#include "ring/pieces.h"
 #include "ring/writer.h"
 
 /* Counted, not timed, so that being stopped by Ctrl-Z uses up none. */
@@ -24,18 +25,21 @@ static bool is_patient(struct exchange *exchange) {
     if (heartbeat != exchange->heartbeat) exchange->patience = PATIENCE_STEPS;
     exchange->heartbeat = heartbeat;
     if (!exchange->patience--) stalled_at = (uint64_t)heartbeat + 1;
-    return stalled_at != (uint64_t)heartbeat + 1 && tl_ring_arena();
+    return stalled_at != (uint64_t)heartbeat + 1 && tl_ring_arena_for_plans();
 }
 
 static bool claim_mailbox(struct exchange *exchange) {
     while (is_patient(exchange)) {
         for (uint32_t i = 0; i < TL_MAILBOXES; i++) {
-            exchange->mailbox = tl_mailbox(exchange->view, i);
+            struct tl_mailbox *mailbox = tl_arena_piece(exchange->view, TL_PIECE_MAILBOX + i);
+            if (!mailbox) break;
+            exchange->mailbox = mailbox;
             exchange->turn = atomic_load(&exchange->mailbox->turn);
             if (tl_mail_state(exchange->turn) == TL_MAIL_FREE &&
                 tl_mail_step(exchange->mailbox, &exchange->turn, TL_MAIL_FILLING))
                 return true;
         }
+        if (!exchange->mailbox) break;
         tl_futex_wait(&exchange->mailbox->turn, exchange->turn, STEP_MS);
     }
     return false;
@@ -73,7 +77,7 @@ static bool receive(struct exchange *exchange, uint8_t *answer, size_t total) {
 }
 
 uint8_t *tl_mail_ask(size_t (*write_request)(uint8_t *bytes, void *context), void *context, size_t *size) {
-    struct exchange exchange = {.view = tl_ring_arena(), .patience = PATIENCE_STEPS};
+    struct exchange exchange = {.view = tl_ring_arena_for_plans(), .patience = PATIENCE_STEPS};
     if (!exchange.view || !claim_mailbox(&exchange)) return NULL;
     struct tl_mailbox *mailbox = exchange.mailbox;
     uint8_t *answer = NULL;
@@ -89,7 +93,7 @@ uint8_t *tl_mail_ask(size_t (*write_request)(uint8_t *bytes, void *context), voi
 }
 
 bool tl_mail_post(size_t (*write_request)(uint8_t *bytes, void *context), void *context) {
-    struct exchange exchange = {.view = tl_ring_arena(), .patience = PATIENCE_STEPS};
+    struct exchange exchange = {.view = tl_ring_arena_for_plans(), .patience = PATIENCE_STEPS};
     if (!exchange.view || !claim_mailbox(&exchange)) return false;
     exchange.mailbox->size = (uint32_t)write_request(exchange.mailbox->bytes, context);
     return hand_over(&exchange, TL_MAIL_ASKED);

@@ -3,7 +3,8 @@
 #include "base/clock.h"
 #include "format/tick/meters.h"
 #include "patch/meters.h"
-#include "ring/port.h"
+#include "ring/confine.h"
+#include "ring/fixed_state.h"
 
 enum { NEED_SYSTEM_CALLS = 1 << TL_BY_CPU | 1 << TL_BY_USER };
 
@@ -25,7 +26,7 @@ static uint32_t readable_meters(void) {
 
 static uint64_t read_meter(enum tl_span_meter meter) {
     switch (meter) {
-    case TL_BY_CYCLES: return tl_cycles();
+    case TL_BY_CYCLES: return tl_ring_now();
     case TL_BY_CPU: return tl_meter_clock(CLOCK_THREAD_CPUTIME_ID);
     case TL_BY_USER: return tl_meter_user_time();
     default: return allocations.count;
@@ -42,10 +43,10 @@ void tl_meters_record(uint64_t sp, bool begins) {
         enum tl_span_meter meter = begins ? TL_SPAN_METERS - 1 - i : i;
         if (meters >> meter & 1) readings[meter] = read_meter(meter);
     }
-    tl_port_write(tl_ring_port(), &(struct tl_raw_event){.tag = TL_TAG(TL_RECORD_METERS, meters),
-                                                         .size = sizeof readings,
-                                                         .words = {sp, start},
-                                                         .data = readings});
+    tl_ring_send_record(&(struct tl_raw_event){.tag = TL_TAG(TL_RECORD_METERS, meters),
+                                               .size = sizeof readings,
+                                               .words = {sp, start},
+                                               .data = readings});
 }
 
 void tl_meters_enter_allocator(uint64_t sp) {

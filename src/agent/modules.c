@@ -11,7 +11,7 @@
 #include "format/tick/span_encoder.h"
 #include "patch/bare.h"
 #include "patch/mailbox.h"
-#include "ring/writer.h"
+#include "ring/confine.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -32,6 +32,8 @@ static struct module {
 static uint32_t module_count;
 /* Any of the modules may be unmapped at any moment, so no plan may be applied. Under the lock. */
 static bool unloading;
+/* They were patched while no event could be written. */
+static atomic_bool owes_introductions;
 
 /* In a page that the kernel zeroes in a forked child, where the thread that held it does not exist. */
 static struct { alignas(TL_MAX_PAGE_SIZE) _Atomic uint32_t word; } lock;
@@ -42,7 +44,7 @@ static const uint64_t MASK_UNTOUCHED = UINT64_MAX;
 /* A seccomp filter may forbid blocking signals, but under one no handler takes the lock. */
 uint64_t tl_modules_lock(void) {
     uint64_t signals = tl_ring_is_confined() ? MASK_UNTOUCHED : tl_signals_block();
-    while (atomic_exchange(&lock.word, 1)) tl_futex_wait(&lock.word, 1, LOCK_WAIT_MS);
+    while (atomic_exchange(&lock.word, 1)) tl_ring_wait(&lock.word, 1, LOCK_WAIT_MS);
     return signals;
 }
 
@@ -60,7 +62,7 @@ bool tl_modules_are_unloading(void) {
         if (item->map)
 
 static void count_miss(void) {
-    const struct tl_arena_view *view = tl_ring_arena();
+    const struct tl_arena_view *view = tl_ring_arena_for_plans();
     if (view) atomic_fetch_add(&view->arena->plans_missed, 1);
 }
 
@@ -187,11 +189,22 @@ static bool read_loaders_list(void) {
     return any_new;
 }
 
-/* Not for an announcement, which precedes the capture and so may write no event. */
-static void patch_new_modules(void) {
+static void introduce_modules(void) {
     EACH_MODULE(module) {
         if (!module->heap_number) module->heap_number = tl_heap_code_introduce(module->map);
     }
+    owes_introductions = !tl_ring_arena();
+}
+
+void tl_modules_introduce(void) {
+    if (!owes_introductions || tl_ring_is_confined()) return;
+    uint64_t signals = tl_modules_lock();
+    if (!unloading) introduce_modules();
+    tl_modules_unlock(signals);
+}
+
+static void patch_new_modules(void) {
+    introduce_modules();
     ask((struct question){0});
 }
 
@@ -216,7 +229,7 @@ void tl_modules_patch_first(void) {
 void tl_modules_update(void) {
     /* A visitor's patches are to be reverted, if only by a later recorder, but not in a module that is gone.
      */
-    if (!tl_ring_arena() && !tl_areas_serves_visitor()) return;
+    if (!tl_ring_arena_for_plans() && !tl_areas_serves_visitor()) return;
     int state = tl_loader_state();
     if (state == RT_DELETE) {
         uint64_t signals = tl_modules_lock();
@@ -235,7 +248,7 @@ static bool is_unsettled(void) {
 }
 
 static int start_afresh(void) {
-    const struct tl_arena_view *view = tl_ring_arena();
+    const struct tl_arena_view *view = tl_ring_arena_for_plans();
     if (!view) return -ECANCELED;
     if (is_unsettled()) return -EAGAIN;
     view->arena->plans_missed = 0;
@@ -305,7 +318,7 @@ bool tl_modules_find(uint64_t address, struct tl_loaded_module *found) {
 
 uint32_t tl_modules_classify(uint64_t address) {
     uint32_t target = TL_TARGET_LOST;
-    if (!tl_ring_arena()) return target;
+    if (!tl_ring_arena_for_plans()) return target;
     /* A module that is being jumped to is not being unloaded, so this needs no lock. */
     struct question question = {.address = address};
     EACH_MODULE(module) if (address >= module->low && address < module->high) question.module = module;

@@ -18,6 +18,8 @@ void tl_modules_start(void);
 void tl_modules_patch_first(void);
 /* The loader has changed its list: patches what is new and forgets what is gone. */
 void tl_modules_update(void);
+/* Gives a `heap_number` to those that were patched before the recording began. */
+void tl_modules_introduce(void);
 
 /* For the steps of patch/visit.h, and so only while no other thread runs. */
 int tl_modules_announce(void);

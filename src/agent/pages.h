@@ -1,22 +1,30 @@
-/* Tells whether a page can be read. Asking the kernel takes a system call, so a yes is remembered for a few
- * milliseconds, or until the program next changes its mappings. Any thread; signal-safe. */
+/* Reads memory that another thread may take away at any moment. Any thread; signal-safe.
+ *
+ * Having the kernel copy is always safe, but slow. A direct read is safe if its page was found readable, and
+ * no call that takes pages away has begun since. It checks that in an rseq section, and each such call first
+ * has the kernel abort every section that is under way. */
 #ifndef TL_AGENT_PAGES_H
 #define TL_AGENT_PAGES_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "ring/arena.h"
 
 enum { TL_PAGE_SIZE = 4096 };
 
-/* `now` is in the ring's ticks. */
-bool tl_page_is_readable(uintptr_t page, uint64_t now);
+/* Before any module is patched. */
+void tl_pages_start(const struct tl_arena_view *view);
 
-/* Around a call that may take pages away. Nothing is remembered before the first, which shows that such calls
- * are seen. */
+/* Each within one page. This one is false also where it is not safe. `now` is in the ring's ticks. */
+bool tl_page_read_directly(void *to, uintptr_t address, size_t size, uint64_t now);
+bool tl_page_read_carefully(void *to, uintptr_t address, size_t size);
+/* Just now. */
+bool tl_pages_are_readable(const void *start, size_t size);
+
+/* Around whatever may take pages away. If the end never comes, reading just costs more. Nothing is read
+ * directly before the first, which shows that such calls are seen. */
 void tl_pages_begin_change(void);
 void tl_pages_end_change(void);
-/* For a change whose end will not be seen. */
-void tl_pages_forget(void);
 bool tl_system_call_changes_pages(long number);
+/* Between those two: what that system call, or its function in the C library, has returned. */
+void tl_pages_note_result(long number, const long *arguments, long result);
 
 #endif

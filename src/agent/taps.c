@@ -6,6 +6,7 @@
 #include "agent/modules.h"
 #include "agent/routines.h"
 #include "agent/targets.h"
+#include "ring/pieces.h"
 
 #include <stdatomic.h>
 
@@ -55,9 +56,9 @@ static void choose_routines(void) {
     tl_areas_tap(listener || tl_meters_chosen || tl_arguments);
 }
 
-void tl_taps_start(const struct tl_arena *arena) {
-    tl_meters_chosen = arena->meters;
-    if (arena->arguments.is_used) tl_arguments = &arena->arguments;
+void tl_taps_start(const struct tl_arena_view *view) {
+    tl_meters_chosen = view->arena->meters;
+    if (view->arena->has_arguments) tl_arguments = tl_arena_piece(view, TL_PIECE_ARGUMENTS);
     choose_routines();
 }
 

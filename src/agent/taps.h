@@ -8,6 +8,6 @@
 extern const struct tl_agent tl_agent;
 
 /* Before any module is patched. */
-void tl_taps_start(const struct tl_arena *arena);
+void tl_taps_start(const struct tl_arena_view *view);
 
 #endif

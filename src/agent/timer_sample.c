@@ -2,6 +2,7 @@
 
 #include "base/compiler.h"
 #include "base/syscall.h"
+#include "ring/pieces.h"
 #include "unwind/native.h"
 
 #include <sys/uio.h>
@@ -49,23 +50,27 @@ static void copy_state(struct tl_timer_slot *slot, const ucontext_t *context) {
     sample->stack_size = tl_copy_own_memory(slot->stack, sample->stack_address, sizeof slot->stack);
 }
 
-void tl_timer_sample_take(struct tl_timer_samples *samples, const ucontext_t *context, uint64_t periods) {
+void tl_timer_sample_take(const struct tl_arena_view *view, const ucontext_t *context, uint64_t periods) {
+    struct tl_timer_samples *samples = &view->arena->timers;
     uint32_t index = claim_slot(samples);
-    if (index == TL_TIMER_SLOTS) {
+    struct tl_timer_slot *slot =
+        index < TL_TIMER_SLOTS ? tl_arena_piece(view, TL_PIECE_TIMER_SLOT + index) : NULL;
+    if (!slot) {
+        if (index < TL_TIMER_SLOTS) atomic_store(&samples->states[index], TL_TIMER_FREE);
         atomic_fetch_add(&samples->lost, 1);
         return;
     }
     struct timespec now = {0};
     TL_SYSCALL(clock_gettime, CLOCK_MONOTONIC, (long)&now);
     bool new_code = atomic_exchange(&has_new_code, false);
-    struct tl_timer_sample *sample = &samples->slots[index].sample;
+    struct tl_timer_sample *sample = &slot->sample;
     sample->pid = (uint32_t)TL_SYSCALL(getpid, 0);
     sample->tid = (uint32_t)TL_SYSCALL(gettid, 0);
     sample->image = own_image;
     sample->new_code = new_code;
     sample->ns = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
     sample->period_ns = periods * samples->period_ns;
-    copy_state(&samples->slots[index], context);
+    copy_state(slot, context);
     /* Publishes the slot. Pairs with the load in the recorder's take_samples. */
     atomic_store(&samples->states[index], TL_TIMER_FULL);
     if (!new_code && index < CROWDED) return;

@@ -2,12 +2,12 @@
 #ifndef TL_AGENT_TIMER_SAMPLE_H
 #define TL_AGENT_TIMER_SAMPLE_H
 
-#include "ring/timer_samples.h"
+#include "ring/arena.h"
 
 #include <stddef.h>
 #include <ucontext.h>
 
-void tl_timer_sample_take(struct tl_timer_samples *samples, const ucontext_t *context, uint64_t periods);
+void tl_timer_sample_take(const struct tl_arena_view *view, const ucontext_t *context, uint64_t periods);
 /* After either, the next sample has the recorder read the mappings. */
 void tl_timer_sample_new_image(uint32_t image);
 void tl_timer_sample_new_code(void);

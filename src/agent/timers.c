@@ -3,6 +3,7 @@
  * thread's way back to user mode, so it interrupts no system call. */
 #include "agent/timers.h"
 
+#include "agent/tables.h"
 #include "agent/timer_sample.h"
 #include "base/clock.h"
 #include "base/syscall.h"
@@ -41,6 +42,8 @@ static atomic_bool given_up;
 /* The kernel zeroes it in a forked child, which inherits no timer. Each is one more than a timer's id. */
 static struct { alignas(TL_MAX_PAGE_SIZE) _Atomic int ids[MOST_TIMERS]; } timers;
 
+static uint8_t *_Atomic *signal_stacks; /* MOST_TIMERS of them, with gaps */
+
 static __thread struct {
     _Atomic int *timer;
     uint8_t *signal_stack;
@@ -62,12 +65,13 @@ static void delete_own_timer(void) {
 
 static void handle(int signal, siginfo_t *info, void *context) {
     handler_function *other = glibc_handler;
+    const struct tl_arena_view *view = tl_ring_arena();
     if (info->si_code != SI_TIMER) {
         if (other) other(signal, info, context);
-    } else if (!tl_ring_arena()) {
+    } else if (!view) {
         delete_own_timer();
     } else if (!given_up) {
-        tl_timer_sample_take(samples, context, 1 + (uint64_t)info->si_overrun);
+        tl_timer_sample_take(view, context, 1 + (uint64_t)info->si_overrun);
     }
 }
 
@@ -83,6 +87,20 @@ static bool take_signal(void) {
     return !TL_SYSCALL(rt_sigaction, TIMER_SIGNAL, (long)&ours, 0, sizeof ours.mask);
 }
 
+static void relist_stack(uint8_t *before, uint8_t *after) {
+    for (size_t i = 0; i < MOST_TIMERS; i++)
+        if (signal_stacks[i] == before &&
+            atomic_compare_exchange_strong(&signal_stacks[i], &(uint8_t *){before}, after))
+            return;
+}
+
+void tl_timers_each_stack(void (*visit)(void *context, void *start, size_t size), void *context) {
+    for (size_t i = 0; signal_stacks && i < MOST_TIMERS; i++) {
+        uint8_t *stack = signal_stacks[i];
+        if (stack) visit(context, stack, GUARD_SIZE + SIGNAL_STACK_SIZE);
+    }
+}
+
 /* A signal frame takes kilobytes, which a coroutine's stack may not have. */
 static bool provide_signal_stack(void) {
     stack_t stack = {0};
@@ -90,6 +108,7 @@ static bool provide_signal_stack(void) {
     if (!(stack.ss_flags & SS_DISABLE) || thread.signal_stack) return true;
     thread.signal_stack = tl_pages_map(GUARD_SIZE + SIGNAL_STACK_SIZE);
     if (!thread.signal_stack) return false;
+    relist_stack(NULL, thread.signal_stack);
     TL_SYSCALL(mprotect, (long)thread.signal_stack, GUARD_SIZE, PROT_NONE);
     stack = (stack_t){.ss_sp = thread.signal_stack + GUARD_SIZE, .ss_size = SIGNAL_STACK_SIZE};
     return !TL_SYSCALL(sigaltstack, (long)&stack, 0);
@@ -101,6 +120,7 @@ static void take_back_signal_stack(void) {
     if (stack.ss_sp == thread.signal_stack + GUARD_SIZE &&
         TL_SYSCALL(sigaltstack, (long)&(stack_t){.ss_flags = SS_DISABLE}, 0))
         return;
+    relist_stack(thread.signal_stack, NULL);
     tl_pages_unmap(thread.signal_stack, GUARD_SIZE + SIGNAL_STACK_SIZE);
     thread.signal_stack = NULL;
 }
@@ -149,11 +169,10 @@ static void begin_process(void) {
 }
 
 void tl_timers_start(const struct tl_arena_view *view) {
-    if (!view->arena->timer_samples) return;
-    long address = TL_SYSCALL(shmat, view->arena->timer_samples - 1, 0, 0);
-    if (tl_syscall_failed(address)) return;
-    samples = (struct tl_timer_samples *)address;
-    TL_SYSCALL(madvise, address, sizeof *samples, MADV_DONTDUMP);
+    if (!view->arena->timers.period_ns) return;
+    signal_stacks = tl_table_map(MOST_TIMERS * sizeof *signal_stacks);
+    if (!signal_stacks) return;
+    samples = &view->arena->timers;
     tl_wipe_on_fork(&timers, sizeof timers);
     if (glibc_atfork) glibc_atfork(NULL, NULL, begin_process, NULL);
     begin_process();

@@ -10,6 +10,7 @@
 void tl_timers_start(const struct tl_arena_view *view);
 void tl_timers_begin_thread(void);
 void tl_timers_end_thread(void);
+void tl_timers_each_stack(void (*visit)(void *context, void *start, size_t size), void *context);
 /* The loader has changed its list. */
 void tl_timers_note_code(void);
 

@@ -4,12 +4,14 @@
 
 #include "agent/areas.h"
 #include "agent/arguments.h"
+#include "agent/environment.h"
 #include "agent/guard.h"
-#include "agent/heap/stacks.h"
 #include "agent/loader.h"
+#include "agent/locking.h"
 #include "agent/modules.h"
 #include "agent/start.h"
-#include "base/syscall.h"
+#include "agent/tables.h"
+#include "base/mapping.h"
 #include "ring/writer.h"
 
 #include <elf.h>
@@ -41,11 +43,10 @@ static void map_own_file(const struct tl_visit_file *file) {
 
 /* The program's unwinder knows of neither, and must get through the agent as it does through stubs. */
 static void adopt_own_code(void) {
-    extern const Elf64_Ehdr own_header __asm__("__ehdr_start") __attribute__((visibility("hidden")));
     static struct tl_area own;
-    own.start = (uint8_t *)&own_header;
-    const Elf64_Phdr *segments = (const Elf64_Phdr *)(own.start + own_header.e_phoff);
-    for (const Elf64_Phdr *segment = segments; segment < segments + own_header.e_phnum; segment++) {
+    own.start = (uint8_t *)&tl_agent_header;
+    const Elf64_Phdr *segments = (const Elf64_Phdr *)(own.start + tl_agent_header.e_phoff);
+    for (const Elf64_Phdr *segment = segments; segment < segments + tl_agent_header.e_phnum; segment++) {
         if (segment->p_type == PT_GNU_EH_FRAME) own.eh_frame_hdr_offset = (uint32_t)segment->p_vaddr;
         if (segment->p_flags & PF_X) own.size = (uint32_t)(segment->p_vaddr + segment->p_memsz);
     }
@@ -53,14 +54,18 @@ static void adopt_own_code(void) {
 }
 
 static int join(struct tl_visit *visit) {
+    if (tl_has_shadow_stack()) return -EPROTONOSUPPORT;
+    tl_pages_unlock((void *)visit->start, visit->size);
+    tl_locking_note_start(visit->start);
     int result = tl_ring_join(visit->arena_id, true);
-    const struct tl_arena_view *view = tl_ring_arena();
+    const struct tl_arena_view *view = tl_ring_arena_for_plans();
     if (!view) {
         tl_ring_unmap(true);
         return result ? result : -ECANCELED;
     }
     visit->arena = (uintptr_t)view->arena;
     map_own_file(&block_of(visit)->file);
+    if (*visit->arena_value) tl_environment_pass_on(block_of(visit)->file.path, visit->arena_value);
     tl_loader_adopt(visit);
     tl_areas_serve_visitor();
     adopt_own_code();
@@ -77,9 +82,9 @@ static int unjoin(struct tl_visit *visit) {
 
 static int free_all(struct tl_visit *visit) {
     /* A hold that is left now is that of a thread which a signal handler has led away for good. */
-    atomic_store(&tl_ring_process.holders, 0);
+    atomic_store(&tl_ring_state->process.holders, 0);
     tl_modules_forget();
-    tl_heap_stacks_stop();
+    tl_tables_unmap();
     visit->area_count = 0;
     return unjoin(visit);
 }

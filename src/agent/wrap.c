@@ -20,10 +20,12 @@ _Unwind_Reason_Code tl_wrap_unwound(int version, _Unwind_Action actions) {
 }
 
 static bool change_pages(enum tl_callout callout, struct tl_wrapped_call *call) {
+    static const uint16_t numbers[] = {SYS_mmap, SYS_munmap, SYS_mremap, SYS_pkey_mprotect, SYS_mprotect};
     const struct tl_arena_view *view = tl_ring_arena();
-    bool is_heap = view && view->arena->wraps & TL_WRAP_HEAP && callout != TL_CALLOUT_CHANGE_PAGES;
+    bool is_heap = view && view->arena->wraps & TL_WRAP_HEAP && callout <= TL_CALLOUT_MREMAP;
     tl_pages_begin_change();
     if (!is_heap || !tl_heap_wrap(callout, call)) call->result = tl_wrap_run(call);
+    tl_pages_note_result(numbers[callout - TL_CALLOUT_MMAP], call->arguments, call->result);
     tl_pages_end_change();
     return true;
 }

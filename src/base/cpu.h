@@ -8,6 +8,7 @@
  *     tl_syscall6             see base/syscall.h
  *     tl_cycles               the constant-rate counter
  *     tl_cycles_per_ms        its rate, within a factor of three
+ *     tl_has_shadow_stack     whether the processor checks this thread's returns, which hooks would fail
  *     tl_crc32c_word, _byte   one step of the checksum, in a function that is marked TL_USES_CRC */
 #ifndef TL_BASE_CPU_H
 #define TL_BASE_CPU_H

@@ -11,6 +11,8 @@ void *tl_alloc(size_t count, size_t size) __attribute__((returns_nonnull));
 /* The part that is added is not zeroed. `block` may be NULL. */
 void *tl_realloc(void *block, size_t count, size_t size) __attribute__((returns_nonnull));
 void tl_free(void *block);
+/* Returns memory that was got in another way, and takes NULL for running out. */
+void *tl_must(void *block) __attribute__((returns_nonnull));
 
 #define TL_NEW(type) ((type *)tl_alloc(1, sizeof(type)))
 

@@ -23,7 +23,7 @@ static bool is_active(void) {
 /* ---- Blocks ---- */
 
 static void begin_frame(struct tl_easy_thread *thread, const tickline_easy_descriptor *descriptor) {
-    tl_easy_watch_thread();
+    tl_easy_watch_thread(thread);
     thread->is_muted = !is_active();
     thread->frame = descriptor;
     thread->frame_begin = tickline_now();
@@ -31,17 +31,16 @@ static void begin_frame(struct tl_easy_thread *thread, const tickline_easy_descr
 
 static void end_frame(const struct tl_easy_thread *thread) {
     uint64_t end = tickline_now();
-    struct tl_library *library = tl_library();
-    if (library && tl_own_frame_times(library)->count >= MOST_FRAMES_IN_MEAN)
-        tl_own_frame_times(library)->restart_mean = true;
+    struct tl_frame_times *times = tl_own_frame_times(tl_started_library);
+    if (times->count >= MOST_FRAMES_IN_MEAN) times->restart_mean = true;
     tickline_add_frame_time(end - thread->frame_begin);
     if (!thread->is_muted) tickline_frame_between(site_of(thread->frame), thread->frame_begin, end);
 }
 
 /* The level is taken first and given back last, so that a signal handler's block never restarts this frame.
  */
-static uint32_t open_level(const tickline_easy_descriptor *descriptor, const char *name) {
-    struct tl_easy_thread *thread = &tl_easy_thread;
+static uint32_t open_level(struct tl_easy_thread *thread, const tickline_easy_descriptor *descriptor,
+                           const char *name) {
     uint32_t level = ++thread->depth;
     atomic_signal_fence(memory_order_seq_cst);
     if (level == 1) begin_frame(thread, descriptor);
@@ -49,8 +48,7 @@ static uint32_t open_level(const tickline_easy_descriptor *descriptor, const cha
     return level;
 }
 
-static void close_level(void) {
-    struct tl_easy_thread *thread = &tl_easy_thread;
+static void close_level(struct tl_easy_thread *thread) {
     uint32_t level = thread->depth;
     if (!level) return;
     if (!thread->is_muted) tickline_zone_end();
@@ -66,65 +64,76 @@ static void close_level(void) {
 }
 
 uint64_t tickline_easy_enter(const tickline_easy_descriptor *descriptor, const char *name) {
-    uint32_t closed_before = tl_easy_thread.closed;
-    tl_easy_thread.closed = 0;
-    return (uint64_t)closed_before << 32 | open_level(descriptor, name);
+    struct tl_easy_thread *thread = tl_easy_thread();
+    if (!thread) return 0;
+    uint32_t closed_before = thread->closed;
+    thread->closed = 0;
+    return (uint64_t)closed_before << 32 | open_level(thread, descriptor, name);
 }
 
 void tickline_easy_leave(uint64_t scope) {
-    uint32_t level = (uint32_t)scope, closed = tl_easy_thread.closed;
-    if (~closed > level) close_level();
-    tl_easy_thread.closed = TL_MAX(closed, (uint32_t)(scope >> 32));
+    struct tl_easy_thread *thread = tl_easy_thread();
+    if (!thread) return;
+    uint32_t level = (uint32_t)scope, closed = thread->closed;
+    if (~closed > level) close_level(thread);
+    thread->closed = TL_MAX(closed, (uint32_t)(scope >> 32));
 }
 
 void tickline_easy_begin(const tickline_easy_descriptor *descriptor, const char *name) {
-    open_level(descriptor, name);
+    struct tl_easy_thread *thread = tl_easy_thread();
+    if (thread) open_level(thread, descriptor, name);
 }
 
 void tickline_easy_end(void) {
-    struct tl_easy_thread *thread = &tl_easy_thread;
+    struct tl_easy_thread *thread = tl_easy_thread();
+    if (!thread) return;
     if (!thread->depth) {
         if (is_active()) tickline_zone_end(); /* which reports an end with no begin */
         return;
     }
     thread->closed = TL_MAX(thread->closed, ~thread->depth);
-    close_level();
+    close_level(thread);
 }
 
 /* ---- Blocks that the caller owns ---- */
 
-static void replace_owned(const tickline_easy_block *block, tickline_easy_block *replacement) {
-    tickline_easy_block **link = &tl_easy_thread.owned;
+static void replace_owned(struct tl_easy_thread *thread, const tickline_easy_block *block,
+                          tickline_easy_block *replacement) {
+    tickline_easy_block **link = &thread->owned;
     while (*link && *link != block) link = &(*link)->outer;
     if (*link) *link = replacement;
 }
 
 void tickline_easy_block_begin(tickline_easy_block *block) {
-    if (block->level) replace_owned(block, block->outer);
+    struct tl_easy_thread *thread = tl_easy_thread();
+    if (!thread) return;
+    if (block->level) replace_owned(thread, block, block->outer);
     block->begin = block->end = tickline_now();
-    block->level = open_level(block->descriptor, block->name);
-    block->outer = tl_easy_thread.owned;
+    block->level = open_level(thread, block->descriptor, block->name);
+    block->outer = thread->owned;
     atomic_signal_fence(memory_order_seq_cst);
-    tl_easy_thread.owned = block;
+    thread->owned = block;
 }
 
 void tickline_easy_block_move(tickline_easy_block *to, tickline_easy_block *from) {
-    if (from->level) replace_owned(from, to);
+    struct tl_easy_thread *thread = tl_easy_thread();
+    if (thread && from->level) replace_owned(thread, from, to);
     from->level = 0;
 }
 
 void tickline_easy_block_destroy(tickline_easy_block *block) {
-    if (!block->level) return;
-    replace_owned(block, block->outer);
-    close_level();
+    struct tl_easy_thread *thread = tl_easy_thread();
+    if (!thread || !block->level) return;
+    replace_owned(thread, block, block->outer);
+    close_level(thread);
 }
 
 /* ---- Records that are whole at once ---- */
 
 static bool is_recording(void) {
-    const struct tl_easy_thread *thread = &tl_easy_thread;
-    if (!is_active() || (thread->depth && thread->is_muted)) return false;
-    tl_easy_watch_thread();
+    struct tl_easy_thread *thread = is_active() ? tl_easy_thread() : NULL;
+    if (!thread || (thread->depth && thread->is_muted)) return false;
+    tl_easy_watch_thread(thread);
     return true;
 }
 

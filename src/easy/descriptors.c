@@ -5,15 +5,13 @@
 #include <easy/details/library.h>
 #include <string.h>
 
-enum { MAX_DESCRIPTORS = 1 << 16, BUCKETS = 2 * MAX_DESCRIPTORS };
+enum { MAX_DESCRIPTORS = 1 << 16 };
 
-/* Entries are only ever added, under the library's lock, so finding one takes none. */
-static struct {
-    _Atomic uint32_t count;
-    uint32_t sites_seen, parents_seen;
-    _Atomic uint32_t buckets[BUCKETS]; /* 1 more than a place in `all` */
-    tickline_easy_descriptor all[MAX_DESCRIPTORS];
-} table;
+/* They are only ever added, under the library's lock, so finding one takes none. */
+struct tl_listed_descriptor {
+    tickline_easy_descriptor descriptor;
+    const struct tl_listed_descriptor *next; /* in its bucket */
+};
 
 static tickline_easy_descriptor overflow = {
     .site = {.name = "(too many descriptors)", .file = "", .status = TICKLINE_ON},
@@ -30,22 +28,18 @@ static uint64_t hash_site(const tickline_site *site) {
     return hash_text(hash_text(tl_hash_bytes(0, numbers, sizeof numbers), site->file), site->name);
 }
 
-/* The key's bucket, or the empty one where it belongs. */
-static const tickline_easy_descriptor *find(uint64_t key, size_t *bucket) {
-    for (*bucket = key % BUCKETS;; *bucket = (*bucket + 1) % BUCKETS) {
-        uint32_t place = table.buckets[*bucket];
-        if (!place) return NULL;
-        if (table.all[place - 1].key == key) return &table.all[place - 1];
-    }
+static const tickline_easy_descriptor *find(const struct tl_library *library, uint64_t key) {
+    const struct tl_listed_descriptor *listed = library->easy.buckets[key % TL_DESCRIPTOR_BUCKETS];
+    while (listed && listed->descriptor.key != key) listed = listed->next;
+    return listed ? &listed->descriptor : NULL;
 }
 
 /* Files number only the sites that have no parent. */
-static uint32_t id_of(uint32_t number) {
-    if (number < table.sites_seen) table.sites_seen = table.parents_seen = 0;
-    tickline_site_info site = {.size = sizeof site};
-    for (; table.sites_seen < number && tickline_site_describe(table.sites_seen, &site); table.sites_seen++)
-        table.parents_seen += site.parent < 0;
-    return table.parents_seen;
+static uint32_t id_of(struct tl_library *library, uint32_t number) {
+    if (number < library->easy.sites_seen) library->easy.sites_seen = library->easy.parents_seen = 0;
+    while (library->easy.sites_seen < TL_MIN(number, library->site_count))
+        library->easy.parents_seen += !tl_site_at(library, library->easy.sites_seen++)->parent;
+    return library->easy.parents_seen;
 }
 
 /* A copy that does not depend on the caller's strings. */
@@ -59,29 +53,31 @@ static tickline_easy_descriptor make(uint64_t key, const tickline_site *site) {
     return made;
 }
 
-static const tickline_easy_descriptor *add(const tickline_easy_descriptor *made) {
-    size_t bucket;
-    const tickline_easy_descriptor *found = find(made->key, &bucket);
+static const tickline_easy_descriptor *add(struct tl_library *library, const tickline_easy_descriptor *made) {
+    const tickline_easy_descriptor *found = find(library, made->key);
     if (found) return found;
-    if (table.count == MAX_DESCRIPTORS) return &overflow;
-    tickline_easy_descriptor *descriptor = &table.all[table.count++];
-    *descriptor = *made;
-    descriptor->id = id_of(made->number);
-    table.buckets[bucket] = table.count;
-    return descriptor;
+    struct tl_listed_descriptor *listed =
+        library->easy.descriptor_count < MAX_DESCRIPTORS ? tl_take_room(library, sizeof *listed) : NULL;
+    if (!listed) return &overflow;
+    *listed = (struct tl_listed_descriptor){*made, library->easy.buckets[made->key % TL_DESCRIPTOR_BUCKETS]};
+    listed->descriptor.id = id_of(library, made->number);
+    library->easy.buckets[made->key % TL_DESCRIPTOR_BUCKETS] = listed;
+    library->easy.descriptor_count++;
+    return &listed->descriptor;
 }
 
 const tickline_easy_descriptor *tickline_easy_describe(const char *text, const tickline_site *site) {
-    uint64_t key = text ? hash_text(0, text) : hash_site(site);
-    const tickline_easy_descriptor *descriptor = find(key, &(size_t){0});
-    if (descriptor) return descriptor;
     struct tl_library *library = tl_library();
-    if (!library || table.count == MAX_DESCRIPTORS) return &overflow;
-
+    if (!library) return &overflow;
     tl_prof_settings.is_drop_in = true;
+    uint64_t key = text ? hash_text(0, text) : hash_site(site);
+    const tickline_easy_descriptor *descriptor = find(library, key);
+    if (descriptor) return descriptor;
+    if (library->easy.descriptor_count == MAX_DESCRIPTORS) return &overflow;
+
     tickline_easy_descriptor made = make(key, site);
     uint64_t signals = tl_library_lock(library);
-    descriptor = add(&made);
+    descriptor = add(library, &made);
     tl_library_unlock(library, signals);
     return descriptor;
 }

@@ -2,6 +2,8 @@
 #ifndef TL_EASY_THREAD_H
 #define TL_EASY_THREAD_H
 
+#include "guest/library.h"
+
 #include <easy/details/library.h>
 
 struct tl_easy_thread {
@@ -19,9 +21,16 @@ struct tl_easy_thread {
     char name[64];
 };
 
-extern _Thread_local struct tl_easy_thread tl_easy_thread __attribute__((tls_model("initial-exec")));
+_Static_assert(sizeof(struct tl_easy_thread) <= TL_EASY_THREAD_WORDS * sizeof(uint64_t),
+               "it has outgrown its room");
+
+/* NULL if there is no memory for it. */
+static inline struct tl_easy_thread *tl_easy_thread(void) {
+    const struct tl_library *library = tl_library();
+    return library ? (struct tl_easy_thread *)tl_guest_thread(library)->easy : NULL;
+}
 
 /* Arranges for the event that marks the thread's end. */
-void tl_easy_watch_thread(void);
+void tl_easy_watch_thread(struct tl_easy_thread *thread);
 
 #endif

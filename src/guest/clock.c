@@ -4,6 +4,9 @@ enum { FIRST_MEASURE_NS = 2000000, FINAL_MEASURE_NS = 200000000, RATE_SHIFT = 32
 
 uint64_t tickline_now(void) {
     const struct tl_library *library = tl_library();
+    /* The agent knows whether the program has had the cycle counter switched off. */
+    const struct tl_ring_calls *agent = library ? library->agent : NULL;
+    if (agent) return agent->now();
     return library ? tl_clock_read(library->clock) : 0;
 }
 

@@ -8,24 +8,22 @@
 
 enum { UNMAP_TRIES = 8 };
 
-static void send_chosen_name(const struct tl_port *port, const struct tl_guest_thread *thread) {
-    port->write(&(struct tl_raw_event){.tag = TL_TAG(TL_RECORD_THREAD_NAME, 0),
-                                       .size = (uint32_t)strlen(thread->name),
-                                       .words = {1},
-                                       .data = thread->name});
+static void send_chosen_name(const struct tl_guest_thread *thread) {
+    tl_ring_write_event(&(struct tl_raw_event){.tag = TL_TAG(TL_RECORD_THREAD_NAME, 0),
+                                               .size = (uint32_t)strlen(thread->name),
+                                               .words = {1},
+                                               .data = thread->name});
 }
 
-/* The slow way, by which a thread's first event comes, and soon any after the recorder has been killed. */
-static void write_to_visitor(const struct tl_raw_event *event) {
+void tl_door_write(const struct tl_raw_event *event) {
     struct tl_library *library = tl_started_library;
-    const struct tl_port *port = tl_ring_port();
     struct tl_guest_thread *thread = tl_guest_thread(library);
     if (thread->visit != library->visits) {
         thread->visit = library->visits;
-        if (*thread->name) send_chosen_name(port, thread);
+        if (*thread->name) send_chosen_name(thread);
     }
-    port->write(event);
-    if (library->door.active & TL_TO_RECORDER && !port->arena()) tl_door_answer();
+    tl_ring_write_event(event);
+    if (library->door.active & TL_TO_RECORDER && !tl_ring_arena()) tl_door_answer();
 }
 
 /* If other threads are slow to finish their events, the next join unmaps the arena. */
@@ -48,9 +46,8 @@ static int join(struct tl_library *library, int arena_id) {
     tl_ring_let_go();
     tl_handles_forget_choices(library);
     library->visits++;
-    struct tl_port port = *tl_ring_port();
-    port.write = write_to_visitor;
-    library->recorder = port;
+    library->agent = NULL;
+    library->recorder = tl_own_port(library);
     library->door.active |= TL_TO_RECORDER;
     return 0;
 }
@@ -63,7 +60,7 @@ void tl_door_answer(void) {
     while (
         !atomic_compare_exchange_weak(&door->active, &before, (before | TL_ANSWERING) & ~(uint32_t)TL_KNOCK))
         continue;
-    if (before & TL_TO_RECORDER && !library->recorder.arena()) leave(library);
+    if (before & TL_TO_RECORDER && !tl_recorder_calls(library)->arena()) leave(library);
     int arena_id = door->arena_id;
     if (before & TL_KNOCK && arena_id >= 0) door->refusal = -join(library, arena_id);
     tl_subscribe_capture(library);

@@ -42,14 +42,15 @@ static int by_sequence(const void *left, const void *right) {
 
 static void list_blocks(struct dump *dump) {
     struct tl_library *library = dump->library;
-    const struct tl_store *store = library->store;
-    if (!store) return;
-    TL_RESERVE(&dump->blocks, tl_store_blocks(library));
+    const struct tl_store *store = &library->forgotten.store;
+    /* Nothing may be allocated under the lock. Blocks that are mapped meanwhile are newer than the dump. */
+    size_t count = library->mapped_blocks;
+    TL_RESERVE(&dump->blocks, count);
     uint64_t signals = tl_library_lock(library);
     dump->cleared_at = store->cleared_at;
     dump->dropped = store->dropped;
-    for (size_t i = 0; i < TL_MIN(store->next_block, tl_store_blocks(library)); i++) {
-        const struct tl_block *block = &store->blocks[i];
+    for (size_t i = 0; i < TL_MIN(store->next_block, count); i++) {
+        const struct tl_block *block = tl_store_block(library, i);
         if (block->sequence && (!block->closed_at || block->closed_at >= store->cleared_at))
             TL_PUSH(&dump->blocks, (struct listed){block->sequence, block->ring.head, block});
     }
@@ -146,8 +147,9 @@ static int write_capture(struct dump *dump, struct tl_writer *writer) {
     dump->scribe.source.latest = end.ticks - library->start.ticks + CLOCK_SLACK;
     dump->scribe.faults[TL_FAULT_OTHER_VERSION] = library->has_stranger;
     for (uint32_t i = 0, count = library->site_count; i < count; i++) {
-        tl_map_set(&dump->sites, library->sites[i].number, (uintptr_t)&library->sites[i]);
-        tl_source_site(&dump->scribe.source, library->sites[i].number);
+        const struct tl_own_site *site = tl_site_at(library, i);
+        tl_map_set(&dump->sites, site->number, (uintptr_t)site);
+        tl_source_site(&dump->scribe.source, site->number);
     }
     tl_scribe_add_process(&dump->scribe, &dump->process,
                           (struct tl_process_record){0, (uint32_t)getpid(), (uint32_t)getppid(), 0,

@@ -69,7 +69,7 @@ static void send_frame(tickline_site *site, const char *name, uint64_t start, ui
 
 void tickline_frame_mark(tickline_site *site, const char *name) {
     send_frame(site, name, 0, 0);
-    if (name || !tl_started_library) return;
+    if (name || !tl_library()) return;
     struct tl_guest_thread *thread = tl_guest_thread(tl_started_library);
     uint64_t now = tickline_now();
     if (thread->last_frame_mark) tickline_add_frame_time(now - thread->last_frame_mark);

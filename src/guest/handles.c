@@ -1,26 +1,27 @@
 #include "guest/method_choice.h"
 #include "guest/sites.h"
+#include "ring/pieces.h"
 
 #include <errno.h>
 
 /* Past this, a new handle is described each time. */
-enum { MAX_HANDLES = TL_HANDLE_SLOTS / 4 * 3 };
+enum { MAX_HANDLES = 12 * TL_HANDLE_BUCKETS };
 
 static struct tl_handle *entry_for(struct tl_library *library, const tickline_runtime *runtime,
                                    const void *handle) {
     struct tl_handles *handles = &library->handles;
-    bool found = false;
-    struct tl_handle *slot = tl_handle_slot(handles, runtime, handle, &found);
-    if (found || handles->count >= MAX_HANDLES) return found ? slot : NULL;
+    struct tl_handle *entry = tl_handle_find(handles, runtime, handle);
+    if (entry || handles->count >= MAX_HANDLES) return entry;
     uint64_t signals = tl_library_lock(library);
-    slot = tl_handle_slot(handles, runtime, handle, &found);
-    if (!found) {
-        slot->runtime = runtime;
-        slot->handle = handle;
+    entry = tl_handle_find(handles, runtime, handle);
+    if (!entry && (entry = tl_take_room(library, sizeof *entry))) {
+        struct tl_handle *_Atomic *bucket = &handles->buckets[tl_handle_bucket(handle)];
+        *entry = (struct tl_handle){.handle = handle, .runtime = runtime, .next = *bucket};
+        *bucket = entry;
         handles->count++;
     }
     tl_library_unlock(library, signals);
-    return slot;
+    return entry;
 }
 
 /* With no lock held, since the runtime may take its own. */
@@ -47,9 +48,9 @@ const struct tl_own_site *tl_handle_site(struct tl_library *library, const tickl
     if (!entry) return describe(library, runtime, handle, kind);
     _Atomic uint32_t *known = kind == TICKLINE_SITE_METHOD ? &entry->method : &entry->type;
     uint32_t place = *known;
-    if (place) return &library->sites[place - 1];
+    if (place) return tl_site_at(library, place - 1);
     const struct tl_own_site *site = describe(library, runtime, handle, kind);
-    if (site) *known = (uint32_t)(site - library->sites) + 1;
+    if (site) *known = site->index + 1;
     return site;
 }
 
@@ -59,24 +60,25 @@ uint32_t tl_method_number(struct tl_library *library, const tickline_runtime *ru
     uint32_t number = entry ? entry->recorded : 0;
     if (number) return number;
     const struct tl_own_site *site = tl_handle_site(library, runtime, method, TICKLINE_SITE_METHOD);
-    const struct tl_arena_view *view = tl_hold_arena(library);
-    bool is_chosen = site && (!view || tl_method_is_chosen(&view->arena->board, site->name, site->file));
-    if (view) library->recorder.let_go();
+    struct tl_arena_hold hold = tl_hold_arena(library);
+    struct tl_runtime_board *board = hold.view ? tl_arena_piece(hold.view, TL_PIECE_BOARD) : NULL;
+    bool is_chosen = site && (!board || tl_method_is_chosen(board, site->name, site->file));
+    if (hold.view) hold.let_go();
     number = is_chosen ? site->number : TL_NOT_CHOSEN;
     if (entry) entry->recorded = number;
     return number;
 }
 
 void tl_handles_forget_choices(struct tl_library *library) {
-    for (size_t i = 0; library->handles.count && i < TL_HANDLE_SLOTS; i++)
-        if (library->handles.slots[i].recorded) library->handles.slots[i].recorded = 0;
+    for (size_t i = 0; library->handles.count && i < TL_HANDLE_BUCKETS; i++)
+        for (struct tl_handle *entry = library->handles.buckets[i]; entry; entry = entry->next)
+            entry->recorded = 0;
 }
 
 void tickline_runtime_forget(tickline_runtime *runtime, const void *handle) {
     struct tl_library *library = tl_library();
-    bool found = false;
-    struct tl_handle *entry = library ? tl_handle_slot(&library->handles, runtime, handle, &found) : NULL;
-    if (!found) return;
+    struct tl_handle *entry = library ? tl_handle_find(&library->handles, runtime, handle) : NULL;
+    if (!entry) return;
     entry->method = 0;
     entry->type = 0;
     entry->recorded = 0;

@@ -4,11 +4,10 @@
 
 #include "base/compiler.h"
 
-#include <stdalign.h>
 #include <stdatomic.h>
 #include <tickline/runtime.h>
 
-enum { TL_HANDLE_BITS = 19, TL_HANDLE_SLOTS = 1 << TL_HANDLE_BITS };
+enum { TL_HANDLE_BITS = 15, TL_HANDLE_BUCKETS = 1 << TL_HANDLE_BITS };
 
 /* In place of a site's number, for a method that the user has not chosen. */
 enum { TL_NOT_CHOSEN = 1 };
@@ -18,26 +17,29 @@ struct tl_own_site;
 
 /* It never moves or goes away. Each of the last three is 0 until it is needed. */
 struct tl_handle {
-    alignas(32) const void *_Atomic handle; /* stored after the runtime */
+    const void *handle;
     const tickline_runtime *runtime;
+    struct tl_handle *next;        /* in its bucket */
     _Atomic uint32_t method, type; /* one more than the site's place in the library's table */
     _Atomic uint32_t recorded;     /* the method's site as events know it, or TL_NOT_CHOSEN */
 };
 
 struct tl_handles {
     _Atomic uint32_t count;
-    struct tl_handle slots[TL_HANDLE_SLOTS];
+    struct tl_handle *_Atomic buckets[TL_HANDLE_BUCKETS];
 };
 
-/* The handle's entry, or the empty one where it belongs. */
-TL_ALWAYS_INLINE struct tl_handle *tl_handle_slot(struct tl_handles *handles, const tickline_runtime *runtime,
-                                                  const void *handle, bool *found) {
-    for (uint64_t i = (uintptr_t)handle * 0x9e3779b97f4a7c15U >> (64 - TL_HANDLE_BITS);; i++) {
-        struct tl_handle *slot = &handles->slots[i % TL_HANDLE_SLOTS];
-        const void *held = atomic_load_explicit(&slot->handle, memory_order_acquire);
-        *found = held == handle && slot->runtime == runtime;
-        if (TL_LIKELY(*found) || !held) return slot;
-    }
+TL_ALWAYS_INLINE size_t tl_handle_bucket(const void *handle) {
+    return (uintptr_t)handle * 0x9e3779b97f4a7c15U >> (64 - TL_HANDLE_BITS);
+}
+
+/* NULL if it has no entry. */
+TL_ALWAYS_INLINE struct tl_handle *tl_handle_find(const struct tl_handles *handles,
+                                                  const tickline_runtime *runtime, const void *handle) {
+    struct tl_handle *entry =
+        atomic_load_explicit(&handles->buckets[tl_handle_bucket(handle)], memory_order_acquire);
+    while (entry && TL_UNLIKELY(entry->handle != handle || entry->runtime != runtime)) entry = entry->next;
+    return entry;
 }
 
 /* The site of a method or a type, which is described if need be. NULL for no handle, or with no room. */

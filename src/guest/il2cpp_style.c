@@ -1,4 +1,5 @@
 /* Each profiler in IL2CPP's style is one subscriber. */
+#include "guest/copy.h"
 #include "guest/library.h"
 
 #include <errno.h>
@@ -77,7 +78,7 @@ int tickline_il2cpp_install(void *profiler, tickline_il2cpp_shutdown_func *shutd
     struct tl_il2cpp_profiler *added =
         mmap(NULL, sizeof *added, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (added == MAP_FAILED) return -ENOMEM;
-    tl_stay_loaded();
+    tl_copy_stay_loaded();
     added->own = profiler;
     added->shutdown = shutdown;
     added->id = tickline_subscribe(&(tickline_subscriber){.size = sizeof(tickline_subscriber),

@@ -1,17 +1,15 @@
 #include "guest/library.h"
 
-#include "base/syscall.h"
-#include "guest/door.h"
+#include "base/mapping.h"
+#include "guest/copy.h"
 #include "guest/store.h"
+#include "ring/pieces.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <stdlib.h>
-#include <sys/auxv.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
-enum { DEFAULT_MEMORY_LIMIT = 256 << 20, LOCK_WAIT_MS = 1, CHOOSE_EARLY = 101 };
+enum { LOCK_WAIT_MS = 1, CHOOSE_EARLY = 101 };
 
 TL_DEFINE_BEACON();
 
@@ -20,94 +18,150 @@ static uint32_t unstarted = 1;
 const volatile uint32_t *tickline_active_ = &unstarted;
 static uint32_t unstarted_mask;
 const volatile uint32_t *tickline_runtime_mask_ = &unstarted_mask;
-struct tl_library *tl_started_library;
+struct tl_library *tl_started_library, *tl_quick_library;
+struct tl_ring_state *tl_ring_state;
 
-static __thread struct tl_guest_thread own_thread __attribute__((tls_model("initial-exec"))) = {
-    .memory = {.epoch = UINT64_MAX, .rseq_cs = &tl_ring_no_rseq}};
-
-/* With no agent, this copy is the one that writes to the rings. */
-static const struct tl_port *attach(void) {
-    const char *id = secure_getenv(TL_ARENA_VARIABLE);
-    int result = id ? tl_ring_attach((int)strtol(id, NULL, 10)) : -ENOENT;
-    static const char complaint[] = "tickline: this program's libtickline is not the recorder's version\n";
-    if (result == -EPROTO) TL_SYSCALL(write, STDERR_FILENO, (long)complaint, sizeof complaint - 1);
-    return result ? NULL : tl_ring_port();
+static struct tl_port port_of(const struct tl_ring_thread *thread, const _Atomic uint64_t *epoch) {
+    return (struct tl_port){(const char *)thread - (const char *)__builtin_thread_pointer(), epoch};
 }
 
-void tl_stay_loaded(void) {
-    Dl_info own;
-    Dl_info program;
-    if (!dladdr(&tl_beacon, &own) || !dladdr((void *)getauxval(AT_PHDR), &program) ||
-        own.dli_fbase == program.dli_fbase)
-        return;
-    /* Naming it would make the linker warn every static program. */
-    __typeof__(dlopen) *open_library = (__typeof__(dlopen) *)dlsym(RTLD_DEFAULT, "dlopen");
-    if (open_library) open_library(own.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+struct tl_port tl_own_port(const struct tl_library *library) {
+    return port_of(&tl_guest_thread(library)->recorder, &library->ring.process.epoch);
+}
+
+static struct tl_port memory_port(const struct tl_library *library) {
+    return port_of(&tl_guest_thread(library)->memory, &library->forgotten.epoch);
+}
+
+/* With no agent, the library is the one that writes to the rings. */
+static void attach(void) {
+    const char *arena = secure_getenv(TL_ARENA_VARIABLE);
+    static const char complaint[] = "tickline: this program's libtickline is not the recorder's version\n";
+    if (arena && tl_ring_attach_named(arena) == -EPROTO)
+        TL_SYSCALL(write, STDERR_FILENO, (long)complaint, sizeof complaint - 1);
+}
+
+static struct tl_library *map_library(void) {
+    struct tl_library *library = tl_pages_map_plainly(sizeof *library);
+    if (!library) return NULL;
+    tl_pages_unlock(library, sizeof *library);
+    tl_wipe_on_fork(&library->forgotten, sizeof library->forgotten);
+    tl_ring_state = &library->ring;
+    library->room = library->first_room;
+    library->room_left = sizeof library->first_room;
+    if (tl_threads_start(&library->threads) && tl_threads_admit(library)) return library;
+    tl_pages_unmap(library, sizeof *library);
+    return NULL;
 }
 
 static struct tl_library *make_library(const struct tl_beacons *search) {
-    struct tl_library *library = mmap(NULL, sizeof *library, PROT_READ | PROT_WRITE,
-                                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (library == MAP_FAILED) return NULL;
-    tl_wipe_on_fork(&library->forgotten, sizeof library->forgotten);
-    tl_stay_loaded(); /* other copies will use this one's code and thread-local storage */
-    library->thread_offset = (char *)&own_thread - (char *)__builtin_thread_pointer();
-    library->memory =
-        (struct tl_port){library->thread_offset, &library->forgotten.epoch, .write = tl_store_write};
-    library->memory_limit = DEFAULT_MEMORY_LIMIT;
-    if (gettid() == getpid()) library->main_thread = &own_thread;
-    const struct tl_port *recorder = search->recorder ? search->recorder : attach();
-    const struct tl_arena_view *view = recorder ? recorder->arena() : NULL;
-    library->clock = view ? (enum tl_clock)view->arena->clock : tl_clock_choose();
+    struct tl_library *library = map_library();
+    if (!library) return NULL;
+    library->agent = search->recorder;
+    library->agent_port = search->port;
+    library->recorder = library->agent ? library->agent_port : tl_own_port(library);
+    library->memory = memory_port(library);
+    if (gettid() == getpid()) library->main_thread = tl_guest_thread(library);
+    if (!library->agent) attach();
+    const struct tl_arena_view *view = tl_recorder_calls(library)->arena();
+    library->clock = view ? view->clock : tl_clock_choose();
     library->start = tl_clock_calibrate(library->clock);
     library->door.clock = library->clock;
-    library->answer_door = tl_door_answer;
     library->has_stranger = search->has_stranger;
-    if (view) library->recorder = *recorder;
     library->door.active = view ? TL_TO_RECORDER : 0;
     tl_subscribe_capture(library);
     if (library->has_stranger) tl_report_fault(library, TL_FAULT_OTHER_VERSION);
+    if (!library->threads.offset) tl_copy_bequeath(library);
     return library;
 }
 
-/* Constructors run one at a time. Only an event in one that runs before ours comes here too. */
-struct tl_library *tl_library_start(void) {
-    static atomic_flag starting = ATOMIC_FLAG_INIT;
-    if (atomic_flag_test_and_set(&starting)) return tl_started_library;
-    int saved_errno = errno;
-    struct tl_beacons search = tl_beacons_find();
-    struct tl_library *library = search.library ? search.library : make_library(&search);
+/* Only a recorder that has launched the program has adapters in it, so the arena stays. */
+static struct tl_runtime_board *find_board(void) {
+    const struct tl_library *library = tl_library();
+    const struct tl_arena_view *view = library ? tl_recorder_calls(library)->arena() : NULL;
+    return view ? tl_arena_piece(view, TL_PIECE_BOARD) : NULL;
+}
+
+static void adopt(struct tl_library *library) {
+    tl_ring_state = &library->ring;
     /* Other threads reach its fields only through these pointers, which orders their reads. */
     atomic_thread_fence(memory_order_release);
     tl_beacon.library = tl_started_library = library;
-    unstarted = 0;
-    if (library) tl_beacon.door = &library->door;
-    if (library) tickline_active_ = (const volatile uint32_t *)&library->door.active;
-    if (library) tickline_runtime_mask_ = (const volatile uint32_t *)&library->subscribers.mask;
-    errno = saved_errno;
-    return library;
+    if (library->threads.offset) tl_quick_library = library;
+    tl_beacon.door = &library->door;
+    tl_beacon.board = find_board;
+    tickline_active_ = (const volatile uint32_t *)&library->door.active;
+    tickline_runtime_mask_ = (const volatile uint32_t *)&library->subscribers.mask;
 }
 
+/* Constructors run one at a time. Only an event in one that runs before ours comes here too. */
 __attribute__((constructor(CHOOSE_EARLY))) static void start(void) {
-    tl_library();
+    static atomic_flag starting = ATOMIC_FLAG_INIT;
+    if (atomic_flag_test_and_set(&starting)) return;
+    int saved_errno = errno;
+    struct tl_beacons search = tl_beacons_find();
+    struct tl_library *library = search.library ? search.library : tl_copy_inherit();
+    if (!library) library = make_library(&search);
+    if (library) adopt(library);
+    unstarted = 0;
+    errno = saved_errno;
 }
+
+struct tl_library *tl_library_slowly(void) {
+    if (!tl_started_library && unstarted) start();
+    return tl_started_library && tl_threads_admit(tl_started_library) ? tl_started_library : NULL;
+}
+
+/* No mask that the kernel reports, as SIGKILL cannot be blocked. */
+static const uint64_t MASK_UNTOUCHED = UINT64_MAX;
 
 uint64_t tl_library_lock(struct tl_library *library) {
-    uint64_t signals = tl_signals_block();
+    uint64_t signals = tl_library_forbids(library, TL_CALLS_MASK) ? MASK_UNTOUCHED : tl_signals_block();
     while (atomic_exchange(&library->forgotten.lock, 1))
-        tl_futex_wait(&library->forgotten.lock, 1, LOCK_WAIT_MS);
+        if (!tl_library_forbids(library, TL_CALLS_FUTEX))
+            tl_futex_wait(&library->forgotten.lock, 1, LOCK_WAIT_MS);
     return signals;
 }
 
 void tl_library_unlock(struct tl_library *library, uint64_t signals) {
     atomic_store(&library->forgotten.lock, 0);
-    tl_signals_restore(signals);
+    if (signals != MASK_UNTOUCHED) tl_signals_restore(signals);
+}
+
+void *tl_library_map(const struct tl_library *library, size_t size) {
+    void *pages = tl_library_forbids(library, TL_CALLS_MAP) ? NULL : tl_pages_map_plainly(size);
+    if (pages && !tl_library_forbids(library, TL_CALLS_OTHER)) tl_pages_unlock(pages, size);
+    return pages;
+}
+
+void *tl_take_room(struct tl_library *library, size_t size) {
+    size = TL_ROUND_UP(size, sizeof(void *));
+    if (size > library->room_left) {
+        char *more = tl_library_map(library, TL_ROOM_STEP);
+        if (!more) return NULL;
+        library->room = more;
+        library->room_left = TL_ROOM_STEP;
+    }
+    library->room_left -= size;
+    library->room += size;
+    return library->room - size;
+}
+
+static void send_to_recorder(const struct tl_library *library, struct tl_raw_event *event) {
+    struct tl_port port = library->agent ? library->agent_port : tl_own_port(library);
+    if (tl_port_try(&port, event)) return;
+    if (library->visits)
+        tl_door_write(event);
+    else
+        tl_recorder_calls(library)->write_event(event);
 }
 
 __attribute__((noinline)) void tl_send(const struct tl_library *library, unsigned route,
                                        struct tl_raw_event *event) {
-    if (route & TL_TO_RECORDER) event->time = tl_port_write(&library->recorder, event);
-    if (route & TL_TO_MEMORY) tl_port_write(&library->memory, event);
+    if (route & TL_TO_RECORDER) send_to_recorder(library, event);
+    if (!(route & TL_TO_MEMORY)) return;
+    struct tl_port port = memory_port(library);
+    if (!tl_port_try(&port, event)) tl_store_write(event);
 }
 
 void tl_report_fault(const struct tl_library *library, enum tl_fault fault) {

@@ -13,13 +13,12 @@ TL_ALWAYS_INLINE bool is_capture_alone(const struct tl_library *library, uint32_
 /* What the capture would do in the usual case: nobody else listens, the method is known, and there is one
  * place to go, with room. False if it has done nothing. */
 TL_ALWAYS_INLINE bool record_quickly(const tickline_runtime *runtime, const void *method, uint32_t kind) {
-    struct tl_library *library = tl_started_library;
+    struct tl_library *library = tl_quick_library;
     if (TL_UNLIKELY(!is_capture_alone(library, TICKLINE_METHODS))) return false;
     unsigned route = atomic_load_explicit(&library->door.active, memory_order_relaxed);
     if (TL_UNLIKELY(route != TL_TO_RECORDER && route != TL_TO_MEMORY)) return !route;
-    bool found = false;
-    const struct tl_handle *entry = tl_handle_slot(&library->handles, runtime, method, &found);
-    uint32_t number = found ? atomic_load_explicit(&entry->recorded, memory_order_relaxed) : 0;
+    const struct tl_handle *entry = tl_handle_find(&library->handles, runtime, method);
+    uint32_t number = entry ? atomic_load_explicit(&entry->recorded, memory_order_relaxed) : 0;
     if (TL_UNLIKELY(number <= TL_NOT_CHOSEN)) return number;
     return tl_port_put(route == TL_TO_RECORDER ? &library->recorder : &library->memory, TL_TAG(kind, number),
                        TL_METHOD_SP());

@@ -4,7 +4,6 @@
 
 #include "guest/library.h"
 
-/* Its data is the struct tl_library. */
 extern const tickline_subscriber tl_capture_subscriber;
 
 /* A method's span floats, as a zone from tickline_zone_begin does, so any address in our own frames places

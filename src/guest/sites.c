@@ -9,7 +9,8 @@
 /* Names made at run time may take just a part of the table, so that every place in the source finds room. */
 enum {
     MAX_NAMED_SITES = TL_MAX_OWN_SITES / 4 * 3,
-    MAX_NAMED_TEXT = TL_SITE_TEXT_SIZE / 4 * 3,
+    MAX_TEXT = 8 << 20,
+    MAX_NAMED_TEXT = MAX_TEXT / 4 * 3,
     LINE_DIGITS = 10
 };
 
@@ -28,25 +29,22 @@ static struct text text_of(const char *string) {
     return (struct text){string ? string : "", string ? strnlen(string, TICKLINE_MAX_NAME) : 0};
 }
 
-static void *take_room(struct tl_library *library, size_t size, size_t limit) {
+static void *take_text(struct tl_library *library, size_t size, size_t limit) {
     size = TL_ROUND_UP(size, sizeof(void *));
     if (library->text_size + size > limit) return NULL;
     library->text_size += size;
-    return library->text + library->text_size - size;
+    return tl_take_room(library, size);
 }
 
 static const char *keep_text(struct tl_library *library, struct text text, size_t limit) {
-    char *copy = take_room(library, text.size + 1, limit);
+    char *copy = take_text(library, text.size + 1, limit);
     return copy ? memcpy(copy, text.bytes, text.size) : NULL;
 }
 
-/* The slot that holds the site with this key, or the free one where it belongs. */
-static _Atomic uint32_t *slot_for(struct tl_library *library, uint64_t key) {
-    for (uint64_t i = key;; i++) {
-        _Atomic uint32_t *slot = &library->site_slots[i % TL_COUNT(library->site_slots)];
-        uint32_t place = atomic_load(slot);
-        if (!place || library->sites[place - 1].key == key) return slot;
-    }
+static const struct tl_own_site *find_key(const struct tl_library *library, uint64_t key) {
+    const struct tl_own_site *site = library->site_buckets[key % TL_SITE_BUCKETS];
+    while (site && site->key != key) site = site->next;
+    return site;
 }
 
 static struct tl_shared_site shared_form(const struct tl_own_site *site) {
@@ -60,19 +58,19 @@ static struct tl_shared_site shared_form(const struct tl_own_site *site) {
 }
 
 static uint32_t number_site(const struct tl_library *library, const struct tl_own_site *site) {
-    const struct tl_arena_view *view = tl_hold_arena(library);
+    struct tl_arena_hold hold = tl_hold_arena(library);
     /* From the top, as recorders give out the first. */
-    if (!view) return TL_MAX_SITES - 1 - library->site_count;
+    if (!hold.view) return TL_MAX_SITES - 1 - library->site_count;
     struct tl_shared_site shared = shared_form(site);
-    uint32_t number = tl_shared_site_add(view, &shared, site->name, site->file);
-    library->recorder.let_go();
+    uint32_t number = tl_shared_site_add(hold.view, &shared, site->name, site->file);
+    hold.let_go();
     return number;
 }
 
 /* Sites keep their numbers, which open zones and the program's own store still use. */
 void tl_sites_share_all(const struct tl_library *library, const struct tl_arena_view *view) {
     for (uint32_t i = 0; i < library->site_count; i++) {
-        const struct tl_own_site *site = &library->sites[i];
+        const struct tl_own_site *site = tl_site_at(library, i);
         struct tl_shared_site shared = shared_form(site);
         tl_shared_site_put(view, site->number, &shared, site->name, site->file);
         if (site->number != TL_MAX_SITES - 1 - i) tl_shared_sites_reserve(view, site->number);
@@ -81,19 +79,24 @@ void tl_sites_share_all(const struct tl_library *library, const struct tl_arena_
 
 static const struct tl_own_site *add_site(struct tl_library *library, const struct tl_own_site *model,
                                           struct text name, struct text file) {
-    _Atomic uint32_t *slot = slot_for(library, model->key);
-    if (*slot) return &library->sites[*slot - 1];
+    const struct tl_own_site *found = find_key(library, model->key);
+    if (found) return found;
     if (library->site_count >= (model->parent ? MAX_NAMED_SITES : TL_MAX_OWN_SITES)) return NULL;
-    struct tl_own_site *site = &library->sites[library->site_count];
+    struct tl_own_site **slab = &library->site_slabs[library->site_count / TL_SITES_IN_SLAB];
+    if (!*slab) *slab = tl_take_room(library, TL_SITES_IN_SLAB * sizeof **slab);
+    if (!*slab) return NULL;
+    struct tl_own_site *site = tl_site_at(library, library->site_count);
     *site = *model;
-    site->name = keep_text(library, name, model->parent ? MAX_NAMED_TEXT : TL_SITE_TEXT_SIZE);
-    site->file = model->parent ? model->parent->file : keep_text(library, file, TL_SITE_TEXT_SIZE);
+    site->name = keep_text(library, name, model->parent ? MAX_NAMED_TEXT : MAX_TEXT);
+    site->file = model->parent ? model->parent->file : keep_text(library, file, MAX_TEXT);
     if (!site->name || !site->file) return NULL;
     for (const struct tl_status_rule *rule = library->rules; rule; rule = rule->earlier)
         if (strcmp(rule->name, site->name) == 0) site->status = rule->status;
     site->number = number_site(library, site);
     if (!site->number) return NULL;
-    *slot = ++library->site_count;
+    site->index = library->site_count++;
+    site->next = library->site_buckets[site->key % TL_SITE_BUCKETS];
+    library->site_buckets[site->key % TL_SITE_BUCKETS] = site;
     return site;
 }
 
@@ -102,9 +105,8 @@ static const struct tl_own_site *intern(struct tl_library *library, struct tl_ow
     uint64_t identity[] = {model->line, model->kind, (uintptr_t)model->parent, name.size};
     model->key = tl_hash_bytes(tl_hash_bytes(0, identity, sizeof identity), name.bytes, name.size);
     if (file.size) model->key = tl_hash_bytes(model->key, file.bytes, file.size);
-    uint32_t place = atomic_load(slot_for(library, model->key));
-    if (place) return &library->sites[place - 1];
-    const struct tl_own_site *site = NULL;
+    const struct tl_own_site *site = find_key(library, model->key);
+    if (site) return site;
     tl_routes(library); /* so that forks which are yet to answer a knock agree on their sites */
     if (!model->parent || library->site_count < MAX_NAMED_SITES) {
         uint64_t signals = tl_library_lock(library);
@@ -155,13 +157,13 @@ const struct tl_own_site *tl_site_find(struct tl_library *library, tickline_site
 int tickline_site_register(tickline_site *site) {
     struct tl_library *library = tl_library();
     const struct tl_own_site *own = library ? find_place(library, site) : NULL;
-    return own ? (int)(own - library->sites) : -ENOSPC;
+    return own ? (int)own->index : -ENOSPC;
 }
 
 bool tickline_site_describe(uint32_t number, tickline_site_info *info) {
     const struct tl_library *library = tl_library();
     if (!library || number >= library->site_count || info->size < sizeof info->size) return false;
-    const struct tl_own_site *site = &library->sites[number];
+    const struct tl_own_site *site = tl_site_at(library, number);
     tickline_site_info whole = {info->size,
                                 site->name,
                                 site->file,
@@ -169,7 +171,7 @@ bool tickline_site_describe(uint32_t number, tickline_site_info *info) {
                                 site->colour,
                                 site->kind,
                                 (site->parent ? site->parent : site)->status,
-                                site->parent ? (int32_t)(site->parent - library->sites) : -1};
+                                site->parent ? (int32_t)site->parent->index : -1};
     memcpy(info, &whole, TL_MIN(info->size, sizeof whole));
     return true;
 }
@@ -182,15 +184,15 @@ static bool is_status(tickline_status status) {
 int tickline_site_set_status(uint32_t number, tickline_status status) {
     struct tl_library *library = tl_library();
     if (!library || number >= library->site_count || !is_status(status)) return -EINVAL;
-    const struct tl_own_site *parent = library->sites[number].parent;
-    library->sites[parent ? parent - library->sites : number].status = (uint8_t)status;
+    const struct tl_own_site *parent = tl_site_at(library, number)->parent;
+    tl_site_at(library, parent ? parent->index : number)->status = (uint8_t)status;
     return 0;
 }
 
 static struct tl_status_rule *rule_for(struct tl_library *library, struct text name) {
     for (struct tl_status_rule *rule = library->rules; rule; rule = rule->earlier)
         if (strncmp(rule->name, name.bytes, TICKLINE_MAX_NAME) == 0) return rule;
-    struct tl_status_rule *rule = take_room(library, sizeof *rule + name.size + 1, MAX_NAMED_TEXT);
+    struct tl_status_rule *rule = take_text(library, sizeof *rule + name.size + 1, MAX_NAMED_TEXT);
     if (!rule) return NULL;
     memcpy(rule->name, name.bytes, name.size);
     rule->earlier = library->rules;
@@ -205,7 +207,8 @@ int tickline_set_status(const char *name, tickline_status status) {
     struct tl_status_rule *rule = rule_for(library, text_of(name));
     if (rule) rule->status = (uint8_t)status;
     for (uint32_t i = 0; rule && i < library->site_count; i++)
-        if (strcmp(library->sites[i].name, rule->name) == 0) library->sites[i].status = (uint8_t)status;
+        if (strcmp(tl_site_at(library, i)->name, rule->name) == 0)
+            tl_site_at(library, i)->status = (uint8_t)status;
     tl_library_unlock(library, signals);
     return rule ? 0 : -ENOSPC;
 }

@@ -1,6 +1,6 @@
 #include "guest/store.h"
 
-#include "base/syscall.h"
+#include "base/mapping.h"
 #include "ring/claim.h"
 
 #include <errno.h>
@@ -8,7 +8,13 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 
-enum { LEAST_MEMORY = 1 << 20, MAX_PROBES = 64 };
+enum {
+    CHUNK_SIZE = TL_BLOCKS_IN_CHUNK * TL_BLOCK_SIZE,
+    LEAST_MEMORY = 1 << 20,
+    DEFAULT_MEMORY = 256 << 20,
+    DEFAULT_SHARE = 8, /* of a limited address space */
+    MAX_PROBES = 64,
+};
 
 static struct tl_block *own_block(const struct tl_library *library) {
     const struct tl_ring_thread *thread = &tl_guest_thread(library)->memory;
@@ -21,10 +27,21 @@ static bool is_in_use(const struct tl_block *block) {
     return TL_SYSCALL(tgkill, TL_SYSCALL(getpid, 0), block->tid, 0) != -ESRCH;
 }
 
-static struct tl_block *oldest_block(const struct tl_library *library) {
-    struct tl_store *store = library->store;
+static void map_chunk(struct tl_library *library) {
+    size_t most = library->memory_limit / TL_BLOCK_SIZE;
+    struct tl_block *chunk = library->mapped_blocks < most ? tl_library_map(library, CHUNK_SIZE) : NULL;
+    if (!chunk) return;
+    tl_wipe_on_fork(chunk, CHUNK_SIZE);
+    TL_SYSCALL(madvise, (long)chunk, CHUNK_SIZE, MADV_DONTDUMP);
+    library->chunks[library->mapped_blocks / TL_BLOCKS_IN_CHUNK] = chunk;
+    library->mapped_blocks = TL_MIN(library->mapped_blocks + TL_BLOCKS_IN_CHUNK, most);
+}
+
+static struct tl_block *oldest_block(struct tl_library *library) {
+    struct tl_store *store = &library->forgotten.store;
     for (int probes = 0; probes < MAX_PROBES; probes++) {
-        struct tl_block *block = &store->blocks[store->next_block++ % tl_store_blocks(library)];
+        if (store->next_block == library->mapped_blocks) map_chunk(library);
+        struct tl_block *block = tl_store_block(library, store->next_block++ % library->mapped_blocks);
         if (is_in_use(block)) continue;
         if (!block->closed_at || block->closed_at > store->cleared_at)
             store->dropped += block->ring.head / TL_SLOT_SIZE;
@@ -39,7 +56,7 @@ static void name_block(struct tl_block *block, const struct tl_guest_thread *thr
 }
 
 static void take_block(struct tl_library *library) {
-    struct tl_store *store = library->store;
+    struct tl_store *store = &library->forgotten.store;
     struct tl_guest_thread *thread = tl_guest_thread(library);
     if (!library->forgotten.epoch) library->forgotten.epoch = ++library->epochs;
     struct tl_block *last = own_block(library);
@@ -52,7 +69,7 @@ static void take_block(struct tl_library *library) {
     thread->memory.ring = block ? &block->ring : NULL;
     if (!block) return;
     /* One call is cheaper than a fault for each page. */
-    if (store->next_block <= tl_store_blocks(library))
+    if (store->next_block <= library->mapped_blocks)
         TL_SYSCALL(madvise, (long)block, sizeof *block, MADV_POPULATE_WRITE);
     block->sequence = 0;
     /* A dump that sees any of what follows sees the 0 too. Pairs with the fence in write_block. */
@@ -81,12 +98,12 @@ void tl_store_write(const struct tl_raw_event *event) {
     if (block)
         tl_ring_put(&block->ring, event, event->time ? event->time : tl_clock_read(library->clock));
     else
-        library->store->dropped++;
+        library->forgotten.store.dropped++;
     tl_library_unlock(library, signals);
 }
 
 void tl_store_rename(struct tl_library *library) {
-    if (!library->store) return;
+    if (!library->mapped_blocks) return;
     uint64_t signals = tl_library_lock(library);
     struct tl_block *block = own_block(library);
     if (block) name_block(block, tl_guest_thread(library));
@@ -94,20 +111,20 @@ void tl_store_rename(struct tl_library *library) {
 }
 
 static void map_store(struct tl_library *library) {
-    long size = (long)library->memory_limit;
-    long store =
-        TL_SYSCALL(mmap, 0, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (tl_syscall_failed(store)) return;
-    tl_wipe_on_fork((void *)store, (size_t)size);
-    TL_SYSCALL(madvise, store, size, MADV_DONTDUMP);
-    library->store = (struct tl_store *)store;
+    if (!library->memory_limit)
+        library->memory_limit =
+            TL_MAX(TL_MIN(DEFAULT_MEMORY, tl_address_space_limit() / DEFAULT_SHARE), LEAST_MEMORY);
+    size_t size = (library->memory_limit / CHUNK_SIZE + 1) * sizeof(void *);
+    library->chunks = (struct tl_block **)tl_library_map(library, size);
+    if (library->chunks) map_chunk(library);
+    if (library->chunks && !library->mapped_blocks) tl_pages_unmap((void *)library->chunks, size);
 }
 
 static void note_switch(struct tl_library *library, bool enabled) {
     uint64_t now = tl_clock_read(library->clock);
     if (!enabled)
         library->kept_until = now;
-    else if (library->kept_until <= library->store->cleared_at)
+    else if (library->kept_until <= library->forgotten.store.cleared_at)
         library->kept_from = now;
 }
 
@@ -115,9 +132,10 @@ void tickline_set_enabled(bool enabled) {
     struct tl_library *library = tl_library();
     if (!library) return;
     uint64_t signals = tl_library_lock(library);
-    if (enabled && !library->store) map_store(library);
-    if (library->store && enabled != !!(library->door.active & TL_TO_MEMORY)) note_switch(library, enabled);
-    if (enabled && library->store)
+    if (enabled && !library->mapped_blocks) map_store(library);
+    if (library->mapped_blocks && enabled != !!(library->door.active & TL_TO_MEMORY))
+        note_switch(library, enabled);
+    if (enabled && library->mapped_blocks)
         library->door.active |= TL_TO_MEMORY;
     else
         library->door.active &= ~(uint32_t)TL_TO_MEMORY;
@@ -139,7 +157,7 @@ int tickline_set_memory_limit(size_t bytes) {
     if (bytes < LEAST_MEMORY) return -EINVAL;
     if (!library) return -ENOMEM;
     uint64_t signals = tl_library_lock(library);
-    int result = library->store ? -EBUSY : 0;
+    int result = library->mapped_blocks ? -EBUSY : 0;
     if (!result) library->memory_limit = bytes;
     tl_library_unlock(library, signals);
     return result;
@@ -147,9 +165,9 @@ int tickline_set_memory_limit(size_t bytes) {
 
 void tickline_clear(void) {
     struct tl_library *library = tl_library();
-    if (!library || !library->store) return;
+    if (!library || !library->mapped_blocks) return;
     uint64_t signals = tl_library_lock(library);
-    library->store->cleared_at = tl_clock_read(library->clock);
-    library->store->dropped = 0;
+    library->forgotten.store.cleared_at = tl_clock_read(library->clock);
+    library->forgotten.store.dropped = 0;
     tl_library_unlock(library, signals);
 }

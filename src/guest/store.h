@@ -1,11 +1,12 @@
 /* The events that a program keeps in its own memory: raw slots, in blocks that each belong to one thread.
- * When all blocks are full, the oldest is used again. A forked child starts with none. */
+ * Blocks are mapped a chunk at a time. When all are full and no more may be mapped, the oldest is used again.
+ * A forked child starts with none. */
 #ifndef TL_GUEST_STORE_H
 #define TL_GUEST_STORE_H
 
 #include "guest/library.h"
 
-enum { TL_BLOCK_SIZE = 32768, TL_BLOCK_HEADER_SIZE = 512 };
+enum { TL_BLOCK_SIZE = 32768, TL_BLOCK_HEADER_SIZE = 512, TL_BLOCKS_IN_CHUNK = 32 };
 
 struct tl_block {
     struct tl_ring ring; /* just its head, limit, mask and slots; it never wraps */
@@ -21,17 +22,9 @@ struct tl_block {
 
 _Static_assert(sizeof(struct tl_block) == TL_BLOCK_SIZE, "the header has outgrown its room");
 
-struct tl_store {
-    uint64_t last_sequence;
-    size_t next_block;
-    uint32_t last_serial;
-    uint64_t dropped;    /* slots, since the last clearing */
-    uint64_t cleared_at; /* on the clock */
-    alignas(4096) struct tl_block blocks[];
-};
-
-static inline size_t tl_store_blocks(const struct tl_library *library) {
-    return (library->memory_limit - sizeof(struct tl_store)) / TL_BLOCK_SIZE;
+/* Below the library's `mapped_blocks`. */
+static inline struct tl_block *tl_store_block(const struct tl_library *library, size_t index) {
+    return &library->chunks[index / TL_BLOCKS_IN_CHUNK][index % TL_BLOCKS_IN_CHUNK];
 }
 
 /* The slow way of the memory's port. */

@@ -19,8 +19,6 @@ static void combine_masks(struct tl_subscribers *list) {
 void tl_subscribe_capture(struct tl_library *library) {
     struct tl_subscribers *list = &library->subscribers;
     if (!list->first) {
-        list->capture.calls = tl_capture_subscriber;
-        list->capture.calls.data = library;
         list->capture.id = ++list->last_id;
         list->first = &list->capture;
     }
@@ -59,7 +57,7 @@ const tickline_subscriber *tl_next_subscriber(struct tl_subscriber_walk *walk) {
             tl_guest_thread(library)->callbacks++;
             walk->served = id;
             walk->held = node;
-            return &node->calls;
+            return node == &list->capture ? &tl_capture_subscriber : &node->calls;
         } else {
             node = node->next;
         }

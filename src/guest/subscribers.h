@@ -29,7 +29,7 @@ struct tl_subscribers {
     _Atomic uint64_t reuses;
     struct tl_subscription *spares;
     int last_id;
-    struct tl_subscription capture; /* the first, which never leaves */
+    struct tl_subscription capture; /* the first, which never leaves; each copy has its own `calls` for it */
 };
 
 struct tl_subscriber_walk {

@@ -15,7 +15,7 @@ TL_ALWAYS_INLINE bool put_edge(const struct tl_library *library, unsigned route,
 /* Apart, since no hook can watch a function with an rseq section return, as a tail call to one would need. */
 static __attribute__((noinline)) void send_edge(const struct tl_library *library, unsigned route,
                                                 uint32_t tag, uint64_t sp) {
-    if (!put_edge(library, route, tag, sp))
+    if (!tl_quick_library || !put_edge(library, route, tag, sp))
         tl_send(library, route, &(struct tl_raw_event){.tag = tag, .sp = sp});
 }
 
@@ -24,8 +24,9 @@ TL_ALWAYS_INLINE void begin(struct tl_routed routed, uint32_t kind, uint64_t sp)
     send_edge(routed.library, routed.route, TL_TAG(kind, routed.site), sp);
 }
 
-static __attribute__((noinline)) void end(const struct tl_library *library, unsigned route, uint32_t tag,
-                                          uint64_t sp) {
+static __attribute__((noinline)) void end(unsigned route, uint32_t tag, uint64_t sp) {
+    const struct tl_library *library = tl_library();
+    if (!library) return;
     send_edge(library, route, tag, sp);
     /* A coroutine may have taken the zone to another thread. */
     if (TL_UNLIKELY(route & TL_SUPPRESSES) && tl_guest_thread(library)->suppressors)
@@ -49,7 +50,7 @@ static __attribute__((noinline)) uint64_t enter(tickline_site *site, const char 
 
 /* The slow way for an edge of a scope that suppresses nothing. Returns the scope. */
 static __attribute__((noinline, cold)) uint64_t send_scope(uint64_t sp, uint32_t tag, unsigned route) {
-    send_edge(tl_started_library, route, tag, sp);
+    send_edge(tl_quick_library, route, tag, sp);
     return sp - BETWEEN_CALLS + route;
 }
 
@@ -61,11 +62,11 @@ TL_ALWAYS_INLINE uint64_t put_scope(const struct tl_library *library, unsigned r
 }
 
 uint64_t tickline_scope_enter(tickline_site *site, const char *name, const void *frame_address) {
-    const struct tl_library *library = tl_started_library;
+    const struct tl_library *library = tl_quick_library;
     const struct tl_own_site *own = __atomic_load_n(&site->state, __ATOMIC_ACQUIRE);
     if (TL_LIKELY(library) && TL_LIKELY(name == site->name) && TL_LIKELY(own) &&
         TL_LIKELY(atomic_load_explicit(&own->status, memory_order_relaxed) == TICKLINE_ON) &&
-        TL_LIKELY(name) && TL_LIKELY(!tl_guest_thread(library)->suppressors)) {
+        TL_LIKELY(name) && TL_LIKELY(!tl_quick_thread(library)->suppressors)) {
         unsigned route = atomic_load_explicit(&library->door.active, memory_order_relaxed);
         uint32_t tag = TL_TAG(TL_EVENT_ENTER, own->number);
         if (TL_LIKELY(route == TL_TO_RECORDER))
@@ -82,12 +83,13 @@ void tickline_scope_leave(uint64_t scope) {
     uint32_t tag = TL_TAG(TL_EVENT_LEAVE, (uint32_t)(scope >> SCOPE_SITE_SHIFT));
     unsigned route = scope & TL_ROUTE_BITS;
     uint64_t sp = scope - route + BETWEEN_CALLS;
-    if (TL_LIKELY(route == TL_TO_RECORDER))
-        put_scope(tl_started_library, TL_TO_RECORDER, tag, sp);
-    else if (route == TL_TO_MEMORY)
-        put_scope(tl_started_library, TL_TO_MEMORY, tag, sp);
+    const struct tl_library *library = tl_quick_library;
+    if (TL_LIKELY(route == TL_TO_RECORDER && library))
+        put_scope(library, TL_TO_RECORDER, tag, sp);
+    else if (route == TL_TO_MEMORY && library)
+        put_scope(library, TL_TO_MEMORY, tag, sp);
     else
-        end(tl_started_library, route, tag, sp);
+        end(route, tag, sp);
 }
 
 static unsigned route_at(const struct tl_guest_thread *thread, uint32_t depth) {
@@ -125,7 +127,7 @@ void tickline_zone_end(void) {
     unsigned route = route_at(thread, thread->depth - 1);
     atomic_signal_fence(memory_order_seq_cst);
     thread->depth--;
-    if (route) end(library, route, TL_TAG(TL_EVENT_CLOSE, 0), 0);
+    if (route) end(route, TL_TAG(TL_EVENT_CLOSE, 0), 0);
 }
 
 void tickline_zone_between(tickline_site *site, const char *name, uint64_t start, uint64_t end) {
@@ -153,8 +155,9 @@ void tickline_task_begin(tickline_task *task, tickline_site *site, const char *n
 void tickline_task_end(tickline_task *task) {
     const struct tl_library *library = tl_library();
     uint64_t token = task ? __atomic_exchange_n(&task->token, 0, __ATOMIC_RELAXED) : 0;
+    if (!library) return;
     if (!(token & TASK_BEGUN)) {
-        if (library) tl_report_fault(library, TL_FAULT_END_WITHOUT_BEGIN);
+        tl_report_fault(library, TL_FAULT_END_WITHOUT_BEGIN);
         return;
     }
     uint32_t tag = TL_TAG(TL_RECORD_TASK_END, (uint32_t)(token >> SCOPE_SITE_SHIFT));

@@ -1,3 +1,4 @@
+#include "guest/copy.h"
 #include "guest/library.h"
 #include "listen/server.h"
 
@@ -124,9 +125,6 @@ static void unlock(struct caller_state state) {
 }
 
 int tickline_listen_start(const char *address, uint16_t port) {
-    int saved = errno;
-    tl_stay_loaded(); /* before our lock, which a constructor may want while it holds the loader's */
-    errno = saved;
     struct caller_state state = lock();
     int result = start(address, port);
     unlock(state);
@@ -137,6 +135,11 @@ void tickline_listen_stop(void) {
     struct caller_state state = lock();
     stop();
     unlock(state);
+}
+
+/* The thread runs this copy's code. */
+__attribute__((destructor)) static void stop_with_plugin(void) {
+    if (listener.has_thread && !tl_copy_is_permanent()) tickline_listen_stop();
 }
 
 uint16_t tickline_listen_port(void) {

@@ -174,7 +174,7 @@ static void remove_ring(struct tl_collector *collector, struct thread *thread,
                         const struct tl_ring_reader *reader) {
     if (collector->distrusts_arena) return;
     lose_dropped(collector, &thread->scribed, TL_LOSS_RING_FULL, atomic_load(&reader->ring->lost));
-    size_t index = (size_t)(reader->ring - collector->options.view->arena->rings);
+    size_t index = reader->index;
     collector->open_rings[index / 64] &= ~(1ULL << index % 64);
     if (thread->died) tl_ring_close(reader);
 }

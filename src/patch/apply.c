@@ -1,8 +1,8 @@
 #include "patch/apply.h"
 
 #include "base/compiler.h"
+#include "base/mapping.h"
 #include "base/search.h"
-#include "base/syscall.h"
 #include "patch/code.h"
 
 #include <errno.h>
@@ -80,6 +80,7 @@ int tl_patch_prepare(const struct tl_plan *plan, uintptr_t bias, void (*const ro
     uint8_t *start = map_near(page_of(bias + near.address),
                               TL_ROUND_UP(bias + near.address + near.size, tl_code_page_size()), size);
     if (!start) return -ENOMEM;
+    tl_pages_unlock(start, size);
     *area = (struct tl_area){start,
                              size,
                              plan->eh_frame_hdr_offset,

@@ -1,14 +1,10 @@
 #include "patch/bare.h"
 
-#include "base/syscall.h"
-
 #ifdef __aarch64__
 #include "patch/aarch64/bytes.h"
 #else
 #include "patch/x86_64/bytes.h"
 #endif
-
-#include <sys/mman.h>
 
 /* The compiler calls these two by their usual names. */
 void *tl_copy(void *to, const void *from, size_t size) __asm__("memcpy");
@@ -22,6 +18,15 @@ void *tl_copy(void *to, const void *from, size_t size) {
 void *tl_fill(void *to, int byte, size_t size) {
     tl_fill_bytes(to, byte, size);
     return to;
+}
+
+int tl_compare(const void *left, const void *right, size_t size) __asm__("memcmp");
+
+int tl_compare(const void *left, const void *right, size_t size) {
+    const unsigned char *one = left, *other = right;
+    for (size_t i = 0; i < size; i++)
+        if (one[i] != other[i]) return one[i] - other[i];
+    return 0;
 }
 
 size_t tl_length_within(const char *text, size_t limit) __asm__("strnlen");
@@ -48,13 +53,4 @@ char *tl_append(char *to, const char *text) {
     size_t length = tl_length(text);
     tl_copy(to, text, length + 1);
     return to + length;
-}
-
-void *tl_pages_map(size_t size) {
-    long result = TL_SYSCALL(mmap, 0, (long)size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    return tl_syscall_failed(result) ? NULL : (void *)result;
-}
-
-void tl_pages_unmap(void *pages, size_t size) {
-    TL_SYSCALL(munmap, (long)pages, (long)size);
 }

@@ -3,6 +3,8 @@
 #ifndef TL_PATCH_BARE_H
 #define TL_PATCH_BARE_H
 
+#include "base/mapping.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -11,9 +13,5 @@ size_t tl_length(const char *text);
 const char *tl_after(const char *text, const char *prefix);
 /* Returns the end of the copy, where its NUL is. */
 char *tl_append(char *to, const char *text);
-
-/* Zeroed pages, or NULL. */
-void *tl_pages_map(size_t size);
-void tl_pages_unmap(void *pages, size_t size);
 
 #endif

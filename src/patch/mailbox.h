@@ -21,10 +21,6 @@ struct tl_mailbox {
     uint8_t bytes[TL_MAIL_CAPACITY];
 };
 
-static inline struct tl_mailbox *tl_mailbox(const struct tl_arena_view *view, uint32_t index) {
-    return (struct tl_mailbox *)((uint8_t *)view->arena + tl_arena_offset(view, TL_SIZE_CLASSES)) + index;
-}
-
 static inline enum tl_mail_state tl_mail_state(uint32_t turn) {
     return (enum tl_mail_state)(turn % TL_MAIL_STATES);
 }

@@ -20,7 +20,9 @@
 #define TL_FIRST_WRAP 64
 
 #ifndef __ASSEMBLER__
+#include <stdbool.h>
 #include <stdint.h>
+#include <sys/syscall.h>
 
 /* What stubs call, with an event's tag. Each keeps every register and flag. */
 enum tl_routine {
@@ -54,6 +56,9 @@ enum tl_callout {
     TL_CALLOUT_FEXECVE,
     TL_CALLOUT_PRCTL,
     TL_CALLOUT_SYSCALL,
+    TL_CALLOUT_MLOCKALL,
+    TL_CALLOUT_INLINE_SECCOMP, /* the function may make that system call by itself */
+    TL_CALLOUT_INLINE_SET_TSC,
     TL_CALLOUT_THREAD_BEGIN,
     TL_CALLOUT_THREAD_END,
     TL_CALLOUT_SIGALTSTACK,
@@ -62,6 +67,7 @@ enum tl_callout {
     TL_CALLOUT_MMAP = TL_FIRST_WRAP,
     TL_CALLOUT_MUNMAP,
     TL_CALLOUT_MREMAP,
+    TL_CALLOUT_PKEY_MPROTECT,
     TL_CALLOUT_CHANGE_PAGES, /* any other call that may make memory unreadable */
     /* An allocator's functions, by the shape of their arguments. */
     TL_CALLOUT_MALLOC,
@@ -77,6 +83,12 @@ enum tl_callout {
 
 /* The sets of wraps that a recording may ask for. */
 enum { TL_WRAP_HEAP = 1, TL_WRAP_IO = 2, TL_WRAP_PAGES = 4 };
+
+/* The system calls that TL_WRAP_PAGES is about. */
+static inline bool tl_call_changes_pages(long number) {
+    return number == SYS_mmap || number == SYS_munmap || number == SYS_mremap || number == SYS_mprotect ||
+           number == SYS_pkey_mprotect || number == SYS_madvise || number == SYS_brk || number == SYS_shmdt;
+}
 
 struct tl_plan {
     uint64_t low, high; /* the module's extent, all of which stubs must reach */

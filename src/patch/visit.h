@@ -49,6 +49,8 @@ struct tl_visit {
     uint32_t area_count;
     uint32_t has_writable_code; /* some module has, as the step begins */
 
+    char arena_value[TL_ARENA_VALUE_SIZE]; /* of TL_ARENA_VARIABLE; empty unless the agent is to follow an
+                                              exec */
     int32_t arena_id;
     uint32_t room_size;  /* of the agent's thread-local storage */
     int64_t room_offset; /* from the thread pointer, as are the next two */

@@ -63,6 +63,12 @@ bool tl_decode(const struct tl_module *module, uint64_t address, uint64_t end,
 /* The GOT slot that a PLT entry at `address` jumps through; 0 if there is none. */
 uint64_t tl_plt_slot(const struct tl_module *module, uint64_t address);
 
+/* The registers of a system call's number and of its first argument. */
+enum tl_call_part { TL_NO_CALL_PART, TL_CALL_NUMBER, TL_CALL_OPTION };
+
+/* Which of them the code begins by loading a constant into. */
+enum tl_call_part tl_call_part(const uint8_t *code, size_t size, uint32_t *value);
+
 /* Whether the loader maps its code so that indirect branches must find landing pads. */
 bool tl_guards_branches(const struct tl_module *module);
 

@@ -73,6 +73,7 @@ static const struct support {
     {"execveat", TL_CALLOUT_EXECVEAT, false},
     {"fexecve", TL_CALLOUT_FEXECVE, false},
     {"prctl", TL_CALLOUT_PRCTL, false},
+    {"mlockall", TL_CALLOUT_MLOCKALL, false},
     {"syscall", TL_CALLOUT_SYSCALL, false},
     {TL_SWAP_CALLS_SETCONTEXT ? "setcontext" : "swapcontext", TL_CALLOUT_NONE, false},
     {"setcontext", TL_CALLOUT_NONE, false},

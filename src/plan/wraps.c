@@ -18,12 +18,10 @@ static const struct system_wrap {
     {"munmap", TL_WRAP_HEAP | TL_WRAP_PAGES, TL_CALLOUT_MUNMAP},
     {"mremap", TL_WRAP_HEAP | TL_WRAP_PAGES, TL_CALLOUT_MREMAP},
     {"mprotect", TL_WRAP_PAGES, TL_CALLOUT_CHANGE_PAGES},
-    {"pkey_mprotect", TL_WRAP_PAGES, TL_CALLOUT_CHANGE_PAGES},
+    {"pkey_mprotect", TL_WRAP_PAGES, TL_CALLOUT_PKEY_MPROTECT},
     {"madvise", TL_WRAP_PAGES, TL_CALLOUT_CHANGE_PAGES},
     {"brk", TL_WRAP_PAGES, TL_CALLOUT_CHANGE_PAGES},
     {"shmdt", TL_WRAP_PAGES, TL_CALLOUT_CHANGE_PAGES},
-    {"ftruncate", TL_WRAP_PAGES, TL_CALLOUT_CHANGE_PAGES},
-    {"truncate", TL_WRAP_PAGES, TL_CALLOUT_CHANGE_PAGES},
 };
 
 static void wish_wrap(struct tl_wish_list *list, uint32_t function, enum tl_callout callout) {

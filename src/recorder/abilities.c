@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "recorder/perf_access.h"
 #include "recorder/proc.h"
+#include "recorder/sandbox.h"
 #include "ring/reader.h"
 
 #include <errno.h>
@@ -14,7 +15,6 @@
 #include <sys/ptrace.h>
 #include <sys/rseq.h>
 #include <sys/syscall.h>
-#include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -29,8 +29,11 @@ static struct tl_finding no(const char *detail, const char *advice) {
 static struct tl_finding try_shared_memory(void) {
     struct tl_arena_view view;
     struct tl_error error;
-    int id = 0;
-    if (tl_arena_create(TL_CLOCK_MONOTONIC, false, &view, &id, &error))
+    if (tl_sandbox_kills(TL_FOR_GUESTS))
+        return (struct tl_finding){
+            false, tl_strdup("there can be no hooks or zones"),
+            tl_format("allow %s in the seccomp filter", tl_sandbox_kills(TL_FOR_GUESTS))};
+    if (tl_arena_create(TL_CLOCK_MONOTONIC, false, &view, &error))
         return no(error.message, "raise kernel.shmmax, kernel.shmall, kernel.shmmni or ulimit -v");
     tl_arena_destroy(&view);
     return yes("events outlive a crash of the program");
@@ -64,11 +67,12 @@ static struct tl_finding try_timers(void) {
     timer_t timer;
     char from = 0;
     char to = 0;
-    if (timer_create(CLOCK_THREAD_CPUTIME_ID, &(struct sigevent){.sigev_notify = SIGEV_NONE}, &timer))
+    if (tl_sandbox_kills(TL_FOR_TIMERS) ||
+        timer_create(CLOCK_THREAD_CPUTIME_ID, &(struct sigevent){.sigev_notify = SIGEV_NONE}, &timer))
         return no("no CPU timer can be made",
                   "raise ulimit -i, and allow timer_create in the seccomp filter");
     timer_delete(timer);
-    if (process_vm_readv(getpid(), &(struct iovec){&to, 1}, 1, &(struct iovec){&from, 1}, 1, 0) != 1)
+    if (tl_proc_copy((uint32_t)getpid(), (uintptr_t)&from, &to, 1) != 1)
         return no("samples by timer have no callers", "allow process_vm_readv in the seccomp filter");
     return yes("they sample dynamic programs where perf events are refused");
 }
@@ -127,7 +131,7 @@ static struct tl_finding try_blocked_stacks(void) {
     char text[256] = "";
     pid_t sleeper = start_sleeper();
     bool works = tl_proc_read(NULL, text, sizeof text, "/proc/%d/syscall", sleeper) &&
-                 process_vm_readv(sleeper, &(struct iovec){text, 1}, 1, &(struct iovec){text, 1}, 1, 0) == 1;
+                 tl_proc_copy((uint32_t)sleeper, (uintptr_t)text, text, 1) == 1;
     end_sleeper(sleeper);
     return works ? yes("a waiting thread's stack is read without waking it")
                  : no_tracing("waits have no stacks", 1);
@@ -137,7 +141,7 @@ static struct tl_finding try_blocked_stacks(void) {
 static struct tl_finding try_attaching(void) {
     pid_t sleeper = start_sleeper();
     pid_t tracer = fork();
-    if (!tracer) _exit(ptrace(PTRACE_SEIZE, sleeper, NULL, NULL) != 0);
+    if (!tracer) _exit(tl_sandbox_kills(TL_FOR_TRACING) || ptrace(PTRACE_SEIZE, sleeper, NULL, NULL) != 0);
     int status = 1;
     if (tracer > 0) waitpid(tracer, &status, 0);
     end_sleeper(sleeper);
@@ -152,7 +156,7 @@ static struct tl_finding try_locked_memory(void) {
                                          .type = PERF_TYPE_SOFTWARE,
                                          .config = PERF_COUNT_SW_DUMMY,
                                          .exclude_kernel = 1};
-    int fd = (int)syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    int fd = tl_perf_event_open(&attributes, 0, -1);
     if (fd < 0) return yes("none is needed without perf events");
     size_t wanted = WANTED_PER_CPU;
     while (wanted < (size_t)sysconf(_SC_NPROCESSORS_ONLN) * WANTED_PER_CPU) wanted *= 2;

@@ -4,6 +4,7 @@
 #include "base/compiler.h"
 #include "base/map.h"
 #include "recorder/metadata.h"
+#include "ring/reader.h"
 
 #include <stdlib.h>
 
@@ -24,7 +25,7 @@ struct tally {
 };
 
 struct tl_budget {
-    struct tl_arena *arena;
+    const struct tl_arena_view *view;
     double share, event_ns, credit_ns;
     enum tl_clock clock;
     struct tl_clock_point start;
@@ -41,7 +42,7 @@ struct tl_budget {
 struct tl_budget *tl_budget_new(const struct tl_arena_view *view, enum tl_clock clock, double percent) {
     struct tl_budget *budget = TL_NEW(struct tl_budget);
     *budget =
-        (struct tl_budget){.arena = view->arena,
+        (struct tl_budget){.view = view,
                            .share = percent / (100 + percent),
                            .event_ns = EVENT_COST_IN_CLOCK_READS * (double)tl_event_cost_ps(clock) / 1000,
                            .credit_ns = MOST_CREDIT_NS,
@@ -88,17 +89,19 @@ static int by_falling_events(const void *left, const void *right) {
 static void give_up_busiest(struct tl_budget *budget, double allowed,
                             void (*switched_off)(void *context, uint32_t site), void *context) {
     TL_SORT(&budget->tallies, by_falling_events);
+    const struct tl_argument_table *arguments = tl_arena_find(budget->view, TL_PIECE_ARGUMENTS);
+    uint32_t *sites_off = tl_arena_need(budget->view, TL_PIECE_SITES_OFF);
     uint64_t left = budget->events;
     TL_EACH (tally, &budget->tallies) {
         if ((double)left <= allowed || budget->off_count == TL_MAX_SITES_OFF) break;
         left -= tally->events;
-        if (tl_next_argument(&budget->arena->arguments, tally->site, NULL)) continue;
+        if (arguments && tl_next_argument(arguments, tally->site, NULL)) continue;
         budget->places.items[tally->site] = OFF;
-        budget->arena->sites_off[budget->off_count++] = tally->site;
+        sites_off[budget->off_count++] = tally->site;
         switched_off(context, tally->site);
     }
     /* Pairs with the load in tl_budget_poll. */
-    atomic_store(&budget->arena->sites_off_count, budget->off_count);
+    atomic_store(&budget->view->arena->sites_off_count, budget->off_count);
 }
 
 void tl_budget_enforce(struct tl_budget *budget, void (*switched_off)(void *context, uint32_t site),

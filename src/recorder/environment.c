@@ -1,9 +1,11 @@
 #include "recorder/environment.h"
 
+#include "base/seccomp.h"
 #include "base/text.h"
 #include "recorder/companions.h"
-#include "ring/arena.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -28,16 +30,22 @@ static int add_preload(struct tl_environment *environment, struct tl_error *erro
     return 0;
 }
 
+void tl_environment_spell_arena(int arena_id, char value[TL_ARENA_VALUE_SIZE]) {
+    snprintf(value, TL_ARENA_VALUE_SIZE, "%d,%" PRIu64, arena_id, tl_seccomp_filter_count());
+}
+
 int tl_environment_make(struct tl_environment *environment, int arena_id, bool with_agent,
                         const struct tl_runtimes *runtimes, struct tl_error *error) {
+    char value[TL_ARENA_VALUE_SIZE];
+    tl_environment_spell_arena(arena_id, value);
     *environment =
-        (struct tl_environment){.arena = tl_format(TL_ARENA_VARIABLE "=%d", arena_id), .agent_fd = -1};
+        (struct tl_environment){.arena = tl_format(TL_ARENA_VARIABLE "=%s", value), .agent_fd = -1};
     for (char **entry = environ; *entry; entry++)
         if (!tl_starts_with(*entry, TL_ARENA_VARIABLE "=") && !tl_runtimes_replace(runtimes, *entry))
             TL_PUSH(&environment->entries, *entry);
     TL_EACH (entry, &runtimes->entries) TL_PUSH(&environment->entries, *entry);
     int result = with_agent ? add_preload(environment, error) : 0;
-    TL_PUSH(&environment->entries, environment->arena);
+    if (arena_id >= 0) TL_PUSH(&environment->entries, environment->arena);
     TL_PUSH(&environment->entries, NULL);
     return result;
 }

@@ -4,6 +4,7 @@
 #define TL_RECORDER_ENVIRONMENT_H
 
 #include "recorder/runtimes.h"
+#include "ring/arena.h"
 
 struct tl_environment {
     TL_ARRAY(char *) entries; /* ends with NULL */
@@ -11,7 +12,10 @@ struct tl_environment {
     int agent_fd; /* or -1 */
 };
 
-/* Release it after a failure too, and not before the recording ends: the agent's path may depend on it. */
+void tl_environment_spell_arena(int arena_id, char value[TL_ARENA_VALUE_SIZE]);
+
+/* A negative `arena_id` is left out. Release it after a failure too, and not before the recording ends: the
+ * agent's path may depend on it. */
 int tl_environment_make(struct tl_environment *environment, int arena_id, bool with_agent,
                         const struct tl_runtimes *runtimes, struct tl_error *error);
 void tl_environment_release(struct tl_environment *environment);

@@ -1,28 +1,24 @@
-/* The program and its descendants, which become our children when their parents end. */
+/* The program that was launched, and the descendants that outlive it. */
 #ifndef TL_RECORDER_FAMILY_H
 #define TL_RECORDER_FAMILY_H
 
-#include "base/array.h"
-
-#include <stdbool.h>
-#include <sys/types.h>
-
-typedef TL_ARRAY(pid_t) tl_pids;
+#include "recorder/lineage.h"
+#include "ring/arena.h"
 
 struct tl_family {
     pid_t program; /* set it after the fork; 0 once it has ended */
     int status;    /* then, as a shell gives it */
     int fatal_signal;
-    bool all_ended;
-    tl_pids strangers; /* children that we had from the start, such as a shell's >(...) */
+    struct tl_lineage *lineage;
 };
 
-/* Before the fork. */
-void tl_family_begin(struct tl_family *family);
-void tl_family_release(struct tl_family *family);
+enum tl_family_state { TL_FAMILY_LIVES, TL_FAMILY_IN_DOUBT, TL_FAMILY_HAS_ENDED };
+
 /* Takes note of the children that have ended. Never waits. */
 void tl_family_reap(struct tl_family *family, void (*before_reaping)(void *context, pid_t pid),
                     void *context);
+/* Doubts pass within milliseconds. */
+enum tl_family_state tl_family_state(const struct tl_family *family, const struct tl_arena_view *view);
 /* Names those that are left, as in "sleep (pid 12), cat (pid 13)". Free it with tl_free. */
 char *tl_family_describe(const struct tl_family *family);
 

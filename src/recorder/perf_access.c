@@ -1,14 +1,20 @@
 #include "recorder/perf_access.h"
 
+#include "base/seccomp.h"
 #include "base/text.h"
 #include "recorder/proc.h"
+#include "recorder/sandbox.h"
 
 #include <errno.h>
-#include <linux/perf_event.h>
 #include <sched.h>
-#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+int tl_perf_event_open(const struct perf_event_attr *attributes, int tid, int cpu) {
+    if (tl_sandbox_kills(TL_FOR_PERF)) return -EPERM;
+    int fd = (int)syscall(SYS_perf_event_open, attributes, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+    return fd < 0 ? -errno : fd;
+}
 
 int tl_perf_try(enum tl_perf_use use) {
     struct perf_event_attr attributes = {
@@ -19,10 +25,9 @@ int tl_perf_try(enum tl_perf_use use) {
         .exclude_kernel = use != TL_PERF_KERNEL_STACKS,
         .exclude_hv = 1,
     };
-    long fd = syscall(SYS_perf_event_open, &attributes, use == TL_PERF_WHOLE_SYSTEM ? -1 : 0, sched_getcpu(),
-                      -1, PERF_FLAG_FD_CLOEXEC);
-    if (fd < 0) return errno;
-    close((int)fd);
+    int fd = tl_perf_event_open(&attributes, use == TL_PERF_WHOLE_SYSTEM ? -1 : 0, sched_getcpu());
+    if (fd < 0) return -fd;
+    close(fd);
     return 0;
 }
 
@@ -37,7 +42,7 @@ char *tl_perf_advice(enum tl_perf_use use, int refusal) {
     if (refusal == ENOENT || refusal == EOPNOTSUPP || refusal == ENODEV)
         return tl_strdup("use a machine that has them; a virtual one needs a virtual PMU");
     /* The setting is refused with EACCES, and a filter's usual answers are these. */
-    if ((refusal == EPERM || refusal == ENOSYS) && prctl(PR_GET_SECCOMP) > 0)
+    if ((refusal == EPERM || refusal == ENOSYS) && tl_seccomp_filter_count())
         return tl_strdup("allow perf_event_open in the seccomp filter, as docker run --cap-add PERFMON does");
     int64_t level = 0;
     tl_proc_numbers(text, &level, 1);

@@ -1,11 +1,15 @@
 #include "recorder/proc.h"
 
+#include "recorder/sandbox.h"
+
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 enum { HIGHEST_KEPT = 256, PATH_SIZE = 96, FIRST_NUMERIC_FIELD = 4 };
@@ -88,6 +92,11 @@ uint32_t tl_proc_live_thread(uint32_t pid) {
     return tid;
 }
 
+bool tl_proc_is_alive(uint32_t pid) {
+    struct tl_task task = {.pid = pid, .tid = tl_proc_live_thread(pid)};
+    return tl_proc_read_task(&task) && !strchr("ZX", task.state);
+}
+
 int tl_proc_open(uint32_t pid, const char *name, int flags) {
     char path[PATH_SIZE];
     snprintf(path, sizeof path, "/proc/%u/%s", pid, name);
@@ -123,4 +132,11 @@ bool tl_proc_read_task(struct tl_task *task) {
     task->state = stat.state;
     task->cpu_ticks = stat.fields[USER_TIME_FIELD] + stat.fields[SYSTEM_TIME_FIELD];
     return true;
+}
+
+ssize_t tl_proc_copy(uint32_t tid, uint64_t address, void *to, size_t size) {
+    if (tl_sandbox_kills(TL_FOR_COPYING)) return -EPERM;
+    ssize_t done = process_vm_readv((pid_t)tid, &(struct iovec){to, size}, 1,
+                                    &(struct iovec){(void *)(uintptr_t)address, size}, 1, 0);
+    return done < 0 ? -errno : done;
 }

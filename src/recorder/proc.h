@@ -7,6 +7,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 /* A file that is read again and again. It stays open while descriptors are plentiful. All zeros is a new one.
  */
@@ -40,8 +41,13 @@ void tl_proc_children(uint32_t pid, uint32_t tid, tl_task_ids *pids);
 
 /* `pid`, or another of its threads if the first has ended and so shows no memory. */
 uint32_t tl_proc_live_thread(uint32_t pid);
+/* A zombie is not, unless it is just the first thread that has ended. */
+bool tl_proc_is_alive(uint32_t pid);
 /* Opens /proc/PID/NAME, to be closed on exec. */
 int tl_proc_open(uint32_t pid, const char *name, int flags);
+
+/* Copies from a thread's memory, up to where that ends. Returns the size or a negative errno. */
+ssize_t tl_proc_copy(uint32_t tid, uint64_t address, void *to, size_t size);
 
 struct tl_task {
     uint32_t pid, tid;

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "ring/beacon.h"
 #include "symbols/elf_file.h"
 
 #include <errno.h>
@@ -92,7 +93,7 @@ static bool has_note(const struct tl_elf_file *file, const GElf_Phdr *segment, c
 }
 
 struct linking {
-    bool is_static, is_musl, is_go;
+    bool is_static, is_musl, is_go, has_beacon;
     bool is_loader;     /* which has no interpreter either, and can be run with a program as argument */
     bool has_glibc_tag; /* its start-up code has brought that along */
 };
@@ -108,6 +109,7 @@ static struct linking linking_of(const struct tl_elf_file *file) {
             tl_elf_read(file, segment.p_offset, loader, TL_MIN(segment.p_filesz, sizeof loader - 1));
         if (segment.p_type != PT_NOTE) continue;
         linking.has_glibc_tag |= has_note(file, &segment, ELF_NOTE_GNU, NT_GNU_ABI_TAG);
+        linking.has_beacon |= has_note(file, &segment, TL_BEACON_OWNER, 1);
         linking.is_go |= has_note(file, &segment, "Go", GO_BUILD_ID);
     }
     linking.is_loader &= !*loader;
@@ -134,7 +136,29 @@ const char *tl_program_injection_obstacle(const char *path) {
     return linking_obstacle(&linking, true);
 }
 
-static int check_binary(const char *program, const char *path, bool *is_static, struct tl_error *error) {
+/* Of a symbol or library that it needs, or the end of one. */
+static bool imports(const struct tl_elf_file *file, const char *name) {
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+        GElf_Shdr header;
+        if (!gelf_getshdr(section, &header) || header.sh_type != SHT_STRTAB || !(header.sh_flags & SHF_ALLOC))
+            continue;
+        const Elf_Data *names = elf_getdata(section, NULL);
+        if (names && names->d_buf && memmem(names->d_buf, names->d_size, name, strlen(name) + 1)) return true;
+    }
+    return false;
+}
+
+static struct tl_program_traits traits_of(const struct tl_elf_file *file, const struct linking *linking) {
+    static const char *const restrictions[] = {"prctl", "syscall", "seccomp_load", "mlockall"};
+    struct tl_program_traits traits = {linking->is_static,
+                                       linking->has_beacon || imports(file, "libtickline.so.0"), false};
+    for (size_t i = 0; traits.has_zones && i < TL_COUNT(restrictions); i++)
+        traits.may_restrict_zones |= imports(file, restrictions[i]);
+    return traits;
+}
+
+static int check_binary(const char *program, const char *path, struct tl_program_traits *traits,
+                        struct tl_error *error) {
     const char *subject = program == path ? "it" : path;
     const char *privilege = privilege_of(path);
     if (privilege)
@@ -146,7 +170,7 @@ static int check_binary(const char *program, const char *path, bool *is_static, 
         return TL_FAIL(error, ENOEXEC, "cannot hook %s: %s", program, cause.message);
     if (!file.elf) return 0;
     struct linking linking = linking_of(&file);
-    *is_static = linking.is_static;
+    *traits = traits_of(&file, &linking);
     const char *obstacle = linking_obstacle(&linking, linking.is_static);
     tl_elf_close(&file);
     return obstacle ? TL_FAIL(error, ENOEXEC, "cannot hook %s: %s %s", program, subject, obstacle) : 0;
@@ -162,15 +186,15 @@ static bool read_first_line(const char *path, char line[FIRST_LINE_SIZE]) {
     return size >= 0;
 }
 
-int tl_program_check_agent(const char *path, bool *is_static, struct tl_error *error) {
-    *is_static = false;
+int tl_program_check_agent(const char *path, struct tl_program_traits *traits, struct tl_error *error) {
+    *traits = (struct tl_program_traits){0};
     char lines[MAX_INTERPRETERS + 1][FIRST_LINE_SIZE];
     const char *file = path;
     /* What cannot run at all is left for exec to explain. */
     for (size_t depth = 0; depth < TL_COUNT(lines) && !obstacle_to_running(file); depth++) {
         char *line = lines[depth];
         if (!read_first_line(file, line) || tl_starts_with(line, ELFMAG))
-            return check_binary(path, file, is_static, error);
+            return check_binary(path, file, traits, error);
         if (!tl_starts_with(line, "#!")) break;
         line += 2 + strspn(line + 2, " \t");
         line[strcspn(line, " \t\n")] = '\0';

@@ -8,9 +8,17 @@
 
 /* Searches as a shell does. The path holds a slash; free it with tl_free. -ENOENT if there is none. */
 int tl_program_find(const char *name, char **path, struct tl_error *error);
-/* Fails if the agent is known not to get into the program, or the interpreter of a script. `*is_static` tells
- * whether it has to be injected rather than preloaded. */
-int tl_program_check_agent(const char *path, bool *is_static, struct tl_error *error);
+
+struct tl_program_traits {
+    bool is_static; /* so the agent has to be injected rather than preloaded */
+    bool has_zones;
+    /* It may lock its memory, install a seccomp filter or switch the cycle counter off. Only the agent can
+     * tell libtickline of that. */
+    bool may_restrict_zones;
+};
+
+/* Fails if the agent is known not to get into the program, or the interpreter of a script. */
+int tl_program_check_agent(const char *path, struct tl_program_traits *traits, struct tl_error *error);
 /* Why the agent cannot be injected into a process of that binary, as words that follow "it"; or NULL. */
 const char *tl_program_injection_obstacle(const char *path);
 

@@ -12,6 +12,7 @@
 #include "recorder/polled/counters.h"
 #include "recorder/proc.h"
 #include "recorder/samples/sampler.h"
+#include "recorder/sandbox.h"
 #include "recorder/source.h"
 #include "recorder/sysprof/receiver.h"
 #include "ring/reader.h"
@@ -200,30 +201,53 @@ int tl_recording_error(const struct tl_recording *recording) {
     return recording->error;
 }
 
-static void warn_of_count(struct tl_recording *recording, uint32_t count, const char *one, const char *many,
+/* The sentence begins with the count, unless that is 0. */
+static void warn_of_count(struct tl_recording *recording, uint32_t count, const char *noun,
                           const char *rest) {
-    const char *missing = recording->context.perf_refusal ? "samples or hooks" : "hooks";
-    char *text = tl_format("%u %s ran without %s, %s", count, count == 1 ? one : many, missing, rest);
+    char *text = tl_format("%u %s%s %s", count, noun, count == 1 ? "" : "s", rest);
+    if (count) warn(recording, text);
+    tl_free(text);
+}
+
+static void warn_of_unhooked(struct tl_recording *recording, uint32_t count, const char *noun,
+                             const char *cause) {
+    char *rest = tl_format("ran without %s, %s",
+                           recording->context.perf_refusal ? "samples or hooks" : "hooks", cause);
+    warn_of_count(recording, count, noun, rest);
+    tl_free(rest);
+}
+
+static void warn_of_sandbox(struct tl_recording *recording) {
+    const char *call = tl_sandbox_kills(TL_FOR_GUESTS);
+    if (!call) return;
+    char *text =
+        tl_format("there are no hooks or zones, as the seccomp filter would kill the program for %s", call);
     warn(recording, text);
     tl_free(text);
 }
 
 static void give_arenas_warnings(struct tl_recording *recording) {
-    tl_runtimes_review(recording->options.runtimes, &recording->options.view->arena->board, warn, recording);
+    const struct tl_arena_view *view = recording->options.view;
+    const struct tl_arena *arena = view->arena;
+    warn_of_sandbox(recording);
+    tl_runtimes_review(recording->options.runtimes, tl_arena_need(view, TL_PIECE_BOARD), warn, recording);
+    warn_of_count(recording, arena->programs_without_counter, "program",
+                  "switched the cycle counter off, so each later event cost a system call");
     if (!recording->hooks) return;
-    const struct tl_arena *arena = recording->options.view->arena;
-    int32_t unreached =
-        (int32_t)(atomic_load(&arena->programs_expected) - atomic_load(&arena->programs_greeted));
-    if (unreached > 0)
-        warn_of_count(recording, (uint32_t)unreached, "program", "programs",
-                      "as happens to one that is static, setuid or run as another user");
-    /* An injected agent does not see its process call exec, and so cannot count. */
-    if (recording->options.is_static && recording->ids->roster.processes.count > 1)
-        warn(recording, "the program is static; of any that it ran, those that are static too had no hooks");
-    uint32_t missed = atomic_load(&arena->plans_missed);
-    if (missed)
-        warn_of_count(recording, missed, "module", "modules",
-                      "as the agent could not get or apply a patch plan");
+    int32_t unreached = (int32_t)(arena->programs_expected - arena->programs_greeted);
+    warn_of_unhooked(
+        recording, (uint32_t)TL_MAX(unreached, 0), "program",
+        "as happens to one that is static, setuid, run as another user or under a new seccomp filter");
+    warn_of_unhooked(recording, arena->programs_with_shadow_stacks, "program",
+                     "which a shadow stack would not allow");
+    warn_of_unhooked(recording, arena->plans_missed, "module",
+                     "as the agent could not get or apply a patch plan");
+    warn_of_count(recording, arena->programs_with_unread_filters, "program",
+                  "installed a seccomp filter that could not be read, so later threads, children and "
+                  "libraries are missing");
+    if (recording->options.is_static && recording->ids->roster.processes.count > arena->programs_expected)
+        warn(recording,
+             "the program is static; if it is stripped too, the programs that it ran had no hooks");
 }
 
 static void give_warnings(struct tl_recording *recording, bool trusts_arena) {

@@ -7,6 +7,7 @@
 #include "recorder/arguments/wanted.h"
 #include "recorder/flight/options.h"
 #include "recorder/hooks.h"
+#include "recorder/lineage.h"
 #include "recorder/runtimes.h"
 #include "ring/arena.h"
 #include "symbols/pattern.h"
@@ -23,10 +24,11 @@ struct tl_recording_options {
     char *const *command;     /* ends with NULL */
     /* Shows the user a sentence. */
     void (*tell)(const char *text);
-    uint32_t pid;       /* of the program */
-    bool is_running;    /* already, rather than held before its exec */
-    bool is_static;     /* and so gets its agent as a running one does */
-    uint32_t sample_hz; /* 0 for no samples or switches */
+    uint32_t pid;               /* of the program */
+    struct tl_lineage *lineage; /* its; borrowed */
+    bool is_running;            /* already, rather than held before its exec */
+    bool is_static;             /* and so gets its agent as a running one does */
+    uint32_t sample_hz;         /* 0 for no samples or switches */
     bool whole_system;
     bool is_watched; /* the file is read as it grows */
     struct tl_wanted_values *values;

@@ -9,6 +9,7 @@
 #include "recorder/launch.h"
 #include "recorder/perf_access.h"
 #include "recorder/program.h"
+#include "recorder/sandbox.h"
 #include "recorder/signals.h"
 #include "recorder/sysprof/offer.h"
 #include "ring/reader.h"
@@ -18,6 +19,7 @@
 
 enum {
     LONGEST_SLEEP_MS = 50,
+    LOOK_INTERVAL_NS = 20 * TL_NS_PER_MS,
     QUIET_WAIT_NS = 200 * TL_NS_PER_MS, /* for descendants, before saying so */
     GRACE_NS = 1000 * TL_NS_PER_MS,     /* for descendants, after an interrupt has killed the program */
 };
@@ -26,8 +28,7 @@ struct run {
     const struct tl_run_options *options;
     char *path;
     struct tl_filter *filter; /* NULL if the program runs without the agent */
-    bool is_static;
-    int arena_id;
+    struct tl_program_traits traits;
     enum tl_clock clock;
     struct tl_arena_view view;
     struct tl_environment environment;
@@ -35,7 +36,8 @@ struct run {
     struct tl_family family;
     struct tl_recording *recording; /* NULL once the capture is closed */
     uint64_t stop_at_ns, announce_at_ns;
-    int interrupt; /* the last to come while the program lived */
+    uint64_t look_at_ns; /* for descendants, once the program has ended */
+    int interrupt;       /* the last to come while the program lived */
     int sysprof_socket;
     bool failed;
 };
@@ -78,10 +80,19 @@ struct tl_recording_options tl_run_recording_options(const struct tl_run_options
     };
 }
 
-void tl_run_post_options(const struct tl_run_options *options, struct tl_arena *arena) {
+int tl_run_make_arena(const struct tl_run_options *options, enum tl_clock clock, struct tl_arena_view *view,
+                      struct tl_error *error) {
+    bool drop = options->drop || options->flight.keep_ns || options->pid;
+    int result = tl_sandbox_kills(TL_FOR_GUESTS) ? tl_arena_create_private(clock, view, error)
+                                                 : tl_arena_create(clock, drop, view, error);
+    if (result) return result;
+    struct tl_arena *arena = view->arena;
+    arena->may_copy_memory = !tl_sandbox_kills(TL_FOR_COPYING);
+    arena->may_use_barriers = !tl_sandbox_kills(TL_FOR_BARRIERS);
     arena->wraps = options->wraps;
     arena->meters = options->meters;
     arena->has_budget = options->budget_percent > 0;
+    return 0;
 }
 
 uint64_t tl_run_deadline(const struct tl_run_options *options) {
@@ -150,6 +161,7 @@ static void follow_family(struct run *run, uint64_t now) {
     if (interrupt) run->interrupt = interrupt;
     if (run->family.program) return;
     tl_signals_forget_program();
+    run->look_at_ns = now;
     if (run->interrupt && run->interrupt == run->family.fatal_signal)
         run->stop_at_ns = TL_MIN(run->stop_at_ns, now + GRACE_NS);
     else
@@ -158,7 +170,12 @@ static void follow_family(struct run *run, uint64_t now) {
 
 static void step(struct run *run, uint64_t now) {
     tl_recording_step(run->recording);
-    if (run->family.all_ended || now >= run->stop_at_ns || tl_recording_error(run->recording))
+    enum tl_family_state state = TL_FAMILY_LIVES;
+    if (now >= run->look_at_ns) {
+        state = tl_family_state(&run->family, &run->view);
+        run->look_at_ns = now + (state == TL_FAMILY_IN_DOUBT ? TL_NS_PER_MS : LOOK_INTERVAL_NS);
+    }
+    if (state == TL_FAMILY_HAS_ENDED || now >= run->stop_at_ns || tl_recording_error(run->recording))
         close_capture(run);
     else if (now >= run->announce_at_ns)
         announce_wait(run);
@@ -166,7 +183,7 @@ static void step(struct run *run, uint64_t now) {
 
 static int record_to_the_end(struct run *run) {
     run->stop_at_ns = tl_run_deadline(run->options);
-    run->announce_at_ns = UINT64_MAX;
+    run->announce_at_ns = run->look_at_ns = UINT64_MAX;
     for (;;) {
         uint32_t bell = tl_arena_bell(&run->view);
         uint64_t now = tl_monotonic_ns();
@@ -174,7 +191,8 @@ static int record_to_the_end(struct run *run) {
         if (run->recording) step(run, now);
         if (!run->recording && !run->family.program) break;
         tl_arena_sleep(&run->view, bell,
-                       run->recording ? tl_run_sleep_ms(run->stop_at_ns) : GRACE_NS / TL_NS_PER_MS);
+                       run->recording ? tl_run_sleep_ms(TL_MIN(run->stop_at_ns, run->look_at_ns))
+                                      : GRACE_NS / TL_NS_PER_MS);
     }
     return run->failed ? TL_EXIT_RECORDER_FAILED : run->family.status;
 }
@@ -184,9 +202,9 @@ static int release_program(struct run *run, struct tl_launch *launch, struct tl_
                            struct tl_error *error) {
     struct tl_injection *injection = NULL;
     struct tl_error obstacle;
-    int failure = run->filter && run->is_static ? tl_inject_await_exec(launch->pid, run->arena_id, &run->view,
-                                                                       hooks, &injection, &obstacle)
-                                                : 0;
+    int failure = run->filter && run->traits.is_static
+                      ? tl_inject_await_exec(launch->pid, &run->view, hooks, &injection, &obstacle)
+                      : 0;
     int result = tl_launch_release(launch, error);
     if (injection) failure = tl_inject_finish_exec(injection, &obstacle);
     if (failure && !result) run->options->tell(obstacle.message);
@@ -200,8 +218,9 @@ static int record_launch(struct run *run, struct tl_launch *launch) {
     wanted.clock = run->clock;
     wanted.filter = run->filter;
     if (run->filter) wanted.hooks = tl_hooks_start(&run->view, run->filter, options->values);
-    wanted.is_static = run->filter && run->is_static;
+    wanted.is_static = run->filter && run->traits.is_static;
     wanted.pid = (uint32_t)launch->pid;
+    wanted.lineage = run->family.lineage = tl_lineage_new(wanted.pid, run->view.id);
     wanted.sysprof_socket = run->sysprof_socket;
     run->recording = tl_recording_start(&wanted);
     struct tl_error error;
@@ -234,7 +253,6 @@ static int launch_and_record(struct run *run) {
     struct tl_error error;
     if (tl_run_open_output(run->options, &run->output, &error))
         return fail(run, &error, TL_EXIT_RECORDER_FAILED);
-    tl_family_begin(&run->family);
     struct tl_launch launch;
     int status = 0;
     if (tl_launch_hold(&launch, run->path, run->options->command, run->environment.entries.items, &error)) {
@@ -246,38 +264,44 @@ static int launch_and_record(struct run *run) {
         status = record_launch(run, &launch);
         tl_signals_let_go();
     }
-    tl_family_release(&run->family);
+    tl_lineage_free(run->family.lineage);
     tl_output_close(&run->output);
     return status;
 }
 
 static int run_found_program(struct run *run) {
-    bool with_agent = run->filter;
     struct tl_error error;
-    if ((with_agent && tl_program_check_agent(run->path, &run->is_static, &error)) ||
-        tl_sysprof_offer(run->path, run->options->offers_sysprof, &run->sysprof_socket, &error) ||
-        tl_arena_create(run->clock, run->options->drop || run->options->flight.keep_ns, &run->view,
-                        &run->arena_id, &error))
+    if (tl_sysprof_offer(run->path, run->options->offers_sysprof, &run->sysprof_socket, &error) ||
+        tl_run_make_arena(run->options, run->clock, &run->view, &error))
         return fail(run, &error, TL_EXIT_RECORDER_FAILED);
-    tl_run_post_options(run->options, run->view.arena);
+    /* An injected agent needs no variable, and could not hide one. */
+    bool is_injected = run->filter && run->traits.is_static;
+    int arena_id = is_injected && !run->traits.has_zones ? -1 : run->view.id;
     run->environment.agent_fd = -1;
-    int status = tl_runtimes_prepare(run->options->runtimes, &run->view.arena->board, &error) ||
-                         tl_environment_make(&run->environment, run->arena_id, with_agent,
-                                             run->options->runtimes, &error)
-                     ? fail(run, &error, TL_EXIT_RECORDER_FAILED)
-                     : launch_and_record(run);
+    int status =
+        tl_runtimes_prepare(run->options->runtimes, tl_arena_need(&run->view, TL_PIECE_BOARD), &error) ||
+                tl_environment_make(&run->environment, arena_id, run->filter && !is_injected,
+                                    run->options->runtimes, &error)
+            ? fail(run, &error, TL_EXIT_RECORDER_FAILED)
+            : launch_and_record(run);
     tl_environment_release(&run->environment);
     tl_arena_abandon(&run->view);
     return status;
 }
 
 /* Where perf_event_open is refused, it is the agent that takes samples. */
+static bool needs_agent_without_hooks(const struct run *run) {
+    return !run->traits.is_static &&
+           (run->traits.may_restrict_zones || (run->options->sample_hz && tl_perf_try(TL_PERF_OWN_SAMPLES)));
+}
+
 static int run_with_agent_if_needed(struct run *run) {
-    run->filter = run->options->filter;
     struct tl_error error;
-    if (run->filter || !run->options->sample_hz || !tl_perf_try(TL_PERF_OWN_SAMPLES) ||
-        tl_program_check_agent(run->path, &run->is_static, &error) || run->is_static)
-        return run_found_program(run);
+    if (tl_sandbox_kills(TL_FOR_GUESTS)) return run_found_program(run);
+    run->filter = run->options->filter;
+    int refusal = tl_program_check_agent(run->path, &run->traits, &error);
+    if (refusal && run->filter) return fail(run, &error, TL_EXIT_RECORDER_FAILED);
+    if (refusal || run->filter || !needs_agent_without_hooks(run)) return run_found_program(run);
     run->filter = tl_filter_new();
     int status = run_found_program(run);
     tl_filter_free(run->filter);

@@ -43,8 +43,9 @@ int tl_run_publish(const struct tl_run_options *options, struct tl_output *outpu
 struct tl_recording_options tl_run_recording_options(const struct tl_run_options *options,
                                                      const struct tl_arena_view *view,
                                                      const struct tl_output *output);
-/* Those that the agent and the planner read. Call it before either starts. */
-void tl_run_post_options(const struct tl_run_options *options, struct tl_arena *arena);
+/* With the options that the agent and the planner read. */
+int tl_run_make_arena(const struct tl_run_options *options, enum tl_clock clock, struct tl_arena_view *view,
+                      struct tl_error *error);
 /* When a recording that starts now is to end; UINT64_MAX for never. */
 uint64_t tl_run_deadline(const struct tl_run_options *options);
 /* How long to sleep between two steps. */

@@ -151,6 +151,9 @@ static int prepare_row(struct tl_runtimes *runtimes, const struct runtime *runti
         if (has_patterns || !runtime->settings[i].needs_patterns)
             apply(runtimes, runtime->settings[i], folder);
     if (folder) apply(runtimes, (struct setting){"LD_PRELOAD", "@", .separator = ":"}, adapter);
+    /* AddressSanitizer otherwise refuses to run after any preloaded library, lest that replace malloc. */
+    if (folder)
+        apply(runtimes, (struct setting){"ASAN_OPTIONS", "verify_asan_link_order=0", .separator = ":"}, "");
     tl_free(file);
     tl_free(adapter);
     tl_free(folder);

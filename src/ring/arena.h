@@ -1,6 +1,5 @@
-/* The memory that a recorder shares with all of its guests.
- *
- *     | struct tl_arena, with every ring's control block | small buffers | medium | large | mailboxes |
+/* The memory that a recorder shares with all of its guests: a header, and pieces that hold the rings, their
+ * buffers, the mailboxes and the tables. Each process maps just the pieces that it uses; see ring/pieces.h.
  *
  * A ring belongs to one thread, which advances `head`; the recorder advances `tail`. Both count bytes and
  * never wrap. A ring starts in its own small buffer and moves to a larger one when it is busy.
@@ -20,9 +19,10 @@
 #define TL_RING_SLOTS 24
 
 #ifndef __ASSEMBLER__
-#include "ring/board.h"
-
+#include "base/clock.h"
 #include "ring/arguments.h"
+#include "ring/board.h"
+#include "ring/timer_samples.h"
 
 #include <pthread.h>
 #include <stdalign.h>
@@ -30,20 +30,43 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Holds the arena's System V id. */
+/* Holds the header's System V id, a comma, and how many seccomp filters the recorder runs under. */
 #define TL_ARENA_VARIABLE "TICKLINE_ARENA"
 
 enum {
-    TL_ARENA_VERSION = 0x746c0005, /* changes with the layout */
+    TL_ARENA_VERSION = 0x746c0006, /* changes with the layout */
     TL_MAX_RINGS = 16384,
+    TL_RINGS_IN_PIECE = 16,
     TL_SIZE_CLASSES = 3,
+    TL_SMALL_BUFFER_SIZE = 4096,
     TL_MEDIUM_BUFFERS = 256,
     TL_MAX_LARGE_BUFFERS = 256,
     TL_NAME_SIZE = 16,
+    TL_ARENA_VALUE_SIZE = 32,
     TL_MAX_SITES_OFF = 1 << 16,
     TL_MAX_SITE_TEXT = 1024,
     TL_MAILBOXES = 16,
     TL_MAILBOX_SIZE = 256 << 10,
+    TL_SITE_PIECE_SIZE = 64 << 10,
+    TL_SITE_TEXT_PIECES = 192,
+    TL_SEGMENTS = 5,
+};
+
+/* The pieces, by number. Where there are several of a kind, this is the first. */
+enum {
+    TL_PIECE_RINGS,
+    TL_PIECE_MEDIUM = TL_PIECE_RINGS + TL_MAX_RINGS / TL_RINGS_IN_PIECE,
+    TL_PIECE_LARGE = TL_PIECE_MEDIUM + TL_MEDIUM_BUFFERS,
+    TL_PIECE_MAILBOX = TL_PIECE_LARGE + TL_MAX_LARGE_BUFFERS,
+    /* See ring/sites.c for these three. */
+    TL_PIECE_SITE_BUCKETS = TL_PIECE_MAILBOX + TL_MAILBOXES,
+    TL_PIECE_SITE_PLACES,
+    TL_PIECE_SITE_TEXT = TL_PIECE_SITE_PLACES + TL_GUEST_SITES * sizeof(uint32_t) / TL_SITE_PIECE_SIZE,
+    TL_PIECE_ARGUMENTS = TL_PIECE_SITE_TEXT + TL_SITE_TEXT_PIECES,
+    TL_PIECE_BOARD,
+    TL_PIECE_SITES_OFF, /* the hooks that the budget has given up, in that order */
+    TL_PIECE_TIMER_SLOT,
+    TL_PIECES = TL_PIECE_TIMER_SLOT + TL_TIMER_SLOTS,
 };
 
 struct tl_ring {
@@ -75,16 +98,16 @@ struct tl_ring {
     pthread_mutex_t life;
 };
 
-/* See ring/sites.h. */
-struct tl_site_table {
-    _Atomic uint64_t count, used;
-    _Atomic uint32_t places[TL_GUEST_SITES];    /* one more than each site's offset in `bytes` */
-    _Atomic uint64_t known[2 * TL_GUEST_SITES]; /* a hash table; each has a site's hash above its number */
-    uint8_t bytes[8 << 20];
+struct tl_ring_piece {
+    uint8_t buffers[TL_RINGS_IN_PIECE][TL_SMALL_BUFFER_SIZE];
+    struct tl_ring rings[TL_RINGS_IN_PIECE];
 };
 
-enum tl_arena_state { TL_ARENA_RECORDING = 1, TL_ARENA_STOPPED };
+enum tl_arena_state { TL_ARENA_PREPARING = 1, TL_ARENA_RECORDING, TL_ARENA_STOPPED };
 
+enum { TL_RATE_SHIFT = 40 };
+
+/* The header. */
 struct tl_arena {
     uint32_t version;
     uint32_t clock; /* enum tl_clock */
@@ -92,30 +115,39 @@ struct tl_arena {
     uint32_t drop;   /* never wait for room */
     uint32_t wraps;  /* the TL_WRAP_* of patch/plan.h */
     uint32_t meters; /* a bit for each enum tl_span_meter */
+    uint32_t has_budget, has_arguments;
+    uint32_t may_copy_memory, may_use_barriers; /* process_vm_readv and membarrier are not fatal */
+    struct {
+        int32_t id;
+        uint32_t size; /* 0 for one that could not be made */
+    } segments[TL_SEGMENTS];
+    struct tl_clock_point origin;
     _Atomic uint32_t state;
     pthread_mutex_t recorder_life; /* robust, and held for as long as the recorder lives */
     _Atomic uint32_t images;
     _Atomic uint32_t programs_greeted, programs_expected; /* to notice those that the agent never reached */
+    _Atomic uint32_t programs_with_shadow_stacks, programs_without_counter, programs_with_unread_filters;
     _Atomic uint32_t plans_missed;
+    _Atomic uint32_t pages_change_unseen;       /* some module maps memory by inline system calls */
     _Atomic uint32_t heap_stacks, heap_modules; /* the last numbers of ring/heap_records.h */
-    int32_t timer_samples; /* one more than the System V id of ring/timer_samples.h; or 0 */
     _Atomic uint64_t lost_without_ring;
-    uint32_t has_budget;
     _Atomic uint32_t sites_off_count;
     _Atomic uint64_t rings_claimed; /* ever; to notice one that a scribble has hidden from the recorder */
+    _Atomic uint64_t site_count, site_text_used;
 
     alignas(64) _Atomic uint32_t bell; /* a futex: a ring wants draining */
     _Atomic uint32_t recorder_sleeps;
     _Atomic uint32_t heartbeat;
-    _Atomic uint32_t mail_bell; /* a futex: a mailbox holds a request */
+    _Atomic uint32_t mail_bell;         /* a futex: a mailbox holds a request */
+    _Atomic uint32_t has_silent_guests; /* some may not ring the bell */
+    /* Since `origin`, shifted by TL_RATE_SHIFT; for threads that may not read the cycle counter. */
+    _Atomic uint64_t ticks_per_ns;
 
     /* For each size class, a bit for each buffer in use. Ring i owns small buffer i. */
     alignas(64) _Atomic uint64_t taken[TL_SIZE_CLASSES][TL_MAX_RINGS / 64];
-    struct tl_ring rings[TL_MAX_RINGS];
-    struct tl_site_table sites;
-    struct tl_argument_table arguments;
-    struct tl_runtime_board board;
-    uint32_t sites_off[TL_MAX_SITES_OFF]; /* the hooks that the budget has given up, in that order */
+    /* See ring/pieces.c. */
+    _Atomic uint32_t segment_pages_used[TL_SEGMENTS], places[TL_PIECES];
+    struct tl_timer_samples timers;
 };
 
 _Static_assert(offsetof(struct tl_ring, limit) == TL_RING_LIMIT &&
@@ -123,35 +155,34 @@ _Static_assert(offsetof(struct tl_ring, limit) == TL_RING_LIMIT &&
                    offsetof(struct tl_ring, slots) == TL_RING_SLOTS,
                "assembly depends on these");
 
-/* One process's own copy of the arena's shape, which no other process can spoil. */
+/* What one process has mapped, and its own copy of the arena's shape, which no other process can spoil.
+ * Mapping a piece changes it, even through a pointer to const. */
 struct tl_arena_view {
     struct tl_arena *arena;
+    int id;
+    enum tl_clock clock;
+    struct tl_clock_point origin;
     uint32_t large_buffers;
+    bool is_recorder, keeps_segments_whole;
+    atomic_bool is_confined; /* it may make no system call but mremap and munmap */
+    atomic_bool is_sealed;   /* nor those */
+    uint64_t address_limit;
+    _Atomic uint64_t buffer_bytes; /* of the medium and large buffers that are mapped */
+    struct tl_segment_view {
+        uint8_t *start; /* of its first page; NULL if it is out of this process's reach */
+        uint32_t size;
+        int id;
+    } segments[TL_SEGMENTS];
+    void *_Atomic pieces[TL_PIECES];
 };
 
 static inline size_t tl_buffer_size(uint32_t size_class) {
-    return (size_t)4096 << (5 * size_class);
+    return (size_t)TL_SMALL_BUFFER_SIZE << (5 * size_class);
 }
 
 static inline uint32_t tl_buffer_count(const struct tl_arena_view *view, uint32_t size_class) {
     if (size_class == 0) return TL_MAX_RINGS;
     return size_class == 1 ? TL_MEDIUM_BUFFERS : view->large_buffers;
-}
-
-/* Where the buffers of a size class begin. The mailboxes follow the last class. */
-static inline size_t tl_arena_offset(const struct tl_arena_view *view, uint32_t size_class) {
-    size_t offset = (sizeof(struct tl_arena) + 0xffff) & ~(size_t)0xffff;
-    for (uint32_t i = 0; i < size_class; i++) offset += tl_buffer_count(view, i) * tl_buffer_size(i);
-    return offset;
-}
-
-static inline size_t tl_arena_size(const struct tl_arena_view *view) {
-    return tl_arena_offset(view, TL_SIZE_CLASSES) + (size_t)TL_MAILBOXES * TL_MAILBOX_SIZE;
-}
-
-static inline uint8_t *tl_arena_buffer(const struct tl_arena_view *view, uint32_t size_class,
-                                       uint32_t index) {
-    return (uint8_t *)view->arena + tl_arena_offset(view, size_class) + index * tl_buffer_size(size_class);
 }
 
 /* Tells a ring that a guest has set up from a scribble. Never 0. */

@@ -35,7 +35,6 @@ struct tl_kept_argument {
 };
 
 struct tl_argument_table {
-    uint32_t is_used; /* set before the program starts */
     _Atomic uint32_t buckets[TL_ARGUMENT_BUCKETS];
     struct tl_kept_argument items[TL_MAX_ARGUMENTS];
 };

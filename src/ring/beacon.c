@@ -7,7 +7,11 @@ static void read_notes(struct tl_cursor notes, size_t alignment, struct tl_beaco
          (beacon = (const struct tl_beacon *)tl_beacon_next(&notes, alignment));) {
         search->has_stranger |= beacon->version != TL_ARENA_VERSION;
         if (beacon->version != TL_ARENA_VERSION) continue;
-        if (beacon->recorder) search->recorder = beacon->recorder;
+        if (beacon->recorder) {
+            search->recorder = beacon->recorder;
+            search->port = beacon->port;
+        }
+        if (!search->board) search->board = beacon->board;
         if (beacon->agent) search->agent = beacon->agent;
         if (beacon->library) search->library = beacon->library;
     }

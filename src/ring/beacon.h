@@ -5,7 +5,7 @@
 
 #include "base/compiler.h"
 #include "base/cursor.h"
-#include "ring/arena.h"
+#include "ring/port.h"
 
 #include <string.h>
 
@@ -26,10 +26,13 @@ enum {
 
 struct tl_beacon {
     uint32_t version; /* TL_ARENA_VERSION; the rest means nothing if that differs */
-    const struct tl_port *_Atomic recorder;
+    const struct tl_ring_calls *_Atomic recorder; /* the agent's, which go with `port` */
+    struct tl_port port;
     struct tl_library *_Atomic library;
     const struct tl_agent *_Atomic agent;
-    struct tl_door *door; /* the library's */
+    /* The library's. The function gives NULL unless it writes to a recorder. */
+    struct tl_door *door;
+    struct tl_runtime_board *(*board)(void);
 };
 
 #define TL_BEACON_OWNER "tickline"
@@ -59,7 +62,9 @@ static inline uintptr_t tl_beacon_next(struct tl_cursor *notes, uint64_t segment
 
 /* What the loaded modules' beacons offer between them. */
 struct tl_beacons {
-    const struct tl_port *recorder;
+    const struct tl_ring_calls *recorder;
+    struct tl_port port;
+    struct tl_runtime_board *(*board)(void);
     struct tl_library *library;
     const struct tl_agent *agent;
     bool has_stranger; /* one of another version */

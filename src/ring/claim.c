@@ -1,6 +1,8 @@
 #include "ring/claim.h"
 
 #include "base/syscall.h"
+#include "ring/confine.h"
+#include "ring/pieces.h"
 
 #include <linux/rseq.h>
 #include <sys/prctl.h>
@@ -9,10 +11,6 @@
 extern const ptrdiff_t glibc_rseq_offset __asm__("__rseq_offset")
     __attribute__((weak, visibility("default")));
 
-static ptrdiff_t robust_list_offset; /* from the thread pointer; 0 if there is no list */
-static char program_name[TL_NAME_SIZE];
-static _Atomic uint64_t last_epoch;
-
 static char *thread_pointer(void) {
     return __builtin_thread_pointer();
 }
@@ -20,10 +18,10 @@ static char *thread_pointer(void) {
 void tl_claim_prepare(bool uses_robust_lists) {
     char *head = NULL;
     size_t size = 0;
-    robust_list_offset = 0;
+    tl_ring_state->robust_list_offset = 0;
     if (uses_robust_lists && TL_SYSCALL(get_robust_list, 0, (long)&head, (long)&size) == 0 && head)
-        robust_list_offset = head - thread_pointer();
-    TL_SYSCALL(prctl, PR_GET_NAME, (long)program_name);
+        tl_ring_state->robust_list_offset = head - thread_pointer();
+    TL_SYSCALL(prctl, PR_GET_NAME, (long)tl_ring_state->program_name);
 }
 
 void *tl_claim_rseq_cs(void) {
@@ -32,15 +30,20 @@ void *tl_claim_rseq_cs(void) {
     return (int32_t)area->cpu_id >= 0 ? &area->rseq_cs : NULL;
 }
 
-/* The lowest free one, so that few pages are ever touched; -1 if none. */
+/* The lowest free one, so that few pieces are ever mapped; -1 if none. Once a piece cannot be mapped, only
+ * those that are will do. */
 static int take_buffer(const struct tl_arena_view *view, uint32_t size_class) {
     uint32_t count = tl_buffer_count(view, size_class);
+    bool may_map = true;
     for (uint32_t first = 0; first < count; first += 64) {
         _Atomic uint64_t *word = &view->arena->taken[size_class][first / 64];
-        for (uint64_t bits = atomic_load(word); ~bits;) {
-            uint32_t bit = (uint32_t)__builtin_ctzll(~bits);
-            if (first + bit >= count) return -1;
-            if (atomic_compare_exchange_weak(word, &bits, bits | 1ULL << bit)) return (int)(first + bit);
+        for (uint64_t vacant = ~atomic_load(word); vacant; vacant &= vacant - 1) {
+            uint32_t index = first + (uint32_t)__builtin_ctzll(vacant);
+            if (index >= count) return -1;
+            uint32_t piece = tl_buffer_piece(size_class, index);
+            may_map = may_map && tl_arena_piece(view, piece);
+            uint64_t bit = vacant & -vacant;
+            if (view->pieces[piece] && !(atomic_fetch_or(word, bit) & bit)) return (int)index;
         }
     }
     return -1;
@@ -64,7 +67,7 @@ bool tl_claim_larger_buffer(const struct tl_arena_view *view, struct tl_ring *ri
 }
 
 static struct robust_list_head *robust_list(void) {
-    return (struct robust_list_head *)(thread_pointer() + robust_list_offset);
+    return (struct robust_list_head *)(thread_pointer() + tl_ring_state->robust_list_offset);
 }
 
 static void **list_entry(struct tl_ring *ring) {
@@ -75,7 +78,7 @@ static void **list_entry(struct tl_ring *ring) {
  * afresh, as the C library's fork does. */
 static void disown_parents_list(struct tl_ring *parents_ring) {
     struct robust_list_head *head = robust_list();
-    if (!robust_list_offset || (void **)head->list.next != list_entry(parents_ring)) return;
+    if (!tl_ring_state->robust_list_offset || (void **)head->list.next != list_entry(parents_ring)) return;
     head->list.next = &head->list;
     TL_SYSCALL(set_robust_list, (long)head, sizeof *head);
 }
@@ -85,7 +88,7 @@ static void disown_parents_list(struct tl_ring *parents_ring) {
 static void watch_thread(struct tl_ring *ring) {
     uint32_t tid = (uint32_t)TL_SYSCALL(gettid, 0);
     atomic_store(&ring->tid, tid);
-    if (!robust_list_offset) return;
+    if (!tl_ring_state->robust_list_offset) return;
     struct robust_list_head *head = robust_list();
     void **first = (void **)((uintptr_t)head->list.next & ~(uintptr_t)1);
     void **entry = list_entry(ring);
@@ -97,38 +100,39 @@ static void watch_thread(struct tl_ring *ring) {
     head->list.next = (struct robust_list *)entry;
 }
 
-/* No two copies of this file have one in common, so a thread may read a port while it is being replaced. */
+/* No two writers have one in common, so a thread may read a port while it is being replaced. */
 void tl_claim_new_epoch(void) {
-    uint64_t first = (uint64_t)(uintptr_t)&tl_ring_process << 16;
-    atomic_store(&tl_ring_process.epoch, first + atomic_fetch_add(&last_epoch, 1) + 1);
+    uint64_t first = (uint64_t)(uintptr_t)tl_ring_state << 16;
+    atomic_store(&tl_ring_state->process.epoch, first + atomic_fetch_add(&tl_ring_state->last_epoch, 1) + 1);
 }
 
 /* After attaching, and again in each forked child. */
 static uint64_t start_image(struct tl_arena *arena) {
-    struct tl_ring_process *process = &tl_ring_process;
+    struct tl_ring_process *process = &tl_ring_state->process;
     if (!atomic_exchange(&process->starting, 1)) {
         process->image = atomic_fetch_add(&arena->images, 1) + 1;
         process->pid = (uint32_t)TL_SYSCALL(getpid, 0);
         tl_claim_new_epoch();
     }
-    while (!atomic_load(&process->epoch)) TL_SYSCALL(sched_yield, 0);
+    while (!atomic_load(&process->epoch)) tl_ring_wait(&process->starting, 1, 1);
     return atomic_load(&process->epoch);
 }
 
 static struct tl_ring *take_ring(const struct tl_arena_view *view) {
     int index = take_buffer(view, 0);
     if (index < 0) return NULL;
-    struct tl_ring *ring = &view->arena->rings[index];
+    struct tl_ring *ring = tl_arena_ring(view, (uint32_t)index);
     use_buffer(view, ring, 0, index);
+    tl_ring_check_counter();
     ring->taken_at = tl_ring_now();
-    ring->image = tl_ring_process.image;
-    ring->pid = tl_ring_process.pid;
+    ring->image = tl_ring_state->process.image;
+    ring->pid = tl_ring_state->process.pid;
     atomic_store(&ring->tid, (uint32_t)TL_SYSCALL(gettid, 0));
     if (!tl_ring_is_confined()) {
         ring->parent_pid = (uint32_t)TL_SYSCALL(getppid, 0);
         TL_SYSCALL(prctl, PR_GET_NAME, (long)ring->thread_name);
     }
-    __builtin_memcpy(ring->program_name, program_name, TL_NAME_SIZE);
+    __builtin_memcpy(ring->program_name, tl_ring_state->program_name, TL_NAME_SIZE);
     /* Pairs with the acquire load in tl_ring_open. */
     atomic_store_explicit(&ring->live, tl_ring_seal(ring), memory_order_release);
     atomic_fetch_add(&view->arena->rings_claimed, 1);
@@ -136,10 +140,13 @@ static struct tl_ring *take_ring(const struct tl_arena_view *view) {
 }
 
 struct tl_ring *tl_claim_ring(const struct tl_arena_view *view) {
-    struct tl_ring_thread *thread = &tl_ring_thread;
-    uint64_t epoch = atomic_load(&tl_ring_process.epoch);
+    struct tl_ring_thread *thread = tl_ring_this_thread();
+    uint64_t epoch = atomic_load(&tl_ring_state->process.epoch);
+    bool has_ring =
+        epoch && thread->ring_epoch == epoch && thread->ring->generation == thread->ring_generation;
+    if (tl_ring_forbids(TL_CALLS_IDS)) return has_ring ? thread->ring : NULL;
     if (!epoch) epoch = start_image(view->arena);
-    if (thread->ring_epoch != epoch || thread->ring->generation != thread->ring_generation) {
+    if (!has_ring) {
         struct tl_ring *ring = take_ring(view);
         if (!ring) return NULL;
         if (thread->watched && thread->ring_epoch != epoch) disown_parents_list(thread->ring);
@@ -150,7 +157,7 @@ struct tl_ring *tl_claim_ring(const struct tl_arena_view *view) {
         thread->watched = false;
     }
     /* A vfork child borrows its parent's thread, and must leave the watching to it. */
-    if (!thread->watched && TL_SYSCALL(getpid, 0) == tl_ring_process.pid) {
+    if (!thread->watched && TL_SYSCALL(getpid, 0) == tl_ring_state->process.pid) {
         watch_thread(thread->ring);
         thread->watched = true;
     }

@@ -1,7 +1,7 @@
 /* Where libtickline sends events: a recorder's rings, or its own memory. Assembly reads this file too.
  *
  * A process may hold the agent and several copies of the library. They find each other through an ELF note,
- * and all write through the port of the first, so that each thread has one stream of events. */
+ * and all write through the same port, so that each thread has one stream of events. */
 #ifndef TL_RING_PORT_H
 #define TL_RING_PORT_H
 
@@ -22,12 +22,19 @@ struct tl_port {
      * begins like a struct tl_ring. */
     ptrdiff_t thread_offset;
     const _Atomic uint64_t *epoch;
-    /* For when the fast way fails. */
-    void (*write)(const struct tl_raw_event *event);
-    const struct tl_arena_view *(*arena)(void); /* NULL for memory, as are the next two */
+};
+
+/* A writer's functions of the same names, for libtickline, which uses the agent's if there is one. */
+struct tl_ring_calls {
+    void (*write_event)(const struct tl_raw_event *event);
+    const struct tl_arena_view *(*arena)(void);
     const struct tl_arena_view *(*hold)(void);
     void (*let_go)(void);
+    uint64_t (*now)(void);
+    uint32_t (*forbidden)(void);
 };
+
+extern const struct tl_ring_calls tl_ring_calls;
 
 /* The fast ways. Each returns 0 if it has written nothing, and the second otherwise the event's time. */
 TL_ALWAYS_INLINE bool tl_port_put(const struct tl_port *port, uint32_t tag, uint64_t sp) {
@@ -35,17 +42,14 @@ TL_ALWAYS_INLINE bool tl_port_put(const struct tl_port *port, uint32_t tag, uint
 }
 uint64_t tl_port_put_record(const struct tl_port *port, const struct tl_raw_event *event);
 
-/* Returns a record's time if it took the fast way, else 0. */
-static inline uint64_t tl_port_write(const struct tl_port *port, const struct tl_raw_event *event) {
-    bool is_record = event->tag >> TL_SITE_BITS >= TL_EVENT_FIRST_RECORD;
-    if (!is_record && !event->time && tl_port_put(port, event->tag, event->sp)) return 0;
-    uint64_t time = is_record ? tl_port_put_record(port, event) : 0;
-    if (!time) port->write(event);
+/* Either of them. It sets the time of a record that it has written. */
+static inline bool tl_port_try(const struct tl_port *port, struct tl_raw_event *event) {
+    if (event->tag >> TL_SITE_BITS < TL_EVENT_FIRST_RECORD)
+        return !event->time && tl_port_put(port, event->tag, event->sp);
+    uint64_t time = tl_port_put_record(port, event);
+    if (time) event->time = time;
     return time;
 }
-
-/* The port of this copy of ring/writer.c, once that has attached. */
-const struct tl_port *tl_ring_port(void);
 #endif
 
 #endif

@@ -4,15 +4,15 @@
 
 #include "base/clock.h"
 #include "base/error.h"
-#include "ring/arena.h"
-
-/* NULL, with errno set, if it cannot. Free it with shmdt. */
-void *tl_shared_memory_create(size_t size, int *id);
+#include "ring/pieces.h"
 
 /* Makes an arena, which goes away with the last process that has it mapped. Guests record until the calling
  * thread stops the arena or dies. */
-int tl_arena_create(enum tl_clock clock, bool drop, struct tl_arena_view *view, int *id,
-                    struct tl_error *error);
+int tl_arena_create(enum tl_clock clock, bool drop, struct tl_arena_view *view, struct tl_error *error);
+/* One that no guest can map, for where shared memory is forbidden. Its id is -1. Abandon it in the end. */
+int tl_arena_create_private(enum tl_clock clock, struct tl_arena_view *view, struct tl_error *error);
+/* Until an arena records, its guests get plans but write no events. A new one records. */
+void tl_arena_set_recording(const struct tl_arena_view *view, bool is_recording);
 void tl_arena_stop(const struct tl_arena_view *view);
 /* Only for one that no program has mapped, as it follows pointers that lie in it. */
 void tl_arena_destroy(const struct tl_arena_view *view);
@@ -20,6 +20,15 @@ void tl_arena_destroy(const struct tl_arena_view *view);
 void tl_arena_abandon(const struct tl_arena_view *view);
 /* Of what no guest may write. Once the arena is set up, only a scribble changes it. */
 uint64_t tl_arena_fingerprint(const struct tl_arena_view *view);
+
+/* A piece, on any thread. If it cannot be mapped, the recorder is out of memory. */
+void *tl_arena_need(const struct tl_arena_view *view, uint32_t piece);
+/* The same, or NULL if nobody has used it. */
+void *tl_arena_find(const struct tl_arena_view *view, uint32_t piece);
+/* Lets that user's processes map the arena. */
+void tl_arena_give(const struct tl_arena_view *view, uid_t user);
+/* Whether any other process has it mapped. */
+bool tl_arena_has_guests(const struct tl_arena_view *view);
 
 /* Take the bell's value, drain, then sleep on that value: a guest that has rung since is not missed. */
 uint32_t tl_arena_bell(const struct tl_arena_view *view);
@@ -30,6 +39,7 @@ void tl_arena_wake(const struct tl_arena_view *view);
 struct tl_ring_reader {
     const struct tl_arena_view *view;
     struct tl_ring *ring;
+    uint32_t index;
     uint64_t position; /* of the next byte to read */
     uint64_t end;      /* the head, at the last tl_ring_mark */
 };

@@ -1,5 +1,5 @@
-/* Where agents leave the samples that their CPU timers take, for the recorder to unwind. It is System V
- * memory of its own, named by the arena's `timer_samples`, and exists only where perf_event_open is refused.
+/* Where agents leave the samples that their CPU timers take, for the recorder to unwind. It is used only
+ * where perf_event_open is refused. Each slot is a piece of the arena.
  *
  *     FREE -agent-> FILLING -agent-> FULL -recorder-> FREE
  */
@@ -23,15 +23,16 @@ struct tl_timer_sample {
     uint64_t stack_address, stack_size;
 };
 
+struct tl_timer_slot {
+    struct tl_timer_sample sample;
+    uint8_t stack[TL_TIMER_STACK_SIZE];
+};
+
 struct tl_timer_samples {
-    uint64_t period_ns;
+    uint64_t period_ns;    /* 0 unless they are wanted */
     _Atomic uint32_t bell; /* a futex: the slots want emptying */
     _Atomic uint32_t lost, threads_untimed;
     _Atomic uint32_t states[TL_TIMER_SLOTS]; /* futexes */
-    struct tl_timer_slot {
-        struct tl_timer_sample sample;
-        uint8_t stack[TL_TIMER_STACK_SIZE];
-    } slots[TL_TIMER_SLOTS];
 };
 
 #endif

@@ -1,10 +1,12 @@
 #include "ring/writer.h"
 
-#include "base/clock.h"
 #include "base/compiler.h"
+#include "base/seccomp.h"
 #include "base/syscall.h"
 #include "format/tick/span_encoder.h"
 #include "ring/claim.h"
+#include "ring/confine.h"
+#include "ring/pieces.h"
 #include "ring/port.h"
 
 #include <errno.h>
@@ -19,41 +21,34 @@ enum {
     NOTES_SIZE = 2 * TL_SLOT_SIZE, /* room for a loss and a pause before the event */
 };
 
-uint64_t tl_ring_no_rseq;
 void (*tl_ring_on_slow_call)(void);
-__thread struct tl_ring_thread tl_ring_thread = {.epoch = UINT64_MAX, .rseq_cs = &tl_ring_no_rseq};
-struct tl_ring_process tl_ring_process;
 
 _Static_assert(offsetof(struct tl_ring_thread, ring) == TL_THREAD_RING &&
                    offsetof(struct tl_ring_thread, rseq_cs) == TL_THREAD_RSEQ_CS,
                "assembly depends on these");
 
-static struct tl_arena_view view;
-static enum tl_clock event_clock;
-static atomic_bool confined;
-static _Atomic enum { OUTSIDE, ATTACHED, JOINED } standing;
-static bool may_unmap; /* `view` is of a joined arena */
+static struct tl_arena *header(void) {
+    return tl_ring_state->view.arena;
+}
 
 static int map_arena(int id, bool joins) {
-    long result = TL_SYSCALL(madvise, (long)&tl_ring_process, sizeof tl_ring_process, MADV_WIPEONFORK);
-    if (result == 0) result = TL_SYSCALL(shmat, id, 0, 0);
-    if (tl_syscall_failed(result)) return (int)result;
-    struct tl_arena *arena = (struct tl_arena *)result;
-    if (arena->version != TL_ARENA_VERSION) {
-        TL_SYSCALL(shmdt, result);
-        return -EPROTO;
-    }
+    struct tl_ring_state *state = tl_ring_state;
+    int result = (int)tl_wipe_on_fork(&state->process, sizeof state->process);
+    if (!result) result = tl_arena_map(&state->view, id);
+    if (result) return result;
     tl_claim_prepare(!joins);
-    event_clock = (enum tl_clock)arena->clock;
-    view = (struct tl_arena_view){arena, arena->large_buffers};
-    TL_SYSCALL(madvise, result, (long)tl_arena_size(&view), MADV_DONTDUMP);
-    may_unmap = joins;
-    standing = joins ? JOINED : ATTACHED;
+    state->may_unmap = joins;
+    state->standing = joins ? TL_RING_JOINED : TL_RING_ATTACHED;
     return 0;
 }
 
 int tl_ring_attach(int id) {
     return map_arena(id, false);
+}
+
+int tl_ring_attach_named(const char *value) {
+    int id = (int)tl_next_number(&value, 10);
+    return tl_seccomp_filter_count() > tl_next_number(&value, 10) ? -EPERM : tl_ring_attach(id);
 }
 
 int tl_ring_join(int id, bool others_are_stopped) {
@@ -62,7 +57,7 @@ int tl_ring_join(int id, bool others_are_stopped) {
 }
 
 void tl_ring_leave(void) {
-    if (atomic_exchange(&standing, OUTSIDE) != OUTSIDE) tl_claim_new_epoch();
+    if (atomic_exchange(&tl_ring_state->standing, TL_RING_OUTSIDE) != TL_RING_OUTSIDE) tl_claim_new_epoch();
 }
 
 static bool restart_inline_writes(void) {
@@ -71,51 +66,78 @@ static bool restart_inline_writes(void) {
 }
 
 bool tl_ring_unmap(bool others_are_stopped) {
+    struct tl_ring_state *state = tl_ring_state;
     tl_ring_leave();
     /* Sequentially consistent, as is tl_ring_hold: one of the two sees the other. */
-    if (atomic_load(&tl_ring_process.holders)) return false;
-    atomic_store(&tl_ring_process.starting, 0);
-    atomic_store(&tl_ring_process.epoch, 0); /* again, as the last holder may have taken up the new one */
+    if (atomic_load(&state->process.holders)) return false;
+    atomic_store(&state->process.starting, 0);
+    atomic_store(&state->process.epoch, 0); /* again, as the last holder may have taken up the new one */
     /* A kernel that lacks the barrier costs the process some address space. */
-    if (may_unmap && (others_are_stopped || restart_inline_writes())) TL_SYSCALL(shmdt, (long)view.arena);
-    may_unmap = false;
+    if (state->may_unmap && (others_are_stopped || restart_inline_writes())) tl_arena_unmap(&state->view);
+    state->may_unmap = false;
     return true;
 }
 
-static bool is_recording(void) {
-    return atomic_load(&view.arena->state) == TL_ARENA_RECORDING &&
-           atomic_load(tl_life_word(&view.arena->recorder_life)) & FUTEX_TID_MASK;
+/* Whether the recorder lives, and the arena's state is from `least` up to recording. */
+static bool has_reached(enum tl_arena_state least) {
+    uint32_t state = atomic_load(&header()->state);
+    return state >= least && state <= TL_ARENA_RECORDING &&
+           atomic_load(tl_life_word(&header()->recorder_life)) & FUTEX_TID_MASK;
+}
+
+static bool is_inside(void) {
+    return tl_ring_state->standing != TL_RING_OUTSIDE && !tl_ring_this_thread()->silenced;
 }
 
 const struct tl_arena_view *tl_ring_hold(void) {
-    if (standing == OUTSIDE || tl_ring_thread.silenced) return NULL;
-    atomic_fetch_add(&tl_ring_process.holders, 1);
-    if (standing != OUTSIDE && is_recording()) return &view;
+    struct tl_ring_state *state = tl_ring_state;
+    if (!is_inside()) return NULL;
+    atomic_fetch_add(&state->process.holders, 1);
+    if (state->standing != TL_RING_OUTSIDE && has_reached(TL_ARENA_RECORDING)) return &state->view;
     tl_ring_let_go();
     return NULL;
 }
 
 void tl_ring_let_go(void) {
-    atomic_fetch_sub(&tl_ring_process.holders, 1);
+    atomic_fetch_sub(&tl_ring_state->process.holders, 1);
 }
 
 const struct tl_arena_view *tl_ring_arena(void) {
-    if (standing == ATTACHED) return !tl_ring_thread.silenced && is_recording() ? &view : NULL;
+    if (tl_ring_state->standing == TL_RING_ATTACHED)
+        return is_inside() && has_reached(TL_ARENA_RECORDING) ? &tl_ring_state->view : NULL;
     if (!tl_ring_hold()) return NULL;
     tl_ring_let_go();
-    return &view;
+    return &tl_ring_state->view;
+}
+
+const struct tl_arena_view *tl_ring_arena_for_plans(void) {
+    return is_inside() && has_reached(TL_ARENA_PREPARING) ? &tl_ring_state->view : NULL;
+}
+
+static uint64_t ticks_at(uint64_t ns) {
+    const struct tl_arena_view *view = tl_ring_hold();
+    if (!view) return 0;
+    __uint128_t ticks = (__uint128_t)(ns - view->origin.monotonic_ns) * view->arena->ticks_per_ns;
+    tl_ring_let_go();
+    return view->origin.ticks + (uint64_t)(ticks >> TL_RATE_SHIFT);
 }
 
 uint64_t tl_ring_now(void) {
-    if (event_clock == TL_CLOCK_CYCLES) return tl_cycles();
+    bool counts_cycles = tl_ring_state->view.clock == TL_CLOCK_CYCLES;
+    if (TL_UNLIKELY(tl_ring_is_confined()) && tl_ring_this_thread()->silenced) return 0;
+    if (TL_LIKELY(counts_cycles && !tl_ring_state->lacks_counter)) return tl_cycles();
     struct timespec now = {0};
+    if (tl_ring_forbids(TL_CALLS_CLOCK)) return 0;
+    /* Not the vDSO's, which reads the counter. */
     TL_SYSCALL(clock_gettime, CLOCK_MONOTONIC, (long)&now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+    uint64_t ns = (uint64_t)now.tv_sec * TL_NS_PER_S + (uint64_t)now.tv_nsec;
+    return counts_cycles ? ticks_at(ns) : ns;
 }
 
 static void ring_bell(void) {
-    atomic_fetch_add(&view.arena->bell, 1);
-    if (atomic_load(&view.arena->recorder_sleeps)) tl_futex_wake(&view.arena->bell);
+    atomic_fetch_add(&header()->bell, 1);
+    if (atomic_load(&header()->recorder_sleeps) && !tl_ring_forbids(TL_CALLS_FUTEX))
+        tl_futex_wake(&header()->bell);
 }
 
 static uint64_t room_in(struct tl_ring *ring) {
@@ -127,18 +149,18 @@ static uint64_t room_in(struct tl_ring *ring) {
 }
 
 static bool may_wait(struct tl_ring *ring) {
-    return !view.arena->drop && ring->stalled_tail != atomic_load(&ring->tail) + 1;
+    return !header()->drop && ring->stalled_tail != atomic_load(&ring->tail) + 1;
 }
 
 static bool wait_for_room(struct tl_ring *ring, uint64_t size) {
     atomic_store(&ring->waiting, 1);
     for (int patience = PATIENCE_STEPS; patience && tl_ring_arena();) {
         uint32_t progress = atomic_load(&ring->progress);
-        uint32_t heartbeat = atomic_load(&view.arena->heartbeat);
+        uint32_t heartbeat = atomic_load(&header()->heartbeat);
         if (room_in(ring) >= size) break;
         ring_bell();
-        tl_futex_wait(&ring->progress, progress, PATIENCE_STEP_MS);
-        patience = heartbeat == atomic_load(&view.arena->heartbeat) ? patience - 1 : PATIENCE_STEPS;
+        tl_ring_wait(&ring->progress, progress, PATIENCE_STEP_MS);
+        patience = heartbeat == atomic_load(&header()->heartbeat) ? patience - 1 : PATIENCE_STEPS;
     }
     atomic_store(&ring->waiting, 0);
     if (room_in(ring) >= size) return true;
@@ -166,7 +188,7 @@ void tl_ring_put(struct tl_ring *ring, const struct tl_raw_event *event, uint64_
 
 static bool make_room(struct tl_ring *ring, uint64_t size) {
     while (room_in(ring) < size)
-        if (!tl_claim_larger_buffer(&view, ring)) break;
+        if (!tl_claim_larger_buffer(&tl_ring_state->view, ring)) break;
     if (room_in(ring) >= size) return true;
     if (size > ring->mask || !may_wait(ring)) return false;
     uint64_t start = tl_ring_now();
@@ -181,31 +203,34 @@ static bool make_room(struct tl_ring *ring, uint64_t size) {
 /* Lets the thread write a quarter of the ring before it next calls the recorder. */
 static void renew_limit(struct tl_ring *ring, uint64_t now) {
     if (ring->limit && now - ring->last_bell < BUSY_MS * tl_cycles_per_ms())
-        tl_claim_larger_buffer(&view, ring);
+        tl_claim_larger_buffer(&tl_ring_state->view, ring);
     if (ring->limit) ring_bell();
     ring->last_bell = now;
-    uint64_t step = TL_MIN((ring->mask + 1) / 4, view.arena->has_budget ? BUDGET_STEP : UINT64_MAX);
+    uint64_t step = TL_MIN((ring->mask + 1) / 4, header()->has_budget ? BUDGET_STEP : UINT64_MAX);
     ring->limit = atomic_load(&ring->head) + TL_MIN(room_in(ring), step);
 }
 
 static void allow_inline_writes(void) {
-    struct tl_ring_thread *thread = &tl_ring_thread;
+    struct tl_ring_thread *thread = tl_ring_this_thread();
     void *rseq_cs = tl_claim_rseq_cs();
-    if (!rseq_cs || !thread->watched || event_clock != TL_CLOCK_CYCLES) return;
+    if (!rseq_cs || !thread->watched || tl_ring_state->view.clock != TL_CLOCK_CYCLES ||
+        tl_ring_state->lacks_counter)
+        return;
     thread->rseq_cs = rseq_cs;
     thread->epoch = thread->ring_epoch;
 }
 
 /* All rings may be taken by threads that have died and that the recorder has yet to notice. */
 static struct tl_ring *own_ring(void) {
-    struct tl_ring *ring = tl_claim_ring(&view);
-    bool hopeless = view.arena->drop || atomic_load(&view.arena->lost_without_ring);
+    struct tl_ring *ring = tl_claim_ring(&tl_ring_state->view);
+    bool hopeless =
+        header()->drop || tl_ring_forbids(TL_CALLS_IDS) || atomic_load(&header()->lost_without_ring);
     for (int patience = hopeless ? 0 : PATIENCE_STEPS; !ring && patience; patience--) {
         ring_bell();
-        tl_futex_wait(&view.arena->state, TL_ARENA_RECORDING, PATIENCE_STEP_MS);
-        ring = tl_claim_ring(&view);
+        tl_ring_wait(&header()->state, TL_ARENA_RECORDING, PATIENCE_STEP_MS);
+        ring = tl_claim_ring(&tl_ring_state->view);
     }
-    if (!ring) atomic_fetch_add(&view.arena->lost_without_ring, 1);
+    if (!ring) atomic_fetch_add(&header()->lost_without_ring, 1);
     return ring;
 }
 
@@ -226,7 +251,8 @@ static void write_undisturbed(const struct tl_raw_event *event) {
 }
 
 struct tl_ring *tl_ring_current(void) {
-    return tl_ring_thread.ring_epoch == atomic_load(&tl_ring_process.epoch) ? tl_ring_thread.ring : NULL;
+    const struct tl_ring_thread *thread = tl_ring_this_thread();
+    return thread->ring_epoch == atomic_load(&tl_ring_state->process.epoch) ? thread->ring : NULL;
 }
 
 /* Dropping goes on, at no cost in system calls, until a good part of the ring is free again. */
@@ -239,10 +265,10 @@ static bool keeps_dropping(void) {
 
 /* Events of a signal handler that interrupts this are lost. */
 static void write_confined(const struct tl_raw_event *event) {
-    struct tl_ring_thread *thread = &tl_ring_thread;
+    struct tl_ring_thread *thread = tl_ring_this_thread();
     struct tl_ring *ring = tl_ring_current();
     if (thread->writing) {
-        atomic_fetch_add(ring ? &ring->lost : &view.arena->lost_without_ring, 1);
+        atomic_fetch_add(ring ? &ring->lost : &header()->lost_without_ring, 1);
         return;
     }
     thread->epoch = UINT64_MAX;
@@ -255,24 +281,6 @@ static void write_confined(const struct tl_raw_event *event) {
     if (ring && atomic_load(&ring->lost)) ring->limit = 1;
 }
 
-void tl_ring_confine(bool strict) {
-    if (confined || !tl_ring_hold()) return;
-    uint64_t signals = tl_signals_block();
-    own_ring();
-    confined = true;
-    if (strict) {
-        tl_ring_thread.epoch = UINT64_MAX;
-        tl_ring_thread.silenced = true;
-        atomic_fetch_add(&view.arena->lost_without_ring, 1);
-    }
-    tl_ring_let_go();
-    tl_signals_restore(signals);
-}
-
-bool tl_ring_is_confined(void) {
-    return confined;
-}
-
 /* Lets go before a signal can come, since its handler may never return. */
 static void write_and_let_go(const struct tl_raw_event *event) {
     uint64_t signals = tl_signals_block();
@@ -282,11 +290,11 @@ static void write_and_let_go(const struct tl_raw_event *event) {
     tl_signals_restore(signals);
 }
 
-static void write_event(const struct tl_raw_event *event) {
+void tl_ring_write_event(const struct tl_raw_event *event) {
     if (!tl_ring_hold()) return;
     if (keeps_dropping()) {
         tl_ring_let_go();
-    } else if (confined) {
+    } else if (tl_ring_is_confined()) {
         write_confined(event);
         tl_ring_let_go();
     } else {
@@ -295,25 +303,22 @@ static void write_event(const struct tl_raw_event *event) {
 }
 
 void tl_ring_write(uint32_t tag, uint64_t sp) {
-    write_event(&(struct tl_raw_event){.tag = tag, .sp = sp});
+    tl_ring_write_event(&(struct tl_raw_event){.tag = tag, .sp = sp});
 }
 
 void tl_ring_write_record(uint32_t tag, const void *bytes, size_t size) {
-    write_event(&(struct tl_raw_event){.tag = tag, .size = (uint32_t)size, .data = bytes});
+    tl_ring_write_event(&(struct tl_raw_event){.tag = tag, .size = (uint32_t)size, .data = bytes});
 }
 
 void tl_ring_write_pause(uint32_t reason, uint64_t start) {
     uint64_t end = tl_ring_now();
-    write_event(
+    tl_ring_write_event(
         &(struct tl_raw_event){.tag = TL_TAG(TL_EVENT_PAUSE, reason), .sp = end - start, .time = end});
 }
 
-const struct tl_port *tl_ring_port(void) {
-    static struct tl_port port = {.epoch = &tl_ring_process.epoch,
-                                  .write = write_event,
-                                  .arena = tl_ring_arena,
-                                  .hold = tl_ring_hold,
-                                  .let_go = tl_ring_let_go};
-    port.thread_offset = (char *)&tl_ring_thread - (char *)__builtin_thread_pointer();
-    return &port;
+static uint32_t forbidden_calls(void) {
+    return tl_ring_state->forbidden;
 }
+
+const struct tl_ring_calls tl_ring_calls = {tl_ring_write_event, tl_ring_arena, tl_ring_hold,
+                                            tl_ring_let_go,      tl_ring_now,   forbidden_calls};

@@ -4,7 +4,7 @@
  * that there is room, fill the slot, store the new head. Whatever stops that (the thread's first event, a
  * fork, a full ring, a signal or preemption in the middle, no rseq, no cycle counter) goes to tl_ring_write.
  *
- * Nothing here but tl_ring_attach calls the C library or touches errno or a vector register. */
+ * Nothing here calls the C library or touches errno or a vector register. */
 #ifndef TL_RING_WRITER_H
 #define TL_RING_WRITER_H
 
@@ -23,7 +23,7 @@
 struct tl_ring_thread {
     uint64_t epoch; /* the process's, while inline writes are allowed */
     struct tl_ring *ring;
-    void *rseq_cs; /* where the kernel looks for the current section */
+    void *rseq_cs; /* where the kernel looks for the current section; until it does, any word of ours */
 
     uint64_t ring_epoch; /* the process's epoch when the ring was taken */
     uint32_t ring_generation;
@@ -40,16 +40,32 @@ struct tl_ring_process {
     alignas(64) _Atomic uint32_t holders;
 };
 
-extern __thread struct tl_ring_thread tl_ring_thread __attribute__((tls_model("initial-exec")));
-/* What `rseq_cs` points to until inline writes are allowed. */
-extern uint64_t tl_ring_no_rseq;
+/* All that a process's writer knows. It holds no address of code, so it can outlive a copy of libtickline. */
+struct tl_ring_state {
+    struct tl_ring_process process;
+    _Atomic enum { TL_RING_OUTSIDE, TL_RING_ATTACHED, TL_RING_JOINED } standing;
+    bool may_unmap;               /* `view` is of a joined arena */
+    atomic_bool lacks_counter;    /* some thread may not read the cycle counter */
+    _Atomic uint32_t forbidden;   /* the TL_CALLS_* of ring/confine.h */
+    ptrdiff_t robust_list_offset; /* from the thread pointer; 0 if there is no list */
+    char program_name[TL_NAME_SIZE];
+    _Atomic uint64_t last_epoch;
+    struct tl_arena_view view;
+};
+
+/* Whoever links this file provides these two: ring/fixed_state.c, or libtickline. */
+extern __attribute__((visibility("hidden"))) struct tl_ring_state *tl_ring_state;
+struct tl_ring_thread *tl_ring_this_thread(void);
+
 /* Called, with signals blocked, after a hook's begin or end that was not written inline. May be NULL. */
 extern void (*tl_ring_on_slow_call)(void);
-extern struct tl_ring_process tl_ring_process;
 
 /* Maps the arena with that System V id and starts writing to it. Returns 0 or a negative errno: -EPROTO if
  * the recorder is of another version. Call it once, before any event. */
 int tl_ring_attach(int id);
+/* The same for the value of TL_ARENA_VARIABLE. -EPERM, having tried nothing, under a seccomp filter that the
+ * recorder does not know. */
+int tl_ring_attach_named(const char *value);
 
 /* The same for a process that is already running, as often as it likes. These three are for one thread at a
  * time, while any others write. It leaves an arena whose recording is over; -EALREADY if that goes on, and
@@ -64,24 +80,22 @@ bool tl_ring_unmap(bool others_are_stopped);
 
 /* The arena, or NULL unless it is attached, recording, and its recorder lives. */
 const struct tl_arena_view *tl_ring_arena(void);
-/* The same, and unless it is NULL it stays mapped until tl_ring_let_go. Holds nest. */
+/* The same, also while the recorder is still preparing. Only for code that no tl_ring_unmap can interrupt. */
+const struct tl_arena_view *tl_ring_arena_for_plans(void);
+/* As tl_ring_arena, and unless it is NULL it stays mapped until tl_ring_let_go. Holds nest. */
 const struct tl_arena_view *tl_ring_hold(void);
 void tl_ring_let_go(void);
 /* The calling thread's ring; NULL if it has none, or just one from before a fork or in an earlier arena. */
 struct tl_ring *tl_ring_current(void);
+/* In the arena's ticks, also on a thread that may not read the cycle counter; 0 if it can read no clock. */
 uint64_t tl_ring_now(void);
-
-/* Call it before the program installs a seccomp filter, which may kill it for any system call of ours. From
- * then on a thread that has a ring makes none but futex. Strict mode allows not even the clock, so this
- * thread's recording ends. */
-void tl_ring_confine(bool strict);
-bool tl_ring_is_confined(void);
 
 /* Appends to a ring that has room, with no check and no guard against signals. */
 void tl_ring_put(struct tl_ring *ring, const struct tl_raw_event *event, uint64_t time);
 
 /* Any thread, also in a signal handler. */
 void tl_ring_write(uint32_t tag, uint64_t sp);
+void tl_ring_write_event(const struct tl_raw_event *event);
 /* `size` is at most TL_MAX_RECORD_SIZE. */
 void tl_ring_write_record(uint32_t tag, const void *bytes, size_t size);
 /* Notes that the profiler has held this thread up since `start`, for an enum tl_pause_reason. */

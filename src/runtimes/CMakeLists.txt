@@ -1,7 +1,7 @@
 # tickline_adapter(NAME SOURCES...) makes libtickline-NAME.so, beside the agent.
 function(tickline_adapter name)
     set(target tickline-${name})
-    add_library(${target} MODULE ${ARGN} adapter.c ../agent/asan.c ../ring/beacon.c)
+    add_library(${target} MODULE ${ARGN} adapter.c ../ring/beacon.c)
     tickline_guest_target(${target})
     target_link_libraries(${target} PRIVATE tickline_static ${CMAKE_DL_LIBS})
     target_link_options(${target} PRIVATE LINKER:-z,now,-z,nodelete,-z,defs,--exclude-libs,ALL)

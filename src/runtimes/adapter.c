@@ -1,6 +1,5 @@
 #include "runtimes/adapter.h"
 
-#include "guest/library.h"
 #include "ring/beacon.h"
 
 #include <dlfcn.h>
@@ -8,13 +7,13 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <tickline/api.h>
 
 /* NULL if nothing records this process. */
 static struct tl_runtime_board *find_board(void) {
     tickline_is_enabled(); /* starts the library */
-    const struct tl_library *library = tl_beacons_find().library;
-    const struct tl_arena_view *view = library && library->recorder.arena ? library->recorder.arena() : NULL;
-    return view ? &view->arena->board : NULL;
+    struct tl_beacons search = tl_beacons_find();
+    return search.board ? search.board() : NULL;
 }
 
 static struct tl_adapter_notice *find_notice(void) {

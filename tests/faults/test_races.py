@@ -9,7 +9,8 @@ from support.programs import ROOT
 pytestmark = pytest.mark.unsanitized  # It links that build's libraries, and sanitizers do not mix.
 
 # All that touch the arena.
-SOURCES = "ring/claim.c ring/writer.c ring/reader.c pairing/collector.c pairing/plain.c pairing/pairing.c"
+SOURCES = ("ring/claim.c ring/confine.c ring/fixed_state.c ring/pieces.c ring/writer.c ring/reader.c "
+           "pairing/collector.c pairing/plain.c pairing/pairing.c")
 LIBRARIES = "pairing/libtl_scribe.a ring/libtl_ring_reader.a format/libtl_format.a base/libtl_base.a"
 
 

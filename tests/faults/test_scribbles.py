@@ -12,8 +12,9 @@ from support.programs import ROOT
 
 pytestmark = pytest.mark.tools
 
-PLACES = "header state life counts taken rings first_rings events tables mailboxes".split()
+PLACES = "header state life counts taken pieces rings first_rings events tables mailboxes".split()
 SAMPLE = [("header", "noise", 0), ("state", "zeros", 0), ("counts", "ones", 0), ("taken", "zeros", 0),
+          ("pieces", "noise", 0),
           ("rings", "noise", 0), ("events", "noise", 0), ("tables", "ones", 0), ("mailboxes", "noise", 0)]
 SEEDS = int(os.environ.get("TICKLINE_SOAK", 0)) // 100
 EVERY = [*itertools.product(PLACES, ["zeros", "ones"], [0]),
@@ -23,7 +24,8 @@ OPTIONS = [[], ["--budget", "1000", "--heap"], ["--keep", "60s"], ["--meter", "c
 
 @pytest.fixture
 def program(build, linking):
-    return build("faults/scribble.c", f"-I{ROOT / 'src'}", *linking["static"])
+    return build("faults/scribble.c", "-D_GNU_SOURCE", f"-I{ROOT / 'src'}", str(ROOT / "src/ring/pieces.c"),
+                 *linking["static"])
 
 
 @pytest.mark.parametrize("place, ink, seed", EVERY if SEEDS else SAMPLE)

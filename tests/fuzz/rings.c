@@ -64,7 +64,7 @@ static uint32_t resolve_hook(void *context, uint32_t site) {
 }
 
 static void fill_ring(const struct tl_arena_view *view, uint32_t index, const uint8_t *bytes, size_t size) {
-    struct tl_ring *ring = &view->arena->rings[index];
+    struct tl_ring *ring = tl_arena_ring(view, index);
     ring->head = TL_MIN(size, tl_buffer_size(0)) / TL_SLOT_SIZE * TL_SLOT_SIZE;
     memcpy(tl_arena_buffer(view, 0, index), bytes, ring->head);
     ring->buffer[0] = index;
@@ -77,7 +77,7 @@ static void fill_ring(const struct tl_arena_view *view, uint32_t index, const ui
 
 static void run(const uint8_t *bytes, size_t size) {
     struct tl_arena_view view;
-    REQUIRE(!tl_arena_create(TL_CLOCK_MONOTONIC, false, &view, &(int){0}, NULL));
+    REQUIRE(!tl_arena_create(TL_CLOCK_MONOTONIC, false, &view, NULL));
     view.arena->wraps = TL_WRAP_HEAP;
     for (int kind = 0; kind < SITES - HOOKS; kind++)
         REQUIRE(tl_shared_site_add(&view, &(struct tl_shared_site){.kind = (uint8_t)kind, .name_size = 4},

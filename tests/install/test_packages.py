@@ -113,9 +113,9 @@ def test_find_package(prefix, tickline, package, languages, targets):
 
 def check_control(package):
     depends = succeed(["dpkg-deb", "--field", package, "Depends"])
-    for library in "libc6", "libdw", "libelf", "libzstd", "libzydis", "libjansson", "libmicrohttpd":
+    for library in "libc6", "libdw", "libelf", "libzstd", "libzydis", "libjansson":
         assert re.search(rf"\b{library}\S* \(>= ", depends), depends
-    assert "libcurl4" in depends and "tickline" not in depends
+    assert "libcurl4" in depends and "libmicrohttpd12" in depends and "tickline" not in depends
     assert "libtickline 0 tickline" in succeed(["dpkg-deb", "--info", package, "shlibs"])
 
 

@@ -21,7 +21,6 @@ SETTINGS = {name: os.environ[name] for name in ("QEMU_PAGESIZE", "EMULATED_NO_RS
             if name in os.environ}
 # Awkward programs.
 NOT_UNDER_QEMU = {"address_sanitizer": "the emulation's libraries come before ASan's",
-                  "daemon": "qemu lets the recorder adopt no orphan",
                   "introspection": "the emulation changes the environment",
                   **dict.fromkeys(["exec_chain", "exec_syscall", "system_popen"], "the kernel cannot run it")}
 # The tools that work on one processor's files.

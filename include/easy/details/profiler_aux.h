@@ -52,6 +52,8 @@ template <class... Options> EASY_FORCE_INLINE EasyBlockStatus status_of(Options.
     return detail::pick(ON, options...);
 }
 
+static const BaseBlockDescriptor blank = BaseBlockDescriptor();
+
 EASY_FORCE_INLINE const BaseBlockDescriptor *describe(const char *key, const char *name, const char *file,
                                                       int line, BlockType type, color_t colour,
                                                       EasyBlockStatus status) {
@@ -60,7 +62,6 @@ EASY_FORCE_INLINE const BaseBlockDescriptor *describe(const char *key, const cha
                                                                : TICKLINE_SITE_INSTANT;
     const tickline_site site = {
         name, file, static_cast<uint32_t>(line), colour, static_cast<uint8_t>(kind), status, nullptr};
-    static const BaseBlockDescriptor blank = BaseBlockDescriptor();
     return EASY_IS_BUILT_ ? static_cast<const BaseBlockDescriptor *>(tickline_easy_describe(key, &site))
                           : &blank;
 }
@@ -83,6 +84,11 @@ struct Slot {
         return made;
     }
 };
+
+/* g++ would make a plain static in an inline function unique, and then dlclose leaves the plugin loaded. */
+namespace {
+struct LocalSlot : Slot {};
+} // namespace
 
 class Scope {
   public:
@@ -114,7 +120,7 @@ class Scope {
 /* One statement, which needs no semicolon after it. */
 #define EASY_STATEMENT_(...)                                                                                 \
     do {                                                                                                     \
-        static ::profiler::detail::Slot easy_slot_;                                                          \
+        static ::profiler::detail::LocalSlot easy_slot_;                                                     \
         __VA_ARGS__;                                                                                         \
     } while (false);
 

@@ -109,7 +109,7 @@ ROUTINE tl_routine_event
     adrp x2, :gottprel:tl_ring_thread
     ldr x2, [x2, :gottprel_lo12:tl_ring_thread]
     add x1, x1, x2
-    ADDRESS x2, tl_ring_process
+    ADDRESS x2, tl_ring_fixed_state
     PUT_SLOT x1, x2, x16, x0, .Lslow, x3, x4, x5, x6
 .Lleave:
     LEAVE
@@ -186,5 +186,5 @@ END tl_is_pending
 pending:
     .skip 65536 * 8
 
-    .hidden tl_ring_process, tl_known_targets, tl_ring_write, tl_target_classify
+    .hidden tl_ring_fixed_state, tl_known_targets, tl_ring_write, tl_target_classify
     .section .note.GNU-stack, "", %progbits

@@ -5,8 +5,9 @@
 #include "base/syscall.h"
 #include "patch/bare.h"
 #include "patch/plan.h"
+#include "ring/confine.h"
+#include "ring/fixed_state.h"
 #include "ring/heap_records.h"
-#include "ring/port.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -29,8 +30,8 @@ uint32_t tl_heap_code_introduce(const struct link_map *map) {
     size_t size = tl_loader_path(file, path, sizeof path);
     if (!size || TL_SYSCALL(newfstatat, AT_FDCWD, (long)file, (long)&status, 0)) return 0;
     uint32_t number = tl_heap_next_number(&view->arena->heap_modules);
-    tl_ring_port()->write(&(struct tl_raw_event){TL_TAG(TL_RECORD_HEAP_MODULE, number), (uint32_t)size,
-                                                 .words = {status.st_dev, status.st_ino}, .data = path});
+    tl_ring_write_event(&(struct tl_raw_event){TL_TAG(TL_RECORD_HEAP_MODULE, number), (uint32_t)size,
+                                               .words = {status.st_dev, status.st_ino}, .data = path});
     return number;
 }
 

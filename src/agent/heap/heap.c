@@ -5,19 +5,17 @@
 #include "agent/heap/stacks.h"
 #include "base/syscall.h"
 #include "format/tick/events.h"
+#include "ring/fixed_state.h"
 #include "ring/heap_records.h"
-#include "ring/port.h"
 
 #include <sys/mman.h>
 
 extern char glibc_single_threaded __asm__("__libc_single_threaded")
     __attribute__((weak, visibility("default")));
 
-static const struct tl_port *port;
 static __thread bool thread_is_ending __attribute__((tls_model("initial-exec")));
 
 void tl_heap_start(const struct tl_arena_view *view) {
-    port = tl_ring_port();
     if (view->arena->wraps & TL_WRAP_HEAP) tl_heap_stacks_start();
 }
 
@@ -36,17 +34,16 @@ TL_ALWAYS_INLINE void report(enum tl_allocation_action action, uint32_t stack, l
     struct tl_raw_event event = {TL_TAG((uint32_t)TL_RECORD_BLOCK + action, stack), .time = time,
                                  .words = {(uint64_t)address, size}};
     wait_for_loads();
-    if (TL_UNLIKELY(!tl_port_put_record(port, &event))) port->write(&event);
+    tl_ring_send_record(&event);
 }
 
 static void report_block(const struct tl_wrapped_call *call, long address, uint64_t size) {
     if (address) report(TL_ALLOCATED, tl_heap_stack_of(call), address, size, 0);
 }
 
-/* The clock may be out of bounds for a thread that no longer records. */
 static uint64_t now(void) {
     wait_for_loads();
-    return tl_ring_thread.silenced ? 0 : tl_ring_now();
+    return tl_ring_now();
 }
 
 static void allocate(struct tl_wrapped_call *call, uint64_t size) {

@@ -2,9 +2,10 @@
 
 #include "agent/heap/code.h"
 #include "agent/heap/walk.h"
-#include "patch/bare.h"
+#include "agent/modules.h"
+#include "agent/tables.h"
+#include "ring/fixed_state.h"
 #include "ring/heap_records.h"
-#include "ring/port.h"
 
 enum { DESKS = 128, KNOWN_BITS = 19, KNOWN_WAYS = 8 };
 
@@ -27,12 +28,7 @@ static struct tables {
 static _Atomic uint32_t era;
 
 void tl_heap_stacks_start(void) {
-    tables = tl_pages_map(sizeof *tables);
-}
-
-void tl_heap_stacks_stop(void) {
-    if (tables) tl_pages_unmap(tables, sizeof *tables);
-    tables = NULL;
+    tables = tl_table_map(sizeof *tables);
 }
 
 void tl_heap_stacks_forget(void) {
@@ -64,11 +60,11 @@ static uint64_t hash_of(const struct tl_heap_walk *walk) {
 static uint32_t define(struct tl_heap_walk *walk, struct tl_arena *arena) {
     uint32_t number = tl_heap_next_number(&arena->heap_stacks);
     if (!number) return 0;
+    tl_modules_introduce();
     for (size_t i = 0; i < walk->done.count; i++) walk->addresses[i] = tl_heap_code_place(walk->addresses[i]);
-    tl_port_write(tl_ring_port(), &(struct tl_raw_event){TL_TAG(TL_RECORD_HEAP_STACK, number),
-                                                         (uint32_t)(walk->done.count * sizeof(uint64_t)),
-                                                         .words = {walk->done.end != TL_WALK_WHOLE},
-                                                         .data = walk->addresses});
+    tl_ring_send_record(&(struct tl_raw_event){
+        TL_TAG(TL_RECORD_HEAP_STACK, number), (uint32_t)(walk->done.count * sizeof(uint64_t)),
+        .words = {walk->done.end != TL_WALK_WHOLE}, .data = walk->addresses});
     const struct tl_ring *ring = tl_ring_current();
     return ring && !ring->lost ? number : 0;
 }

@@ -5,8 +5,6 @@
 #include "agent/wrap.h"
 
 void tl_heap_stacks_start(void);
-/* Once no thread is in the agent. */
-void tl_heap_stacks_stop(void);
 /* Of the wrapped function's caller; 0 if it has none. Takes under 2 KB of the thread's stack. */
 uint32_t tl_heap_stack_of(const struct tl_wrapped_call *call);
 /* A module is gone, and other code may take its place. */

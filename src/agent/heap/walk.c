@@ -3,7 +3,7 @@
 #include "agent/heap/code.h"
 #include "base/syscall.h"
 #include "patch/stack.h"
-#include "ring/writer.h"
+#include "ring/confine.h"
 #include "unwind/native.h"
 
 #include <errno.h>
@@ -13,9 +13,10 @@ enum { PAGE = 4096, LONGEST_STRETCH = 256 * PAGE, FRAME_REACH = 128 };
 /* Pages around this thread's stack pointer that have been found readable. */
 static __thread struct { uint64_t low, high; } readable __attribute__((tls_model("initial-exec")));
 
-/* By the one system call that a seccomp filter is sure to allow. It returns at once. */
+/* By the system call that a seccomp filter is likeliest to allow. It returns at once. */
 static bool can_read(uint64_t address) {
-    return tl_futex_wait((_Atomic uint32_t *)(address / PAGE * PAGE), UINT32_MAX - 1, 0) != -EFAULT;
+    return !tl_ring_forbids(TL_CALLS_FUTEX) &&
+           tl_futex_wait((_Atomic uint32_t *)(address / PAGE * PAGE), UINT32_MAX - 1, 0) != -EFAULT;
 }
 
 static void start_at(uint64_t sp) {
@@ -63,7 +64,7 @@ static void unwind(void *context) {
 
 /* A signal handler must not find itself there: a collector's would scan from it to the thread's own stack. */
 static void unwind_on_spare_stack(struct tl_heap_walk *walk) {
-    bool may_block = !tl_ring_is_confined();
+    bool may_block = !tl_ring_forbids(TL_CALLS_MASK);
     uint64_t signals = may_block ? tl_signals_block() : 0;
     walk->is_on_spare_stack = true;
     tl_call_on_stack(walk, unwind, walk->spare_stack + sizeof walk->spare_stack);

@@ -52,7 +52,7 @@
     lea .Lsection\@(%rip), %rax
     mov %rax, (%rsi)
 .Lstart\@:
-    cmp tl_ring_process(%rip), %rdx
+    cmp tl_ring_fixed_state(%rip), %rdx
     jne .Lslow\@
     mov %fs:TL_THREAD_RING(%rcx), %rcx
     mov TL_RING_HEAD(%rcx), %rsi
@@ -228,5 +228,5 @@ END tl_is_pending
 pending:
     .skip 65536 * 8
 
-    .hidden tl_ring_process, tl_known_targets
+    .hidden tl_ring_fixed_state, tl_known_targets
     .section .note.GNU-stack, "", @progbits

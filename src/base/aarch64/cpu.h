@@ -2,6 +2,7 @@
 #ifndef TL_BASE_AARCH64_CPU_H
 #define TL_BASE_AARCH64_CPU_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define TL_ELF_MACHINE EM_AARCH64
@@ -39,6 +40,13 @@ static inline uint64_t tl_cycles_per_ms(void) {
     uint64_t hertz;
     __asm__("mrs %0, cntfrq_el0" : "=r"(hertz));
     return hertz / 1000;
+}
+
+/* This hint is chkfeat, which clears the bit if a guarded control stack is in use. */
+static inline bool tl_has_shadow_stack(void) {
+    register uint64_t features __asm__("x16") = 1;
+    __asm__ volatile("hint 40" : "+r"(features));
+    return !features;
 }
 
 static inline uint32_t tl_crc32c_word(uint64_t crc, uint64_t word) {

@@ -2,6 +2,7 @@
 #ifndef TL_BASE_X86_64_CPU_H
 #define TL_BASE_X86_64_CPU_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define TL_ELF_MACHINE EM_X86_64
@@ -30,6 +31,13 @@ static inline uint64_t tl_cycles(void) {
 
 static inline uint64_t tl_cycles_per_ms(void) {
     return 2500000;
+}
+
+/* Without one, rdssp does nothing. */
+static inline bool tl_has_shadow_stack(void) {
+    uint64_t pointer = 0;
+    __asm__ volatile("rdsspq %0" : "+r"(pointer));
+    return pointer;
 }
 
 #define tl_crc32c_word(crc, word) __builtin_ia32_crc32di(crc, word)

@@ -243,3 +243,13 @@ void tl_each_landing(const struct tl_module *module,
         }
     }
 }
+
+enum tl_call_part tl_call_part(const uint8_t *code, size_t size, uint32_t *value) {
+    enum { MOVZ_MASK = 0x7fe00000, MOVZ = 0x52800000, NUMBER_REGISTER = 8 };
+    uint32_t word = 0;
+    if (size >= sizeof word) memcpy(&word, code, sizeof word);
+    if ((word & MOVZ_MASK) != MOVZ) return TL_NO_CALL_PART;
+    *value = word >> 5 & UINT16_MAX;
+    if (word % 32 == NUMBER_REGISTER) return TL_CALL_NUMBER;
+    return word % 32 ? TL_NO_CALL_PART : TL_CALL_OPTION;
+}

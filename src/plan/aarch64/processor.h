@@ -4,6 +4,7 @@
 
 enum {
     TL_PLAN_MACHINE = EM_AARCH64,
+    TL_SHORTEST_INSTRUCTION = 4,
     TL_JUMP_SIZE = 4,
     TL_HOP_SIZE = 4, /* no door needs one */
     TL_HOP_REACH = 4,
@@ -18,6 +19,7 @@ enum {
     TL_STUB_LINK_COLUMN = 30,
 };
 
+#define TL_SYSTEM_CALL_CODE "\x01\x00\x00\xd4"
 #define TL_NO_ROOM "it begins or ends with an instruction that cannot move"
 
 #endif

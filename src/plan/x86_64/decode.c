@@ -106,6 +106,16 @@ uint64_t tl_plt_slot(const struct tl_module *module, uint64_t address) {
     return jump.flow == TL_FLOW_INDIRECT ? jump.reference : 0;
 }
 
+enum tl_call_part tl_call_part(const uint8_t *code, size_t size, uint32_t *value) {
+    enum { RAX = 0, RDI = 7, MOVE_32 = 0xb8, REGISTER_OPERAND = 0xc0 };
+    bool is_wide = size >= 3 + sizeof *value && code[0] == 0x48 && code[1] == 0xc7;
+    if (size <= sizeof *value) return TL_NO_CALL_PART;
+    int target = is_wide ? code[2] - REGISTER_OPERAND : code[0] - MOVE_32;
+    memcpy(value, code + (is_wide ? 3 : 1), sizeof *value);
+    if (target == RAX) return TL_CALL_NUMBER;
+    return target == RDI ? TL_CALL_OPTION : TL_NO_CALL_PART;
+}
+
 bool tl_guards_branches(const struct tl_module *module) {
     (void)module;
     return false;

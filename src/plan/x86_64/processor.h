@@ -4,6 +4,7 @@
 
 enum {
     TL_PLAN_MACHINE = EM_X86_64,
+    TL_SHORTEST_INSTRUCTION = 1,
     TL_JUMP_SIZE = 5, /* of a jump that reaches a stub */
     TL_HOP_SIZE = 2,  /* of a short one, to an island that holds such a jump */
     TL_HOP_REACH = 127,
@@ -19,6 +20,7 @@ enum {
     TL_STUB_LINK_COLUMN = 0,
 };
 
+#define TL_SYSTEM_CALL_CODE "\x0f\x05"
 #define TL_NO_ROOM "it has no room for a jump"
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "format/tick/events.h"
+#include "ring/reader.h"
 #include "ring/sites.h"
 #include "symbols/parameters.h"
 
@@ -42,8 +43,7 @@ void tl_wanted_release(struct tl_wanted_values *values) {
 }
 
 void tl_wanted_post(const struct tl_wanted_values *values, const struct tl_arena_view *view) {
-    TL_EACH (wanted, &values->wanted)
-        view->arena->arguments.is_used |= !wanted->is_frame && !wanted->is_trigger;
+    TL_EACH (wanted, &values->wanted) view->arena->has_arguments |= !wanted->is_frame && !wanted->is_trigger;
 }
 
 void tl_wanted_match(struct tl_wanted_values *values, struct tl_module *module, const char *loaded_as) {
@@ -79,7 +79,7 @@ static void give_up(const struct publishing *publishing, const char *what, const
 
 static void add_recipe(const struct publishing *publishing, const char *text,
                        const struct tl_recipe *recipe) {
-    struct tl_argument_table *table = &publishing->view->arena->arguments;
+    struct tl_argument_table *table = tl_arena_need(publishing->view, TL_PIECE_ARGUMENTS);
     uint32_t *count = &publishing->values->kept_count;
     /* A value that is asked for twice is kept once, or readers would take the second for another call's. */
     uint64_t key = tl_hash_bytes((uint64_t)publishing->site << 16 | recipe->origin << 8 | recipe->type, text,

@@ -18,7 +18,7 @@ struct attachment {
     struct tl_target target;
     struct tl_linked linked;
     struct tl_arena_view view;
-    int arena_id;
+    struct tl_lineage *lineage;
     struct tl_output output;
     struct tl_recording *recording;
     struct tl_injection *injection; /* NULL if the process is only sampled */
@@ -101,8 +101,8 @@ static int begin(struct attachment *attachment, struct tl_error *error) {
 static int plan_hooks(struct attachment *attachment, struct tl_hooks **hooks, struct tl_error *error) {
     const struct tl_run_options *options = attachment->options;
     *hooks = tl_hooks_start(&attachment->view, options->filter, options->values);
-    int result = tl_inject_prepare((pid_t)options->pid, attachment->arena_id, &attachment->view, *hooks,
-                                   &attachment->injection, error);
+    int result =
+        tl_inject_prepare((pid_t)options->pid, &attachment->view, *hooks, &attachment->injection, error);
     if (!result) return 0;
     tl_hooks_stop(*hooks);
     tl_hooks_free(*hooks);
@@ -115,14 +115,14 @@ static int record(struct attachment *attachment, enum tl_clock clock) {
     struct tl_recording_options wanted =
         tl_run_recording_options(options, &attachment->view, &attachment->output);
     wanted.clock = clock;
+    wanted.lineage = attachment->lineage;
     wanted.command = attachment->target.command.items;
     struct tl_error error;
     if (options->filter && plan_hooks(attachment, &wanted.hooks, &error)) {
         options->tell(error.message);
         return TL_EXIT_RECORDER_FAILED;
     }
-    tl_workers_prepare(&attachment->workers, options->pid, attachment->arena_id, &attachment->view,
-                       wanted.hooks);
+    tl_workers_prepare(&attachment->workers, options->pid, &attachment->view, wanted.hooks);
     attachment->recording = tl_recording_start(&wanted);
     if (begin(attachment, &error)) {
         options->tell(error.message);
@@ -130,8 +130,8 @@ static int record(struct attachment *attachment, enum tl_clock clock) {
         detach(attachment);
         return TL_EXIT_RECORDER_FAILED;
     }
-    tl_linked_invite(&attachment->linked, attachment->arena_id, attachment->recording);
-    tl_workers_begin(&attachment->workers, attachment->arena_id, attachment->recording);
+    tl_linked_invite(&attachment->linked, &attachment->view, attachment->recording);
+    tl_workers_begin(&attachment->workers, &attachment->view, attachment->recording);
     announce(attachment);
     record_to_the_end(attachment);
     tl_arena_stop(&attachment->view);
@@ -151,15 +151,16 @@ static int record(struct attachment *attachment, enum tl_clock clock) {
 static int record_target(struct attachment *attachment, struct tl_error *error) {
     const struct tl_run_options *options = attachment->options;
     enum tl_clock clock = tl_linked_clock(&attachment->linked);
-    int result = tl_arena_create(clock, true, &attachment->view, &attachment->arena_id, error);
+    int result = tl_run_make_arena(options, clock, &attachment->view, error);
     if (result) return result;
-    tl_run_post_options(options, attachment->view.arena);
-    result = tl_runtimes_prepare(options->runtimes, &attachment->view.arena->board, error);
+    result = tl_runtimes_prepare(options->runtimes, tl_arena_need(&attachment->view, TL_PIECE_BOARD), error);
     if (!result) result = tl_run_open_output(options, &attachment->output, error);
     if (!result) {
         if (options->flight.keep_ns) tl_signals_keep_for_saving();
         tl_signals_take_over(&attachment->view, 0);
+        attachment->lineage = tl_lineage_new(options->pid, attachment->view.id);
         result = record(attachment, clock);
+        tl_lineage_free(attachment->lineage);
         tl_signals_let_go();
         tl_output_close(&attachment->output);
     }

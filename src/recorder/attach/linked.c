@@ -105,14 +105,15 @@ static void warn_of_memory(struct tl_recording *recording) {
     tl_free(advice);
 }
 
-void tl_linked_invite(struct tl_linked *linked, int arena_id, struct tl_recording *recording) {
+void tl_linked_invite(struct tl_linked *linked, const struct tl_arena_view *view,
+                      struct tl_recording *recording) {
     if (linked->memory < 0) warn_of_memory(recording);
     if (!linked->door && linked->has_stranger)
         warn(recording, "its libtickline is not the recorder's version");
     if (!linked->door) return;
     const char *cause = tl_inject_sharing_obstacle((pid_t)linked->target->pid);
-    if (!cause) tl_inject_share_arena((pid_t)linked->target->pid, arena_id);
-    linked->was_invited = !cause && knock(linked, arena_id);
+    if (!cause) tl_inject_share_arena((pid_t)linked->target->pid, view);
+    linked->was_invited = !cause && knock(linked, view->id);
     if (!linked->was_invited) warn(recording, cause ? cause : "its memory cannot be written");
 }
 

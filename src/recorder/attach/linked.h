@@ -17,7 +17,8 @@ void tl_linked_open(struct tl_linked *linked, const struct tl_target *target);
 /* The library's, if there is one: its events must agree with the times that the program has read. */
 enum tl_clock tl_linked_clock(const struct tl_linked *linked);
 /* Each warns if zones will be missing. Dismiss it once the arena is stopped. */
-void tl_linked_invite(struct tl_linked *linked, int arena_id, struct tl_recording *recording);
+void tl_linked_invite(struct tl_linked *linked, const struct tl_arena_view *view,
+                      struct tl_recording *recording);
 void tl_linked_dismiss(struct tl_linked *linked, struct tl_recording *recording);
 void tl_linked_close(struct tl_linked *linked);
 

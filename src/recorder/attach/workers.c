@@ -25,16 +25,15 @@ static void find_library(struct tl_worker *worker) {
     if (!worker->linked.door) close_worker(worker);
 }
 
-static void add_worker(struct tl_workers *workers, uint32_t pid, int arena_id,
-                       const struct tl_arena_view *view, struct tl_hooks *hooks) {
+static void add_worker(struct tl_workers *workers, uint32_t pid, const struct tl_arena_view *view,
+                       struct tl_hooks *hooks) {
     struct tl_worker *worker = TL_NEW(struct tl_worker);
     TL_PUSH(&workers->all, worker);
     struct tl_error error;
     int result = tl_target_open(&worker->target, pid, &error);
     bool is_open = !result;
     if (is_open && hooks) result = tl_target_check_hookable(&worker->target, &error);
-    if (!result && hooks)
-        result = tl_inject_prepare((pid_t)pid, arena_id, view, hooks, &worker->injection, &error);
+    if (!result && hooks) result = tl_inject_prepare((pid_t)pid, view, hooks, &worker->injection, &error);
     if (hooks) note_failure(workers, result, &error);
     if (is_open)
         find_library(worker);
@@ -42,12 +41,12 @@ static void add_worker(struct tl_workers *workers, uint32_t pid, int arena_id,
         tl_target_close(&worker->target);
 }
 
-void tl_workers_prepare(struct tl_workers *workers, uint32_t pid, int arena_id,
-                        const struct tl_arena_view *view, struct tl_hooks *hooks) {
+void tl_workers_prepare(struct tl_workers *workers, uint32_t pid, const struct tl_arena_view *view,
+                        struct tl_hooks *hooks) {
     tl_tasks family = {0};
     tl_proc_family(pid, &family);
     TL_EACH (task, &family)
-        if (task->tid == task->pid && task->pid != pid) add_worker(workers, task->pid, arena_id, view, hooks);
+        if (task->tid == task->pid && task->pid != pid) add_worker(workers, task->pid, view, hooks);
     TL_RELEASE(&family);
 }
 
@@ -60,12 +59,13 @@ static void warn_of_failures(const struct tl_workers *workers, struct tl_recordi
     tl_free(text);
 }
 
-void tl_workers_begin(struct tl_workers *workers, int arena_id, struct tl_recording *recording) {
+void tl_workers_begin(struct tl_workers *workers, const struct tl_arena_view *view,
+                      struct tl_recording *recording) {
     TL_EACH (place, &workers->all) {
         struct tl_worker *worker = *place;
         struct tl_error error;
         if (worker->injection) note_failure(workers, tl_inject_commit(&worker->injection, &error), &error);
-        if (worker->linked.door) tl_linked_invite(&worker->linked, arena_id, recording);
+        if (worker->linked.door) tl_linked_invite(&worker->linked, view, recording);
         tl_recording_step(recording); /* those before it are writing already */
     }
     if (workers->unhooked) warn_of_failures(workers, recording);

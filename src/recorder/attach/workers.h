@@ -16,9 +16,10 @@ struct tl_workers {
 };
 
 /* Finds them and, unless `hooks` is NULL, has their plans made. */
-void tl_workers_prepare(struct tl_workers *workers, uint32_t pid, int arena_id,
-                        const struct tl_arena_view *view, struct tl_hooks *hooks);
-void tl_workers_begin(struct tl_workers *workers, int arena_id, struct tl_recording *recording);
+void tl_workers_prepare(struct tl_workers *workers, uint32_t pid, const struct tl_arena_view *view,
+                        struct tl_hooks *hooks);
+void tl_workers_begin(struct tl_workers *workers, const struct tl_arena_view *view,
+                      struct tl_recording *recording);
 /* Once the arena is stopped. */
 void tl_workers_dismiss(struct tl_workers *workers, struct tl_recording *recording);
 /* Releases them too. False after telling why one is not as it was. */

@@ -6,6 +6,7 @@
 #include "recorder/fallback/waits.h"
 #include "recorder/perf_access.h"
 #include "recorder/poller.h"
+#include "recorder/sandbox.h"
 
 #include <string.h>
 
@@ -32,6 +33,9 @@ static void explain(const struct tl_source_context *context, bool has_timers) {
     const char *effect =
         has_timers ? "samples come from CPU timers, at most one a kernel tick and without kernel stacks"
                    : "this program got no samples (timers cannot reach a static, setuid or musl one)";
+    if (tl_sandbox_kills(TL_FOR_GUESTS) || tl_sandbox_kills(TL_FOR_TIMERS) ||
+        tl_sandbox_kills(TL_FOR_COPYING))
+        effect = "there are no samples (the seccomp filter does not let timers take any)";
     if (context->options->is_running)
         effect = "there are no samples (timers need the program to be launched)";
     char *advice = tl_perf_try(TL_PERF_OWN_SAMPLES)
@@ -54,10 +58,12 @@ static void *start(struct tl_source_context *context) {
     fallback->witness =
         (struct tl_witness){.sink = context->sink, .stacks = tl_stacks_new(context->sink, options)};
     fallback->poller = (struct tl_poller){.poll = poll_all, .context = fallback};
-    if (options->filter && !options->is_running &&
-        !tl_timers_open(&fallback->timers, options->view, TL_NS_PER_S / options->sample_hz))
+    bool is_allowed = !tl_sandbox_kills(TL_FOR_TIMERS) && !tl_sandbox_kills(TL_FOR_COPYING);
+    if (options->filter && !options->is_running && is_allowed) {
+        tl_timers_open(&fallback->timers, options->view, TL_NS_PER_S / options->sample_hz);
         fallback->poller.bell = &fallback->timers.samples->bell;
-    tl_waits_begin(&fallback->waits, &fallback->witness, options->pid);
+    }
+    tl_waits_begin(&fallback->waits, &fallback->witness, options);
     explain(context, fallback->timers.samples);
     return fallback;
 }

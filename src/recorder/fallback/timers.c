@@ -5,25 +5,21 @@
 #include "base/text.h"
 #include "ring/reader.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <sys/shm.h>
 
 /* A JIT maps code without the loader's knowing. */
 enum { LOOK_AGAIN_NS = 100000000 };
 
 struct full_slot {
     struct tl_timer_sample sample; /* a copy, which the program cannot change */
+    const uint8_t *stack;
     uint32_t index;
 };
 
-int tl_timers_open(struct tl_timers *timers, const struct tl_arena_view *view, uint64_t period_ns) {
-    int id = 0;
-    timers->samples = tl_shared_memory_create(sizeof *timers->samples, &id);
-    if (!timers->samples) return -errno;
+void tl_timers_open(struct tl_timers *timers, const struct tl_arena_view *view, uint64_t period_ns) {
+    timers->view = view;
+    timers->samples = &view->arena->timers;
     timers->samples->period_ns = period_ns;
-    view->arena->timer_samples = id + 1;
-    return 0;
 }
 
 static void look_at_code(struct tl_timers *timers, struct tl_witness *witness, uint32_t pid) {
@@ -39,9 +35,8 @@ static void take_sample(struct tl_timers *timers, struct tl_witness *witness, co
     if (sample->new_code || image != sample->image) look_at_code(timers, witness, sample->pid);
     struct tl_registers registers = {.pc = sample->pc, .known = sample->known};
     for (unsigned i = 0; i < TL_TIMER_REGISTERS; i++) registers.values[i] = sample->registers[i];
-    struct tl_memory memory = {.stack = {timers->samples->slots[slot->index].stack,
-                                         TL_MIN(sample->stack_size, TL_TIMER_STACK_SIZE),
-                                         sample->stack_address}};
+    struct tl_memory memory = {
+        .stack = {slot->stack, TL_MIN(sample->stack_size, TL_TIMER_STACK_SIZE), sample->stack_address}};
     uint32_t stack =
         tl_stacks_add(witness->stacks,
                       &(struct tl_raw_stack){
@@ -60,9 +55,11 @@ void tl_timers_take_samples(struct tl_timers *timers, struct tl_witness *witness
     if (!timers->samples) return;
     _Atomic uint32_t *states = timers->samples->states;
     TL_ARRAY(struct full_slot) full = {0};
-    for (uint32_t i = 0; i < TL_TIMER_SLOTS; i++)
-        if (atomic_load(&states[i]) == TL_TIMER_FULL)
-            TL_PUSH(&full, (struct full_slot){timers->samples->slots[i].sample, i});
+    for (uint32_t i = 0; i < TL_TIMER_SLOTS; i++) {
+        if (atomic_load(&states[i]) != TL_TIMER_FULL) continue;
+        const struct tl_timer_slot *slot = tl_arena_find(timers->view, TL_PIECE_TIMER_SLOT + i);
+        if (slot) TL_PUSH(&full, (struct full_slot){slot->sample, slot->stack, i});
+    }
     TL_SORT(&full, by_time);
     TL_EACH (slot, &full) {
         take_sample(timers, witness, slot);
@@ -87,7 +84,6 @@ void tl_timers_close(struct tl_timers *timers, struct tl_sink *sink) {
                      "filter, on a signal stack under 8 KiB, or past ulimit -i");
     tl_sink_unlock(sink);
     tl_free(loss);
-    shmdt(timers->samples);
     tl_map_release(&timers->images);
     tl_map_release(&timers->looked_ns);
 }

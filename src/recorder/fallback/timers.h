@@ -7,12 +7,13 @@
 #include "ring/timer_samples.h"
 
 struct tl_timers {
+    const struct tl_arena_view *view;
     struct tl_timer_samples *samples; /* NULL unless it is open */
     struct tl_map images, looked_ns;  /* by pid */
 };
 
-/* Makes agents that start from now on take samples. Returns 0 or a negative errno. */
-int tl_timers_open(struct tl_timers *timers, const struct tl_arena_view *view, uint64_t period_ns);
+/* Makes agents that start from now on take samples. */
+void tl_timers_open(struct tl_timers *timers, const struct tl_arena_view *view, uint64_t period_ns);
 void tl_timers_take_samples(struct tl_timers *timers, struct tl_witness *witness);
 /* Warns of what is missing. */
 void tl_timers_close(struct tl_timers *timers, struct tl_sink *sink);

@@ -181,9 +181,11 @@ static void leave(void *context, struct tl_descendant *descendant) {
     tl_free(process);
 }
 
-void tl_waits_begin(struct tl_waits *waits, struct tl_witness *witness, uint32_t program) {
+void tl_waits_begin(struct tl_waits *waits, struct tl_witness *witness,
+                    const struct tl_recording_options *options) {
     waits->witness = witness;
-    tl_descendants_begin(&waits->descendants, program, (struct tl_descendant_visitor){visit, leave, waits});
+    tl_descendants_begin(&waits->descendants, options->pid, options->lineage,
+                         (struct tl_descendant_visitor){visit, leave, waits});
 }
 
 uint64_t tl_waits_poll(struct tl_waits *waits) {

@@ -17,7 +17,8 @@ struct tl_waits {
 };
 
 /* It must not move. */
-void tl_waits_begin(struct tl_waits *waits, struct tl_witness *witness, uint32_t program);
+void tl_waits_begin(struct tl_waits *waits, struct tl_witness *witness,
+                    const struct tl_recording_options *options);
 /* Returns how long to pause, so that polling stays cheap. */
 uint64_t tl_waits_poll(struct tl_waits *waits);
 /* Writes the waits that have not ended. */

@@ -1,6 +1,7 @@
 #include "recorder/hooks/answers.h"
 
 #include "base/compiler.h"
+#include "plan/inline_calls.h"
 #include "plan/wraps.h"
 
 #include <unistd.h>
@@ -51,6 +52,9 @@ static void wish_for_new_module(struct tl_answerer *answerer, struct tl_hooked_f
     tl_wish_support(list, true);
     if (answerer->counts_allocations) tl_wish_allocation_counts(list);
     tl_wish_wraps(list, answerer->wraps);
+    tl_wish_inline_callouts(list);
+    if (answerer->wraps & TL_WRAP_PAGES && tl_changes_pages_inline(list))
+        answerer->view->arena->pages_change_unseen = true;
     if (!tl_filter_wants_any(answerer->filter)) tl_wish_bare_allocators(list);
     TL_EACH (wish, &list->wishes) TL_PUSH(&file->wishes, *wish);
     file->has_wishes = true;

@@ -2,6 +2,7 @@
 #include "base/syscall.h"
 #include "base/text.h"
 #include "recorder/hooks/answers.h"
+#include "ring/reader.h"
 
 #include <sys/resource.h>
 
@@ -46,7 +47,8 @@ static void reclaim_if_abandoned(struct tl_mailbox *mailbox, struct delivery *de
 }
 
 static void serve_mailbox(struct tl_hooks *hooks, uint32_t index) {
-    struct tl_mailbox *mailbox = tl_mailbox(hooks->view, index);
+    struct tl_mailbox *mailbox = tl_arena_find(hooks->view, TL_PIECE_MAILBOX + index);
+    if (!mailbox) return;
     struct delivery *delivery = &hooks->deliveries[index];
     uint32_t turn = atomic_load(&mailbox->turn);
     enum tl_mail_state state = tl_mail_state(turn);
@@ -121,7 +123,8 @@ void tl_hooks_free(struct tl_hooks *hooks) {
 bool tl_hooks_discard_answers(struct tl_hooks *hooks) {
     bool all_answered = true;
     for (uint32_t i = 0; i < TL_MAILBOXES; i++) {
-        struct tl_mailbox *mailbox = tl_mailbox(hooks->view, i);
+        struct tl_mailbox *mailbox = tl_arena_find(hooks->view, TL_PIECE_MAILBOX + i);
+        if (!mailbox) continue;
         uint32_t turn = atomic_load(&mailbox->turn);
         all_answered &= tl_mail_state(turn) != TL_MAIL_ASKED;
         if (tl_mail_state(turn) == TL_MAIL_ANSWERED) tl_mail_step(mailbox, &turn, TL_MAIL_FREE);

@@ -7,10 +7,11 @@
 #include "recorder/inject/resident.h"
 #include "recorder/proc.h"
 #include "recorder/program.h"
+#include "recorder/sandbox.h"
+#include "ring/reader.h"
 
 #include <errno.h>
 #include <string.h>
-#include <sys/shm.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -34,9 +35,12 @@ static int64_t most_in_status(pid_t pid, const char *label) {
     return most;
 }
 
-/* Filters that we have too, such as a container's, evidently allow what the agent does. */
+/* Filters that we have too, such as a container's, have been tried out. */
 const char *tl_inject_seccomp_obstacle(pid_t pid) {
     int64_t mode = most_in_status(pid, "Seccomp:");
+    if (tl_sandbox_kills(TL_FOR_GUESTS))
+        return "the recorder's seccomp filter forbids sharing memory with it";
+    if (mode && tl_sandbox_kills(TL_FOR_BARRIERS)) return "its seccomp filter might kill it for membarrier";
     if (!mode || (mode == most_in_status(getpid(), "Seccomp:") &&
                   most_in_status(pid, "Seccomp_filters:") <= most_in_status(getpid(), "Seccomp_filters:")))
         return NULL;
@@ -90,7 +94,7 @@ const char *tl_inject_sharing_obstacle(pid_t pid) {
 static const char *surroundings_obstacle(pid_t pid, pid_t tid) {
     char status[STATUS_SIZE];
     tl_proc_read(NULL, status, sizeof status, "/proc/%d/status", tid);
-    if (strstr(status, "\nx86_Thread_features:\tshstk")) return "it runs with a shadow stack";
+    if (strstr(status, "\nx86_Thread_features:\tshstk")) return TL_SHADOW_STACK_OBSTACLE;
     return tl_inject_sharing_obstacle(pid);
 }
 
@@ -106,7 +110,7 @@ int tl_inject_check(pid_t pid, struct tl_error *error) {
     if (tl_thread_has_ended(tid))
         return TL_FAIL(error, ESRCH, "cannot hook process %d: there is none, or it has ended", pid);
     struct agents agents = find_agents(tid);
-    if (!agents.is_readable) return refuse_permission(pid, error);
+    if (!agents.is_readable || tl_sandbox_kills(TL_FOR_TRACING)) return refuse_permission(pid, error);
     int64_t tracer = most_in_status(pid, "TracerPid:");
     if (tracer) {
         char name[TL_NAME_SIZE + 1];
@@ -127,14 +131,12 @@ int tl_inject_check(pid_t pid, struct tl_error *error) {
     return obstacle ? TL_FAIL(error, ENOTSUP, "cannot hook process %d: %s", pid, obstacle) : 0;
 }
 
-void tl_inject_share_arena(pid_t pid, int arena_id) {
+void tl_inject_share_arena(pid_t pid, const struct tl_arena_view *view) {
     char status[STATUS_SIZE];
     int64_t users[2] = {0}; /* the real one and the effective one */
-    struct shmid_ds arena;
     tl_proc_read(NULL, status, sizeof status, "/proc/%d/status", live_thread(pid));
     const char *line = strstr(status, "\nUid:");
-    if (!line || shmctl(arena_id, IPC_STAT, &arena)) return;
+    if (!line) return;
     tl_proc_numbers(line + strlen("\nUid:"), users, TL_COUNT(users));
-    arena.shm_perm.uid = (uid_t)users[1];
-    shmctl(arena_id, IPC_SET, &arena);
+    tl_arena_give(view, (uid_t)users[1]);
 }

@@ -2,8 +2,11 @@
 #ifndef TL_RECORDER_INJECT_CHECK_H
 #define TL_RECORDER_INJECT_CHECK_H
 
-#include <stdbool.h>
+#include "ring/arena.h"
+
 #include <sys/types.h>
+
+#define TL_SHADOW_STACK_OBSTACLE "it runs with a shadow stack"
 
 /* Why no system call may be made in its name, or NULL. */
 const char *tl_inject_seccomp_obstacle(pid_t pid);
@@ -12,6 +15,6 @@ const char *tl_inject_sharing_obstacle(pid_t pid);
 /* One whose recording is over. */
 bool tl_inject_has_idle_agent(pid_t pid);
 /* Lets the process map the arena, though it be another user's. */
-void tl_inject_share_arena(pid_t pid, int arena_id);
+void tl_inject_share_arena(pid_t pid, const struct tl_arena_view *view);
 
 #endif

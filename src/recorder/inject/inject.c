@@ -6,6 +6,7 @@
 #include "recorder/inject/check.h"
 #include "recorder/inject/install.h"
 #include "recorder/proc.h"
+#include "recorder/sandbox.h"
 #include "ring/reader.h"
 
 #include <errno.h>
@@ -34,7 +35,7 @@ struct tl_injection {
 static void *do_job(void *context) {
     struct tl_injection *injection = context;
     prctl(PR_SET_TIMERSLACK, 1);
-    tl_hurry();
+    if (!tl_sandbox_kills(TL_FOR_SCHEDULING)) tl_hurry();
     injection->result = injection->job(injection);
     return NULL;
 }
@@ -107,7 +108,7 @@ static int commit(struct tl_injection *injection) {
 
 static int put_in_at_start(struct tl_injection *injection) {
     struct tl_tracee *tracee = &injection->installation.session.tracee;
-    int result = tl_tracee_follow(tracee);
+    int result = tl_sandbox_kills(TL_FOR_TRACING) ? -EPERM : tl_tracee_follow(tracee);
     sem_post(&injection->is_following);
     if (!result) result = tl_tracee_hold_at_start(tracee);
     if (!result) result = plan(injection);
@@ -124,6 +125,7 @@ static const char *cause_of(const struct tl_injection *injection, int result) {
     case ENOSPC: return "its code has no spare bytes, or cannot be written";
     case ENOTSUP: return "its threads have no room for the agent's variables";
     case EPERM: return "it may not be traced, or has a tracer already";
+    case EPROTONOSUPPORT: return TL_SHADOW_STACK_OBSTACLE;
     case ESRCH: return "it has ended, or has run another program";
     case ETIMEDOUT: return "a thread does not stop, as happens in a wait for a device or for a vfork child";
     default: return strerror(-result);
@@ -137,11 +139,11 @@ static void free_injection(struct tl_injection *injection) {
     tl_free(injection);
 }
 
-static int new_injection(pid_t pid, int arena_id, const struct tl_arena_view *view, struct tl_hooks *hooks,
+static int new_injection(pid_t pid, const struct tl_arena_view *view, struct tl_hooks *hooks,
                          struct tl_injection **out, struct tl_error *error) {
     struct tl_injection *injection = TL_NEW(struct tl_injection);
-    injection->installation = (struct tl_installation){
-        .session.tracee.pid = pid, .arena_id = arena_id, .view = view, .hooks = hooks};
+    injection->installation =
+        (struct tl_installation){.session.tracee.pid = pid, .view = view, .hooks = hooks};
     injection->pid = pid;
     sem_init(&injection->is_following, 0, 0);
     int result = tl_image_read(&injection->installation.image, error);
@@ -160,13 +162,13 @@ static int advance(struct tl_injection **injection, int (*job)(struct tl_injecti
     return result;
 }
 
-int tl_inject_prepare(pid_t pid, int arena_id, const struct tl_arena_view *view, struct tl_hooks *hooks,
+int tl_inject_prepare(pid_t pid, const struct tl_arena_view *view, struct tl_hooks *hooks,
                       struct tl_injection **out, struct tl_error *error) {
     *out = NULL;
     int result = tl_inject_check(pid, error);
-    if (!result) result = new_injection(pid, arena_id, view, hooks, out, error);
+    if (!result) result = new_injection(pid, view, hooks, out, error);
     if (result) return result;
-    tl_inject_share_arena(pid, arena_id);
+    tl_inject_share_arena(pid, view);
     return advance(out, plan, error);
 }
 
@@ -201,9 +203,9 @@ int tl_inject_detach(struct tl_injection *injection, struct tl_error *error) {
     return result;
 }
 
-int tl_inject_await_exec(pid_t pid, int arena_id, const struct tl_arena_view *view, struct tl_hooks *hooks,
+int tl_inject_await_exec(pid_t pid, const struct tl_arena_view *view, struct tl_hooks *hooks,
                          struct tl_injection **out, struct tl_error *error) {
-    int result = new_injection(pid, arena_id, view, hooks, out, error);
+    int result = new_injection(pid, view, hooks, out, error);
     if (result) return result;
     (*out)->installation.session.stays_held = true;
     result = start_job(*out, put_in_at_start);

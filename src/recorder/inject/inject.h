@@ -22,7 +22,7 @@ int tl_inject_check(pid_t pid, struct tl_error *error);
 /* The first checks as above, loads the agent and has the plans made, which may take seconds. The second
  * returns when the hooks are in. Rings need no draining meanwhile. On failure the process is as it was, and
  * the injection NULL. */
-int tl_inject_prepare(pid_t pid, int arena_id, const struct tl_arena_view *view, struct tl_hooks *hooks,
+int tl_inject_prepare(pid_t pid, const struct tl_arena_view *view, struct tl_hooks *hooks,
                       struct tl_injection **out, struct tl_error *error);
 int tl_inject_commit(struct tl_injection **injection, struct tl_error *error);
 
@@ -34,7 +34,7 @@ int tl_inject_detach(struct tl_injection *injection, struct tl_error *error);
 /* The same means for a child that is about to exec a static program, which no preloading reaches. Call the
  * first, let the child go or end it, and call the second. That frees `injection`, and returns when the hooks
  * are in, before the program's constructors; after a failure the program runs without them. */
-int tl_inject_await_exec(pid_t pid, int arena_id, const struct tl_arena_view *view, struct tl_hooks *hooks,
+int tl_inject_await_exec(pid_t pid, const struct tl_arena_view *view, struct tl_hooks *hooks,
                          struct tl_injection **out, struct tl_error *error);
 int tl_inject_finish_exec(struct tl_injection *injection, struct tl_error *error);
 

@@ -1,5 +1,6 @@
 #include "recorder/inject/install.h"
 
+#include "recorder/environment.h"
 #include "recorder/inject/places.h"
 
 #include <errno.h>
@@ -19,7 +20,9 @@ static int load(struct tl_installation *installation) {
     int result = tl_session_evict(session, 0, &(bool){false});
     if (result) return result;
     session->obstacle = "its threads are not set up by glibc";
-    return tl_resident_load(&session->tracee, &installation->image, installation->arena_id,
+    struct tl_visit visit = {.arena_id = installation->view->id};
+    if (session->stays_held) tl_environment_spell_arena(visit.arena_id, visit.arena_value);
+    return tl_resident_load(&session->tracee, &installation->image, visit,
                             installation->view->arena->wraps & TL_WRAP_IO, &installation->resident);
 }
 

@@ -9,7 +9,6 @@
 struct tl_installation {
     struct tl_session session;
     struct tl_image image;
-    int arena_id;
     const struct tl_arena_view *view;
     struct tl_hooks *hooks;
 

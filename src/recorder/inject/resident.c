@@ -53,7 +53,8 @@ bool tl_resident_is_recording(const struct tl_tracee *tracee, const struct tl_re
     pthread_mutex_t life;
     return arena && tl_tracee_read(tracee, arena + offsetof(struct tl_arena, state), &state, sizeof state) &&
            tl_tracee_read(tracee, arena + offsetof(struct tl_arena, recorder_life), &life, sizeof life) &&
-           state == TL_ARENA_RECORDING && *tl_life_word(&life) & FUTEX_TID_MASK;
+           (state == TL_ARENA_PREPARING || state == TL_ARENA_RECORDING) &&
+           *tl_life_word(&life) & FUTEX_TID_MASK;
 }
 
 /* Returns the call's own result, or why it could not be made. */
@@ -84,10 +85,10 @@ static int fill(struct tl_tracee *tracee, const struct tl_image *image, const st
                                                .arguments = {base, image->code_size, PROT_READ | PROT_EXEC}});
 }
 
-int tl_resident_load(struct tl_tracee *tracee, struct tl_image *image, int arena_id, bool needs_errno,
-                     struct tl_resident *resident) {
-    struct tl_visit visit = {
-        .arena_id = arena_id, .salt = tl_monotonic_ns() << TID_BITS, .magic = TL_VISIT_MAGIC};
+int tl_resident_load(struct tl_tracee *tracee, struct tl_image *image, struct tl_visit visit,
+                     bool needs_errno, struct tl_resident *resident) {
+    visit.salt = tl_monotonic_ns() << TID_BITS;
+    visit.magic = TL_VISIT_MAGIC;
     if (!tl_layout_describe(tracee, &visit)) return -EAGAIN;
     if (image->tls_size > visit.room_size) return -ENOTSUP;
     visit.room_size = (uint32_t)image->tls_size;

@@ -28,9 +28,9 @@ bool tl_resident_is_recording(const struct tl_tracee *tracee, const struct tl_re
 void tl_resident_release(struct tl_resident *resident);
 
 /* The rest need the trampoline too, and return 0 or a negative errno. */
-/* -EAGAIN if glibc has not set the process up, or not yet. */
-int tl_resident_load(struct tl_tracee *tracee, struct tl_image *image, int arena_id, bool needs_errno,
-                     struct tl_resident *resident);
+/* -EAGAIN if glibc has not set the process up, or not yet. Of the visit, fill in what is about the arena. */
+int tl_resident_load(struct tl_tracee *tracee, struct tl_image *image, struct tl_visit visit,
+                     bool needs_errno, struct tl_resident *resident);
 int tl_resident_step(struct tl_tracee *tracee, struct tl_resident *resident, enum tl_visit_step step,
                      bool has_writable_code);
 int tl_resident_unmap(struct tl_tracee *tracee, const struct tl_resident *resident);

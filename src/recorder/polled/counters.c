@@ -117,7 +117,7 @@ static void *start(struct tl_source_context *context) {
     struct counters *counters = TL_NEW(struct counters);
     counters->sink = context->sink;
     pthread_mutex_init(&counters->lock, NULL);
-    tl_descendants_begin(&counters->descendants, context->options->pid,
+    tl_descendants_begin(&counters->descendants, context->options->pid, context->options->lineage,
                          (struct tl_descendant_visitor){visit, leave, counters});
     if (context->options->is_running)
         read_running_family(counters);

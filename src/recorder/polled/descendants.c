@@ -9,32 +9,20 @@ enum {
     IDLE_AFTER_NS = 250000000,
     IDLE_PER_POLL = 32,
     LISTING_PAUSE_NS = 1000000, /* for each thread or child that was listed */
-    ADOPTING_PAUSE_NS = 20000000,
-    STRANGER = 1,
-    FOLLOWED,
 };
 
 static void add(struct tl_descendants *descendants, uint32_t pid) {
     if (tl_map_get(&descendants->known, pid) || pid == (uint32_t)getpid()) return;
     struct tl_descendant process = {.pid = pid, .ran_ns = tl_monotonic_ns()};
     if (clock_getcpuclockid((pid_t)pid, &process.clock)) return;
-    tl_map_set(&descendants->known, pid, FOLLOWED);
+    tl_map_set(&descendants->known, pid, 1);
+    tl_lineage_add(descendants->lineage, pid);
     TL_PUSH(&descendants->processes, process);
 }
 
-static tl_task_ids own_children(void) {
-    tl_task_ids children = {0};
-    tl_proc_children((uint32_t)getpid(), (uint32_t)getpid(), &children);
-    return children;
-}
-
-void tl_descendants_begin(struct tl_descendants *descendants, uint32_t program,
+void tl_descendants_begin(struct tl_descendants *descendants, uint32_t program, struct tl_lineage *lineage,
                           struct tl_descendant_visitor visitor) {
-    *descendants = (struct tl_descendants){.visitor = visitor};
-    tl_task_ids children = own_children();
-    TL_EACH (pid, &children)
-        if (*pid != program) tl_map_set(&descendants->known, *pid, STRANGER);
-    TL_RELEASE(&children);
+    *descendants = (struct tl_descendants){.visitor = visitor, .lineage = lineage};
     add(descendants, program);
 }
 
@@ -71,17 +59,10 @@ static void forget(struct tl_descendants *descendants, struct tl_descendant *pro
     *process = descendants->processes.items[--descendants->processes.count];
 }
 
-/* Orphans become our children. */
-static tl_task_ids adopt(struct tl_descendants *descendants, uint64_t now) {
-    if (now < descendants->adopt_at_ns) return (tl_task_ids){0};
-    tl_task_ids children = own_children();
-    descendants->adopt_at_ns = now + ADOPTING_PAUSE_NS + children.count / 8 * LISTING_PAUSE_NS;
-    return children;
-}
-
 size_t tl_descendants_poll(struct tl_descendants *descendants) {
     uint64_t now = tl_monotonic_ns();
-    tl_task_ids children = adopt(descendants, now);
+    tl_task_ids children = {0};
+    tl_lineage_recent_roots(descendants->lineage, &children);
     size_t turns = descendants->processes.count / IDLE_PER_POLL + 1;
     size_t turn = descendants->idle_turn++ % turns;
     size_t have_run = 0;
@@ -95,6 +76,7 @@ size_t tl_descendants_poll(struct tl_descendants *descendants) {
             have_run += process->ran_ns >= now;
             i++;
         } else {
+            tl_lineage_remove(descendants->lineage, process->pid);
             forget(descendants, process);
         }
     }
@@ -103,7 +85,6 @@ size_t tl_descendants_poll(struct tl_descendants *descendants) {
 }
 
 void tl_descendants_part_with(struct tl_descendants *descendants, uint32_t pid) {
-    add(descendants, pid);
     TL_EACH (process, &descendants->processes) {
         if (process->pid != pid) continue;
         look_at(descendants, process, NULL);

@@ -5,7 +5,7 @@
 #define TL_RECORDER_POLLED_DESCENDANTS_H
 
 #include "base/map.h"
-#include "recorder/proc.h"
+#include "recorder/lineage.h"
 
 #include <time.h>
 
@@ -31,17 +31,17 @@ struct tl_descendant_visitor {
 
 struct tl_descendants {
     struct tl_descendant_visitor visitor;
+    struct tl_lineage *lineage;
     TL_ARRAY(struct tl_descendant) processes;
-    struct tl_map known; /* pids: those above, and the children that we had before the program */
+    struct tl_map known; /* their pids */
     size_t idle_turn;
-    uint64_t adopt_at_ns;
 };
 
-void tl_descendants_begin(struct tl_descendants *descendants, uint32_t program,
+void tl_descendants_begin(struct tl_descendants *descendants, uint32_t program, struct tl_lineage *lineage,
                           struct tl_descendant_visitor visitor);
 /* Returns how many had run. */
 size_t tl_descendants_poll(struct tl_descendants *descendants);
-/* Visits and leaves one of our children that has ended, even if it was never seen. */
+/* Visits and leaves one of our children that has ended. */
 void tl_descendants_part_with(struct tl_descendants *descendants, uint32_t pid);
 /* Visits and leaves all. */
 void tl_descendants_end(struct tl_descendants *descendants);

@@ -1,6 +1,7 @@
 #include "recorder/samples/perf.h"
 
 #include "base/clock.h"
+#include "recorder/perf_access.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -65,8 +66,7 @@ bool tl_perf_is_for_threads(const struct tl_perf *perf, const struct tl_perf_rin
 
 static int open_event(const struct tl_perf *perf, const struct tl_perf_ring *ring, pid_t tid) {
     struct perf_event_attr attributes = describe(perf, ring, tid);
-    int fd = (int)syscall(SYS_perf_event_open, &attributes, tid, ring->cpu, -1, PERF_FLAG_FD_CLOEXEC);
-    return fd < 0 ? -errno : fd;
+    return tl_perf_event_open(&attributes, tid, ring->cpu);
 }
 
 int tl_perf_open_thread(const struct tl_perf *perf, const struct tl_perf_ring *ring, uint32_t tid) {

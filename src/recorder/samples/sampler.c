@@ -20,6 +20,7 @@ enum {
 
 struct sampler {
     struct tl_sink *sink;
+    struct tl_lineage *lineage;
     struct tl_perf perf;
     struct tl_following following;
     struct tl_intake *intake;
@@ -55,6 +56,16 @@ static void hand_over(struct sampler *sampler, const tl_happenings *happenings, 
     if (wakes) pthread_cond_signal(&sampler->has_work);
 }
 
+static void note_processes(struct tl_lineage *lineage, const tl_happenings *happenings, uint64_t now_ns) {
+    TL_EACH (happening, happenings) {
+        if (happening->tid != happening->pid) continue;
+        if (happening->kind == TL_HAPPENED_FORK)
+            tl_lineage_note_fork(lineage, happening->parent.pid, happening->pid);
+        if (happening->kind == TL_HAPPENED_EXIT) tl_lineage_remove(lineage, happening->pid);
+    }
+    tl_lineage_note_progress(lineage, now_ns);
+}
+
 static void *read_rings(void *context) {
     struct sampler *sampler = context;
     tl_happenings happenings = {0};
@@ -63,6 +74,7 @@ static void *read_rings(void *context) {
         is_last = atomic_load(&sampler->stopping);
         uint64_t now_ns = tl_intake_take(sampler->intake, &happenings);
         TL_EACH (happening, &happenings) tl_sleepers_follow(&sampler->sleepers, happening);
+        note_processes(sampler->lineage, &happenings, now_ns);
         hand_over(sampler, &happenings, now_ns, is_last);
         if (!is_last) tl_sleepers_visit(&sampler->sleepers, now_ns, sampler->intake);
     }
@@ -166,6 +178,8 @@ static void *start(struct tl_source_context *context) {
         return NULL;
     }
     sampler->sink = context->sink;
+    sampler->lineage = options->lineage;
+    tl_lineage_note_progress(sampler->lineage, tl_monotonic_ns());
     sampler->intake = tl_intake_new(&sampler->perf, context->sink);
     sampler->stacks = tl_stacks_new(context->sink, options);
     sampler->timeline = tl_timeline_new(&(struct tl_timeline_options){

@@ -1,5 +1,6 @@
 #include "recorder/samples/sleepers.h"
 
+#include "recorder/proc.h"
 #include "unwind/native.h"
 
 #include <errno.h>
@@ -7,7 +8,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 enum {
@@ -49,11 +49,7 @@ static int read_registers(uint32_t pid, uint32_t tid, struct tl_registers *regis
 /* The copy ends early where the mapped memory does. */
 ssize_t tl_sleeper_copy(uint32_t pid, uint32_t tid, struct tl_registers *registers, void *stack) {
     int result = read_registers(pid, tid, registers);
-    if (result) return result;
-    struct iovec ours = {stack, TL_MAX_STACK_COPY};
-    struct iovec theirs = {(void *)(uintptr_t)registers->values[TL_NATIVE_SP], TL_MAX_STACK_COPY};
-    ssize_t size = process_vm_readv((pid_t)tid, &ours, 1, &theirs, 1, 0);
-    return size < 0 ? -errno : size;
+    return result ? result : tl_proc_copy(tid, registers->values[TL_NATIVE_SP], stack, TL_MAX_STACK_COPY);
 }
 
 static int visit(struct tl_sleepers *sleepers, const struct tl_happening *blocking,

@@ -3,15 +3,14 @@
 #include "base/compiler.h"
 #include "base/memory.h"
 #include "patch/plan.h"
+#include "recorder/proc.h"
 
-#include <sys/uio.h>
 #include <unistd.h>
 
 enum { MAX_TABLE_SIZE = 256 << 20 };
 
 static bool read_process(uint32_t pid, uint64_t address, void *out, size_t size) {
-    struct iovec ours = {out, size}, theirs = {(void *)(uintptr_t)address, size};
-    return process_vm_readv((pid_t)pid, &ours, 1, &theirs, 1, 0) == (ssize_t)size;
+    return tl_proc_copy(pid, address, out, size) == (ssize_t)size;
 }
 
 struct tl_stubs *tl_stubs_read(uint32_t pid, uint64_t address, uint64_t limit) {

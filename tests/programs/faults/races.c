@@ -51,12 +51,11 @@ static void warn(void *context, const char *text) {
 int main(int argc, char **argv) {
     if (argc != 2) return 0;
     struct tl_arena_view created;
-    int id = 0;
-    if (tl_arena_create(TL_CLOCK_MONOTONIC, !strcmp(argv[1], "drop"), &created, &id, NULL)) return 1;
+    if (tl_arena_create(TL_CLOCK_MONOTONIC, !strcmp(argv[1], "drop"), &created, NULL)) return 1;
     /* Leaves two medium buffers and no large one, so that rings fill up. */
     memset((void *)created.arena->taken[1], 0xff, 2 * sizeof created.arena->taken[1]);
     created.arena->taken[1][0] <<= 2;
-    if (tl_ring_attach(id)) return 1;
+    if (tl_ring_attach(created.id)) return 1;
     /* The guests' own mapping: the sanitizer knows memory by its address. */
     const struct tl_arena_view *view = tl_ring_arena();
     uint64_t origin = tl_monotonic_ns();

@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 static int starts;
+static char *volatile kept;
 
 static void count_start(GC_EventType event) {
     starts += event == GC_EVENT_START;
@@ -26,7 +27,7 @@ int main(int argc, char **argv) {
     allocate(NULL);
     pthread_join(thread, NULL);
     for (int i = 0; i < 30; i++) GC_MALLOC_ATOMIC(1000);
-    GC_STRDUP("four");
+    kept = GC_STRDUP("four");
     for (int i = 0; i < 3; i++) GC_gcollect();
     printf("%lu %d %zu\n", (unsigned long)GC_get_gc_no(), starts, GC_get_heap_size());
     return GC_get_on_collection_event() != count_start;

@@ -23,7 +23,7 @@ static void keep_warning(void *context, const char *text) {
 struct rig rig_start(bool drop) {
     struct rig rig = {.fd = memfd_create("capture", 0), .origin = tl_monotonic_ns() - 1000000000};
     static struct tl_arena_view view;
-    assert_int_equal(tl_arena_create(TL_CLOCK_MONOTONIC, drop, &view, &rig.arena_id, NULL), 0);
+    assert_int_equal(tl_arena_create(TL_CLOCK_MONOTONIC, drop, &view, NULL), 0);
     rig.view = view;
     rig.writer = tl_writer_new(&(struct tl_writer_options){.fd = rig.fd, .start = {rig.origin, rig.origin}});
     static struct tl_capture_ids ids;

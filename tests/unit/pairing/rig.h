@@ -13,7 +13,7 @@
 /* Sites are the letters, by their character codes. */
 struct rig {
     struct tl_arena_view view;
-    int arena_id, fd;
+    int fd;
     uint64_t origin;
     struct tl_writer *writer;
     struct tl_collector *collector;

@@ -29,7 +29,7 @@ enum { RANDOM_SCRIPTS = 420 };
 #define EXPECT(expected, ...) assert_string_equal(play(SCRIPT(__VA_ARGS__))->spans, expected)
 
 static void append(const struct rig *rig, struct step step, uint64_t time) {
-    struct tl_ring *ring = &rig->view.arena->rings[step.thread];
+    struct tl_ring *ring = tl_arena_ring(&rig->view, step.thread);
     rig->view.arena->taken[0][0] |= 1ULL << step.thread;
     ring->image = 1;
     ring->live = tl_ring_seal(ring);
@@ -139,7 +139,7 @@ static void no_end_is_trusted_across_a_loss(void **state) {
 
 static void append_argument(const struct rig *rig, uint32_t owner, uint64_t sp, uint64_t time) {
     append(rig, (struct step){TL_RECORD_ARGUMENT, 'v', 0, 0}, time);
-    struct tl_ring *ring = rig->view.arena->rings;
+    struct tl_ring *ring = tl_arena_ring(&rig->view, 0);
     *(struct tl_slot *)(tl_arena_buffer(&rig->view, 0, 0) + ring->head) =
         (struct tl_slot){sp, (uint64_t)owner << 32 | TL_VALUE_IS_ARGUMENT << 8 | TL_VALUE_STRING};
     ring->head += TL_SLOT_SIZE;

@@ -1,6 +1,6 @@
 /* Real guests, each in a process of its own, against a real collector. */
 #include "rig.h"
-#include "ring/writer.h"
+#include "ring/fixed_state.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -73,7 +73,7 @@ static bool has_robust_lists(void) {
 /* Also checks that every ring and buffer was given back. */
 static struct outcome record(void (*guest)(void), int status) {
     struct rig rig = rig_start(false);
-    assert_int_equal(drain_while_running(&rig, start_guest(rig.arena_id, guest)), status);
+    assert_int_equal(drain_while_running(&rig, start_guest(rig.view.id, guest)), status);
     if (!has_robust_lists()) {
         tl_collector_flush(rig.collector);
         tl_collector_drain(rig.collector);
@@ -192,7 +192,7 @@ static void overflows(void) {
 }
 
 static void wait_until_waiting(const struct tl_arena_view *view) {
-    while (!atomic_load(&view->arena->rings[0].waiting)) {
+    while (!atomic_load(&tl_arena_ring(view, 0)->waiting)) {
         tl_arena_bell(view);
         usleep(1000);
     }
@@ -201,9 +201,9 @@ static void wait_until_waiting(const struct tl_arena_view *view) {
 static void a_ring_grows_and_then_waits(void **state) {
     (void)state;
     struct rig rig = rig_start(false);
-    pid_t guest = start_guest(rig.arena_id, overflows);
+    pid_t guest = start_guest(rig.view.id, overflows);
     wait_until_waiting(&rig.view);
-    assert_int_equal(rig.view.arena->rings[0].size_class, TL_SIZE_CLASSES - 1);
+    assert_int_equal(tl_arena_ring(&rig.view, 0)->size_class, TL_SIZE_CLASSES - 1);
     assert_int_equal(drain_while_running(&rig, guest), 0);
     struct outcome outcome = rig_finish(&rig);
     assert_whole(&outcome, OVERFLOWING_CALLS, 0);
@@ -218,9 +218,9 @@ static void overflows_then_goes_on(void) {
 
 static void overflow_unattended(bool drop) {
     struct rig rig = rig_start(drop);
-    pid_t guest = start_guest(rig.arena_id, overflows_then_goes_on);
+    pid_t guest = start_guest(rig.view.id, overflows_then_goes_on);
     assert_true(WIFSTOPPED(wait_for(guest)));
-    uint64_t dropped = rig.view.arena->rings[0].lost;
+    uint64_t dropped = tl_arena_ring(&rig.view, 0)->lost;
     assert_true(dropped > 0);
     tl_collector_drain(rig.collector);
     kill(guest, SIGCONT);
@@ -251,7 +251,7 @@ static void threads_past_the_last_ring_are_counted(void **state) {
     struct rig rig = rig_start(true);
     memset((void *)rig.view.arena->taken[0], 0xff, sizeof rig.view.arena->taken[0]);
     rig.view.arena->taken[0][0] <<= 1;
-    assert_int_equal(wait_for(start_guest(rig.arena_id, too_many_threads)), 0);
+    assert_int_equal(wait_for(start_guest(rig.view.id, too_many_threads)), 0);
     struct outcome outcome = rig_finish(&rig);
     assert_int_equal(outcome.finished, 10);
     assert_int_equal(outcome.lost[TL_LOSS_NO_RING], 12 * 5 * 2);
@@ -276,7 +276,7 @@ static void recording_goes_on_after_a_scribble(void **state) {
     void (*const guests[])(void) = {scribbles_on_events, scribbles_on_head};
     for (size_t i = 0; i < TL_COUNT(guests); i++) {
         struct rig rig = rig_start(false);
-        pid_t guest = start_guest(rig.arena_id, guests[i]);
+        pid_t guest = start_guest(rig.view.id, guests[i]);
         assert_true(WIFSTOPPED(wait_for(guest)));
         tl_collector_drain(rig.collector);
         kill(guest, SIGCONT);
@@ -294,9 +294,8 @@ static void outlives_the_recorder(void) {
 
 static void *be_short_lived_recorder(void *guest) {
     struct tl_arena_view view;
-    int id = 0;
-    if (tl_arena_create(TL_CLOCK_MONOTONIC, false, &view, &id, NULL)) return NULL;
-    *(pid_t *)guest = start_guest(id, outlives_the_recorder);
+    if (tl_arena_create(TL_CLOCK_MONOTONIC, false, &view, NULL)) return NULL;
+    *(pid_t *)guest = start_guest(view.id, outlives_the_recorder);
     wait_until_waiting(&view);
     return NULL;
 }
@@ -315,7 +314,7 @@ static void another_version_is_refused(void **state) {
     (void)state;
     struct rig rig = rig_start(false);
     rig.view.arena->version++;
-    assert_int_equal(tl_ring_attach(rig.arena_id), -EPROTO);
+    assert_int_equal(tl_ring_attach(rig.view.id), -EPROTO);
     assert_null(tl_ring_arena());
     rig_finish(&rig);
 }

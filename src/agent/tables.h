@@ -1,0 +1,13 @@
+/* The agent's larger tables, which it maps only for the recordings that need them. */
+#ifndef TL_AGENT_TABLES_H
+#define TL_AGENT_TABLES_H
+
+#include <stddef.h>
+
+/* Zeroed, or NULL. Before any probe runs, or under the lock of agent/modules.h. */
+void *tl_table_map(size_t size);
+void tl_tables_each(void (*visit)(void *context, void *start, size_t size), void *context);
+/* Once no thread can come back to the agent. */
+void tl_tables_unmap(void);
+
+#endif

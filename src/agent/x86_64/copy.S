@@ -1,0 +1,45 @@
+/* tl_copy_in_section of agent/pages.c. Whole words are read at once, so that no value is torn. */
+#include "patch/x86_64/routine.inc"
+
+    .text
+
+ROUTINE tl_copy_in_section
+    lea .Lsection(%rip), %rax
+    mov %rax, (%r9)
+.Lstart:
+    cmp (%rcx), %r8
+    jne .Lfail
+    test $4, %dl
+    jz .Lwords
+    mov -4(%rsi,%rdx), %eax
+    mov %eax, -4(%rdi,%rdx)
+    sub $4, %rdx
+.Lwords:
+    cmp $8, %rdx
+    jb .Lbytes
+    mov -8(%rsi,%rdx), %rax
+    mov %rax, -8(%rdi,%rdx)
+    sub $8, %rdx
+    jmp .Lwords
+.Lbytes:
+    sub $1, %rdx
+    jb .Ldone
+    mov (%rsi,%rdx), %al
+    mov %al, (%rdi,%rdx)
+    jmp .Lbytes
+.Ldone:
+    mov $1, %eax
+    ret
+    .byte 0x0f, 0xb9, 0x3d, 0x53, 0x30, 0x05, 0x53 /* a ud1 that ends in the C library's rseq signature */
+.Lfail:
+    xor %eax, %eax
+    ret
+END tl_copy_in_section
+
+    .section .data.rel.ro, "aw"
+    .balign 32
+.Lsection:
+    .long 0, 0
+    .quad .Lstart, .Ldone - .Lstart, .Lfail
+
+    .section .note.GNU-stack, "", @progbits

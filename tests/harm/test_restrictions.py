@@ -1,0 +1,61 @@
+"""Seccomp filters and PR_SET_TSC, whether the program inherits them or brings them on itself."""
+
+import pytest
+
+from support.emulation import PROCESSOR
+from support.process import run
+
+OUT = "1500000\n"
+CALLS = 300_000
+
+
+def record_filtered(tickline, filtered, calls, command, *flags):
+    result = run([filtered, calls, *tickline.record_command(command, *flags)])
+    assert (result.status, result.out) == (0, OUT), result.err
+    return result.err, tickline.whole_report()
+
+
+@pytest.mark.parametrize("call", ["shmget", "shmat", "prctl", "get_robust_list", "getppid"])
+@pytest.mark.unsanitized  # Its runtime makes some of these calls.
+def test_an_inherited_filter_that_the_agent_would_die_of(tickline, filtered, worker, call):
+    said, report = record_filtered(tickline, filtered, call, [worker], "-f", "work")
+    assert f"no hooks or zones, as the seccomp filter would kill the program for {call}" in said
+    assert not report.calls()
+
+
+@pytest.mark.parametrize("calls", ["process_vm_readv", "membarrier", "perf_event_open,ptrace,sched_setattr",
+                                   "perf_event_open,timer_create", "perf_event_open,process_vm_readv"])
+@pytest.mark.unsanitized
+def test_an_inherited_filter_that_leaves_the_hooks(tickline, filtered, worker, calls):
+    said, report = record_filtered(tickline, filtered, calls, [worker], "--arg", "work@arg0:str")
+    assert report.calls("work") == report.calls("zone") == CALLS
+    assert "later" in tickline.output("report", "--by-arg", "arg0")
+    assert ("perf_event_open is refused" in said) == ("perf_event_open" in calls)
+    assert ("there are no samples" in said) == (calls.count(",") == 1)
+
+
+@pytest.mark.parametrize("wrapper", [[], ["-static"]], ids=["seen", "unseen"])
+def test_a_filter_that_comes_within_the_recording(tickline, build, filtered, worker, wrapper):
+    result = tickline.record(["env", build("harm/filtered.c", *wrapper), "shmat", worker], "-f", "work")
+    assert (result.status, result.out) == (0, OUT), result.err
+    assert "1 program ran without" in result.err
+
+
+def test_a_filter_that_comes_between_the_recorder_and_its_zones(tickline, filtered, worker):
+    result = tickline.record([filtered, "shmat", worker], "--sample", "0")
+    assert (result.status, result.out) == (0, OUT), result.err
+
+
+@pytest.mark.parametrize("how, flags, said", [
+    ("filter", ["-f", "work"], ""), ("filter", ["--sample", "0"], ""),
+    ("counter", ["-f", "*!*", "-x", "*!run", "--meter", "cycles"], "cycle counter off"),
+    ("counter", ["--sample", "0"], "cycle counter off"),
+    ("inline-filter", ["-f", "work"], "could not be read"), ("inline-counter", ["-f", "work"], "cycle counter off")])
+def test_a_program_that_restricts_itself(tickline, worker, how, flags, said):
+    if run([worker, how]).status == 77:
+        pytest.skip(f"this kernel cannot do that on {PROCESSOR}")
+    result = tickline.record([worker, how], *flags)
+    assert (result.status, result.out) == (0, OUT), result.err
+    report = tickline.whole_report()
+    assert said in result.err and report.calls("zone") == CALLS
+    assert report.span("zone")["total_ns"] < report["duration_ns"]
