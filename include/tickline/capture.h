@@ -5,7 +5,8 @@
  * shorter struct from an older header is accepted, and a longer one if the part that this library lacks is
  * zero (else -E2BIG).
  * - Times are nanoseconds since the start of the capture.
- * - Nothing here may be called from a signal handler. If malloc fails, the process ends with a message. */
+ * - Nothing here may be called from a signal handler.
+ * - When memory runs out, a function gives -ENOMEM, and its cursor or writer can then only be closed. */
 #ifndef TICKLINE_CAPTURE_H
 #define TICKLINE_CAPTURE_H
 
@@ -42,7 +43,8 @@ uint64_t tickline_reader_start_unix_ns(const tickline_reader *reader);
 uint64_t tickline_reader_start_monotonic_ns(const tickline_reader *reader);
 /* The byte order of the file, and so of counter values' `raw` bytes. */
 bool tickline_reader_is_big_endian(const tickline_reader *reader);
-/* False if the file is cut off or damaged. Damage shows when it is read, so ask after walking. */
+/* False if the file is cut off or damaged, or a cursor has stopped early for lack of memory. Damage shows
+ * when it is read, so ask after walking. */
 bool tickline_reader_is_complete(const tickline_reader *reader);
 
 /* One walk over a capture. One thread at a time. */

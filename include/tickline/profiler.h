@@ -78,14 +78,14 @@ enum { TICKLINE_INFO_SIZE = 256 };
 
 typedef struct tickline_profiler tickline_profiler;
 
-/* NULL if 256 profilers and meters of calls exist already. */
+/* NULL if 256 profilers and meters of calls exist already, or memory is short. */
 tickline_profiler *tickline_profiler_new(void);
 /* Unhooks, and waits for its inspectors and meters to return. Accepts NULL. */
 void tickline_profiler_free(tickline_profiler *profiler);
 
 /* Returns 0; -EEXIST if this profiler has instrumented it already; -ENOTSUP if it cannot be hooked, for the
- * reason that tickline_profiler_refusal gives; or -EINVAL for a null argument. Its library stays loaded from
- * then on. */
+ * reason that tickline_profiler_refusal gives; -EINVAL for a null argument; or -ENOMEM, after which it may be
+ * tried again. The hook goes when its library is unloaded, and its figures stay. */
 int tickline_profiler_instrument(tickline_profiler *profiler, void *function, tickline_meter *meter);
 int tickline_profiler_instrument_with_inspector(tickline_profiler *profiler, void *function,
                                                 tickline_meter *meter, tickline_inspector inspect,
@@ -95,7 +95,8 @@ int tickline_profiler_instrument_with_inspector(tickline_profiler *profiler, voi
 int tickline_profiler_instrument_with_inspectors(tickline_profiler *profiler, void *function,
                                                  tickline_meter *meter, tickline_inspector at_entry,
                                                  tickline_inspector at_exit, void *data);
-/* `pattern` is as for `tickline record -f`. `accept` may be NULL. Returns how many were hooked, or -EINVAL.
+/* `pattern` is as for `tickline record -f`. `accept` may be NULL. Returns how many were hooked, -EINVAL or
+ * -ENOMEM.
  */
 int tickline_profiler_instrument_matching(tickline_profiler *profiler, const char *pattern,
                                           tickline_meter *meter, bool (*accept)(const char *name, void *data),
@@ -139,7 +140,7 @@ typedef struct tickline_node {
     const char *worst_info;
 } tickline_node;
 
-/* A snapshot, for which other threads need not stop. NULL for a null profiler. */
+/* A snapshot, for which other threads need not stop. NULL for a null profiler, or if memory is short. */
 tickline_report *tickline_profiler_report(tickline_profiler *profiler);
 /* Accepts NULL. */
 void tickline_report_free(tickline_report *report);
@@ -157,9 +158,8 @@ typedef enum tickline_report_format {
     TICKLINE_REPORT_XML /* Frida Gum's: each root with its chain of most expensive children */
 } tickline_report_format;
 
-/* Writes UTF-8, in which other bytes are spelled \xNN, and flushes. Returns 0, -EINVAL, or the stream's
- * error.
- */
+/* Writes UTF-8, in which other bytes are spelled \xNN, and flushes. Returns 0, -EINVAL, -ENOMEM, or the
+ * stream's error. */
 int tickline_report_print(const tickline_report *report, tickline_report_format format, FILE *out);
 
 #pragma GCC visibility pop

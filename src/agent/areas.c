@@ -68,8 +68,8 @@ static void remove_entry(struct entry *entry) {
 
 static int commit(struct entry *entry, const struct tl_plan *plan, bool may_be_writable) {
     int result = tl_patch_commit(plan, entry->bias, &entry->area, may_be_writable);
+    entry->area.serial = ++tl_areas_applied;
     entry->committed = !result;
-    tl_areas_applied++;
     if (result) remove_entry(entry);
     return result;
 }

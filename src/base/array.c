@@ -10,8 +10,10 @@ int tl_compare_u32(const void *left, const void *right) {
 }
 
 void *tl_array_grow(void *items, size_t *capacity, size_t wanted, size_t item_size) {
-    *capacity = TL_MAX(wanted, *capacity * 2 + 8);
-    return tl_realloc(items, *capacity, item_size);
+    size_t larger = TL_MAX(wanted, *capacity * 2 + 8);
+    items = tl_realloc(items, larger, item_size);
+    *capacity = larger;
+    return items;
 }
 
 void *tl_array_extend(void *items, size_t *count, size_t *capacity, size_t wanted, size_t item_size) {

@@ -20,8 +20,9 @@ uint64_t tl_map_get(const struct tl_map *map, uint64_t key) {
 
 static void grow(struct tl_map *map) {
     struct tl_map old = *map;
-    map->capacity = old.capacity ? old.capacity * 2 : 16;
-    map->entries = tl_alloc(map->capacity, sizeof *map->entries);
+    size_t capacity = old.capacity ? old.capacity * 2 : 16;
+    map->entries = tl_alloc(capacity, sizeof *map->entries);
+    map->capacity = capacity;
     for (size_t i = 0; i < old.capacity; i++)
         if (old.entries[i].value) *probe(map, old.entries[i].key) = old.entries[i];
     tl_free(old.entries);

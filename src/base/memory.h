@@ -14,6 +14,13 @@ void tl_free(void *block);
 /* Returns memory that was got in another way, and takes NULL for running out. */
 void *tl_must(void *block) __attribute__((returns_nonnull));
 
+/* For an allocator that gives up some work and goes on; see base/attempt.h. `release` lets go of what the
+ * block holds besides other blocks. */
+void tl_release_with(void *block, void (*release)(void *block));
+/* Likewise for a descriptor, which may be negative. The first returns it. */
+int tl_own_descriptor(int fd);
+void tl_close_descriptor(int fd);
+
 #define TL_NEW(type) ((type *)tl_alloc(1, sizeof(type)))
 
 #endif

@@ -6,7 +6,6 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 static int measure(struct tl_capture *capture, const char *name, struct tl_error *error) {
     struct stat status;
@@ -23,7 +22,7 @@ static int measure(struct tl_capture *capture, const char *name, struct tl_error
 static int convert(struct tl_capture *capture, const char *name, struct tl_error *error) {
     int fd = tl_import_if_foreign(capture->fd, name, error);
     if (fd < 0 || fd == capture->fd) return TL_MIN(fd, 0);
-    close(capture->fd);
+    tl_close_descriptor(capture->fd);
     capture->fd = fd;
     return measure(capture, name, error);
 }
@@ -55,6 +54,7 @@ static bool is_timed(uint32_t kind) {
 }
 
 int tl_capture_open_fd(int fd, const char *name, struct tl_capture **out, struct tl_error *error) {
+    tl_own_descriptor(fd);
     struct tl_capture *capture = TL_NEW(struct tl_capture);
     capture->fd = fd;
     int status = measure(capture, name, error);
@@ -85,7 +85,7 @@ int tl_capture_open(const char *path, struct tl_capture **capture, struct tl_err
 
 void tl_capture_close(struct tl_capture *capture) {
     if (!capture) return;
-    close(capture->fd);
+    tl_close_descriptor(capture->fd);
     tl_capture_release_catalog(capture);
     TL_RELEASE(&capture->chunks);
     tl_free(capture);

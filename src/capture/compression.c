@@ -12,14 +12,19 @@ struct tl_compressor {
     ZSTD_DCtx *unpacker;
 };
 
+static void release(void *compressor) {
+    ZSTD_freeCCtx(((struct tl_compressor *)compressor)->packer);
+    ZSTD_freeDCtx(((struct tl_compressor *)compressor)->unpacker);
+}
+
 struct tl_compressor *tl_compressor_new(void) {
-    return TL_NEW(struct tl_compressor);
+    struct tl_compressor *compressor = TL_NEW(struct tl_compressor);
+    tl_release_with(compressor, release);
+    return compressor;
 }
 
 void tl_compressor_free(struct tl_compressor *compressor) {
-    if (!compressor) return;
-    ZSTD_freeCCtx(compressor->packer);
-    ZSTD_freeDCtx(compressor->unpacker);
+    if (compressor) release(compressor);
     tl_free(compressor);
 }
 
@@ -45,7 +50,7 @@ size_t tl_compress(void *compressor, void *out, size_t capacity, const void *in,
 
 size_t tl_decompress(void *compressor, void *out, size_t capacity, const void *in, size_t size) {
     ZSTD_DCtx **unpacker = &((struct tl_compressor *)compressor)->unpacker;
-    if (!*unpacker) *unpacker = ZSTD_createDCtx();
-    size_t result = *unpacker ? ZSTD_decompressDCtx(*unpacker, out, capacity, in, size) : 0;
+    if (!*unpacker) *unpacker = tl_must(ZSTD_createDCtx());
+    size_t result = ZSTD_decompressDCtx(*unpacker, out, capacity, in, size);
     return ZSTD_isError(result) ? 0 : result;
 }

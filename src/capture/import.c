@@ -1,6 +1,7 @@
 #include "capture/import.h"
 
 #include "base/files.h"
+#include "base/memory.h"
 #include "capture/compression.h"
 
 #include <errno.h>
@@ -35,11 +36,11 @@ static const struct tl_importer *find_importer(int fd) {
 int tl_import_if_foreign(int fd, const char *name, struct tl_error *error) {
     const struct tl_importer *importer = find_importer(fd);
     if (!importer) return fd;
-    int converted = tl_scratch_file();
+    int converted = tl_own_descriptor(tl_scratch_file());
     if (converted < 0)
         return TL_FAIL(error, -converted, "cannot convert %s in %s: %s; set TMPDIR to another directory",
                        name, tl_scratch_directory(), strerror(-converted));
     int status = tl_import(importer, fd, name, converted, error);
-    if (status) close(converted);
+    if (status) tl_close_descriptor(converted);
     return status ? status : converted;
 }

@@ -1,4 +1,3 @@
-#include "base/text.h"
 #include "listen/prof_dump.h"
 
 #include <easy/details/library.h>
@@ -33,7 +32,8 @@ bool tickline_easy_is_tracing(void) {
 /* An earlier path is never freed, as another thread may be reading it. */
 void tickline_easy_set_switch_log(const char *path) {
     if (!path) path = "";
-    if (strcmp(path, tl_prof_switch_log()) != 0) tl_prof_settings.switch_log = tl_strdup(path);
+    char *copy = strcmp(path, tl_prof_switch_log()) != 0 ? strdup(path) : NULL;
+    if (copy) tl_prof_settings.switch_log = copy;
 }
 
 const char *tickline_easy_switch_log(void) {

@@ -1,6 +1,7 @@
 /* Writes the store as a capture, a block at a time, while threads go on filling it. */
 #include "guest/store.h"
 
+#include "base/attempt.h"
 #include "base/replace.h"
 #include "pairing/scribe.h"
 
@@ -26,6 +27,7 @@ struct dumped_thread {
 
 struct dump {
     struct tl_library *library;
+    struct tl_writer_options options;
     uint64_t now, cleared_at, dropped;
     TL_ARRAY(struct listed) blocks;
     struct tl_map sites, threads; /* by the number in events; by serial */
@@ -124,7 +126,6 @@ static void end_threads(struct dump *dump) {
     for (size_t i = 0; i < dump->threads.capacity; i++) {
         struct dumped_thread *thread = (struct dumped_thread *)(uintptr_t)dump->threads.entries[i].value;
         if (thread) tl_scribe_end_thread(&thread->scribed, thread->lives ? dump->now : 0);
-        tl_free(thread);
     }
 }
 
@@ -132,8 +133,10 @@ static void warn(void *writer, const char *text) {
     tl_write_warning(writer, text);
 }
 
-static int write_capture(struct dump *dump, struct tl_writer *writer) {
+static int write_capture(void *context) {
+    struct dump *dump = context;
     struct tl_library *library = dump->library;
+    struct tl_writer *writer = tl_writer_new(&dump->options);
     tickline_ticks_to_ns(0); /* waits until the clock's rate can be measured */
     dump->now = tl_clock_read(library->clock) - library->start.ticks;
     list_blocks(dump);
@@ -158,20 +161,17 @@ static int write_capture(struct dump *dump, struct tl_writer *writer) {
     end_threads(dump);
     if (dump->dropped) tl_scribe_lose(&dump->scribe, NULL, TL_LOSS_OVERWRITTEN, dump->dropped);
     tl_scribe_finish(&dump->scribe, warn, writer);
-    tl_roster_release(&dump->ids.roster);
     return tl_writer_finish(writer);
 }
 
 /* A reader that goes away must not kill the program. */
-static int write_without_sigpipe(struct dump *dump, const struct tl_writer_options *options) {
+static int write_without_sigpipe(struct dump *dump) {
     sigset_t pipe_signal;
     sigset_t before;
     sigemptyset(&pipe_signal);
     sigaddset(&pipe_signal, SIGPIPE);
     pthread_sigmask(SIG_BLOCK, &pipe_signal, &before);
-    struct tl_writer *writer = tl_writer_new(options);
-    int result = write_capture(dump, writer);
-    tl_writer_free(writer);
+    int result = tl_attempt_alone(write_capture, dump);
     if (result == -EPIPE && !sigismember(&before, SIGPIPE))
         sigtimedwait(&pipe_signal, NULL, &(struct timespec){0});
     pthread_sigmask(SIG_SETMASK, &before, NULL);
@@ -183,6 +183,7 @@ int tickline_dump_fd(int fd) {
     if (!library) return -ENOMEM;
     int saved_errno = errno;
     struct dump *dump = aligned_alloc(alignof(struct dump), sizeof *dump);
+    errno = saved_errno;
     if (!dump) return -ENOMEM;
     memset(dump, 0, sizeof *dump);
     dump->library = library;
@@ -190,13 +191,9 @@ int tickline_dump_fd(int fd) {
     clock_gettime(CLOCK_REALTIME, &calendar);
     uint64_t start_unix_ns = (uint64_t)calendar.tv_sec * 1000000000 + (uint64_t)calendar.tv_nsec -
                              (tl_monotonic_ns() - library->start.monotonic_ns);
-    int result = write_without_sigpipe(dump, &(struct tl_writer_options){.fd = fd,
-                                                                         .clock = library->clock,
-                                                                         .start = library->start,
-                                                                         .start_unix_ns = start_unix_ns});
-    TL_RELEASE(&dump->blocks);
-    tl_map_release(&dump->sites);
-    tl_map_release(&dump->threads);
+    dump->options = (struct tl_writer_options){
+        .fd = fd, .clock = library->clock, .start = library->start, .start_unix_ns = start_unix_ns};
+    int result = write_without_sigpipe(dump);
     free(dump);
     errno = saved_errno;
     return result;

@@ -1,5 +1,6 @@
 #include "listen/prof_dump.h"
 
+#include "base/attempt.h"
 #include "base/files.h"
 #include "base/replace.h"
 #include "export/easy.h"
@@ -70,10 +71,16 @@ static int64_t export_capture(const struct tl_capture *capture, int fd) {
     return result;
 }
 
-static int64_t export_memory(int fd) {
+struct conversion {
+    int fd;
+    int64_t records;
+};
+
+static int export_memory(void *context) {
+    struct conversion *conversion = context;
     int native = memfd_create("tickline-dump", MFD_CLOEXEC);
     if (native < 0) return -errno;
-    int64_t result = tickline_dump_fd(native);
+    int result = tickline_dump_fd(native);
     if (result) {
         close(native);
         return result;
@@ -81,9 +88,8 @@ static int64_t export_memory(int fd) {
     struct tl_capture *capture;
     result = tl_capture_open_fd(native, "the dump", &capture, NULL);
     if (result) return result;
-    result = export_capture(capture, fd);
-    tl_capture_close(capture);
-    return result;
+    conversion->records = export_capture(capture, conversion->fd);
+    return (int)TL_MIN(conversion->records, 0);
 }
 
 static int deliver_file(int fd, tl_prof_deliver *deliver, void *context) {
@@ -102,14 +108,15 @@ int64_t tl_prof_dump(tl_prof_deliver *deliver, void *context) {
     uint64_t end = library->kept_until;
     int fd = memfd_create("tickline-prof", MFD_CLOEXEC);
     if (fd < 0) return -errno;
-    int64_t records = export_memory(fd);
-    int failure = records < 0 ? (int)records : deliver_file(fd, deliver, context);
+    struct conversion conversion = {fd, 0};
+    int failure = tl_attempt_alone(export_memory, &conversion);
+    if (!failure) failure = deliver_file(fd, deliver, context);
     close(fd);
     if (failure) return failure;
     /* If another thread has enabled recording meanwhile, giving some events twice beats losing its new ones.
      */
     if (!tickline_is_keeping() && library->kept_until == end) tickline_clear();
-    return records;
+    return conversion.records;
 }
 
 static int write_output(void *output, const void *bytes, size_t size) {

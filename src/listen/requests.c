@@ -1,4 +1,5 @@
 #include "base/array.h"
+#include "base/attempt.h"
 #include "base/compiler.h"
 #include "format/prof/file.h"
 #include "listen/prof_dump.h"
@@ -39,11 +40,14 @@ static void start(struct tl_client *client) {
     say(client, (struct tl_prof_message){.type = TL_PROF_STARTED});
 }
 
-static void stop(struct tl_client *client) {
-    tickline_instant(&stop_site, NULL);
-    if (tl_prof_dump(send_capture, client) >= 0) return;
+static void fail(struct tl_client *client) {
     tl_prof_server_fault(client->server, TL_FAULT_NO_DUMP);
     tl_socket_close(&client->socket);
+}
+
+static void stop(struct tl_client *client) {
+    tickline_instant(&stop_site, NULL);
+    if (tl_prof_dump(send_capture, client) < 0) fail(client);
 }
 
 static uint8_t type_of(const tickline_site_info *site) {
@@ -53,7 +57,7 @@ static uint8_t type_of(const tickline_site_info *site) {
 }
 
 /* Descriptors are the sites that have no parent, in order, as in export/easy.h. */
-static void describe(struct tl_client *client) {
+static int describe(void *client) {
     TL_ARRAY(struct tl_prof_descriptor) all = {0};
     tickline_site_info site = {.size = sizeof site};
     for (uint32_t number = 0; tickline_site_describe(number, &site); number++)
@@ -63,8 +67,7 @@ static void describe(struct tl_client *client) {
     struct tl_buffer list = {0};
     tl_prof_put_descriptor_list(&list, all.items, (uint32_t)all.count);
     send_data(client, TL_PROF_DESCRIPTORS, TL_PROF_DESCRIPTORS_END, list.bytes, list.size);
-    tl_buffer_release(&list);
-    TL_RELEASE(&all);
+    return 0;
 }
 
 static void set_status(uint32_t descriptor, uint8_t status) {
@@ -92,7 +95,9 @@ void tl_client_answer(struct tl_client *client, const struct tl_prof_message *re
     switch (request->type) {
     case TL_PROF_START: start(client); break;
     case TL_PROF_STOP: stop(client); break;
-    case TL_PROF_DESCRIBE: describe(client); break;
+    case TL_PROF_DESCRIBE:
+        if (tl_attempt_alone(describe, client)) fail(client);
+        break;
     case TL_PROF_SET_STATUS: set_status(request->set_status.descriptor, request->set_status.status); break;
     case TL_PROF_SET_TRACING: tl_prof_settings.skips_switch_log = !request->flag; break;
     case TL_PROF_ASK_FRAME_TIMES:

@@ -76,7 +76,7 @@ static void take_lines(struct tl_switch_log *log, int fd, off_t left) {
 
 void tl_switch_log_read(struct tl_switch_log *log, const char *path, const struct tl_capture *capture) {
     /* Anyone can put a FIFO at the default path. */
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    int fd = tl_own_descriptor(open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
     if (fd < 0) return;
     const struct tl_catalog *catalog = tl_capture_catalog(capture);
     TL_EXTEND(&log->threads, catalog->threads.count);
@@ -84,7 +84,7 @@ void tl_switch_log_read(struct tl_switch_log *log, const char *path, const struc
         tl_map_set(&log->places, catalog->threads.items[i].tid, i + 1);
     struct stat status;
     if (!fstat(fd, &status) && S_ISREG(status.st_mode)) take_lines(log, fd, status.st_size);
-    close(fd);
+    tl_close_descriptor(fd);
 }
 
 bool tl_switch_log_next(void *log, uint32_t tid, size_t index, struct tl_prof_switch *found) {

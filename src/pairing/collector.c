@@ -412,8 +412,27 @@ void tl_collector_retire(struct tl_collector *collector, uint32_t site) {
     uint32_t id = tl_source_site(source, site);
     if (!id) return;
     TL_EACH (thread, &collector->threads) tl_pairing_thread_retire((*thread)->scribed.pairing, id);
-    source->sites[site] = 0;
+    source->sites[tl_source_index(site)] = 0;
     tl_map_set(&source->retired, site, 1);
+}
+
+static void free_process(struct tl_scribed_process *process) {
+    tl_scribe_end_process(process);
+    tl_free(process);
+}
+
+void tl_collector_prune(struct tl_collector *collector) {
+    struct tl_map kept = {0};
+    for (size_t i = 0; i < collector->processes.capacity; i++) {
+        struct tl_map_entry entry = collector->processes.entries[i];
+        struct tl_scribed_process *process = (void *)(uintptr_t)entry.value;
+        if (process && !process->thread_count && process->member->found_gone)
+            free_process(process);
+        else if (process)
+            tl_map_set(&kept, entry.key, entry.value);
+    }
+    tl_map_release(&collector->processes);
+    collector->processes = kept;
 }
 
 void tl_collector_flush(struct tl_collector *collector) {
@@ -443,7 +462,8 @@ struct tl_collector_summary tl_collector_close(struct tl_collector *collector) {
     struct tl_collector_summary summary = {collector->scribe.lost_events, collector->distrusts_arena};
     tl_scribe_finish(&collector->scribe, collector->options.warn, collector->options.context);
     for (size_t i = 0; i < collector->processes.capacity; i++)
-        tl_free((void *)(uintptr_t)collector->processes.entries[i].value);
+        if (collector->processes.entries[i].value)
+            free_process((void *)(uintptr_t)collector->processes.entries[i].value);
     tl_map_release(&collector->processes);
     TL_RELEASE(&collector->threads);
     TL_RELEASE(&collector->waiting);

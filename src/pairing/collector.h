@@ -30,6 +30,8 @@ void tl_collector_drain(struct tl_collector *collector);
 void tl_collector_retire(struct tl_collector *collector, uint32_t site);
 /* Writes out all that has been drained, and looks for threads that have died unnoticed or changed name. */
 void tl_collector_flush(struct tl_collector *collector);
+/* After a drain: lets go of the processes that the roster knew to have ended before that. */
+void tl_collector_prune(struct tl_collector *collector);
 
 struct tl_collector_summary {
     uint64_t lost_events;

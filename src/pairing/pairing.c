@@ -327,11 +327,24 @@ static bool on_resume(struct tl_pairing_thread *thread, const struct event *even
     return true;
 }
 
+/* By a new block, of which only the pages that are used take memory. */
+static void extend_sites(struct tl_event_source *source, uint32_t index) {
+    uint32_t count = TL_MIN(TL_MAX(index + index / 4, TL_GUEST_SITES) + 1, TL_MAX_SITES);
+    uint32_t *sites = tl_alloc(count, sizeof *sites);
+    for (uint32_t i = 0; i < source->site_count; i++)
+        if (source->sites[i]) sites[i] = source->sites[i];
+    tl_free(source->sites);
+    source->sites = sites;
+    source->site_count = count;
+}
+
 uint32_t tl_source_site(struct tl_event_source *source, uint32_t site) {
-    if (source->sites[site]) return source->sites[site];
-    uint32_t resolved = site ? source->resolve_site(source->context, site) : 0;
+    uint32_t resolved = tl_source_known_site(source, site);
+    if (resolved || !site) return resolved;
+    resolved = source->resolve_site(source->context, site);
     if (!resolved) return 0;
-    source->sites[site] = resolved;
+    if (tl_source_index(site) >= source->site_count) extend_sites(source, tl_source_index(site));
+    source->sites[tl_source_index(site)] = resolved;
     return resolved;
 }
 

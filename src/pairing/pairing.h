@@ -6,6 +6,7 @@
 #define TL_PAIRING_PAIRING_H
 
 #include "base/array.h"
+#include "base/compiler.h"
 #include "base/map.h"
 #include "format/tick/span_encoder.h"
 #include "ring/event.h"
@@ -18,12 +19,22 @@ struct tl_event_source {
     uint64_t slack, worst_step_back;
     /* The capture's site for each site that events name, or 0 to ask `resolve_site`, which gives 0 for none.
      */
-    uint32_t *sites;       /* TL_MAX_SITES of them */
-    struct tl_map retired; /* the sites, as events name them, whose hooks may go at any moment */
+    uint32_t *sites, site_count; /* by tl_source_index */
+    struct tl_map retired;       /* the sites, as events name them, whose hooks may go at any moment */
     uint32_t (*resolve_site)(void *context, uint32_t site);
     void *context;
     uint64_t stray_leaves; /* of methods that were not entered */
 };
+
+/* The sites of guests come first, so that the table need reach only to the last hook. */
+static inline uint32_t tl_source_index(uint32_t site) {
+    return (site + TL_GUEST_SITES) % TL_MAX_SITES;
+}
+
+/* 0 if it has yet to be resolved. */
+static inline uint32_t tl_source_known_site(const struct tl_event_source *source, uint32_t site) {
+    return TL_LIKELY(tl_source_index(site) < source->site_count) ? source->sites[tl_source_index(site)] : 0;
+}
 
 /* The capture's id for a site that events name; 0 if there is none. */
 uint32_t tl_source_site(struct tl_event_source *source, uint32_t site);

@@ -77,7 +77,7 @@ TL_ALWAYS_INLINE size_t pair_batch(struct tl_pairing_thread *thread, const struc
         const struct tl_slot slot = *at;
         const uint32_t kind = tl_slot_kind(slot);
         const uint64_t sp = tl_slot_sp(slot) << TL_SP_SHIFT;
-        const uint32_t site = source.sites[tl_slot_site(slot)];
+        const uint32_t site = tl_source_known_site(&source, tl_slot_site(slot));
         if (kind == TL_EVENT_TAIL) {
             if (!means_top(&batch, sp, site)) break;
             batch.above[-1].in_tail = true;

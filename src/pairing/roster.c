@@ -1,6 +1,7 @@
 #include "pairing/roster.h"
 
 #include "base/memory.h"
+#include "base/syscall.h"
 #include "base/text.h"
 
 #include <string.h>
@@ -72,6 +73,51 @@ struct tl_member *tl_roster_add_thread(struct tl_member *process, uint32_t tid, 
     struct tl_member *thread = add(&process->threads, tid, time, name);
     thread->process = process;
     return thread;
+}
+
+static bool has_ended(const struct tl_member *member) {
+    const struct tl_member *process = member->process;
+    if (process && process->found_gone) return true;
+    long result = process ? TL_SYSCALL(tgkill, process->number, member->number, 0)
+                          : TL_SYSCALL(kill, member->number, 0);
+    return result == -ESRCH;
+}
+
+static void prune(struct tl_map *members, const struct tl_pruning *pruning);
+
+/* Returns the first of those that stay. */
+static struct tl_member *prune_chain(struct tl_member *first, const struct tl_pruning *pruning) {
+    const struct tl_member *newest = first;
+    for (struct tl_member **link = &first, *member; (member = *link);) {
+        if (!member->found_gone && (member != newest || has_ended(member))) member->found_gone = pruning->now;
+        prune(&member->threads, pruning);
+        if (!member->found_gone || member->found_gone >= pruning->horizon || member->is_held ||
+            member->threads.count) {
+            link = &member->earlier;
+            continue;
+        }
+        *link = member->earlier;
+        pruning->forget(pruning->context, member);
+        tl_free(member->name);
+        tl_free(member);
+    }
+    return first;
+}
+
+static void prune(struct tl_map *members, const struct tl_pruning *pruning) {
+    struct tl_map kept = {0};
+    for (size_t i = 0; i < members->capacity; i++) {
+        struct tl_map_entry entry = members->entries[i];
+        if (entry.value)
+            tl_map_set(&kept, entry.key,
+                       (uintptr_t)prune_chain((struct tl_member *)(uintptr_t)entry.value, pruning));
+    }
+    tl_map_release(members);
+    *members = kept;
+}
+
+void tl_roster_prune(struct tl_roster *roster, const struct tl_pruning *pruning) {
+    prune(&roster->processes, pruning);
 }
 
 static void write_member(struct tl_writer *writer, const struct tl_member *member) {

@@ -7,16 +7,18 @@
 #include "base/map.h"
 #include "format/tick/writer.h"
 
-/* One program image, or one thread of an image. It lives as long as the roster. */
+/* One program image, or one thread of an image. It lives as long as the roster, unless that is pruned. */
 struct tl_member {
     struct tl_member *earlier; /* with the same number */
     struct tl_member *process; /* of a thread */
     uint64_t start;
+    uint64_t found_gone;   /* when it was first known to have ended; or 0 */
     uint32_t id;           /* 0 until its record is needed */
     uint32_t number;       /* its pid or tid */
     uint32_t parent_pid;   /* of a process */
     uint8_t name_source;   /* a tl_name_source */
     bool is_claimed;       /* by a writer of spans */
+    bool is_held;          /* by that one, which points to it */
     struct tl_map threads; /* of a process: the latest with each tid */
     char *name;
 };
@@ -58,6 +60,15 @@ struct tl_member *tl_roster_add_process(struct tl_roster *roster, uint32_t pid, 
                                         uint64_t time, const char *name);
 struct tl_member *tl_roster_add_thread(struct tl_member *process, uint32_t tid, uint64_t time,
                                        const char *name);
+
+struct tl_pruning {
+    uint64_t now, horizon;
+    void (*forget)(void *context, const struct tl_member *member); /* a process after its threads */
+    void *context;
+};
+
+/* Notes which have ended, and frees those that were known to have before the horizon. */
+void tl_roster_prune(struct tl_roster *roster, const struct tl_pruning *pruning);
 
 void tl_roster_rename(struct tl_capture_ids *ids, struct tl_member *member, const char *name,
                       enum tl_name_source source);

@@ -49,8 +49,6 @@ void tl_scribe_start(struct tl_scribe *scribe, const struct tl_scribe_options *o
     *scribe = (struct tl_scribe){.options = *options, .writer = options->ids->writer};
     scribe->source =
         (struct tl_event_source){.origin = options->origin, .resolve_site = resolve_site, .context = scribe};
-    /* Only the pages that are used take memory. */
-    scribe->source.sites = tl_alloc(TL_MAX_SITES, sizeof(uint32_t));
 }
 
 void tl_scribe_finish(struct tl_scribe *scribe, void (*warn)(void *context, const char *text),
@@ -81,7 +79,6 @@ void tl_scribe_finish(struct tl_scribe *scribe, void (*warn)(void *context, cons
         tl_free(text);
     }
     tl_map_release(&scribe->sites);
-    tl_map_release(&scribe->counters);
     tl_free(scribe->source.sites);
     tl_map_release(&scribe->source.retired);
 }
@@ -94,11 +91,16 @@ void tl_scribe_add_process(struct tl_scribe *scribe, struct tl_scribed_process *
     if (!member || member->is_claimed)
         member =
             tl_roster_add_process(&ids->roster, record.pid, record.parent_pid, record.start, record.name);
-    member->is_claimed = true;
+    member->is_claimed = member->is_held = true;
     if (!member->parent_pid) member->parent_pid = record.parent_pid;
     tl_roster_rename(ids, member, record.name, TL_NAME_SEEN);
     *process =
         (struct tl_scribed_process){.member = member, .id = tl_roster_id(ids, member), .pid = record.pid};
+}
+
+void tl_scribe_end_process(struct tl_scribed_process *process) {
+    process->member->is_held = false;
+    tl_map_release(&process->counters);
 }
 
 void tl_scribe_add_thread(struct tl_scribe *scribe, struct tl_scribed_thread *thread,
@@ -107,7 +109,7 @@ void tl_scribe_add_thread(struct tl_scribe *scribe, struct tl_scribed_thread *th
     tl_roster_catch_up(&ids->roster, time);
     struct tl_member *member = tl_roster_thread(process->member, tid, time);
     if (!member || member->is_claimed) member = tl_roster_add_thread(process->member, tid, time, "");
-    member->is_claimed = true;
+    member->is_claimed = member->is_held = true;
     if (!process->thread_count++) process->pairing = tl_pairing_process_new(&scribe->source);
     *thread = (struct tl_scribed_thread){
         .process = process, .member = member, .id = tl_roster_id(ids, member), .tid = tid};
@@ -127,6 +129,7 @@ void tl_scribe_end_thread(struct tl_scribed_thread *thread, uint64_t time) {
     if (process->thread_count == 1) tl_scribe_settle_tasks(thread, time);
     tl_pairing_thread_free(thread->pairing, time);
     tl_span_encoder_close(thread->encoder);
+    thread->member->is_held = false;
     if (!--process->thread_count) tl_pairing_process_free(process->pairing);
 }
 

@@ -24,8 +24,7 @@ struct tl_scribe {
     struct tl_scribe_options options;
     struct tl_writer *writer;
     struct tl_event_source source;
-    struct tl_map sites;    /* the capture's id for each definition, which many processes may make */
-    struct tl_map counters; /* by process, site and type */
+    struct tl_map sites; /* the capture's id for each definition, which many processes may make */
     uint32_t meter_labels[TL_SPAN_METERS];
     uint64_t faults[TL_FAULTS];
     uint64_t lost_events;
@@ -36,7 +35,8 @@ struct tl_scribed_process {
     uint32_t id, pid;
     size_t thread_count;
     struct tl_pairing_process *pairing;
-    struct tl_map tasks; /* those of which just the begin or the end has been seen */
+    struct tl_map counters; /* by site and type */
+    struct tl_map tasks;    /* those of which just the begin or the end has been seen */
 };
 
 struct tl_scribed_thread {
@@ -58,6 +58,8 @@ void tl_scribe_finish(struct tl_scribe *scribe, void (*warn)(void *context, cons
 /* Each joins the roster's entry for that time, unless spans have been written under it already. */
 void tl_scribe_add_process(struct tl_scribe *scribe, struct tl_scribed_process *process,
                            struct tl_process_record record);
+/* After its threads. */
+void tl_scribe_end_process(struct tl_scribed_process *process);
 void tl_scribe_add_thread(struct tl_scribe *scribe, struct tl_scribed_thread *thread,
                           struct tl_scribed_process *process, uint32_t tid, uint64_t time);
 void tl_scribe_name_thread(struct tl_scribe *scribe, struct tl_scribed_thread *thread, const void *name,

@@ -88,7 +88,8 @@ int tl_patch_prepare(const struct tl_plan *plan, uintptr_t bias, void (*const ro
                              plan->watched_count,
                              plan->undo_offset,
                              plan->undo_count,
-                             tl_code_protection(plan)};
+                             tl_code_protection(plan),
+                             0};
     __builtin_memcpy(start, tl_plan_area(plan), plan->area_size);
     __builtin_memcpy(start, (const void *)routines, TL_ROUTINES * sizeof *routines);
     int result = fix_up(plan, bias, start) ? 0 : -ERANGE;
@@ -128,18 +129,22 @@ static int protect_windows(const struct tl_plan *plan, uintptr_t bias, long more
     return (int)failure;
 }
 
+struct tl_edit tl_edit_as_made(const struct tl_edit *edit, uintptr_t bias, const struct tl_area *area) {
+    struct tl_edit made = *edit;
+    size_t field = made.size - sizeof(uint32_t);
+    if (made.stub)
+        tl_code_aim(made.after + field, bias + made.address + field, (uintptr_t)area->start + made.stub);
+    return made;
+}
+
 int tl_patch_commit(const struct tl_plan *plan, uintptr_t bias, const struct tl_area *area,
                     bool may_be_writable) {
     bool stays_writable = may_be_writable && has_writable_code(plan, bias);
     int result = protect_windows(plan, bias, PROT_WRITE);
     const struct tl_edit *edits = tl_plan_edits(plan);
     for (const struct tl_edit *edit = edits; !result && edit < edits + plan->edit_count; edit++) {
-        struct tl_edit made = *edit;
-        uintptr_t address = bias + made.address;
-        if (made.stub)
-            tl_code_aim(made.after + made.size - sizeof(uint32_t), address + made.size - sizeof(uint32_t),
-                        (uintptr_t)area->start + made.stub);
-        tl_code_store(address, made.after, made.size);
+        struct tl_edit made = tl_edit_as_made(edit, bias, area);
+        tl_code_store(bias + made.address, made.after, made.size);
     }
     if (!stays_writable) protect_windows(plan, bias, 0);
     if (plan->running) tl_code_tell_threads();

@@ -13,6 +13,7 @@ struct tl_area {
     uint32_t size;
     uint32_t eh_frame_hdr_offset, watched_offset, watched_count, undo_offset, undo_count;
     uint32_t code_protection; /* the module's */
+    uint32_t serial;          /* for whoever lists areas: one may take the very place of another */
 };
 
 /* Checks that the code at `bias` is what the plan expects, and maps the stubs. Returns 0 or a negative errno.
@@ -33,6 +34,8 @@ void tl_area_set_routines(const struct tl_area *area, void (*const routines[TL_R
 /* Fills in glibc's struct dl_find_object, by which the program's own unwinder gets through stubs. */
 void tl_area_describe(const struct tl_area *area, void *found);
 /* Only once no thread can reach it. */
+/* With its jump aimed at its stub. */
+struct tl_edit tl_edit_as_made(const struct tl_edit *edit, uintptr_t bias, const struct tl_area *area);
 void tl_area_unmap(const struct tl_area *area);
 
 /* The TL_TARGET_* for an address of the module's own; false if this area does not watch it. */

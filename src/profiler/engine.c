@@ -84,7 +84,7 @@ int tl_engine_match(const char *pattern, tl_live_functions *found) {
     int result = tl_filter_add(filter, pattern, false, NULL) ? -EINVAL : 0;
     tl_live_refresh();
     TL_EACH (module, &tl_live.modules)
-        if (!result && (*module)->is_loaded && (*module)->planner) add_matches(*module, filter, found);
+        if (!result && (*module)->planner) add_matches(*module, filter, found);
     tl_filter_free(filter);
     return result;
 }
@@ -122,10 +122,9 @@ struct following {
     bool watched;
 };
 
-static void follow(void *context) {
+static int plan_following(void *context) {
     struct following *following = context;
     uint64_t target = following->target;
-    if (is_in_signal_handler()) return;
     tl_live_refresh();
     struct tl_live_module *module = tl_live_module_at(target);
     struct tl_process_wishes process = tl_live_wishes();
@@ -133,11 +132,22 @@ static void follow(void *context) {
         struct tl_wish_list *list = tl_live_list(&process, module);
         tl_wish_target(&process, list, target - module->bias);
         tl_live_plan(&process, true);
-        following->watched =
-            !tl_engine_update() && tl_wished_target(&process, list, target - module->bias) != TL_TARGET_LOST;
+        following->watched = tl_wished_target(&process, list, target - module->bias) != TL_TARGET_LOST;
     }
     tl_live_wishes_release(&process);
-    if (!following->watched) tl_map_set(&lost_targets, target, 1);
+    return 0;
+}
+
+static int note_lost(void *following) {
+    tl_map_set(&lost_targets, ((const struct following *)following)->target, 1);
+    return 0;
+}
+
+static void follow(void *context) {
+    struct following *following = context;
+    if (!tl_live_may_call(SYS_process_vm_readv) || is_in_signal_handler()) return;
+    if (tl_engine_attempt(plan_following, following) || tl_engine_update()) following->watched = false;
+    if (!following->watched) tl_attempt(NULL, note_lost, following);
 }
 
 /* The holder of the lock may be waiting for this very probe to end. */

@@ -18,6 +18,7 @@ struct tl_listener {
 /* It lives for ever. */
 struct tl_live_function {
     struct tl_live_module *module;
+    void *address;
     uint32_t index; /* in the module */
     uint32_t site;  /* 0 until it is planned */
     const char *name;
@@ -33,12 +34,14 @@ typedef TL_ARRAY(struct tl_live_function *) tl_live_functions;
 void tl_engine_lock(void);
 void tl_engine_unlock(void);
 
+/* For all that follows but the last. Returns what `work` does, or -ENOMEM with its plans dropped. */
+int tl_engine_attempt(int (*work)(void *context), void *context);
+
 /* Appends the function at an address, or all that a PLT entry there may lead to. Returns NULL, or why there
  * is none. */
 const char *tl_engine_find(const void *address, tl_live_functions *found);
 /* Returns 0 or -EINVAL. */
 int tl_engine_match(const char *pattern, tl_live_functions *found);
-void *tl_live_address(const struct tl_live_function *function);
 
 /* Plans those that are not yet, and sets `refusal` in those that cannot be hooked. */
 void tl_engine_plan(const tl_live_functions *functions);

@@ -1,18 +1,20 @@
 /* The public functions of a meter. */
 #include "patch/meters.h"
 #include "base/compiler.h"
+#include "profiler/live.h"
 #include "profiler/owner.h"
 #include "profiler/readings.h"
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 static tickline_meter *make(tickline_meter model) {
     tl_local.muted++;
-    tickline_meter *meter = TL_NEW(tickline_meter);
+    tickline_meter *meter = malloc(sizeof *meter);
     tl_local.muted--;
-    *meter = model;
+    if (meter) *meter = model;
     return meter;
 }
 
@@ -40,7 +42,9 @@ tickline_meter *tickline_meter_new_cycles(void) {
 }
 
 tickline_meter *tickline_meter_new_busy_cycles(void) {
-    int fd = tl_busy_cycles_open();
+    tl_engine_lock();
+    int fd = tl_live_may_call(SYS_perf_event_open) ? tl_busy_cycles_open() : -1;
+    tl_engine_unlock();
     if (fd < 0) return fail(ENOTSUP);
     close(fd);
     return make((tickline_meter){.kind = TL_METER_BUSY_CYCLES, .unit = "cycles"});
@@ -56,10 +60,12 @@ tickline_meter *tickline_meter_new_user_time(void) {
 
 tickline_meter *tickline_meter_new_calls(void *const *functions, size_t count) {
     tickline_meter *meter = make((tickline_meter){.kind = TL_METER_CALLS, .unit = "calls"});
+    if (!meter) return NULL;
     tl_engine_lock();
-    meter->counted = TL_NEW(struct tl_owner);
-    int result = tl_owner_open(meter->counted) ? 0 : -EMFILE;
-    meter->book = meter->counted->book;
+    meter->counted = calloc(1, sizeof *meter->counted);
+    int result = -ENOMEM;
+    if (meter->counted) result = tl_owner_open(meter->counted) ? 0 : -EMFILE;
+    if (!result) meter->book = meter->counted->book;
     tl_engine_unlock();
     if (count && !functions) result = -EINVAL;
     for (size_t i = 0; i < count && (!result || result == -EEXIST); i++)
@@ -94,8 +100,8 @@ void tickline_meter_free(tickline_meter *meter) {
     if (!meter) return;
     tl_engine_lock();
     if (meter->book) tl_owner_close(meter->counted);
-    tl_free(meter->counted);
-    tl_free(meter);
+    free(meter->counted);
+    free(meter);
     tl_engine_unlock();
 }
 

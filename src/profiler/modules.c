@@ -1,47 +1,9 @@
 /* The modules of this process, and what others have done to their code. */
 #include "profiler/live.h"
 
-#include "base/text.h"
 #include "ring/beacon.h"
 
-#include <link.h>
 #include <string.h>
-
-static struct tl_live_module *open_module(const struct dl_phdr_info *info, const char *path) {
-    struct tl_live_module *module = TL_NEW(struct tl_live_module);
-    *module = (struct tl_live_module){
-        .path = tl_strdup(info->dlpi_name), .bias = info->dlpi_addr, .low = UINTPTR_MAX};
-    uint64_t dynamic = 0;
-    for (const Elf64_Phdr *header = info->dlpi_phdr; header < info->dlpi_phdr + info->dlpi_phnum; header++) {
-        if (header->p_type == PT_DYNAMIC) dynamic = header->p_vaddr;
-        if (header->p_type != PT_LOAD) continue;
-        module->low = TL_MIN(module->low, module->bias + header->p_vaddr);
-        module->high = TL_MAX(module->high, module->bias + header->p_vaddr + header->p_memsz);
-    }
-    struct tl_module *file = NULL;
-    if (tl_module_open(path, &file, NULL)) return module;
-    /* The program may close any descriptor, and use its number again. */
-    tl_module_close_files(file);
-    if (file->dynamic == dynamic)
-        module->planner = tl_planner_new(file);
-    else
-        tl_module_close(file);
-    return module;
-}
-
-static int note_module(struct dl_phdr_info *info, size_t size, void *context) {
-    (void)size;
-    (void)context;
-    if (tl_starts_with(info->dlpi_name, "linux-vdso")) return 0;
-    TL_EACH (known, &tl_live.modules) {
-        if ((*known)->bias != info->dlpi_addr || strcmp((*known)->path, info->dlpi_name) != 0) continue;
-        (*known)->is_loaded = true;
-        return 0;
-    }
-    TL_PUSH(&tl_live.modules, open_module(info, info->dlpi_name[0] ? info->dlpi_name : "/proc/self/exe"));
-    TL_LAST(&tl_live.modules)->is_loaded = true;
-    return 0;
-}
 
 static struct tl_patch_state *add_state(struct tl_live_module *module) {
     struct tl_patch_state *state = TL_NEW(struct tl_patch_state);
@@ -56,8 +18,7 @@ static void note_agent_area(void *context, const struct tl_area *area, uintptr_t
     (void)context;
     const struct tl_watched *watched = (const struct tl_watched *)(area->start + area->watched_offset);
     struct tl_live_module *module = area->watched_count ? tl_live_module_at(bias + watched->address) : NULL;
-    if (!module || tl_map_get(&module->agent_areas, (uintptr_t)area->start)) return;
-    tl_map_set(&module->agent_areas, (uintptr_t)area->start, 1);
+    if (!module || tl_map_get(&module->agent_areas, area->serial)) return;
     struct tl_patch_state *state = add_state(module);
     for (const struct tl_watched *end = watched + area->watched_count; watched < end; watched++) {
         uint32_t index = tl_function_index(module->planner->module, watched->address);
@@ -65,11 +26,12 @@ static void note_agent_area(void *context, const struct tl_area *area, uintptr_t
         tl_map_set(&state->targets, index, watched->target + 1U);
         tl_map_set(&module->agent_sites, index, watched->site + 1U);
     }
+    tl_map_set(&module->agent_areas, area->serial, 1);
+    module->kept_state = module->state;
 }
 
 void tl_live_refresh(void) {
-    TL_EACH (module, &tl_live.modules) (*module)->is_loaded = false;
-    dl_iterate_phdr(note_module, NULL);
+    tl_live_follow_loader();
     if (!tl_live.agent) tl_live.agent = tl_beacons_find().agent;
     if (tl_live.agent) tl_live.agent->each_area(note_agent_area, NULL);
 }
@@ -77,8 +39,7 @@ void tl_live_refresh(void) {
 struct tl_live_module *tl_live_module_at(uintptr_t address) {
     TL_EACH (item, &tl_live.modules) {
         struct tl_live_module *module = *item;
-        if (module->is_loaded && address >= module->low && address < module->high)
-            return module->planner ? module : NULL;
+        if (address >= module->low && address < module->high) return module->planner ? module : NULL;
     }
     return NULL;
 }
@@ -91,19 +52,16 @@ struct tl_live_function *tl_live_function(struct tl_live_module *module, uint32_
     function = TL_NEW(struct tl_live_function);
     function->module = module;
     function->index = index;
+    function->address = (void *)(module->bias + tl_module_functions(file)->items[index].start);
     function->name = tl_function_name(file, &tl_module_functions(file)->items[index]);
     tl_map_set(&module->functions, index, (uintptr_t)function);
     return function;
 }
 
-void *tl_live_address(const struct tl_live_function *function) {
-    const struct tl_live_module *module = function->module;
-    return (void *)(module->bias +
-                    tl_module_functions(module->planner->module)->items[function->index].start);
-}
-
-void tl_live_note_changes(struct tl_live_module *module) {
+static int note_changes(void *context) {
     enum { BLOCK = 256 };
+    struct tl_live_module *module = context;
+    if (module->is_gone) return 0;
     struct tl_space space = {.claims = &add_state(module)->claims};
     TL_EACH (segment, &module->planner->module->segments) {
         const uint8_t *code = (const uint8_t *)(module->bias + segment->address);
@@ -114,12 +72,21 @@ void tl_live_note_changes(struct tl_live_module *module) {
                 if (code[i] != segment->bytes[i]) tl_space_take(&space, segment->address + i, 1);
         }
     }
+    return 0;
+}
+
+static int attempt_noting(void *module) {
+    return tl_attempt(NULL, note_changes, module);
+}
+
+void tl_live_note_changes(struct tl_live_module *module) {
+    if (tl_live_hold_modules(attempt_noting, module)) tl_must(NULL);
 }
 
 struct tl_process_wishes tl_live_wishes(void) {
     struct tl_process_wishes process = {tl_alloc(tl_live.modules.count, sizeof *process.lists), 0};
     TL_EACH (module, &tl_live.modules)
-        if ((*module)->is_loaded && (*module)->planner)
+        if ((*module)->planner)
             process.lists[process.count++] =
                 (struct tl_wish_list){.planner = (*module)->planner, .state = (*module)->state};
     return process;

@@ -1,14 +1,29 @@
 /* Keeps in place just the patches that are needed. */
 #include "profiler/live.h"
 
+#include "base/own_module.h"
+#include "base/seccomp.h"
 #include "base/syscall.h"
 #include "patch/stop.h"
 #include "plan/instruction.h"
+#include "profiler/threads.h"
 
 #include <errno.h>
 
+bool tl_live_may_call(long number) {
+    static const struct tl_trial_call calls[] = {
+        {SYS_ptrace, 0}, {SYS_sched_setattr, 0}, {SYS_process_vm_readv, 0}, {SYS_perf_event_open, 0}};
+    static uint64_t fatal;
+    static bool has_tried;
+    if (!has_tried) fatal = tl_seccomp_fatal_calls(calls, TL_COUNT(calls));
+    has_tried = true;
+    for (size_t i = 0; i < TL_COUNT(calls); i++)
+        if (calls[i].number == number && fatal >> i & 1) return false;
+    return true;
+}
+
 static bool changes(const struct tl_live_plan *plan) {
-    return plan->area.start && plan->is_needed != plan->is_applied;
+    return plan->area.start && !plan->module->is_gone && plan->is_needed != plan->is_applied;
 }
 
 /* A thread at a door is safe whether it finds the jump or the instruction. */
@@ -56,13 +71,19 @@ uint64_t tl_live_signal_return(void) {
     return action.restorer;
 }
 
-static int apply(void) {
+static bool may_stop_threads(void) {
+    return !TL_JUMP_FITS_ANYWHERE && tl_live_may_call(SYS_ptrace) && tl_live_may_call(SYS_sched_setattr) &&
+           tl_live_may_call(SYS_process_vm_readv);
+}
+
+static int apply(void *context) {
+    (void)context;
     struct change change = {0};
     const struct tl_live_plan *plan = tl_live.plans;
     while (plan && !changes(plan)) plan = plan->next;
     if (!plan) return 0;
     change.threads_run =
-        TL_JUMP_FITS_ANYWHERE ||
+        !may_stop_threads() ||
         tl_stop_threads(&(struct tl_stop){is_in_the_way, change_code, &change, tl_live_signal_return()}) != 0;
     if (change.threads_run) change_code(&change);
     return change.result;
@@ -80,7 +101,7 @@ static void do_nothing(void *context) {
 
 /* Where every edit is one instruction, there is never a need to. */
 bool tl_live_can_stop(void) {
-    return !TL_JUMP_FITS_ANYWHERE &&
+    return may_stop_threads() &&
            tl_stop_threads(&(struct tl_stop){.is_in_the_way = never, .work = do_nothing}) == 0;
 }
 
@@ -98,8 +119,18 @@ const char *tl_engine_update(void) {
             if ((*function)->listeners) need(plan);
     }
     if (tl_live.agent) tl_live.agent->listen(tl_live.listener_count ? tl_tap : NULL);
-    int result = apply();
+    int result = tl_live_hold_modules(apply, NULL);
     tl_live_forget();
     if (result == -EBUSY) return "another thread stays in the bytes that would change, or cannot be stopped";
     return result ? "its code cannot be made writable" : NULL;
+}
+
+/* The stubs lead into this code. It runs after the plugin's own destructors. */
+__attribute__((destructor(101))) static void unhook_with_plugin(void) {
+    if (!tl_live.listener_count || tl_own_module_came_with_program()) return;
+    tl_engine_lock();
+    tl_live.listener_count = 0;
+    tl_engine_update();
+    tl_threads_wait();
+    tl_engine_unlock();
 }

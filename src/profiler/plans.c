@@ -1,7 +1,9 @@
 /* Makes the plans for this process's own code. */
 #include "profiler/live.h"
 
-#include <dlfcn.h>
+#include "base/cpu.h"
+
+#include <errno.h>
 #include <string.h>
 
 static const char *const NO_STUBS = "its stubs could not be mapped, or its code differs from its file";
@@ -26,19 +28,23 @@ static void give_sites(struct tl_live_module *module, struct tl_wish_list *list)
     }
 }
 
+static int prepare(void *context) {
+    struct tl_live_plan *plan = context;
+    return plan->module->is_gone
+               ? -ESTALE
+               : tl_patch_prepare(plan->state->plan, plan->module->bias, tl_tap_routines, &plan->area);
+}
+
 static struct tl_live_plan *plan_module(struct tl_live_module *module, struct tl_wish_list *list,
                                         bool running) {
     give_sites(module, list);
-    /* A patch could not be taken back from a library that has been unloaded. */
-    if (module->path[0]) dlopen(module->path, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
     tl_live_note_changes(module);
     struct tl_patch_state *state =
         tl_planner_plan(module->planner, &(struct tl_plan_request){module->state, list->wishes.items,
                                                                    list->wishes.count, .running = running});
     struct tl_live_plan *plan = TL_NEW(struct tl_live_plan);
     *plan = (struct tl_live_plan){.next = tl_live.plans, .module = module, .state = state};
-    bool failed =
-        state->plan->area_size && tl_patch_prepare(state->plan, module->bias, tl_tap_routines, &plan->area);
+    bool failed = state->plan->area_size && tl_live_hold_modules(prepare, plan);
     TL_EACH (wish, &list->wishes) {
         struct tl_live_function *function = tl_live_function(module, wish->function);
         function->plan = plan;
@@ -102,7 +108,10 @@ static void plan_support(void) {
 static void wish_for_hook(const struct tl_process_wishes *process, struct tl_live_function *function) {
     struct tl_wish_list *list = tl_live_list(process, function->module);
     uint64_t agent_site = tl_map_get(&function->module->agent_sites, function->index);
-    if (function->site || function->plan) return;
+    if (tl_has_shadow_stack())
+        function->refusal = "the thread runs with a shadow stack, which allows no hook";
+    if (!list) function->refusal = "its library has been unloaded";
+    if (function->site || function->plan || !list || tl_has_shadow_stack()) return;
     if (agent_site > 1) {
         tl_live_give_site(function, (uint32_t)agent_site - 1);
     } else if (agent_site) {
@@ -114,7 +123,7 @@ static void wish_for_hook(const struct tl_process_wishes *process, struct tl_liv
 }
 
 void tl_engine_plan(const tl_live_functions *functions) {
-    if (!tl_live.agent) plan_support();
+    if (!tl_live.agent && !tl_has_shadow_stack()) plan_support();
     struct tl_process_wishes process = tl_live_wishes();
     TL_EACH (function, functions) wish_for_hook(&process, *function);
     tl_live_plan(&process, false);
@@ -122,4 +131,39 @@ void tl_engine_plan(const tl_live_functions *functions) {
     TL_EACH (function, functions)
         if (!(*function)->site && !(*function)->refusal)
             (*function)->refusal = "the profiler itself needs to patch it";
+}
+
+/* Leaves the function as it was before any plan since `kept` was begun. */
+static void unplan(struct tl_live_function *function, const struct tl_live_plan *kept) {
+    while (kept && kept != function->plan) kept = kept->next;
+    bool has_agents_site = !function->plan && tl_map_get(&function->module->agent_sites, function->index) > 1;
+    if (kept || has_agents_site) return;
+    function->site = 0;
+    function->plan = NULL;
+    function->refusal = NULL;
+}
+
+/* None of them has been applied. Their stubs stay mapped, as the agent may know of them. */
+static void drop_plans_since(struct tl_live_plan *kept) {
+    tl_live.plans = kept;
+    TL_EACH (item, &tl_live.modules) {
+        struct tl_live_module *module = *item;
+        module->is_stale = true;
+        module->state = module->kept_state;
+        module->is_supported = module->was_supported;
+        for (size_t i = 0; i < module->functions.capacity; i++)
+            if (module->functions.entries[i].value)
+                unplan((struct tl_live_function *)module->functions.entries[i].value, kept);
+    }
+}
+
+int tl_engine_attempt(int (*work)(void *context), void *context) {
+    struct tl_live_plan *kept = tl_live.plans;
+    TL_EACH (module, &tl_live.modules) {
+        (*module)->kept_state = (*module)->state;
+        (*module)->was_supported = (*module)->is_supported;
+    }
+    int result = tl_attempt(NULL, work, context);
+    if (result == -ENOMEM) drop_plans_since(kept);
+    return result;
 }

@@ -4,12 +4,13 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 tickline_profiler *tickline_profiler_new(void) {
     tl_engine_lock();
-    tickline_profiler *profiler = TL_NEW(tickline_profiler);
-    if (!tl_owner_open(&profiler->owner)) {
-        tl_free(profiler);
+    tickline_profiler *profiler = calloc(1, sizeof *profiler);
+    if (profiler && !tl_owner_open(&profiler->owner)) {
+        free(profiler);
         profiler = NULL;
     }
     tl_engine_unlock();
@@ -20,7 +21,7 @@ void tickline_profiler_free(tickline_profiler *profiler) {
     if (!profiler) return;
     tl_engine_lock();
     tl_owner_close(&profiler->owner);
-    tl_free(profiler);
+    free(profiler);
     tl_engine_unlock();
 }
 
@@ -46,13 +47,23 @@ int tickline_profiler_instrument(tickline_profiler *profiler, void *function, ti
     return tickline_profiler_instrument_with_inspectors(profiler, function, meter, NULL, NULL, NULL);
 }
 
+struct matching {
+    const char *pattern;
+    tl_live_functions *functions;
+};
+
+static int match(void *context) {
+    return tl_engine_match(((struct matching *)context)->pattern, ((struct matching *)context)->functions);
+}
+
 int tickline_profiler_instrument_matching(tickline_profiler *profiler, const char *pattern,
                                           tickline_meter *meter, bool (*accept)(const char *name, void *data),
                                           void *data) {
     if (!profiler || !pattern || !meter) return -EINVAL;
     tl_live_functions functions = {0};
     tl_engine_lock();
-    int result = tl_engine_match(pattern, &functions);
+    int result = tl_engine_attempt(match, &(struct matching){pattern, &functions});
+    if (result) functions.count = 0;
     /* The filter may take its time, or use a profiler. */
     tl_engine_unlock();
     size_t kept = 0;

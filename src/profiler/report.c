@@ -108,12 +108,26 @@ static struct tl_reported_thread copy_page(const struct tl_page *page) {
     return copying.thread;
 }
 
+struct reporting {
+    tickline_report *report;
+    const struct tl_book *book;
+};
+
+static int copy_book(void *context) {
+    const struct reporting *reporting = context;
+    for (const struct tl_page *page = reporting->book->first_page; page; page = page->next)
+        TL_PUSH(&reporting->report->threads, copy_page(page));
+    return 0;
+}
+
 tickline_report *tickline_profiler_report(tickline_profiler *profiler) {
     if (!profiler) return NULL;
     tl_engine_lock();
-    tickline_report *report = TL_NEW(tickline_report);
-    for (const struct tl_page *page = profiler->owner.book->first_page; page; page = page->next)
-        TL_PUSH(&report->threads, copy_page(page));
+    tickline_report *report = calloc(1, sizeof *report);
+    if (report && tl_attempt(&report->pool, copy_book, &(struct reporting){report, profiler->owner.book})) {
+        tickline_report_free(report);
+        report = NULL;
+    }
     tl_engine_unlock();
     return report;
 }
@@ -121,13 +135,8 @@ tickline_report *tickline_profiler_report(tickline_profiler *profiler) {
 void tickline_report_free(tickline_report *report) {
     if (!report) return;
     tl_local.muted++;
-    TL_EACH (thread, &report->threads) {
-        TL_EACH (function, &thread->functions) tl_free(function->info);
-        TL_RELEASE(&thread->functions);
-        tl_free(thread->nodes);
-    }
-    TL_RELEASE(&report->threads);
-    tl_free(report);
+    tl_pool_release(&report->pool);
+    free(report);
     tl_local.muted--;
 }
 
@@ -149,6 +158,19 @@ const tickline_node *tickline_node_next(const tickline_node *node) {
     return node ? node->next_sibling : NULL;
 }
 
+struct printing {
+    void (*print)(const tickline_report *report, FILE *out);
+    const tickline_report *report;
+    FILE *out;
+};
+
+static int print(void *context) {
+    const struct printing *printing = context;
+    errno = 0;
+    printing->print(printing->report, printing->out);
+    return fflush(printing->out) || ferror(printing->out) ? -(errno ? errno : EIO) : 0;
+}
+
 int tickline_report_print(const tickline_report *report, tickline_report_format format, FILE *out) {
     static void (*const printers[])(const tickline_report *report,
                                     FILE *out) = {[TICKLINE_REPORT_TEXT] = tl_report_print_text,
@@ -156,9 +178,7 @@ int tickline_report_print(const tickline_report *report, tickline_report_format 
                                                   [TICKLINE_REPORT_XML] = tl_report_print_xml};
     if (!report || !out || (size_t)format >= TL_COUNT(printers)) return -EINVAL;
     tl_local.muted++;
-    errno = 0;
-    printers[format](report, out);
-    int result = fflush(out) || ferror(out) ? -(errno ? errno : EIO) : 0;
+    int result = tl_attempt_alone(print, &(struct printing){printers[format], report, out});
     tl_local.muted--;
     return result;
 }

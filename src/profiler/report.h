@@ -3,6 +3,7 @@
 #define TL_PROFILER_REPORT_H
 
 #include "base/array.h"
+#include "base/attempt.h"
 
 #include <tickline/profiler.h>
 
@@ -22,6 +23,7 @@ struct tl_reported_thread {
 };
 
 struct tickline_report {
+    struct tl_pool pool; /* of all that it holds */
     TL_ARRAY(struct tl_reported_thread) threads;
 };
 

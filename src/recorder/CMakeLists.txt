@@ -1,7 +1,7 @@
 tickline_library(tl_recorder_hooks arguments/expression.c arguments/wanted.c hooks/answers.c hooks/files.c hooks/ledger.c hooks/server.c
     USES tl_recorder_stacks tl_ring_reader tl_plan tl_format Threads::Threads)
 
-tickline_library(tl_recorder_sink sink.c proc.c sandbox.c USES tl_pairing Threads::Threads)
+tickline_library(tl_recorder_sink descriptors.c sink.c proc.c sandbox.c USES tl_pairing Threads::Threads)
 
 tickline_library(tl_recorder_stacks companions.c maps.c poller.c runtimes.c
     stacks/files.c stacks/frame_pointer.c stacks/frames.c stacks/jit.c stacks/jit_files.c stacks/naming.c stacks/space.c
@@ -9,11 +9,11 @@ tickline_library(tl_recorder_stacks companions.c maps.c poller.c runtimes.c
     USES tl_recorder_sink tl_plan tl_symbols tl_format Threads::Threads)
 
 tickline_library(tl_recorder
-    abilities.c budget.c capture_file.c descriptors.c environment.c family.c launch.c lineage.c metadata.c perf_access.c program.c recording.c
+    abilities.c budget.c capture_file.c environment.c exhaustion.c family.c launch.c lineage.c metadata.c perf_access.c program.c recording.c
     run.c signals.c
     attach/attach.c attach/linked.c attach/target.c attach/workers.c
     fallback/fallback.c fallback/timers.c fallback/waits.c fallback/witness.c
-    flight/flight.c flight/records.c flight/save.c flight/store.c flight/watch.c
+    flight/ended.c flight/flight.c flight/records.c flight/save.c flight/store.c flight/watch.c
     heap/heap.c heap/names.c
     inject/check.c inject/image.c inject/inject.c inject/install.c inject/layout.c inject/maps.c inject/places.c
     inject/resident.c inject/session.c inject/tracee.c inject/${TICKLINE_CPU}/cpu.c inject/${TICKLINE_CPU}/trampoline.S

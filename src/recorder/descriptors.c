@@ -1,8 +1,11 @@
 #include "recorder/descriptors.h"
 
+#include "base/compiler.h"
+
 #include <dirent.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 void tl_descriptors_reserve_standard(void) {
@@ -21,4 +24,11 @@ void tl_descriptors_drop_inherited(void) {
     }
     closedir(listing);
     tl_descriptors_reserve_standard();
+}
+
+size_t tl_descriptors_for_files(void) {
+    enum { MOST = 256, SHARE = 16 };
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    return TL_MIN(limit.rlim_cur / SHARE, MOST);
 }

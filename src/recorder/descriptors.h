@@ -2,10 +2,15 @@
 #ifndef TL_RECORDER_DESCRIPTORS_H
 #define TL_RECORDER_DESCRIPTORS_H
 
+#include <stddef.h>
+
 /* Keeps our own files off the standard streams that are closed. They stay closed for the program. */
 void tl_descriptors_reserve_standard(void);
 /* Lets go of all but standard error, so that a pipe ends when the program closes it. Call it after the fork
  * and before any thread starts. */
 void tl_descriptors_drop_inherited(void);
+
+/* How many of the program's files each of the recorder's readers may hold open for good. */
+size_t tl_descriptors_for_files(void);
 
 #endif

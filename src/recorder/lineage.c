@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum {
     RECENT_NS = 40 * TL_NS_PER_MS,
@@ -113,6 +114,7 @@ static bool names_arena(const struct tl_lineage *lineage, uint32_t pid, bool *is
 }
 
 static uint64_t judge(const struct tl_lineage *lineage, uint32_t pid, uint64_t seen_ns, uint64_t now) {
+    if (pid == (uint32_t)getpid()) return STRANGER;
     bool is_empty = false;
     uint32_t tid = tl_proc_live_thread(pid);
     if (names_arena(lineage, tid, &is_empty) || maps_arena(lineage, tid)) return MARKED;

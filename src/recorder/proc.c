@@ -1,5 +1,6 @@
 #include "recorder/proc.h"
 
+#include "recorder/descriptors.h"
 #include "recorder/sandbox.h"
 
 #include <dirent.h>
@@ -12,7 +13,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-enum { HIGHEST_KEPT = 256, PATH_SIZE = 96, FIRST_NUMERIC_FIELD = 4 };
+enum { KEPT_PER_FILE = 4, HIGHEST_KEPT = 256, PATH_SIZE = 96, FIRST_NUMERIC_FIELD = 4 };
 enum { PARENT_FIELD = 4, USER_TIME_FIELD = 14, SYSTEM_TIME_FIELD = 15 };
 
 bool tl_proc_read(struct tl_proc_file *file, char *text, size_t capacity, const char *path_format, ...) {
@@ -27,7 +28,7 @@ bool tl_proc_read(struct tl_proc_file *file, char *text, size_t capacity, const 
     }
     ssize_t size = fd < 0 ? 0 : pread(fd, text, capacity - 1, 0);
     text[TL_MAX(size, 0)] = '\0';
-    if (file && fd < HIGHEST_KEPT)
+    if (file && (file->kept || fd < TL_MIN(HIGHEST_KEPT, KEPT_PER_FILE * (int)tl_descriptors_for_files())))
         file->kept = fd + 1;
     else if (fd >= 0)
         close(fd);

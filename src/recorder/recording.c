@@ -26,10 +26,13 @@ static const struct tl_source *const sources[] = {
     &tl_sampler_source, &tl_fallback_source, &tl_counters_source, &tl_sysprof_source, &tl_heap_source, NULL,
 };
 
+#define PRUNE_INTERVAL_NS (2ULL * TL_NS_PER_S)
+#define LONGEST_LAG_NS (10ULL * TL_NS_PER_S)
+
 struct tl_recording {
     struct tl_recording_options options;
     struct tl_clock_point start;
-    uint64_t flushed_ns;
+    uint64_t flushed_ns, pruned_ns;
     struct tl_compressor *compressor;
     struct tl_writer *writer;
     struct tl_sink *sink;
@@ -167,6 +170,22 @@ void tl_recording_request_save(struct tl_recording *recording) {
     tl_sink_unlock(recording->sink);
 }
 
+static void forget_member(void *flight, const struct tl_member *member) {
+    if (member->id) tl_flight_forget(flight, member);
+}
+
+/* Sources lag behind each other, so those that have ended stay for a while. */
+static void prune(struct tl_recording *recording) {
+    if (tl_monotonic_ns() - recording->pruned_ns < PRUNE_INTERVAL_NS) return;
+    recording->pruned_ns = tl_monotonic_ns();
+    uint64_t ago_ns = TL_MIN(recording->pruned_ns, LONGEST_LAG_NS);
+    tl_collector_prune(recording->collector);
+    tl_roster_prune(&recording->ids->roster,
+                    &(struct tl_pruning){tl_sink_ticks(recording->sink, recording->pruned_ns),
+                                         tl_sink_ticks(recording->sink, recording->pruned_ns - ago_ns),
+                                         forget_member, recording->flight});
+}
+
 void tl_recording_step(struct tl_recording *recording) {
     for (size_t i = 0; sources[i]; i++)
         if (recording->source_states[i] && sources[i]->step) sources[i]->step(recording->source_states[i]);
@@ -179,7 +198,10 @@ void tl_recording_step(struct tl_recording *recording) {
     if (tl_monotonic_ns() - recording->flushed_ns >= interval_ns) {
         write_progress(recording);
         tl_collector_flush(recording->collector);
-        if (recording->flight) tl_flight_step(recording->flight);
+        if (recording->flight) {
+            prune(recording);
+            tl_flight_step(recording->flight);
+        }
     }
     recording->error = tl_writer_error(recording->writer);
     tl_sink_unlock(recording->sink);
@@ -245,7 +267,7 @@ static void give_arenas_warnings(struct tl_recording *recording) {
     warn_of_count(recording, arena->programs_with_unread_filters, "program",
                   "installed a seccomp filter that could not be read, so later threads, children and "
                   "libraries are missing");
-    if (recording->options.is_static && recording->ids->roster.processes.count > arena->programs_expected)
+    if (recording->options.is_static && recording->ids->processes > arena->programs_expected)
         warn(recording,
              "the program is static; if it is stripped too, the programs that it ran had no hooks");
 }

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "recorder/descriptors.h"
 #include "recorder/environment.h"
+#include "recorder/exhaustion.h"
 #include "recorder/family.h"
 #include "recorder/inject/inject.h"
 #include "recorder/launch.h"
@@ -239,6 +240,7 @@ static int record_launch(struct run *run, struct tl_launch *launch) {
         return fail_to_run(run, &error, result);
     }
     run->family.program = launch->pid;
+    tl_exhaustion_watch(&run->view, launch->pid);
     result = tl_run_publish(options, &run->output, &error);
     if (result) {
         tl_recording_cancel(run->recording);
@@ -262,6 +264,7 @@ static int launch_and_record(struct run *run) {
         tl_signals_take_over(&run->view, launch.pid);
         tl_descriptors_drop_inherited();
         status = record_launch(run, &launch);
+        tl_exhaustion_watch(NULL, 0);
         tl_signals_let_go();
     }
     tl_lineage_free(run->family.lineage);
@@ -310,6 +313,7 @@ static int run_with_agent_if_needed(struct run *run) {
 
 int tl_run(const struct tl_run_options *options) {
     tl_descriptors_reserve_standard();
+    tl_exhaustion_prepare();
     struct run run = {.options = options, .clock = tl_clock_choose()};
     struct tl_error error;
     int result = tl_program_find(options->command[0], &run.path, &error);

@@ -145,7 +145,7 @@ size_t tl_module_lines(struct tl_module *module, uint64_t address,
 
 const char *tl_module_naming_fault(const struct tl_module *module) {
     const struct tl_module_private *inner = module->private_;
-    if (!tl_elf_is_unchanged(&inner->file))
+    if (inner->file.descriptor >= 0 && !tl_elf_is_unchanged(&inner->file))
         return "was overwritten while it ran, so some of its functions or lines may have no names";
     if (elf64_getehdr(inner->file.elf)->e_shoff && !module->sections.count)
         return "is cut off or damaged: its sections cannot be read, so some of its functions have no names";

@@ -146,10 +146,16 @@ int tl_module_open(const char *path, struct tl_module **out, struct tl_error *er
     return tl_module_open_as(path, path, out, error);
 }
 
+static void close_elf_files(void *inner) {
+    tl_elf_close(&((struct tl_module_private *)inner)->file);
+    tl_elf_close(&((struct tl_module_private *)inner)->debug_file);
+}
+
 int tl_module_open_as(const char *location, const char *path, struct tl_module **out,
                       struct tl_error *error) {
     struct tl_module *module = TL_NEW(struct tl_module);
     module->private_ = TL_NEW(struct tl_module_private);
+    tl_release_with(module->private_, close_elf_files);
     module->path = tl_strdup(path);
     module->name = tl_basename(module->path);
     int result = tl_elf_open_as(&module->private_->file, location, path, error);
@@ -163,8 +169,7 @@ void tl_module_close(struct tl_module *module) {
     if (!module) return;
     struct tl_module_private *inner = module->private_;
     tl_sources_free(inner->sources);
-    tl_elf_close(&inner->file);
-    tl_elf_close(&inner->debug_file);
+    close_elf_files(inner);
     TL_EACH (string, &inner->strings) tl_free(*string);
     TL_RELEASE(&inner->strings);
     TL_RELEASE(&inner->aliases);

@@ -43,7 +43,10 @@ int tl_module_open(const char *path, struct tl_module **out, struct tl_error *er
 /* The same for a file that is known as `path`, but reached at `location`. */
 int tl_module_open_as(const char *location, const char *path, struct tl_module **out, struct tl_error *error);
 void tl_module_close(struct tl_module *module);
-/* Reads the symbols now and keeps no descriptor. Sources and lines cannot be asked for afterwards. */
+/* Reads the DWARF now, as the first question about sources or lines would. */
+void tl_module_read_sources(struct tl_module *module);
+/* Reads the symbols now and keeps no descriptor. There are no sources or lines afterwards, unless they were
+ * read. */
 void tl_module_close_files(struct tl_module *module);
 
 /* The file's bytes at `address`, with how many follow in that segment; NULL and 0 if it holds none. */

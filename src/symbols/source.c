@@ -57,10 +57,16 @@ static bool strings_are_terminated(Elf *elf) {
     return true;
 }
 
+/* libdw's own would end the process with a status of its choice. */
+__attribute__((noreturn)) static void run_out(void) {
+    for (;;) tl_must(NULL);
+}
+
 static bool begin(struct tl_module_private *inner, const struct tl_elf_file *file) {
     struct tl_sources *sources = inner->sources;
     if (!file || !tl_elf_is_unchanged(file) || !tl_elf_has_dwarf(file)) return false;
     sources->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+    if (sources->dwarf) dwarf_new_oom_handler(sources->dwarf, run_out);
     inner->has_damaged_dwarf = !sources->dwarf || !tl_elf_is_unchanged(file) ||
                                !strings_are_terminated(file->elf) || !index_units(sources);
     return sources->dwarf;
@@ -96,13 +102,16 @@ static void index_functions(struct tl_sources *sources, Dwarf_Off unit) {
     } while (depth);
 }
 
-bool tl_source_unit(struct tl_module *module, uint64_t address, Dwarf_Die *unit) {
+void tl_module_read_sources(struct tl_module *module) {
     struct tl_module_private *inner = module->private_;
-    if (!inner->sources) {
-        inner->sources = TL_NEW(struct tl_sources);
-        if (!begin(inner, tl_module_debug_file(module))) begin(inner, &inner->file);
-    }
-    const struct tl_sources *sources = inner->sources;
+    if (inner->sources) return;
+    inner->sources = TL_NEW(struct tl_sources);
+    if (!begin(inner, tl_module_debug_file(module))) begin(inner, &inner->file);
+}
+
+bool tl_source_unit(struct tl_module *module, uint64_t address, Dwarf_Die *unit) {
+    tl_module_read_sources(module);
+    const struct tl_sources *sources = module->private_->sources;
     const struct unit_range *range = sources->ranges.items;
     if (!sources->ranges.count) return false;
     for (size_t count = sources->ranges.count; count > 1; count -= count / 2)

@@ -11,7 +11,8 @@ add_executable(fuzzer captures.c collector.c commands.c connect.c eh_frame.c elf
     "$<FILTER:${guest},EXCLUDE,/listen/(${pattern})\\.c>" "$<FILTER:$<TARGET_OBJECTS:tickline>,EXCLUDE,/main\\.c>")
 set_target_properties(fuzzer PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 get_target_property(libraries tickline LINK_LIBRARIES)
-target_link_libraries(fuzzer PRIVATE tl_capture_public ${libraries})
+list(REMOVE_ITEM libraries tl_heap)
+target_link_libraries(fuzzer PRIVATE tl_attempt tl_capture_public ${libraries})
 tickline_target(fuzzer)
 target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
 target_compile_definitions(fuzzer PRIVATE CAPTURES="${PROJECT_SOURCE_DIR}/tests/captures/"

@@ -1,6 +1,7 @@
 /* One program holds every target, as each would take long to link. libFuzzer passes over options with two
  * dashes, so those are ours. run.sh gives them. With none, it lists the targets. */
 #include "base/files.h"
+#include "base/heap.h"
 #include "base/text.h"
 #include "target.h"
 
@@ -117,3 +118,6 @@ size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t capacity, uns
     if (target->mutate) return target->mutate(bytes, size, capacity, seed);
     return LLVMFuzzerMutate(bytes, size, capacity);
 }
+
+/* The fuzzer has the libraries' allocator, and the recorder's code. */
+void (*_Atomic tl_on_out_of_memory)(void);

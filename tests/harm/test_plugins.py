@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from support.process import succeed
+from support.programs import ROOT, built_library, installed_library
 
 pytestmark = pytest.mark.unsanitized
 
@@ -23,3 +24,22 @@ def test_reloading_runs_the_new_code(tickline, build, linking, link, order, mode
     report = tickline.whole_report()
     assert [report.calls(name) for name in ("template", "member", "easy")] == [160] * 3
     assert len(report.spans("member")) == 1
+
+
+def put_plugins(build, *flags):
+    for version, name in enumerate(["one.so", "two.so"], 1):
+        shutil.copy(build("harm/hooking_plugin.c", "-shared", "-fPIC", f"-DVERSION={version}", *flags), name)
+
+
+@pytest.mark.parametrize("flags", [None, ["-f", "*!plugin_update"], ["-f", "main"]])
+def test_a_plugin_that_the_profiler_has_hooked(tickline, build, flags):
+    put_plugins(build, f"-I{ROOT}/include")
+    host = [build("harm/profiled_plugins.c", *built_library("tickline-profiler"))]
+    assert succeed(tickline.record_command(host, *flags) if flags else host) == "1:1 1:1 2:1 2:1 1:1 2:1 "
+
+
+def test_a_plugin_that_holds_the_profiler(build, prefix):
+    flags = installed_library(prefix, False, "tickline-profiler")
+    put_plugins(build, "-DHOOKS", *(f"-l:lib{flag[2:]}.a" if flag == "-ltickline-profiler" else flag
+                                    for flag in flags if flag != "-static"))
+    succeed([build("harm/reloader.c"), "replace"])

@@ -3,6 +3,10 @@
 #include "capture/import.h"
 #include "capture/syscap/source_facts.h"
 
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
 /* Values of the public enums pass as they are. */
 #define SAME(ours, theirs)                                                                                   \
     _Static_assert((int)(ours) == (int)(theirs), "the public enum must follow the format's")
@@ -21,13 +25,50 @@ SAME(TL_IO_SYNC, TICKLINE_IO_SYNC);
 
 enum { MAX_STRUCT_SIZE = 4096 };
 
+#define OUT_OF_MEMORY "out of memory"
+
+/* Not thread-local storage, for the reason in base/attempt.c. */
+static pthread_key_t error_key;
+static bool has_error_key;
+static atomic_bool has_lacked_error;
+
+static void make_error_key(void) {
+    has_error_key = !pthread_key_create(&error_key, free);
+}
+
+static struct tl_error *own_error(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, make_error_key);
+    return has_error_key ? pthread_getspecific(error_key) : NULL;
+}
+
 struct tl_error *tl_public_error(void) {
-    static _Thread_local struct tl_error error;
-    return &error;
+    struct tl_error *error = own_error();
+    if (error) return error;
+    int saved = errno;
+    error = has_error_key ? calloc(1, sizeof *error) : NULL;
+    if (error && pthread_setspecific(error_key, error)) {
+        free(error);
+        error = NULL;
+    }
+    if (!error) has_lacked_error = true;
+    errno = saved;
+    return error;
 }
 
 const char *tickline_capture_error(void) {
-    return tl_public_error()->message;
+    const struct tl_error *error = own_error();
+    return error ? error->message : has_lacked_error ? OUT_OF_MEMORY : "";
+}
+
+int tl_public_attempt(struct tl_public_object *object, int (*work)(void *context), void *context) {
+    int result = object && !object->has_failed ? tl_attempt(&object->pool, work, context) : -ENOMEM;
+    if (result != -ENOMEM) return result;
+    if (object) {
+        tl_pool_release(&object->pool);
+        object->has_failed = true;
+    }
+    return TL_REFUSE(ENOMEM, OUT_OF_MEMORY);
 }
 
 int tl_take_sized(void *ours, size_t size, const void *theirs, const char *what) {

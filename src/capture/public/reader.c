@@ -3,13 +3,21 @@
 #include "capture/public/view.h"
 #include "capture/syscap/source_facts.h"
 
+#include <stdatomic.h>
+#include <stdlib.h>
+
 enum { MAX_HELD_SPANS = 1 << 20, MAX_GROUP = 1 << 16 };
 
 struct tickline_reader {
+    struct tl_public_object object;
+    const char *path; /* while it is being opened */
     struct tl_capture *capture;
+    atomic_bool has_failed_cursor;
 };
 
 struct tickline_cursor {
+    struct tl_public_object object;
+    tickline_reader *reader;
     tickline_cursor_opts opts;
     struct tl_view view;
     tickline_record_kind untimed_kind;
@@ -23,6 +31,11 @@ struct tickline_cursor {
     struct tl_span_order *spans;
 };
 
+static int open_capture(void *context) {
+    tickline_reader *reader = context;
+    return tl_capture_open(reader->path, &reader->capture, tl_public_error());
+}
+
 int tickline_reader_open(const char *path, const tickline_reader_opts *opts, tickline_reader **reader) {
     if (reader) *reader = NULL;
     if (!path || !reader) return TL_REFUSE(EINVAL, "tickline_reader_open was given NULL");
@@ -31,17 +44,19 @@ int tickline_reader_open(const char *path, const tickline_reader_opts *opts, tic
     if (status) return status;
     if (ours.flags)
         return TL_REFUSE(EINVAL, "tickline_reader_opts has flags that this library does not know");
-    struct tl_capture *capture;
-    status = tl_capture_open(path, &capture, tl_public_error());
-    if (status) return status;
-    *reader = TL_NEW(tickline_reader);
-    (*reader)->capture = capture;
-    return 0;
+    tickline_reader *opened = calloc(1, sizeof *opened);
+    if (opened) opened->path = path;
+    status = tl_public_attempt((struct tl_public_object *)opened, open_capture, opened);
+    if (status)
+        tickline_reader_close(opened);
+    else
+        *reader = opened;
+    return status;
 }
 
 void tickline_reader_close(tickline_reader *reader) {
-    if (reader) tl_capture_close(reader->capture);
-    tl_free(reader);
+    if (reader) tl_pool_release(&reader->object.pool);
+    free(reader);
 }
 
 uint64_t tickline_reader_duration_ns(const tickline_reader *reader) {
@@ -61,7 +76,7 @@ bool tickline_reader_is_big_endian(const tickline_reader *reader) {
 }
 
 bool tickline_reader_is_complete(const tickline_reader *reader) {
-    return tl_capture_is_complete(reader->capture);
+    return tl_capture_is_complete(reader->capture) && !reader->has_failed_cursor;
 }
 
 /* A .syscap's counter sets and JIT maps are shown from its own frames, and not from the events made of them.
@@ -77,6 +92,21 @@ static uint32_t event_kinds(const struct tl_capture *capture, uint64_t wanted) {
     return kinds & ~derived;
 }
 
+static int start_walks(void *context) {
+    tickline_cursor *cursor = context;
+    const tickline_cursor_opts *opts = &cursor->opts;
+    const struct tl_capture *capture = cursor->view.capture = cursor->reader->capture;
+    struct tl_selection range = {.since = tl_capture_ticks(capture, opts->since_ns),
+                                 .until =
+                                     opts->until_ns ? tl_capture_ticks(capture, opts->until_ns) : UINT64_MAX};
+    cursor->untimed_kind = TICKLINE_RECORD_METADATA;
+    cursor->events = tl_event_walk_new(capture, &range, event_kinds(capture, opts->kinds));
+    cursor->spans = tl_span_order_new(capture, &range, MAX_HELD_SPANS);
+    cursor->needs_event = true;
+    cursor->needs_span = opts->kinds & TICKLINE_RECORD_BIT(TICKLINE_RECORD_SPAN);
+    return 0;
+}
+
 int tickline_cursor_open(const tickline_reader *reader, const tickline_cursor_opts *opts,
                          tickline_cursor **out) {
     if (out) *out = NULL;
@@ -87,28 +117,19 @@ int tickline_cursor_open(const tickline_reader *reader, const tickline_cursor_op
     if (ours.until_ns && ours.until_ns < ours.since_ns)
         return TL_REFUSE(EINVAL, "since_ns lies after until_ns");
     if (!ours.kinds) ours.kinds = UINT64_MAX;
-
-    const struct tl_capture *capture = reader->capture;
-    struct tl_selection range = {.since = tl_capture_ticks(capture, ours.since_ns),
-                                 .until =
-                                     ours.until_ns ? tl_capture_ticks(capture, ours.until_ns) : UINT64_MAX};
-    tickline_cursor *cursor = *out = TL_NEW(tickline_cursor);
-    cursor->opts = ours;
-    cursor->view.capture = capture;
-    cursor->untimed_kind = TICKLINE_RECORD_METADATA;
-    cursor->events = tl_event_walk_new(capture, &range, event_kinds(capture, ours.kinds));
-    cursor->spans = tl_span_order_new(capture, &range, MAX_HELD_SPANS);
-    cursor->needs_event = true;
-    cursor->needs_span = ours.kinds & TICKLINE_RECORD_BIT(TICKLINE_RECORD_SPAN);
-    return 0;
+    tickline_cursor *cursor = calloc(1, sizeof *cursor);
+    if (cursor) *cursor = (tickline_cursor){.reader = (tickline_reader *)reader, .opts = ours};
+    status = tl_public_attempt((struct tl_public_object *)cursor, start_walks, cursor);
+    if (status)
+        tickline_cursor_close(cursor);
+    else
+        *out = cursor;
+    return status;
 }
 
 void tickline_cursor_close(tickline_cursor *cursor) {
-    if (!cursor) return;
-    tl_event_walk_free(cursor->events);
-    tl_span_order_free(cursor->spans);
-    tl_view_release(&cursor->view);
-    tl_free(cursor);
+    if (cursor) tl_pool_release(&cursor->object.pool);
+    free(cursor);
 }
 
 static bool show_untimed(tickline_cursor *cursor) {
@@ -153,8 +174,15 @@ static bool is_wanted(const tickline_cursor_opts *opts, const tickline_record *r
            (!opts->tid || !record->tid || record->tid == opts->tid);
 }
 
-const tickline_record *tickline_cursor_next(tickline_cursor *cursor) {
+static int show_next(void *context) {
+    tickline_cursor *cursor = context;
     while (show_untimed(cursor) || show_timed(cursor))
-        if (is_wanted(&cursor->opts, &cursor->view.record)) return &cursor->view.record;
-    return NULL;
+        if (is_wanted(&cursor->opts, &cursor->view.record)) return 1;
+    return 0;
+}
+
+const tickline_record *tickline_cursor_next(tickline_cursor *cursor) {
+    int result = tl_public_attempt(&cursor->object, show_next, cursor);
+    if (result < 0) cursor->reader->has_failed_cursor = true;
+    return result > 0 ? &cursor->view.record : NULL;
 }

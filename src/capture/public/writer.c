@@ -1,11 +1,11 @@
 /* The public writer: its file, and the nesting of its spans. Ticks are nanoseconds. */
 #include "base/replace.h"
-#include "base/text.h"
 #include "capture/compression.h"
 #include "capture/public/store.h"
 #include "format/tick/span_encoder.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 struct open_span {
@@ -20,17 +20,32 @@ struct lane {
 };
 
 struct tickline_writer {
-    char *path;
+    struct tl_public_object object;
     struct tl_output output;
-    struct tl_compressor *compressor;
     struct tl_register known;
-    TL_ARRAY(struct lane) lanes; /* by thread */
-    uint64_t start, length;
+    TL_ARRAY(struct lane) lanes;   /* by thread */
+    const tickline_record *record; /* while it is being added */
+    uint64_t start, start_unix_ns, length;
     bool finished;
+    char path[];
 };
 
 static int check_file(const char *path, int status) {
     return status ? TL_REFUSE(-status, "cannot write %s: %s", path, strerror(-status)) : 0;
+}
+
+static int start_file(void *context) {
+    tickline_writer *writer = context;
+    int status = tl_output_open(&writer->output, writer->path, TL_CAPTURE_MODE);
+    if (status) return check_file(writer->path, status);
+    writer->known.writer = tl_writer_new(&(struct tl_writer_options){writer->output.fd,
+                                                                     tl_compress,
+                                                                     tl_compressor_new(),
+                                                                     TL_CLOCK_MONOTONIC,
+                                                                     {writer->start, writer->start},
+                                                                     writer->start_unix_ns,
+                                                                     NULL});
+    return check_file(writer->path, tl_writer_error(writer->known.writer));
 }
 
 int tickline_writer_open(const char *path, const tickline_writer_opts *opts, tickline_writer **out) {
@@ -41,21 +56,15 @@ int tickline_writer_open(const char *path, const tickline_writer_opts *opts, tic
     if (status) return status;
     if (ours.start_monotonic_ns > INT64_MAX || ours.duration_ns > INT64_MAX)
         return TL_REFUSE(EINVAL, "a time must be under 292 years");
-    struct tl_output output;
-    status = check_file(path, tl_output_open(&output, path, TL_CAPTURE_MODE));
-    if (status) return status;
-
-    tickline_writer *writer = TL_NEW(tickline_writer);
-    *writer = (tickline_writer){tl_strdup(path), output, tl_compressor_new(),
-                                .start = ours.start_monotonic_ns, .length = ours.duration_ns};
-    writer->known.writer = tl_writer_new(&(struct tl_writer_options){output.fd,
-                                                                     tl_compress,
-                                                                     writer->compressor,
-                                                                     TL_CLOCK_MONOTONIC,
-                                                                     {writer->start, writer->start},
-                                                                     ours.start_unix_ns,
-                                                                     NULL});
-    status = check_file(path, tl_writer_error(writer->known.writer));
+    tickline_writer *writer = calloc(1, sizeof *writer + strlen(path) + 1);
+    if (writer) {
+        *writer = (tickline_writer){.output = TL_NO_OUTPUT,
+                                    .start = ours.start_monotonic_ns,
+                                    .start_unix_ns = ours.start_unix_ns,
+                                    .length = ours.duration_ns};
+        memcpy(writer->path, path, strlen(path) + 1);
+    }
+    status = tl_public_attempt((struct tl_public_object *)writer, start_file, writer);
     if (status)
         tickline_writer_close(writer);
     else
@@ -115,6 +124,21 @@ static int check_record(const tickline_record *record) {
     return 0;
 }
 
+static int add_record(void *context) {
+    tickline_writer *writer = context;
+    const tickline_record *record = writer->record;
+    writer->known.fault = 0;
+    if (record->kind < TICKLINE_RECORD_SPAN)
+        tl_store_untimed(&writer->known, record);
+    else if (record->kind == TICKLINE_RECORD_SPAN && record->span.kind != TICKLINE_SPAN_MARK)
+        add_span(writer, record);
+    else
+        tl_store_timed(&writer->known, record);
+    if (writer->known.fault) return writer->known.fault;
+    writer->length = TL_MAX(writer->length, record->time_ns + record->duration_ns);
+    return check_file(writer->path, tl_writer_error(writer->known.writer));
+}
+
 int tickline_writer_add(tickline_writer *writer, const tickline_record *given) {
     if (!writer || !given) return TL_REFUSE(EINVAL, "tickline_writer_add was given NULL");
     if (writer->finished) return TL_REFUSE(EINVAL, "%s is finished already", writer->path);
@@ -122,33 +146,18 @@ int tickline_writer_add(tickline_writer *writer, const tickline_record *given) {
     int status = tl_take_sized(&record, sizeof record, given, "tickline_record");
     if (!status) status = check_record(&record);
     if (status) return status;
-
-    writer->known.fault = 0;
-    if (record.kind < TICKLINE_RECORD_SPAN)
-        tl_store_untimed(&writer->known, &record);
-    else if (record.kind == TICKLINE_RECORD_SPAN && record.span.kind != TICKLINE_SPAN_MARK)
-        add_span(writer, &record);
-    else
-        tl_store_timed(&writer->known, &record);
-    if (writer->known.fault) return writer->known.fault;
-    writer->length = TL_MAX(writer->length, record.time_ns + record.duration_ns);
-    return check_file(writer->path, tl_writer_error(writer->known.writer));
+    writer->record = &record;
+    status = tl_public_attempt(&writer->object, add_record, writer);
+    writer->record = NULL;
+    return status;
 }
 
-static void close_lanes(tickline_writer *writer) {
+static int finish_file(void *context) {
+    tickline_writer *writer = context;
     TL_EACH (lane, &writer->lanes) {
         end_spans(lane, 0);
         if (lane->encoder) tl_span_encoder_close(lane->encoder);
-        TL_RELEASE(&lane->open);
     }
-    TL_RELEASE(&writer->lanes);
-}
-
-int tickline_writer_finish(tickline_writer *writer) {
-    if (!writer) return TL_REFUSE(EINVAL, "tickline_writer_finish was given NULL");
-    if (writer->finished) return TL_REFUSE(EINVAL, "%s is finished already", writer->path);
-    writer->finished = true;
-    close_lanes(writer);
     uint64_t end = writer->start + writer->length;
     tl_write_clock_point(writer->known.writer, (struct tl_clock_point){end, end});
     int status = tl_writer_finish(writer->known.writer);
@@ -157,13 +166,16 @@ int tickline_writer_finish(tickline_writer *writer) {
     return check_file(writer->path, status ? status : closed);
 }
 
+int tickline_writer_finish(tickline_writer *writer) {
+    if (!writer) return TL_REFUSE(EINVAL, "tickline_writer_finish was given NULL");
+    if (writer->finished) return TL_REFUSE(EINVAL, "%s is finished already", writer->path);
+    writer->finished = true;
+    return tl_public_attempt(&writer->object, finish_file, writer);
+}
+
 void tickline_writer_close(tickline_writer *writer) {
     if (!writer) return;
-    close_lanes(writer);
-    tl_writer_free(writer->known.writer);
-    tl_register_release(&writer->known);
-    tl_compressor_free(writer->compressor);
+    tl_pool_release(&writer->object.pool);
     tl_output_close(&writer->output);
-    tl_free(writer->path);
-    tl_free(writer);
+    free(writer);
 }

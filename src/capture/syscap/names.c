@@ -57,10 +57,21 @@ void tl_syscap_add_chunk(struct tl_syscap_names *names, const struct tl_syscap_f
     }
 }
 
+static void *allocate(void *context, uInt count, uInt size) {
+    (void)context;
+    return tl_alloc(count, size);
+}
+
+static void release(void *context, void *block) {
+    (void)context;
+    tl_free(block);
+}
+
 /* Gives nothing of a stream that fails its checksum, since its names could be wrong. */
 static bool gunzip(const struct tl_buffer *packed, struct tl_buffer *out) {
     enum { STEP = 1 << 16, GZIP_WINDOW = 16 + MAX_WBITS };
-    z_stream stream = {.next_in = packed->bytes, .avail_in = (uInt)packed->size};
+    z_stream stream = {
+        .next_in = packed->bytes, .avail_in = (uInt)packed->size, .zalloc = allocate, .zfree = release};
     int status = inflateInit2(&stream, GZIP_WINDOW);
     while (status == Z_OK && out->size < MAX_FILE_BYTES) {
         stream.next_out = tl_buffer_reserve(out, STEP);

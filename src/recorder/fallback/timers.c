@@ -51,6 +51,24 @@ static int by_time(const void *a, const void *b) {
     return TL_COMPARE(((const struct full_slot *)a)->sample.ns, ((const struct full_slot *)b)->sample.ns);
 }
 
+/* One that is short-lived ends unseen by the polling of /proc. */
+static void forget_ended(struct tl_timers *timers, struct tl_witness *witness) {
+    tl_task_ids ended = {0};
+    timers->swept_ns = tl_monotonic_ns();
+    for (size_t i = 0; i < timers->looked_ns.capacity; i++) {
+        struct tl_map_entry entry = timers->looked_ns.entries[i];
+        if (entry.value && timers->swept_ns - entry.value > TL_NS_PER_S && kill((pid_t)entry.key, 0) &&
+            errno == ESRCH)
+            TL_PUSH(&ended, (uint32_t)entry.key);
+    }
+    TL_EACH (pid, &ended) {
+        tl_witness_forget(witness, *pid);
+        tl_map_set(&timers->images, *pid, 0);
+        tl_map_set(&timers->looked_ns, *pid, 0);
+    }
+    TL_RELEASE(&ended);
+}
+
 void tl_timers_take_samples(struct tl_timers *timers, struct tl_witness *witness) {
     if (!timers->samples) return;
     _Atomic uint32_t *states = timers->samples->states;
@@ -70,6 +88,7 @@ void tl_timers_take_samples(struct tl_timers *timers, struct tl_witness *witness
         if (tl_map_get(&timers->looked_ns, slot->sample.pid) + LOOK_AGAIN_NS < tl_monotonic_ns())
             look_at_code(timers, witness, slot->sample.pid);
     TL_RELEASE(&full);
+    if (tl_monotonic_ns() - timers->swept_ns > TL_NS_PER_S) forget_ended(timers, witness);
 }
 
 void tl_timers_close(struct tl_timers *timers, struct tl_sink *sink) {

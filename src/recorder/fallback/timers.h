@@ -10,6 +10,7 @@ struct tl_timers {
     const struct tl_arena_view *view;
     struct tl_timer_samples *samples; /* NULL unless it is open */
     struct tl_map images, looked_ns;  /* by pid */
+    uint64_t swept_ns;
 };
 
 /* Makes agents that start from now on take samples. */

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "capture/compression.h"
-#include "recorder/flight/records.h"
+#include "recorder/flight/ended.h"
 #include "recorder/flight/save.h"
 #include "recorder/flight/watch.h"
 #include "symbols/nearest.h"
@@ -30,6 +30,7 @@ struct tl_flight {
     struct tl_clock_point now;
     struct tl_flight_store store;
     struct tl_flight_records records;
+    struct tl_ended ended;
     struct tl_flight_watch watch;
     uint64_t lost[TL_LOSS_CAUSES], fired[TL_MAX_TRIGGERS];
     uint64_t last_heard; /* from the program */
@@ -154,6 +155,12 @@ uint64_t tl_flight_flush_interval_ns(const struct tl_flight *flight) {
     return TL_MIN(TL_MAX(flight->options->keep_ns / 8, 20 * MS), 500 * MS);
 }
 
+static void need_for_totals(const struct tl_flight *flight, struct tl_map *needed) {
+    tl_need_record(needed, TL_RECORD_THREAD, 1);
+    TL_EACH (row, &flight->watch.spans.rows) tl_need_record(needed, TL_RECORD_THREAD, row->max_thread);
+    TL_EACH (series, &flight->watch.frames.series) tl_need_record(needed, TL_RECORD_THREAD, series->thread);
+}
+
 static void put_totals(struct tl_flight *flight, const struct tl_span_sums *open) {
     struct tl_save *save = &flight->save;
     struct tl_run_totals totals = {
@@ -165,10 +172,7 @@ static void put_totals(struct tl_flight *flight, const struct tl_span_sums *open
     }
     tl_put_run_totals(&save->totals, &totals, open);
     TL_RELEASE(&totals.triggers);
-
-    tl_need_record(&save->needed, TL_RECORD_THREAD, 1);
-    TL_EACH (row, &totals.spans.rows) tl_need_record(&save->needed, TL_RECORD_THREAD, row->max_thread);
-    TL_EACH (series, &totals.frames.series) tl_need_record(&save->needed, TL_RECORD_THREAD, series->thread);
+    need_for_totals(flight, &save->needed);
 }
 
 static void prepare_save(struct tl_flight *flight) {
@@ -261,10 +265,29 @@ static void tell_now(void *context, const char *text) {
     ((const struct tl_flight *)context)->tell(text);
 }
 
+void tl_flight_forget(struct tl_flight *flight, const struct tl_member *member) {
+    /* A mark may be given a start from before its thread's. */
+    struct tl_time_range life = {before(flight, member->start, LONGEST_SPAN_NS), member->found_gone};
+    TL_PUSH(
+        &flight->ended.members,
+        (struct tl_ended_member){member->process ? TL_RECORD_THREAD : TL_RECORD_PROCESS, member->id, life});
+    if (member->process) tl_flight_watch_forget(&flight->watch, member->id);
+}
+
+static void sweep(struct tl_flight *flight, uint64_t horizon) {
+    struct tl_map needed = {0};
+    need_for_totals(flight, &needed);
+    tl_ended_sweep(&flight->ended, &flight->records, &flight->store,
+                   TL_MIN(horizon, flight->store.whole_since), &needed);
+    tl_map_release(&needed);
+}
+
 void tl_flight_step(struct tl_flight *flight) {
     read_clock(flight);
     uint64_t held_ns = flight->options->keep_ns + (flight->options->trigger_count ? LONGEST_SPAN_NS : LAG_NS);
-    tl_flight_store_expire(&flight->store, before(flight, recent_end(flight), held_ns));
+    uint64_t horizon = before(flight, recent_end(flight), held_ns);
+    tl_flight_store_expire(&flight->store, horizon);
+    if (tl_ended_wants_sweep(&flight->ended)) sweep(flight, horizon);
     save_if_due(flight);
     if (flight->told_of_names || elapsed(flight) < ticks_of(flight, PATIENCE_NS)) return;
     flight->told_of_names = true;
@@ -307,5 +330,6 @@ void tl_flight_free(struct tl_flight *flight) {
     tl_flight_watch_release(&flight->watch);
     tl_flight_store_release(&flight->store);
     tl_buffer_release(&flight->records.bytes);
+    TL_RELEASE(&flight->ended.members);
     tl_free(flight);
 }

@@ -4,6 +4,7 @@
 #define TL_RECORDER_FLIGHT_FLIGHT_H
 
 #include "format/tick/writer.h"
+#include "pairing/roster.h"
 #include "recorder/flight/options.h"
 
 struct tl_flight;
@@ -22,6 +23,8 @@ uint64_t tl_flight_flush_interval_ns(const struct tl_flight *flight);
 void tl_flight_request(struct tl_flight *flight, uint64_t ticks);
 /* After each flush: drops what is old, and begins a save if one is due. */
 void tl_flight_step(struct tl_flight *flight);
+/* That thread or process is over, and will get no more events. */
+void tl_flight_forget(struct tl_flight *flight, const struct tl_member *member);
 
 /* After the last flush. */
 void tl_flight_each_warning(const struct tl_flight *flight, void (*warn)(void *context, const char *text),

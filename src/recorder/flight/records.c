@@ -50,6 +50,31 @@ void tl_need_record(struct tl_map *needed, enum tl_record_kind kind, uint32_t id
     if (id) tl_map_set(needed, key_of_id(kind, id), 1);
 }
 
+bool tl_has_record(const struct tl_map *set, enum tl_record_kind kind, uint32_t id) {
+    return tl_map_get(set, key_of_id(kind, id));
+}
+
+void tl_flight_records_remove(struct tl_flight_records *records, struct tl_map *unneeded) {
+    struct tl_map stayed = {0};
+    union tl_record record;
+    struct tl_cursor in = tl_cursor_over(records->bytes.bytes, records->bytes.size);
+    for (enum tl_record_kind kind; (kind = tl_take_record(&in, &record));)
+        if (kind == TL_RECORD_THREAD && !tl_map_get(unneeded, key_of(kind, &record)))
+            tl_need_record(&stayed, TL_RECORD_PROCESS, record.thread.process);
+
+    struct tl_buffer rest = {0};
+    in = tl_cursor_over(records->bytes.bytes, records->bytes.size);
+    for (enum tl_record_kind kind; (kind = tl_take_record(&in, &record));) {
+        uint64_t key = kind == TL_RECORD_COUNTER ? key_of_id(TL_RECORD_PROCESS, record.counter.process)
+                                                 : key_of(kind, &record);
+        if (!tl_map_get(unneeded, key) || tl_map_get(&stayed, key)) tl_put_record(&rest, kind, &record);
+    }
+    tl_buffer_release(&records->bytes);
+    *records = (struct tl_flight_records){rest, TL_MIN(records->tidy_size, rest.size)};
+    tl_map_release(unneeded);
+    *unneeded = stayed;
+}
+
 static bool is_needed(const struct tl_map *needed, enum tl_record_kind kind, const union tl_record *record) {
     return kind == TL_RECORD_SITE || !key_of(kind, record) || tl_map_get(needed, key_of(kind, record));
 }

@@ -74,12 +74,29 @@ static uint32_t count_frame(struct tl_flight_watch *watch, struct tl_frame frame
     return triggers;
 }
 
+static struct tl_map *marks_of(const struct tl_flight_watch *watch, uint32_t thread) {
+    return (struct tl_map *)(uintptr_t)tl_map_get(&watch->marks, thread);
+}
+
+static void free_marks(struct tl_map *marks) {
+    if (marks) tl_map_release(marks);
+    tl_free(marks);
+}
+
+void tl_flight_watch_forget(struct tl_flight_watch *watch, uint32_t thread) {
+    free_marks(marks_of(watch, thread));
+    tl_map_set(&watch->marks, thread, 0);
+    tl_map_set(&watch->losses, thread, 0);
+}
+
 static void take_frame_mark(struct tl_flight_watch *watch, const struct tl_event *mark) {
     struct tl_frame frame = {0, mark->note.site, mark->thread, mark->time, mark->duration};
     if (!mark->duration) {
-        uint64_t key = series_key(watch, frame.site, frame.thread);
-        uint64_t after_last = tl_map_get(&watch->marks, key);
-        tl_map_set(&watch->marks, key, mark->time + 1);
+        if (!marks_of(watch, mark->thread))
+            tl_map_set(&watch->marks, mark->thread, (uintptr_t)TL_NEW(struct tl_map));
+        uint64_t name = site_of(watch, frame.site).name;
+        uint64_t after_last = tl_map_get(marks_of(watch, mark->thread), name);
+        tl_map_set(marks_of(watch, mark->thread), name, mark->time + 1);
         if (!after_last || after_last - 1 > mark->time ||
             tl_map_get(&watch->losses, mark->thread) > after_last)
             return;
@@ -187,6 +204,8 @@ void tl_flight_watch_release(struct tl_flight_watch *watch) {
     TL_RELEASE(&watch->frame_names);
     TL_RELEASE(&watch->sites);
     tl_map_release(&watch->series);
+    for (size_t i = 0; i < watch->marks.capacity; i++)
+        free_marks((struct tl_map *)(uintptr_t)watch->marks.entries[i].value);
     tl_map_release(&watch->marks);
     tl_map_release(&watch->losses);
     tl_span_decoder_release(&watch->decoder);

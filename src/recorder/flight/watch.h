@@ -29,7 +29,7 @@ struct tl_flight_watch {
     TL_ARRAY(char *) frame_names;           /* as --frame gave them */
     TL_ARRAY(struct tl_watched_site) sites; /* by id */
     struct tl_map series;                   /* from a name and a thread to 1 more than the index */
-    struct tl_map marks;                    /* likewise, to the tick after the last mark */
+    struct tl_map marks;                    /* by thread, a map from a name to the tick after its last mark */
     struct tl_map losses;                   /* by thread, the tick after its last loss */
     struct tl_span_decoder decoder;
     struct tl_span_tally tally;
@@ -43,6 +43,7 @@ bool tl_flight_watch_spans(struct tl_flight_watch *watch, const struct tl_chunk_
 /* Adds the spans that a chunk leaves open to `sums`, as unfinished at `now`. */
 void tl_flight_watch_sum_open(struct tl_flight_watch *watch, const struct tl_chunk_entry *entry,
                               const void *payload, uint64_t now, struct tl_span_sums *sums);
+void tl_flight_watch_forget(struct tl_flight_watch *watch, uint32_t thread);
 void tl_flight_watch_release(struct tl_flight_watch *watch);
 
 /* Whether the trigger is about spans of that name. */

@@ -1,8 +1,12 @@
 #include "recorder/hooks/files.h"
 
 #include "base/text.h"
+#include "recorder/descriptors.h"
 #include "recorder/maps.h"
+#include "recorder/stacks/files.h"
 
+#include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -68,11 +72,23 @@ struct tl_hooked_file *tl_hooked_file_find(struct tl_hooked_files *files, uint32
     struct tl_hooked_file *file = (struct tl_hooked_file *)(uintptr_t)tl_map_get(&files->by_identity, key);
     if (!file) {
         file = open_file(path, location);
+        file->status = status;
+        char real[PATH_MAX];
+        if (file->planner && files->all.count >= tl_descriptors_for_files())
+            file->lasting_path = tl_strdup(realpath(location, real) ? real : path);
         tl_map_set(&files->by_identity, key, (uintptr_t)file);
         TL_PUSH(&files->all, file);
     }
     tl_free(location);
     return file;
+}
+
+struct tl_module *tl_hooked_file_reopen(const struct tl_hooked_file *file) {
+    struct tl_module *module = NULL;
+    struct stat now;
+    if (!stat(file->lasting_path, &now) && tl_file_is_same(&file->status, &now))
+        tl_module_open(file->lasting_path, &module, NULL);
+    return module;
 }
 
 void tl_hooked_files_release(struct tl_hooked_files *files) {
@@ -83,6 +99,7 @@ void tl_hooked_files_release(struct tl_hooked_files *files) {
             tl_planner_free(file->planner);
         }
         TL_RELEASE(&file->wishes);
+        tl_free(file->lasting_path);
         tl_free(file->loaded_as);
         tl_free(file->fault);
         tl_free(file);

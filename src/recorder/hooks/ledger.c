@@ -132,11 +132,21 @@ void tl_ledger_write_refusals(struct tl_ledger *ledger, struct tl_capture_ids *i
 }
 
 void tl_ledger_write_sources(struct tl_ledger *ledger, struct tl_capture_ids *ids) {
+    const struct tl_hooked_file *file = NULL;
+    struct tl_module *reopened = NULL;
+    /* A file's sites come in a row. */
     TL_EACH (entry, &ledger->sites) {
+        if (!entry->capture_id) continue;
+        if (entry->file != file) {
+            tl_module_close(reopened);
+            file = entry->file;
+            reopened = file->lasting_path ? tl_hooked_file_reopen(file) : NULL;
+        }
+        struct tl_module *module = file->lasting_path ? reopened : file->planner->module;
         const char *source = NULL;
         uint32_t line = 0;
-        if (entry->capture_id &&
-            tl_module_source(entry->file->planner->module, entry->function->start, &source, &line))
+        if (module && tl_module_source(module, entry->function->start, &source, &line))
             write_site(ids, entry, source, line);
     }
+    tl_module_close(reopened);
 }

@@ -77,7 +77,8 @@ static void *serve(void *context) {
     return NULL;
 }
 
-/* Each module's file stays open. The program is forked by now, and keeps the limit that it was given. */
+/* Modules' files stay open, as far as this allows. The program is forked by now, and keeps the limit that it
+ * was given. */
 static void allow_many_files(void) {
     struct rlimit limit;
     if (getrlimit(RLIMIT_NOFILE, &limit)) return;

@@ -208,4 +208,7 @@ static void read_ring(struct tl_perf *perf, struct tl_perf_ring *ring, uint64_t 
 
 void tl_perf_read(struct tl_perf *perf, uint64_t horizon_ns, tl_happenings *happenings) {
     TL_EACH (ring, &perf->rings) read_ring(perf, ring, horizon_ns, happenings);
+    TL_EACH (happening, happenings)
+        if (happening->kind == TL_HAPPENED_EXIT)
+            TL_EACH (ring, &perf->rings) tl_map_set(&ring->voices, happening->tid, 0);
 }

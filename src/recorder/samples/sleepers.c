@@ -19,7 +19,8 @@ enum {
 };
 
 void tl_sleepers_follow(struct tl_sleepers *sleepers, const struct tl_happening *happening) {
-    if (happening->kind == TL_HAPPENED_RESUMED) tl_map_set(&sleepers->blocked_since, happening->tid, 0);
+    if (happening->kind == TL_HAPPENED_RESUMED || happening->kind == TL_HAPPENED_EXIT)
+        tl_map_set(&sleepers->blocked_since, happening->tid, 0);
     bool is_news =
         happening->kind == TL_HAPPENED_FOUND_BLOCKED && !tl_map_get(&sleepers->blocked_since, happening->tid);
     if (happening->kind != TL_HAPPENED_BLOCKED && !is_news) return;

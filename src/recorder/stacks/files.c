@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "recorder/companions.h"
+#include "recorder/descriptors.h"
 #include "recorder/maps.h"
 #include "symbols/elf_file.h"
 
@@ -59,6 +60,13 @@ static char *read_build_id(int descriptor) {
     return id;
 }
 
+static void let_go(struct tl_mapped_file *file) {
+    if (file->descriptor < 0) return;
+    close(file->descriptor);
+    file->descriptor = -1;
+    file->was_let_go = true;
+}
+
 static struct tl_mapped_file *add_file(struct tl_mapped_files *files, uint64_t key, const char *path,
                                        int descriptor, const struct stat *status) {
     struct tl_mapped_file *file = TL_NEW(struct tl_mapped_file);
@@ -70,7 +78,11 @@ static struct tl_mapped_file *add_file(struct tl_mapped_files *files, uint64_t k
     file->status = *status;
     file->build_id = read_build_id(descriptor);
     tl_map_set(&files->by_identity, key, (uintptr_t)file);
+    file->is_passing = *path == '/' && files->all.count >= tl_descriptors_for_files();
     TL_PUSH(&files->all, file);
+    size_t latest = tl_descriptors_for_files() / 2 + 1;
+    if (files->all.count > latest && files->all.items[files->all.count - 1 - latest]->is_passing)
+        let_go(files->all.items[files->all.count - 1 - latest]);
     return file;
 }
 
@@ -78,8 +90,9 @@ static struct tl_mapped_file *known_file(const struct tl_mapped_files *files, ui
     return (struct tl_mapped_file *)(uintptr_t)tl_map_get(&files->by_identity, key);
 }
 
-static bool is_unchanged(const struct stat *before, const struct stat *now) {
-    return before->st_size == now->st_size && before->st_mtim.tv_sec == now->st_mtim.tv_sec &&
+bool tl_file_is_same(const struct stat *before, const struct stat *now) {
+    return before->st_dev == now->st_dev && before->st_ino == now->st_ino &&
+           before->st_size == now->st_size && before->st_mtim.tv_sec == now->st_mtim.tv_sec &&
            before->st_mtim.tv_nsec == now->st_mtim.tv_nsec;
 }
 
@@ -90,13 +103,15 @@ struct tl_mapped_file *tl_mapped_file_find(struct tl_mapped_files *files, uint32
     struct stat status = {0};
     if (!mapping->inode)
         return file ? file : add_file(files, key, mapping->path, open_vdso(&status), &status);
-    if (file && !fstat(file->descriptor, &status) && is_unchanged(&file->status, &status) &&
+    if (file && !fstat(file->descriptor, &status) && tl_file_is_same(&file->status, &status) &&
         !was_written_since(&status, ns))
         return file;
     int descriptor = open_mapped(pid, mapping, &status);
-    if (descriptor >= 0 && !was_written_since(&status, ns))
-        return add_file(files, key, mapping->path, descriptor, &status);
+    bool is_sound = descriptor >= 0 && !was_written_since(&status, ns);
+    bool is_known = is_sound && file && file->was_let_go && tl_file_is_same(&file->status, &status);
+    if (is_sound && !is_known) return add_file(files, key, mapping->path, descriptor, &status);
     if (descriptor >= 0) close(descriptor);
+    if (is_known) return file;
     key = tl_hash_bytes(key, mapping->path, strlen(mapping->path));
     file = known_file(files, key);
     return file ? file : add_file(files, key, mapping->path, -1, &status);
@@ -105,6 +120,7 @@ struct tl_mapped_file *tl_mapped_file_find(struct tl_mapped_files *files, uint32
 struct tl_module *tl_mapped_file_load(struct tl_mapped_file *file) {
     if (TL_LIKELY(file->is_loaded)) return file->module;
     file->is_loaded = true;
+    if (file->was_let_go) file->descriptor = open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (file->descriptor < 0) {
         file->fault = tl_format("%s was replaced or removed while it ran, or cannot be read", file->path);
         return NULL;
@@ -114,8 +130,9 @@ struct tl_module *tl_mapped_file_load(struct tl_mapped_file *file) {
     char *path = path_of_descriptor(file->descriptor);
     int result = tl_module_open_as(path, file->path, &file->module, &error);
     tl_free(path);
-    if (fstat(file->descriptor, &now) || !is_unchanged(&file->status, &now))
+    if (fstat(file->descriptor, &now) || !tl_file_is_same(&file->status, &now))
         result = TL_FAIL(&error, 1, "%s was overwritten while it ran", file->path);
+    if (file->was_let_go) let_go(file);
     if (!result) return file->module;
     tl_module_close(file->module);
     file->module = NULL;

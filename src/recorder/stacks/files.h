@@ -1,4 +1,5 @@
-/* The files that processes have mapped. Each is held open from then on, so it outlives its name. */
+/* The files that processes have mapped. The first ones and the latest ones are held open, so that they
+ * outlive their names. */
 #ifndef TL_RECORDER_STACKS_FILES_H
 #define TL_RECORDER_STACKS_FILES_H
 
@@ -12,8 +13,10 @@ struct tl_mapped_file {
     char *path;
     char *build_id;
     bool is_agent;
+    bool is_passing; /* it is not held open for good */
     /* The unwinding thread's, until it has loaded the file. */
-    int descriptor; /* or -1 */
+    int descriptor;  /* or -1 */
+    bool was_let_go; /* its descriptor, so that its path has to do */
     struct stat status;
     bool is_loaded;
     struct tl_module *module; /* NULL if it cannot be read */
@@ -35,6 +38,8 @@ struct tl_mapped_file *tl_mapped_file_find(struct tl_mapped_files *files, uint32
 struct tl_module *tl_mapped_file_load(struct tl_mapped_file *file);
 void tl_mapped_files_release(struct tl_mapped_files *files);
 
+/* Whether it is the same file, and unchanged. */
+bool tl_file_is_same(const struct stat *before, const struct stat *now);
 /* A file's time as CLOCK_MONOTONIC had it; 0 if that was before the boot. It may be a few ms early. */
 uint64_t tl_file_time_ns(struct timespec time);
 

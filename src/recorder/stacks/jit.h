@@ -22,8 +22,11 @@ struct tl_jit_listing {
 struct tl_jit {
     uint32_t pid;
     uint64_t born_ns, born;
-    const struct tl_jit *parent; /* whose code it got by a fork */
-    struct tl_jit *earlier;      /* the last one with this pid */
+    bool is_placed; /* a stack refers to it; set before its end is sent */
+    uint32_t children;
+    uint64_t ended_ns;
+    struct tl_jit *parent;  /* whose code it got by a fork */
+    struct tl_jit *earlier; /* the last one with this pid */
     TL_ARRAY(struct tl_jit_name) names;
     TL_ARRAY(struct tl_jit_listing) listings;
     struct tl_map pages; /* to the first listing of the names that touch each */

@@ -77,7 +77,8 @@ static void add_jit_name(struct tl_naming *naming, struct tl_naming_job *errand)
     tl_free(name);
 }
 
-static void end_jit(struct tl_naming *naming, const struct tl_jit *jit) {
+static void end_jit(struct tl_naming *naming, struct tl_jit *jit) {
+    jit->ended_ns = tl_monotonic_ns();
     size_t kept = 0;
     TL_EACH (file, &naming->jit_files) {
         if (tl_jit_file_owner(*file) == jit)
@@ -96,10 +97,37 @@ static void accept_errand(struct tl_naming *naming, const struct tl_naming_job *
     case TL_NAMING_JIT_FILE: TL_PUSH(&naming->jit_files, errand->jit_file); break;
     case TL_NAMING_JIT_END: end_jit(naming, errand->jit); break;
     case TL_NAMING_JIT_BEGIN:
+        if (errand->jit->parent) errand->jit->parent->children++;
         errand->jit->earlier = latest_jit(naming, errand->jit->pid);
         tl_map_set(&naming->jit_by_pid, errand->jit->pid, (uintptr_t)errand->jit);
         TL_PUSH(&naming->jits, errand->jit);
     }
+}
+
+static void unlist_jit(struct tl_naming *naming, const struct tl_jit *jit) {
+    struct tl_jit *first = latest_jit(naming, jit->pid), **link = &first;
+    while (*link != jit) link = &(*link)->earlier;
+    *link = jit->earlier;
+    tl_map_set(&naming->jit_by_pid, jit->pid, (uintptr_t)first);
+}
+
+/* Most processes have no generated code. Children come later in the list, and so go first. */
+static void free_unused_jits(struct tl_naming *naming, uint64_t now) {
+    size_t first_kept = naming->jits.count;
+    for (size_t i = naming->jits.count; i--;) {
+        struct tl_jit *jit = naming->jits.items[i];
+        if (!jit->ended_ns || now - jit->ended_ns < TL_NS_PER_S || jit->is_placed || jit->children) {
+            naming->jits.items[--first_kept] = jit;
+            continue;
+        }
+        unlist_jit(naming, jit);
+        if (jit->parent) jit->parent->children--;
+        tl_jit_free(jit);
+    }
+    naming->jits.count -= first_kept;
+    if (first_kept)
+        memmove((void *)naming->jits.items, (void *)(naming->jits.items + first_kept),
+                naming->jits.count * sizeof(void *));
 }
 
 static void run_sent_before(struct tl_naming *naming, errands *queue, uint64_t ns,
@@ -137,6 +165,7 @@ static void *run(void *context) {
         run_sent_before(naming, &naming->waiting, now - JIT_DELAY_NS, write_event);
         if (now - naming->revised_ns < TL_NS_PER_S) continue;
         tl_frames_revise(naming->frames);
+        free_unused_jits(naming, now);
         naming->revised_ns = now;
     }
     return NULL;

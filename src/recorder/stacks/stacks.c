@@ -195,7 +195,10 @@ static uint32_t add_addresses(struct tl_stacks *stacks, struct tl_address_space 
             range = tl_address_space_find(space, address);
         if (range && range->stubs && link) continue; /* it stands in for its function, which is there */
         struct tl_place place = place_of(space, range, address);
-        if (place.kind == TL_PLACE_JIT) expect_jit_code(stacks, space);
+        if (place.kind == TL_PLACE_JIT) {
+            space->jit->is_placed = true;
+            expect_jit_code(stacks, space);
+        }
         if (!in_profiler || place.kind != TL_PLACE_PROFILER) link = add_link(stacks, link, place, truncated);
         in_profiler = place.kind == TL_PLACE_PROFILER;
     }
