@@ -106,3 +106,17 @@ def linking(tickline):
     include = f"-I{ROOT / 'include'}"
     return {"static": [include, str(lib / "libtickline.a")],
             "shared": built_library("tickline")}
+
+
+@pytest.fixture(scope="session")
+def tracing_is_allowed(tickline):
+    verdict, = [line for line in tickline("doctor").out.splitlines() if "record -p" in line]
+    return "can hook" in verdict
+
+
+@pytest.fixture
+def attacher(tickline, tracing_is_allowed):
+    """tickline, where it may trace a process that it has not started."""
+    if not tracing_is_allowed:
+        pytest.skip("tracing is refused")
+    return tickline

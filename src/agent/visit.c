@@ -12,6 +12,7 @@
 #include "agent/start.h"
 #include "agent/tables.h"
 #include "base/mapping.h"
+#include "patch/cut_call.h"
 #include "ring/writer.h"
 
 #include <elf.h>
@@ -118,6 +119,7 @@ void tl_visit_enter(struct tl_visit *visit, bool works) {
     uint32_t turn = TL_VISIT_ARMED;
     if (atomic_compare_exchange_strong(&visit->turn, &turn, works ? TL_VISIT_WORKING : TL_VISIT_OVER) &&
         works) {
+        visit->finisher = (uintptr_t)tl_finisher;
         visit->result = take_step(visit);
         atomic_store(&visit->turn, TL_VISIT_OVER);
     }

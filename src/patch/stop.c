@@ -1,6 +1,7 @@
 #include "patch/stop.h"
 
 #include "base/compiler.h"
+#include "base/own_module.h"
 #include "base/syscall.h"
 #include "patch/bare.h"
 #include "patch/x86_64/held.h"
@@ -17,6 +18,7 @@
 
 enum {
     MAX_THREADS = 1 << 16,
+    MAX_WATCHED = 1 << 12,
     HELPER_STACK_SIZE = 64 << 10,
     MAX_NUDGES = 2000,
     NUDGE_NS = 1000,
@@ -28,7 +30,10 @@ struct helper {
     long caller, tasks;
     _Atomic uint32_t may_trace;
     int result;
+    bool may_be_unloaded;
     uint32_t count, stopped;
+    struct tl_scheduler_clocks clocks;
+    struct tl_blocking blockings[MAX_WATCHED];
     int tids[MAX_THREADS];         /* 0 for one that has ended */
     uint64_t words[SCANNED_WORDS]; /* of a thread's stack */
     alignas(16) char stack[HELPER_STACK_SIZE];
@@ -44,6 +49,33 @@ static bool wait_for_stop(int *tid) {
     }
     *tid = 0;
     return false;
+}
+
+static void mend(const struct helper *helper, int tid, struct tl_blocking blocking) {
+    struct user_regs_struct registers = {0};
+    struct tl_cut_call call;
+    if (TL_SYSCALL(ptrace, PTRACE_GETREGS, tid, 0, (long)&registers)) return;
+    enum tl_cut_remedy remedy = tl_held_mend(tid, &registers, blocking, &call);
+    if (remedy != TL_CALL_IS_WHOLE) TL_SYSCALL(ptrace, PTRACE_SETREGS, tid, 0, (long)&registers);
+    if (remedy != TL_CALL_NEEDS_FINISHER) return;
+    uint64_t finisher = helper->may_be_unloaded ? tl_finisher_copy() : (uintptr_t)tl_finisher;
+    uint64_t address = tl_held_divert_to_finisher(&registers, &call, finisher);
+    for (size_t done = 0; finisher && done < sizeof call; done += sizeof(long)) {
+        long word = 0;
+        __builtin_memcpy(&word, (const char *)&call + done, sizeof word);
+        if (TL_SYSCALL(ptrace, PTRACE_POKEDATA, tid, (long)(address + done), word)) return;
+    }
+    if (finisher) TL_SYSCALL(ptrace, PTRACE_SETREGS, tid, 0, (long)&registers);
+}
+
+/* Looks at them all first, since that takes longer than stopping them. */
+static void stop_these(struct helper *helper, uint32_t first, uint32_t end) {
+    for (uint32_t i = first; i < TL_MIN(end, MAX_WATCHED); i++)
+        helper->blockings[i] = tl_blocking_of(helper->tids[i], &helper->clocks, &(struct tl_cut_call){0});
+    for (uint32_t i = first; i < end; i++) TL_SYSCALL(ptrace, PTRACE_INTERRUPT, helper->tids[i], 0, 0);
+    for (uint32_t i = first; i < end; i++)
+        if (wait_for_stop(&helper->tids[i]))
+            mend(helper, helper->tids[i], i < MAX_WATCHED ? helper->blockings[i] : (struct tl_blocking){0});
 }
 
 /* A first thread that has ended stays in the list, and cannot be traced. It has no executable any more. */
@@ -62,7 +94,6 @@ static int seize(struct helper *helper, const char *name) {
     if (!tid || tid == helper->caller) return 0;
     if (helper->count == MAX_THREADS) return -EBUSY;
     if (TL_SYSCALL(ptrace, PTRACE_SEIZE, tid, 0, 0)) return has_ended(helper, name) ? 0 : -EPERM;
-    TL_SYSCALL(ptrace, PTRACE_INTERRUPT, tid, 0, 0);
     helper->tids[helper->count++] = tid;
     return 0;
 }
@@ -85,22 +116,27 @@ static int stop_all(struct helper *helper) {
     for (;;) {
         int result = each_thread(helper, seize);
         bool settled = helper->stopped == helper->count;
-        while (helper->stopped < helper->count) wait_for_stop(&helper->tids[helper->stopped++]);
+        stop_these(helper, helper->stopped, helper->count);
+        helper->stopped = helper->count;
         if (result || settled) return result;
     }
 }
 
-/* A handler will return to the place that its signal interrupted. The context of one that has returned may
- * still be on the stack, but then it holds the mask that is in force. */
-static bool has_handler_in_the_way(struct helper *helper, int tid, uint64_t sp, bool whatever_the_mask) {
+/* The finisher returns to its call, and a handler to the place that its signal interrupted. The context of
+ * one that has returned may still be on the stack, but then it holds the mask that is in force. */
+static bool has_return_in_the_way(struct helper *helper, int tid, uint64_t sp, bool whatever_the_mask) {
     enum { PC_WORD = 1 + TL_CONTEXT_PC, MASK_WORD = 1 + TL_CONTEXT_MASK };
     const uint64_t *words = helper->words;
     struct iovec local = {helper->words, sizeof helper->words};
     struct iovec remote = {(void *)(sp & -sizeof *words), sizeof helper->words};
-    if (!helper->stop->signal_return) return false;
     long size = TL_SYSCALL(process_vm_readv, tid, (long)&local, 1, (long)&remote, 1, 0);
-    for (long i = 0; i + MASK_WORD < size / (long)sizeof *words; i++) {
-        if (words[i] != helper->stop->signal_return ||
+    size_t count = (size_t)TL_MAX(size, 0) / sizeof *words;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t pc = 0;
+        if (tl_cut_call_lies_at(words + i, count - i, (uintptr_t)remote.iov_base + i * sizeof *words, &pc) &&
+            helper->stop->is_in_the_way(helper->stop->context, pc))
+            return true;
+        if (!words[i] || words[i] != helper->stop->signal_return || i + MASK_WORD >= count ||
             !helper->stop->is_in_the_way(helper->stop->context, words[i + PC_WORD]))
             continue;
         uint64_t mask = 0;
@@ -110,11 +146,9 @@ static bool has_handler_in_the_way(struct helper *helper, int tid, uint64_t sp, 
     return false;
 }
 
-/* Also mends its system call. */
 static bool is_in_the_way(struct helper *helper, int tid, bool whatever_the_mask) {
     struct user_regs_struct registers = {0};
     if (TL_SYSCALL(ptrace, PTRACE_GETREGS, tid, 0, (long)&registers)) return false;
-    if (tl_held_mend(&registers)) TL_SYSCALL(ptrace, PTRACE_SETREGS, tid, 0, (long)&registers);
     /* A system call that is cut short begins again. */
     if ((long)registers.orig_rax >= 0 &&
         helper->stop->is_in_the_way(helper->stop->context, registers.rip - TL_SYSCALL_SIZE))
@@ -122,7 +156,7 @@ static bool is_in_the_way(struct helper *helper, int tid, bool whatever_the_mask
     /* Past the handler's return, the address is no longer on the stack. */
     uint64_t sp = registers.rsp - sizeof(uint64_t);
     return helper->stop->is_in_the_way(helper->stop->context, registers.rip) ||
-           has_handler_in_the_way(helper, tid, sp, whatever_the_mask);
+           has_return_in_the_way(helper, tid, sp, whatever_the_mask);
 }
 
 /* A thread that was let run may have started another. */
@@ -134,15 +168,10 @@ static int clear_the_way(struct helper *helper) {
             nudges = 0;
             continue;
         }
-        if (++nudges > MAX_NUDGES) {
-            /* The rest still need their system calls mended. */
-            while (++i < helper->count) is_in_the_way(helper, helper->tids[i], false);
-            return -EBUSY;
-        }
+        if (++nudges > MAX_NUDGES) return -EBUSY;
         TL_SYSCALL(ptrace, PTRACE_CONT, *tid, 0, 0);
         TL_SYSCALL(nanosleep, (long)&(struct timespec){0, NUDGE_NS}, 0);
-        TL_SYSCALL(ptrace, PTRACE_INTERRUPT, *tid, 0, 0);
-        wait_for_stop(tid);
+        stop_these(helper, i, i + 1);
         int result = stop_all(helper);
         if (result) return result;
     }
@@ -156,9 +185,9 @@ static int help(void *context) {
     tl_hurry();
     while (!atomic_load(&helper->may_trace)) tl_futex_wait(&helper->may_trace, 0, 1000);
     int result = stop_all(helper);
-    int cleared = clear_the_way(helper);
-    if (!result && !cleared) helper->stop->work(helper->stop->context);
-    helper->result = result ? result : cleared;
+    if (!result) result = clear_the_way(helper);
+    if (!result) helper->stop->work(helper->stop->context);
+    helper->result = result;
     return 0;
 }
 
@@ -185,6 +214,7 @@ int tl_stop_threads(const struct tl_stop *stop) {
     if (!helper) return -ENOMEM;
     uint64_t signals = tl_signals_block();
     helper->stop = stop;
+    helper->may_be_unloaded = !tl_own_module_came_with_program();
     helper->caller = TL_SYSCALL(gettid, 0);
     helper->tasks = TL_SYSCALL(openat, AT_FDCWD, (long)"/proc/self/task", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     int result = helper->tasks < 0 ? -EPERM : each_thread(helper, count_thread);

@@ -40,9 +40,10 @@ struct tl_visited_area {
 /* Addresses are the process's. */
 struct tl_visit {
     alignas(16) uint64_t start;
-    uint64_t size;  /* of the whole mapping */
-    uint64_t entry; /* void (struct tl_visit *, bool works) */
-    uint64_t arena; /* 0 unless it is mapped */
+    uint64_t size;     /* of the whole mapping */
+    uint64_t entry;    /* void (struct tl_visit *, bool works) */
+    uint64_t finisher; /* of patch/cut_call.h; 0 until the first step */
+    uint64_t arena;    /* 0 unless it is mapped */
     _Atomic uint32_t turn;
     uint32_t step;
     int32_t result;

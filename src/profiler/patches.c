@@ -11,8 +11,11 @@
 #include <errno.h>
 
 bool tl_live_may_call(long number) {
-    static const struct tl_trial_call calls[] = {
-        {SYS_ptrace, 0}, {SYS_sched_setattr, 0}, {SYS_process_vm_readv, 0}, {SYS_perf_event_open, 0}};
+    static const struct tl_trial_call calls[] = {{SYS_ptrace, 0},
+                                                 {SYS_sched_setattr, 0},
+                                                 {SYS_sched_setaffinity, 0},
+                                                 {SYS_process_vm_readv, 0},
+                                                 {SYS_perf_event_open, 0}};
     static uint64_t fatal;
     static bool has_tried;
     if (!has_tried) fatal = tl_seccomp_fatal_calls(calls, TL_COUNT(calls));
@@ -73,7 +76,7 @@ uint64_t tl_live_signal_return(void) {
 
 static bool may_stop_threads(void) {
     return !TL_JUMP_FITS_ANYWHERE && tl_live_may_call(SYS_ptrace) && tl_live_may_call(SYS_sched_setattr) &&
-           tl_live_may_call(SYS_process_vm_readv);
+           tl_live_may_call(SYS_sched_setaffinity) && tl_live_may_call(SYS_process_vm_readv);
 }
 
 static int apply(void *context) {

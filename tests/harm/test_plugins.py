@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from support.process import succeed
-from support.programs import ROOT, built_library, installed_library
+from support.programs import ROOT, built_library, profiler_archive
 
 pytestmark = pytest.mark.unsanitized
 
@@ -39,7 +39,5 @@ def test_a_plugin_that_the_profiler_has_hooked(tickline, build, flags):
 
 
 def test_a_plugin_that_holds_the_profiler(build, prefix):
-    flags = installed_library(prefix, False, "tickline-profiler")
-    put_plugins(build, "-DHOOKS", *(f"-l:lib{flag[2:]}.a" if flag == "-ltickline-profiler" else flag
-                                    for flag in flags if flag != "-static"))
+    put_plugins(build, "-DHOOKS", *profiler_archive(prefix))
     succeed([build("harm/reloader.c"), "replace"])

@@ -97,3 +97,9 @@ class Builder:
             else:
                 compile_native(source, program, compiler, flags)
         return program
+
+
+def profiler_archive(prefix: Path) -> list[str]:
+    """The flags that link the profiler's static library into a plugin."""
+    return [f"-l:lib{flag[2:]}.a" if flag == "-ltickline-profiler" else flag
+            for flag in installed_library(prefix, False, "tickline-profiler") if flag != "-static"]

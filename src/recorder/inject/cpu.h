@@ -3,6 +3,7 @@
 #define TL_RECORDER_INJECT_CPU_H
 
 #include "base/buffer.h"
+#include "patch/cut_call.h"
 
 #include <stdbool.h>
 #include <sys/types.h>
@@ -37,8 +38,18 @@ void tl_cpu_restore_volatile(pid_t tid, const struct tl_buffer *saved);
 uint64_t tl_cpu_pc(const struct tl_thread_state *state);
 uint64_t tl_cpu_sp(const struct tl_thread_state *state);
 void tl_cpu_set_pc(struct tl_thread_state *state, uint64_t pc);
-/* Has a system call begin again that the stop would make fail. Returns whether that changed anything. */
-bool tl_cpu_mend(struct tl_thread_state *state);
+
+/* Whether it is in a system call of the finisher's. Ask before mending. */
+bool tl_cpu_is_finishing(const struct tl_thread_state *state);
+/* Has a system call go on that the stop has cut short, as far as registers can do that. `call` is the one
+ * that tl_blocking_of found, and becomes the one that needs the finisher. */
+enum tl_cut_remedy tl_cpu_mend(pid_t tid, struct tl_thread_state *state, struct tl_blocking blocking,
+                               struct tl_cut_call *call);
+/* Gives other arguments to a call that will begin again. */
+void tl_cpu_change_call(struct tl_thread_state *state, const struct tl_cut_call *call);
+/* As the next does for an errand. */
+uint64_t tl_cpu_divert_to_finisher(pid_t tid, struct tl_thread_state *state, struct tl_cut_call *call,
+                                   uint64_t finisher, struct tl_buffer *frame);
 
 /* Changes the state to one that runs the errand, and fills `frame`, which belongs at the address returned. */
 uint64_t tl_cpu_divert(pid_t tid, struct tl_thread_state *state, uint64_t trampoline,

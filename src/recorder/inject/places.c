@@ -28,6 +28,9 @@ static uint64_t scan_stack(const struct tl_tracee *tracee, const struct tl_held_
         struct tl_signal_frame frame;
         if (tl_visit_mark(address, words[i]) - search->agent_start < search->agent_size)
             *kinds |= TL_RESUME_WRAPPER;
+        if (tl_cut_call_lies_at(words + i, count - i, address, &frame.pc) &&
+            search->matches(search->context, frame.pc))
+            *kinds |= TL_RESUME_INTERRUPTED;
         if (!tl_cpu_signal_frame(words + i, count - i, address, &frame)) continue;
         if (frame.sp - sp >= size) other_sp = frame.sp;
         if (search->matches(search->context, frame.pc))
@@ -40,7 +43,8 @@ static uint64_t scan_stack(const struct tl_tracee *tracee, const struct tl_held_
 unsigned tl_places_find(const struct tl_tracee *tracee, const struct tl_held_thread *thread,
                         const struct tl_place_search *search) {
     if (!thread->tid) return 0;
-    unsigned kinds = search->matches(search->context, tl_cpu_pc(&thread->state)) ? TL_RESUME_PC : 0;
+    bool matches = !thread->is_finishing && search->matches(search->context, tl_cpu_pc(&thread->state));
+    unsigned kinds = matches ? TL_RESUME_PC : 0;
     uint64_t sp = tl_cpu_sp(&thread->state);
     for (int i = 0; sp && i < MOST_STACKS; i++) sp = scan_stack(tracee, thread, search, sp, &kinds);
     return kinds;

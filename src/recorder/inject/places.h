@@ -6,9 +6,9 @@
 
 enum tl_resume_kind {
     TL_RESUME_PC = 1,
-    TL_RESUME_INTERRUPTED = 2, /* by a signal, whose handler will return there */
+    TL_RESUME_INTERRUPTED = 2, /* a signal's handler or the finisher will return there */
     TL_RESUME_DOUBTFUL = 4,    /* the same, but the mask suggests that the handler has returned already */
-    TL_RESUME_WRAPPER = 8,     /* in the agent, which has called the program */
+    TL_RESUME_WRAPPER = 8,     /* in the agent, which has called the program or finishes a call */
 };
 
 struct tl_place_search {

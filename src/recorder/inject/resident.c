@@ -65,6 +65,7 @@ static long system_call(struct tl_tracee *tracee, struct tl_errand errand) {
 }
 
 int tl_resident_unmap(struct tl_tracee *tracee, const struct tl_resident *resident) {
+    if (tracee->finisher == resident->visit.finisher) tracee->finisher = 0;
     return (int)system_call(
         tracee,
         (struct tl_errand){.number = SYS_munmap, .arguments = {resident->visit.start, resident->visit.size}});
@@ -151,6 +152,8 @@ int tl_resident_step(struct tl_tracee *tracee, struct tl_resident *resident, enu
     int result = tl_tracee_run(tracee, &working, &waiting, &(long){0});
     if (result) return result;
     if (!refresh(tracee, resident)) return -ESRCH;
+    tracee->finisher = visit->finisher;
+    tl_tracee_finish_calls(tracee);
     if (visit->result) return visit->result;
     return step == TL_STEP_COMMIT || read_areas(tracee, resident) ? 0 : -EFAULT;
 }

@@ -1,6 +1,7 @@
 #include "recorder/inject/session.h"
 
 #include "base/compiler.h"
+#include "base/text.h"
 #include "recorder/inject/places.h"
 
 #include <errno.h>
@@ -24,6 +25,18 @@ static bool is_on_errand(struct tl_session *session, const struct tl_held_thread
     return is_in_trampoline(&session->tracee, tl_cpu_pc(&thread->state));
 }
 
+static void find_finishers(struct tl_session *session, const tl_code_mappings *mappings) {
+    struct tl_tracee *tracee = &session->tracee;
+    TL_EACH (resident, &session->residents)
+        if (resident->visit.finisher) tracee->finisher = resident->visit.finisher;
+    TL_EACH (mapping, mappings) {
+        if (!tl_starts_with(tl_basename(mapping->path), "libc.so")) continue;
+        if (!tracee->libc_start || mapping->start != tracee->libc_start + tracee->libc_size)
+            tracee->libc_start = mapping->start;
+        tracee->libc_size = mapping->end - tracee->libc_start;
+    }
+}
+
 static int prepare(struct tl_session *session) {
     struct tl_tracee *tracee = &session->tracee;
     int result = tl_tracee_hold(tracee);
@@ -32,6 +45,8 @@ static int prepare(struct tl_session *session) {
     session->residents = tl_residents_find(tracee, &mappings);
     session->has_writable_code = false;
     TL_EACH (mapping, &mappings) session->has_writable_code |= !mapping->is_frozen && *mapping->path == '/';
+    find_finishers(session, &mappings);
+    tl_tracee_finish_calls(tracee);
     result = tl_tracee_place_trampoline(tracee, &mappings);
     tl_code_mappings_release(&mappings);
     if (result || !tracee->keeps_trampoline) return result;

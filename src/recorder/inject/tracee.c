@@ -2,6 +2,7 @@
 
 #include "base/compiler.h"
 #include "recorder/proc.h"
+#include "recorder/sandbox.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -56,8 +57,7 @@ static uintptr_t signal_of(int stop) {
 }
 
 /* Lets signals through meanwhile. */
-static int interrupt(const struct tl_tracee *tracee, pid_t tid, bool is_asked) {
-    if (!is_asked) request(PTRACE_INTERRUPT, tid, 0, 0);
+static int await_interruption(const struct tl_tracee *tracee, pid_t tid) {
     for (;;) {
         int stop = await_stop(tracee, tid, STOP_PATIENCE_POLLS);
         if (stop < 0 || stop >> 8 == PTRACE_EVENT_STOP) return TL_MIN(stop, 0);
@@ -102,14 +102,55 @@ static void abort_rseq_section(const struct tl_tracee *tracee, struct tl_held_th
     tl_tracee_write(tracee, field, &(uint64_t){0}, sizeof address);
 }
 
-static int settle(struct tl_tracee *tracee, struct tl_held_thread *thread, bool is_asked) {
+/* Looks at them all first, since that takes longer than stopping them. */
+static void ask_to_stop(struct tl_held_thread *threads, size_t count) {
+    struct tl_scheduler_clocks clocks = {0};
+    for (struct tl_held_thread *thread = threads; thread < threads + count; thread++)
+        thread->blocking =
+            tl_blocking_of(thread->tid, tl_sandbox_kills(TL_FOR_SCHEDULING) ? NULL : &clocks, &thread->call);
+    for (size_t i = 0; i < count; i++) request(PTRACE_INTERRUPT, threads[i].tid, 0, 0);
+}
+
+static void mend(struct tl_held_thread *thread) {
+    thread->is_finishing = tl_cpu_is_finishing(&thread->state);
+    enum tl_cut_remedy remedy = tl_cpu_mend(thread->tid, &thread->state, thread->blocking, &thread->call);
+    if (remedy != TL_CALL_IS_WHOLE) tl_cpu_write(thread->tid, &thread->state);
+    thread->needs_finisher = remedy == TL_CALL_NEEDS_FINISHER;
+}
+
+/* The C library does not look at a call's arguments again, and so the agent need not stay for its event
+ * loops. */
+static bool finish_call(const struct tl_tracee *tracee, struct tl_held_thread *thread) {
+    struct tl_thread_state state = thread->state;
+    bool is_ready =
+        thread->call.pc - tracee->libc_start < tracee->libc_size && tl_cut_call_shorten(&thread->call);
+    if (is_ready) {
+        tl_cpu_change_call(&state, &thread->call);
+    } else if (tracee->finisher) {
+        struct tl_buffer frame = {0};
+        uint64_t address =
+            tl_cpu_divert_to_finisher(thread->tid, &state, &thread->call, tracee->finisher, &frame);
+        is_ready = thread->is_finishing = tl_tracee_write(tracee, address, frame.bytes, frame.size);
+        tl_buffer_release(&frame);
+    }
+    if (is_ready) thread->state = state;
+    return is_ready && tl_cpu_write(thread->tid, &state);
+}
+
+void tl_tracee_finish_calls(struct tl_tracee *tracee) {
+    TL_EACH (thread, &tracee->threads)
+        if (thread->tid && thread->needs_finisher) thread->needs_finisher = !finish_call(tracee, thread);
+}
+
+/* For one that has been asked to stop. */
+static int settle(struct tl_tracee *tracee, struct tl_held_thread *thread) {
     struct tl_thread_state *state = &thread->state;
-    int result = interrupt(tracee, thread->tid, is_asked);
+    int result = await_interruption(tracee, thread->tid);
     if (result || !tl_cpu_read(thread->tid, state)) {
         thread->tid = 0;
         return result == -ETIMEDOUT ? result : 0;
     }
-    if (tl_cpu_mend(state)) tl_cpu_write(thread->tid, state);
+    mend(thread);
     request(PTRACE_GETSIGMASK, thread->tid, sizeof state->signal_mask, (uintptr_t)&state->signal_mask);
     uint64_t rseq[3] = {0};
     request(GET_RSEQ_CONFIGURATION, thread->tid, sizeof rseq, (uintptr_t)rseq);
@@ -168,10 +209,9 @@ int tl_tracee_hold(struct tl_tracee *tracee) {
             if (!result) result = seize(tracee, (pid_t)*tid, 0);
         TL_RELEASE(&tids);
         struct tl_held_thread *threads = tracee->threads.items;
-        for (size_t i = first; i < tracee->threads.count; i++)
-            request(PTRACE_INTERRUPT, threads[i].tid, 0, 0);
+        if (first < tracee->threads.count) ask_to_stop(threads + first, tracee->threads.count - first);
         for (size_t i = first; i < tracee->threads.count; i++) {
-            int settled = settle(tracee, &threads[i], true);
+            int settled = settle(tracee, &threads[i]);
             if (!result) result = settled;
         }
         if (result) return result;
@@ -201,10 +241,12 @@ int tl_tracee_nudge(struct tl_tracee *tracee, size_t index, long microseconds) {
     struct tl_held_thread *thread = &tracee->threads.items[index];
     request(PTRACE_CONT, thread->tid, 0, 0);
     tl_sleep_us(microseconds);
-    int result = settle(tracee, thread, false);
+    ask_to_stop(thread, 1);
+    int result = settle(tracee, thread);
     if (!result) result = tl_tracee_hold(tracee);
     /* After an exec the old memory is gone. */
     if (!result && !tl_tracee_read(tracee, tracee->trampoline, &(char){0}, 1)) return -ESRCH;
+    tl_tracee_finish_calls(tracee);
     return result;
 }
 
@@ -239,7 +281,7 @@ int tl_tracee_hold_at_start(struct tl_tracee *tracee) {
         long number = stop == AT_SYSTEM_CALL ? entered_call(tracee->pid) : -1;
         if (has_thread && number >= 0 && number != SYS_rseq) {
             finish_system_call(tracee->pid);
-            int result = settle(tracee, tracee->threads.items, true);
+            int result = settle(tracee, tracee->threads.items);
             return result ? result : tl_tracee_hold(tracee);
         }
         has_begun |= stop >> 8 == PTRACE_EVENT_EXEC;
@@ -323,7 +365,7 @@ static int run_to_the_end(const struct tl_tracee *tracee, pid_t tid, long *resul
         if (!has_failed && (stop != AT_SYSTEM_CALL || tl_cpu_pc(&state) != end)) continue;
         *result = tl_cpu_result(&state);
         finish_system_call(tid);
-        int stopped = interrupt(tracee, tid, true);
+        int stopped = await_interruption(tracee, tid);
         return has_failed ? -EFAULT : stopped;
     }
 }

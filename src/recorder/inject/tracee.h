@@ -15,6 +15,10 @@ struct tl_held_thread {
     pid_t tid; /* 0 once it has ended */
     struct tl_thread_state state;
     uint64_t rseq; /* its struct rseq, or 0 */
+    struct tl_blocking blocking;
+    struct tl_cut_call call;
+    bool needs_finisher; /* for that call */
+    bool is_finishing;   /* it is about to wait in the finisher, or does */
 };
 
 /* Set `pid`, and zero the rest. */
@@ -25,11 +29,16 @@ struct tl_tracee {
     int memory;            /* one more than a descriptor */
     uint64_t trampoline;   /* where it is while they are held, or 0 */
     bool keeps_trampoline; /* a thread may still need it, as when a dead tracer has left it there */
+    /* What tl_tracee_finish_calls can use while they are held; 0 for none. */
+    uint64_t finisher;
+    uint64_t libc_start, libc_size;
 };
 
 /* Stops every thread. Release them even if it fails. */
 int tl_tracee_hold(struct tl_tracee *tracee);
 void tl_tracee_release(struct tl_tracee *tracee);
+/* Has the system calls that the stops have cut short end as they would have. */
+void tl_tracee_finish_calls(struct tl_tracee *tracee);
 /* Lets one run for a moment. The array may grow. */
 int tl_tracee_nudge(struct tl_tracee *tracee, size_t index, long microseconds);
 /* The one that runs errands. */

@@ -7,6 +7,7 @@
 #include "recorder/descriptors.h"
 #include "recorder/maps.h"
 #include "symbols/elf_file.h"
+#include "symbols/lines.h"
 
 #include <fcntl.h>
 #include <sys/auxv.h>
@@ -133,6 +134,11 @@ struct tl_module *tl_mapped_file_load(struct tl_mapped_file *file) {
     if (fstat(file->descriptor, &now) || !tl_file_is_same(&file->status, &now))
         result = TL_FAIL(&error, 1, "%s was overwritten while it ran", file->path);
     if (file->was_let_go) let_go(file);
+    if (!result && file->is_passing) {
+        tl_module_fetch_debug_file(file->module, &error);
+        tl_module_read_sources(file->module);
+        tl_module_close_files(file->module);
+    }
     if (!result) return file->module;
     tl_module_close(file->module);
     file->module = NULL;

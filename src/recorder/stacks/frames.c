@@ -92,11 +92,8 @@ static void introduce(struct tl_frames *frames, struct tl_mapped_file *file) {
         return;
     }
     struct tl_error error;
-    if (tl_module_fetch_debug_file(file->module, &error)) tl_warn_of_names(frames->sink, "%s", error.message);
-    if (file->is_passing) {
-        tl_module_read_sources(file->module);
-        tl_module_close_files(file->module);
-    }
+    if (!file->is_passing && tl_module_fetch_debug_file(file->module, &error))
+        tl_warn_of_names(frames->sink, "%s", error.message);
     file->capture_id = write_module(
         frames, (struct tl_module_record){file->capture_id, file->module->name, file->path, file->build_id});
 }

@@ -14,6 +14,7 @@ enum {
     BRANCH_TYPE = 3 << 10, /* in pstate */
     FRAME_REGISTER = 19,
     NUMBER_REGISTER = 8,
+    INSTRUCTION_SIZE = 4,
 };
 
 const struct tl_relocation_kinds tl_cpu_relocations = {R_AARCH64_RELATIVE, R_AARCH64_TLS_TPREL,
@@ -64,15 +65,42 @@ void tl_cpu_set_pc(struct tl_thread_state *state, uint64_t pc) {
     state->registers.pc = pc;
 }
 
-/* The kernel has rewound those calls that it can. Of the others, EINTR has replaced the first argument. */
-bool tl_cpu_mend(struct tl_thread_state *state) {
-    (void)state;
-    return false;
+/* The kernel has rewound a call that it will begin again. */
+bool tl_cpu_is_finishing(const struct tl_thread_state *state) {
+    uint64_t next = state->registers.regs[FRAME_REGISTER] ^ TL_FINISHER_MAGIC;
+    return next == state->registers.pc || next == state->registers.pc + INSTRUCTION_SIZE;
 }
 
-uint64_t tl_cpu_divert(pid_t tid, struct tl_thread_state *state, uint64_t trampoline,
-                       const struct tl_errand *errand, struct tl_buffer *frame) {
+void tl_cpu_change_call(struct tl_thread_state *state, const struct tl_cut_call *call) {
+    memcpy(state->registers.regs, call->arguments, sizeof call->arguments);
+    state->registers.pc = call->pc - INSTRUCTION_SIZE;
+}
+
+/* The result has replaced the first argument, which only the look before the stop can tell. */
+static bool has_returned_from(pid_t tid, const struct user_regs_struct *r, struct tl_blocking blocking,
+                              const struct tl_cut_call *call) {
+    return call->pc == r->pc && call->number == (long)r->regs[NUMBER_REGISTER] &&
+           !memcmp(call->arguments + 1, r->regs + 1, sizeof call->arguments - sizeof *call->arguments) &&
+           tl_is_still_blocking(tid, blocking);
+}
+
+enum tl_cut_remedy tl_cpu_mend(pid_t tid, struct tl_thread_state *state, struct tl_blocking blocking,
+                               struct tl_cut_call *call) {
     struct user_regs_struct *r = &state->registers;
+    if (r->regs[FRAME_REGISTER] == (TL_FINISHER_MAGIC ^ r->pc)) {
+        r->regs[FRAME_REGISTER] = r->regs[0];
+        return TL_CALL_BEGINS_AGAIN;
+    }
+    if (!has_returned_from(tid, r, blocking, call)) return TL_CALL_IS_WHOLE;
+    call->result = (long)r->regs[0];
+    enum tl_cut_remedy remedy = tl_cut_call_judge(tid, call, blocking);
+    if (remedy != TL_CALL_IS_WHOLE && call->result == -EINTR) tl_cpu_change_call(state, call);
+    return remedy;
+}
+
+/* What rt_sigreturn restores the thread from. */
+static void put_signal_frame(pid_t tid, const struct tl_thread_state *state, struct tl_buffer *frame) {
+    const struct user_regs_struct *r = &state->registers;
     struct user_fpsimd_struct found = {0};
     get_registers(tid, NT_PRFPREG, &found, sizeof found);
     struct vectors vectors = {VECTORS_MAGIC, sizeof vectors, .status = found.fpsr, .control = found.fpcr};
@@ -85,7 +113,27 @@ uint64_t tl_cpu_divert(pid_t tid, struct tl_thread_state *state, uint64_t trampo
     memcpy(context.uc_mcontext.__reserved, &vectors, sizeof vectors);
     tl_put(frame, &(siginfo_t){0}, sizeof(siginfo_t));
     tl_put(frame, &context, sizeof context);
+}
 
+uint64_t tl_cpu_divert_to_finisher(pid_t tid, struct tl_thread_state *state, struct tl_cut_call *call,
+                                   uint64_t finisher, struct tl_buffer *frame) {
+    struct user_regs_struct *r = &state->registers;
+    r->pc = call->pc;
+    uint64_t address = (r->sp - sizeof *call - sizeof(siginfo_t) - sizeof(ucontext_t)) & ~(uint64_t)15;
+    tl_cut_call_mark(call, address, finisher);
+    tl_put(frame, call, sizeof *call);
+    put_signal_frame(tid, state, frame);
+    r->sp = address;
+    r->pc = finisher;
+    r->pstate &= ~(uint64_t)BRANCH_TYPE;
+    r->regs[0] = 0;
+    return address;
+}
+
+uint64_t tl_cpu_divert(pid_t tid, struct tl_thread_state *state, uint64_t trampoline,
+                       const struct tl_errand *errand, struct tl_buffer *frame) {
+    struct user_regs_struct *r = &state->registers;
+    put_signal_frame(tid, state, frame);
     uint64_t address = (r->sp - frame->size) & ~(uint64_t)15;
     r->regs[FRAME_REGISTER] = address;
     r->sp = (errand->stack ? errand->stack : address) & ~(uint64_t)15;

@@ -5,7 +5,7 @@
 #include <elf.h>
 #include <sys/ptrace.h>
 
-enum { RED_ZONE = 128, DIRECTION_FLAG = 1 << 10, USER_CODE_SEGMENT = 0x33 };
+enum { DIRECTION_FLAG = 1 << 10, USER_CODE_SEGMENT = 0x33 };
 
 const struct tl_relocation_kinds tl_cpu_relocations = {R_X86_64_RELATIVE, R_X86_64_TPOFF64, R_X86_64_GLOB_DAT,
                                                        R_X86_64_JUMP_SLOT};
@@ -32,8 +32,34 @@ void tl_cpu_set_pc(struct tl_thread_state *state, uint64_t pc) {
     state->registers.rip = pc;
 }
 
-bool tl_cpu_mend(struct tl_thread_state *state) {
-    return tl_held_mend(&state->registers);
+bool tl_cpu_is_finishing(const struct tl_thread_state *state) {
+    return tl_held_is_finishing(&state->registers);
+}
+
+enum tl_cut_remedy tl_cpu_mend(pid_t tid, struct tl_thread_state *state, struct tl_blocking blocking,
+                               struct tl_cut_call *call) {
+    return tl_held_mend(tid, &state->registers, blocking, call);
+}
+
+static void set_arguments(struct user_regs_struct *registers, const uint64_t arguments[6]) {
+    registers->rdi = arguments[0];
+    registers->rsi = arguments[1];
+    registers->rdx = arguments[2];
+    registers->r10 = arguments[3];
+    registers->r8 = arguments[4];
+    registers->r9 = arguments[5];
+}
+
+void tl_cpu_change_call(struct tl_thread_state *state, const struct tl_cut_call *call) {
+    set_arguments(&state->registers, (const uint64_t *)call->arguments);
+}
+
+uint64_t tl_cpu_divert_to_finisher(pid_t tid, struct tl_thread_state *state, struct tl_cut_call *call,
+                                   uint64_t finisher, struct tl_buffer *frame) {
+    (void)tid;
+    uint64_t address = tl_held_divert_to_finisher(&state->registers, call, finisher);
+    tl_put(frame, call, sizeof *call);
+    return address;
 }
 
 /* What the kernel would do on the way out of the stop. */
@@ -57,17 +83,12 @@ uint64_t tl_cpu_divert(pid_t tid, struct tl_thread_state *state, uint64_t trampo
         state->signal_mask, r->rax, r->rbx, r->rcx, r->rdx, r->rsi, r->rdi, r->r8, r->r9, r->r10, r->r11,
         r->eflags,          r->rip};
     tl_put(frame, words, sizeof words);
-    r->rbx = r->rsp - RED_ZONE - sizeof words;
+    r->rbx = r->rsp - TL_RED_ZONE - sizeof words;
     r->rsp = (errand->stack ? errand->stack : r->rbx) & ~(uint64_t)15;
     r->rip = trampoline + (errand->function ? (uintptr_t)tl_trampoline_call - (uintptr_t)tl_trampoline : 0);
     r->rax = errand->function ? errand->function : (uint64_t)errand->number;
     r->eflags &= ~(uint64_t)DIRECTION_FLAG;
-    r->rdi = errand->arguments[0];
-    r->rsi = errand->arguments[1];
-    r->rdx = errand->arguments[2];
-    r->r10 = errand->arguments[3];
-    r->r8 = errand->arguments[4];
-    r->r9 = errand->arguments[5];
+    set_arguments(r, errand->arguments);
     return r->rbx;
 }
 
