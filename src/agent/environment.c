@@ -91,6 +91,7 @@ static int execute_with_variables(const struct tl_exec *exec, bool preloads) {
 }
 
 static enum tl_successor judge(const struct tl_exec *exec) {
+    if (!agent_path) return TL_SUCCESSOR_OUT_OF_REACH; /* the recorder has attached */
     const char *arena = find_entry(exec->environment, ARENA);
     const char *rest = arena ? tl_after(arena, arena_entry) : "";
     /* Another arena is that of a recorder within the recording. The other variable is ldd's. */
@@ -105,7 +106,7 @@ static enum tl_successor judge(const struct tl_exec *exec) {
 
 void tl_environment_exec(const struct tl_exec *exec) {
     const struct tl_arena_view *view = tl_ring_arena();
-    enum tl_successor successor = view && agent_path && exec->path ? judge(exec) : TL_SUCCESSOR_NONE;
+    enum tl_successor successor = view && exec->path ? judge(exec) : TL_SUCCESSOR_NONE;
     if (successor == TL_SUCCESSOR_NONE) return;
     atomic_fetch_add(&view->arena->programs_expected, 1);
     if (successor == TL_SUCCESSOR_OUT_OF_REACH ||

@@ -96,5 +96,5 @@ bool tl_mail_post(size_t (*write_request)(uint8_t *bytes, void *context), void *
     struct exchange exchange = {.view = tl_ring_arena_for_plans(), .patience = PATIENCE_STEPS};
     if (!exchange.view || !claim_mailbox(&exchange)) return false;
     exchange.mailbox->size = (uint32_t)write_request(exchange.mailbox->bytes, context);
-    return hand_over(&exchange, TL_MAIL_ASKED);
+    return hand_over(&exchange, TL_MAIL_POSTED);
 }

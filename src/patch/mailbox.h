@@ -2,6 +2,7 @@
  *
  *     FREE -agent-> FILLING -agent-> ASKED -recorder-> ANSWERED -agent-> FREE
  *                                                        ^  \-agent-> MORE -recorder-/
+ *     FREE -agent-> FILLING -agent-> POSTED -recorder-> FREE
  *
  * Each step is a compare-and-swap of `turn`, which also counts the steps. So either side notices if the other
  * has given up, and whoever made a step owns the bytes until the next. */
@@ -10,7 +11,14 @@
 
 #include "ring/arena.h"
 
-enum tl_mail_state { TL_MAIL_FREE, TL_MAIL_FILLING, TL_MAIL_ASKED, TL_MAIL_ANSWERED, TL_MAIL_MORE };
+enum tl_mail_state {
+    TL_MAIL_FREE,
+    TL_MAIL_FILLING,
+    TL_MAIL_ASKED,
+    TL_MAIL_ANSWERED,
+    TL_MAIL_MORE,
+    TL_MAIL_POSTED
+};
 
 enum { TL_MAIL_STATES = 8, TL_MAIL_CAPACITY = TL_MAILBOX_SIZE - 16 };
 

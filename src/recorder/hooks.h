@@ -16,8 +16,8 @@ void tl_hooks_stop(struct tl_hooks *hooks);
 void tl_hooks_free(struct tl_hooks *hooks);
 
 /* For the injector, and any thread. States are those of patch/mailbox.h, and addresses the module's own. */
-/* Frees the mailboxes whose answers nobody waits for. False while a request has yet to be answered. */
-bool tl_hooks_discard_answers(struct tl_hooks *hooks);
+/* False while plans are being made that an agent has asked for ahead. */
+bool tl_hooks_are_planned(const struct tl_hooks *hooks);
 /* Whether the plan that leads to that state moves or overwrites what is there. */
 bool tl_hooks_claims(struct tl_hooks *hooks, uint32_t state, uint64_t address);
 /* Has the module's later plans allow for a thread that goes on at that address. */

@@ -15,6 +15,7 @@ enum {
     RECENT_NS = 40 * TL_NS_PER_MS,
     EXEC_NS = 20 * TL_NS_PER_MS, /* within an exec, a process shows neither environment nor arena */
     MOST_LISTINGS = 8,
+    MOST_WALKS = 4,
 };
 
 /* What is known of an ancestor's child. Any other value is when it was first seen, and it is still in doubt.
@@ -166,4 +167,32 @@ bool tl_lineage_roots(struct tl_lineage *lineage, tl_task_ids *pids) {
     bool is_sure = !lineage->has_doubts;
     pthread_mutex_unlock(&lineage->lock);
     return is_sure;
+}
+
+/* A process's children are listed after its visit, so one walk is enough unless processes end meanwhile,
+ * which makes listings skip and moves orphans. */
+void tl_lineage_walk(struct tl_lineage *lineage, uint32_t program, bool (*visit)(void *context, uint32_t pid),
+                     void *context) {
+    struct tl_map walk_of = {0};
+    tl_task_ids pids = {0}, tids = {0};
+    bool has_changed = true;
+    for (uint64_t walk = 1; walk <= MOST_WALKS && has_changed; walk++) {
+        has_changed = false;
+        pids.count = 0;
+        TL_PUSH(&pids, program);
+        tl_lineage_roots(lineage, &pids);
+        for (size_t i = 0; i < pids.count; i++) {
+            uint32_t pid = pids.items[i];
+            uint64_t last_walk = tl_map_get(&walk_of, pid);
+            if (last_walk == walk || pid == (uint32_t)getpid()) continue;
+            tl_map_set(&walk_of, pid, walk);
+            if (!last_walk) has_changed |= visit(context, pid);
+            tids.count = 0;
+            tl_proc_threads(pid, &tids);
+            TL_EACH (tid, &tids) tl_proc_children(pid, *tid, &pids);
+        }
+    }
+    tl_map_release(&walk_of);
+    TL_RELEASE(&pids);
+    TL_RELEASE(&tids);
 }

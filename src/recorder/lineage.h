@@ -27,4 +27,9 @@ void tl_lineage_recent_roots(struct tl_lineage *lineage, tl_task_ids *pids);
 /* False if a process has just appeared that may yet turn out to be one. */
 bool tl_lineage_roots(struct tl_lineage *lineage, tl_task_ids *pids);
 
+/* Visits the program and each descendant once, parents first. A visit returns whether it has changed what a
+ * child inherits; then it looks again, for those that were forked before the change. */
+void tl_lineage_walk(struct tl_lineage *lineage, uint32_t program, bool (*visit)(void *context, uint32_t pid),
+                     void *context);
+
 #endif

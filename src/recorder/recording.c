@@ -256,10 +256,13 @@ static void give_arenas_warnings(struct tl_recording *recording) {
     warn_of_count(recording, arena->programs_without_counter, "program",
                   "switched the cycle counter off, so each later event cost a system call");
     if (!recording->hooks) return;
-    int32_t unreached = (int32_t)(arena->programs_expected - arena->programs_greeted);
+    bool follows_exec = !recording->options.is_running;
+    int32_t unreached = (int32_t)(arena->programs_expected - (follows_exec ? arena->programs_greeted : 0));
     warn_of_unhooked(
         recording, (uint32_t)TL_MAX(unreached, 0), "program",
-        "as happens to one that is static, setuid, run as another user or under a new seccomp filter");
+        !follows_exec
+            ? "as attaching does not follow a descendant through exec"
+            : "as happens to one that is static, setuid, run as another user or under a new seccomp filter");
     warn_of_unhooked(recording, arena->programs_with_shadow_stacks, "program",
                      "which a shadow stack would not allow");
     warn_of_unhooked(recording, arena->plans_missed, "module",

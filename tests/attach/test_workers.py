@@ -35,3 +35,47 @@ def test_a_worker_that_cannot_be_hooked_is_named(attacher, build):
         warning, = report["warnings"]
         assert report.calls("my_step") == 1
         assert f"has no hooks: process {worker} (changing) is stopped" in warning
+
+
+def test_workers_that_are_forked_during_the_attach(attacher, build):
+    with serving([build("attach/prefork.c")]) as master:
+        with attached(attacher, master.pid, "-f", "work", "--sample", "0"):
+            workers = int(ask(master, "work"))
+            family = children_of(master.pid)
+            ask(master, "fork")
+        report = attacher.whole_report()
+        assert not report["warnings"]
+        assert report.calls("work") == workers == len(family) > 20
+        ask(master, "work")
+        code = code_of(master.pid)
+        assert all(code_of(worker) == code for worker in children_of(master.pid))
+
+
+def test_all_workers_begin_at_once(attacher, build):
+    """Turns go round, so one that is missing after the first is a worker that began late."""
+    with serving([build("attach/prefork.c")]) as master:
+        workers = int(ask(master, "tick"))
+        with attached(attacher, master.pid, "--arg", "tick@arg0", "--sample", "0"):
+            ask(master, "work")
+            ask(master, "work")
+        turns = sorted(group["value"] for group in attacher.report("--by-arg", "arg0", "--rows", 0)["by_arg"])
+        assert len(turns) > workers and turns == list(range(turns[0], turns[-1] + 1))
+
+
+def test_an_orphan_is_left_as_it_was(attacher, build):
+    with serving([build("attach/prefork.c")]) as master:
+        ask(master, "work")
+        code = code_of(master.pid)
+        with attached(attacher, master.pid, "-f", "work", "--sample", "0"):
+            orphan = int(ask(master, "orphan"))
+            assert code_of(orphan) != code
+        assert code_of(orphan) == code
+
+
+def test_a_descendant_that_runs_another_program_is_mentioned(attacher, build):
+    with serving([build("attach/prefork.c")]) as master:
+        ask(master, "work")
+        with attached(attacher, master.pid, "-f", "work", "--sample", "0"):
+            assert ask(master, "spawn") == "0"
+        warning, = attacher.whole_report()["warnings"]
+        assert warning.startswith("1 program ran without") and "exec" in warning

@@ -22,8 +22,8 @@ struct attachment {
     struct tl_lineage *lineage;
     struct tl_output output;
     struct tl_recording *recording;
-    struct tl_injection *injection; /* NULL if the process is only sampled */
     struct tl_workers workers;
+    bool has_executed;
 };
 
 static TL_PRINTF(2, 3) void say(const struct attachment *attachment, const char *format, ...) {
@@ -54,7 +54,10 @@ static bool follow_target(struct attachment *attachment) {
     if (news != TL_TARGET_EXECUTED) return news == TL_TARGET_GOES_ON;
     char *text = tl_format("process %u became %s by exec; from then on it has no hooks or zones", target->pid,
                            target->name);
-    if (attachment->injection || attachment->linked.was_invited)
+    /* The agent has counted it among the programs without hooks. */
+    if (attachment->options->filter && !attachment->has_executed) attachment->view.arena->programs_expected--;
+    attachment->has_executed = true;
+    if (attachment->options->filter || attachment->linked.was_invited)
         tl_recording_warn(attachment->recording, text);
     else
         say(attachment, "process %u became %s by exec; recording goes on", target->pid, target->name);
@@ -82,8 +85,10 @@ static void record_to_the_end(struct attachment *attachment) {
 /* False after telling why the process is not as it was. */
 static bool detach(struct attachment *attachment) {
     struct tl_error error;
-    bool are_restored = tl_workers_detach(&attachment->workers, attachment->options->tell);
-    if (!attachment->injection || !tl_inject_detach(attachment->injection, &error)) return are_restored;
+    tl_workers_release(&attachment->workers);
+    if (!attachment->options->filter ||
+        !tl_inject_detach((pid_t)attachment->target.pid, attachment->lineage, &attachment->view, &error))
+        return true;
     attachment->options->tell(error.message);
     return false;
 }
@@ -94,20 +99,25 @@ static int begin(struct attachment *attachment, struct tl_error *error) {
     if (result) return tl_capture_file_failure(options->output, result, error);
     const char *refusal = tl_recording_refusal(attachment->recording);
     if (refusal) return TL_FAIL(error, EPERM, "%s", refusal);
-    if (attachment->injection) result = tl_inject_commit(&attachment->injection, error);
-    return result ? result : tl_run_publish(options, &attachment->output, error);
+    return tl_run_publish(options, &attachment->output, error);
 }
 
-/* Planning takes seconds for a large program, so it comes before the capture's time begins. */
-static int plan_hooks(struct attachment *attachment, struct tl_hooks **hooks, struct tl_error *error) {
+/* That takes seconds for a large program or family, so it comes before the capture's time begins. */
+static int put_hooks_in(struct attachment *attachment, struct tl_error *error) {
     const struct tl_run_options *options = attachment->options;
-    *hooks = tl_hooks_start(&attachment->view, options->filter, options->values);
-    int result =
-        tl_inject_prepare((pid_t)options->pid, &attachment->view, *hooks, &attachment->injection, error);
-    if (!result) return 0;
-    tl_hooks_stop(*hooks);
-    tl_hooks_free(*hooks);
-    return result;
+    struct tl_hooks *hooks = tl_hooks_start(&attachment->view, options->filter, options->values);
+    tl_arena_set_recording(&attachment->view, false);
+    int result = tl_inject_hooks((pid_t)options->pid, &attachment->view, hooks, error);
+    if (result) {
+        tl_hooks_stop(hooks);
+        tl_hooks_free(hooks);
+        /* A child may have been forked with a copy of the agent. */
+        tl_inject_detach((pid_t)options->pid, attachment->lineage, &attachment->view, NULL);
+        return result;
+    }
+    attachment->workers.hooks = hooks;
+    tl_workers_hook(&attachment->workers);
+    return 0;
 }
 
 /* Returns the exit status. */
@@ -119,11 +129,12 @@ static int record(struct attachment *attachment, enum tl_clock clock) {
     wanted.lineage = attachment->lineage;
     wanted.command = attachment->target.command.items;
     struct tl_error error;
-    if (options->filter && plan_hooks(attachment, &wanted.hooks, &error)) {
+    attachment->workers = (struct tl_workers){options->pid, attachment->lineage, .view = &attachment->view};
+    if (options->filter && put_hooks_in(attachment, &error)) {
         options->tell(error.message);
         return TL_EXIT_RECORDER_FAILED;
     }
-    tl_workers_prepare(&attachment->workers, options->pid, &attachment->view, wanted.hooks);
+    wanted.hooks = attachment->workers.hooks;
     attachment->recording = tl_recording_start(&wanted);
     if (begin(attachment, &error)) {
         options->tell(error.message);
@@ -131,13 +142,14 @@ static int record(struct attachment *attachment, enum tl_clock clock) {
         detach(attachment);
         return TL_EXIT_RECORDER_FAILED;
     }
+    tl_arena_set_recording(&attachment->view, true);
     tl_linked_invite(&attachment->linked, &attachment->view, attachment->recording);
-    tl_workers_begin(&attachment->workers, &attachment->view, attachment->recording);
+    tl_workers_begin(&attachment->workers, attachment->recording);
     announce(attachment);
     record_to_the_end(attachment);
     tl_arena_stop(&attachment->view);
     tl_linked_dismiss(&attachment->linked, attachment->recording);
-    tl_workers_dismiss(&attachment->workers, attachment->recording);
+    tl_workers_dismiss(&attachment->workers);
     struct tl_recording_summary summary = tl_recording_finish(attachment->recording);
     bool is_restored = detach(attachment);
     if (tl_capture_file_close(&attachment->output, options->output, summary.error, &error)) {
@@ -177,7 +189,8 @@ int tl_attach(const struct tl_run_options *options) {
     struct attachment attachment = {.options = options};
     struct tl_error error;
     int result = tl_target_open(&attachment.target, options->pid, &error);
-    if (!result && options->filter) result = tl_target_check_hookable(&attachment.target, &error);
+    if (!result && options->filter)
+        result = tl_target_check_hookable(&attachment.target, TL_NO_ARENA, &error);
     if (!result) {
         tl_linked_open(&attachment.linked, &attachment.target);
         result = record_target(&attachment, &error);

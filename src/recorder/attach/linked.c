@@ -110,7 +110,9 @@ void tl_linked_invite(struct tl_linked *linked, const struct tl_arena_view *view
     if (linked->memory < 0) warn_of_memory(recording);
     if (!linked->door && linked->has_stranger)
         warn(recording, "its libtickline is not the recorder's version");
-    if (!linked->door) return;
+    struct tl_door door;
+    /* A child may have been forked since its parent was invited. */
+    if (!read_door(linked, &door) || (door.arena_id == view->id && door.active)) return;
     const char *cause = tl_inject_sharing_obstacle((pid_t)linked->target->pid);
     if (!cause) tl_inject_share_arena((pid_t)linked->target->pid, view);
     linked->was_invited = !cause && knock(linked, view->id);

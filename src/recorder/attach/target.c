@@ -110,11 +110,11 @@ int tl_target_open(struct tl_target *target, uint32_t pid, struct tl_error *erro
     return 0;
 }
 
-int tl_target_check_hookable(const struct tl_target *target, struct tl_error *error) {
+int tl_target_check_hookable(const struct tl_target *target, int arena_id, struct tl_error *error) {
     if (target->is_stopped)
         return TL_FAIL(error, EBUSY, "process %u (%s) is stopped, and must run to be hooked; kill -CONT %u",
                        target->pid, target->name, target->pid);
-    return tl_inject_check((pid_t)target->pid, error);
+    return tl_inject_check((pid_t)target->pid, arena_id, error);
 }
 
 void tl_target_close(struct tl_target *target) {

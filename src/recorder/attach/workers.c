@@ -1,92 +1,84 @@
 #include "recorder/attach/workers.h"
 
 #include "base/text.h"
-#include "recorder/proc.h"
+#include "recorder/inject/inject.h"
+#include "recorder/lineage.h"
 
 #include <errno.h>
 
 struct tl_worker {
-    struct tl_target target; /* these two are open only if it has libtickline */
+    struct tl_target target;
     struct tl_linked linked;
-    struct tl_injection *injection; /* NULL if it has no hooks */
 };
 
-static void note_failure(struct tl_workers *workers, int result, const struct tl_error *error) {
-    if (result && result != -ESRCH && !workers->unhooked++) workers->first_failure = *error;
+static bool hook(void *context, uint32_t pid) {
+    struct tl_workers *workers = context;
+    if (!workers->hooks || pid == workers->parent || tl_map_get(&workers->unhooked, pid) ||
+        tl_inject_has_hooks((pid_t)pid, workers->view->id))
+        return false;
+    struct tl_target target;
+    struct tl_error error;
+    int result = tl_target_open(&target, pid, &error);
+    if (!result) result = tl_target_check_hookable(&target, workers->view->id, &error);
+    if (!result) result = tl_inject_hooks((pid_t)pid, workers->view, workers->hooks, &error);
+    tl_target_close(&target);
+    if (!result) tl_lineage_add(workers->lineage, pid);
+    if (!result || result == -ESRCH || !tl_proc_is_alive(pid)) return true;
+    if (!workers->unhooked.count) workers->first_failure = error;
+    tl_map_set(&workers->unhooked, pid, 1);
+    return false;
 }
 
-static void close_worker(struct tl_worker *worker) {
+void tl_workers_hook(struct tl_workers *workers) {
+    tl_lineage_walk(workers->lineage, workers->parent, hook, workers);
+}
+
+static void free_worker(struct tl_worker *worker) {
     tl_linked_close(&worker->linked);
     tl_target_close(&worker->target);
+    tl_free(worker);
 }
 
-static void find_library(struct tl_worker *worker) {
-    tl_linked_open(&worker->linked, &worker->target);
-    if (!worker->linked.door) close_worker(worker);
-}
-
-static void add_worker(struct tl_workers *workers, uint32_t pid, const struct tl_arena_view *view,
-                       struct tl_hooks *hooks) {
+static bool invite(struct tl_workers *workers, uint32_t pid) {
     struct tl_worker *worker = TL_NEW(struct tl_worker);
-    TL_PUSH(&workers->all, worker);
-    struct tl_error error;
-    int result = tl_target_open(&worker->target, pid, &error);
-    bool is_open = !result;
-    if (is_open && hooks) result = tl_target_check_hookable(&worker->target, &error);
-    if (!result && hooks) result = tl_inject_prepare((pid_t)pid, view, hooks, &worker->injection, &error);
-    if (hooks) note_failure(workers, result, &error);
-    if (is_open)
-        find_library(worker);
+    worker->linked.memory = -1;
+    if (!tl_target_open(&worker->target, pid, &(struct tl_error){0}))
+        tl_linked_open(&worker->linked, &worker->target);
+    if (worker->linked.door) tl_linked_invite(&worker->linked, workers->view, workers->recording);
+    bool was_invited = worker->linked.was_invited;
+    if (was_invited)
+        TL_PUSH(&workers->linked, worker);
     else
-        tl_target_close(&worker->target);
+        free_worker(worker);
+    return was_invited;
 }
 
-void tl_workers_prepare(struct tl_workers *workers, uint32_t pid, const struct tl_arena_view *view,
-                        struct tl_hooks *hooks) {
-    tl_tasks family = {0};
-    tl_proc_family(pid, &family);
-    TL_EACH (task, &family)
-        if (task->tid == task->pid && task->pid != pid) add_worker(workers, task->pid, view, hooks);
-    TL_RELEASE(&family);
+static bool welcome(void *context, uint32_t pid) {
+    struct tl_workers *workers = context;
+    if (pid == workers->parent) return false;
+    bool is_newly_hooked = hook(workers, pid), is_invited = invite(workers, pid);
+    tl_recording_step(workers->recording); /* the others are writing already */
+    return is_newly_hooked || is_invited;
 }
 
-static void warn_of_failures(const struct tl_workers *workers, struct tl_recording *recording) {
-    char *text = workers->unhooked == 1
-                     ? tl_format("a descendant has no hooks: %s", workers->first_failure.message)
-                     : tl_format("%zu descendants have no hooks; the first: %s", workers->unhooked,
-                                 workers->first_failure.message);
+void tl_workers_begin(struct tl_workers *workers, struct tl_recording *recording) {
+    workers->recording = recording;
+    tl_lineage_walk(workers->lineage, workers->parent, welcome, workers);
+    size_t count = workers->unhooked.count;
+    if (!count) return;
+    const char *cause = workers->first_failure.message;
+    char *text = count == 1 ? tl_format("a descendant has no hooks: %s", cause)
+                            : tl_format("%zu descendants have no hooks; the first: %s", count, cause);
     tl_recording_warn(recording, text);
     tl_free(text);
 }
 
-void tl_workers_begin(struct tl_workers *workers, const struct tl_arena_view *view,
-                      struct tl_recording *recording) {
-    TL_EACH (place, &workers->all) {
-        struct tl_worker *worker = *place;
-        struct tl_error error;
-        if (worker->injection) note_failure(workers, tl_inject_commit(&worker->injection, &error), &error);
-        if (worker->linked.door) tl_linked_invite(&worker->linked, view, recording);
-        tl_recording_step(recording); /* those before it are writing already */
-    }
-    if (workers->unhooked) warn_of_failures(workers, recording);
+void tl_workers_dismiss(struct tl_workers *workers) {
+    TL_EACH (worker, &workers->linked) tl_linked_dismiss(&(*worker)->linked, workers->recording);
 }
 
-void tl_workers_dismiss(struct tl_workers *workers, struct tl_recording *recording) {
-    TL_EACH (worker, &workers->all) tl_linked_dismiss(&(*worker)->linked, recording);
-}
-
-bool tl_workers_detach(struct tl_workers *workers, void (*tell)(const char *text)) {
-    bool all_restored = true;
-    TL_EACH (place, &workers->all) {
-        struct tl_worker *worker = *place;
-        struct tl_error error;
-        if (worker->injection && tl_inject_detach(worker->injection, &error)) {
-            if (all_restored) tell(error.message);
-            all_restored = false;
-        }
-        if (worker->linked.door) close_worker(worker);
-        tl_free(worker);
-    }
-    TL_RELEASE(&workers->all);
-    return all_restored;
+void tl_workers_release(struct tl_workers *workers) {
+    TL_EACH (worker, &workers->linked) free_worker(*worker);
+    TL_RELEASE(&workers->linked);
+    tl_map_release(&workers->unhooked);
 }

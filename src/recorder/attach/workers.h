@@ -3,26 +3,30 @@
 #ifndef TL_RECORDER_ATTACH_WORKERS_H
 #define TL_RECORDER_ATTACH_WORKERS_H
 
+#include "base/map.h"
 #include "recorder/attach/linked.h"
-#include "recorder/inject/inject.h"
 
 struct tl_worker;
 
-/* Start from zeros. */
+/* Set those before `recording`, and zero the rest. */
 struct tl_workers {
-    TL_ARRAY(struct tl_worker *) all;
-    size_t unhooked;
+    uint32_t parent;
+    struct tl_lineage *lineage;
+    const struct tl_arena_view *view;
+    struct tl_hooks *hooks; /* NULL if there are none */
+
+    struct tl_recording *recording;
+    TL_ARRAY(struct tl_worker *) linked; /* those that have libtickline */
+    struct tl_map unhooked;              /* by pid */
     struct tl_error first_failure;
 };
 
-/* Finds them and, unless `hooks` is NULL, has their plans made. */
-void tl_workers_prepare(struct tl_workers *workers, uint32_t pid, const struct tl_arena_view *view,
-                        struct tl_hooks *hooks);
-void tl_workers_begin(struct tl_workers *workers, const struct tl_arena_view *view,
-                      struct tl_recording *recording);
+/* Once their parent has its hooks, and before the arena records, so that all begin at once. */
+void tl_workers_hook(struct tl_workers *workers);
+/* Once it does, and their parent is invited. Also hooks any that has run another program in between. */
+void tl_workers_begin(struct tl_workers *workers, struct tl_recording *recording);
 /* Once the arena is stopped. */
-void tl_workers_dismiss(struct tl_workers *workers, struct tl_recording *recording);
-/* Releases them too. False after telling why one is not as it was. */
-bool tl_workers_detach(struct tl_workers *workers, void (*tell)(const char *text));
+void tl_workers_dismiss(struct tl_workers *workers);
+void tl_workers_release(struct tl_workers *workers);
 
 #endif

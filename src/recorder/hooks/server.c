@@ -52,7 +52,7 @@ static void serve_mailbox(struct tl_hooks *hooks, uint32_t index) {
     struct delivery *delivery = &hooks->deliveries[index];
     uint32_t turn = atomic_load(&mailbox->turn);
     enum tl_mail_state state = tl_mail_state(turn);
-    if (state == TL_MAIL_ASKED) {
+    if (state == TL_MAIL_ASKED || state == TL_MAIL_POSTED) {
         size_t size = mailbox->size;
         size = TL_MIN(size, TL_MAIL_CAPACITY);
         memcpy(hooks->request, mailbox->bytes, size);
@@ -63,6 +63,8 @@ static void serve_mailbox(struct tl_hooks *hooks, uint32_t index) {
     }
     if (state == TL_MAIL_ASKED || state == TL_MAIL_MORE)
         send_piece(mailbox, delivery, turn);
+    else if (state == TL_MAIL_POSTED)
+        tl_mail_step(mailbox, &turn, TL_MAIL_FREE);
     else if (state != TL_MAIL_FREE)
         reclaim_if_abandoned(mailbox, delivery, turn);
 }
@@ -121,16 +123,12 @@ void tl_hooks_free(struct tl_hooks *hooks) {
     tl_free(hooks);
 }
 
-bool tl_hooks_discard_answers(struct tl_hooks *hooks) {
-    bool all_answered = true;
+bool tl_hooks_are_planned(const struct tl_hooks *hooks) {
     for (uint32_t i = 0; i < TL_MAILBOXES; i++) {
         struct tl_mailbox *mailbox = tl_arena_find(hooks->view, TL_PIECE_MAILBOX + i);
-        if (!mailbox) continue;
-        uint32_t turn = atomic_load(&mailbox->turn);
-        all_answered &= tl_mail_state(turn) != TL_MAIL_ASKED;
-        if (tl_mail_state(turn) == TL_MAIL_ANSWERED) tl_mail_step(mailbox, &turn, TL_MAIL_FREE);
+        if (mailbox && tl_mail_state(atomic_load(&mailbox->turn)) == TL_MAIL_POSTED) return false;
     }
-    return all_answered;
+    return true;
 }
 
 static const struct tl_known_state *known_state(const struct tl_hooks *hooks, uint32_t state) {

@@ -48,16 +48,25 @@ const char *tl_inject_seccomp_obstacle(pid_t pid) {
 }
 
 struct agents {
-    bool is_readable, has_idle, has_recording, has_preloaded;
+    bool is_readable, has_idle, has_preloaded;
+    bool has_recording; /* into another arena */
+    bool has_own_hooks;
 };
 
-static struct agents find_agents(pid_t tid) {
+static struct agents find_agents(pid_t tid, int arena_id) {
     struct tl_tracee tracee = {0};
     struct agents agents = {.is_readable = tl_tracee_open(&tracee, tid)};
     tl_code_mappings mappings = tl_code_mappings_read(tid);
     tl_residents residents = tl_residents_find(&tracee, &mappings);
-    TL_EACH (resident, &residents)
-        *(tl_resident_is_recording(&tracee, resident) ? &agents.has_recording : &agents.has_idle) = true;
+    TL_EACH (resident, &residents) {
+        const struct tl_visit *visit = &resident->visit;
+        if (!tl_resident_is_recording(&tracee, resident))
+            agents.has_idle = true;
+        else if (visit->arena_id != arena_id)
+            agents.has_recording = true;
+        else
+            agents.has_own_hooks |= visit->step == TL_STEP_COMMIT && !visit->result;
+    }
     TL_EACH (mapping, &mappings) {
         bool is_preloaded = tl_starts_with(tl_basename(mapping->path), TL_AGENT_FILE);
         TL_EACH (resident, &residents)
@@ -71,7 +80,11 @@ static struct agents find_agents(pid_t tid) {
 }
 
 bool tl_inject_has_idle_agent(pid_t pid) {
-    return find_agents(live_thread(pid)).has_idle;
+    return find_agents(live_thread(pid), TL_NO_ARENA).has_idle;
+}
+
+bool tl_inject_has_hooks(pid_t pid, int arena_id) {
+    return find_agents(live_thread(pid), arena_id).has_own_hooks;
 }
 
 static bool shares_namespace(pid_t tid, const char *kind) {
@@ -105,11 +118,11 @@ static int refuse_permission(pid_t pid, struct tl_error *error) {
     return -EPERM;
 }
 
-int tl_inject_check(pid_t pid, struct tl_error *error) {
+int tl_inject_check(pid_t pid, int arena_id, struct tl_error *error) {
     pid_t tid = live_thread(pid);
     if (tl_thread_has_ended(tid))
         return TL_FAIL(error, ESRCH, "cannot hook process %d: there is none, or it has ended", pid);
-    struct agents agents = find_agents(tid);
+    struct agents agents = find_agents(tid, arena_id);
     if (!agents.is_readable || tl_sandbox_kills(TL_FOR_TRACING)) return refuse_permission(pid, error);
     int64_t tracer = most_in_status(pid, "TracerPid:");
     if (tracer) {

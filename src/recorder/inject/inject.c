@@ -5,6 +5,7 @@
 #include "patch/stop.h"
 #include "recorder/inject/check.h"
 #include "recorder/inject/install.h"
+#include "recorder/lineage.h"
 #include "recorder/proc.h"
 #include "recorder/sandbox.h"
 #include "ring/reader.h"
@@ -23,7 +24,6 @@ enum {
 
 struct tl_injection {
     struct tl_installation installation;
-    pid_t pid;
     /* Of the thread that traces. */
     pthread_t thread;
     int (*job)(struct tl_injection *injection);
@@ -98,12 +98,9 @@ static int undo_on_failure(struct tl_injection *injection, int result) {
     return result;
 }
 
-static int plan(struct tl_injection *injection) {
-    return undo_on_failure(injection, tl_install_plan(&injection->installation));
-}
-
-static int commit(struct tl_injection *injection) {
-    return undo_on_failure(injection, tl_install_commit(&injection->installation));
+static int put_in(struct tl_injection *injection) {
+    int result = tl_install_plan(&injection->installation);
+    return undo_on_failure(injection, result ? result : tl_install_commit(&injection->installation));
 }
 
 static int put_in_at_start(struct tl_injection *injection) {
@@ -111,8 +108,7 @@ static int put_in_at_start(struct tl_injection *injection) {
     int result = tl_sandbox_kills(TL_FOR_TRACING) ? -EPERM : tl_tracee_follow(tracee);
     sem_post(&injection->is_following);
     if (!result) result = tl_tracee_hold_at_start(tracee);
-    if (!result) result = plan(injection);
-    if (!result) result = commit(injection);
+    if (!result) result = put_in(injection);
     tl_tracee_release(tracee);
     return result;
 }
@@ -144,7 +140,6 @@ static int new_injection(pid_t pid, const struct tl_arena_view *view, struct tl_
     struct tl_injection *injection = TL_NEW(struct tl_injection);
     injection->installation =
         (struct tl_installation){.session.tracee.pid = pid, .view = view, .hooks = hooks};
-    injection->pid = pid;
     sem_init(&injection->is_following, 0, 0);
     int result = tl_image_read(&injection->installation.image, error);
     if (result) free_injection(injection);
@@ -152,55 +147,44 @@ static int new_injection(pid_t pid, const struct tl_arena_view *view, struct tl_
     return result;
 }
 
-static int advance(struct tl_injection **injection, int (*job)(struct tl_injection *injection),
-                   struct tl_error *error) {
-    int result = run_job(*injection, job);
-    if (!result) return 0;
-    tl_describe(error, "cannot hook process %d: %s", (*injection)->pid, cause_of(*injection, result));
-    free_injection(*injection);
-    *injection = NULL;
-    return result;
-}
-
-int tl_inject_prepare(pid_t pid, const struct tl_arena_view *view, struct tl_hooks *hooks,
-                      struct tl_injection **out, struct tl_error *error) {
-    *out = NULL;
-    int result = tl_inject_check(pid, error);
-    if (!result) result = new_injection(pid, view, hooks, out, error);
+int tl_inject_hooks(pid_t pid, const struct tl_arena_view *view, struct tl_hooks *hooks,
+                    struct tl_error *error) {
+    struct tl_injection *injection = NULL;
+    int result = tl_inject_check(pid, view->id, error);
+    if (!result) result = new_injection(pid, view, hooks, &injection, error);
     if (result) return result;
     tl_inject_share_arena(pid, view);
-    return advance(out, plan, error);
-}
-
-int tl_inject_commit(struct tl_injection **injection, struct tl_error *error) {
-    return advance(injection, commit, error);
-}
-
-static int leave_process(struct tl_injection *injection, pid_t pid, struct tl_error *error) {
-    if (!tl_inject_has_idle_agent(pid)) return 0;
-    injection->installation.session.tracee.pid = pid;
-    const char *cause = tl_inject_seccomp_obstacle(pid);
-    int result = cause ? -ENOTSUP : run_job(injection, take_out);
-    if (!result || result == -ESRCH) return 0;
-    return TL_FAIL(error, -result, "the hooks stay in process %d, idle, as %s", pid,
-                   cause ? cause : cause_of(injection, result));
-}
-
-/* A child that was forked meanwhile has a copy of the hooks. */
-int tl_inject_detach(struct tl_injection *injection, struct tl_error *error) {
-    tl_arena_stop(injection->installation.view);
-    injection->installation.resident.address = 0;
-    tl_tasks family = {0};
-    int result = leave_process(injection, injection->pid, error);
-    tl_proc_family((uint32_t)injection->pid, &family);
-    TL_EACH (task, &family) {
-        if (task->tid != task->pid || task->pid == (uint32_t)injection->pid) continue;
-        int left = leave_process(injection, (pid_t)task->pid, result ? NULL : error);
-        if (!result) result = left;
-    }
-    TL_RELEASE(&family);
+    result = run_job(injection, put_in);
+    if (result) tl_describe(error, "cannot hook process %d: %s", pid, cause_of(injection, result));
     free_injection(injection);
     return result;
+}
+
+struct leaving {
+    const struct tl_arena_view *view;
+    int result;
+    struct tl_error *error;
+};
+
+static bool leave_process(void *context, uint32_t number) {
+    struct leaving *leaving = context;
+    pid_t pid = (pid_t)number;
+    if (!tl_inject_has_idle_agent(pid)) return false;
+    struct tl_injection injection = {.installation = {.session.tracee.pid = pid, .view = leaving->view}};
+    const char *cause = tl_inject_seccomp_obstacle(pid);
+    int result = cause ? -ENOTSUP : run_job(&injection, take_out);
+    if (result && result != -ESRCH && !leaving->result)
+        leaving->result = TL_FAIL(leaving->error, -result, "the hooks stay in process %d, idle, as %s", pid,
+                                  cause ? cause : cause_of(&injection, result));
+    return true;
+}
+
+int tl_inject_detach(pid_t pid, struct tl_lineage *lineage, const struct tl_arena_view *view,
+                     struct tl_error *error) {
+    struct leaving leaving = {view, .error = error};
+    tl_arena_stop(view);
+    tl_lineage_walk(lineage, (uint32_t)pid, leave_process, &leaving);
+    return leaving.result;
 }
 
 int tl_inject_await_exec(pid_t pid, const struct tl_arena_view *view, struct tl_hooks *hooks,

@@ -15,9 +15,13 @@ enum {
 
 static int load(struct tl_installation *installation) {
     struct tl_session *session = &installation->session;
-    TL_EACH (resident, &session->residents)
-        if (tl_resident_is_recording(&session->tracee, resident)) return -EBUSY;
-    int result = tl_session_evict(session, 0, &(bool){false});
+    uint64_t inherited = 0; /* by a fork before the parent's hooks were in */
+    TL_EACH (resident, &session->residents) {
+        if (!tl_resident_is_recording(&session->tracee, resident)) continue;
+        if (resident->visit.arena_id != installation->view->id) return -EBUSY;
+        inherited = resident->address;
+    }
+    int result = tl_session_evict(session, inherited, &(bool){false});
     if (result) return result;
     session->obstacle = "its threads are not set up by glibc";
     struct tl_visit visit = {.arena_id = installation->view->id};
@@ -86,7 +90,7 @@ static int commit(void *context) {
 
 int tl_install_plan(struct tl_installation *installation) {
     int result = tl_session_hold(&installation->session, PATIENCE_MS, announce, installation);
-    while (!result && !tl_hooks_discard_answers(installation->hooks)) tl_sleep_us(PLAN_POLL_US);
+    while (!result && !tl_hooks_are_planned(installation->hooks)) tl_sleep_us(PLAN_POLL_US);
     return result;
 }
 
