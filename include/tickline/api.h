@@ -94,8 +94,8 @@ TL_API_(void tickline_set_enabled(bool enabled), )
 TL_API_(bool tickline_is_enabled(void), false)
 /* Whether they go to memory. */
 TL_API_(bool tickline_is_keeping(void), false)
-/* The most memory for them: 256 MB unless set. Past it the oldest are dropped, and counted. Returns 0, -EINVAL below
- * 1 MB, or -EBUSY once recording has been enabled. */
+/* The most memory for them: unless set, 256 MB or an eighth of `ulimit -v`. Past it the oldest are dropped, and
+ * counted. Returns 0, -EINVAL below 1 MB, or -EBUSY once recording has been enabled. */
 TL_API_(int tickline_set_memory_limit(size_t bytes), 0)
 /* Writes what is in memory as a capture, while other threads go on recording. Zones that are open are marked as
  * unfinished. Returns 0 or a negative errno, and on failure leaves an earlier file whole. Not for signal handlers. */

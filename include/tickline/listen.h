@@ -11,7 +11,8 @@ enum { TICKLINE_LISTEN_PORT = 28077 };
 
 /* Starts a thread that lets `tickline connect` and easy_profiler's GUI start, stop and fetch the recording in memory.
  * Whoever can reach the port may do so. `address` is a numeric IPv4 or IPv6 one; NULL means the environment's
- * TICKLINE_LISTEN_ADDRESS, or else 127.0.0.1. Port 0 picks a free one. The child of a fork does not listen.
+ * TICKLINE_LISTEN_ADDRESS, or else 127.0.0.1. Port 0 picks a free one. The child of a fork does not listen,
+ * and a plugin that holds the library stops as it is unloaded.
  * Returns 0, -EALREADY, -EINVAL for a bad address, or another negative errno such as -EADDRINUSE. */
 TL_API_(int tickline_listen_start(const char *address, uint16_t port), 0)
 /* Closes every connection and waits for the thread to end. */

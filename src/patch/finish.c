@@ -25,6 +25,7 @@ struct finishing {
     struct timespec left;
     int socket_type; /* 0 for no socket */
     long flags;
+    const uint64_t *signals; /* the program's mask, while all are blocked */
     /* The data that are left: the first item from an offset on, and those after it. */
     struct iovec only;
     const struct iovec *items;
@@ -226,19 +227,21 @@ static struct tl_finisher_result transfer(const struct finishing *finishing) {
     return call_with(finishing, arguments);
 }
 
-/* Returns 0, or how the call ends. The kernel takes ppoll up again after a stop, and ends it after any
- * handler. */
+/* The kernel takes it up again after a stop, and ends it after any handler. */
+static long poll_for(const struct finishing *finishing, struct pollfd *wanted, const struct timespec *limit) {
+    return tl_finisher_call(SYS_ppoll, (const long[6]){(long)wanted, wanted != NULL, (long)limit,
+                                                       (long)finishing->signals, sizeof *finishing->signals})
+        .result;
+}
+
+/* Returns 0, or how the call ends. */
 static long await_readiness(struct finishing *finishing, bool was_in_vain) {
     struct pollfd wanted = {(int)finishing->call->arguments[0], finishing->shape->readiness, 0};
-    /* A socket may seem ready for ever, as when it sends to one that it is not connected to. */
-    long ready =
-        was_in_vain
-            ? tl_finisher_call(SYS_ppoll, (const long[6]){[2] = (long)&(struct timespec){0, TL_NS_PER_MS}})
-                  .result
-            : 0;
-    if (!ready)
-        ready =
-            tl_finisher_call(SYS_ppoll, (const long[6]){(long)&wanted, 1, (long)time_left(finishing)}).result;
+    long ready = poll_for(finishing, &wanted, time_left(finishing));
+    /* Being ready hides a signal. A socket may also seem so for ever, as when it sends without a connection.
+     */
+    if (ready > 0 && poll_for(finishing, NULL, &(struct timespec){0, was_in_vain ? TL_NS_PER_MS : 0}))
+        return -EINTR;
     if (ready <= 0) return ready ? ready : -EAGAIN;
     /* A broken connection's error is left for the next call. */
     bool is_broken = wanted.revents & POLLERR && wanted.revents & POLLHUP && wanted.events == POLLOUT;
@@ -250,16 +253,25 @@ static bool has_expired(struct finishing *finishing) {
     return left && !left->tv_sec && !left->tv_nsec;
 }
 
+static bool may_block(const struct finishing *finishing) {
+    return !finishing->socket_type || finishing->shape->data == TL_FILE || !finishing->shape->data;
+}
+
 /* Takes a part that has been moved. False if the call ends with it. */
 static bool take_part(struct finishing *finishing, struct tl_finisher_result part) {
-    bool was_one_item = finishing->offset,
-         has_blocked = !finishing->socket_type || finishing->shape->data == TL_FILE;
+    bool was_one_item = finishing->offset;
     bool goes_on = insists(finishing);
     if (finishing->renewal_ns)
         finishing->deadline_ns = tl_meter_clock(CLOCK_MONOTONIC) + finishing->renewal_ns;
     if (!advance(finishing, part.result) || !goes_on) return false;
     /* One that blocks and yet falls short has had a signal. */
-    return part.was_cut || !has_blocked || (was_one_item && !finishing->offset);
+    return part.was_cut || !may_block(finishing) || (was_one_item && !finishing->offset);
+}
+
+static bool goes_on_after(struct finishing *finishing, struct tl_finisher_result last) {
+    if (last.result > 0) return finishing->shape->data && take_part(finishing, last);
+    if (last.result == -EINTR) return last.was_cut;
+    return last.result == -EAGAIN && finishing->socket_type && !has_expired(finishing);
 }
 
 static void study_transfer(struct finishing *finishing) {
@@ -283,16 +295,19 @@ static long finish_transfer(struct finishing *finishing) {
         finishing->shape->data == TL_BATCH || (domain == AF_UNIX && finishing->shape->readiness == POLLOUT);
     uint64_t limit_ns =
         finishing->deadline_ns == UINT64_MAX ? 0 : finishing->deadline_ns - finishing->call->since_ns;
-    for (;; last = transfer(finishing)) {
-        bool goes_on = last.result > 0 ? finishing->shape->data && take_part(finishing, last)
-                       : last.result == -EINTR
-                           ? last.was_cut
-                           : last.result == -EAGAIN && finishing->socket_type && !has_expired(finishing);
-        if (!goes_on) break;
+    /* A handler that ran between two of our calls would not end the program's. */
+    uint64_t signals = tl_signals_block();
+    finishing->signals = &signals;
+    while (goes_on_after(finishing, last)) {
         finishing->renewal_ns = renews ? limit_ns : 0;
         last.result = await_readiness(finishing, last.result == -EAGAIN);
         if (last.result) break;
+        if (may_block(finishing)) tl_signals_restore(signals);
+        last = transfer(finishing);
+        if (may_block(finishing)) tl_signals_block();
     }
+    finishing->signals = NULL;
+    tl_signals_restore(signals);
     return finishing->done ? finishing->done : last.result;
 }
 

@@ -141,7 +141,7 @@ static int activate_prepared(const struct hooking *hooking, const struct tl_hook
     int count = 0;
     /* A pattern may have found one function twice. */
     TL_EACH (owned, &hooking->prepared) {
-        if (is_active(*owned)) continue;
+        if ((*owned)->hook.activation % 2) continue;
         activate(*owned, model);
         count++;
     }

@@ -1,6 +1,7 @@
 #include "recorder/abilities.h"
 
 #include "base/text.h"
+#include "recorder/fallback/timers.h"
 #include "recorder/perf_access.h"
 #include "recorder/proc.h"
 #include "recorder/sandbox.h"
@@ -74,6 +75,7 @@ static struct tl_finding try_timers(void) {
     timer_delete(timer);
     if (tl_proc_copy((uint32_t)getpid(), (uintptr_t)&from, &to, 1) != 1)
         return no("samples by timer have no callers", "allow process_vm_readv in the seccomp filter");
+    if (tl_timers_obstacle()) return no(tl_timers_obstacle(), "allow perf events");
     return yes("they sample dynamic programs where perf events are refused");
 }
 

@@ -40,7 +40,8 @@ def test_a_stripped_program_throws_through_its_hooks(tickline, build):
 
 def test_static_descendants_run_unhooked_and_a_warning_says_so(tickline, build):
     program = build("awkward/vfork_exec.c", "-static")
-    for command, warning in (([program], "5 programs ran without"), (["env", program], "1 program ran without")):
+    for command, warning in (([program], "5 programs ran without"),
+                             (["env", program], "1 program ran without")):
         recorded = tickline.record(command, "-f", "mix")
         assert (recorded.status, recorded.out) == (0, run([program]).out)
         assert warning in recorded.err

@@ -54,7 +54,7 @@ def test_a_kill_leaves_a_capture_with_no_wrong_event(tickline, rounds, seed):
     if victim == "program" or CAPTURE.exists():
         assert check_capture(tickline)["complete"] or victim != "program"
     else:  # The recorder had yet to learn that the program could start.
-        assert list(Path().glob(".tickline-*"))
+        assert not list(Path().glob(".tickline-*"))
 
 
 def wait_for_spins(count):

@@ -38,7 +38,7 @@ def run_alone(command, *orders):
 @pytest.fixture(scope="session")
 def alone(blocked):
     found = run_alone([blocked, 1000], "start")
-    assert (found["write(pipe)"], found["recv(all)"], found["epoll_wait"].split()[0]) == ("whole", "whole", "0")
+    assert found["write(pipe)"] == found["recv(all)"] == "whole" and found["epoll_wait"].startswith("0")
     return {name: outcome.removesuffix(" late") for name, outcome in found.items()}
 
 
@@ -109,7 +109,8 @@ def test_the_profiler(build, blocked, alone, prefix, place):
         command = [build("harm/blocked_calls.c", f"{ROOT}/tests/programs/harm/stopping.c",
                          *built_library("tickline-profiler")), TIME_OUT_MS]
     else:
-        command = [blocked, TIME_OUT_MS, build("harm/stopping.c", "-shared", "-fPIC", *profiler_archive(prefix))]
+        plugin = build("harm/stopping.c", "-shared", "-fPIC", *profiler_archive(prefix))
+        command = [blocked, TIME_OUT_MS, plugin]
     with serving(command) as process:
         pending = wait_a_third(process)
         assert ask(process, "stop") == pending

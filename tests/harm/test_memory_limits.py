@@ -44,7 +44,8 @@ def test_a_program_that_is_too_large_to_lock_still_is(unprivileged, locker):
 
 
 @pytest.mark.parametrize("flags", [["--sample", "100"], ["-f", "work"]])
-@pytest.mark.parametrize("who, limit, wanted", [("program", 32, 22), ("program", 200, 185), ("both", 200, 185)])
+@pytest.mark.parametrize("who, limit, wanted",
+                         [("program", 32, 22), ("program", 200, 185), ("both", 200, 185)])
 def test_allocating_under_a_limit_on_address_space(tickline, build, linking, flags, who, limit, wanted):
     program = [build("harm/allocator.c", *linking["static"]), wanted]
     limited = ["prlimit", f"--as={limit * MB}"]

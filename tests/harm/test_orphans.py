@@ -13,7 +13,8 @@ def orphan(build):
     return build("harm/orphan.c")
 
 
-@pytest.mark.parametrize("how, flags", [("stays", ["--sample", "0"]), ("stays", ["-f", "work", "--sample", "0"]),
+@pytest.mark.parametrize("how, flags", [("stays", ["--sample", "0"]),
+                                        ("stays", ["-f", "work", "--sample", "0"]),
                                         ("stays", ["--sample", "100"]), ("clears", ["--sample", "100"])])
 @pytest.mark.parametrize("perf", ["allowed", "refused"])
 def test_an_orphan_is_adopted_as_ever_and_waited_for(unprivileged, orphan, filtered, how, flags, perf):

@@ -33,12 +33,14 @@ def test_each_allocation_of_a_copy_fails_in_turn(build, suffix):
 def test_no_library_can_end_a_process():
     for library in [*(BUILD / f"lib/lib{name}.so" for name in LIBRARIES), *BUILD.glob("lib/tickline/*.so")]:
         imports = re.findall(r"(\w+)@", succeed([need("nm"), "-D", "--undefined-only", library]))
-        assert not {"exit", "_exit", "_Exit", "abort", "__assert_fail", "error", "err", "errx"} & set(imports), library
+        endings = {"exit", "_exit", "_Exit", "abort", "__assert_fail", "error", "err", "errx"}
+        assert not endings & set(imports), library
 
 
 def test_a_recorder_that_runs_out_lets_the_program_finish(tickline, build, linking):
     program = build(str(ROOT / "bench/programs/scale.c"), *linking["static"])
-    command = tickline.record_command(["prlimit", "--data=unlimited", "sh", "-c", f"{program} depth 4000000; echo done"],
+    script = f"{program} depth 4000000; echo done"
+    command = tickline.record_command(["prlimit", "--data=unlimited", "sh", "-c", script],
                                       "-f", "work", "--sample", "0")
     result = run(["prlimit", f"--data={100 << 20}:unlimited", *command])
     assert result.status == 125 and result.out.endswith("done\n") and "out of memory" in result.err

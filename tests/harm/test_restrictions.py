@@ -50,7 +50,8 @@ def test_a_filter_that_comes_between_the_recorder_and_its_zones(tickline, filter
     ("filter", ["-f", "work"], ""), ("filter", ["--sample", "0"], ""),
     ("counter", ["-f", "*!*", "-x", "*!run", "--meter", "cycles"], "cycle counter off"),
     ("counter", ["--sample", "0"], "cycle counter off"),
-    ("inline-filter", ["-f", "work"], "could not be read"), ("inline-counter", ["-f", "work"], "cycle counter off")])
+    ("inline-filter", ["-f", "work"], "could not be read"),
+    ("inline-counter", ["-f", "work"], "cycle counter off")])
 def test_a_program_that_restricts_itself(tickline, worker, how, flags, said):
     if run([worker, how]).status == 77:
         pytest.skip(f"this kernel cannot do that on {PROCESSOR}")

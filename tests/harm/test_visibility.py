@@ -15,7 +15,8 @@ def programs(build):
             "static-pie": build("harm/environment.c", "-static-pie")}
 
 
-@pytest.mark.parametrize("kinds, hooked", [("dynamic dynamic", 2), ("dynamic static", 1), ("dynamic static-pie", 1),
+@pytest.mark.parametrize("kinds, hooked", [("dynamic dynamic", 2), ("dynamic static", 1),
+                                           ("dynamic static-pie", 1),
                                            ("static", 1), ("static dynamic static", 2)])
 def test_each_program_has_the_environment_that_it_has_alone(tickline, programs, kinds, hooked):
     command = [programs[kind] for kind in kinds.split()]

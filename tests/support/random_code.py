@@ -99,8 +99,10 @@ class Generator(ABC):
         return "\n".join([*lines, f"{places[-1]}: {self.leave()}"])
 
     def program(self) -> str:
-        parts = ["#if defined __PIE__ || defined __aarch64__\n#define nowhere __ehdr_start\n#else\n.weak nowhere\n#endif",
-                 ".hidden __ehdr_start; .text; .globl call_with", self.function("call_with", self.call_with()),
+        parts = ["#if defined __PIE__ || defined __aarch64__\n#define nowhere __ehdr_start\n"
+                 "#else\n.weak nowhere\n#endif",
+                 ".hidden __ehdr_start; .text; .globl call_with",
+                 self.function("call_with", self.call_with()),
                  self.function("leaf", self.ret()), self.function("return_address", self.return_address())]
         for self.index in range(self.count):
             padding = self.pick("", ".balign 8", ".balign 16")

@@ -73,6 +73,13 @@ def test_a_static_program_is_said_to_have_no_samples(profile, build):
     assert "1 program ran without samples" in profile("env", static)["warnings"][1]
 
 
+def test_a_kernel_whose_timers_interrupt_calls_gets_none(unprivileged, without_perf):
+    result = run([without_perf, "setarch", "--uname-2.6", unprivileged.binary, "record", "--",
+                  "grep", "SigCgt", "/proc/self/status"], **unprivileged.options)
+    assert result.status == 0 and "no samples (on a kernel this old" in result.err
+    assert not int(result.out.split()[1], 16) >> 32 & 1
+
+
 def test_the_whole_system_is_refused(record):
     record("true", flags=("--all",)).assert_error(125, "whole system")
 

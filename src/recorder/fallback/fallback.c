@@ -6,7 +6,6 @@
 #include "recorder/fallback/waits.h"
 #include "recorder/perf_access.h"
 #include "recorder/poller.h"
-#include "recorder/sandbox.h"
 
 #include <string.h>
 
@@ -30,14 +29,15 @@ static size_t poll_all(void *state) {
 }
 
 static void explain(const struct tl_source_context *context, bool has_timers) {
-    const char *effect =
-        has_timers ? "samples come from CPU timers, at most one a kernel tick and without kernel stacks"
-                   : "this program got no samples (timers cannot reach a static, setuid or musl one)";
-    if (tl_sandbox_kills(TL_FOR_GUESTS) || tl_sandbox_kills(TL_FOR_TIMERS) ||
-        tl_sandbox_kills(TL_FOR_COPYING))
-        effect = "there are no samples (the seccomp filter does not let timers take any)";
-    if (context->options->is_running)
-        effect = "there are no samples (timers need the program to be launched)";
+    const char *obstacle =
+        context->options->is_running ? "timers need the program to be launched" : tl_timers_obstacle();
+    char *effect =
+        obstacle
+            ? tl_format("there are no samples (%s)", obstacle)
+            : tl_strdup(
+                  has_timers
+                      ? "samples come from CPU timers, at most one a kernel tick and without kernel stacks"
+                      : "this program got no samples (timers cannot reach a static, setuid or musl one)");
     char *advice = tl_perf_try(TL_PERF_OWN_SAMPLES)
                        ? tl_perf_advice(TL_PERF_OWN_SAMPLES, context->perf_refusal)
                        : tl_strdup("see tickline doctor");
@@ -49,6 +49,7 @@ static void explain(const struct tl_source_context *context, bool has_timers) {
     tl_sink_unlock(context->sink);
     tl_free(text);
     tl_free(advice);
+    tl_free(effect);
 }
 
 static void *start(struct tl_source_context *context) {
@@ -58,8 +59,7 @@ static void *start(struct tl_source_context *context) {
     fallback->witness =
         (struct tl_witness){.sink = context->sink, .stacks = tl_stacks_new(context->sink, options)};
     fallback->poller = (struct tl_poller){.poll = poll_all, .context = fallback};
-    bool is_allowed = !tl_sandbox_kills(TL_FOR_TIMERS) && !tl_sandbox_kills(TL_FOR_COPYING);
-    if (options->filter && !options->is_running && is_allowed) {
+    if (options->filter && !options->is_running && !tl_timers_obstacle()) {
         tl_timers_open(&fallback->timers, options->view, TL_NS_PER_S / options->sample_hz);
         fallback->poller.bell = &fallback->timers.samples->bell;
     }

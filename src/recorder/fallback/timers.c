@@ -3,9 +3,12 @@
 #include "base/array.h"
 #include "base/syscall.h"
 #include "base/text.h"
+#include "recorder/sandbox.h"
 #include "ring/reader.h"
 
 #include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
 
 /* A JIT maps code without the loader's knowing. */
 enum { LOOK_AGAIN_NS = 100000000 };
@@ -15,6 +18,18 @@ struct full_slot {
     const uint8_t *stack;
     uint32_t index;
 };
+
+/* Earlier kernels send the signal from the tick, when the thread may be on its way into a system call. */
+const char *tl_timers_obstacle(void) {
+    struct utsname system = {0};
+    uname(&system);
+    if (strverscmp(system.release, strcmp(system.machine, "x86_64") ? "5.16" : "5.10") < 0)
+        return "on a kernel this old, a timer's signal can make a system call fail";
+    if (tl_sandbox_kills(TL_FOR_GUESTS) || tl_sandbox_kills(TL_FOR_TIMERS) ||
+        tl_sandbox_kills(TL_FOR_COPYING))
+        return "the seccomp filter does not let timers take any";
+    return NULL;
+}
 
 void tl_timers_open(struct tl_timers *timers, const struct tl_arena_view *view, uint64_t period_ns) {
     timers->view = view;

@@ -13,6 +13,8 @@ struct tl_timers {
     uint64_t swept_ns;
 };
 
+/* Why they would harm the program, or NULL. */
+const char *tl_timers_obstacle(void);
 /* Makes agents that start from now on take samples. */
 void tl_timers_open(struct tl_timers *timers, const struct tl_arena_view *view, uint64_t period_ns);
 void tl_timers_take_samples(struct tl_timers *timers, struct tl_witness *witness);

@@ -137,7 +137,7 @@ void tl_ledger_write_sources(struct tl_ledger *ledger, struct tl_capture_ids *id
     /* A file's sites come in a row. */
     TL_EACH (entry, &ledger->sites) {
         if (!entry->capture_id) continue;
-        if (entry->file != file) {
+        if (!file || entry->file != file) {
             tl_module_close(reopened);
             file = entry->file;
             reopened = file->lasting_path ? tl_hooked_file_reopen(file) : NULL;

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/syscall.h"
+#include "recorder/samples/census.h"
 #include "recorder/samples/following.h"
 #include "recorder/samples/sleepers.h"
 #include "recorder/samples/timeline.h"
@@ -15,6 +16,7 @@
 enum {
     READ_INTERVAL_MS = 4,
     UNWIND_INTERVAL_NS = 25000000,
+    CENSUS_AFTER_NS = 250000000,
     MAX_BACKLOG_BYTES = 256 << 20, /* past it, stacks are dropped */
 };
 
@@ -23,6 +25,8 @@ struct sampler {
     struct tl_lineage *lineage;
     struct tl_perf perf;
     struct tl_following following;
+    struct tl_census census;
+    uint64_t census_due_ns;
     struct tl_intake *intake;
     struct tl_sleepers sleepers;
     struct tl_stacks *stacks;
@@ -75,6 +79,7 @@ static void *read_rings(void *context) {
         uint64_t now_ns = tl_intake_take(sampler->intake, &happenings);
         TL_EACH (happening, &happenings) tl_sleepers_follow(&sampler->sleepers, happening);
         note_processes(sampler->lineage, &happenings, now_ns);
+        if (sampler->perf.options.is_running) tl_census_note(&sampler->census, &happenings);
         hand_over(sampler, &happenings, now_ns, is_last);
         if (!is_last) tl_sleepers_visit(&sampler->sleepers, now_ns, sampler->intake);
     }
@@ -115,13 +120,28 @@ static void free_sampler(struct sampler *sampler) {
     tl_perf_close(&sampler->perf);
     tl_timeline_finish(sampler->timeline, sampler->end_ns);
     tl_stacks_finish(sampler->stacks);
+    tl_census_release(&sampler->census);
     tl_sleepers_release(&sampler->sleepers);
     TL_RELEASE(&sampler->backlog);
     tl_free(sampler);
 }
 
+/* Those that are known to be left out have a warning already, and their children would be blamed on a fork.
+ */
+static void take_census(struct sampler *sampler) {
+    sampler->census_due_ns = UINT64_MAX;
+    if (sampler->perf.options.is_running && !sampler->following.left_out)
+        tl_census_take(&sampler->census, sampler->perf.options.pid);
+}
+
+static void step(void *state) {
+    struct sampler *sampler = state;
+    if (tl_monotonic_ns() >= sampler->census_due_ns) take_census(sampler);
+}
+
 static void stop(void *state) {
     struct sampler *sampler = state;
+    take_census(sampler);
     uint64_t cpu_ns = tl_following_cpu_ns(&sampler->following);
     atomic_store(&sampler->stopping, true);
     pthread_join(sampler->reader, NULL);
@@ -130,6 +150,7 @@ static void stop(void *state) {
     tl_timeline_expect(sampler->timeline, cpu_ns);
     tl_sink_lock(sampler->sink);
     tl_following_warn(&sampler->following, sampler->sink);
+    tl_census_warn(&sampler->census, sampler->sink);
     if (sampler->sleepers.refusals)
         tl_sink_warn(sampler->sink,
                      "some blocked threads have no stack, as the recorder may not read their memory");
@@ -177,6 +198,8 @@ static void *start(struct tl_source_context *context) {
         tl_free(sampler);
         return NULL;
     }
+    tl_census_start(&sampler->census, &sampler->following);
+    sampler->census_due_ns = tl_monotonic_ns() + CENSUS_AFTER_NS;
     sampler->sink = context->sink;
     sampler->lineage = options->lineage;
     tl_lineage_note_progress(sampler->lineage, tl_monotonic_ns());
@@ -195,4 +218,4 @@ static void *start(struct tl_source_context *context) {
     return NULL;
 }
 
-const struct tl_source tl_sampler_source = {.start = start, .stop = stop};
+const struct tl_source tl_sampler_source = {.start = start, .step = step, .stop = stop};

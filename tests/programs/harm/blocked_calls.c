@@ -219,15 +219,19 @@ static long do_poll(struct call *call) {
     return poll(&(struct pollfd){call->fd, POLLIN, 0}, 1, (int)limit_ms);
 }
 static long do_pselect(struct call *call) {
+    (void)call;
     return pselect(0, NULL, NULL, NULL, &limit, NULL);
 }
 static long do_nanosleep(struct call *call) {
+    (void)call;
     return nanosleep(&limit, NULL);
 }
 static long do_futex(struct call *call) {
+    (void)call;
     return syscall(SYS_futex, &(int){0}, FUTEX_WAIT_PRIVATE, 0, &limit);
 }
 static long do_sigtimedwait(struct call *call) {
+    (void)call;
     return sigtimedwait(&(sigset_t){0}, NULL, &limit);
 }
 
@@ -257,6 +261,7 @@ static long do_bare_epoll_pwait(struct call *call) {
 }
 
 static long do_semtimedop(struct call *call) {
+    (void)call;
     int id = semget(IPC_PRIVATE, 1, 0600);
     long result = semtimedop(id, &(struct sembuf){.sem_op = -1}, 1, &limit);
     semctl(id, 0, IPC_RMID);
@@ -271,6 +276,7 @@ static long do_io_getevents(struct call *call) {
 }
 
 static long do_io_uring_enter(struct call *call) {
+    (void)call;
     long fd = syscall(SYS_io_uring_setup, 1, &(struct io_uring_params){0});
     struct io_uring_getevents_arg options = {.ts = (uintptr_t)&limit};
     return fd < 0 ? fd
@@ -295,6 +301,7 @@ static long do_timed_send(struct call *call) {
 }
 
 static long do_accept(struct call *call) {
+    (void)call;
     int fd = listening(AF_INET, &(struct sockaddr_storage){0}, &(socklen_t){0});
     limit_socket(fd, SO_RCVTIMEO);
     return accept(fd, NULL, NULL);
@@ -321,46 +328,46 @@ static long do_msgrcv(struct call *call) {
 }
 
 static struct call calls[] = {
-    {"write(pipe)", do_write, SENDS, PIPE, SIZE},
-    {"write(socket)", do_write, SENDS, LOCAL, SIZE},
-    {"write(terminal)", do_write, SENDS, TERMINAL, SIZE},
-    {"writev(pipe)", do_writev, SENDS, PIPE, SIZE},
-    {"writev(tcp)", do_writev, SENDS, TCP, SIZE},
-    {"send(tcp)", do_send, SENDS, TCP, SIZE},
-    {"send(patient)", do_patient_send, SENDS, LOCAL, SIZE},
-    {"sendmsg", do_sendmsg, SENDS, LOCAL, SIZE},
-    {"sendmmsg", do_batch, SENDS, DATAGRAMS, SIZE},
-    {"sendfile", do_sendfile, SENDS, TCP, SIZE},
-    {"recv(all)", do_recv, RECEIVES, TCP, SIZE},
-    {"recv(peek)", do_peek, RECEIVES, TCP, FEW},
-    {"recvmsg(all)", do_recvmsg, RECEIVES, TCP, SIZE},
-    {"recvmsg(control)", do_recvmsg, RECEIVES, LOCAL, SIZE},
-    {"recvmmsg", do_batch, RECEIVES, DATAGRAMS, SIZE},
-    {"read(terminal)", do_read, RECEIVES, TERMINAL, FEW / 2},
-    {"getrandom", keep_busy, IS_BUSY},
-    {"/dev/urandom", keep_busy, IS_BUSY},
-    {"epoll_wait(endless)", do_long_epoll_wait, IS_WOKEN, LOCAL},
-    {"read(socket)", do_read, IS_WOKEN, LOCAL, SIZE},
-    {"msgrcv", do_msgrcv, IS_WOKEN},
-    {"epoll_wait", do_epoll_wait, TIMES_OUT, LOCAL},
-    {"epoll_pwait(bare)", do_bare_epoll_pwait, TIMES_OUT, LOCAL},
-    {"epoll_pwait2", do_epoll_pwait2, TIMES_OUT, LOCAL},
-    {"poll", do_poll, TIMES_OUT, LOCAL},
-    {"pselect", do_pselect, TIMES_OUT},
-    {"nanosleep", do_nanosleep, TIMES_OUT},
-    {"futex", do_futex, TIMES_OUT},
-    {"sigtimedwait", do_sigtimedwait, TIMES_OUT},
-    {"semtimedop", do_semtimedop, TIMES_OUT},
-    {"io_getevents", do_io_getevents, TIMES_OUT},
-    {"io_pgetevents", do_io_getevents, TIMES_OUT, NONE, 1},
-    {"io_uring_enter", do_io_uring_enter, TIMES_OUT},
-    {"read(timed)", do_timed_read, TIMES_OUT, TCP},
-    {"recv(timed)", do_timed_recv, TIMES_OUT, LOCAL},
-    {"recv(timed,begun)", do_timed_recv, TIMES_OUT, TCP, FEW},
-    {"send(timed)", do_timed_send, TIMES_OUT, LOCAL},
-    {"accept", do_accept, TIMES_OUT},
-    {"connect(tcp)", do_connect, TIMES_OUT, TCP},
-    {"connect(local)", do_connect, TIMES_OUT, LOCAL},
+    {"write(pipe)", do_write, SENDS, PIPE, .size = SIZE},
+    {"write(socket)", do_write, SENDS, LOCAL, .size = SIZE},
+    {"write(terminal)", do_write, SENDS, TERMINAL, .size = SIZE},
+    {"writev(pipe)", do_writev, SENDS, PIPE, .size = SIZE},
+    {"writev(tcp)", do_writev, SENDS, TCP, .size = SIZE},
+    {"send(tcp)", do_send, SENDS, TCP, .size = SIZE},
+    {"send(patient)", do_patient_send, SENDS, LOCAL, .size = SIZE},
+    {"sendmsg", do_sendmsg, SENDS, LOCAL, .size = SIZE},
+    {"sendmmsg", do_batch, SENDS, DATAGRAMS, .size = SIZE},
+    {"sendfile", do_sendfile, SENDS, TCP, .size = SIZE},
+    {"recv(all)", do_recv, RECEIVES, TCP, .size = SIZE},
+    {"recv(peek)", do_peek, RECEIVES, TCP, .size = FEW},
+    {"recvmsg(all)", do_recvmsg, RECEIVES, TCP, .size = SIZE},
+    {"recvmsg(control)", do_recvmsg, RECEIVES, LOCAL, .size = SIZE},
+    {"recvmmsg", do_batch, RECEIVES, DATAGRAMS, .size = SIZE},
+    {"read(terminal)", do_read, RECEIVES, TERMINAL, .size = FEW / 2},
+    {"getrandom", keep_busy, .kind = IS_BUSY},
+    {"/dev/urandom", keep_busy, .kind = IS_BUSY},
+    {"epoll_wait(endless)", do_long_epoll_wait, IS_WOKEN, .link = LOCAL},
+    {"read(socket)", do_read, IS_WOKEN, LOCAL, .size = SIZE},
+    {"msgrcv", do_msgrcv, .kind = IS_WOKEN},
+    {"epoll_wait", do_epoll_wait, TIMES_OUT, .link = LOCAL},
+    {"epoll_pwait(bare)", do_bare_epoll_pwait, TIMES_OUT, .link = LOCAL},
+    {"epoll_pwait2", do_epoll_pwait2, TIMES_OUT, .link = LOCAL},
+    {"poll", do_poll, TIMES_OUT, .link = LOCAL},
+    {"pselect", do_pselect, .kind = TIMES_OUT},
+    {"nanosleep", do_nanosleep, .kind = TIMES_OUT},
+    {"futex", do_futex, .kind = TIMES_OUT},
+    {"sigtimedwait", do_sigtimedwait, .kind = TIMES_OUT},
+    {"semtimedop", do_semtimedop, .kind = TIMES_OUT},
+    {"io_getevents", do_io_getevents, .kind = TIMES_OUT},
+    {"io_pgetevents", do_io_getevents, TIMES_OUT, NONE, .size = 1},
+    {"io_uring_enter", do_io_uring_enter, .kind = TIMES_OUT},
+    {"read(timed)", do_timed_read, TIMES_OUT, .link = TCP},
+    {"recv(timed)", do_timed_recv, TIMES_OUT, .link = LOCAL},
+    {"recv(timed,begun)", do_timed_recv, TIMES_OUT, TCP, .size = FEW},
+    {"send(timed)", do_timed_send, TIMES_OUT, .link = LOCAL},
+    {"accept", do_accept, .kind = TIMES_OUT},
+    {"connect(tcp)", do_connect, TIMES_OUT, .link = TCP},
+    {"connect(local)", do_connect, TIMES_OUT, .link = LOCAL},
 };
 
 #define EACH(call) for (struct call *call = calls; call < calls + sizeof calls / sizeof *calls; call++)

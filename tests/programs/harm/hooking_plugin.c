@@ -3,6 +3,10 @@
 #include <tickline/profiler.h>
 #include <unistd.h>
 
+#ifndef VERSION
+#define VERSION 1
+#endif
+
 int plugin_update(void) {
 #ifdef HOOKS
     static tickline_profiler *profiler;

@@ -2,6 +2,10 @@
 #include <easy/profiler.h>
 #include <tickline/tickline.h>
 
+#ifndef VERSION
+#define VERSION 1
+#endif
+
 struct __attribute__((visibility("default"))) Game {
     int version() {
         TL_ZONE("member");

@@ -1,6 +1,7 @@
 #include "recorder/inject/cpu.h"
 
 #include <elf.h>
+#include <errno.h>
 #include <signal.h>
 #include <stddef.h>
 #include <string.h>
