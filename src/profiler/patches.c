@@ -75,7 +75,7 @@ uint64_t tl_live_signal_return(void) {
 }
 
 static bool may_stop_threads(void) {
-    return !TL_JUMP_FITS_ANYWHERE && tl_live_may_call(SYS_ptrace) && tl_live_may_call(SYS_sched_setattr) &&
+    return tl_live_may_call(SYS_ptrace) && tl_live_may_call(SYS_sched_setattr) &&
            tl_live_may_call(SYS_sched_setaffinity) && tl_live_may_call(SYS_process_vm_readv);
 }
 
@@ -86,7 +86,7 @@ static int apply(void *context) {
     while (plan && !changes(plan)) plan = plan->next;
     if (!plan) return 0;
     change.threads_run =
-        !may_stop_threads() ||
+        TL_JUMP_FITS_ANYWHERE || !may_stop_threads() ||
         tl_stop_threads(&(struct tl_stop){is_in_the_way, change_code, &change, tl_live_signal_return()}) != 0;
     if (change.threads_run) change_code(&change);
     return change.result;
@@ -104,7 +104,7 @@ static void do_nothing(void *context) {
 
 /* Where every edit is one instruction, there is never a need to. */
 bool tl_live_can_stop(void) {
-    return may_stop_threads() &&
+    return !TL_JUMP_FITS_ANYWHERE && may_stop_threads() &&
            tl_stop_threads(&(struct tl_stop){.is_in_the_way = never, .work = do_nothing}) == 0;
 }
 

@@ -63,3 +63,9 @@ def test_larger_pages(tickline, build, name, size):
     ("moved_instructions.c", "only_load_exclusive", "it holds half of an exclusive load and store")])
 def test_refusals_have_reasons(tickline, build, program, function, reason):
     assert tickline.profile([build(f"awkward/{program}")]).refused()[function] == reason
+
+
+def test_the_agent_has_only_relocations_that_attaching_can_apply(tickline):
+    listing = succeed(["readelf", "-rW", tickline.binary.parent.parent / "lib/tickline/libtickline-agent.so"])
+    kinds = {word.removeprefix("R_AARCH64_") for word in listing.split() if word.startswith("R_AARCH64_")}
+    assert kinds == {"RELATIVE", "GLOB_DAT", "JUMP_SLOT", "TLS_TPREL64"}
