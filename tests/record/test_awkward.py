@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.emulation import EMULATED, NOT_UNDER_QEMU, PROCESSOR
+from support.emulation import EMULATED, NOT_UNDER_QEMU, PROCESSOR, TRIPLET
 from support.process import run
 from support.programs import PROGRAMS, directives, need
 
@@ -75,5 +75,5 @@ def test_every_return_behind_an_indirect_jump_is_seen(tickline, build, name):
 @pytest.mark.parametrize("placement", ["-pie", "-no-pie"])
 @pytest.mark.parametrize("linker", ["lld", "mold"])
 def test_address_zero_with_other_linkers(tickline, build, linker, placement):
-    need(f"ld.{linker}")
+    need(f"{TRIPLET}-ld.{linker}" if EMULATED else f"ld.{linker}")
     check_counts(tickline, build, PROGRAMS / "awkward/address_zero.c", f"-fuse-ld={linker}", placement)

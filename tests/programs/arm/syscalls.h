@@ -39,6 +39,16 @@ __attribute__((noinline, unused)) static long emulated_call_on_path(long number,
     return tl_syscall6(number, (const long[6]){arguments[0], (long)path, arguments[2], arguments[3]});
 }
 
+// The agent looks at what an exec will run, and must see an Arm program rather than emulate.c.
+__attribute__((noinline, unused)) static long emulated_open(const long arguments[6]) {
+    static const char ending[] = "/emulation/emulate";
+    const char *path = (const char *)arguments[1];
+    unsigned matched = 0;
+    for (const char *at = path; *at; at++) matched = *at == ending[matched] ? matched + 1 : *at == '/';
+    if (matched == sizeof ending - 1) path = "/proc/self/exe";
+    return tl_syscall6(__NR_openat, (const long[6]){arguments[0], (long)path, arguments[2], arguments[3]});
+}
+
 // Of one piece of the caller's own memory. The probe is that of agent/pages.c.
 __attribute__((noinline, unused)) static long emulated_read_memory(const long arguments[6]) {
     char *to = *(char **)arguments[1];
@@ -59,6 +69,7 @@ static inline long emulated_syscall6(long number, const long arguments[6]) {
         return emulated_call_on_pages(number, arguments);
     if (number == __NR_newfstatat || number == __NR_readlinkat)
         return emulated_call_on_path(number, arguments);
+    if (number == __NR_openat) return emulated_open(arguments);
     if (number == __NR_process_vm_readv) return emulated_read_memory(arguments);
     return tl_syscall6(number, arguments);
 }
