@@ -105,7 +105,7 @@ static enum tl_successor judge(const struct tl_exec *exec) {
 }
 
 void tl_environment_exec(const struct tl_exec *exec) {
-    const struct tl_arena_view *view = tl_ring_arena();
+    const struct tl_arena_view *view = tl_ring_arena_for_plans();
     enum tl_successor successor = view && exec->path ? judge(exec) : TL_SUCCESSOR_NONE;
     if (successor == TL_SUCCESSOR_NONE) return;
     atomic_fetch_add(&view->arena->programs_expected, 1);

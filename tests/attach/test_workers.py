@@ -10,6 +10,11 @@ from support.attaching import ask, attached, code_of, serving
 from support.process import run, wait_until
 
 
+@pytest.fixture(scope="session")
+def prefork(build, linking):
+    return build("attach/prefork.c", *linking["static"])
+
+
 def children_of(pid):
     return [int(word) for word in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
 
@@ -39,23 +44,23 @@ def test_a_worker_that_cannot_be_hooked_is_named(attacher, build):
         assert f"has no hooks: process {worker} (changing) is stopped" in warning
 
 
-def test_workers_that_are_forked_during_the_attach(attacher, build):
-    with serving([build("attach/prefork.c")]) as master:
+def test_workers_that_are_forked_during_the_attach(attacher, prefork):
+    with serving([prefork]) as master:
         with attached(attacher, master.pid, "-f", "work", "--sample", "0"):
             workers = int(ask(master, "work"))
             family = children_of(master.pid)
             ask(master, "fork")
         report = attacher.whole_report()
         assert not report["warnings"]
-        assert report.calls("work") == workers == len(family) > 20
+        assert report.calls("work") == report.calls("zone") == workers == len(family) > 20
         ask(master, "work")
         code = code_of(master.pid)
         assert all(code_of(worker) == code for worker in children_of(master.pid))
 
 
-def test_all_workers_begin_at_once(attacher, build):
+def test_all_workers_begin_at_once(attacher, prefork):
     """Turns go round, so one that is missing after the first is a worker that began late."""
-    with serving([build("attach/prefork.c")]) as master:
+    with serving([prefork]) as master:
         workers = int(ask(master, "tick"))
         with attached(attacher, master.pid, "--arg", "tick@arg0", "--sample", "0"):
             ask(master, "work")
@@ -64,8 +69,8 @@ def test_all_workers_begin_at_once(attacher, build):
         assert len(turns) > workers and turns == list(range(turns[0], turns[-1] + 1))
 
 
-def test_an_orphan_is_left_as_it_was(attacher, build):
-    with serving([build("attach/prefork.c")]) as master:
+def test_an_orphan_is_left_as_it_was(attacher, prefork):
+    with serving([prefork]) as master:
         ask(master, "work")
         code = code_of(master.pid)
         with attached(attacher, master.pid, "-f", "work", "--sample", "0"):
@@ -74,8 +79,8 @@ def test_an_orphan_is_left_as_it_was(attacher, build):
         assert code_of(orphan) == code
 
 
-def test_a_descendant_that_runs_another_program_is_mentioned(attacher, build):
-    with serving([build("attach/prefork.c")]) as master:
+def test_a_descendant_that_runs_another_program_is_mentioned(attacher, prefork):
+    with serving([prefork]) as master:
         ask(master, "work")
         with attached(attacher, master.pid, "-f", "work", "--sample", "0"):
             assert ask(master, "spawn") == "0"

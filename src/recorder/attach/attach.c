@@ -116,7 +116,6 @@ static int put_hooks_in(struct attachment *attachment, struct tl_error *error) {
         return result;
     }
     attachment->workers.hooks = hooks;
-    tl_workers_hook(&attachment->workers);
     return 0;
 }
 
@@ -134,6 +133,7 @@ static int record(struct attachment *attachment, enum tl_clock clock) {
         options->tell(error.message);
         return TL_EXIT_RECORDER_FAILED;
     }
+    tl_workers_prepare(&attachment->workers);
     wanted.hooks = attachment->workers.hooks;
     attachment->recording = tl_recording_start(&wanted);
     if (begin(attachment, &error)) {
@@ -144,7 +144,7 @@ static int record(struct attachment *attachment, enum tl_clock clock) {
     }
     tl_arena_set_recording(&attachment->view, true);
     tl_linked_invite(&attachment->linked, &attachment->view, attachment->recording);
-    tl_workers_begin(&attachment->workers, attachment->recording);
+    tl_workers_begin(&attachment->workers, attachment->recording, attachment->linked.was_invited);
     announce(attachment);
     record_to_the_end(attachment);
     tl_arena_stop(&attachment->view);

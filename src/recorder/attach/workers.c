@@ -11,11 +11,9 @@ struct tl_worker {
     struct tl_linked linked;
 };
 
-static bool hook(void *context, uint32_t pid) {
-    struct tl_workers *workers = context;
-    if (!workers->hooks || pid == workers->parent || tl_map_get(&workers->unhooked, pid) ||
-        tl_inject_has_hooks((pid_t)pid, workers->view->id))
-        return false;
+/* Returns whether its children may differ from those that were listed. */
+static bool hook(struct tl_workers *workers, uint32_t pid) {
+    if (!workers->hooks || tl_inject_has_hooks((pid_t)pid, workers->view->id)) return false;
     struct tl_target target;
     struct tl_error error;
     int result = tl_target_open(&target, pid, &error);
@@ -24,13 +22,8 @@ static bool hook(void *context, uint32_t pid) {
     tl_target_close(&target);
     if (!result) tl_lineage_add(workers->lineage, pid);
     if (!result || result == -ESRCH || !tl_proc_is_alive(pid)) return true;
-    if (!workers->unhooked.count) workers->first_failure = error;
-    tl_map_set(&workers->unhooked, pid, 1);
+    if (!workers->unhooked++) workers->first_failure = error;
     return false;
-}
-
-void tl_workers_hook(struct tl_workers *workers) {
-    tl_lineage_walk(workers->lineage, workers->parent, hook, workers);
 }
 
 static void free_worker(struct tl_worker *worker) {
@@ -39,32 +32,50 @@ static void free_worker(struct tl_worker *worker) {
     tl_free(worker);
 }
 
-static bool invite(struct tl_workers *workers, uint32_t pid) {
+static void find_library(struct tl_workers *workers, uint32_t pid) {
     struct tl_worker *worker = TL_NEW(struct tl_worker);
     worker->linked.memory = -1;
     if (!tl_target_open(&worker->target, pid, &(struct tl_error){0}))
         tl_linked_open(&worker->linked, &worker->target);
-    if (worker->linked.door) tl_linked_invite(&worker->linked, workers->view, workers->recording);
-    bool was_invited = worker->linked.was_invited;
-    if (was_invited)
+    if (worker->linked.door)
         TL_PUSH(&workers->linked, worker);
     else
         free_worker(worker);
-    return was_invited;
+}
+
+static bool prepare(void *context, uint32_t pid) {
+    struct tl_workers *workers = context;
+    if (pid == workers->parent || tl_map_get(&workers->seen, pid)) return false;
+    tl_map_set(&workers->seen, pid, 1);
+    bool has_changed = hook(workers, pid);
+    find_library(workers, pid);
+    return has_changed;
+}
+
+void tl_workers_prepare(struct tl_workers *workers) {
+    tl_lineage_walk(workers->lineage, workers->parent, prepare, workers);
+}
+
+static bool invite_new(struct tl_workers *workers) {
+    size_t first = workers->invited;
+    for (; workers->invited < workers->linked.count; workers->invited++) {
+        tl_linked_invite(&workers->linked.items[workers->invited]->linked, workers->view, workers->recording);
+        tl_recording_step(workers->recording); /* the others are writing already */
+    }
+    return workers->invited > first;
 }
 
 static bool welcome(void *context, uint32_t pid) {
-    struct tl_workers *workers = context;
-    if (pid == workers->parent) return false;
-    bool is_newly_hooked = hook(workers, pid), is_invited = invite(workers, pid);
-    tl_recording_step(workers->recording); /* the others are writing already */
-    return is_newly_hooked || is_invited;
+    prepare(context, pid);
+    return invite_new(context);
 }
 
-void tl_workers_begin(struct tl_workers *workers, struct tl_recording *recording) {
+void tl_workers_begin(struct tl_workers *workers, struct tl_recording *recording, bool parent_is_invited) {
     workers->recording = recording;
-    tl_lineage_walk(workers->lineage, workers->parent, welcome, workers);
-    size_t count = workers->unhooked.count;
+    /* A child that was forked just before its parent's invitation needs one of its own. */
+    if (invite_new(workers) || parent_is_invited)
+        tl_lineage_walk(workers->lineage, workers->parent, welcome, workers);
+    size_t count = workers->unhooked;
     if (!count) return;
     const char *cause = workers->first_failure.message;
     char *text = count == 1 ? tl_format("a descendant has no hooks: %s", cause)
@@ -80,5 +91,5 @@ void tl_workers_dismiss(struct tl_workers *workers) {
 void tl_workers_release(struct tl_workers *workers) {
     TL_EACH (worker, &workers->linked) free_worker(*worker);
     TL_RELEASE(&workers->linked);
-    tl_map_release(&workers->unhooked);
+    tl_map_release(&workers->seen);
 }

@@ -17,14 +17,16 @@ struct tl_workers {
 
     struct tl_recording *recording;
     TL_ARRAY(struct tl_worker *) linked; /* those that have libtickline */
-    struct tl_map unhooked;              /* by pid */
+    size_t invited;                      /* of those */
+    struct tl_map seen;                  /* by pid */
+    size_t unhooked;
     struct tl_error first_failure;
 };
 
 /* Once their parent has its hooks, and before the arena records, so that all begin at once. */
-void tl_workers_hook(struct tl_workers *workers);
-/* Once it does, and their parent is invited. Also hooks any that has run another program in between. */
-void tl_workers_begin(struct tl_workers *workers, struct tl_recording *recording);
+void tl_workers_prepare(struct tl_workers *workers);
+/* Once it does, and their parent has had its invitation. */
+void tl_workers_begin(struct tl_workers *workers, struct tl_recording *recording, bool parent_is_invited);
 /* Once the arena is stopped. */
 void tl_workers_dismiss(struct tl_workers *workers);
 void tl_workers_release(struct tl_workers *workers);

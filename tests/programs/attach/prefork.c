@@ -13,6 +13,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
+#include <tickline/tickline.h>
 #include <unistd.h>
 
 enum { FIRST_WORKERS = 24, MOST_WORKERS = 400, FORK_EVERY_MS = 3 };
@@ -25,7 +26,7 @@ static struct {
 static int workers;
 
 __attribute__((noipa)) static void work(void) {
-    sem_post(&shared->done);
+    TL_ZONE("zone");
 }
 
 __attribute__((noipa)) static void tick(long turn) {
@@ -39,6 +40,7 @@ static void add_worker(void) {
     while (!sem_wait(go)) {
         if (shared->turn) tick(shared->turn);
         work();
+        sem_post(&shared->done);
     }
     abort();
 }
