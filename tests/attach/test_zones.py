@@ -1,5 +1,7 @@
 """A program that is linked with libtickline gives its zones while a recorder is attached."""
 
+import math
+import re
 import signal
 from pathlib import Path
 
@@ -8,9 +10,13 @@ import pytest
 from support.attaching import ask, attached, attaching, serving
 from support.process import finish, wait_until
 
+SEGMENTS_IN_ARENA = 6
+
 
 def arenas(pid):
-    return Path(f"/proc/{pid}/maps").read_text().count("/SYSV")
+    """Each is several System V segments, which the maps tell apart by their ids."""
+    ids = re.findall(r"(\d+) +/SYSV", Path(f"/proc/{pid}/maps").read_text())
+    return math.ceil(len(set(ids)) / SEGMENTS_IN_ARENA)
 
 
 @pytest.mark.parametrize("way", ["static", "shared", "wholly static"])
