@@ -29,15 +29,21 @@ void tl_door_write(const struct tl_raw_event *event) {
 /* If other threads are slow to finish their events, the next join unmaps the arena. */
 static void leave(struct tl_library *library) {
     library->door.active &= ~(uint32_t)TL_TO_RECORDER;
+    library->is_early = false;
     tl_handles_forget_choices(library);
     for (int tries = UNMAP_TRIES; tries && !tl_ring_unmap(false); tries--) TL_SYSCALL(sched_yield, 0);
 }
 
 /* Returns 0 or a negative errno. */
 static int join(struct tl_library *library, int arena_id) {
-    int result = library->door.active & TL_TO_RECORDER ? -EALREADY : tl_ring_join(arena_id, false);
+    if (library->door.active & TL_TO_RECORDER) return -EALREADY;
+    int result = library->is_early ? 0 : tl_ring_join(arena_id, false);
     if (result) return result;
+    /* Asked first, so that a beginning in between is not taken for an end. */
+    bool goes_on = tl_ring_arena_for_plans();
     const struct tl_arena_view *view = tl_ring_hold();
+    library->is_early = goes_on && !view;
+    if (library->is_early) return 0;
     if (!view) {
         leave(library);
         return -ENOTCONN;
@@ -62,7 +68,10 @@ void tl_door_answer(void) {
         continue;
     if (before & TL_TO_RECORDER && !tl_recorder_calls(library)->arena()) leave(library);
     int arena_id = door->arena_id;
+    if (library->is_early && arena_id != tl_ring_state->view.id) leave(library);
     if (before & TL_KNOCK && arena_id >= 0) door->refusal = -join(library, arena_id);
+    /* Each event asks again, so that zones begin at the very moment that hooks do. */
+    if (library->is_early) door->active |= TL_KNOCK;
     tl_subscribe_capture(library);
     door->active &= ~(uint32_t)TL_ANSWERING;
     tl_library_unlock(library, signals);

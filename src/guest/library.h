@@ -73,6 +73,7 @@ struct tl_library {
     bool has_stranger; /* a copy of another version */
 
     uint32_t visits; /* by recorders that have attached */
+    bool is_early;   /* it has joined one whose recording has yet to begin */
 
     struct tl_block **chunks; /* of the store */
     size_t mapped_blocks;     /* 0 until recording has been enabled */

@@ -354,6 +354,12 @@ static void mark_rings(struct tl_collector *collector, uint64_t now) {
     }
 }
 
+/* After it, one of a thread's two rings may go on without the other. */
+static uint64_t stopping_time(const struct tl_collector *collector) {
+    const struct tl_arena *arena = collector->options.view->arena;
+    return arena->state == TL_ARENA_STOPPED ? arena->stopped_at - collector->options.origin : UINT64_MAX;
+}
+
 static void drain(struct tl_collector *collector, bool is_last) {
     if (collector->distrusts_arena) return;
     uint64_t now = current_time(collector);
@@ -365,7 +371,7 @@ static void drain(struct tl_collector *collector, bool is_last) {
         distrust_arena(collector, now);
         return;
     }
-    collector->marked_at = is_last ? UINT64_MAX : now;
+    collector->marked_at = TL_MIN(is_last ? UINT64_MAX : now, stopping_time(collector));
     collector->thorough = false;
     collector->scribe.source.latest = current_time(collector) + collector->scribe.source.slack;
     drain_in_order(collector, is_last ? UINT64_MAX : now);

@@ -123,6 +123,7 @@ struct tl_arena {
     } segments[TL_SEGMENTS];
     struct tl_clock_point origin;
     _Atomic uint32_t state;
+    _Atomic uint64_t stopped_at;   /* in ticks; writers notice at different moments after it */
     pthread_mutex_t recorder_life; /* robust, and held for as long as the recorder lives */
     _Atomic uint32_t images;
     _Atomic uint32_t programs_greeted, programs_expected; /* to notice those that the agent never reached */

@@ -148,6 +148,7 @@ void tl_arena_set_recording(const struct tl_arena_view *view, bool is_recording)
 }
 
 void tl_arena_stop(const struct tl_arena_view *view) {
+    if (view->arena->state == TL_ARENA_RECORDING) view->arena->stopped_at = tl_clock_read(view->clock);
     change_state(view, TL_ARENA_PREPARING, TL_ARENA_STOPPED);
     change_state(view, TL_ARENA_RECORDING, TL_ARENA_STOPPED);
 }

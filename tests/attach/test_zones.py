@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from support.attaching import ask, attached, attaching, serving
-from support.process import finish, wait_until
+from support.process import finish, read_line, started, wait_until
+from support.rounds import HOOKS, check_capture
 
 SEGMENTS_IN_ARENA = 6
 
@@ -74,3 +75,11 @@ def test_threads_write_through_every_attach_and_a_killed_recorder(attacher, buil
                 ask(program, "other")
             assert attacher.report().calls("other") == 1
         assert ask(program, "work") == "off" and arenas(program.pid) <= 1
+
+
+def test_hooks_and_zones_begin_and_end_together(attacher, build, linking):
+    with started([build("faults/rounds.c", *linking["static"])]) as program:
+        pid = int(read_line(program))
+        for _ in range(25):
+            attacher.output("record", "-p", pid, *HOOKS, "--sample", "0", "--duration", "2ms")
+            check_capture(attacher, is_from_the_start=False)

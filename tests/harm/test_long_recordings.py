@@ -30,7 +30,7 @@ def test_more_binaries_than_descriptors(tickline, build):
         shutil.copy(program, f"copy{number}")
     result = tickline.record(["sh", "-c", 'for copy in copy*; do "./$copy"; done'], "-f", "*!spin",
                              preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (128, 128)))
-    assert result.status == 0 and "without" not in result.err and "no names" not in result.err, result.err
+    assert result.status == 0 and "ran without" not in result.err and "no names" not in result.err, result.err
     spans = tickline.whole_report().spans("spin")
     assert sum(span["calls"] for span in spans) == 200 and min(span["total_ns"] for span in spans) >= 3 * MS
     assert all(span["file"].endswith("spinner.c") for span in spans)

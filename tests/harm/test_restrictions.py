@@ -30,8 +30,10 @@ def test_an_inherited_filter_that_leaves_the_hooks(tickline, filtered, worker, c
     said, report = record_filtered(tickline, filtered, calls, [worker], "--arg", "work@arg0:str")
     assert report.calls("work") == report.calls("zone") == CALLS
     assert "later" in tickline.output("report", "--by-arg", "arg0")
-    assert ("perf_event_open is refused" in said) == ("perf_event_open" in calls)
-    assert ("there are no samples" in said) == (calls.count(",") == 1)
+    lacks_perf = "perf_event_open" in calls or "is refused" in tickline.record(["true"], "--sample", "99").err
+    lacks_timers = "timer_create" in calls or "process_vm_readv" in calls
+    assert ("perf_event_open is refused" in said) == lacks_perf
+    assert ("there are no samples" in said) == (lacks_perf and lacks_timers)
 
 
 @pytest.mark.parametrize("wrapper", [[], ["-static"]], ids=["seen", "unseen"])

@@ -106,7 +106,6 @@ static int begin(struct attachment *attachment, struct tl_error *error) {
 static int put_hooks_in(struct attachment *attachment, struct tl_error *error) {
     const struct tl_run_options *options = attachment->options;
     struct tl_hooks *hooks = tl_hooks_start(&attachment->view, options->filter, options->values);
-    tl_arena_set_recording(&attachment->view, false);
     int result = tl_inject_hooks((pid_t)options->pid, &attachment->view, hooks, error);
     if (result) {
         tl_hooks_stop(hooks);
@@ -128,6 +127,7 @@ static int record(struct attachment *attachment, enum tl_clock clock) {
     wanted.lineage = attachment->lineage;
     wanted.command = attachment->target.command.items;
     struct tl_error error;
+    tl_arena_set_recording(&attachment->view, false);
     attachment->workers = (struct tl_workers){options->pid, attachment->lineage, .view = &attachment->view};
     if (options->filter && put_hooks_in(attachment, &error)) {
         options->tell(error.message);
@@ -142,9 +142,9 @@ static int record(struct attachment *attachment, enum tl_clock clock) {
         detach(attachment);
         return TL_EXIT_RECORDER_FAILED;
     }
-    tl_arena_set_recording(&attachment->view, true);
     tl_linked_invite(&attachment->linked, &attachment->view, attachment->recording);
     tl_workers_begin(&attachment->workers, attachment->recording, attachment->linked.was_invited);
+    tl_arena_set_recording(&attachment->view, true);
     announce(attachment);
     record_to_the_end(attachment);
     tl_arena_stop(&attachment->view);

@@ -58,10 +58,8 @@ void tl_workers_prepare(struct tl_workers *workers) {
 
 static bool invite_new(struct tl_workers *workers) {
     size_t first = workers->invited;
-    for (; workers->invited < workers->linked.count; workers->invited++) {
+    for (; workers->invited < workers->linked.count; workers->invited++)
         tl_linked_invite(&workers->linked.items[workers->invited]->linked, workers->view, workers->recording);
-        tl_recording_step(workers->recording); /* the others are writing already */
-    }
     return workers->invited > first;
 }
 

@@ -25,7 +25,7 @@ struct tl_workers {
 
 /* Once their parent has its hooks, and before the arena records, so that all begin at once. */
 void tl_workers_prepare(struct tl_workers *workers);
-/* Once it does, and their parent has had its invitation. */
+/* Likewise, once their parent has had its invitation. */
 void tl_workers_begin(struct tl_workers *workers, struct tl_recording *recording, bool parent_is_invited);
 /* Once the arena is stopped. */
 void tl_workers_dismiss(struct tl_workers *workers);
