@@ -112,6 +112,17 @@ bool tl_arena_has_piece(const struct tl_arena_view *view, uint32_t piece) {
     return view->pieces[piece] || is_within_reach(view, view->arena->places[piece], tl_piece_size(piece));
 }
 
+bool tl_arena_has_sound_places(const struct tl_arena_view *view) {
+    for (uint32_t segment = 0; segment < TL_SEGMENTS; segment++)
+        if ((size_t)view->arena->segment_pages_used[segment] * PAGE > view->segments[segment].size)
+            return false;
+    for (uint32_t piece = 0; piece < TL_PIECES; piece++)
+        if ((view->pieces[piece] || view->arena->places[piece]) &&
+            !is_within_reach(view, view->arena->places[piece], tl_piece_size(piece)))
+            return false;
+    return true;
+}
+
 /* 0 if there is no room. A piece takes at most half of a segment, so that the first holds some of each kind.
  */
 static uint32_t find_room(const struct tl_arena_view *view, size_t size) {

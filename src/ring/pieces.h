@@ -26,6 +26,8 @@ void tl_arena_each_mapping(const struct tl_arena_view *view,
 
 /* Whether some process has given it a place. */
 bool tl_arena_has_piece(const struct tl_arena_view *view, uint32_t piece);
+/* For the recorder, which has every segment. False if a stray write has spoilt where the pieces lie. */
+bool tl_arena_has_sound_places(const struct tl_arena_view *view);
 void *tl_arena_map_piece(const struct tl_arena_view *view, uint32_t piece);
 
 /* NULL if this process cannot have it. */

@@ -46,6 +46,13 @@ def test_the_recorder_lives_and_says_what_it_distrusts(tickline, program, place,
         assert (report.calls("work"), report["lost_events"]) == (int(result.out), 0), report["warnings"]
 
 
+@pytest.mark.parametrize("ink", ["zeros", "ones", "noise"])
+def test_a_spoilt_table_of_pieces_is_named_as_the_cause(tickline, program, ink):
+    with started(tickline.record_command([program, "pieces", ink, 0], "-f", "work", "--sample", "0")) as recorder:
+        finish(recorder)
+    assert any("overwrote" in warning for warning in tickline.report()["warnings"])
+
+
 def test_rings_that_are_hidden_before_the_recorder_sees_them_are_missed_aloud(tickline, program):
     command = [program, "taken", "zeros", 0, "unwatched"]
     with started(tickline.record_command(command, "-f", "work", "--sample", "0")) as recorder:
