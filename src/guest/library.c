@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 enum { LOCK_WAIT_MS = 1, CHOOSE_EARLY = 101 };
+enum { UNLOCKED, LOCKED, CONTENDED };
 
 TL_DEFINE_BEACON();
 
@@ -117,14 +118,18 @@ static const uint64_t MASK_UNTOUCHED = UINT64_MAX;
 
 uint64_t tl_library_lock(struct tl_library *library) {
     uint64_t signals = tl_library_forbids(library, TL_CALLS_MASK) ? MASK_UNTOUCHED : tl_signals_block();
-    while (atomic_exchange(&library->forgotten.lock, 1))
-        if (!tl_library_forbids(library, TL_CALLS_FUTEX))
-            tl_futex_wait(&library->forgotten.lock, 1, LOCK_WAIT_MS);
+    _Atomic uint32_t *lock = &library->forgotten.lock;
+    if (atomic_compare_exchange_strong(lock, &(uint32_t){UNLOCKED}, LOCKED)) return signals;
+    /* The wait is timed, as the holder may be forbidden to wake it. */
+    while (atomic_exchange(lock, CONTENDED) != UNLOCKED)
+        if (!tl_library_forbids(library, TL_CALLS_FUTEX)) tl_futex_wait(lock, CONTENDED, LOCK_WAIT_MS);
     return signals;
 }
 
 void tl_library_unlock(struct tl_library *library, uint64_t signals) {
-    atomic_store(&library->forgotten.lock, 0);
+    _Atomic uint32_t *lock = &library->forgotten.lock;
+    if (atomic_exchange(lock, UNLOCKED) == CONTENDED && !tl_library_forbids(library, TL_CALLS_FUTEX))
+        tl_futex_wake(lock);
     if (signals != MASK_UNTOUCHED) tl_signals_restore(signals);
 }
 

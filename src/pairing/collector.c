@@ -260,9 +260,17 @@ static uint64_t position_after(const struct tl_collector *collector, const struc
     return count ? TL_MIN(reader->position + at * TL_SLOT_SIZE, reader->end) : reader->end;
 }
 
+/* After it, one of a thread's two rings may go on without the other, which it may not even have taken yet. */
+static uint64_t stopping_time(const struct tl_collector *collector) {
+    const struct tl_arena *arena = collector->options.view->arena;
+    if (!collector->options.has_twins || arena->state != TL_ARENA_STOPPED) return UINT64_MAX;
+    return arena->stopped_at - collector->options.origin;
+}
+
 /* Merges two rings by time. After the marks, one may hold an event whose forerunner the other lacks. */
 static bool drain_thread(struct tl_collector *collector, struct thread *thread, uint64_t horizon) {
-    if (!thread->twin.ring) return drain_ring(collector, thread, horizon);
+    if (!thread->twin.ring && stopping_time(collector) == UINT64_MAX)
+        return drain_ring(collector, thread, horizon);
     for (;;) {
         if (next_time(collector, &thread->twin) < next_time(collector, &thread->reader)) swap_twins(thread);
         uint64_t time = next_time(collector, &thread->reader), end = thread->reader.end;
@@ -319,7 +327,8 @@ static bool is_arena_sound(const struct tl_collector *collector) {
         if (!tl_ring_is_sound(&thread->reader) || (thread->twin.ring && !tl_ring_is_sound(&thread->twin)))
             return false;
     }
-    return tl_arena_fingerprint(collector->options.view) == collector->fingerprint;
+    const struct tl_arena_view *view = collector->options.view;
+    return tl_arena_fingerprint(view) == collector->fingerprint && tl_arena_has_sound_places(view);
 }
 
 /* Two threads may now share a ring, or drop events uncounted, so not even what looks right is taken. */
@@ -352,12 +361,6 @@ static void mark_rings(struct tl_collector *collector, uint64_t now) {
         swap_twins(thread);
         if (!tl_ring_mark(&thread->reader)) skip_damage(collector, thread);
     }
-}
-
-/* After it, one of a thread's two rings may go on without the other. */
-static uint64_t stopping_time(const struct tl_collector *collector) {
-    const struct tl_arena *arena = collector->options.view->arena;
-    return arena->state == TL_ARENA_STOPPED ? arena->stopped_at - collector->options.origin : UINT64_MAX;
 }
 
 static void drain(struct tl_collector *collector, bool is_last) {

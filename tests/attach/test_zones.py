@@ -82,4 +82,5 @@ def test_hooks_and_zones_begin_and_end_together(attacher, build, linking):
         pid = int(read_line(program))
         for _ in range(25):
             attacher.output("record", "-p", pid, *HOOKS, "--sample", "0", "--duration", "2ms")
-            check_capture(attacher, is_from_the_start=False)
+            warnings = check_capture(attacher, is_from_the_start=False)["warnings"]
+            assert not any("zones are missing" in warning for warning in warnings)
