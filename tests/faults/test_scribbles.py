@@ -48,7 +48,8 @@ def test_the_recorder_lives_and_says_what_it_distrusts(tickline, program, place,
 
 @pytest.mark.parametrize("ink", ["zeros", "ones", "noise"])
 def test_a_spoilt_table_of_pieces_is_named_as_the_cause(tickline, program, ink):
-    with started(tickline.record_command([program, "pieces", ink, 0], "-f", "work", "--sample", "0")) as recorder:
+    command = [program, "pieces", ink, 0]
+    with started(tickline.record_command(command, "-f", "work", "--sample", "0")) as recorder:
         finish(recorder)
     assert any("overwrote" in warning for warning in tickline.report()["warnings"])
 
