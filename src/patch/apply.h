@@ -33,9 +33,9 @@ void tl_area_undo(const struct tl_area *area, uintptr_t bias, bool (*is_off)(uin
 void tl_area_set_routines(const struct tl_area *area, void (*const routines[TL_ROUTINES])(void));
 /* Fills in glibc's struct dl_find_object, by which the program's own unwinder gets through stubs. */
 void tl_area_describe(const struct tl_area *area, void *found);
-/* Only once no thread can reach it. */
 /* With its jump aimed at its stub. */
 struct tl_edit tl_edit_as_made(const struct tl_edit *edit, uintptr_t bias, const struct tl_area *area);
+/* Only once no thread can reach it. */
 void tl_area_unmap(const struct tl_area *area);
 
 /* The TL_TARGET_* for an address of the module's own; false if this area does not watch it. */

@@ -5,14 +5,6 @@
 
 enum { MAX_STACK_DEPTH = 1 << 16 };
 
-void tl_register_release(struct tl_register *known) {
-    struct tl_map *maps[] = {&known->processes, &known->threads,       &known->modules,
-                             &known->sites,     &known->stack_frames,  &known->stacks,
-                             &known->counters,  &known->spans_by_name, &known->counters_by_id};
-    for (size_t i = 0; i < TL_COUNT(maps); i++) tl_map_release(maps[i]);
-    TL_RELEASE(&known->path);
-}
-
 const char *tl_register_text(struct tl_register *known, const char *text) {
     if (text && strnlen(text, TL_MAX_FIELD_SIZE + 1) > TL_MAX_FIELD_SIZE)
         TL_FAULT(known, E2BIG, "a text is longer than 1 MiB");

@@ -17,8 +17,6 @@ struct tl_register {
     int fault;
 };
 
-void tl_register_release(struct tl_register *known);
-
 #define TL_FAULT(known, code, ...)                                                                           \
     ((known)->fault ? (void)0 : (void)((known)->fault = TL_REFUSE(code, __VA_ARGS__)))
 

@@ -8,14 +8,6 @@ static void forget_entries(struct tl_view *view) {
     view->entries.count = 0;
 }
 
-void tl_view_release(struct tl_view *view) {
-    forget_entries(view);
-    TL_RELEASE(&view->stack);
-    TL_RELEASE(&view->entries);
-    TL_RELEASE(&view->values);
-    TL_RELEASE(&view->definitions);
-}
-
 static tickline_record *begin(struct tl_view *view, tickline_record_kind kind) {
     forget_entries(view);
     view->values.count = 0;

@@ -16,8 +16,6 @@ struct tl_view {
     TL_ARRAY(tickline_counter_definition) definitions; /* as in the catalog; made when first needed */
 };
 
-void tl_view_release(struct tl_view *view);
-
 /* Each of these replaces the record. Those that return false have none to show. */
 bool tl_view_untimed(struct tl_view *view, tickline_record_kind kind, size_t index);
 void tl_view_span(struct tl_view *view, const struct tl_ordered_span *span);
