@@ -29,8 +29,7 @@ void tl_guard_enter(void) {
     char *thread_pointer = __builtin_thread_pointer();
     uint64_t key = -(tl_guard_salt + *(const uint32_t *)(thread_pointer + tl_guard_tid_offset));
     if (tl_guard_key == key) return;
-    bool blocks = !tl_ring_forbids(TL_CALLS_MASK);
-    uint64_t signals = blocks ? tl_signals_block() : 0;
+    uint64_t signals = tl_signals_block_unless(tl_ring_forbids(TL_CALLS_MASK));
     if (tl_guard_key != key) {
         __builtin_memset(thread_pointer + room_offset, 0, room_size);
         atomic_signal_fence(memory_order_seq_cst);
@@ -40,5 +39,5 @@ void tl_guard_enter(void) {
         tl_guard_key = key;
         tl_ring_check_counter();
     }
-    if (blocks) tl_signals_restore(signals);
+    tl_signals_restore(signals);
 }

@@ -38,19 +38,16 @@ static atomic_bool owes_introductions;
 /* In a page that the kernel zeroes in a forked child, where the thread that held it does not exist. */
 static struct { alignas(TL_MAX_PAGE_SIZE) _Atomic uint32_t word; } lock;
 
-/* No mask that the kernel reports, as SIGKILL cannot be blocked. */
-static const uint64_t MASK_UNTOUCHED = UINT64_MAX;
-
 /* A seccomp filter may forbid blocking signals, but under one no handler takes the lock. */
 uint64_t tl_modules_lock(void) {
-    uint64_t signals = tl_ring_is_confined() ? MASK_UNTOUCHED : tl_signals_block();
+    uint64_t signals = tl_signals_block_unless(tl_ring_is_confined());
     while (atomic_exchange(&lock.word, 1)) tl_ring_wait(&lock.word, 1, LOCK_WAIT_MS);
     return signals;
 }
 
 void tl_modules_unlock(uint64_t signals) {
     atomic_store(&lock.word, 0);
-    if (signals != MASK_UNTOUCHED) tl_signals_restore(signals);
+    tl_signals_restore(signals);
 }
 
 bool tl_modules_are_unloading(void) {

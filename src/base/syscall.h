@@ -43,8 +43,16 @@ static inline uint64_t tl_signals_block(void) {
     return before;
 }
 
+/* No mask that the kernel reports, as SIGKILL cannot be blocked. */
+#define TL_MASK_UNTOUCHED UINT64_MAX
+
+/* The same, for where a seccomp filter may forbid the call. */
+static inline uint64_t tl_signals_block_unless(bool is_forbidden) {
+    return is_forbidden ? TL_MASK_UNTOUCHED : tl_signals_block();
+}
+
 static inline void tl_signals_restore(uint64_t mask) {
-    TL_SYSCALL(rt_sigprocmask, SIG_SETMASK, (long)&mask, 0, sizeof mask);
+    if (mask != TL_MASK_UNTOUCHED) TL_SYSCALL(rt_sigprocmask, SIG_SETMASK, (long)&mask, 0, sizeof mask);
 }
 
 /* Sleeps while `word`, which may be shared between processes, holds `value`. */

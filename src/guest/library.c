@@ -113,11 +113,8 @@ struct tl_library *tl_library_slowly(void) {
     return tl_started_library && tl_threads_admit(tl_started_library) ? tl_started_library : NULL;
 }
 
-/* No mask that the kernel reports, as SIGKILL cannot be blocked. */
-static const uint64_t MASK_UNTOUCHED = UINT64_MAX;
-
 uint64_t tl_library_lock(struct tl_library *library) {
-    uint64_t signals = tl_library_forbids(library, TL_CALLS_MASK) ? MASK_UNTOUCHED : tl_signals_block();
+    uint64_t signals = tl_signals_block_unless(tl_library_forbids(library, TL_CALLS_MASK));
     _Atomic uint32_t *lock = &library->forgotten.lock;
     if (atomic_compare_exchange_strong(lock, &(uint32_t){UNLOCKED}, LOCKED)) return signals;
     /* The wait is timed, as the holder may be forbidden to wake it. */
@@ -130,7 +127,7 @@ void tl_library_unlock(struct tl_library *library, uint64_t signals) {
     _Atomic uint32_t *lock = &library->forgotten.lock;
     if (atomic_exchange(lock, UNLOCKED) == CONTENDED && !tl_library_forbids(library, TL_CALLS_FUTEX))
         tl_futex_wake(lock);
-    if (signals != MASK_UNTOUCHED) tl_signals_restore(signals);
+    tl_signals_restore(signals);
 }
 
 void *tl_library_map(const struct tl_library *library, size_t size) {

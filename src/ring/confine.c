@@ -42,15 +42,14 @@ static void prepare(struct tl_arena_view *view, uint32_t forbidden) {
 
 void tl_ring_confine(uint32_t forbidden) {
     struct tl_arena_view *view = &tl_ring_state->view;
-    bool may_block = !tl_ring_forbids(TL_CALLS_MASK);
-    uint64_t signals = may_block ? tl_signals_block() : 0;
+    uint64_t signals = tl_signals_block_unless(tl_ring_forbids(TL_CALLS_MASK));
     bool is_inside = tl_ring_arena_for_plans();
     if (is_inside) prepare(view, forbidden);
     tl_ring_state->forbidden |= forbidden | TL_CALLS_OTHER;
     view->is_confined = true;
     if (forbidden & TL_CALLS_MAP) view->is_sealed = true;
     if (is_inside) leave_if_timeless(view);
-    if (may_block) tl_signals_restore(signals);
+    tl_signals_restore(signals);
 }
 
 void tl_ring_silence_thread(void) {

@@ -64,11 +64,10 @@ static void unwind(void *context) {
 
 /* A signal handler must not find itself there: a collector's would scan from it to the thread's own stack. */
 static void unwind_on_spare_stack(struct tl_heap_walk *walk) {
-    bool may_block = !tl_ring_forbids(TL_CALLS_MASK);
-    uint64_t signals = may_block ? tl_signals_block() : 0;
+    uint64_t signals = tl_signals_block_unless(tl_ring_forbids(TL_CALLS_MASK));
     walk->is_on_spare_stack = true;
     tl_call_on_stack(walk, unwind, walk->spare_stack + sizeof walk->spare_stack);
-    if (may_block) tl_signals_restore(signals);
+    tl_signals_restore(signals);
 }
 
 static bool leads_to_later_word(const struct tl_heap_walk *walk, size_t index) {
