@@ -1,5 +1,6 @@
 #include "base/proc_lines.h"
 
+#include "base/bare_text.h"
 #include "base/syscall.h"
 
 #include <fcntl.h>
@@ -31,9 +32,8 @@ const char *tl_proc_lines_next(struct tl_proc_lines *lines) {
 
 const char *tl_proc_lines_find(struct tl_proc_lines *lines, const char *label) {
     for (const char *line; (line = tl_proc_lines_next(lines));) {
-        size_t same = 0;
-        while (label[same] && line[same] == label[same]) same++;
-        if (!label[same]) return line + same;
+        const char *rest = tl_after(line, label);
+        if (rest) return rest;
     }
     return NULL;
 }

@@ -42,15 +42,3 @@ size_t tl_length(const char *text) {
     while (text[length]) length++;
     return length;
 }
-
-const char *tl_after(const char *text, const char *prefix) {
-    while (*prefix)
-        if (*text++ != *prefix++) return NULL;
-    return text;
-}
-
-char *tl_append(char *to, const char *text) {
-    size_t length = tl_length(text);
-    tl_copy(to, text, length + 1);
-    return to + length;
-}

@@ -1,5 +1,6 @@
 #include "patch/cut_call.h"
 
+#include "base/bare_text.h"
 #include "base/clock.h"
 #include "base/compiler.h"
 #include "base/decimal.h"
@@ -17,15 +18,10 @@
 
 enum { PROCESSOR_FIELD = 39, PATH_SIZE = 80, VECTOR_STEP = 32 };
 
-static char *put_text(char *to, const char *text) {
-    while ((*to = *text++)) to++;
-    return to;
-}
-
 /* `fd` follows the name unless it is negative. */
 static const char *path_of(char path[PATH_SIZE], long tid, const char *name, int fd) {
-    char *end = tl_spell_decimal(put_text(path, "/proc/"), (uint64_t)tid);
-    end = put_text(put_text(tl_spell_decimal(put_text(end, "/task/"), (uint64_t)tid), "/"), name);
+    char *end = tl_spell_decimal(tl_append(path, "/proc/"), (uint64_t)tid);
+    end = tl_append(tl_append(tl_spell_decimal(tl_append(end, "/task/"), (uint64_t)tid), "/"), name);
     if (fd >= 0) *tl_spell_decimal(end, (uint64_t)fd) = '\0';
     return path;
 }
