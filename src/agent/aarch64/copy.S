@@ -1,5 +1,6 @@
 /* tl_copy_in_section of agent/pages.c. Whole words are read at once, so that no value is torn. */
 #include "patch/aarch64/routine.inc"
+#include "ring/rseq.inc"
 
     .text
 
@@ -31,16 +32,12 @@ ROUTINE tl_copy_in_section
 .Ldone:
     mov x0, 1
     ret
-    .inst 0xd428bc00 /* the C library's rseq signature */
+    RSEQ_SIGNATURE
 .Lfail:
     mov x0, 0
     ret
 END tl_copy_in_section
 
-    .section .data.rel.ro, "aw"
-    .balign 32
-.Lsection:
-    .long 0, 0
-    .quad .Lstart, .Ldone - .Lstart, .Lfail
+    RSEQ_DESCRIPTOR .data.rel.ro, .Lsection, .Lstart, .Ldone, .Lfail
 
     .section .note.GNU-stack, "", %progbits

@@ -1,5 +1,6 @@
 /* tl_copy_in_section of agent/pages.c. Whole words are read at once, so that no value is torn. */
 #include "patch/x86_64/routine.inc"
+#include "ring/rseq.inc"
 
     .text
 
@@ -30,16 +31,12 @@ ROUTINE tl_copy_in_section
 .Ldone:
     mov $1, %eax
     ret
-    .byte 0x0f, 0xb9, 0x3d, 0x53, 0x30, 0x05, 0x53 /* a ud1 that ends in the C library's rseq signature */
+    RSEQ_SIGNATURE
 .Lfail:
     xor %eax, %eax
     ret
 END tl_copy_in_section
 
-    .section .data.rel.ro, "aw"
-    .balign 32
-.Lsection:
-    .long 0, 0
-    .quad .Lstart, .Ldone - .Lstart, .Lfail
+    RSEQ_DESCRIPTOR .data.rel.ro, .Lsection, .Lstart, .Ldone, .Lfail
 
     .section .note.GNU-stack, "", @progbits

@@ -2,6 +2,7 @@
 #include "agent/targets.h"
 #include "patch/plan.h"
 #include "patch/x86_64/routine.inc"
+#include "ring/rseq.inc"
 #include "ring/writer.h"
 
 /* From the stack pointer after ENTER. */
@@ -73,18 +74,13 @@
     addq $TL_SLOT_SIZE, TL_RING_HEAD(%rcx)
 .Ldone\@:
     LEAVE_ROUTINE
-    .byte 0x0f, 0xb9, 0x3d, 0x53, 0x30, 0x05, 0x53 /* a ud1 that ends in the C library's rseq signature */
+    RSEQ_SIGNATURE
 .Lslow\@:
     mov TAG(%rsp), %eax
     lea PROGRAM_SP(%rsp), %rsi
     CALL_C tl_ring_write
     jmp .Ldone\@
-    .pushsection .data.rel.ro, "aw"
-    .balign 32
-.Lsection\@:
-    .long 0, 0
-    .quad .Lstart\@, .Ldone\@ - .Lstart\@, .Lslow\@
-    .popsection
+    RSEQ_DESCRIPTOR .data.rel.ro, .Lsection\@, .Lstart\@, .Ldone\@, .Lslow\@
 .endm
 
 /* Points %rsi at the slot of `pending` for the program's stack pointer, which it leaves in %rdx. crc32 is the one

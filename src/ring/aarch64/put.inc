@@ -1,15 +1,11 @@
 /* The rseq section that writes an event of one slot, for the port and for hooks. */
+#include "ring/rseq.inc"
 #include "ring/writer.h"
 
 /* Tells the kernel to jump to `fail` rather than interrupt anything from here to `done`, then goes there itself
  * unless the thread may write inline. Leaves the thread's ring in `ring`. */
 .macro ENTER_SECTION thread, epoch, done, fail, ring, place, scratch
-    .pushsection __rseq_cs, "aw"
-    .balign 32
-.Lsection\@:
-    .long 0, 0
-    .quad .Lstart\@, \done - .Lstart\@, \fail
-    .popsection
+    RSEQ_DESCRIPTOR __rseq_cs, .Lsection\@, .Lstart\@, \done, \fail
     ldr \place, [\thread, TL_THREAD_RSEQ_CS]
     adrp \scratch, .Lsection\@
     add \scratch, \scratch, :lo12:.Lsection\@
@@ -24,11 +20,6 @@
     eor \scratch, \scratch, \place
     cbnz \scratch, \fail
     ldr \ring, [\thread, TL_THREAD_RING]
-.endm
-
-/* The C library's signature, which the kernel wants just before the place that it jumps to. It is a `brk`. */
-.macro RSEQ_SIGNATURE
-    .inst 0xd428bc00
 .endm
 
 /* Falls through if it has written the event, else jumps to `fail`, before which RSEQ_SIGNATURE must stand.

@@ -1,5 +1,6 @@
 /* The fast way of ring/port.h for a record. */
 #include "ring/port.h"
+#include "ring/rseq.inc"
 
     .text
     .globl tl_port_put_record
@@ -59,17 +60,13 @@ tl_port_put_record:
 .Ldone:
     movq $0, (%r8) /* because this module may be unloaded */
     ret
-    .byte 0x0f, 0xb9, 0x3d, 0x53, 0x30, 0x05, 0x53 /* a ud1 that ends in the C library's rseq signature */
+    RSEQ_SIGNATURE
 .Lfail:
     xor %eax, %eax
     jmp .Ldone
     .cfi_endproc
     .size tl_port_put_record, . - tl_port_put_record
 
-    .section __rseq_cs, "aw"
-    .balign 32
-.Lsection:
-    .long 0, 0
-    .quad .Lstart, .Ldone - .Lstart, .Lfail
+    RSEQ_DESCRIPTOR __rseq_cs, .Lsection, .Lstart, .Ldone, .Lfail
 
     .section .note.GNU-stack, "", @progbits
