@@ -2,6 +2,8 @@
 
 #include "base/array.h"
 
+#include <string.h>
+
 enum { UNTIDY_BYTES = 1 << 18 };
 
 static uint64_t key_of_id(enum tl_record_kind kind, uint32_t id) {
@@ -21,6 +23,29 @@ static uint64_t key_of(enum tl_record_kind kind, const union tl_record *record) 
     }
 }
 
+/* In place, since a second buffer each time would leave ever more holes in the heap. `after` is the number of
+ * bytes that followed the record. */
+static void keep_only(struct tl_buffer *bytes,
+                      bool (*stays)(const void *context, enum tl_record_kind kind,
+                                    const union tl_record *record, size_t after),
+                      const void *context) {
+    size_t size = bytes->size, start = 0;
+    union tl_record record;
+    struct tl_cursor in = tl_cursor_over(bytes->bytes, size);
+    bytes->size = 0;
+    for (enum tl_record_kind kind; (kind = tl_take_record(&in, &record)); start = size - in.left) {
+        if (!stays(context, kind, &record, in.left)) continue;
+        memmove(bytes->bytes + bytes->size, bytes->bytes + start, size - in.left - start);
+        bytes->size += size - in.left - start;
+    }
+}
+
+static bool is_latest(const void *latest, enum tl_record_kind kind, const union tl_record *record,
+                      size_t after) {
+    uint64_t place = tl_map_get(latest, key_of(kind, record));
+    return !place || place == after + 1;
+}
+
 /* A thread may take a new name for every job. Stacks are many, and never change. */
 static void remove_replaced(struct tl_flight_records *records) {
     struct tl_map latest = {0}; /* by key, 1 more than the number of bytes that follow the record */
@@ -29,16 +54,9 @@ static void remove_replaced(struct tl_flight_records *records) {
     for (enum tl_record_kind kind; (kind = tl_take_record(&in, &record));)
         if (kind != TL_RECORD_STACK && key_of(kind, &record))
             tl_map_set(&latest, key_of(kind, &record), in.left + 1);
-
-    struct tl_buffer tidy = {0};
-    in = tl_cursor_over(records->bytes.bytes, records->bytes.size);
-    for (enum tl_record_kind kind; (kind = tl_take_record(&in, &record));) {
-        uint64_t place = tl_map_get(&latest, key_of(kind, &record));
-        if (!place || place == in.left + 1) tl_put_record(&tidy, kind, &record);
-    }
+    keep_only(&records->bytes, is_latest, &latest);
     tl_map_release(&latest);
-    tl_buffer_release(&records->bytes);
-    *records = (struct tl_flight_records){tidy, tidy.size};
+    records->tidy_size = records->bytes.size;
 }
 
 void tl_flight_records_add(struct tl_flight_records *records, enum tl_record_kind kind, const void *record) {
@@ -54,6 +72,19 @@ bool tl_has_record(const struct tl_map *set, enum tl_record_kind kind, uint32_t 
     return tl_map_get(set, key_of_id(kind, id));
 }
 
+struct removal {
+    const struct tl_map *unneeded, *stayed;
+};
+
+static bool is_spared(const void *context, enum tl_record_kind kind, const union tl_record *record,
+                      size_t after) {
+    (void)after;
+    const struct removal *removal = context;
+    uint64_t key = kind == TL_RECORD_COUNTER ? key_of_id(TL_RECORD_PROCESS, record->counter.process)
+                                             : key_of(kind, record);
+    return !tl_map_get(removal->unneeded, key) || tl_map_get(removal->stayed, key);
+}
+
 void tl_flight_records_remove(struct tl_flight_records *records, struct tl_map *unneeded) {
     struct tl_map stayed = {0};
     union tl_record record;
@@ -61,16 +92,8 @@ void tl_flight_records_remove(struct tl_flight_records *records, struct tl_map *
     for (enum tl_record_kind kind; (kind = tl_take_record(&in, &record));)
         if (kind == TL_RECORD_THREAD && !tl_map_get(unneeded, key_of(kind, &record)))
             tl_need_record(&stayed, TL_RECORD_PROCESS, record.thread.process);
-
-    struct tl_buffer rest = {0};
-    in = tl_cursor_over(records->bytes.bytes, records->bytes.size);
-    for (enum tl_record_kind kind; (kind = tl_take_record(&in, &record));) {
-        uint64_t key = kind == TL_RECORD_COUNTER ? key_of_id(TL_RECORD_PROCESS, record.counter.process)
-                                                 : key_of(kind, &record);
-        if (!tl_map_get(unneeded, key) || tl_map_get(&stayed, key)) tl_put_record(&rest, kind, &record);
-    }
-    tl_buffer_release(&records->bytes);
-    *records = (struct tl_flight_records){rest, TL_MIN(records->tidy_size, rest.size)};
+    keep_only(&records->bytes, is_spared, &(struct removal){unneeded, &stayed});
+    records->tidy_size = TL_MIN(records->tidy_size, records->bytes.size);
     tl_map_release(unneeded);
     *unneeded = stayed;
 }
