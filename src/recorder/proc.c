@@ -28,7 +28,7 @@ bool tl_proc_read(struct tl_proc_file *file, char *text, size_t capacity, const 
     }
     ssize_t size = fd < 0 ? 0 : pread(fd, text, capacity - 1, 0);
     text[TL_MAX(size, 0)] = '\0';
-    if (file && (file->kept || fd < TL_MIN(HIGHEST_KEPT, KEPT_PER_FILE * (int)tl_descriptors_for_files())))
+    if (file && (file->kept || (fd < HIGHEST_KEPT && fd < KEPT_PER_FILE * (int)tl_descriptors_for_files())))
         file->kept = fd + 1;
     else if (fd >= 0)
         close(fd);

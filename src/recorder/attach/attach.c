@@ -189,8 +189,8 @@ int tl_attach(const struct tl_run_options *options) {
     struct attachment attachment = {.options = options};
     struct tl_error error;
     int result = tl_target_open(&attachment.target, options->pid, &error);
-    if (!result && options->filter)
-        result = tl_target_check_hookable(&attachment.target, TL_NO_ARENA, &error);
+    if (!result && options->filter) result = tl_target_check_running(&attachment.target, &error);
+    if (!result && options->filter) result = tl_inject_check((pid_t)options->pid, TL_NO_ARENA, &error);
     if (!result) {
         tl_linked_open(&attachment.linked, &attachment.target);
         result = record_target(&attachment, &error);

@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "pairing/collector.h"
-#include "recorder/inject/inject.h"
 
 #include <elf.h>
 #include <errno.h>
@@ -110,11 +109,11 @@ int tl_target_open(struct tl_target *target, uint32_t pid, struct tl_error *erro
     return 0;
 }
 
-int tl_target_check_hookable(const struct tl_target *target, int arena_id, struct tl_error *error) {
+int tl_target_check_running(const struct tl_target *target, struct tl_error *error) {
     if (target->is_stopped)
         return TL_FAIL(error, EBUSY, "process %u (%s) is stopped, and must run to be hooked; kill -CONT %u",
                        target->pid, target->name, target->pid);
-    return tl_inject_check((pid_t)target->pid, arena_id, error);
+    return 0;
 }
 
 void tl_target_close(struct tl_target *target) {

@@ -24,7 +24,8 @@ struct tl_target {
 
 /* Fails if it cannot even be sampled. Close it either way. */
 int tl_target_open(struct tl_target *target, uint32_t pid, struct tl_error *error);
-int tl_target_check_hookable(const struct tl_target *target, int arena_id, struct tl_error *error);
+/* Fails if it is stopped, and so cannot be hooked. */
+int tl_target_check_running(const struct tl_target *target, struct tl_error *error);
 void tl_target_close(struct tl_target *target);
 
 enum tl_target_news { TL_TARGET_GOES_ON, TL_TARGET_EXECUTED, TL_TARGET_ENDED };

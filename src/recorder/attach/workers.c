@@ -17,7 +17,7 @@ static bool hook(struct tl_workers *workers, uint32_t pid) {
     struct tl_target target;
     struct tl_error error;
     int result = tl_target_open(&target, pid, &error);
-    if (!result) result = tl_target_check_hookable(&target, workers->view->id, &error);
+    if (!result) result = tl_target_check_running(&target, &error);
     if (!result) result = tl_inject_hooks((pid_t)pid, workers->view, workers->hooks, &error);
     tl_target_close(&target);
     if (!result) tl_lineage_add(workers->lineage, pid);
