@@ -26,6 +26,7 @@ macro(tickline_need kind variable name package)
 endmacro()
 
 tickline_need_module(zstd libzstd libzstd-dev)
+tickline_need_module(xxhash libxxhash libxxhash-dev)
 tickline_need_module(zlib zlib zlib1g-dev)
 tickline_need_module(dw libdw libdw-dev)
 tickline_need_module(elf libelf libelf-dev)

@@ -29,7 +29,9 @@ endif()
 # For code that is loaded into other people's programs, where no sanitizer runtime can follow it.
 function(tickline_guest_target target)
     target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
-    target_compile_definitions(${target} PRIVATE _GNU_SOURCE TL_VERSION="${PROJECT_VERSION}")
+    target_compile_definitions(${target} PRIVATE _GNU_SOURCE TL_VERSION="${PROJECT_VERSION}"
+        $<$<BOOL:${TICKLINE_ZONES_ONLY}>:TL_ZONES_ONLY>)
+    target_include_directories(${target} SYSTEM PRIVATE ${tl_xxhash_INCLUDE_DIRS})
     target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -Wformat=2
         $<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes -Wmissing-prototypes> $<$<BOOL:${TICKLINE_WERROR}>:-Werror>)
 endfunction()

@@ -3,13 +3,10 @@
 #ifndef TL_FORMAT_TICK_RECORDS_H
 #define TL_FORMAT_TICK_RECORDS_H
 
+#include "base/bytes.h"
+
 #include <stddef.h>
 #include <stdint.h>
-
-struct tl_bytes {
-    const void *data;
-    size_t size;
-};
 
 enum tl_site_kind {
     TL_SITE_HOOK = 1,
