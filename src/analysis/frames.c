@@ -2,6 +2,7 @@
 
 #include "analysis/run_totals.h"
 #include "analysis/span_stats.h"
+#include "base/intern.h"
 #include "capture/event_walk.h"
 #include "capture/span_walk.h"
 
@@ -19,7 +20,7 @@ struct series {
 struct walking {
     const struct tl_capture *capture;
     TL_ARRAY(struct series) series;
-    struct tl_map places;                   /* from a name and a thread to 1 more than the index */
+    struct tl_intern places;                /* from a name and a thread to 1 more than the index */
     TL_ARRAY(struct tl_loss_record) losses; /* by time */
     uint32_t numbered;
 };
@@ -30,19 +31,18 @@ static int by_time(const void *left, const void *right) {
     return TL_COMPARE(a->time, b->time);
 }
 
-uint64_t tl_frame_series_key(const struct tl_capture *capture, const struct tl_event *mark) {
+struct tl_key tl_frame_series_key(const struct tl_capture *capture, const struct tl_event *mark) {
     const char *name = tl_capture_site(capture, mark->note.site)->name;
-    uint32_t owner[] = {mark->thread, mark->thread ? 0 : mark->process};
-    return tl_hash_bytes(tl_hash_bytes(0, owner, sizeof owner), name, strlen(name));
+    return (struct tl_key){{mark->thread, mark->thread ? 0 : mark->process}, {tl_key_text(name)}};
 }
 
 static struct series *series_of(struct walking *walking, const struct tl_event *mark) {
-    uint64_t key = tl_frame_series_key(walking->capture, mark);
-    if (!tl_map_get(&walking->places, key)) {
+    struct tl_key key = tl_frame_series_key(walking->capture, mark);
+    if (!tl_intern_get(&walking->places, key)) {
         TL_PUSH(&walking->series, (struct series){0});
-        tl_map_set(&walking->places, key, walking->series.count);
+        tl_intern_set(&walking->places, key, walking->series.count);
     }
-    return &walking->series.items[tl_map_get(&walking->places, key) - 1];
+    return &walking->series.items[tl_intern_get(&walking->places, key) - 1];
 }
 
 /* Moves the series on to `mark`, and tells whether that ends a frame. */
@@ -125,7 +125,7 @@ void tl_walk_frames(const struct tl_capture *capture, const struct tl_selection 
     }
     tl_event_walk_free(walk);
     walk_calls(&(struct calls){&walking, .visit = visit, .context = context}, selection);
-    tl_map_release(&walking.places);
+    tl_intern_release(&walking.places);
     TL_RELEASE(&walking.series);
     TL_RELEASE(&walking.losses);
 }

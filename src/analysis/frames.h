@@ -3,6 +3,7 @@
 #define TL_ANALYSIS_FRAMES_H
 
 #include "base/histogram.h"
+#include "base/key.h"
 #include "capture/capture.h"
 #include "capture/selection.h"
 #include "format/tick/events.h"
@@ -14,7 +15,7 @@ struct tl_frame {
 };
 
 /* A tl_map key that the marks of one series share. */
-uint64_t tl_frame_series_key(const struct tl_capture *capture, const struct tl_event *mark);
+struct tl_key tl_frame_series_key(const struct tl_capture *capture, const struct tl_event *mark);
 
 /* Whether the NAME of `record --frame` means a site of this name. */
 bool tl_is_frame_name(const char *pattern, const char *name);

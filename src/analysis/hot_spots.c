@@ -1,5 +1,7 @@
 #include "analysis/hot_spots.h"
 
+#include "base/intern.h"
+
 #include <stdlib.h>
 
 static int by_function_weight(const void *left, const void *right) {
@@ -43,22 +45,21 @@ static int by_line_weight(const void *left, const void *right) {
 }
 
 /* 1 more than the index of the stack frame's line. */
-static uint64_t place_line(struct tl_hot_lines *hot, struct tl_map *places, uint32_t function,
+static uint64_t place_line(struct tl_hot_lines *hot, struct tl_intern *places, uint32_t function,
                            const struct tl_stack_frame_record *frame) {
-    uint32_t numbers[] = {function, frame->line};
-    uint64_t key = tl_hash_bytes(tl_hash_bytes(0, numbers, sizeof numbers), frame->file, strlen(frame->file));
-    if (!tl_map_get(places, key)) {
+    struct tl_key key = {{function, frame->line}, {tl_key_text(frame->file)}};
+    if (!tl_intern_get(places, key)) {
         TL_PUSH(&hot->lines, (struct tl_hot_line){function, frame->line, frame->file, {0}});
-        tl_map_set(places, key, hot->lines.count);
+        tl_intern_set(places, key, hot->lines.count);
     }
-    return tl_map_get(places, key);
+    return tl_intern_get(places, key);
 }
 
 struct tl_hot_lines tl_hot_lines_of(const struct tl_stack_weights *weights,
                                     struct tl_stack_functions *functions) {
     struct tl_hot_lines hot = {0};
     TL_RESERVE(&hot.lines, 1);
-    struct tl_map by_line = {0};
+    struct tl_intern by_line = {0};
     struct tl_map by_stack_frame = {0}; /* spares hashing a path for each stack */
     TL_EACH (weighed, &weights->stacks) {
         uint32_t id = tl_capture_stack(functions->capture, weighed->stack)->stack_frame;
@@ -71,7 +72,7 @@ struct tl_hot_lines tl_hot_lines_of(const struct tl_stack_weights *weights,
         }
         tl_weight_add(&hot.lines.items[place - 1].self, weighed->weight);
     }
-    tl_map_release(&by_line);
+    tl_intern_release(&by_line);
     tl_map_release(&by_stack_frame);
     TL_SORT(&hot.lines, by_line_weight);
     return hot;
@@ -104,19 +105,19 @@ struct tl_hot_calls tl_hot_calls_of(const struct tl_tree *top_down,
     const struct tl_tree_node *nodes = top_down->nodes.items;
     struct tl_hot_calls hot = {0};
     TL_RESERVE(&hot.calls, 1);
-    struct tl_map places = {0};
+    struct tl_intern places = {0};
     for (uint32_t i = 1; i < top_down->nodes.count; i++) {
         if (!nodes[i].self_count) continue;
         struct tl_hot_call call = call_at(nodes, i, functions->functions.items);
-        uint64_t key = tl_hash_bytes(0, call.functions, call.depth * sizeof *call.functions);
-        if (!tl_map_get(&places, key)) {
+        struct tl_key key = {.texts = {tl_key_bytes(call.functions, call.depth * sizeof *call.functions)}};
+        if (!tl_intern_get(&places, key)) {
             TL_PUSH(&hot.calls, call);
-            tl_map_set(&places, key, hot.calls.count);
+            tl_intern_set(&places, key, hot.calls.count);
         }
-        tl_weight_add(&hot.calls.items[tl_map_get(&places, key) - 1].weight,
+        tl_weight_add(&hot.calls.items[tl_intern_get(&places, key) - 1].weight,
                       (struct tl_weight){nodes[i].self_count, nodes[i].self});
     }
-    tl_map_release(&places);
+    tl_intern_release(&places);
     TL_SORT(&hot.calls, by_call_weight);
     return hot;
 }

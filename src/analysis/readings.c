@@ -1,5 +1,6 @@
 #include "analysis/readings.h"
 
+#include "base/intern.h"
 #include "base/map.h"
 #include "capture/event_walk.h"
 
@@ -102,24 +103,23 @@ struct tl_counter_stats tl_counter_stats_of(const struct tl_capture *capture,
 
 /* `places` leads from all that the readings share to 1 more than their summary's index. */
 static struct tl_value_summary *summary_of(const struct tl_capture *capture, struct tl_value_stats *stats,
-                                           struct tl_map *places, const struct tl_value_event *value) {
+                                           struct tl_intern *places, const struct tl_value_event *value) {
     uint32_t function = value->flags & (TL_VALUE_IS_ARGUMENT | TL_VALUE_IS_RESULT) ? value->owner : 0;
     bool is_array = (value->flags & TL_VALUE_IS_ARRAY) && value->type != TL_VALUE_STRING;
     const char *name = tl_capture_site(capture, value->site)->name;
-    uint64_t shared[] = {value->id, value->type, is_array, function};
-    uint64_t key = tl_hash_bytes(tl_hash_bytes(0, shared, sizeof shared), name, strlen(name));
-    if (!tl_map_get(places, key)) {
+    struct tl_key key = {{value->id, value->type, is_array, function}, {tl_key_text(name)}};
+    if (!tl_intern_get(places, key)) {
         TL_PUSH(&stats->values, (struct tl_value_summary){value->site, function, value->id, value->type,
                                                           .is_array = is_array});
-        tl_map_set(places, key, stats->values.count);
+        tl_intern_set(places, key, stats->values.count);
     }
-    return &stats->values.items[tl_map_get(places, key) - 1];
+    return &stats->values.items[tl_intern_get(places, key) - 1];
 }
 
 struct tl_value_stats tl_value_stats_of(const struct tl_capture *capture,
                                         const struct tl_selection *selection) {
     struct tl_value_stats stats = {0};
-    struct tl_map places = {0};
+    struct tl_intern places = {0};
     struct tl_event_walk *walk = tl_event_walk_new(capture, selection, TL_EVENT_BIT(TL_EVENT_VALUE));
     for (const struct tl_event *event; (event = tl_event_walk_next(walk));) {
         const struct tl_value_event *value = &event->value;
@@ -132,7 +132,7 @@ struct tl_value_stats tl_value_stats_of(const struct tl_capture *capture,
             widen(&summary->extremes, tl_value_element(value->type, value->data, i));
     }
     tl_event_walk_free(walk);
-    tl_map_release(&places);
+    tl_intern_release(&places);
     return stats;
 }
 

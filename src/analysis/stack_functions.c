@@ -19,16 +19,16 @@ struct tl_stack_functions tl_stack_functions_new(const struct tl_capture *captur
 void tl_stack_functions_release(struct tl_stack_functions *functions) {
     TL_RELEASE(&functions->functions);
     tl_map_release(&functions->by_stack_frame);
-    tl_map_release(&functions->by_symbol);
-    tl_map_release(&functions->by_name);
+    tl_intern_release(&functions->by_symbol);
+    tl_intern_release(&functions->by_name);
 }
 
 static uint32_t add(struct tl_stack_functions *functions, const struct tl_stack_frame_record *frame,
                     const char *module) {
-    uint64_t name_key = tl_hash_text(tl_hash_text(0, module), frame->function);
-    uint64_t namesake = tl_map_get(&functions->by_name, name_key);
+    struct tl_key name_key = {.texts = {tl_key_text(module), tl_key_text(frame->function)}};
+    uint64_t namesake = tl_intern_get(&functions->by_name, name_key);
     if (namesake) functions->functions.items[namesake].has_namesake = true;
-    tl_map_set(&functions->by_name, name_key, functions->functions.count);
+    tl_intern_set(&functions->by_name, name_key, functions->functions.count);
     struct tl_stack_function function = {
         .name = frame->function,
         .symbol = frame->symbol,
@@ -45,12 +45,12 @@ uint32_t tl_stack_function_for(struct tl_stack_functions *functions,
                                const struct tl_stack_frame_record *frame) {
     /* One file may have several records, as when both hooks and samples name it. */
     const struct tl_module_record *module = tl_capture_module(functions->capture, frame->module);
-    uint64_t key = tl_hash_text(tl_hash_text(0, module->name), module->path);
-    key = tl_hash_text(tl_hash_text(key, frame->function), frame->symbol);
-    uint32_t index = (uint32_t)tl_map_get(&functions->by_symbol, key);
+    struct tl_key key = {.texts = {tl_key_text(module->name), tl_key_text(module->path),
+                                   tl_key_text(frame->function), tl_key_text(frame->symbol)}};
+    uint32_t index = (uint32_t)tl_intern_get(&functions->by_symbol, key);
     if (!index) {
         index = add(functions, frame, module->name);
-        tl_map_set(&functions->by_symbol, key, index);
+        tl_intern_set(&functions->by_symbol, key, index);
     }
     functions->functions.items[index].flags &= frame->flags | ~(uint32_t)TL_STACK_FRAME_INLINED;
     return index;

@@ -2,6 +2,7 @@
 #ifndef TL_ANALYSIS_STACK_FUNCTIONS_H
 #define TL_ANALYSIS_STACK_FUNCTIONS_H
 
+#include "base/intern.h"
 #include "base/map.h"
 #include "capture/capture.h"
 
@@ -24,7 +25,8 @@ struct tl_stack_function {
 struct tl_stack_functions {
     const struct tl_capture *capture;
     TL_ARRAY(struct tl_stack_function) functions;
-    struct tl_map by_stack_frame, by_symbol, by_name;
+    struct tl_map by_stack_frame;
+    struct tl_intern by_symbol, by_name;
 };
 
 /* Borrows the capture. */

@@ -1,6 +1,6 @@
 #include "analysis/warnings.h"
 
-#include "base/map.h"
+#include "base/intern.h"
 #include "base/text.h"
 #include "capture/chunk_reader.h"
 
@@ -51,13 +51,13 @@ void tl_warn_about_capture(struct tl_warnings *warnings, const struct tl_capture
     const struct tl_catalog *catalog = tl_capture_catalog(capture);
     warn_about_health(warnings, tl_capture_health(capture));
     warn_about_losses(warnings, catalog);
-    struct tl_map said = {0}; /* each of many processes may have had the same trouble */
+    struct tl_intern said = {0}; /* each of many processes may have had the same trouble */
     TL_EACH (text, &catalog->warnings) {
-        uint64_t key = tl_hash_bytes(0, *text, strlen(*text));
-        if (!tl_map_get(&said, key)) tl_warn(warnings, "%s", *text);
-        tl_map_set(&said, key, 1);
+        struct tl_key key = tl_text_key(*text);
+        if (!tl_intern_get(&said, key)) tl_warn(warnings, "%s", *text);
+        tl_intern_set(&said, key, 1);
     }
-    tl_map_release(&said);
+    tl_intern_release(&said);
 }
 
 void tl_warn_about_flight(struct tl_warnings *warnings, const struct tl_capture *capture) {

@@ -1,7 +1,7 @@
 #include "base/replace.h"
 
 #include "base/clock.h"
-#include "base/map.h"
+#include "base/hash.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -81,7 +81,7 @@ int tl_output_open(struct tl_output *output, const char *path, mode_t mode) {
 /* A lock on one byte of the folder, which stands for the name, needs no file and ends with its holder. A
  * folder takes only shared locks, so each claimant takes one and then looks for others. */
 int tl_output_claim(const struct tl_output *output) {
-    struct flock byte = {.l_start = (off_t)(tl_hash_text(0, output->name) >> 2), .l_len = 1};
+    struct flock byte = {.l_start = (off_t)(tl_hash(0, output->name, strlen(output->name)) >> 2), .l_len = 1};
     for (int tries = 0; tries < CLAIM_TRIES; tries++) {
         struct flock other = byte;
         byte.l_type = F_RDLCK;

@@ -19,8 +19,8 @@ static char *spell(const struct tl_capture *capture, uint32_t id, enum form form
     return form == WITH_ADDRESS ? tl_format("%s (#%u)", site->name, id) : tl_strdup(site->name);
 }
 
-static uint64_t key_of(const char *name, enum form form) {
-    return tl_hash_bytes(0, name, strlen(name)) + form;
+static struct tl_key key_of(const char *name, enum form form) {
+    return (struct tl_key){{form}, {tl_key_text(name)}};
 }
 
 void tl_site_names_add(struct tl_site_names *names, uint32_t site) {
@@ -28,7 +28,7 @@ void tl_site_names_add(struct tl_site_names *names, uint32_t site) {
     tl_map_set(&names->added, site, 1);
     for (enum form form = PLAIN; form < WITH_ADDRESS; form++) {
         char *name = spell(names->capture, site, form);
-        tl_map_set(&names->uses, key_of(name, form), tl_map_get(&names->uses, key_of(name, form)) + 1);
+        tl_intern_set(&names->uses, key_of(name, form), tl_intern_get(&names->uses, key_of(name, form)) + 1);
         tl_free(name);
     }
 }
@@ -36,7 +36,7 @@ void tl_site_names_add(struct tl_site_names *names, uint32_t site) {
 char *tl_site_name(const struct tl_site_names *names, uint32_t site) {
     for (enum form form = PLAIN; form < WITH_ADDRESS; form++) {
         char *name = spell(names->capture, site, form);
-        if (tl_map_get(&names->uses, key_of(name, form)) <= 1) return name;
+        if (tl_intern_get(&names->uses, key_of(name, form)) <= 1) return name;
         tl_free(name);
     }
     return spell(names->capture, site, WITH_ADDRESS);
@@ -44,7 +44,7 @@ char *tl_site_name(const struct tl_site_names *names, uint32_t site) {
 
 void tl_site_names_release(struct tl_site_names *names) {
     tl_map_release(&names->added);
-    tl_map_release(&names->uses);
+    tl_intern_release(&names->uses);
 }
 
 void tl_json_set_site(json_t *object, const struct tl_capture *capture, uint32_t id) {

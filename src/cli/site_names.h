@@ -2,6 +2,7 @@
 #ifndef TL_CLI_SITE_NAMES_H
 #define TL_CLI_SITE_NAMES_H
 
+#include "base/intern.h"
 #include "base/map.h"
 #include "capture/capture.h"
 #include "cli/json.h"
@@ -9,7 +10,8 @@
 /* Set `capture`, and zero the rest. */
 struct tl_site_names {
     const struct tl_capture *capture;
-    struct tl_map added, uses;
+    struct tl_map added;
+    struct tl_intern uses;
 };
 
 /* Add every site that is shown before asking for a name. */

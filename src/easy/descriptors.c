@@ -1,4 +1,4 @@
-#include "base/map.h"
+#include "base/key.h"
 #include "guest/library.h"
 #include "listen/prof_dump.h"
 
@@ -11,6 +11,7 @@ enum { MAX_DESCRIPTORS = 1 << 16 };
 struct tl_listed_descriptor {
     tickline_easy_descriptor descriptor;
     const struct tl_listed_descriptor *next; /* in its bucket */
+    uint8_t key[];
 };
 
 static tickline_easy_descriptor overflow = {
@@ -18,19 +19,19 @@ static tickline_easy_descriptor overflow = {
     .number = UINT32_MAX,
     .id = UINT32_MAX};
 
-static uint64_t hash_text(uint64_t seed, const char *text) {
-    return tl_hash_bytes(seed, text, text ? strlen(text) : 0);
+/* The caller's text, or else all that the site says: a template or a header gives one place many statics, and
+ * one line can hold several places. */
+static struct tl_key key_of(const char *text, const tickline_site *site) {
+    if (text) return (struct tl_key){{UINT64_MAX}, {tl_key_text(text)}};
+    return (struct tl_key){
+        {site->line, site->colour, site->kind, site->status},
+        {tl_key_text(site->file ? site->file : ""), tl_key_text(site->name ? site->name : "")}};
 }
 
-/* A template or a header gives one place many statics, and one line can hold several places. */
-static uint64_t hash_site(const tickline_site *site) {
-    const uint32_t numbers[] = {site->line, site->colour, site->kind, site->status};
-    return hash_text(hash_text(tl_hash_bytes(0, numbers, sizeof numbers), site->file), site->name);
-}
-
-static const tickline_easy_descriptor *find(const struct tl_library *library, uint64_t key) {
-    const struct tl_listed_descriptor *listed = library->easy.buckets[key % TL_DESCRIPTOR_BUCKETS];
-    while (listed && listed->descriptor.key != key) listed = listed->next;
+static const tickline_easy_descriptor *find(const struct tl_library *library,
+                                            const struct tl_key_probe *key) {
+    const struct tl_listed_descriptor *listed = library->easy.buckets[key->hash % TL_DESCRIPTOR_BUCKETS];
+    while (listed && !tl_key_matches(key, listed->key)) listed = listed->next;
     return listed ? &listed->descriptor : NULL;
 }
 
@@ -53,13 +54,17 @@ static tickline_easy_descriptor make(uint64_t key, const tickline_site *site) {
     return made;
 }
 
-static const tickline_easy_descriptor *add(struct tl_library *library, const tickline_easy_descriptor *made) {
-    const tickline_easy_descriptor *found = find(library, made->key);
+static const tickline_easy_descriptor *add(struct tl_library *library, const struct tl_key_probe *key,
+                                           const tickline_easy_descriptor *made) {
+    const tickline_easy_descriptor *found = find(library, key);
     if (found) return found;
     struct tl_listed_descriptor *listed =
-        library->easy.descriptor_count < MAX_DESCRIPTORS ? tl_take_room(library, sizeof *listed) : NULL;
+        library->easy.descriptor_count < MAX_DESCRIPTORS
+            ? tl_take_room(library, TL_ROUND_UP(sizeof *listed + tl_key_size(key), sizeof(void *)))
+            : NULL;
     if (!listed) return &overflow;
     *listed = (struct tl_listed_descriptor){*made, library->easy.buckets[made->key % TL_DESCRIPTOR_BUCKETS]};
+    tl_key_copy(key, listed->key);
     listed->descriptor.id = id_of(library, made->number);
     library->easy.buckets[made->key % TL_DESCRIPTOR_BUCKETS] = listed;
     library->easy.descriptor_count++;
@@ -70,14 +75,16 @@ const tickline_easy_descriptor *tickline_easy_describe(const char *text, const t
     struct tl_library *library = tl_library();
     if (!library) return &overflow;
     tl_prof_settings.is_drop_in = true;
-    uint64_t key = text ? hash_text(0, text) : hash_site(site);
-    const tickline_easy_descriptor *descriptor = find(library, key);
+    struct tl_key key = key_of(text, site);
+    struct tl_key_probe probe;
+    tl_key_prepare(&probe, &key);
+    const tickline_easy_descriptor *descriptor = find(library, &probe);
     if (descriptor) return descriptor;
     if (library->easy.descriptor_count == MAX_DESCRIPTORS) return &overflow;
 
-    tickline_easy_descriptor made = make(key, site);
+    tickline_easy_descriptor made = make(probe.hash, site);
     uint64_t signals = tl_library_lock(library);
-    descriptor = add(library, &made);
+    descriptor = add(library, &probe, &made);
     tl_library_unlock(library, signals);
     return descriptor;
 }

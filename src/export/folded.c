@@ -2,6 +2,7 @@
 
 #include "base/buffer.h"
 #include "base/files.h"
+#include "base/intern.h"
 #include "base/text.h"
 #include "base/utf8.h"
 
@@ -15,7 +16,7 @@ enum { WRITE_SIZE = 1 << 16 };
 struct folding {
     struct tl_tree tree; /* its subjects are indexes of `names` */
     TL_ARRAY(char *) names;
-    struct tl_map name_places;
+    struct tl_intern name_places;
 };
 
 static bool is_separator(uint32_t code) {
@@ -36,13 +37,14 @@ static char *spell(const char *name) {
 
 /* Frees `name`. */
 static uint32_t subject_of(struct folding *folding, char *name) {
-    uint64_t key = tl_hash_bytes(0, name, strlen(name));
-    if (!folding->names.count || !tl_map_get(&folding->name_places, key)) {
+    struct tl_key key = tl_text_key(name);
+    if (!folding->names.count || !tl_intern_get(&folding->name_places, key)) {
         TL_PUSH(&folding->names, spell(name));
-        tl_map_set(&folding->name_places, key, folding->names.count);
+        tl_intern_set(&folding->name_places, key, folding->names.count);
     }
+    uint32_t subject = (uint32_t)tl_intern_get(&folding->name_places, key) - 1;
     tl_free(name);
-    return (uint32_t)tl_map_get(&folding->name_places, key) - 1;
+    return subject;
 }
 
 static void fold(struct folding *folding, const struct tl_profile *profile) {
@@ -97,7 +99,7 @@ int tl_export_folded(const struct tl_profile *profile, int fd) {
     tl_buffer_release(&out);
     TL_EACH (name, &folding.names) tl_free(*name);
     TL_RELEASE(&folding.names);
-    tl_map_release(&folding.name_places);
+    tl_intern_release(&folding.name_places);
     tl_tree_release(&folding.tree);
     return status;
 }

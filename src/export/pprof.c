@@ -3,6 +3,7 @@
  */
 #include "export/pprof.h"
 
+#include "base/intern.h"
 #include "base/utf8.h"
 #include "export/protobuf.h"
 
@@ -45,14 +46,16 @@ struct writer {
     struct tl_pprof_progress *progress;
     struct tl_buffer out;
     struct tl_buffer sample, location; /* built aside, while what they refer to goes to `out` */
-    struct tl_map strings, mappings, functions, locations; /* to ids, which count from 1 */
+    struct tl_map functions;
+    struct tl_intern locations, mappings;
+    struct tl_intern strings; /* to ids, which count from 1 */
     struct step *steps;
 };
 
 static uint64_t string_of(struct writer *writer, const char *text) {
     if (!*text) return 0;
-    uint64_t key = tl_hash_bytes(0, text, strlen(text));
-    uint64_t id = tl_map_get(&writer->strings, key);
+    struct tl_key key = tl_text_key(text);
+    uint64_t id = tl_intern_get(&writer->strings, key);
     if (id) return id;
     char *printable = tl_printable(text);
     size_t size = strlen(printable);
@@ -63,7 +66,7 @@ static uint64_t string_of(struct writer *writer, const char *text) {
     }
     tl_proto_bytes(&writer->out, PROFILE_STRING, printable, size);
     tl_free(printable);
-    tl_map_set(&writer->strings, key, writer->strings.count + 1);
+    tl_intern_set(&writer->strings, key, writer->strings.count + 1);
     return writer->strings.count;
 }
 
@@ -72,11 +75,11 @@ static uint64_t mapping_of(struct writer *writer, uint32_t module_id) {
     if (!module->id) return 0;
     uint64_t texts[] = {string_of(writer, *module->path ? module->path : module->name),
                         string_of(writer, module->build_id)};
-    uint64_t key = tl_hash_bytes(0, texts, sizeof texts);
-    uint64_t id = tl_map_get(&writer->mappings, key);
+    struct tl_key key = {.numbers = {texts[0], texts[1]}};
+    uint64_t id = tl_intern_get(&writer->mappings, key);
     if (id) return id;
     id = writer->mappings.count + 1;
-    tl_map_set(&writer->mappings, key, id);
+    tl_intern_set(&writer->mappings, key, id);
     struct tl_buffer *out = &writer->out;
     size_t start = tl_proto_open(out, PROFILE_MAPPING);
     tl_proto_number(out, MAPPING_ID, id);
@@ -133,11 +136,11 @@ static struct step step_of(struct writer *writer, uint32_t path) {
         goes_on = path && (place->frame.flags & TL_STACK_FRAME_INLINED) &&
                   place_at(profile, path)->frame.address == innermost->address;
     }
-    uint64_t key = tl_hash_bytes(0, fields->bytes, fields->size);
-    *step = (struct step){(uint32_t)tl_map_get(&writer->locations, key), path};
+    struct tl_key key = {.texts = {tl_key_bytes(fields->bytes, fields->size)}};
+    *step = (struct step){(uint32_t)tl_intern_get(&writer->locations, key), path};
     if (step->location) return *step;
     step->location = (uint32_t)writer->locations.count + 1;
-    tl_map_set(&writer->locations, key, step->location);
+    tl_intern_set(&writer->locations, key, step->location);
     tl_proto_number(fields, LOCATION_ID, step->location);
     tl_proto_bytes(&writer->out, PROFILE_LOCATION, fields->bytes, fields->size);
     return *step;
@@ -262,9 +265,9 @@ int tl_export_pprof(const struct tl_profile *profile, const struct tl_pprof_opti
     tl_buffer_release(&writer.out);
     tl_buffer_release(&writer.sample);
     tl_buffer_release(&writer.location);
-    tl_map_release(&writer.strings);
-    tl_map_release(&writer.mappings);
+    tl_intern_release(&writer.strings);
+    tl_intern_release(&writer.mappings);
     tl_map_release(&writer.functions);
-    tl_map_release(&writer.locations);
+    tl_intern_release(&writer.locations);
     return status;
 }

@@ -77,8 +77,8 @@ int tl_write_trace(const struct tl_capture *capture, const struct tl_selection *
     flush(&job, 1);
 
     tl_buffer_release(&job.out);
-    tl_map_release(&job.track_ids);
-    tl_map_release(&job.group_places);
+    tl_intern_release(&job.track_ids);
+    tl_intern_release(&job.group_places);
     TL_EACH (group, &job.groups) TL_RELEASE(group);
     TL_RELEASE(&job.groups);
     TL_EACH (name, &job.names) tl_free(*name);

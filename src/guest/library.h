@@ -36,7 +36,7 @@ struct tl_own_site {
     uint32_t line, colour;
     const struct tl_own_site *parent;
     const char *name, *file;
-    uint64_t key;
+    uint64_t hash;
     const struct tl_own_site *next; /* in its bucket */
     uint32_t index;                 /* in the order of their making */
 };

@@ -1,6 +1,6 @@
 #include "guest/sites.h"
 
-#include "base/map.h"
+#include "base/hash.h"
 #include "ring/sites.h"
 
 #include <errno.h>
@@ -41,9 +41,18 @@ static const char *keep_text(struct tl_library *library, struct text text, size_
     return copy ? memcpy(copy, text.bytes, text.size) : NULL;
 }
 
-static const struct tl_own_site *find_key(const struct tl_library *library, uint64_t key) {
-    const struct tl_own_site *site = library->site_buckets[key % TL_SITE_BUCKETS];
-    while (site && site->key != key) site = site->next;
+static bool is_text(const char *kept, struct text text) {
+    return strncmp(kept, text.bytes, text.size) == 0 && !kept[text.size];
+}
+
+/* A site that is named at run time has its parent's file. */
+static const struct tl_own_site *find_site(const struct tl_library *library, const struct tl_own_site *model,
+                                           struct text name, struct text file) {
+    const struct tl_own_site *site = library->site_buckets[model->hash % TL_SITE_BUCKETS];
+    while (site && !(site->hash == model->hash && site->line == model->line && site->kind == model->kind &&
+                     site->parent == model->parent && is_text(site->name, name) &&
+                     (site->parent || is_text(site->file, file))))
+        site = site->next;
     return site;
 }
 
@@ -79,7 +88,7 @@ void tl_sites_share_all(const struct tl_library *library, const struct tl_arena_
 
 static const struct tl_own_site *add_site(struct tl_library *library, const struct tl_own_site *model,
                                           struct text name, struct text file) {
-    const struct tl_own_site *found = find_key(library, model->key);
+    const struct tl_own_site *found = find_site(library, model, name, file);
     if (found) return found;
     if (library->site_count >= (model->parent ? MAX_NAMED_SITES : TL_MAX_OWN_SITES)) return NULL;
     struct tl_own_site **slab = &library->site_slabs[library->site_count / TL_SITES_IN_SLAB];
@@ -95,17 +104,16 @@ static const struct tl_own_site *add_site(struct tl_library *library, const stru
     site->number = number_site(library, site);
     if (!site->number) return NULL;
     site->index = library->site_count++;
-    site->next = library->site_buckets[site->key % TL_SITE_BUCKETS];
-    library->site_buckets[site->key % TL_SITE_BUCKETS] = site;
+    site->next = library->site_buckets[site->hash % TL_SITE_BUCKETS];
+    library->site_buckets[site->hash % TL_SITE_BUCKETS] = site;
     return site;
 }
 
 static const struct tl_own_site *intern(struct tl_library *library, struct tl_own_site *model,
                                         struct text name, struct text file) {
-    uint64_t identity[] = {model->line, model->kind, (uintptr_t)model->parent, name.size};
-    model->key = tl_hash_bytes(tl_hash_bytes(0, identity, sizeof identity), name.bytes, name.size);
-    if (file.size) model->key = tl_hash_bytes(model->key, file.bytes, file.size);
-    const struct tl_own_site *site = find_key(library, model->key);
+    model->hash = tl_hash((uintptr_t)model->parent + model->line, name.bytes, name.size);
+    if (file.size) model->hash = tl_hash(model->hash, file.bytes, file.size);
+    const struct tl_own_site *site = find_site(library, model, name, file);
     if (site) return site;
     tl_routes(library); /* so that forks which are yet to answer a knock agree on their sites */
     if (!model->parent || library->site_count < MAX_NAMED_SITES) {

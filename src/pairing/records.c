@@ -26,26 +26,26 @@ struct half_task {
     uint64_t start;
 };
 
-static bool take_counter(struct tl_scribe *scribe, struct tl_map *counters, struct record *record) {
+static bool take_counter(struct tl_scribe *scribe, struct tl_scribed_process *process,
+                         struct record *record) {
     const struct tl_scribe_options *options = &scribe->options;
     struct tl_shared_site_copy copy;
     enum tl_counter_type type = record->words[1] ? TL_COUNTER_REAL : TL_COUNTER_INTEGER;
     uint64_t place = (uint64_t)record->event.process << 32 | record->site << 2 | type;
-    uint32_t id = (uint32_t)tl_map_get(counters, place);
+    uint32_t id = (uint32_t)tl_map_get(&process->counters, place);
     if (!id) {
         /* Places in the source that use one name feed one counter. */
         if (!options->read_site(options->site_context, record->number, &copy)) return false;
-        uint64_t key =
-            tl_hash_bytes((uint64_t)record->event.process << 2 | type, copy.name, strlen(copy.name));
-        id = (uint32_t)tl_map_get(counters, key);
+        struct tl_key key = {{type}, {tl_key_text(copy.name)}};
+        id = (uint32_t)tl_intern_get(&process->named_counters, key);
         if (!id) {
             id = ++options->ids->counters;
             tl_write_counter(scribe->writer,
                              &(struct tl_counter_record){id, record->event.process, type,
                                                          .category = "program", .name = copy.name});
         }
-        tl_map_set(counters, key, id);
-        tl_map_set(counters, place, id);
+        tl_intern_set(&process->named_counters, key, id);
+        tl_map_set(&process->counters, place, id);
     }
     record->event.kind = TL_EVENT_COUNTER;
     record->event.counter = (struct tl_counter_event){id, {.bits = record->words[0]}};
@@ -132,7 +132,7 @@ static bool take_with_site(struct tl_scribe *scribe, struct tl_scribed_thread *t
         tl_arguments_wait(thread->pairing, scribe->writer, record->words[0], event);
         return true;
     case TL_RECORD_COUNT:
-        if (!take_counter(scribe, &thread->process->counters, record)) return false;
+        if (!take_counter(scribe, thread->process, record)) return false;
         break;
     case TL_RECORD_INSTANT: event->kind = TL_EVENT_INSTANT; break;
     case TL_RECORD_FRAME:

@@ -34,13 +34,12 @@ static uint32_t resolve_site(void *context, uint32_t number) {
         !parent.site.parent)
         site.parent = tl_source_site(&scribe->source, copy.site.parent);
 
-    uint64_t key =
-        tl_hash_bytes(0, (uint32_t[]){site.line, copy.site.kind, site.parent}, 3 * sizeof(uint32_t));
-    key = tl_hash_bytes(tl_hash_text(key, copy.name), copy.file, strlen(copy.file));
-    site.id = (uint32_t)tl_map_get(&scribe->sites, key);
+    struct tl_key key = {{site.line, copy.site.kind, site.parent},
+                         {tl_key_text(copy.name), tl_key_text(copy.file)}};
+    site.id = (uint32_t)tl_intern_get(&scribe->sites, key);
     if (site.id) return site.id;
     site.id = ++options->ids->sites;
-    tl_map_set(&scribe->sites, key, site.id);
+    tl_intern_set(&scribe->sites, key, site.id);
     tl_write_site(scribe->writer, &site);
     return site.id;
 }
@@ -78,7 +77,7 @@ void tl_scribe_finish(struct tl_scribe *scribe, void (*warn)(void *context, cons
         warn(context, text);
         tl_free(text);
     }
-    tl_map_release(&scribe->sites);
+    tl_intern_release(&scribe->sites);
     tl_free(scribe->source.sites);
     tl_map_release(&scribe->source.retired);
 }
@@ -101,6 +100,7 @@ void tl_scribe_add_process(struct tl_scribe *scribe, struct tl_scribed_process *
 void tl_scribe_end_process(struct tl_scribed_process *process) {
     process->member->is_held = false;
     tl_map_release(&process->counters);
+    tl_intern_release(&process->named_counters);
 }
 
 void tl_scribe_add_thread(struct tl_scribe *scribe, struct tl_scribed_thread *thread,

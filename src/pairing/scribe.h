@@ -3,6 +3,7 @@
 #ifndef TL_PAIRING_SCRIBE_H
 #define TL_PAIRING_SCRIBE_H
 
+#include "base/intern.h"
 #include "base/map.h"
 #include "format/tick/meters.h"
 #include "pairing/pairing.h"
@@ -24,7 +25,7 @@ struct tl_scribe {
     struct tl_scribe_options options;
     struct tl_writer *writer;
     struct tl_event_source source;
-    struct tl_map sites; /* the capture's id for each definition, which many processes may make */
+    struct tl_intern sites; /* the capture's id for each definition, which many processes may make */
     uint32_t meter_labels[TL_SPAN_METERS];
     uint64_t faults[TL_FAULTS];
     uint64_t lost_events;
@@ -35,8 +36,9 @@ struct tl_scribed_process {
     uint32_t id, pid;
     size_t thread_count;
     struct tl_pairing_process *pairing;
-    struct tl_map counters; /* by site and type */
-    struct tl_map tasks;    /* those of which just the begin or the end has been seen */
+    struct tl_map counters;          /* by site and type */
+    struct tl_intern named_counters; /* by name and type */
+    struct tl_map tasks;             /* those of which just the begin or the end has been seen */
 };
 
 struct tl_scribed_thread {

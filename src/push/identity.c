@@ -1,11 +1,17 @@
 #include "push/identity.h"
 
-#include "base/map.h"
 #include "format/tick/chunk.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+
+/* FNV-1a. */
+uint64_t tl_fingerprint(uint64_t seed, const void *bytes, size_t size) {
+    uint64_t hash = seed ^ 0xcbf29ce484222325U;
+    for (size_t i = 0; i < size; i++) hash = (hash ^ ((const uint8_t *)bytes)[i]) * 0x100000001b3U;
+    return hash;
+}
 
 int tl_identify(const struct tl_capture *capture, const char *path, struct tl_identity *identity,
                 struct tl_error *error) {
@@ -17,8 +23,8 @@ int tl_identify(const struct tl_capture *capture, const char *path, struct tl_id
     bool has_id = size >= sizeof *header && memcmp(bytes, header, sizeof *header) == 0 && header->version;
     uint64_t hashes[2] = {0};
     for (; size; size = fread(bytes, 1, sizeof bytes, file)) {
-        hashes[0] = tl_hash_bytes(hashes[0], bytes, size);
-        if (!has_id) hashes[1] = tl_hash_bytes(hashes[1] ^ __builtin_bswap64(hashes[0]), bytes, size);
+        hashes[0] = tl_fingerprint(hashes[0], bytes, size);
+        if (!has_id) hashes[1] = tl_fingerprint(hashes[1] ^ __builtin_bswap64(hashes[0]), bytes, size);
     }
     bool failed = ferror(file);
     fclose(file);
@@ -29,6 +35,6 @@ int tl_identify(const struct tl_capture *capture, const char *path, struct tl_id
     /* The file may have grown since the capture was opened, and a converted one is dated by its file. */
     uint64_t state[] = {tl_capture_length(capture), header->start_unix_ns};
     identity->revision =
-        tl_hash_bytes(tl_hash_bytes(hashes[0], state, sizeof state), TL_VERSION, sizeof TL_VERSION);
+        tl_fingerprint(tl_fingerprint(hashes[0], state, sizeof state), TL_VERSION, sizeof TL_VERSION);
     return 0;
 }

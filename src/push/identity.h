@@ -12,6 +12,9 @@ struct tl_identity {
     uint64_t revision;
 };
 
+/* For ids that stores keep. It must never change, or a capture that is pushed again would count twice. */
+uint64_t tl_fingerprint(uint64_t seed, const void *bytes, size_t size);
+
 /* `path` is the file that `capture` was opened from. */
 int tl_identify(const struct tl_capture *capture, const char *path, struct tl_identity *identity,
                 struct tl_error *error);

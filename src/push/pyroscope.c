@@ -1,9 +1,11 @@
 #include "push/pyroscope.h"
 
 #include "base/files.h"
+#include "base/intern.h"
 #include "base/text.h"
 #include "export/pprof.h"
 #include "export/protobuf.h"
+#include "push/identity.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -84,14 +86,13 @@ static int take_tenant(struct sending *sending) {
 }
 
 static bool has_too_many_names(const struct tl_capture *capture) {
-    struct tl_map names = {0};
+    struct tl_intern names = {0};
     TL_EACH (thread, &tl_capture_catalog(capture)->threads) {
         const char *process = tl_capture_process(capture, thread->process)->name;
-        uint64_t key = tl_hash_text(0, process);
-        tl_map_set(&names, tl_hash_bytes(key, thread->name, strlen(thread->name)), 1);
+        tl_intern(&names, (struct tl_key){.texts = {tl_key_text(process), tl_key_text(thread->name)}});
     }
     bool too_many = names.count > MAX_NAMES;
-    tl_map_release(&names);
+    tl_intern_release(&names);
     return too_many;
 }
 
@@ -106,8 +107,8 @@ static void put_label(struct tl_buffer *out, const char *name, const char *value
 /* A UUID, made from the capture's id. */
 static void put_id(struct tl_buffer *out, const struct sending *sending) {
     const struct tl_file_header *header = tl_capture_header(sending->push->capture);
-    uint64_t high = tl_hash_bytes(0, header->id, sizeof header->id);
-    uint64_t low = tl_hash_bytes(high, &sending->parts, sizeof sending->parts);
+    uint64_t high = tl_fingerprint(0, header->id, sizeof header->id);
+    uint64_t low = tl_fingerprint(high, &sending->parts, sizeof sending->parts);
     char *id = tl_format("%08" PRIx64 "-%04" PRIx64 "-8%03" PRIx64 "-8%03" PRIx64 "-%012" PRIx64, high >> 32,
                          high >> 16 & 0xffff, high & 0xfff, low >> 52, low & 0xffffffffffff);
     tl_proto_text(out, PROFILE_ID, id);

@@ -1,6 +1,7 @@
 #include "recorder/sink.h"
 
 #include "base/array.h"
+#include "base/intern.h"
 #include "base/text.h"
 #include "pairing/collector.h"
 
@@ -14,7 +15,7 @@ struct tl_sink {
     enum tl_clock clock;
     struct tl_clock_point start, latest;
     double ticks_per_ns;
-    struct tl_map warned;
+    struct tl_intern warned;
     TL_ARRAY(char *) warnings;
 };
 
@@ -29,7 +30,7 @@ struct tl_sink *tl_sink_new(struct tl_writer *writer, enum tl_clock clock, struc
 void tl_sink_free(struct tl_sink *sink) {
     TL_EACH (text, &sink->warnings) tl_free(*text);
     TL_RELEASE(&sink->warnings);
-    tl_map_release(&sink->warned);
+    tl_intern_release(&sink->warned);
     tl_roster_release(&sink->ids.roster);
     tl_free(sink);
 }
@@ -87,9 +88,9 @@ uint32_t tl_sink_thread(struct tl_sink *sink, uint32_t pid, uint32_t tid, uint64
 }
 
 void tl_sink_warn(struct tl_sink *sink, const char *text) {
-    uint64_t key = tl_hash_bytes(0, text, strlen(text));
-    if (tl_map_get(&sink->warned, key)) return;
-    tl_map_set(&sink->warned, key, 1);
+    struct tl_key key = tl_text_key(text);
+    if (tl_intern_get(&sink->warned, key)) return;
+    tl_intern_set(&sink->warned, key, 1);
     TL_PUSH(&sink->warnings, tl_strdup(text));
     tl_write_warning(sink->ids.writer, text);
 }

@@ -1,6 +1,6 @@
 #include "ring/reader.h"
 
-#include "base/map.h"
+#include "base/hash.h"
 #include "base/mapping.h"
 #include "base/memory.h"
 
@@ -174,7 +174,7 @@ uint64_t tl_arena_fingerprint(const struct tl_arena_view *view) {
     uint32_t state = atomic_load(&arena->state);
     uint64_t seed = (uint64_t)atomic_load(tl_life_word(&arena->recorder_life)) << 1 |
                     (state >= TL_ARENA_PREPARING && state <= TL_ARENA_STOPPED);
-    return tl_hash_bytes(seed, arena, offsetof(struct tl_arena, state));
+    return tl_hash(seed, arena, offsetof(struct tl_arena, state));
 }
 
 uint32_t tl_arena_bell(const struct tl_arena_view *view) {

@@ -4,7 +4,7 @@
 #include "ring/sites.h"
 
 #include "base/compiler.h"
-#include "base/map.h"
+#include "base/crc32c.h"
 #include "ring/pieces.h"
 
 #include <string.h>
@@ -12,7 +12,6 @@
 enum { WORDS_IN_PIECE = TL_SITE_PIECE_SIZE / sizeof(uint32_t), LONGEST_LIST = 128 };
 
 struct entry {
-    uint64_t hash;
     uint32_t next; /* the number of the site after it in its bucket; or 0 */
     struct tl_shared_site site;
 };
@@ -78,21 +77,29 @@ bool tl_shared_site_put(const struct tl_arena_view *view, uint32_t number, const
     return put_entry(view, number, &(struct entry){.site = *site}, name, file);
 }
 
-static uint64_t hash_of(const struct tl_shared_site *site, const char *name, const char *file) {
-    uint32_t facts[] = {site->line, site->colour, site->parent, site->kind, site->status, site->name_size};
-    uint64_t hash = tl_hash_bytes(tl_hash_bytes(0, facts, sizeof facts), name, site->name_size);
-    return tl_hash_bytes(hash, file, site->file_size);
+/* All of a recording's processes must agree on it, however their libtickline was built. */
+static uint32_t hash_of(const struct tl_shared_site *site, const char *name) {
+    uint32_t facts[] = {site->line, site->parent, tl_crc32c(name, site->name_size)};
+    return tl_crc32c(facts, sizeof facts);
+}
+
+static bool is_same(const struct tl_shared_site *a, const struct tl_shared_site *b) {
+    return a->line == b->line && a->colour == b->colour && a->parent == b->parent && a->kind == b->kind &&
+           a->status == b->status && a->name_size == b->name_size && a->file_size == b->file_size;
 }
 
 uint32_t tl_shared_site_add(const struct tl_arena_view *view, const struct tl_shared_site *site,
                             const char *name, const char *file) {
     _Atomic uint32_t *buckets = tl_arena_piece(view, TL_PIECE_SITE_BUCKETS);
     if (!buckets) return 0;
-    struct entry added = {.hash = hash_of(site, name, file), .site = *site}, seen;
-    _Atomic uint32_t *bucket = &buckets[added.hash % WORDS_IN_PIECE];
+    struct entry added = {.site = *site}, seen;
+    _Atomic uint32_t *bucket = &buckets[hash_of(site, name) % WORDS_IN_PIECE];
     uint32_t number = added.next = atomic_load(bucket);
-    for (int i = 0; i < LONGEST_LIST && get_entry(view, number, &seen); i++, number = seen.next)
-        if (seen.hash == added.hash) return number;
+    const uint8_t *text = NULL;
+    for (int i = 0; i < LONGEST_LIST && (text = get_entry(view, number, &seen)); i++, number = seen.next)
+        if (is_same(&seen.site, site) && memcmp(text, name, site->name_size) == 0 &&
+            memcmp(text + site->name_size, file, site->file_size) == 0)
+            return number;
     uint64_t index = atomic_fetch_add(&view->arena->site_count, 1);
     number = TL_FIRST_GUEST_SITE + (uint32_t)index;
     if (index >= TL_GUEST_SITES || !put_entry(view, number, &added, name, file)) return 0;

@@ -153,3 +153,11 @@ def test_without_the_cycle_counter_or_rseq(play, setting):
     report = play.tickline.whole_report()
     assert report.calls("loop") == 6
     assert report.span("between")["total_ns"] == pytest.approx(3 * MS, rel=0.01)
+
+
+def test_counters_of_other_names_and_processes_stay_apart(recorded):
+    counters = [counter for counter in recorded("worker_counters.c", "")["counters"]
+                if counter["category"] == "program"]
+    assert len({(counter["pid"], counter["name"]) for counter in counters}) == 16
+    assert {(counter["name"], counter["count"], counter["min"], counter["max"]) for counter in counters} == {
+        ("gets", 10, 1000, 1000), ("sets", 10, 1, 1)}

@@ -19,7 +19,7 @@ void tl_flame_release(struct tl_flame *flame) {
     }
     TL_RELEASE(&flame->names);
     TL_RELEASE(&flame->old);
-    tl_map_release(&flame->name_places);
+    tl_intern_release(&flame->name_places);
     tl_tree_release(&flame->tree);
 }
 
@@ -30,15 +30,24 @@ void tl_warn_about_flame(struct tl_warnings *warnings, const struct tl_flame *fl
                                 : "some calls count as their callers' self time");
 }
 
-uint32_t tl_flame_add_name(struct tl_flame *flame, struct tl_flame_name name) {
-    uint64_t place = tl_map_get(&flame->name_places, name.key);
+static uint32_t add_name(struct tl_flame *flame, struct tl_key key, struct tl_flame_name name) {
+    uint64_t place = tl_intern_get(&flame->name_places, key);
     if (place) return (uint32_t)place - 1;
+    struct tl_key_probe probe;
+    tl_key_prepare(&probe, &key);
+    name.hash = probe.hash;
     name.text = tl_strdup(name.text);
     name.symbol = tl_strdup(name.symbol);
     name.module = tl_strdup(name.module);
     TL_PUSH(&flame->names, name);
-    tl_map_set(&flame->name_places, name.key, flame->names.count);
+    tl_intern_set(&flame->name_places, key, flame->names.count);
     return (uint32_t)flame->names.count - 1;
+}
+
+uint32_t tl_flame_add_name(struct tl_flame *flame, struct tl_flame_name name) {
+    struct tl_key key = {{name.line},
+                         {tl_key_text(name.text), tl_key_text(name.symbol), tl_key_text(name.module)}};
+    return add_name(flame, key, name);
 }
 
 static void merge(struct tl_flame *flame, const struct tl_tree *tree, const uint32_t *subjects, bool is_old) {
@@ -72,7 +81,7 @@ void tl_flame_add_tree(struct tl_flame *flame, const struct tl_tree *tree, const
 
 void tl_flame_finish(struct tl_flame *flame) {
     (flame->is_bottom_up ? tl_tree_rank_broadly : tl_tree_rank)(&flame->tree);
-    tl_map_release(&flame->name_places);
+    tl_intern_release(&flame->name_places);
 }
 
 struct tl_flame tl_flame_invert(const struct tl_flame *top_down) {
@@ -89,10 +98,9 @@ static void merge_by_text(struct tl_flame *sum, const struct tl_flame *part, boo
     TL_EXTEND(&subjects, part->names.count);
     for (size_t i = 0; i < part->names.count; i++) {
         struct tl_flame_name plain = part->names.items[i];
-        plain.key = tl_hash_bytes(0, plain.text, strlen(plain.text));
         plain.symbol = "";
         plain.site = 0;
-        subjects.items[i] = tl_flame_add_name(sum, plain);
+        subjects.items[i] = add_name(sum, tl_text_key(plain.text), plain);
     }
     merge(sum, &part->tree, subjects.items, is_old);
     TL_RELEASE(&subjects);

@@ -5,6 +5,7 @@
 
 #include "analysis/tree.h"
 #include "analysis/warnings.h"
+#include "base/intern.h"
 
 enum tl_flame_unit { TL_FLAME_NANOSECONDS, TL_FLAME_BYTES, TL_FLAME_EVENTS };
 
@@ -22,7 +23,8 @@ struct tl_flame_name {
     enum tl_flame_kind kind;
     bool is_inlined;
     uint32_t site; /* of a span, or 0 */
-    uint64_t key;  /* tells it from namesakes, and is the same in every selection */
+    uint32_t line; /* of a span; with the strings, it tells the name from others */
+    uint64_t hash; /* of those, for the paths of part.h; tl_flame_add_name sets it */
 };
 
 struct tl_flame_amounts {
@@ -36,7 +38,7 @@ struct tl_flame {
     bool is_bottom_up;
     /* Of a difference, by node: the baseline's part of the node's amounts. Otherwise empty. */
     TL_ARRAY(struct tl_flame_amounts) old;
-    struct tl_map name_places;
+    struct tl_intern name_places;
 };
 
 void tl_flame_release(struct tl_flame *flame);

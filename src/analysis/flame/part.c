@@ -1,8 +1,10 @@
 #include "analysis/flame/part.h"
 
+#include "base/hash.h"
+
 static uint64_t path_to(const struct tl_flame *flame, uint64_t parent_path, uint32_t node) {
-    uint64_t step[] = {parent_path, flame->names.items[flame->tree.nodes.items[node].subject].key};
-    return tl_hash_bytes(0, step, sizeof step) % TL_MAX_FLAME_PATH + 1;
+    uint64_t step[] = {parent_path, flame->names.items[flame->tree.nodes.items[node].subject].hash};
+    return tl_hash(0, step, sizeof step) % TL_MAX_FLAME_PATH + 1;
 }
 
 uint32_t tl_flame_find(const struct tl_flame *flame, uint64_t path) {

@@ -56,12 +56,6 @@ const char *tl_flame_advice(enum tl_flame_weight weight) {
     return advice[weight];
 }
 
-static struct tl_flame_name with_key(struct tl_flame_name name) {
-    const char *parts[] = {name.text, name.symbol, name.module};
-    for (size_t i = 0; i < TL_COUNT(parts); i++) name.key = tl_hash_text(name.key, parts[i]);
-    return name;
-}
-
 static enum tl_flame_kind kind_of(const struct tl_stack_function *function, size_t index) {
     if (index == TL_FUNCTION_CUT || index == TL_FUNCTION_ABSENT) return TL_FLAME_CUT;
     if (index == TL_FUNCTION_UNSAMPLED || (function->flags & TL_STACK_FRAME_KERNEL)) return TL_FLAME_KERNEL;
@@ -78,7 +72,7 @@ static void add_stacks(struct tl_flame *flame, const struct tl_capture *capture,
         struct tl_flame_name name = {function->name, function->symbol, function->module,
                                      kind_of(function, subjects.count),
                                      .is_inlined = function->flags & TL_STACK_FRAME_INLINED};
-        TL_PUSH(&subjects, tl_flame_add_name(flame, with_key(name)));
+        TL_PUSH(&subjects, tl_flame_add_name(flame, name));
     }
     tl_flame_add_tree(flame, &tree, subjects.items);
     TL_RELEASE(&subjects);
@@ -95,9 +89,9 @@ static void add_spans(struct tl_flame *flame, const struct tl_capture *capture,
         struct tl_tree_node *node = &tree.nodes.items[i];
         const struct tl_site *site = tl_capture_site(capture, node->subject);
         struct tl_flame_name name = {site->name, site->symbol, tl_capture_module(capture, site->module)->name,
-                                     .site = site->id, .key = site->line};
+                                     .site = site->id, .line = site->line};
         TL_EXTEND(&subjects, (size_t)node->subject + 1);
-        subjects.items[node->subject] = tl_flame_add_name(flame, with_key(name));
+        subjects.items[node->subject] = tl_flame_add_name(flame, name);
         node->self_count = node->count;
         tree.nodes.items[0].count += node->count;
     }
@@ -108,7 +102,7 @@ static void add_spans(struct tl_flame *flame, const struct tl_capture *capture,
 
 static void add_type(struct tl_flame *flame, const char *type, struct tl_weight weight) {
     struct tl_flame_name name = {type, "", "", .kind = TL_FLAME_TYPE};
-    uint32_t index = tl_tree_child(&flame->tree, 0, tl_flame_add_name(flame, with_key(name)));
+    uint32_t index = tl_tree_child(&flame->tree, 0, tl_flame_add_name(flame, name));
     struct tl_tree_node *node = &flame->tree.nodes.items[index];
     node->total += weight.amount;
     node->self += weight.amount;

@@ -8,13 +8,23 @@ struct building {
     struct tl_track *latest; /* events tend to come in runs, and comparing is cheaper than hashing */
 };
 
-static uint64_t hash_of(const struct tl_track_name *name) {
-    uint64_t parts[] = {name->kind, name->process, name->thread, name->key};
-    return tl_hash_bytes(0, parts, sizeof parts);
+static struct tl_key key_of(const struct tl_track_name *name) {
+    return (struct tl_key){{name->kind, name->process, name->thread, name->key},
+                           {tl_key_text(name->text ? name->text : "")}};
 }
 
 static bool is_same(const struct tl_track_name *a, const struct tl_track_name *b) {
-    return a->kind == b->kind && a->process == b->process && a->thread == b->thread && a->key == b->key;
+    return a->kind == b->kind && a->process == b->process && a->thread == b->thread && a->key == b->key &&
+           a->text == b->text;
+}
+
+/* An id is in the viewer's links, so it should stay the same while a capture grows. */
+static uint32_t unused_id(const struct tl_overview *overview, const struct tl_key *key) {
+    struct tl_key_probe probe;
+    tl_key_prepare(&probe, key);
+    uint32_t id = (uint32_t)(probe.hash >> 34) + 1;
+    while (tl_map_get(&overview->by_id, id)) id++;
+    return id;
 }
 
 static struct tl_track *at(const struct tl_overview *overview, uint64_t place) {
@@ -27,13 +37,13 @@ const struct tl_track *tl_overview_track(const struct tl_overview *overview, uin
 
 const struct tl_track *tl_overview_find(const struct tl_overview *overview,
                                         const struct tl_track_name *name) {
-    return at(overview, tl_map_get(&overview->by_name, hash_of(name)));
+    return at(overview, tl_intern_get(&overview->by_name, key_of(name)));
 }
 
 static struct tl_track *track_for(struct building *building, const struct tl_track_name *name) {
     struct tl_overview *overview = building->overview;
-    uint64_t hash = hash_of(name);
-    uint64_t place = tl_map_get(&overview->by_name, hash);
+    struct tl_key key = key_of(name);
+    uint64_t place = tl_intern_get(&overview->by_name, key);
     if (place) return at(overview, place);
     building->values += name->kind == TL_TRACK_VALUE;
     if (overview->tracks.count == MOST_TRACKS ||
@@ -41,11 +51,10 @@ static struct tl_track *track_for(struct building *building, const struct tl_tra
         overview->is_partial = true;
         return NULL;
     }
-    uint32_t id = (uint32_t)(hash >> 34) + 1;
-    while (tl_map_get(&overview->by_id, id)) id++;
+    uint32_t id = unused_id(overview, &key);
     struct tl_cells cells = {.is_plot = name->kind >= TL_TRACK_COUNTER, .grain = 1, .until = UINT64_MAX};
     TL_PUSH(&overview->tracks, (struct tl_track){id, *name, cells});
-    tl_map_set(&overview->by_name, hash, overview->tracks.count);
+    tl_intern_set(&overview->by_name, key, overview->tracks.count);
     tl_map_set(&overview->by_id, id, overview->tracks.count);
     return &TL_LAST(&overview->tracks);
 }
@@ -83,7 +92,7 @@ struct tl_overview *tl_overview_new(const struct tl_capture *capture) {
 void tl_overview_free(struct tl_overview *overview) {
     TL_EACH (track, &overview->tracks) tl_cells_release(&track->cells);
     TL_RELEASE(&overview->tracks);
-    tl_map_release(&overview->by_name);
+    tl_intern_release(&overview->by_name);
     tl_map_release(&overview->by_id);
     tl_free(overview);
 }

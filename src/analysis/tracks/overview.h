@@ -3,6 +3,7 @@
 #define TL_ANALYSIS_TRACKS_OVERVIEW_H
 
 #include "analysis/tracks/sources.h"
+#include "base/intern.h"
 #include "base/map.h"
 
 struct tl_track {
@@ -13,8 +14,9 @@ struct tl_track {
 
 struct tl_overview {
     TL_ARRAY(struct tl_track) tracks;
-    bool is_partial;              /* there were too many tracks */
-    struct tl_map by_name, by_id; /* to 1 more than the index */
+    bool is_partial; /* there were too many tracks */
+    struct tl_map by_id;
+    struct tl_intern by_name; /* to 1 more than the index */
 };
 
 /* Reads the whole capture. */

@@ -93,7 +93,7 @@ static void take_counter(struct walking *walking, const struct tl_event *event) 
     if (!counter->id) return;
     union tl_number number = event->counter.value;
     double value = counter->type == TL_COUNTER_REAL ? number.real : (double)number.integer;
-    struct tl_track_name name = {TL_TRACK_COUNTER, counter->process, 0, counter->id, counter->id};
+    struct tl_track_name name = {TL_TRACK_COUNTER, counter->process, 0, counter->id, .key = counter->id};
     struct total *total = counter->id < walking->totals.count ? &walking->totals.items[counter->id] : NULL;
     if (!total || !total->is_total) {
         plot(walking, name, cell_at(event->time, 0), value);
@@ -118,8 +118,7 @@ static void take_value(const struct walking *walking, const struct tl_event *eve
         return;
     }
     const char *label = tl_capture_site(walking->capture, value->site)->name;
-    struct tl_track_name name = {TL_TRACK_VALUE, event->process, 0, value->site,
-                                 tl_hash_bytes(value->id, label, strlen(label))};
+    struct tl_track_name name = {TL_TRACK_VALUE, event->process, 0, value->site, value->id, label};
     for (size_t i = 0; i < tl_value_length(value->type, value->data); i++)
         plot(walking, name, cell, (double)tl_value_element(value->type, value->data, i));
 }
@@ -196,8 +195,8 @@ static void take_frame(void *context, const struct tl_frame *frame) {
     struct tl_cell cell = cell_at(frame->start, frame->duration);
     cell.figures[0] = (double)tl_capture_ns(walking->capture, frame->duration);
     cell.chosen.detail = frame->site;
-    emit(walking, (struct tl_track_name){TL_TRACK_FRAMES, 0, frame->thread, frame->site, frame->series},
-         cell);
+    emit(walking,
+         (struct tl_track_name){TL_TRACK_FRAMES, 0, frame->thread, frame->site, .key = frame->series}, cell);
 }
 
 static void take_heap_size(void *walking, uint32_t process, uint64_t time, uint64_t bytes) {

@@ -29,7 +29,9 @@ struct tl_track_name {
     enum tl_track_kind kind;
     uint32_t process, thread; /* each may be 0 */
     uint32_t subject;         /* a counter, or one of the sites that name a value or frames */
-    uint64_t key;             /* tells it from the other tracks of its kind and owner */
+    /* These tell it from the other tracks of its kind and owner. The text is the capture's, or NULL. */
+    uint64_t key;
+    const char *text;
 };
 
 struct tl_cell_visitor {

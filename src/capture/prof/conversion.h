@@ -2,7 +2,7 @@
 #ifndef TL_CAPTURE_PROF_CONVERSION_H
 #define TL_CAPTURE_PROF_CONVERSION_H
 
-#include "base/map.h"
+#include "base/intern.h"
 #include "capture/prof/layout.h"
 #include "format/tick/writer.h"
 
@@ -13,7 +13,7 @@ struct tl_prof_conversion {
     struct tl_prof_layout layout;
     struct tl_writer *writer;
     uint32_t last_site, frame_site;
-    struct tl_map made_sites; /* from the hash of what tells one from the others */
+    struct tl_intern made_sites; /* by what tells one from the others */
     size_t made_bytes;
     bool has_too_many_names;
 };

@@ -113,7 +113,7 @@ static int convert(const struct tl_import_job *import, struct tl_error *error) {
         status = TL_FAIL(error, source->error, "cannot read %s: %s", import->name, strerror(source->error));
     tl_prof_source_release(source);
     tl_prof_layout_release(&conversion.layout);
-    tl_map_release(&conversion.made_sites);
+    tl_intern_release(&conversion.made_sites);
     return status;
 }
 

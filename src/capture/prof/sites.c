@@ -39,8 +39,8 @@ uint32_t tl_prof_record_site(struct tl_prof_conversion *conversion, const struct
     uint32_t parent = record->descriptor + 1;
     if (!*record->name) return parent;
     size_t length = strlen(record->name);
-    uint64_t key = tl_hash_bytes(tl_hash_bytes(0, &parent, sizeof parent), record->name, length);
-    uint32_t id = (uint32_t)tl_map_get(&conversion->made_sites, key);
+    struct tl_key key = {{parent}, {tl_key_bytes(record->name, length)}};
+    uint32_t id = (uint32_t)tl_intern_get(&conversion->made_sites, key);
     if (id) return id;
     if (conversion->made_bytes > MAX_MADE_BYTES) {
         conversion->has_too_many_names = true;
@@ -51,18 +51,18 @@ uint32_t tl_prof_record_site(struct tl_prof_conversion *conversion, const struct
     site.parent = parent;
     id = add_site(conversion, site);
     conversion->made_bytes += 2 * sizeof site + length + strlen(site.file);
-    tl_map_set(&conversion->made_sites, key, id);
+    tl_intern_set(&conversion->made_sites, key, id);
     return id;
 }
 
 uint32_t tl_prof_bookmark_site(struct tl_prof_conversion *conversion, uint32_t colour) {
-    uint64_t key = tl_hash_bytes(0, &colour, sizeof colour);
-    uint32_t id = (uint32_t)tl_map_get(&conversion->made_sites, key);
+    struct tl_key key = {.numbers = {0, colour}};
+    uint32_t id = (uint32_t)tl_intern_get(&conversion->made_sites, key);
     if (id) return id;
     id = add_site(conversion, (struct tl_site){.kind = TL_SITE_LABEL,
                                                .name = TL_PROF_BOOKMARK_NAME,
                                                .colour = colour,
                                                .use = TL_LABEL_INSTANT});
-    tl_map_set(&conversion->made_sites, key, id);
+    tl_intern_set(&conversion->made_sites, key, id);
     return id;
 }

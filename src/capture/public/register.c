@@ -16,36 +16,34 @@ unsigned tl_register_choice(struct tl_register *known, unsigned value, unsigned 
     return value <= last ? value : 0;
 }
 
-static uint64_t key_of(struct tl_register *known, const uint64_t numbers[3], const char *const *texts,
-                       size_t count) {
-    uint64_t key = tl_hash_bytes(0, numbers, 3 * sizeof *numbers);
-    for (size_t i = 0; i < count; i++) {
-        const char *text = tl_register_text(known, texts[i]);
-        key = tl_hash_text(key, text);
-    }
+static struct tl_key key_of(struct tl_register *known, const uint64_t numbers[3], const char *const *texts,
+                            size_t count) {
+    struct tl_key key = {.numbers = {numbers[0], numbers[1], numbers[2]}};
+    for (size_t i = 0; i < count; i++) key.texts[i] = tl_key_text(tl_register_text(known, texts[i]));
     return key;
 }
 
 /* Sets `*id`, and returns whether it is new. */
-static bool claim(struct tl_register *known, struct tl_map *ids, uint64_t key, uint32_t *id) {
-    *id = (uint32_t)tl_map_get(ids, key);
+static bool claim(struct tl_register *known, struct tl_intern *ids, struct tl_key key, uint32_t *id) {
+    *id = (uint32_t)tl_intern_get(ids, key);
     if (!*id && ids->count + 1 >= TL_MAX_ID)
         TL_FAULT(known, E2BIG, "the capture has too many different names or stacks");
     if (*id || known->fault) return false;
     *id = (uint32_t)ids->count + 1;
-    tl_map_set(ids, key, *id);
+    tl_intern_set(ids, key, *id);
     return true;
 }
 
 uint32_t tl_register_process(struct tl_register *known, uint32_t pid) {
     struct tl_process_record process = {.pid = pid};
-    if (pid && claim(known, &known->processes, pid, &process.id)) tl_write_process(known->writer, &process);
+    if (pid && claim(known, &known->processes, (struct tl_key){.numbers = {pid}}, &process.id))
+        tl_write_process(known->writer, &process);
     return process.id;
 }
 
 uint32_t tl_register_thread(struct tl_register *known, uint32_t pid, uint32_t tid) {
     struct tl_thread_record thread = {.process = tl_register_process(known, pid), .tid = tid};
-    if (tid && claim(known, &known->threads, (uint64_t)pid << 32 | tid, &thread.id))
+    if (tid && claim(known, &known->threads, (struct tl_key){.numbers = {pid, tid}}, &thread.id))
         tl_write_thread(known->writer, &thread);
     return thread.id;
 }
@@ -55,18 +53,18 @@ uint32_t tl_register_module(struct tl_register *known, const char *name, const c
     if (!name || !*name) name = tl_basename(tl_register_text(known, path));
     if (!*name && (!path || !*path)) return 0;
     struct tl_module_record module = {0, name, path, build_id};
-    uint64_t key = key_of(known, (uint64_t[3]){0}, (const char *[]){name, path, build_id}, 3);
+    struct tl_key key = key_of(known, (uint64_t[3]){0}, (const char *[]){name, path, build_id}, 3);
     if (claim(known, &known->modules, key, &module.id)) tl_write_module(known->writer, &module);
     return module.id;
 }
 
 static uint32_t add_site(struct tl_register *known, struct tl_site site) {
     uint64_t numbers[] = {site.kind << 8 | site.use, site.module, (uint64_t)site.line << 32 | site.colour};
-    uint64_t key = key_of(known, numbers, (const char *[]){site.name, site.symbol, site.file}, 3);
+    struct tl_key key = key_of(known, numbers, (const char *[]){site.name, site.symbol, site.file}, 3);
     if (!claim(known, &known->sites, key, &site.id)) return site.id;
     tl_write_site(known->writer, &site);
     if (site.kind != TL_SITE_LABEL)
-        tl_map_set(&known->spans_by_name, key_of(known, (uint64_t[3]){0}, &site.name, 1), site.id);
+        tl_intern_set(&known->spans_by_name, key_of(known, (uint64_t[3]){0}, &site.name, 1), site.id);
     return site.id;
 }
 
@@ -89,7 +87,7 @@ uint32_t tl_register_span(struct tl_register *known, const tickline_span *span) 
 
 uint32_t tl_register_span_name(struct tl_register *known, const char *name) {
     if (!name || !*name) return 0;
-    uint32_t id = (uint32_t)tl_map_get(&known->spans_by_name, key_of(known, (uint64_t[3]){0}, &name, 1));
+    uint32_t id = (uint32_t)tl_intern_get(&known->spans_by_name, key_of(known, (uint64_t[3]){0}, &name, 1));
     return id ? id : tl_register_span(known, &(tickline_span){.name = name});
 }
 
@@ -109,7 +107,7 @@ static uint32_t add_stack_frame(struct tl_register *known, const tickline_stack_
         .symbol = given->symbol,
     };
     uint64_t numbers[] = {frame.address, frame.module, (uint64_t)frame.line << 32 | frame.flags};
-    uint64_t key = key_of(known, numbers, (const char *[]){frame.function, frame.file, frame.symbol}, 3);
+    struct tl_key key = key_of(known, numbers, (const char *[]){frame.function, frame.file, frame.symbol}, 3);
     if (claim(known, &known->stack_frames, key, &frame.id)) tl_write_stack_frame(known->writer, &frame);
     return frame.id;
 }
@@ -127,14 +125,14 @@ uint32_t tl_register_stack(struct tl_register *known, const tickline_stack_frame
         bool cut = !frame->caller && (frame->flags & TICKLINE_STACK_TRUNCATED);
         link =
             (struct tl_stack_record){0, link.id, add_stack_frame(known, frame), cut ? TL_STACK_TRUNCATED : 0};
-        uint64_t key = (uint64_t)link.caller << 32 | link.stack_frame << 1 | cut;
+        struct tl_key key = {.numbers = {link.caller, link.stack_frame, cut}};
         if (claim(known, &known->stacks, key, &link.id)) tl_write_stack(known->writer, &link);
     }
     return link.id;
 }
 
-static uint64_t counter_key(struct tl_register *known, uint32_t pid,
-                            const tickline_counter_definition *counter) {
+static struct tl_key counter_key(struct tl_register *known, uint32_t pid,
+                                 const tickline_counter_definition *counter) {
     return key_of(known, (uint64_t[]){counter->id, pid, counter->type},
                   (const char *[]){counter->category, counter->name, counter->description}, 3);
 }
@@ -164,7 +162,7 @@ uint32_t tl_register_find_counter(struct tl_register *known, uint32_t pid,
                                   const tickline_counter_value *value) {
     const tickline_counter_definition *definition = value->definition;
     uint64_t id =
-        definition ? tl_map_get(&known->counters, counter_key(known, definition->pid, definition)) : 0;
+        definition ? tl_intern_get(&known->counters, counter_key(known, definition->pid, definition)) : 0;
     if (!id) id = tl_map_get(&known->counters_by_id, (uint64_t)pid << 32 | value->id);
     if (!id) id = tl_map_get(&known->counters_by_id, value->id);
     if (!id) TL_FAULT(known, EINVAL, "counter %u has a value but no definition yet", value->id);

@@ -3,6 +3,7 @@
 #define TL_CAPTURE_PUBLIC_REGISTER_H
 
 #include "base/array.h"
+#include "base/intern.h"
 #include "base/map.h"
 #include "capture/public/common.h"
 #include "format/tick/writer.h"
@@ -10,8 +11,9 @@
 /* Set `writer`, and zero the rest. */
 struct tl_register {
     struct tl_writer *writer;
-    struct tl_map processes, threads, modules, sites, stack_frames, stacks, counters;
-    struct tl_map spans_by_name, counters_by_id;
+    struct tl_intern processes, threads, modules, sites, stack_frames, stacks, counters;
+    struct tl_intern spans_by_name;
+    struct tl_map counters_by_id;
     TL_ARRAY(const tickline_stack_frame *) path;
     /* The first fault of the record at hand. From then on ids may be 0, and nothing new is written. */
     int fault;

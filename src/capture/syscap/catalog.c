@@ -75,10 +75,10 @@ uint32_t tl_syscap_thread(struct tl_syscap_conversion *conversion, const struct 
 uint32_t tl_syscap_module(struct tl_syscap_conversion *conversion, const struct tl_syscap_frame *frame) {
     const char *path = frame->text;
     const char *build_id = frame->map.build_id;
-    uint64_t key = tl_hash_bytes(tl_hash_text(0, path), build_id, strlen(build_id));
-    uint32_t id = (uint32_t)tl_map_get(&conversion->module_ids, key);
+    struct tl_key key = {.texts = {tl_key_text(path), tl_key_text(build_id)}};
+    uint32_t id = (uint32_t)tl_intern_get(&conversion->module_ids, key);
     if (id || !tl_syscap_has_room(conversion, 2 * frame->whole.size)) return id;
-    id = add_id(&conversion->module_ids, key);
+    id = (uint32_t)tl_intern(&conversion->module_ids, key);
     tl_write_module(conversion->ids.writer,
                     &(struct tl_module_record){id, tl_basename(path), path, build_id});
     return id;
@@ -87,15 +87,15 @@ uint32_t tl_syscap_module(struct tl_syscap_conversion *conversion, const struct 
 /* A frame that comes with its function stands for a whole stack, and is written whatever the room. */
 static uint32_t stack_frame_id(struct tl_syscap_conversion *conversion, struct tl_stack_frame_record record,
                                uint32_t pid, bool is_caller) {
-    uint64_t parts[] = {record.address, record.flags, pid, is_caller, (uintptr_t)record.function};
-    uint64_t key = tl_hash_bytes(0, parts, sizeof parts);
-    record.id = (uint32_t)tl_map_get(&conversion->frame_ids, key);
+    struct tl_key key = {
+        .numbers = {record.address, record.flags << 1 | is_caller, pid, (uintptr_t)record.function}};
+    record.id = (uint32_t)tl_intern_get(&conversion->frame_ids, key);
     if (record.id) return record.id;
     if (!record.function) {
         tl_syscap_name(&conversion->names, pid, is_caller, &record);
         if (!tl_syscap_has_room(conversion, strlen(record.function))) return 0;
     }
-    record.id = add_id(&conversion->frame_ids, key);
+    record.id = (uint32_t)tl_intern(&conversion->frame_ids, key);
     tl_write_stack_frame(conversion->ids.writer, &record);
     return record.id;
 }

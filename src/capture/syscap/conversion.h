@@ -2,6 +2,7 @@
 #ifndef TL_CAPTURE_SYSCAP_CONVERSION_H
 #define TL_CAPTURE_SYSCAP_CONVERSION_H
 
+#include "base/intern.h"
 #include "capture/syscap/names.h"
 #include "capture/syscap/notes.h"
 
@@ -23,9 +24,10 @@ struct tl_syscap_conversion {
     struct tl_syscap_names names;
     uint64_t start_ns, end_ns;
     TL_ARRAY(struct tl_syscap_process) processes;
-    struct tl_map process_ids, thread_ids, module_ids, frame_ids, stack_ids;
-    struct tl_map file_sizes; /* by path: one more than has been written */
-    struct tl_map open_calls; /* by thread: the innermost in `calls`, from 1 */
+    struct tl_map process_ids, thread_ids, stack_ids;
+    struct tl_intern frame_ids, module_ids;
+    struct tl_intern file_sizes; /* by path: one more than has been written */
+    struct tl_map open_calls;    /* by thread: the innermost in `calls`, from 1 */
     TL_ARRAY(struct tl_syscap_call) calls;
     uint32_t free_call;
     size_t catalog_bytes;

@@ -31,11 +31,12 @@ static void write_jit_names(struct tl_syscap_conversion *conversion, const struc
 
 static void write_chunk(struct tl_syscap_conversion *conversion, const struct tl_syscap_frame *frame,
                         struct tl_event event) {
-    uint64_t key = tl_hash_bytes(0, frame->file.path, strlen(frame->file.path));
-    uint64_t next = tl_map_get(&conversion->file_sizes, key);
+    struct tl_key key = tl_text_key(frame->file.path);
+    uint64_t next = tl_intern_get(&conversion->file_sizes, key);
     if (next == FILE_IS_WHOLE || (!next && !tl_syscap_has_room(conversion, 0))) return;
     uint64_t offset = next ? next - 1 : 0;
-    tl_map_set(&conversion->file_sizes, key, frame->file.is_last ? FILE_IS_WHOLE : offset + frame->count + 1);
+    tl_intern_set(&conversion->file_sizes, key,
+                  frame->file.is_last ? FILE_IS_WHOLE : offset + frame->count + 1);
     event.kind = TL_EVENT_FILE;
     event.time = 0; /* so that a walk gives the chunks in the order of the file */
     event.file = (struct tl_file_event){frame->file.path, offset, {frame->items.at, frame->count}};

@@ -170,9 +170,11 @@ static int write_capture(struct tl_syscap_conversion *conversion, struct source 
 }
 
 static void release(struct tl_syscap_conversion *conversion) {
-    struct tl_map *maps[] = {&conversion->process_ids, &conversion->thread_ids, &conversion->module_ids,
-                             &conversion->frame_ids,   &conversion->stack_ids,  &conversion->file_sizes,
+    struct tl_map *maps[] = {&conversion->process_ids, &conversion->thread_ids, &conversion->stack_ids,
                              &conversion->open_calls};
+    tl_intern_release(&conversion->module_ids);
+    tl_intern_release(&conversion->frame_ids);
+    tl_intern_release(&conversion->file_sizes);
     for (size_t i = 0; i < TL_COUNT(maps); i++) tl_map_release(maps[i]);
     TL_EACH (process, &conversion->processes) tl_free(process->name);
     TL_RELEASE(&conversion->processes);

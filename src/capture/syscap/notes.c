@@ -5,34 +5,33 @@
 enum { MAX_SITES = 1 << 17, MAX_COUNTERS = 1 << 16 };
 
 void tl_syscap_notes_release(struct tl_syscap_notes *notes) {
-    tl_map_release(&notes->sites);
-    tl_map_release(&notes->counters);
+    tl_intern_release(&notes->sites);
+    tl_intern_release(&notes->counters);
     tl_map_release(&notes->bindings);
     tl_buffer_release(&notes->links);
 }
 
 uint32_t tl_syscap_site(struct tl_syscap_notes *notes, enum tl_site_kind kind, const char *name) {
-    uint64_t key = tl_hash_text(kind, name);
-    if (notes->sites.count >= MAX_SITES && !tl_map_get(&notes->sites, key)) {
+    struct tl_key key = {{kind}, {tl_key_text(name)}};
+    if (notes->sites.count >= MAX_SITES && !tl_intern_get(&notes->sites, key)) {
         notes->is_crowded = true;
         name = "[other names]";
-        key = tl_hash_text(kind, name);
+        key.texts[0] = tl_key_text(name);
     }
-    uint32_t id = (uint32_t)tl_map_get(&notes->sites, key);
+    uint32_t id = (uint32_t)tl_intern_get(&notes->sites, key);
     if (id) return id;
     id = ++notes->ids->sites;
     tl_write_site(notes->ids->writer, &(struct tl_site){.id = id, .kind = kind, .name = name});
-    tl_map_set(&notes->sites, key, id);
+    tl_intern_set(&notes->sites, key, id);
     return id;
 }
 
 /* 0 if there are too many. */
 static uint32_t counter_id(struct tl_syscap_notes *notes, const struct tl_syscap_counter *counter,
                            uint32_t scope, uint32_t process) {
-    uint32_t numbers[] = {scope, process, counter->id, counter->type};
-    uint64_t key = tl_hash_bytes(0, numbers, sizeof numbers);
-    key = tl_hash_text(tl_hash_text(key, counter->category), counter->name);
-    uint32_t id = (uint32_t)tl_map_get(&notes->counters, key);
+    struct tl_key key = {{scope, process, counter->id, counter->type},
+                         {tl_key_text(counter->category), tl_key_text(counter->name)}};
+    uint32_t id = (uint32_t)tl_intern_get(&notes->counters, key);
     if (id) return id;
     if (notes->counters.count == MAX_COUNTERS) {
         notes->is_crowded = true;
@@ -42,7 +41,7 @@ static uint32_t counter_id(struct tl_syscap_notes *notes, const struct tl_syscap
     tl_write_counter(notes->ids->writer,
                      &(struct tl_counter_record){id, process, counter->type, counter->category, counter->name,
                                                  counter->description, counter->initial, counter->id});
-    tl_map_set(&notes->counters, key, id);
+    tl_intern_set(&notes->counters, key, id);
     return id;
 }
 

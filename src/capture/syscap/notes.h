@@ -2,6 +2,7 @@
 #ifndef TL_CAPTURE_SYSCAP_NOTES_H
 #define TL_CAPTURE_SYSCAP_NOTES_H
 
+#include "base/intern.h"
 #include "format/syscap/frame.h"
 #include "pairing/scribe.h"
 
@@ -11,9 +12,9 @@
 /* All zeros but for `ids` is ready. */
 struct tl_syscap_notes {
     struct tl_capture_ids *ids;
-    struct tl_map sites, counters; /* by a hash of what they say */
-    struct tl_map bindings;        /* the counter that an id means in a scope */
-    struct tl_buffer links;        /* the last set's counters, a u32 for each reading */
+    struct tl_intern sites, counters; /* by what they say */
+    struct tl_map bindings;           /* the counter that an id means in a scope */
+    struct tl_buffer links;           /* the last set's counters, a u32 for each reading */
     uint64_t undefined_readings;
     bool is_crowded;
 };

@@ -2,6 +2,7 @@
 
 #include "analysis/flame/weights.h"
 #include "base/files.h"
+#include "base/intern.h"
 #include "base/text.h"
 #include "cli/view/page.h"
 #include "cli/view/routes.h"
@@ -15,8 +16,8 @@ enum { WIDTH = 1400, COLUMNS = 900, SITES_WITH_HISTOGRAM = 200, SITES_WITH_WORST
 struct saving {
     struct tl_shown_files files;
     int fd, status;
-    char *range, *threads; /* the selection's parameters, each followed by an & */
-    struct tl_map saved;   /* by the hash of a target */
+    char *range, *threads;  /* the selection's parameters, each followed by an & */
+    struct tl_intern saved; /* by the hash of a target */
 };
 
 static void put(struct saving *saving, const char *text) {
@@ -57,10 +58,10 @@ TL_PRINTF(3, 4) static json_t *save(struct saving *saving, bool wanted, const ch
         if (*letter == '?' || *letter == '&') *letter = 0;
 
     struct tl_request request = {.find = find_parameter, .source = parameters};
-    uint64_t key = tl_hash_bytes(0, target, strlen(target));
-    if (!tl_map_get(&saving->saved, key) && !saving->status)
+    struct tl_key key = tl_text_key(target);
+    if (!tl_intern_get(&saving->saved, key) && !saving->status)
         tl_answer_viewer(&saving->files, route, &request);
-    tl_map_set(&saving->saved, key, 1);
+    tl_intern_set(&saving->saved, key, 1);
     json_t *reply = NULL;
     if (request.status == TL_HTTP_OK) {
         put(saving, "<script type=\"application/json\" data-target=\"");
@@ -195,7 +196,7 @@ int tl_write_html(const struct tl_input *input, const char *name, int fd) {
     put(&saving, "</script></body></html>\n");
     tl_watched_file_close(saving.files.capture);
     tl_span_stats_release(&stats);
-    tl_map_release(&saving.saved);
+    tl_intern_release(&saving.saved);
     tl_free(saving.range);
     tl_free(saving.threads);
     return saving.status;

@@ -3,6 +3,7 @@
 #include "analysis/flame/part.h"
 #include "base/buffer.h"
 #include "base/files.h"
+#include "base/hash.h"
 #include "base/text.h"
 #include "base/utf8.h"
 
@@ -80,7 +81,7 @@ static void put_line(struct tl_buffer *out, const char *class, size_t y, const c
 }
 
 static void put_fill(struct tl_buffer *out, enum tl_flame_kind kind, const char *name) {
-    uint64_t hash = tl_hash_bytes(0, name, strlen(name));
+    uint64_t hash = tl_hash(0, name, strlen(name));
     put(out, " fill=\"hsl(%u,%u%%,%u%%)\"", kinds[kind].hue + (unsigned)(hash % kinds[kind].hues),
         kinds[kind].saturation, 70 + (unsigned)(hash >> 32) % 10);
 }

@@ -2,6 +2,7 @@
 #include "analysis/frames.h"
 #include "analysis/pauses.h"
 #include "analysis/readings.h"
+#include "base/intern.h"
 #include "capture/event_walk.h"
 #include "capture/syscap/source_facts.h"
 #include "export/cut/job.h"
@@ -9,7 +10,7 @@
 struct copying {
     struct tl_cut *cut;
 
-    struct tl_map open_frames; /* series that have a mark in the range, and none yet after it */
+    struct tl_intern open_frames; /* series that have a mark in the range, and none yet after it */
 };
 
 /* The part of the capture in which events of a kind may matter. */
@@ -32,9 +33,9 @@ static struct tl_selection reach_of(const struct tl_cut *cut, enum tl_event_kind
 static bool keeps_frame_mark(struct copying *copying, const struct tl_event *mark) {
     bool is_inside = mark->time < copying->cut->selection->until;
     if (mark->duration) return is_inside;
-    uint64_t series = tl_frame_series_key(copying->cut->capture, mark);
-    bool was_open = tl_map_get(&copying->open_frames, series);
-    tl_map_set(&copying->open_frames, series, is_inside);
+    struct tl_key series = tl_frame_series_key(copying->cut->capture, mark);
+    bool was_open = tl_intern_get(&copying->open_frames, series);
+    tl_intern_set(&copying->open_frames, series, is_inside);
     return is_inside || was_open;
 }
 
@@ -91,5 +92,5 @@ void tl_cut_events(struct tl_cut *cut) {
         tl_event_walk_free(walk);
     }
 
-    tl_map_release(&copying.open_frames);
+    tl_intern_release(&copying.open_frames);
 }

@@ -43,7 +43,7 @@ void tl_profile_end(struct tl_profile_builder *builder) {
     TL_RELEASE(&builder->path_of_stack);
     TL_RELEASE(&builder->latest_sample);
     TL_RELEASE(&builder->links);
-    tl_map_release(&builder->samples);
+    tl_intern_release(&builder->samples);
     tl_map_release(&profile->paths.children);
 }
 
@@ -118,15 +118,15 @@ uint32_t tl_profile_path_of_stack(struct tl_profile_builder *builder, uint32_t s
 /* Returns 1 more than its index. */
 static uint32_t find_sample(struct tl_profile_builder *builder, struct tl_profile_sample sample) {
     struct tl_profile *profile = builder->profile;
-    uint64_t key = tl_hash_bytes(0, &sample, offsetof(struct tl_profile_sample, values));
-    uint32_t found = (uint32_t)tl_map_get(&builder->samples, key);
+    struct tl_key key = {.texts = {tl_key_bytes(&sample, offsetof(struct tl_profile_sample, values))}};
+    uint32_t found = (uint32_t)tl_intern_get(&builder->samples, key);
     if (found) return found;
     if (profile->samples.count >= TL_PROFILE_MAX_SAMPLES && (sample.thread || sample.process)) {
         builder->too_many_samples = true;
         return find_sample(builder, (struct tl_profile_sample){.path = sample.path, .state = sample.state});
     }
     TL_PUSH(&profile->samples, sample);
-    tl_map_set(&builder->samples, key, profile->samples.count);
+    tl_intern_set(&builder->samples, key, profile->samples.count);
     return (uint32_t)profile->samples.count;
 }
 

@@ -3,6 +3,7 @@
 #ifndef TL_EXPORT_PROFILE_BUILDER_H
 #define TL_EXPORT_PROFILE_BUILDER_H
 
+#include "base/intern.h"
 #include "export/profile.h"
 
 struct tl_profile_builder {
@@ -11,7 +12,7 @@ struct tl_profile_builder {
     TL_ARRAY(uint32_t) place_of_site, place_of_frame, path_of_stack;
     TL_ARRAY(uint32_t) latest_sample; /* by path: 1 more than an index */
     TL_ARRAY(uint32_t) links;
-    struct tl_map samples;
+    struct tl_intern samples;
     bool too_deep, too_many_samples;
 };
 

@@ -1,6 +1,7 @@
 /* A function is written as a made-up address that a JIT map names, which suits inlined functions too and
  * needs no binary. Sysprof looks there only for user code, so the kernel's functions are bundled as symbols.
  */
+#include "base/intern.h"
 #include "base/text.h"
 #include "export/sysprof/job.h"
 
@@ -27,16 +28,16 @@ static char *name_of(const struct tl_sysprof_job *job, const struct tl_stack_fra
 
 static void make_jit_maps(struct tl_sysprof_job *job) {
     struct tl_syscap_frame frame = tl_sysprof_frame(job, TL_SYSCAP_JIT_MAP, 0, 0);
-    struct tl_map by_name = {0};
+    struct tl_intern by_name = {0};
     size_t count = 0;
     TL_EACH (function, &tl_capture_catalog(job->capture)->stack_frames) {
         if (function->flags & TL_STACK_FRAME_KERNEL) continue;
         char *name = name_of(job, function);
-        uint64_t key = tl_hash_bytes(function->module, name, strlen(name));
-        uint64_t address = tl_map_get(&by_name, key);
+        struct tl_key key = {{function->module}, {tl_key_text(name)}};
+        uint64_t address = tl_intern_get(&by_name, key);
         if (!address) {
             address = TL_SYSCAP_FIRST_JIT_ADDRESS + by_name.count;
-            tl_map_set(&by_name, key, address);
+            tl_intern_set(&by_name, key, address);
             tl_syscap_put_jit_name(&job->items, (struct tl_syscap_jit_name){address, name});
             count++;
         }
@@ -47,7 +48,7 @@ static void make_jit_maps(struct tl_sysprof_job *job) {
         count = 0;
     }
     if (count) tl_sysprof_write_items(job, &frame, count);
-    tl_map_release(&by_name);
+    tl_intern_release(&by_name);
 }
 
 void tl_sysprof_write_jit_maps(struct tl_sysprof_job *job) {
@@ -101,14 +102,14 @@ static int compare_symbols(const void *left, const void *right) {
 }
 
 /* Returns where the text is in the file. */
-static uint32_t add_string(struct tl_buffer *file, struct tl_map *offsets, const char *text) {
+static uint32_t add_string(struct tl_buffer *file, struct tl_intern *offsets, const char *text) {
     size_t size = strlen(text) + 1;
-    uint64_t key = tl_hash_bytes(0, text, size);
-    if (!tl_map_get(offsets, key)) {
-        tl_map_set(offsets, key, file->size);
+    struct tl_key key = tl_text_key(text);
+    if (!tl_intern_get(offsets, key)) {
+        tl_intern_set(offsets, key, file->size);
         tl_put(file, text, size);
     }
-    return (uint32_t)tl_map_get(offsets, key);
+    return (uint32_t)tl_intern_get(offsets, key);
 }
 
 void tl_sysprof_write_symbols(struct tl_sysprof_job *job) {
@@ -123,13 +124,13 @@ void tl_sysprof_write_symbols(struct tl_sysprof_job *job) {
         tl_put_padding(&file, TL_SYSCAP_SYMBOL_SIZE, 0);
     }
     tl_put(&file, (uint8_t[TL_SYSCAP_SYMBOL_SIZE]){0}, TL_SYSCAP_SYMBOL_SIZE);
-    struct tl_map offsets = {0};
+    struct tl_intern offsets = {0};
     for (size_t i = 0; i < job->symbols.count; i++) {
         size_t record = i * TL_SYSCAP_SYMBOL_SIZE;
         tl_set_u32(&file, record + NAME_AT, add_string(&file, &offsets, job->symbols.items[i].name));
         tl_set_u32(&file, record + LABEL_AT, add_string(&file, &offsets, job->symbols.items[i].label));
     }
     tl_sysprof_write_file(job, TL_SYSCAP_SYMBOLS, (struct tl_bytes){file.bytes, file.size}, true);
-    tl_map_release(&offsets);
+    tl_intern_release(&offsets);
     tl_buffer_release(&file);
 }

@@ -2,7 +2,7 @@
 #ifndef TL_EXPORT_TRACE_JOB_H
 #define TL_EXPORT_TRACE_JOB_H
 
-#include "base/map.h"
+#include "base/intern.h"
 #include "export/trace.h"
 
 #include <string.h>
@@ -21,7 +21,7 @@ struct tl_trace_job {
     int fd, error;
     struct tl_buffer out;
     uint64_t last_id;
-    struct tl_map track_ids, group_places;
+    struct tl_intern group_places, track_ids;
     TL_ARRAY(tl_lane_group) groups;
     TL_ARRAY(char *) names; /* those that the capture does not hold */
 };

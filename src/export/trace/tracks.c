@@ -11,11 +11,11 @@ static struct tl_trace_track declare(struct tl_trace_job *job, struct tl_trace_t
 
 static struct tl_trace_track declare_once(struct tl_trace_job *job, uint64_t identity,
                                           struct tl_trace_track track) {
-    uint64_t key = tl_hash_bytes(0, (uint64_t[]){track.kind, track.parent, identity}, 3 * sizeof(uint64_t));
-    track.id = tl_map_get(&job->track_ids, key);
+    struct tl_key key = {.numbers = {track.kind, track.parent, identity}};
+    track.id = tl_intern_get(&job->track_ids, key);
     if (track.id) return track;
     track = declare(job, track);
-    tl_map_set(&job->track_ids, key, track.id);
+    tl_intern_set(&job->track_ids, key, track.id);
     return track;
 }
 
@@ -38,12 +38,12 @@ struct tl_trace_track tl_trace_owner(struct tl_trace_job *job, uint32_t process,
 
 struct tl_trace_track tl_trace_lane(struct tl_trace_job *job, struct tl_trace_track owner, const char *name,
                                     uint64_t start, uint64_t end) {
-    uint64_t key = tl_hash_bytes(tl_hash_bytes(0, &owner.id, sizeof owner.id), name, strlen(name));
-    if (!tl_map_get(&job->group_places, key)) {
+    struct tl_key key = {{owner.id}, {tl_key_text(name)}};
+    if (!tl_intern_get(&job->group_places, key)) {
         TL_EXTEND(&job->groups, job->groups.count + 1);
-        tl_map_set(&job->group_places, key, job->groups.count);
+        tl_intern_set(&job->group_places, key, job->groups.count);
     }
-    tl_lane_group *group = &job->groups.items[tl_map_get(&job->group_places, key) - 1];
+    tl_lane_group *group = &job->groups.items[tl_intern_get(&job->group_places, key) - 1];
     struct tl_trace_track track = {TL_TRACE_TRACK_LANE, 0, owner.id, owner.pid, owner.tid, name};
     TL_EACH (lane, group) {
         if (lane->busy_until > start) continue;

@@ -1,6 +1,7 @@
 #include "recorder/fallback/witness.h"
 
 #include "base/clock.h"
+#include "base/hash.h"
 #include "recorder/maps.h"
 
 /* 0 if there is none. */
@@ -8,7 +9,7 @@ static uint64_t hash_code(uint32_t pid) {
     uint64_t hash = 0;
     struct tl_maps maps = tl_maps_open(pid);
     for (struct tl_mapping mapping; tl_maps_next(&maps, &mapping);)
-        if (maps.is_code) hash = tl_hash_text(hash, maps.line);
+        if (maps.is_code) hash = tl_hash(hash, maps.line, strlen(maps.line));
     return hash;
 }
 

@@ -22,7 +22,7 @@ static struct tl_watched_site site_of(const struct tl_flight_watch *watch, uint3
 
 static void take_site(struct tl_flight_watch *watch, const struct tl_site *site) {
     const char *name = site->name ? site->name : "";
-    struct tl_watched_site watched = {.name = tl_hash_bytes(0, name, strlen(name))};
+    struct tl_watched_site watched = {.name = tl_intern(&watch->names, tl_text_key(name))};
     if (site->kind != TL_SITE_LABEL) {
         watched.triggers = triggers_naming(watch, name);
         TL_EACH (pattern, &watch->frame_names) watched.is_frame |= tl_is_frame_name(*pattern, name);
@@ -57,7 +57,7 @@ static void check(struct tl_flight_watch *watch, uint32_t triggers, uint64_t sta
 }
 
 static uint64_t series_key(const struct tl_flight_watch *watch, uint32_t site, uint32_t thread) {
-    return tl_hash_bytes(site_of(watch, site).name, &thread, sizeof thread);
+    return site_of(watch, site).name << 32 | thread;
 }
 
 /* Returns the triggers that are about frames. */
@@ -203,6 +203,7 @@ void tl_flight_watch_release(struct tl_flight_watch *watch) {
     TL_EACH (pattern, &watch->frame_names) tl_free(*pattern);
     TL_RELEASE(&watch->frame_names);
     TL_RELEASE(&watch->sites);
+    tl_intern_release(&watch->names);
     tl_map_release(&watch->series);
     for (size_t i = 0; i < watch->marks.capacity; i++)
         free_marks((struct tl_map *)(uintptr_t)watch->marks.entries[i].value);

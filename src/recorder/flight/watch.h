@@ -4,6 +4,7 @@
 #define TL_RECORDER_FLIGHT_WATCH_H
 
 #include "analysis/run_totals.h"
+#include "base/intern.h"
 #include "format/tick/events.h"
 #include "format/tick/span_decoder.h"
 #include "recorder/flight/options.h"
@@ -28,6 +29,7 @@ struct tl_flight_watch {
 
     TL_ARRAY(char *) frame_names;           /* as --frame gave them */
     TL_ARRAY(struct tl_watched_site) sites; /* by id */
+    struct tl_intern names;                 /* numbers the names of sites */
     struct tl_map series;                   /* from a name and a thread to 1 more than the index */
     struct tl_map marks;                    /* by thread, a map from a name to the tick after its last mark */
     struct tl_map losses;                   /* by thread, the tick after its last loss */

@@ -1,5 +1,6 @@
 #include "recorder/stacks.h"
 
+#include "base/intern.h"
 #include "base/text.h"
 #include "recorder/maps.h"
 #include "recorder/stacks/frame_pointer.h"
@@ -17,7 +18,7 @@ struct tl_stacks {
     struct tl_tails *tails;
     struct tl_mapped_files files;
     struct tl_map spaces; /* by pid */
-    struct tl_map links;
+    struct tl_intern links;
     uint64_t latest_ns;
     struct tl_runtimes *runtimes;
     bool sees_strangers;
@@ -55,7 +56,7 @@ void tl_stacks_finish(struct tl_stacks *stacks) {
     for (size_t i = 0; i < stacks->spaces.capacity; i++)
         tl_address_space_free((struct tl_address_space *)(uintptr_t)stacks->spaces.entries[i].value);
     tl_map_release(&stacks->spaces);
-    tl_map_release(&stacks->links);
+    tl_intern_release(&stacks->links);
     tl_mapped_files_release(&stacks->files);
     tl_free(stacks);
 }
@@ -166,12 +167,12 @@ void tl_stacks_read_maps(struct tl_stacks *stacks, uint32_t pid, uint64_t ns) {
 
 static uint32_t add_link(struct tl_stacks *stacks, uint32_t caller, struct tl_place place, bool truncated) {
     struct tl_unnamed_stack link = {place, caller, truncated && !caller ? TL_STACK_TRUNCATED : 0};
-    uint64_t words[] = {(uint64_t)caller << 32 | place.kind << 1 | link.flags, (uintptr_t)place.owner,
-                        place.address};
-    uint64_t key = tl_hash_bytes(0, words, sizeof words), known = tl_map_get(&stacks->links, key);
+    struct tl_key key = {
+        .numbers = {caller, place.kind << 1 | link.flags, (uintptr_t)place.owner, place.address}};
+    uint64_t known = tl_intern_get(&stacks->links, key);
     if (known) return (uint32_t)known;
     tl_naming_send(stacks->naming, &(struct tl_naming_job){TL_NAMING_LINK, .link = link});
-    tl_map_set(&stacks->links, key, stacks->links.count + 1);
+    tl_intern_set(&stacks->links, key, stacks->links.count + 1);
     return (uint32_t)stacks->links.count;
 }
 

@@ -3,6 +3,7 @@
 #include "base/compiler.h"
 #include "base/cursor.h"
 #include "base/histogram.h"
+#include "base/intern.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -28,6 +29,49 @@ static void a_map_agrees_with_an_array_through_sets_and_removals(void **state) {
         assert_int_equal(map.count, count);
     }
     tl_map_release(&map);
+}
+
+/* Every way to cut a few letters into texts, with numbers that differ in one bit. */
+static struct tl_key similar_key(unsigned index) {
+    static const char letters[] = "aaaaaaaaaaaaaaaa";
+    return (struct tl_key){{index / 27 % 2, 0, 0, (uint64_t)(index / 54) << 61},
+                           {{letters, index % 3}, {letters, index / 3 % 3}, {0}, {letters, index / 9 % 3}}};
+}
+
+static void an_interning_table_agrees_with_an_array_through_sets_and_removals(void **state) {
+    (void)state;
+    enum { KEYS = 54 * 4 };
+    uint64_t values[KEYS] = {0};
+    struct tl_intern table = {0};
+    unsigned seed = 1;
+    for (uint64_t round = 1; round < 2000; round++) {
+        unsigned changed = (unsigned)rand_r(&seed) % KEYS;
+        values[changed] = rand_r(&seed) % 2 ? round : 0;
+        tl_intern_set(&table, similar_key(changed), values[changed]);
+        for (unsigned i = 0; i < KEYS; i++)
+            assert_int_equal(tl_intern_get(&table, similar_key(i)), values[i]);
+    }
+    tl_intern_release(&table);
+}
+
+static void keys_are_told_apart_without_their_hashes(void **state) {
+    (void)state;
+    for (unsigned i = 0; i < 108; i++) {
+        struct tl_key key = similar_key(i);
+        struct tl_key_probe probe;
+        tl_key_prepare(&probe, &key);
+        uint8_t *kept = tl_key_copy(&probe, test_malloc(tl_key_size(&probe)));
+        for (unsigned j = 0; j < 108; j++) {
+            key = similar_key(j);
+            tl_key_prepare(&probe, &key);
+            assert_int_equal(tl_key_matches(&probe, kept), i == j);
+        }
+        key = similar_key(i);
+        key.texts[0].data = "bb";
+        tl_key_prepare(&probe, &key);
+        assert_int_equal(tl_key_matches(&probe, kept), !key.texts[0].size);
+        test_free(kept);
+    }
 }
 
 static void extending_an_array_keeps_items_and_zeroes_the_rest(void **state) {
@@ -87,6 +131,8 @@ static void a_percentile_is_the_value_of_its_rank(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_map_agrees_with_an_array_through_sets_and_removals),
+        cmocka_unit_test(an_interning_table_agrees_with_an_array_through_sets_and_removals),
+        cmocka_unit_test(keys_are_told_apart_without_their_hashes),
         cmocka_unit_test(extending_an_array_keeps_items_and_zeroes_the_rest),
         cmocka_unit_test(varints_of_every_length_come_back),
         cmocka_unit_test(a_cursor_fails_at_the_end_and_stays_failed),

@@ -1,5 +1,7 @@
 #include "cli/view/stacks/trees.h"
 
+#include "base/intern.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -53,18 +55,17 @@ static const struct tl_flame *tree_of(struct tl_snapshot *snapshot, const struct
 
 /* Its items are never NULL, which would select every thread. */
 static tl_request_ids namesakes_in_baseline(const struct tl_query *query) {
-    struct tl_map names = {0};
+    struct tl_intern names = {0};
     for (size_t i = 0; i < query->selection.thread_count; i++) {
         const char *name = tl_capture_thread(query->capture, query->selection.threads[i])->name;
-        tl_map_set(&names, tl_hash_bytes(0, name, strlen(name)), 1);
+        tl_intern_set(&names, tl_text_key(name), 1);
     }
     tl_request_ids ids = {0};
     TL_RESERVE(&ids, 1);
     TL_EACH (thread, &tl_capture_catalog(query->baseline)->threads)
-        if (tl_map_get(&names, tl_hash_bytes(0, thread->name, strlen(thread->name))))
-            TL_PUSH(&ids, thread->id);
+        if (tl_intern_get(&names, tl_text_key(thread->name))) TL_PUSH(&ids, thread->id);
     TL_SORT(&ids, tl_compare_u32);
-    tl_map_release(&names);
+    tl_intern_release(&names);
     return ids;
 }
 
