@@ -207,7 +207,9 @@ enum {
     TICKLINE_VALUE_IS_RESULT = 4,
     TICKLINE_VALUE_IS_COST = 8,       /* a U64 from `record --meter`, with the time at which its span began */
     TICKLINE_VALUE_IS_RECURSIVE = 16, /* the cost of a call within another of the same function */
-    TICKLINE_VALUE_IS_UNFINISHED = 32 /* the cost of an unfinished call, so a lower bound */
+    TICKLINE_VALUE_IS_UNFINISHED = 32, /* the cost of an unfinished call, so a lower bound */
+    TICKLINE_VALUE_IS_MISSING = 64,    /* an unreadable argument or result whose place is not known */
+    TICKLINE_VALUE_IS_CUT = 128        /* a string argument or result that goes on beyond its data */
 };
 
 /* A value. An argument has the time at which its span began, and a result the time at which it ended. */

@@ -107,7 +107,8 @@ static struct tl_value_summary *summary_of(const struct tl_capture *capture, str
     uint32_t function = value->flags & (TL_VALUE_IS_ARGUMENT | TL_VALUE_IS_RESULT) ? value->owner : 0;
     bool is_array = (value->flags & TL_VALUE_IS_ARRAY) && value->type != TL_VALUE_STRING;
     const char *name = tl_capture_site(capture, value->site)->name;
-    struct tl_key key = {{value->id, value->type, is_array, function}, {tl_key_text(name)}};
+    struct tl_key key = {{value->id, value->type, is_array | (value->flags & TL_VALUE_IS_MISSING), function},
+                         {tl_key_text(name)}};
     if (!tl_intern_get(places, key)) {
         TL_PUSH(&stats->values, (struct tl_value_summary){value->site, function, value->id, value->type,
                                                           .is_array = is_array});

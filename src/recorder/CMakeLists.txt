@@ -1,5 +1,7 @@
-tickline_library(tl_recorder_hooks arguments/expression.c arguments/wanted.c hooks/answers.c hooks/files.c hooks/ledger.c hooks/server.c
-    USES tl_recorder_stacks tl_ring_reader tl_plan tl_format Threads::Threads)
+add_subdirectory(arguments)
+
+tickline_library(tl_recorder_hooks hooks/answers.c hooks/files.c hooks/ledger.c hooks/server.c
+    USES tl_recorder_arguments tl_recorder_stacks tl_ring_reader tl_plan tl_format Threads::Threads)
 
 tickline_library(tl_recorder_sink descriptors.c sink.c proc.c sandbox.c USES tl_pairing Threads::Threads)
 

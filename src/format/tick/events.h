@@ -60,6 +60,9 @@ static inline bool tl_value_is_signed(uint32_t type) {
 enum { TL_VALUE_IS_ARRAY = 1, TL_VALUE_IS_ARGUMENT = 2, TL_VALUE_IS_RESULT = 4 };
 /* See meters.h. The other two describe the call. */
 enum { TL_VALUE_IS_COST = 8, TL_VALUE_IS_RECURSIVE = 16, TL_VALUE_IS_UNFINISHED = 32 };
+/* Of arguments and results: an unreadable one whose place is not known; a string that goes on beyond its
+ * data. */
+enum { TL_VALUE_IS_MISSING = 64, TL_VALUE_IS_CUT = 128 };
 
 /* An argument has the time at which its span began, and a result the time at which it ended. */
 struct tl_value_event {
