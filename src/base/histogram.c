@@ -20,10 +20,13 @@ static uint64_t count_up_to(const struct tl_map *counts, uint32_t bucket) {
     return sum;
 }
 
-uint64_t tl_histogram_percentile(const struct tl_histogram *histogram, unsigned percent) {
-    uint64_t rank = (histogram->count * percent + 99) / 100;
+uint64_t tl_histogram_at_rank(const struct tl_histogram *histogram, uint64_t rank) {
     size_t bucket = TL_FIRST_WHERE(i, TL_BUCKETS - 1, count_up_to(&histogram->counts, (uint32_t)i) >= rank);
     return tl_bucket_middle((uint32_t)bucket);
+}
+
+uint64_t tl_histogram_percentile(const struct tl_histogram *histogram, unsigned percent) {
+    return tl_histogram_at_rank(histogram, (histogram->count * percent + 99) / 100);
 }
 
 void tl_histogram_release(struct tl_histogram *histogram) {

@@ -21,6 +21,8 @@ struct tl_histogram {
 };
 
 void tl_histogram_add(struct tl_histogram *histogram, uint32_t bucket, uint64_t count);
+/* The value with `rank` values at or under it, counting from 1. */
+uint64_t tl_histogram_at_rank(const struct tl_histogram *histogram, uint64_t rank);
 /* The least value that `percent` of all values do not exceed; 0 if there are none. */
 uint64_t tl_histogram_percentile(const struct tl_histogram *histogram, unsigned percent);
 void tl_histogram_release(struct tl_histogram *histogram);
