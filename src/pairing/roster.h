@@ -12,14 +12,15 @@ struct tl_member {
     struct tl_member *earlier; /* with the same number */
     struct tl_member *process; /* of a thread */
     uint64_t start;
-    uint64_t found_gone;   /* when it was first known to have ended; or 0 */
-    uint32_t id;           /* 0 until its record is needed */
-    uint32_t number;       /* its pid or tid */
-    uint32_t parent_pid;   /* of a process */
-    uint8_t name_source;   /* a tl_name_source */
-    bool is_claimed;       /* by a writer of spans */
-    bool is_held;          /* by that one, which points to it */
-    struct tl_map threads; /* of a process: the latest with each tid */
+    uint64_t found_gone;                    /* when it was first known to have ended; or 0 */
+    uint64_t followed_from, followed_until; /* of a thread, as in its record */
+    uint32_t id;                            /* 0 until its record is needed */
+    uint32_t number;                        /* its pid or tid */
+    uint32_t parent_pid;                    /* of a process */
+    uint8_t name_source;                    /* a tl_name_source */
+    bool is_claimed;                        /* by a writer of spans */
+    bool is_held;                           /* by that one, which points to it */
+    struct tl_map threads;                  /* of a process: the latest with each tid */
     char *name;
 };
 
@@ -40,6 +41,7 @@ struct tl_capture_ids {
     uint32_t sites, modules, counters, processes, threads;
     uint32_t stack_frames, stacks;
     struct tl_heap_inbox *heap_inbox; /* NULL unless the heap is recorded */
+    bool records_io;                  /* the system calls, under whatever IO a runtime reports */
     uint64_t save_wanted;             /* the tick after the program's latest call for a save, or 0 */
     struct tl_roster roster;
     /* Whoever names stacks hears of JIT names here. May be NULL. */
@@ -72,6 +74,8 @@ void tl_roster_prune(struct tl_roster *roster, const struct tl_pruning *pruning)
 
 void tl_roster_rename(struct tl_capture_ids *ids, struct tl_member *member, const char *name,
                       enum tl_name_source source);
+/* The source of switches has followed the thread since `time`, or has lost sight of it then. */
+void tl_roster_follow(struct tl_capture_ids *ids, struct tl_member *thread, uint64_t time, bool goes_on);
 /* Writes the record if it is new, and for a thread that of its process too. */
 uint32_t tl_roster_id(struct tl_capture_ids *ids, struct tl_member *member);
 
