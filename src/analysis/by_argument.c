@@ -1,5 +1,6 @@
 #include "analysis/by_argument.h"
 
+#include "base/intern.h"
 #include "base/text.h"
 #include "capture/event_walk.h"
 #include "capture/span_walk.h"
@@ -11,50 +12,62 @@ struct grouping {
     const struct tl_capture *capture;
     const char *name;
     tl_argument_groups groups;
-    struct tl_map by_value; /* one more than the index of each group */
-    /* Values wait for their calls by thread, site and start or end. A coarse clock gives several calls the
-     * same key, so each has a queue: its two ends, and by the key plus a turn, one more than a group. */
-    struct tl_map queues, by_turn;
+    struct tl_intern by_value; /* one more than the index of each group */
+    /* A thread's values wait for their calls. A coarse clock gives several calls one moment, so each moment
+     * has a queue: its two ends, and for each turn one more than a group. */
+    struct tl_intern queues, by_turn;
     struct tl_event_walk *walk;
     const struct tl_event *next;
 };
 
-static uint64_t call_key(uint32_t thread, uint32_t site, uint64_t time, bool at_end) {
-    return tl_hash_bytes(0, (uint64_t[]){thread, site, time, at_end}, 4 * sizeof(uint64_t));
+/* The start or end of a call. */
+struct moment {
+    uint32_t site;
+    uint64_t time;
+    bool at_end;
+};
+
+static struct tl_key key_of(struct moment moment, uint32_t turn) {
+    return (struct tl_key){.numbers = {moment.site, moment.time, moment.at_end, turn}};
 }
 
 static uint64_t group_of(struct grouping *grouping, const struct tl_value_event *value) {
-    uint64_t key =
-        tl_hash_bytes((uint64_t)value->owner << 8 | value->type, value->data.data, value->data.size);
-    bool is_rest = !tl_map_get(&grouping->by_value, key) && grouping->groups.count >= TL_MOST_ARGUMENT_GROUPS;
-    if (is_rest) key = value->owner;
-    if (!tl_map_get(&grouping->by_value, key)) {
-        struct tl_bytes copy = {tl_strndup(value->data.size ? value->data.data : "", value->data.size),
-                                value->data.size};
-        TL_PUSH(&grouping->groups,
-                (struct tl_argument_group){value->owner, is_rest, value->type, .value = copy});
-        tl_map_set(&grouping->by_value, key, grouping->groups.count);
+    uint32_t flags = value->flags & (TL_VALUE_IS_MISSING | TL_VALUE_IS_CUT);
+    struct tl_key key = {{value->owner, value->type, flags}, {value->data}};
+    uint64_t place = tl_intern_get(&grouping->by_value, key);
+    bool is_rest = !place && grouping->groups.count >= TL_MOST_ARGUMENT_GROUPS;
+    if (is_rest) {
+        key = (struct tl_key){.numbers = {value->owner, 0, 0, is_rest}};
+        place = tl_intern_get(&grouping->by_value, key);
     }
-    return tl_map_get(&grouping->by_value, key);
+    if (place) return place;
+    struct tl_bytes copy = {tl_strndup(value->data.size ? value->data.data : "", value->data.size),
+                            value->data.size};
+    TL_PUSH(&grouping->groups,
+            (struct tl_argument_group){value->owner, is_rest, value->type, is_rest ? 0 : flags, .value = copy});
+    tl_intern_set(&grouping->by_value, key, grouping->groups.count);
+    return grouping->groups.count;
 }
 
-static void enqueue(struct grouping *grouping, uint64_t key, uint64_t group) {
-    uint64_t ends = tl_map_get(&grouping->queues, key);
-    tl_map_set(&grouping->by_turn, key + (ends >> 32), group);
-    tl_map_set(&grouping->queues, key, ends + (1ULL << 32));
+static void enqueue(struct grouping *grouping, struct moment moment, uint64_t group) {
+    uint64_t ends = tl_intern_get(&grouping->queues, key_of(moment, 0));
+    tl_intern_set(&grouping->by_turn, key_of(moment, (uint32_t)(ends >> 32)), group);
+    tl_intern_set(&grouping->queues, key_of(moment, 0), ends + (1ULL << 32));
 }
 
 /* 0 if the queue is empty. */
-static uint64_t first_in_queue(const struct grouping *grouping, uint64_t key) {
-    return tl_map_get(&grouping->by_turn, key + (uint32_t)tl_map_get(&grouping->queues, key));
+static uint64_t first_in_queue(const struct grouping *grouping, struct moment moment) {
+    uint64_t ends = tl_intern_get(&grouping->queues, key_of(moment, 0));
+    return ends ? tl_intern_get(&grouping->by_turn, key_of(moment, (uint32_t)ends)) : 0;
 }
 
-static uint64_t dequeue(struct grouping *grouping, uint64_t key) {
-    uint64_t group = first_in_queue(grouping, key);
-    if (!group) return 0;
-    uint64_t ends = tl_map_get(&grouping->queues, key);
-    tl_map_set(&grouping->by_turn, key + (uint32_t)ends++, 0);
-    tl_map_set(&grouping->queues, key, (uint32_t)ends == ends >> 32 ? 0 : ends);
+static uint64_t dequeue(struct grouping *grouping, struct moment moment) {
+    uint64_t ends = tl_intern_get(&grouping->queues, key_of(moment, 0));
+    if (!ends) return 0;
+    struct tl_key turn = key_of(moment, (uint32_t)ends++);
+    uint64_t group = tl_intern_get(&grouping->by_turn, turn);
+    tl_intern_set(&grouping->by_turn, turn, 0);
+    tl_intern_set(&grouping->queues, key_of(moment, 0), (uint32_t)ends == ends >> 32 ? 0 : ends);
     return group;
 }
 
@@ -63,11 +76,11 @@ static void take_value(struct grouping *grouping, const struct tl_event *event) 
     if (!(value->flags & (TL_VALUE_IS_ARGUMENT | TL_VALUE_IS_RESULT)) ||
         strcmp(tl_capture_site(grouping->capture, value->site)->name, grouping->name) != 0)
         return;
-    uint64_t key = call_key(event->thread, value->owner, event->time, value->flags & TL_VALUE_IS_RESULT);
-    uint64_t first = first_in_queue(grouping, key);
+    struct moment moment = {value->owner, event->time, value->flags & TL_VALUE_IS_RESULT};
+    uint64_t first = first_in_queue(grouping, moment);
     /* Of an expression that was kept as several types, the first counts. */
     if (!first || grouping->groups.items[first - 1].type == value->type)
-        enqueue(grouping, key, group_of(grouping, value));
+        enqueue(grouping, moment, group_of(grouping, value));
 }
 
 /* Takes the group of that call, having read the values up to its time. */
@@ -76,7 +89,7 @@ static uint64_t take_group(struct grouping *grouping, const struct tl_walked_spa
     for (; grouping->next && grouping->next->time <= time;
          grouping->next = tl_event_walk_next(grouping->walk))
         take_value(grouping, grouping->next);
-    return grouping->queues.count ? dequeue(grouping, call_key(span->thread, span->site, time, at_end)) : 0;
+    return grouping->queues.count ? dequeue(grouping, (struct moment){span->site, time, at_end}) : 0;
 }
 
 static void enter(void *grouping, struct tl_walked_span *span) {
@@ -86,7 +99,7 @@ static void enter(void *grouping, struct tl_walked_span *span) {
 static void leave(void *context, const struct tl_walked_span *span) {
     struct grouping *grouping = context;
     if (span->ending == TL_SPAN_PARKED && span->tag)
-        enqueue(grouping, call_key(span->thread, span->site, span->start, false), span->tag);
+        enqueue(grouping, (struct moment){span->site, span->start, false}, span->tag);
     if (span->ending != TL_SPAN_FINISHED) return;
     uint64_t place = span->tag ? span->tag : take_group(grouping, span, span->end, true);
     if (!place) return;
@@ -132,10 +145,10 @@ tl_argument_groups tl_group_by_argument(const struct tl_capture *capture,
                 capture, &spans,
                 &(struct tl_span_visitor){&grouping, .enter = enter, .leave = leave, .settle = settle});
         tl_event_walk_free(grouping.walk);
-        tl_map_release(&grouping.queues);
-        tl_map_release(&grouping.by_turn);
+        tl_intern_release(&grouping.queues);
+        tl_intern_release(&grouping.by_turn);
     }
-    tl_map_release(&grouping.by_value);
+    tl_intern_release(&grouping.by_value);
     size_t kept = 0;
     TL_EACH (group, &grouping.groups) {
         if (group->durations.count)

@@ -13,6 +13,7 @@ struct tl_argument_group {
     uint32_t site;
     bool is_rest; /* it holds the values that came after the most groups were made */
     enum tl_value_type type;
+    uint32_t flags; /* TL_VALUE_IS_MISSING and TL_VALUE_IS_CUT */
     struct tl_bytes value;
     uint64_t total, max, max_start;
     struct tl_histogram durations;

@@ -38,6 +38,7 @@ struct tl_value_summary {
     uint64_t count;
     struct tl_extremes extremes; /* over all elements; unknown for strings */
     struct tl_buffer last;
+    uint32_t last_flags;
 };
 
 struct tl_value_stats {

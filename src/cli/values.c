@@ -36,10 +36,14 @@ json_t *tl_json_number(enum tl_value_type type, long double number) {
     return isfinite(number) ? tl_json_literal(shown.text) : tl_json_text(shown.text);
 }
 
-static char *show_string(const char *bytes, size_t size) {
-    size_t shown = tl_whole_characters(bytes, size, SHOWN_BYTES);
-    char *text = tl_spell_nuls(bytes, shown);
-    char *quoted = shown < size ? tl_format("\"%s…\" (%zu bytes)", text, size) : tl_format("\"%s\"", text);
+/* At most `most` bytes of it. */
+static char *show_string(uint32_t flags, struct tl_bytes data, size_t most) {
+    size_t size = tl_string_size(data);
+    size_t shown = tl_whole_characters(data.data, size, most);
+    char *text = tl_spell_nuls(data.data, shown);
+    char *quoted = flags & TL_VALUE_IS_CUT ? tl_format("\"%s…\" (over %zu bytes)", text, size)
+                   : shown < size          ? tl_format("\"%s…\" (%zu bytes)", text, size)
+                                           : tl_format("\"%s\"", text);
     tl_free(text);
     return quoted;
 }
@@ -53,11 +57,24 @@ static char *show_array(enum tl_value_type type, struct tl_bytes data) {
     return length > SHOWN_ELEMENTS ? tl_format("[%s, …] (%zu)", text, length) : tl_format("[%s]", text);
 }
 
-char *tl_show_value(enum tl_value_type type, bool is_array, struct tl_bytes data) {
-    if (type == TL_VALUE_STRING) return show_string(data.data, tl_string_size(data));
-    if (is_array) return show_array(type, data);
+const char *tl_show_type(enum tl_value_type type, uint32_t flags) {
+    return flags & TL_VALUE_IS_MISSING ? "missing" : tl_value_type_name(type);
+}
+
+static char *show_value(enum tl_value_type type, uint32_t flags, struct tl_bytes data, bool is_whole) {
+    if (type == TL_VALUE_UNREADABLE) return tl_strdup(tl_show_type(type, flags));
+    if (type == TL_VALUE_STRING) return show_string(flags, data, is_whole ? data.size : SHOWN_BYTES);
+    if (flags & TL_VALUE_IS_ARRAY) return show_array(type, data);
     if (!tl_value_length(type, data)) return tl_strdup("-");
-    return tl_strdup(tl_show_rounded(type, tl_value_element(type, data, 0)).text);
+    return tl_strdup((is_whole ? show_exactly : tl_show_rounded)(type, tl_value_element(type, data, 0)).text);
+}
+
+char *tl_show_value(enum tl_value_type type, uint32_t flags, struct tl_bytes data) {
+    return show_value(type, flags, data, false);
+}
+
+char *tl_show_whole_value(enum tl_value_type type, uint32_t flags, struct tl_bytes data) {
+    return show_value(type, flags, data, true);
 }
 
 json_t *tl_json_value(enum tl_value_type type, bool is_array, struct tl_bytes data) {

@@ -12,6 +12,7 @@ struct pattern {
     struct tl_glob glob;
     bool exclude;
     bool has_matched, has_chosen; /* before and after -x has had its say */
+    bool wants_values, has_chosen_method;
 };
 
 struct seen_module {
@@ -46,6 +47,10 @@ int tl_filter_add(struct tl_filter *filter, const char *pattern, bool exclude, s
 
 void tl_filter_excuse_last(struct tl_filter *filter) {
     TL_LAST(&filter->patterns).has_chosen = true;
+}
+
+void tl_filter_want_values_of_last(struct tl_filter *filter) {
+    TL_LAST(&filter->patterns).wants_values = true;
 }
 
 bool tl_filter_wants_any(const struct tl_filter *filter) {
@@ -189,6 +194,7 @@ void tl_filter_note_methods(struct tl_filter *filter, const struct tl_runtime_bo
     for (size_t i = 0; i < filter->patterns.count; i++) {
         filter->patterns.items[i].has_matched |= board->patterns[i].has_matched != 0;
         filter->patterns.items[i].has_chosen |= board->patterns[i].has_chosen != 0;
+        filter->patterns.items[i].has_chosen_method |= board->patterns[i].has_chosen != 0;
     }
 }
 
@@ -264,9 +270,14 @@ static char *explain_miss(const struct tl_filter *filter, const struct pattern *
 void tl_filter_each_miss(struct tl_filter *filter, void (*warn)(void *context, const char *text),
                          void *context) {
     TL_EACH (pattern, &filter->patterns) {
-        if (pattern->exclude ? pattern->has_matched : pattern->has_chosen) continue;
-        char *text = explain_miss(filter, pattern);
-        warn(context, text);
+        char *text = NULL;
+        if (pattern->wants_values && pattern->has_chosen_method)
+            text = tl_format("cannot keep the arguments or result of '%s': a runtime's functions are timed, but "
+                             "--arg and --args read only native ones",
+                             pattern->glob.text);
+        else if (!(pattern->exclude ? pattern->has_matched : pattern->has_chosen))
+            text = explain_miss(filter, pattern);
+        if (text) warn(context, text);
         tl_free(text);
     }
 }

@@ -12,6 +12,8 @@ void tl_filter_free(struct tl_filter *filter);
 int tl_filter_add(struct tl_filter *filter, const char *pattern, bool exclude, struct tl_error *error);
 /* The last pattern gets no warning if it matches nothing. */
 void tl_filter_excuse_last(struct tl_filter *filter);
+/* The last pattern gets a warning if it chooses a runtime's method, whose values cannot be read. */
+void tl_filter_want_values_of_last(struct tl_filter *filter);
 /* Whether there is any -f pattern. */
 bool tl_filter_wants_any(const struct tl_filter *filter);
 
@@ -40,7 +42,8 @@ int tl_filter_post(const struct tl_filter *filter, struct tl_runtime_board *boar
 /* Remembers those that have matched a method. */
 void tl_filter_note_methods(struct tl_filter *filter, const struct tl_runtime_board *board);
 
-/* Gives a sentence for each pattern that has matched nothing so far, with the nearest names. */
+/* Gives a sentence for each pattern that has matched nothing so far, with the nearest names, or that
+ * wants the values of methods. */
 void tl_filter_each_miss(struct tl_filter *filter, void (*warn)(void *context, const char *text),
                          void *context);
 

@@ -20,8 +20,12 @@ static void warn_of_none(struct tl_report *report) {
 static void *gather(struct tl_report *report) {
     if (!report->by_argument) return NULL;
     tl_argument_groups groups = tl_group_by_argument(report->capture, report->selection, report->by_argument);
-    if (groups.count) return TL_FIGURES(groups);
-    warn_of_none(report);
+    TL_EACH (group, &groups)
+        if (!(group->flags & TL_VALUE_IS_MISSING)) return TL_FIGURES(groups);
+    if (groups.count)
+        tl_warn(&report->warnings, "the value '%s' is missing from every call", report->by_argument);
+    else
+        warn_of_none(report);
     tl_argument_groups_release(&groups);
     return NULL;
 }
@@ -58,7 +62,7 @@ static void print(const struct tl_report *report, const void *figures) {
         tl_table_time(&table, tl_capture_ns(capture, group->max));
         tl_table_cell(&table, "%s", tl_show_moment(tl_capture_ns(capture, group->max_start)).text);
         tl_table_cell(&table, "%s", tl_capture_site(capture, group->site)->name);
-        char *value = tl_show_value(group->type, false, group->value);
+        char *value = tl_show_whole_value(group->type, group->flags, group->value);
         tl_table_cell(&table, "%s", group->is_rest ? "(all later values)" : value);
         tl_free(value);
     }
@@ -74,6 +78,8 @@ static void add_json(const struct tl_report *report, const void *figures, json_t
         tl_json_set_site(item, capture, group->site);
         if (!group->is_rest)
             json_object_set_new(item, "value", tl_json_value(group->type, false, group->value));
+        if (group->flags & TL_VALUE_IS_MISSING) tl_json_set_flag(item, "missing", true);
+        if (group->flags & TL_VALUE_IS_CUT) tl_json_set_flag(item, "cut", true);
         tl_json_set_count(item, "calls", group->durations.count);
         tl_json_set_count(item, "total_ns", tl_capture_ns(capture, group->total));
         tl_json_set_count(item, "p50_ns", percentile_ns(capture, group, 50));

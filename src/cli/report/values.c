@@ -23,11 +23,11 @@ static void add_row(struct tl_table *table, const struct tl_capture *capture,
                     const struct tl_value_summary *value) {
     const struct tl_extremes *extremes = &value->extremes;
     tl_table_count(table, value->count);
-    tl_table_cell(table, "%s%s", tl_value_type_name(value->type), value->is_array ? "[]" : "");
+    tl_table_cell(table, "%s%s", tl_show_type(value->type, value->last_flags), value->is_array ? "[]" : "");
     tl_table_cell(table, "%s", extremes->known ? tl_show_rounded(value->type, extremes->min).text : "");
     tl_table_cell(table, "%s", extremes->known ? tl_show_rounded(value->type, extremes->max).text : "");
-    char *last = tl_show_value(value->type, value->is_array, last_of(value));
-    tl_table_cell(table, "%s", last);
+    char *last = tl_show_value(value->type, value->last_flags | value->is_array, last_of(value));
+    tl_table_cell(table, "%s", value->type == TL_VALUE_UNREADABLE ? "-" : last);
     tl_free(last);
     if (value->id)
         tl_table_cell(table, "%#" PRIx64, value->id);
@@ -61,7 +61,7 @@ static void add_json(const struct tl_report *report, const void *figures, json_t
         if (value->function)
             tl_json_set_text(item, "function", tl_capture_site(report->capture, value->function)->name);
         json_object_set_new(item, "id", tl_json_number(TL_VALUE_U64, value->id));
-        tl_json_set_text(item, "type", tl_value_type_name(value->type));
+        tl_json_set_text(item, "type", tl_show_type(value->type, value->last_flags));
         tl_json_set_flag(item, "array", value->is_array);
         tl_json_set_count(item, "count", value->count);
         if (value->extremes.known) {
@@ -69,6 +69,7 @@ static void add_json(const struct tl_report *report, const void *figures, json_t
             json_object_set_new(item, "max", tl_json_number(value->type, value->extremes.max));
         }
         json_object_set_new(item, "last", tl_json_value(value->type, value->is_array, last_of(value)));
+        if (value->last_flags & TL_VALUE_IS_CUT) tl_json_set_flag(item, "cut", true);
     }
 }
 

@@ -19,6 +19,7 @@ int tl_wanted_add(struct tl_wanted_values *values, struct tl_expression expressi
     if (!result) result = tl_filter_add(hooked, expression.function, false, error);
     /* A frame may be a zone, and the report says if nothing has its name. */
     if (!result && is_frame) tl_filter_excuse_last(hooked);
+    if (!result && !is_frame) tl_filter_want_values_of_last(hooked);
     return result;
 }
 
@@ -39,7 +40,7 @@ void tl_wanted_release(struct tl_wanted_values *values) {
     TL_EACH (warning, &values->warnings) tl_free(*warning);
     TL_RELEASE(&values->wanted);
     TL_RELEASE(&values->warnings);
-    tl_map_release(&values->published);
+    tl_intern_release(&values->published);
 }
 
 void tl_wanted_post(const struct tl_wanted_values *values, const struct tl_arena_view *view) {
@@ -82,10 +83,9 @@ static void add_recipe(const struct publishing *publishing, const char *text,
     struct tl_argument_table *table = tl_arena_need(publishing->view, TL_PIECE_ARGUMENTS);
     uint32_t *count = &publishing->values->kept_count;
     /* A value that is asked for twice is kept once, or readers would take the second for another call's. */
-    uint64_t key = tl_hash_bytes((uint64_t)publishing->site << 16 | recipe->origin << 8 | recipe->type, text,
-                                 strlen(text));
-    if (tl_map_get(&publishing->values->published, key)) return;
-    tl_map_set(&publishing->values->published, key, 1);
+    struct tl_key key = {{publishing->site, recipe->origin, recipe->type}, {tl_key_text(text)}};
+    if (tl_intern_get(&publishing->values->published, key)) return;
+    tl_intern_set(&publishing->values->published, key, 1);
     struct tl_shared_site shared = {.kind = TICKLINE_SITE_VALUE,
                                     .status = TICKLINE_ON,
                                     .name_size = (uint16_t)strnlen(text, TL_MAX_SITE_TEXT)};

@@ -3,6 +3,7 @@
 #ifndef TL_RECORDER_ARGUMENTS_WANTED_H
 #define TL_RECORDER_ARGUMENTS_WANTED_H
 
+#include "base/intern.h"
 #include "base/map.h"
 #include "recorder/arguments/expression.h"
 #include "ring/arena.h"
@@ -18,7 +19,7 @@ struct tl_wanted_values {
         struct tl_map matched; /* the functions of the latest module */
     }) wanted;
     uint32_t kept_count;
-    struct tl_map published; /* the recipes in the arena */
+    struct tl_intern published; /* the recipes in the arena */
     TL_ARRAY(char *) warnings;
 };
 
