@@ -27,11 +27,6 @@ void tl_wish_list_release(struct tl_wish_list *list) {
     list->followed = 0;
 }
 
-bool tl_is_own_function(const struct tl_module *module, const struct tl_function *function) {
-    const struct tl_section *own = tl_module_section(module, "tickline_text");
-    return own && function->start - own->address < own->size;
-}
-
 bool tl_is_no_function(struct tl_planner *planner, uint32_t function) {
     if (tl_is_own_function(planner->module, &tl_module_functions(planner->module)->items[function]))
         return true;

@@ -27,8 +27,6 @@ struct tl_process_wishes {
 struct tl_wish *tl_wish_for(struct tl_wish_list *list, uint32_t function);
 void tl_wish_list_release(struct tl_wish_list *list);
 
-/* Of one of our libraries. */
-bool tl_is_own_function(const struct tl_module *module, const struct tl_function *function);
 /* Nobody means these by a wildcard: our libraries' own, and those that nothing calls. */
 bool tl_is_no_function(struct tl_planner *planner, uint32_t function);
 /* Hooks the matches. `site_for` gives the number for each, which for an IFUNC goes to its choices. */

@@ -141,6 +141,13 @@ const struct tl_function *tl_function_at(struct tl_module *module, uint64_t addr
     return find(functions->items, functions->count, address);
 }
 
+bool tl_is_own_function(const struct tl_module *module, const struct tl_function *function) {
+    if (tl_starts_with(module->name, "libtickline.so") || tl_starts_with(module->name, "libtickline-"))
+        return true;
+    const struct tl_section *own = tl_module_section(module, "tickline_text");
+    return own && function->start - own->address < own->size;
+}
+
 char *tl_function_name(const struct tl_module *module, const struct tl_function *function) {
     if (function->symbol_count) return tl_symbol_name(function->symbols[0]);
     return tl_format("%s+0x%" PRIx64, module->name, function->start);

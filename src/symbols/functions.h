@@ -28,6 +28,9 @@ const struct tl_functions *tl_module_functions(struct tl_module *module);
 /* The one whose range holds `address`, or NULL. */
 const struct tl_function *tl_function_at(struct tl_module *module, uint64_t address);
 
+/* Whether it is part of one of tickline's libraries, shared or linked in. */
+bool tl_is_own_function(const struct tl_module *module, const struct tl_function *function);
+
 /* A symbol as people write it: demangled (C++, Rust), without parameters, return type, hash or clone suffix.
  * Free with tl_free. */
 char *tl_symbol_name(const char *symbol);

@@ -102,13 +102,6 @@ static void widen_windows(struct tl_plan *plan, const struct tl_module *module) 
 
 static uint32_t plan_module(struct tl_answerer *answerer, const struct asked *asked,
                             struct tl_wish_list *list) {
-    uint64_t facts[] = {(uintptr_t)asked->file, asked->file->pins, asked->state, asked->running,
-                        asked->is_old};
-    uint64_t key = tl_hash_bytes(0, facts, sizeof facts);
-    TL_EACH (wish, &list->wishes)
-        key = tl_hash_bytes(key, (uint32_t[]){wish->function, wish->follow}, 2 * sizeof(uint32_t));
-    uint32_t known = (uint32_t)tl_map_get(&answerer->by_request, key);
-    if (known) return known;
     struct tl_plan_request request = {list->state, list->wishes.items, list->wishes.count, asked->running,
                                       answerer->undoable};
     struct tl_patch_state *state = tl_planner_plan(list->planner, &request);
@@ -117,8 +110,27 @@ static uint32_t plan_module(struct tl_answerer *answerer, const struct asked *as
         tl_ledger_add_refusal(answerer->ledger, asked->file, tl_wish_for(list, refusal->function)->site,
                               refusal);
     TL_PUSH(&answerer->states, (struct tl_known_state){asked->file, state});
-    tl_map_set(&answerer->by_request, key, answerer->states.count);
     return (uint32_t)answerer->states.count;
+}
+
+/* Returns the state that the wishes lead to. */
+static uint32_t find_or_plan(struct tl_answerer *answerer, const struct asked *asked,
+                             struct tl_wish_list *list) {
+    struct tl_buffer wished = {0};
+    TL_EACH (wish, &list->wishes) {
+        tl_put_u32(&wished, wish->function);
+        tl_put_u8(&wished, wish->follow);
+    }
+    struct tl_key key = {
+        {(uintptr_t)asked->file, asked->file->pins, asked->state, asked->running * 2U + asked->is_old},
+        {tl_key_bytes(wished.bytes, wished.size)}};
+    uint32_t state = (uint32_t)tl_intern_get(&answerer->by_request, key);
+    if (!state) {
+        state = plan_module(answerer, asked, list);
+        tl_intern_set(&answerer->by_request, key, state);
+    }
+    tl_buffer_release(&wished);
+    return state;
 }
 
 static void put_module(const struct asked *asked, const struct tl_wish_list *list, struct tl_buffer *answer) {
@@ -145,7 +157,7 @@ void tl_answer(struct tl_answerer *answerer, struct tl_cursor request, struct tl
     tl_wish_tail_calls(&process);
     for (size_t i = 0; i < count; i++) {
         if (!asked[i].file || (asked[i].state && !lists[i].wishes.count)) continue;
-        asked[i].new_state = plan_module(answerer, &asked[i], &lists[i]);
+        asked[i].new_state = find_or_plan(answerer, &asked[i], &lists[i]);
         lists[i].state = answerer->states.items[asked[i].new_state - 1].state;
     }
 
@@ -163,6 +175,6 @@ void tl_answer(struct tl_answerer *answerer, struct tl_cursor request, struct tl
 void tl_answerer_release(struct tl_answerer *answerer) {
     TL_EACH (known, &answerer->states) tl_patch_state_free(known->state);
     TL_RELEASE(&answerer->states);
-    tl_map_release(&answerer->by_request);
+    tl_intern_release(&answerer->by_request);
     tl_hooked_files_release(&answerer->files);
 }

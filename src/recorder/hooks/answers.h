@@ -4,6 +4,7 @@
 
 #include "base/buffer.h"
 #include "base/cursor.h"
+#include "base/intern.h"
 #include "recorder/arguments/wanted.h"
 #include "recorder/hooks/ledger.h"
 
@@ -24,7 +25,7 @@ struct tl_answerer {
 
     struct tl_hooked_files files;
     TL_ARRAY(struct tl_known_state) states; /* agents know them by their place, from 1 */
-    struct tl_map by_request;
+    struct tl_intern by_request;
 };
 
 /* Appends nothing if the request makes no sense. */

@@ -66,17 +66,16 @@ struct tl_hooked_file *tl_hooked_file_find(struct tl_hooked_files *files, uint32
     struct stat status = {0};
     char *location = (module->old_address ? locate_old : locate)(pid, module, path, &status);
     if (!location) status = (struct stat){.st_dev = module->device, .st_ino = module->inode};
-    uint64_t identity[] = {status.st_dev, status.st_ino, (uint64_t)status.st_ctim.tv_sec,
-                           (uint64_t)status.st_ctim.tv_nsec};
-    uint64_t key = tl_hash_bytes(0, identity, sizeof identity);
-    struct tl_hooked_file *file = (struct tl_hooked_file *)(uintptr_t)tl_map_get(&files->by_identity, key);
+    struct tl_key key = {.numbers = {status.st_dev, status.st_ino, (uint64_t)status.st_ctim.tv_sec,
+                                     (uint64_t)status.st_ctim.tv_nsec}};
+    struct tl_hooked_file *file = (struct tl_hooked_file *)(uintptr_t)tl_intern_get(&files->by_identity, key);
     if (!file) {
         file = open_file(path, location);
         file->status = status;
         char real[PATH_MAX];
         if (file->planner && files->all.count >= tl_descriptors_for_files())
             file->lasting_path = tl_strdup(realpath(location, real) ? real : path);
-        tl_map_set(&files->by_identity, key, (uintptr_t)file);
+        tl_intern_set(&files->by_identity, key, (uintptr_t)file);
         TL_PUSH(&files->all, file);
     }
     tl_free(location);
@@ -105,5 +104,5 @@ void tl_hooked_files_release(struct tl_hooked_files *files) {
         tl_free(file);
     }
     TL_RELEASE(&files->all);
-    tl_map_release(&files->by_identity);
+    tl_intern_release(&files->by_identity);
 }

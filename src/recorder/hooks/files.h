@@ -2,6 +2,7 @@
 #ifndef TL_RECORDER_HOOKS_FILES_H
 #define TL_RECORDER_HOOKS_FILES_H
 
+#include "base/intern.h"
 #include "patch/mailbox.h"
 #include "plan/wishes.h"
 
@@ -23,7 +24,7 @@ struct tl_hooked_file {
 
 struct tl_hooked_files {
     TL_ARRAY(struct tl_hooked_file *) all;
-    struct tl_map by_identity;
+    struct tl_intern by_identity;
 };
 
 struct tl_hooked_file *tl_hooked_file_find(struct tl_hooked_files *files, uint32_t pid,

@@ -68,7 +68,7 @@ static void let_go(struct tl_mapped_file *file) {
     file->was_let_go = true;
 }
 
-static struct tl_mapped_file *add_file(struct tl_mapped_files *files, uint64_t key, const char *path,
+static struct tl_mapped_file *add_file(struct tl_mapped_files *files, struct tl_key key, const char *path,
                                        int descriptor, const struct stat *status) {
     struct tl_mapped_file *file = TL_NEW(struct tl_mapped_file);
     const char *suffix = strstr(path, DELETED);
@@ -78,7 +78,7 @@ static struct tl_mapped_file *add_file(struct tl_mapped_files *files, uint64_t k
     file->descriptor = descriptor;
     file->status = *status;
     file->build_id = read_build_id(descriptor);
-    tl_map_set(&files->by_identity, key, (uintptr_t)file);
+    tl_intern_set(&files->by_identity, key, (uintptr_t)file);
     file->is_passing = *path == '/' && files->all.count >= tl_descriptors_for_files();
     TL_PUSH(&files->all, file);
     size_t latest = tl_descriptors_for_files() / 2 + 1;
@@ -87,8 +87,8 @@ static struct tl_mapped_file *add_file(struct tl_mapped_files *files, uint64_t k
     return file;
 }
 
-static struct tl_mapped_file *known_file(const struct tl_mapped_files *files, uint64_t key) {
-    return (struct tl_mapped_file *)(uintptr_t)tl_map_get(&files->by_identity, key);
+static struct tl_mapped_file *known_file(const struct tl_mapped_files *files, struct tl_key key) {
+    return (struct tl_mapped_file *)(uintptr_t)tl_intern_get(&files->by_identity, key);
 }
 
 bool tl_file_is_same(const struct stat *before, const struct stat *now) {
@@ -99,7 +99,7 @@ bool tl_file_is_same(const struct stat *before, const struct stat *now) {
 
 struct tl_mapped_file *tl_mapped_file_find(struct tl_mapped_files *files, uint32_t pid, uint64_t ns,
                                            const struct tl_mapping *mapping) {
-    uint64_t key = tl_hash_bytes(0, (uint64_t[]){mapping->device, mapping->inode}, 2 * sizeof key);
+    struct tl_key key = {.numbers = {mapping->device, mapping->inode}};
     struct tl_mapped_file *file = known_file(files, key);
     struct stat status = {0};
     if (!mapping->inode)
@@ -113,7 +113,7 @@ struct tl_mapped_file *tl_mapped_file_find(struct tl_mapped_files *files, uint32
     if (is_sound && !is_known) return add_file(files, key, mapping->path, descriptor, &status);
     if (descriptor >= 0) close(descriptor);
     if (is_known) return file;
-    key = tl_hash_bytes(key, mapping->path, strlen(mapping->path));
+    key.texts[0] = tl_key_text(mapping->path);
     file = known_file(files, key);
     return file ? file : add_file(files, key, mapping->path, -1, &status);
 }
@@ -157,5 +157,5 @@ void tl_mapped_files_release(struct tl_mapped_files *files) {
         tl_free(file);
     }
     TL_RELEASE(&files->all);
-    tl_map_release(&files->by_identity);
+    tl_intern_release(&files->by_identity);
 }

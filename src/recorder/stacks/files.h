@@ -3,7 +3,7 @@
 #ifndef TL_RECORDER_STACKS_FILES_H
 #define TL_RECORDER_STACKS_FILES_H
 
-#include "base/map.h"
+#include "base/intern.h"
 #include "recorder/stacks.h"
 #include "symbols/module.h"
 
@@ -28,7 +28,7 @@ struct tl_mapped_file {
 
 struct tl_mapped_files {
     TL_ARRAY(struct tl_mapped_file *) all;
-    struct tl_map by_identity;
+    struct tl_intern by_identity;
 };
 
 /* `ns` is when it was mapped. */

@@ -18,7 +18,7 @@ struct jit_frame {
 
 struct tl_frames {
     struct tl_sink *sink;
-    struct tl_map places; /* to an index + 1 into `runs`, or for a JIT's into `jit_frames` */
+    struct tl_intern places; /* to an index + 1 into `runs`, or for a JIT's into `jit_frames` */
     TL_ARRAY(struct run) runs;
     TL_ARRAY(struct jit_frame) jit_frames;
     struct tl_map stacks;
@@ -45,7 +45,7 @@ struct tl_frames *tl_frames_new(struct tl_sink *sink) {
 }
 
 void tl_frames_free(struct tl_frames *frames) {
-    tl_map_release(&frames->places);
+    tl_intern_release(&frames->places);
     tl_map_release(&frames->stacks);
     TL_RELEASE(&frames->runs);
     TL_RELEASE(&frames->jit_frames);
@@ -144,13 +144,14 @@ static void write_kernel_frame(struct tl_frames *frames, uint64_t address) {
                                                        .function = name ? name : "[kernel]"});
 }
 
-static uint64_t key_of(const struct tl_place *place, const char *jit_name) {
-    uint64_t words[] = {place->kind, (uintptr_t)place->owner, place->address, (uintptr_t)jit_name};
-    return tl_hash_bytes(0, words, sizeof words);
+static struct tl_key key_of(const struct tl_place *place, const char *jit_name) {
+    return (struct tl_key){
+        .numbers = {place->kind, (uintptr_t)place->owner, place->address, (uintptr_t)jit_name}};
 }
 
 static struct run frames_of(struct tl_frames *frames, const struct tl_place *place) {
-    uint64_t key = key_of(place, NULL), known = tl_map_get(&frames->places, key);
+    struct tl_key key = key_of(place, NULL);
+    uint64_t known = tl_intern_get(&frames->places, key);
     if (known) return frames->runs.items[known - 1];
     uint32_t count = 1;
     if (place->kind != TL_PLACE_FILE) reserve_ids(frames, 1);
@@ -163,7 +164,7 @@ static struct run frames_of(struct tl_frames *frames, const struct tl_place *pla
                                 .address = place->address,
                                 .function = place->kind == TL_PLACE_PROFILER ? "[tickline]" : "[unknown]"});
     TL_PUSH(&frames->runs, (struct run){frames->frame_count + 1 - count, count});
-    tl_map_set(&frames->places, key, frames->runs.count);
+    tl_intern_set(&frames->places, key, frames->runs.count);
     return TL_LAST(&frames->runs);
 }
 
@@ -176,15 +177,17 @@ static void write_jit_frame(struct tl_frames *frames, const struct jit_frame *fr
 
 static struct run jit_frame_of(struct tl_frames *frames, const struct tl_place *place, uint64_t time) {
     const char *name = tl_jit_find(place->owner, place->address, time);
-    uint64_t key = key_of(place, name);
-    if (!tl_map_get(&frames->places, key)) {
+    struct tl_key key = key_of(place, name);
+    uint64_t known = tl_intern_get(&frames->places, key);
+    if (!known) {
         reserve_ids(frames, 1);
         TL_PUSH(&frames->jit_frames,
                 (struct jit_frame){++frames->frame_count, place->owner, place->address, time, time, name});
-        tl_map_set(&frames->places, key, frames->jit_frames.count);
+        known = frames->jit_frames.count;
+        tl_intern_set(&frames->places, key, known);
         write_jit_frame(frames, &TL_LAST(&frames->jit_frames));
     }
-    struct jit_frame *frame = &frames->jit_frames.items[tl_map_get(&frames->places, key) - 1];
+    struct jit_frame *frame = &frames->jit_frames.items[known - 1];
     frame->first_time = TL_MIN(frame->first_time, time);
     frame->last_time = TL_MAX(frame->last_time, time);
     return (struct run){frame->id, 1};
