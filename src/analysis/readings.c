@@ -127,6 +127,7 @@ struct tl_value_stats tl_value_stats_of(const struct tl_capture *capture,
         if (value->flags & TL_VALUE_IS_COST) continue;
         struct tl_value_summary *summary = summary_of(capture, &stats, &places, value);
         summary->count++;
+        summary->last_flags = value->flags;
         summary->last.size = 0;
         tl_put(&summary->last, value->data.data, value->data.size);
         for (size_t i = tl_value_length(value->type, value->data); i--;)

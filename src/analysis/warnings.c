@@ -27,6 +27,18 @@ void tl_warn(struct tl_warnings *warnings, const char *format, ...) {
     va_end(arguments);
 }
 
+static void warn_about_late_sources(struct tl_warnings *warnings, const struct tl_capture *capture) {
+    uint64_t until = UINT64_MAX;
+    for (enum tl_source_kind source = 0; source < TL_SOURCE_KINDS; source++)
+        if (tl_capture_progress(capture, source))
+            until = TL_MIN(until, tl_capture_complete_until(capture, source));
+    if (until != UINT64_MAX)
+        tl_warn(warnings,
+                "the capture is complete up to %.3fs; later events, and waits that had not ended by then, "
+                "may be missing",
+                (double)tl_capture_ns(capture, until) / 1e9);
+}
+
 static void warn_about_health(struct tl_warnings *warnings, struct tl_capture_health health) {
     if (health.cut_off)
         tl_warn(warnings, "the capture is cut off, or still being recorded; this is the part that is whole");
@@ -50,6 +62,7 @@ static void warn_about_losses(struct tl_warnings *warnings, const struct tl_cata
 void tl_warn_about_capture(struct tl_warnings *warnings, const struct tl_capture *capture) {
     const struct tl_catalog *catalog = tl_capture_catalog(capture);
     warn_about_health(warnings, tl_capture_health(capture));
+    warn_about_late_sources(warnings, capture);
     warn_about_losses(warnings, catalog);
     struct tl_intern said = {0}; /* each of many processes may have had the same trouble */
     TL_EACH (text, &catalog->warnings) {

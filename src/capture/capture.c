@@ -107,6 +107,33 @@ bool tl_capture_is_complete(const struct tl_capture *capture) {
     return !health.cut_off && !health.unclocked && !health.damaged_parts;
 }
 
+const struct tl_progress_record *tl_capture_progress(const struct tl_capture *capture,
+                                                     enum tl_source_kind source) {
+    return capture->sources & 1U << source ? &capture->progress[source] : NULL;
+}
+
+uint64_t tl_capture_complete_until(const struct tl_capture *capture, enum tl_source_kind source) {
+    if (capture->sources)
+        return tl_capture_progress(capture, source) ? capture->progress[source].until : UINT64_MAX;
+    /* With no word of any source, only a file that was written to its end in one go can be trusted. */
+    struct tl_chunk_run totals = tl_capture_chunks(capture, TL_CHUNK_TOTALS);
+    return capture->cut_off || totals.begin != totals.end ? 0 : UINT64_MAX;
+}
+
+tl_gaps tl_capture_switch_gaps(const struct tl_capture *capture) {
+    tl_gaps gaps = {0};
+    TL_EACH (gap, &capture->catalog.gaps)
+        if (gap->source == TL_SOURCE_SWITCHES) TL_PUSH(&gaps, *gap);
+    struct tl_chunk_run run = tl_capture_chunks(capture, TL_CHUNK_EVENTS + TL_EVENT_SWITCH);
+    for (const struct tl_chunk *chunk = run.begin; chunk < run.end; chunk++)
+        if (chunk->damaged)
+            TL_PUSH(&gaps, (struct tl_gap_record){TL_SOURCE_SWITCHES, chunk->entry.first, chunk->entry.last});
+    /* A part whose header is lost may have held any. */
+    if (capture->damaged_parts)
+        TL_PUSH(&gaps, (struct tl_gap_record){TL_SOURCE_SWITCHES, 0, capture->length});
+    return gaps;
+}
+
 uint64_t tl_capture_length(const struct tl_capture *capture) {
     return capture->length;
 }

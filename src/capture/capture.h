@@ -27,6 +27,17 @@ struct tl_capture_health {
 struct tl_capture_health tl_capture_health(const struct tl_capture *capture);
 bool tl_capture_is_complete(const struct tl_capture *capture);
 
+/* NULL if the capture does not say how far that source has come, as when it was not in use. */
+const struct tl_progress_record *tl_capture_progress(const struct tl_capture *capture,
+                                                     enum tl_source_kind source);
+/* The capture holds each event of the source that ended before this. UINT64_MAX if none is yet to come. */
+uint64_t tl_capture_complete_until(const struct tl_capture *capture, enum tl_source_kind source);
+
+typedef TL_ARRAY(struct tl_gap_record) tl_gaps;
+/* Where switches are missing: those that the recorder knew of, and those that damage has made. Ask after the
+ * walks. */
+tl_gaps tl_capture_switch_gaps(const struct tl_capture *capture);
+
 uint64_t tl_capture_length(const struct tl_capture *capture);
 /* So many ticks last so many nanoseconds; zeros if that is not known. */
 struct tl_clock_point tl_capture_rate(const struct tl_capture *capture);
@@ -46,6 +57,7 @@ struct tl_catalog {
     TL_ARRAY(struct tl_stack_record) stacks;
     TL_ARRAY(struct tl_refusal_record) refusals;
     TL_ARRAY(struct tl_loss_record) losses;
+    tl_gaps gaps;
     TL_ARRAY(const char *) warnings;
     TL_ARRAY(struct tl_metadata_record) metadata;
 };

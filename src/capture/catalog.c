@@ -50,6 +50,12 @@ static void keep(struct tl_capture *capture, enum tl_record_kind kind, union tl_
     switch (kind) {
     case TL_RECORD_REFUSAL: TL_PUSH(&catalog->refusals, record->refusal); break;
     case TL_RECORD_LOSS: TL_PUSH(&catalog->losses, record->loss); break;
+    case TL_RECORD_GAP: TL_PUSH(&catalog->gaps, record->gap); break;
+    case TL_RECORD_PROGRESS:
+        if (record->progress.source >= TL_SOURCE_KINDS) break;
+        capture->progress[record->progress.source] = record->progress;
+        capture->sources |= 1U << record->progress.source;
+        break;
     case TL_RECORD_WARNING: TL_PUSH(&catalog->warnings, record->warning); break;
     case TL_RECORD_METADATA: TL_PUSH(&catalog->metadata, record->metadata); break;
     case TL_RECORD_CLOCK_POINT:
@@ -102,6 +108,7 @@ void tl_capture_release_catalog(struct tl_capture *capture) {
     TL_RELEASE(&catalog->stacks);
     TL_RELEASE(&catalog->refusals);
     TL_RELEASE(&catalog->losses);
+    TL_RELEASE(&catalog->gaps);
     TL_RELEASE(&catalog->warnings);
     TL_RELEASE(&catalog->metadata);
     TL_EACH (block, &capture->blocks) tl_free(*block);

@@ -20,6 +20,8 @@ struct tl_capture {
     TL_ARRAY(void *) blocks; /* which hold the catalog's text */
     struct tl_clock_point elapsed;
     uint64_t length;
+    struct tl_progress_record progress[TL_SOURCE_KINDS];
+    unsigned sources; /* a bit for each of those that it has */
 };
 
 /* Fills `chunks` from the index, or if that will not do, by going through the file. */

@@ -15,8 +15,27 @@ static void copy_threads(struct tl_cut *cut) {
         tl_map_set(&cut->threads, old->id, cut->threads.count + 1);
         struct tl_thread_record thread = *old;
         thread.id = tl_cut_thread(cut, old->id);
+        if (thread.followed_from) thread.followed_from = tl_cut_time(cut, thread.followed_from - 1) + 1;
+        if (thread.followed_until)
+            thread.followed_until = TL_MAX(tl_cut_time(cut, thread.followed_until), 1U);
         tl_write_thread(cut->writer, &thread);
     }
+}
+
+static void copy_coverage(struct tl_cut *cut) {
+    for (enum tl_source_kind source = 0; source < TL_SOURCE_KINDS; source++) {
+        const struct tl_progress_record *said = tl_capture_progress(cut->capture, source);
+        uint64_t until = tl_capture_complete_until(cut->capture, source);
+        if (said || until != UINT64_MAX)
+            tl_write_progress(cut->writer, (struct tl_progress_record){
+                                               source, until == UINT64_MAX ? until : tl_cut_time(cut, until),
+                                               said ? said->resolution_ns : 0});
+    }
+    tl_gaps gaps = tl_capture_switch_gaps(cut->capture);
+    TL_EACH (gap, &gaps)
+        tl_write_gap(cut->writer, (struct tl_gap_record){gap->source, tl_cut_time(cut, gap->since),
+                                                         tl_cut_time(cut, gap->until)});
+    TL_RELEASE(&gaps);
 }
 
 static void copy_catalog(struct tl_cut *cut) {
@@ -139,6 +158,7 @@ int tl_export_cut(const struct tl_capture *capture, const struct tl_selection *s
     else
         copy_chunks(&cut);
     tl_cut_events(&cut);
+    copy_coverage(&cut);
     say_what_is_missing(&cut);
     int status = finish(&cut, options.start);
     tl_writer_free(cut.writer);

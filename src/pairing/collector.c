@@ -389,8 +389,10 @@ static void drain(struct tl_collector *collector, bool is_last) {
     collector->threads.count = kept;
 }
 
-void tl_collector_drain(struct tl_collector *collector) {
+uint64_t tl_collector_drain(struct tl_collector *collector) {
+    uint64_t now = current_time(collector);
     drain(collector, false);
+    return now;
 }
 
 bool tl_read_thread_name(uint32_t pid, uint32_t tid, char name[TL_NAME_SIZE]) {

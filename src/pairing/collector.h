@@ -25,7 +25,8 @@ struct tl_collector;
 
 struct tl_collector *tl_collector_new(const struct tl_collector_options *options);
 /* Drains every ring once. */
-void tl_collector_drain(struct tl_collector *collector);
+/* Returns a tick before which all that threads had written has been taken. */
+uint64_t tl_collector_drain(struct tl_collector *collector);
 /* Ignores the events of a hook from now on, as it is about to be switched off. */
 void tl_collector_retire(struct tl_collector *collector, uint32_t site);
 /* Writes out all that has been drained, and looks for threads that have died unnoticed or changed name. */

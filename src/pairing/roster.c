@@ -123,7 +123,8 @@ void tl_roster_prune(struct tl_roster *roster, const struct tl_pruning *pruning)
 static void write_member(struct tl_writer *writer, const struct tl_member *member) {
     if (member->process)
         tl_write_thread(writer, &(struct tl_thread_record){member->id, member->process->id, member->number,
-                                                           member->name});
+                                                           member->name, member->followed_from,
+                                                           member->followed_until});
     else
         tl_write_process(writer, &(struct tl_process_record){member->id, member->number, member->parent_pid,
                                                              member->start, member->name});
@@ -137,6 +138,12 @@ void tl_roster_rename(struct tl_capture_ids *ids, struct tl_member *member, cons
     tl_free(member->name);
     member->name = tl_strdup(name);
     if (member->id) write_member(ids->writer, member);
+}
+
+void tl_roster_follow(struct tl_capture_ids *ids, struct tl_member *thread, uint64_t time, bool goes_on) {
+    if (goes_on && thread->followed_from) return;
+    *(goes_on ? &thread->followed_from : &thread->followed_until) = time + 1;
+    if (thread->id) write_member(ids->writer, thread);
 }
 
 static void give_id(struct tl_writer *writer, struct tl_member *member, uint32_t *last_id) {

@@ -68,7 +68,7 @@ static void note_switched_off(void *context, uint32_t site) {
 }
 
 /* What is written every so often, and at the end. */
-static void write_progress(struct tl_recording *recording) {
+static void write_news(struct tl_recording *recording) {
     struct tl_clock_point now = tl_clock_calibrate(recording->options.clock);
     tl_write_clock_point(recording->writer, now);
     recording->flushed_ns = now.monotonic_ns;
@@ -145,7 +145,8 @@ struct tl_recording *tl_recording_start(const struct tl_recording_options *optio
     TL_EACH (wanted, &options->values->wanted)
         if (wanted->is_frame) tl_write_metadata(recording->writer, "frame", wanted->expression.function);
     tl_write_event_cost(recording->writer, options->clock);
-    write_progress(recording);
+    write_news(recording);
+    tl_sink_progress(recording->sink, (struct tl_progress_record){.source = TL_SOURCE_CALLS});
     tl_writer_flush(recording->writer);
     recording->error = tl_writer_error(recording->writer);
     tl_sink_unlock(recording->sink);
@@ -190,13 +191,14 @@ void tl_recording_step(struct tl_recording *recording) {
     for (size_t i = 0; sources[i]; i++)
         if (recording->source_states[i] && sources[i]->step) sources[i]->step(recording->source_states[i]);
     tl_sink_lock(recording->sink);
-    tl_collector_drain(recording->collector);
+    uint64_t drained = tl_collector_drain(recording->collector);
+    tl_sink_progress(recording->sink, (struct tl_progress_record){TL_SOURCE_CALLS, .until = drained});
     if (recording->budget) tl_budget_enforce(recording->budget, note_switched_off, recording);
     pass_on_save_request(recording);
     uint64_t interval_ns = recording->options.is_watched ? WATCHED_FLUSH_INTERVAL_NS : FLUSH_INTERVAL_NS;
     if (recording->flight) interval_ns = tl_flight_flush_interval_ns(recording->flight);
     if (tl_monotonic_ns() - recording->flushed_ns >= interval_ns) {
-        write_progress(recording);
+        write_news(recording);
         tl_collector_flush(recording->collector);
         if (recording->flight) {
             prune(recording);
@@ -287,7 +289,7 @@ static struct tl_collector_summary stop_sources(struct tl_recording *recording) 
     tl_sink_lock(recording->sink);
     struct tl_collector_summary collected = tl_collector_close(recording->collector);
     pass_on_save_request(recording);
-    write_progress(recording); /* now, since naming the last samples is no part of the recording's length */
+    write_news(recording); /* now, since naming the last samples is no part of the recording's length */
     tl_sink_unlock(recording->sink);
     for (size_t i = TL_COUNT(sources) - 1; i--;)
         if (recording->source_states[i]) sources[i]->stop(recording->source_states[i]);
@@ -315,6 +317,7 @@ struct tl_recording_summary tl_recording_finish(struct tl_recording *recording) 
         give_warnings(recording, !collected.distrusts_arena);
         tl_sink_tell_warnings(recording->sink, recording->options.tell);
     }
+    tl_sink_complete(recording->sink);
     summary.error = tl_writer_finish(recording->writer);
     summary.bytes = tl_writer_size(recording->writer);
     if (recording->flight && !summary.error)

@@ -15,6 +15,8 @@ struct tl_sink {
     enum tl_clock clock;
     struct tl_clock_point start, latest;
     double ticks_per_ns;
+    struct tl_progress_record progress[TL_SOURCE_KINDS];
+    unsigned sources; /* a bit for each of those that is in use */
     struct tl_intern warned;
     TL_ARRAY(char *) warnings;
 };
@@ -85,6 +87,28 @@ struct tl_member *tl_sink_member(struct tl_sink *sink, uint32_t pid, uint32_t ti
 
 uint32_t tl_sink_thread(struct tl_sink *sink, uint32_t pid, uint32_t tid, uint64_t ns) {
     return tl_roster_id(&sink->ids, tl_sink_member(sink, pid, tid, ns));
+}
+
+void tl_sink_progress(struct tl_sink *sink, struct tl_progress_record progress) {
+    sink->sources |= 1U << progress.source;
+    sink->progress[progress.source] = progress;
+    tl_write_progress(sink->ids.writer, progress);
+}
+
+uint64_t tl_sink_progress_of(const struct tl_sink *sink, enum tl_source_kind source) {
+    return sink->progress[source].until;
+}
+
+void tl_sink_complete(struct tl_sink *sink) {
+    for (enum tl_source_kind source = 0; source < TL_SOURCE_KINDS; source++)
+        if (sink->sources & 1U << source)
+            tl_sink_progress(
+                sink, (struct tl_progress_record){source, UINT64_MAX, sink->progress[source].resolution_ns});
+}
+
+void tl_sink_gap(struct tl_sink *sink, enum tl_source_kind source, uint64_t since_ns, uint64_t until_ns) {
+    tl_write_gap(sink->ids.writer, (struct tl_gap_record){source, tl_sink_ticks(sink, since_ns),
+                                                          tl_sink_ticks(sink, until_ns)});
 }
 
 void tl_sink_warn(struct tl_sink *sink, const char *text) {

@@ -24,6 +24,14 @@ uint32_t tl_sink_thread(struct tl_sink *sink, uint32_t pid, uint32_t tid, uint64
 /* The thread's entry in the roster, which may have no id yet. */
 struct tl_member *tl_sink_member(struct tl_sink *sink, uint32_t pid, uint32_t tid, uint64_t ns);
 
+/* The source has written each event that ended before that tick. Say so first as it starts. */
+void tl_sink_progress(struct tl_sink *sink, struct tl_progress_record progress);
+/* The last tick that was given for the source. */
+uint64_t tl_sink_progress_of(const struct tl_sink *sink, enum tl_source_kind source);
+/* Every source has written all. */
+void tl_sink_complete(struct tl_sink *sink);
+void tl_sink_gap(struct tl_sink *sink, enum tl_source_kind source, uint64_t since_ns, uint64_t until_ns);
+
 /* Shown when the recording ends, and by every report. Each text counts once. */
 void tl_sink_warn(struct tl_sink *sink, const char *text);
 void tl_sink_tell_warnings(const struct tl_sink *sink, void (*tell)(const char *text));

@@ -42,5 +42,7 @@ uint32_t tl_stacks_add(struct tl_stacks *stacks, const struct tl_raw_stack *stac
 /* Writes a sample, switch or allocation whose `stack` is such a number, as soon as that stack is named. Any
  * thread, with or without the sink's lock. */
 void tl_stacks_write(struct tl_stacks *stacks, const struct tl_event *event);
+/* Reaches the sink after the events that were given before it. */
+void tl_stacks_progress(struct tl_stacks *stacks, struct tl_progress_record progress);
 
 #endif

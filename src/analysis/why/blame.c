@@ -59,8 +59,8 @@ static void weigh_functions(struct blaming *blaming, const struct tl_evidence *e
     const struct tl_stack_weights *weights = &evidence->stacks[part];
     /* Samples count whole periods, which can add up to more than there was. */
     double factor = is_typical ? blaming->scale : 1;
-    if (evidence->scheduling_is_known && weights->sum.amount > evidence->part_ns[part])
-        factor *= (double)evidence->part_ns[part] / (double)weights->sum.amount;
+    uint64_t most_ns = evidence->part_ns[part] + (part == TL_PART_RUNNING ? evidence->unproven_ns : 0);
+    if (weights->sum.amount > most_ns) factor *= (double)most_ns / (double)weights->sum.amount;
     TL_EACH (weighed, &weights->stacks) {
         uint64_t ns = (uint64_t)((double)weighed->weight.amount * factor);
         take_path(blaming, weighed->stack);
@@ -234,7 +234,7 @@ static void find_culprit(struct blaming *blaming, const struct tl_site *child) {
     why->culprit = child ? child->name : NULL;
     if (!stacks_can_tell(why)) return;
     /* An imported file may have samples and no switches. */
-    bool by_samples_alone = why->cause == TL_PART_UNKNOWN && !why->evidence.scheduling_is_known;
+    bool by_samples_alone = why->cause == TL_PART_UNKNOWN && tl_is_mostly_unproven(&why->evidence);
     uint64_t excess_ns = why->excess_ns[why->cause];
     size_t depth = find_deepest_function(blaming, by_samples_alone ? TL_PART_RUNNING : why->cause, excess_ns);
     if (depth == SIZE_MAX) return;

@@ -13,7 +13,8 @@ struct gathering {
     size_t next;        /* the first stretch that is not over */
     uint64_t off_until; /* so that overlapping switches count once */
     uint64_t ticks[TL_PARTS];
-    uint64_t sampled_ns;
+    uint64_t unseen_ticks;  /* of the running ones */
+    uint64_t sampled_ns[2]; /* of the running time that is seen, and unseen */
 
     size_t call;
     uint32_t last_stack;          /* of the latest sample in that call, or 0 */
@@ -45,7 +46,7 @@ static void take_sample(struct gathering *gathering, const struct tl_event *even
     if (event->time < stretch->start || stretch->part == TL_PART_UNKNOWN) return;
     move_to(gathering, stretch);
     uint64_t ns = event->sample.period ? event->sample.period : USUAL_PERIOD_NS;
-    if (stretch->part == TL_PART_RUNNING) gathering->sampled_ns += event->sample.period;
+    if (stretch->part == TL_PART_RUNNING) gathering->sampled_ns[stretch->is_unseen] += event->sample.period;
     if (!event->sample.stack) {
         gathering->stackless[stretch->part] += ns;
         evidence->missed_samples += event->sample.period != 0;
@@ -78,6 +79,8 @@ static void take_switch(struct gathering *gathering, const struct tl_event *even
         enum tl_part part = stretch->part == TL_PART_RUNNING ? why : stretch->part;
         if (stretch->part == TL_PART_RUNNING) {
             gathering->ticks[TL_PART_RUNNING] -= ticks;
+            if (stretch->is_unseen) gathering->unseen_ticks -= ticks;
+            if (strcmp(event->off_cpu.next_name, TL_HOST_NAME) == 0) gathering->evidence->stolen_ns += ns;
             gathering->ticks[part] += ticks;
             gathering->evidence->stays[part]++;
         }
@@ -116,28 +119,55 @@ static void convert_parts(struct gathering *gathering) {
         evidence->part_ns[part] = tl_capture_ns(gathering->capture, ticks) - evidence->duration_ns;
         evidence->duration_ns += evidence->part_ns[part];
     }
-    if (evidence->scheduling_is_known) return;
-    /* With no switches to go by, only samples show that the thread ran. */
-    uint64_t unproven = evidence->part_ns[TL_PART_RUNNING];
-    unproven -= TL_MIN(unproven, gathering->sampled_ns);
-    evidence->part_ns[TL_PART_RUNNING] -= unproven;
-    evidence->part_ns[TL_PART_UNKNOWN] += unproven;
 }
 
-struct tl_evidence tl_evidence_of(const struct tl_capture *capture, const struct tl_finished_call *calls,
-                                  size_t count) {
+/* Where there are no switches to go by, or only roughly placed ones, just samples show that the thread ran.
+ */
+static void doubt_running(const struct gathering *gathering) {
+    struct tl_evidence *evidence = gathering->evidence;
+    uint64_t running = evidence->part_ns[TL_PART_RUNNING];
+    uint64_t unseen = gathering->unseen_ticks == gathering->ticks[TL_PART_RUNNING]
+                          ? running
+                          : TL_MIN(tl_capture_ns(gathering->capture, gathering->unseen_ticks), running);
+    uint64_t seen = running - unseen;
+    const struct tl_progress_record *switches = tl_capture_progress(gathering->capture, TL_SOURCE_SWITCHES);
+    uint64_t rough = TL_MIN(seen - TL_MIN(seen, gathering->sampled_ns[false]),
+                            switches ? switches->resolution_ns * evidence->calls : 0);
+    unseen -= TL_MIN(unseen, gathering->sampled_ns[true]);
+    if (rough > unseen) evidence->blindness = TL_BLIND_ROUGH;
+    evidence->unproven_ns = unseen + rough;
+    evidence->part_ns[TL_PART_RUNNING] -= evidence->unproven_ns;
+    evidence->part_ns[TL_PART_UNKNOWN] += evidence->unproven_ns;
+}
+
+static struct tl_evidence gather(const struct tl_capture *capture, const struct tl_finished_call *calls,
+                                 size_t count) {
     struct tl_evidence evidence = {.calls = count};
-    if (!count) return evidence;
-    evidence.scheduling_is_known = tl_capture_has_events(capture, TL_EVENT_BIT(TL_EVENT_SWITCH));
     struct gathering gathering = {.capture = capture, .evidence = &evidence};
     gathering.stretches = tl_stretches_of(capture, calls, count, &evidence);
-    TL_EACH (stretch, &gathering.stretches) gathering.ticks[stretch->part] += stretch->end - stretch->start;
+    TL_EACH (stretch, &gathering.stretches) {
+        gathering.ticks[stretch->part] += stretch->end - stretch->start;
+        if (stretch->part == TL_PART_RUNNING && stretch->is_unseen)
+            gathering.unseen_ticks += stretch->end - stretch->start;
+    }
     evidence.away_ns = tl_capture_ns(capture, gathering.ticks[TL_PART_UNKNOWN]);
     struct tl_selection selection = tl_selection_of_calls(calls, count);
     take_events(&gathering, &selection);
     convert_parts(&gathering);
+    doubt_running(&gathering);
     TL_RELEASE(&gathering.stretches);
     return evidence;
+}
+
+struct tl_evidence tl_evidence_of(const struct tl_capture *capture, const struct tl_finished_call *calls,
+                                  size_t count) {
+    if (!count) return (struct tl_evidence){0};
+    uint64_t damaged = tl_capture_health(capture).damaged_parts;
+    struct tl_evidence evidence = gather(capture, calls, count);
+    if (tl_capture_health(capture).damaged_parts == damaged) return evidence;
+    /* Damage shows only once it is read, and it leaves gaps. */
+    tl_evidence_release(&evidence);
+    return gather(capture, calls, count);
 }
 
 void tl_evidence_release(struct tl_evidence *evidence) {

@@ -45,6 +45,9 @@ struct tl_explanation tl_explain(struct tl_explainer *explainer, const struct tl
         .activity = tl_activity_within(capture, call->thread, call->start, tl_call_end(call)),
         .polled = tl_polled_growth_of(capture, call),
     };
+    const struct tl_progress_record *heap = tl_capture_progress(capture, TL_SOURCE_HEAP);
+    why.heap_is_late = heap && heap->until < tl_call_end(call);
+    if (why.heap_is_late) why.activity.allocations = why.activity.allocated_bytes = 0;
     why.is_slow = why.evidence.duration_ns > explainer->p50_ns + explainer->p50_ns / 10;
     /* From the sum of the typical calls to one call of the median's length. */
     uint64_t typical_ns = explainer->typical.duration_ns;

@@ -40,6 +40,7 @@ struct tl_explanation {
     struct tl_evidence evidence;
     tl_call_values values;
     struct tl_activity activity;
+    bool heap_is_late; /* its allocations have yet to be written, so `activity` has none */
     struct tl_polled_growth polled;
 
     /* If the call is hardly slower than the median, there is nothing to compare, and all its time is excess.

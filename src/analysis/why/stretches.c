@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-enum layer { CALL, ON_STACK, PROFILER, COLLECTOR, LAYERS };
+enum layer { CALL, ON_STACK, PROFILER, COLLECTOR, UNSEEN, LAYERS };
 
 struct edge {
     uint64_t time;
@@ -21,6 +21,7 @@ struct cutting {
     TL_ARRAY(struct edge) edges;
     const struct tl_finished_call *current; /* the nested call that is on the stack now */
     uint32_t current_depth;
+    uint64_t longest_blind;
 };
 
 struct tl_selection tl_selection_of_calls(const struct tl_finished_call *calls, size_t count) {
@@ -115,6 +116,36 @@ static void cover_collections(struct cutting *cutting, const struct tl_capture *
     TL_RELEASE(&pauses.all);
 }
 
+static void cover_blind(struct cutting *cutting, enum tl_blindness why, uint64_t start, uint64_t end) {
+    start = TL_MAX(start, cutting->calls->start);
+    end = TL_MIN(end, tl_call_end(&cutting->calls[cutting->count - 1]));
+    cover(cutting, UNSEEN, start, end);
+    if (start >= end || end - start <= cutting->longest_blind) return;
+    cutting->longest_blind = end - start;
+    cutting->evidence->blindness = why;
+}
+
+/* Where the want of a switch does not show that the thread ran. */
+static void cover_unseen(struct cutting *cutting, const struct tl_capture *capture,
+                         const struct tl_selection *selection) {
+    const struct tl_progress_record *switches = tl_capture_progress(capture, TL_SOURCE_SWITCHES);
+    if (!switches && !tl_capture_has_events(capture, TL_EVENT_BIT(TL_EVENT_SWITCH)))
+        cover_blind(cutting, TL_BLIND_NO_SWITCHES, 0, UINT64_MAX);
+    /* A wait is written once it has ended, so all of a call is in doubt until the sources have passed its
+     * end. */
+    uint64_t complete = TL_MIN(tl_capture_complete_until(capture, TL_SOURCE_SWITCHES),
+                               tl_capture_complete_until(capture, TL_SOURCE_CALLS));
+    size_t first_late = first_ending_after(cutting, complete);
+    if (first_late < cutting->count)
+        cover_blind(cutting, TL_BLIND_LATE, cutting->calls[first_late].start, UINT64_MAX);
+    const struct tl_thread_record *thread = tl_capture_thread(capture, *selection->threads);
+    if (switches) cover_blind(cutting, TL_BLIND_UNFOLLOWED, 0, thread->followed_from - 1);
+    if (thread->followed_until) cover_blind(cutting, TL_BLIND_UNFOLLOWED, thread->followed_until, UINT64_MAX);
+    tl_gaps gaps = tl_capture_switch_gaps(capture);
+    TL_EACH (gap, &gaps) cover_blind(cutting, TL_BLIND_LOST, gap->since, gap->until);
+    TL_RELEASE(&gaps);
+}
+
 static int by_time(const void *left, const void *right) {
     return TL_COMPARE(((const struct edge *)left)->time, ((const struct edge *)right)->time);
 }
@@ -137,6 +168,7 @@ tl_stretches tl_stretches_of(const struct tl_capture *capture, const struct tl_f
     struct tl_span_visitor visitor = {.context = &cutting, .enter = enter, .leave = leave, .pause = hold_up};
     tl_capture_walk_spans(capture, &selection, &visitor);
     cover_collections(&cutting, capture, &selection);
+    cover_unseen(&cutting, capture, &selection);
 
     tl_stretches stretches = {0};
     int layers[LAYERS] = {0};
@@ -145,7 +177,7 @@ tl_stretches tl_stretches_of(const struct tl_capture *capture, const struct tl_f
     TL_EACH (edge, &cutting.edges) {
         if (layers[CALL] && edge->time > now)
             TL_PUSH(&stretches, (struct tl_stretch){now, edge->time, part_under(layers),
-                                                    first_ending_after(&cutting, now)});
+                                                    first_ending_after(&cutting, now), layers[UNSEEN] > 0});
         layers[edge->layer] += edge->step;
         now = edge->time;
     }

@@ -8,7 +8,8 @@ struct tl_stretch {
     uint64_t start, end;
     /* GC, PROFILER, UNKNOWN while the call was away, or RUNNING if it was up to the scheduler. */
     enum tl_part part;
-    size_t call; /* an index */
+    size_t call;    /* an index */
+    bool is_unseen; /* switches may be missing from it */
 };
 
 typedef TL_ARRAY(struct tl_stretch) tl_stretches;

@@ -97,6 +97,11 @@ static char *tell_running(const struct tl_capture *capture, struct tl_explanatio
 }
 
 static char *tell_preempted(struct tl_explanation *why, const char *place) {
+    if (why->evidence.stolen_ns > why->evidence.part_ns[TL_PART_PREEMPTED] / 2) {
+        why->advice = tl_strdup("The program is not at fault. Look for a crowded host, or an instance that "
+                                "is out of CPU credit.");
+        return tl_format("It was running%s, but the host of this virtual machine took its CPU away", place);
+    }
     bool is_guess = why->culprit && why->evidence.samples < TL_FEWEST_TELLING_SAMPLES;
     why->advice = tl_format("Look for a busy machine, a shared core or a CPU quota.%s",
                             is_guess ? " The place is a guess from very few samples." : "");
@@ -111,11 +116,20 @@ static char *tell_unknown(struct tl_explanation *why, const char *place) {
             tl_strdup("To see what ran meanwhile, give its time to 'tickline report --since --until'.");
         return tl_strdup("It was suspended, on another thread, or tied to none");
     }
-    if (evidence->scheduling_is_known)
+    if (!tl_is_mostly_unproven(evidence))
         return tl_format("It was off the CPU%s, for a reason that the capture does not hold", place);
+    static const char *const reasons[] = {
+        [TL_BLIND_ROUGH] =
+            "without perf events, waits are placed too roughly for so short a call. See 'tickline doctor'.",
+        [TL_BLIND_NO_SWITCHES] =
+            "the capture has no context switches. Record with 'tickline record', and without --sample 0.",
+        [TL_BLIND_LATE] = "the context switches of that time had yet to be written. If the recording is "
+                          "still going, ask again in a second.",
+        [TL_BLIND_UNFOLLOWED] = "the thread's context switches were not being followed then.",
+        [TL_BLIND_LOST] = "the context switches of that time were lost.",
+    };
     why->advice =
-        tl_strdup("The evidence is too thin to tell running from waiting: the capture has no context "
-                  "switches. Record with 'tickline record', and without --sample 0.");
+        tl_format("The evidence is too thin to tell running from waiting: %s", reasons[evidence->blindness]);
     return why->culprit ? tl_format("It ran or waited%s", place) : tl_strdup("The cause is unknown");
 }
 

@@ -42,8 +42,8 @@ static void convert_switches(struct tl_prof_conversion *conversion, struct tl_pr
 
 static void convert_thread(struct tl_prof_conversion *conversion, const struct tl_prof_thread *thread,
                            uint32_t id) {
-    tl_write_thread(conversion->writer,
-                    &(struct tl_thread_record){id, TL_PROF_PROCESS, (uint32_t)thread->tid, thread->name});
+    tl_write_thread(conversion->writer, &(struct tl_thread_record){id, TL_PROF_PROCESS, (uint32_t)thread->tid,
+                                                                   .name = thread->name});
     convert_switches(conversion, thread->switches, id);
     tl_prof_convert_records(conversion, thread, id);
     if (thread->is_whole || !thread->pages.count) return;

@@ -19,7 +19,7 @@ void tl_store_untimed(struct tl_register *known, const tickline_record *record) 
         const char *name = tl_register_text(known, record->thread.name);
         if (!record->tid) TL_FAULT(known, EINVAL, "a thread needs a tid");
         struct tl_thread_record thread = {tl_register_thread(known, record->pid, record->tid),
-                                          tl_register_process(known, record->pid), record->tid, name};
+                                          tl_register_process(known, record->pid), record->tid, .name = name};
         if (!known->fault) tl_write_thread(writer, &thread);
     } else if (record->kind == TICKLINE_RECORD_COUNTER_DEFINITION) {
         tl_register_counter(known, record->pid, &record->counter_definition);

@@ -68,7 +68,7 @@ uint32_t tl_syscap_thread(struct tl_syscap_conversion *conversion, const struct 
     tl_syscap_set_name(name, sizeof name, tl_basename(program));
     tl_free(program);
     id = add_id(&conversion->thread_ids, key);
-    tl_write_thread(conversion->ids.writer, &(struct tl_thread_record){id, process, tid, name});
+    tl_write_thread(conversion->ids.writer, &(struct tl_thread_record){id, process, tid, .name = name});
     return id;
 }
 

@@ -19,7 +19,7 @@ struct tl_answer {
 int tl_choose_subject(struct tl_answer *answer, const struct tl_selection *selection, const char *name);
 
 /* Shortened to fit a table. Free with tl_free. */
-char *tl_show_call_value(const struct tl_call_value *value);
+char *tl_show_call_value(const struct tl_call_value *value, bool is_whole);
 
 void tl_print_answer(const struct tl_answer *answer);
 void tl_print_answer_as_json(const struct tl_answer *answer);

@@ -16,7 +16,7 @@ static json_t *values_of(const struct tl_explanation *why, bool arguments) {
         char *key = tl_valid_utf8(value->name);
         struct tl_bytes data = {value->data.size ? (void *)value->data.bytes : "", value->data.size};
         json_object_set_new(object, key,
-                            value->type == TL_VALUE_UNREADABLE
+                            value->type == TL_VALUE_UNREADABLE && !(value->flags & TL_VALUE_IS_MISSING)
                                 ? tl_json_text("unreadable")
                                 : tl_json_value(value->type, value->flags & TL_VALUE_IS_ARRAY, data));
         tl_free(key);
@@ -43,7 +43,7 @@ static void add_excesses(json_t *item, const char *key, const char *count_key, c
 
 static void add_activity(json_t *item, const struct tl_capture *capture, const struct tl_explanation *why) {
     unsigned kinds = tl_activity_kinds(capture);
-    if (kinds & TL_ACTIVITY_HEAP) {
+    if (kinds & TL_ACTIVITY_HEAP && !why->heap_is_late) {
         tl_json_set_count(item, "allocations", why->activity.allocations);
         tl_json_set_count(item, "allocated_bytes", why->activity.allocated_bytes);
     }

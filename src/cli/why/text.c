@@ -37,24 +37,27 @@ static void print_fact(const char *label, char *text) {
     tl_free(text);
 }
 
-char *tl_show_call_value(const struct tl_call_value *value) {
-    if (value->type == TL_VALUE_UNREADABLE) return tl_strdup("unreadable");
+char *tl_show_call_value(const struct tl_call_value *value, bool is_whole) {
     struct tl_bytes data = {value->data.size ? (void *)value->data.bytes : "", value->data.size};
-    return tl_show_value(value->type, value->flags & TL_VALUE_IS_ARRAY, data);
+    return (is_whole ? tl_show_whole_value : tl_show_value)(value->type, value->flags, data);
 }
 
-/* If there are too many, addresses are the first to go: they say least. */
+static bool says_little(const struct tl_call_value *value) {
+    return value->type == TL_VALUE_POINTER || value->flags & TL_VALUE_IS_MISSING;
+}
+
+/* If there are too many, addresses and missing ones are the first to go. */
 static char *list_values(const struct tl_explanation *why, size_t most) {
     size_t others = 0;
-    TL_EACH (value, &why->values) others += value->type != TL_VALUE_POINTER;
+    TL_EACH (value, &why->values) others += !says_little(value);
     others = TL_MIN(others, most);
     size_t addresses = most - others;
     char *text = NULL;
     TL_EACH (value, &why->values) {
-        size_t *room = value->type == TL_VALUE_POINTER ? &addresses : &others;
+        size_t *room = says_little(value) ? &addresses : &others;
         if (!*room) continue;
         --*room;
-        char *shown = tl_show_call_value(value);
+        char *shown = tl_show_call_value(value, most == SIZE_MAX);
         append(&text, ", ", tl_format("%s = %s", value->name, shown));
         tl_free(shown);
     }

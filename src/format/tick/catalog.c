@@ -12,7 +12,8 @@ static const struct tl_field_list layouts[TL_RECORD_KINDS] = {
                            F(TEXT, module.build_id)}},
     [TL_RECORD_PROCESS] = {{F(ID, process.id), F(U32, process.pid), F(U32, process.parent_pid),
                             F(U64, process.start), F(TEXT, process.name)}},
-    [TL_RECORD_THREAD] = {{F(ID, thread.id), F(ID, thread.process), F(U32, thread.tid), F(TEXT, thread.name)}},
+    [TL_RECORD_THREAD] = {{F(ID, thread.id), F(ID, thread.process), F(U32, thread.tid), F(TEXT, thread.name),
+                           F(OPTIONAL, thread.followed_from), F(OPTIONAL, thread.followed_until)}},
     [TL_RECORD_REFUSAL] = {{F(TEXT, refusal.name), F(ID, refusal.module), F(TEXT, refusal.reason)}},
     [TL_RECORD_LOSS] = {{F(ID, loss.thread), F(U32, loss.cause), F(U64, loss.time), F(U64, loss.events)}},
     [TL_RECORD_WARNING] = {{F(TEXT, warning)}},
@@ -28,6 +29,8 @@ static const struct tl_field_list layouts[TL_RECORD_KINDS] = {
     [TL_RECORD_STACK] = {{F(ID, stack.id), F(ID, stack.caller), F(ID, stack.stack_frame), F(U32, stack.flags)}},
     [TL_RECORD_CHUNK] = {{F(U64, chunk.offset), F(U32, chunk.kind), F(U32, chunk.flags), F(U32, chunk.size),
                           F(ID, chunk.thread), F(U64, chunk.first), F(U64, chunk.last)}},
+    [TL_RECORD_PROGRESS] = {{F(U32, progress.source), F(U64, progress.until), F(U64, progress.resolution_ns)}},
+    [TL_RECORD_GAP] = {{F(U32, gap.source), F(U64, gap.since), F(U64, gap.until)}},
 };
 // clang-format on
 

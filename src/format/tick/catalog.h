@@ -19,6 +19,8 @@ enum tl_record_kind {
     TL_RECORD_STACK_FRAME,
     TL_RECORD_STACK,
     TL_RECORD_CHUNK,
+    TL_RECORD_PROGRESS,
+    TL_RECORD_GAP,
     TL_RECORD_KINDS
 };
 
@@ -36,6 +38,8 @@ union tl_record {
     struct tl_stack_frame_record stack_frame;
     struct tl_stack_record stack;
     struct tl_chunk_entry chunk;
+    struct tl_progress_record progress;
+    struct tl_gap_record gap;
 };
 
 /* `record` points at the union's member for that kind. */

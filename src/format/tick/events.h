@@ -105,6 +105,9 @@ struct tl_sample_event {
 
 enum tl_switch_reason { TL_SWITCH_UNKNOWN, TL_SWITCH_BLOCKED, TL_SWITCH_PREEMPTED };
 
+/* Who took over, when the host of a virtual machine did. */
+#define TL_HOST_NAME "[host]"
+
 /* The thread was off the CPU for the event's duration. */
 struct tl_switch_event {
     enum tl_switch_reason reason;

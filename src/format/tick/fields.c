@@ -20,6 +20,7 @@ void tl_put_field(struct tl_buffer *out, struct tl_field field, const void *reco
     case TL_FIELD_U32:
     case TL_FIELD_ID:
     case TL_FIELD_U64:
+    case TL_FIELD_OPTIONAL:
     case TL_FIELD_DELTA: tl_put_varint(out, tl_field_number(field, record, previous)); break;
     case TL_FIELD_TEXT: put_text(out, *(const char *const *)member); break;
     case TL_FIELD_BYTES: put_bytes(out, member); break;
@@ -38,6 +39,7 @@ void tl_take_field(struct tl_cursor *in, struct tl_field field, void *record, ui
     case TL_FIELD_U32: *(uint32_t *)member = tl_take_below(in, (uint64_t)UINT32_MAX + 1); break;
     case TL_FIELD_ID: *(uint32_t *)member = tl_take_below(in, TL_MAX_ID); break;
     case TL_FIELD_U64: *(uint64_t *)member = tl_take_varint(in); break;
+    case TL_FIELD_OPTIONAL: *(uint64_t *)member = in->left ? tl_take_varint(in) : 0; break;
     case TL_FIELD_DELTA: *(uint64_t *)member = *previous += tl_take_signed(in); break;
     case TL_FIELD_TEXT: *(const char **)member = tl_take_c_string(in); break;
     case TL_FIELD_BYTES: *(struct tl_bytes *)member = take_bytes(in); break;

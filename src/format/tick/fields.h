@@ -6,13 +6,14 @@
 #include "format/tick/records.h"
 
 enum tl_field_type {
-    TL_FIELD_NONE,  /* ends a layout */
-    TL_FIELD_U32,   /* uint32_t or an enum */
-    TL_FIELD_ID,    /* uint32_t under TL_MAX_ID */
-    TL_FIELD_U64,   /* uint64_t */
-    TL_FIELD_DELTA, /* 64 bits, stored as the difference from the record before */
-    TL_FIELD_TEXT,  /* const char * */
-    TL_FIELD_BYTES, /* struct tl_bytes */
+    TL_FIELD_NONE,     /* ends a layout */
+    TL_FIELD_U32,      /* uint32_t or an enum */
+    TL_FIELD_ID,       /* uint32_t under TL_MAX_ID */
+    TL_FIELD_U64,      /* uint64_t */
+    TL_FIELD_DELTA,    /* 64 bits, stored as the difference from the record before */
+    TL_FIELD_TEXT,     /* const char * */
+    TL_FIELD_BYTES,    /* struct tl_bytes */
+    TL_FIELD_OPTIONAL, /* uint64_t, which is 0 if the record ends before it */
 };
 
 enum {
@@ -34,7 +35,7 @@ static inline uint64_t tl_field_number(struct tl_field field, const void *record
     const void *member = (const char *)record + field.offset;
     if (field.type == TL_FIELD_U32 || field.type == TL_FIELD_ID) return *(const uint32_t *)member;
     uint64_t value = *(const uint64_t *)member;
-    if (field.type == TL_FIELD_U64) return value;
+    if (field.type != TL_FIELD_DELTA) return value;
     uint64_t difference = value - *previous;
     *previous = value;
     return tl_zigzag(difference);

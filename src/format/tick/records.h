@@ -57,6 +57,9 @@ struct tl_thread_record {
     uint32_t process;
     uint32_t tid;
     const char *name;
+    /* The tick after that at which the source of switches began to follow it, or 0 if it never did; and that
+     * after it lost sight of the thread, or 0. */
+    uint64_t followed_from, followed_until;
 };
 
 /* A function that was asked for and could not be hooked. */
@@ -81,6 +84,29 @@ struct tl_loss_record {
     uint32_t thread; /* 0 if unknown */
     enum tl_loss_cause cause;
     uint64_t time, events;
+};
+
+/* What feeds a capture. Each runs behind the program by an amount of its own. */
+enum tl_source_kind {
+    TL_SOURCE_CALLS, /* spans, and all else that the program itself reports */
+    TL_SOURCE_SAMPLES,
+    TL_SOURCE_SWITCHES,
+    TL_SOURCE_COUNTERS, /* those that are polled */
+    TL_SOURCE_HEAP,
+    TL_SOURCE_KINDS
+};
+
+/* The file up to here holds each event of the source that ended before `until`. */
+struct tl_progress_record {
+    enum tl_source_kind source;
+    uint64_t until;         /* UINT64_MAX once the source has written all */
+    uint64_t resolution_ns; /* by how much its events may be misplaced */
+};
+
+/* The source saw nothing, or not all, for a while. */
+struct tl_gap_record {
+    enum tl_source_kind source;
+    uint64_t since, until;
 };
 
 struct tl_metadata_record {

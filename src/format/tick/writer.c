@@ -220,9 +220,24 @@ void tl_write_event(struct tl_writer *writer, const struct tl_event *event) {
     if (tl_event_batch_add(&writer->batches[event->kind], event)) flush_events(writer, event->kind);
 }
 
+void tl_write_progress(struct tl_writer *writer, struct tl_progress_record progress) {
+    writer->progress[progress.source] = progress;
+    writer->progressed |= 1U << progress.source;
+}
+
+void tl_write_gap(struct tl_writer *writer, struct tl_gap_record gap) {
+    tl_write_record(writer, TL_RECORD_GAP, &gap);
+}
+
 void tl_writer_flush(struct tl_writer *writer) {
     flush_catalog(writer);
     for (enum tl_event_kind kind = 0; kind < TL_EVENT_KINDS; kind++) flush_events(writer, kind);
+    /* After the events that it vouches for, so that it is true of a file that is cut off anywhere. */
+    for (enum tl_source_kind source = 0; source < TL_SOURCE_KINDS; source++)
+        if (writer->progressed & 1U << source)
+            tl_write_record(writer, TL_RECORD_PROGRESS, &writer->progress[source]);
+    writer->progressed = 0;
+    flush_catalog(writer);
 }
 
 int tl_writer_finish(struct tl_writer *writer) {

@@ -65,6 +65,10 @@ void tl_write_event(struct tl_writer *writer, const struct tl_event *event);
 /* One that is already encoded. The entry's offset is ignored. */
 void tl_write_chunk(struct tl_writer *writer, const struct tl_chunk_entry *entry, const void *payload);
 
+/* The next flush writes each source's latest. Flush span encoders first. */
+void tl_write_progress(struct tl_writer *writer, struct tl_progress_record progress);
+void tl_write_gap(struct tl_writer *writer, struct tl_gap_record gap);
+
 void tl_writer_flush(struct tl_writer *writer);
 /* Writes the index, which marks the capture as complete. Close every span encoder first. */
 int tl_writer_finish(struct tl_writer *writer);

@@ -18,6 +18,8 @@ struct tl_writer {
     struct tl_buffer chunk;      /* the one being built */
     struct tl_buffer scratch[2]; /* for blocks on their way into it */
     struct tl_map parked;        /* what parked spans are nested in; any thread may resume them */
+    struct tl_progress_record progress[TL_SOURCE_KINDS];
+    unsigned progressed; /* a bit for each of those that has yet to be written */
 };
 
 /* Returns the buffer to append a payload to. Gathered records go out first, since it may refer to them. */

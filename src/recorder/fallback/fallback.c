@@ -1,6 +1,5 @@
 #include "recorder/fallback/fallback.h"
 
-#include "base/clock.h"
 #include "base/text.h"
 #include "recorder/fallback/timers.h"
 #include "recorder/fallback/waits.h"
@@ -9,22 +8,17 @@
 
 #include <string.h>
 
-enum { SHORTEST_PAUSE_NS = 4000000 };
-
 struct fallback {
     struct tl_witness witness;
     struct tl_timers timers;
     struct tl_waits waits;
     struct tl_poller poller;
-    uint64_t waits_due_ns;
 };
 
 static size_t poll_all(void *state) {
     struct fallback *fallback = state;
     tl_timers_take_samples(&fallback->timers, &fallback->witness);
-    uint64_t now = tl_monotonic_ns();
-    if (now >= fallback->waits_due_ns)
-        fallback->waits_due_ns = now + SHORTEST_PAUSE_NS + tl_waits_poll(&fallback->waits);
+    tl_waits_poll(&fallback->waits);
     return 0;
 }
 

@@ -86,6 +86,10 @@ static void forget_ended(struct tl_timers *timers, struct tl_witness *witness) {
 
 void tl_timers_take_samples(struct tl_timers *timers, struct tl_witness *witness) {
     if (!timers->samples) return;
+    tl_sink_lock(witness->sink);
+    struct tl_progress_record progress = {TL_SOURCE_SAMPLES,
+                                          .until = tl_sink_ticks(witness->sink, tl_monotonic_ns())};
+    tl_sink_unlock(witness->sink);
     _Atomic uint32_t *states = timers->samples->states;
     TL_ARRAY(struct full_slot) full = {0};
     for (uint32_t i = 0; i < TL_TIMER_SLOTS; i++) {
@@ -103,6 +107,7 @@ void tl_timers_take_samples(struct tl_timers *timers, struct tl_witness *witness
         if (tl_map_get(&timers->looked_ns, slot->sample.pid) + LOOK_AGAIN_NS < tl_monotonic_ns())
             look_at_code(timers, witness, slot->sample.pid);
     TL_RELEASE(&full);
+    tl_stacks_progress(witness->stacks, progress);
     if (tl_monotonic_ns() - timers->swept_ns > TL_NS_PER_S) forget_ended(timers, witness);
 }
 

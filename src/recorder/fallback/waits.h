@@ -7,20 +7,24 @@
 #include "recorder/fallback/witness.h"
 #include "recorder/polled/descendants.h"
 #include "recorder/samples/sleepers.h"
+#include "recorder/steal.h"
 
 struct tl_waits {
     struct tl_witness *witness;
     struct tl_descendants descendants;
     tl_task_ids ended; /* kept for one more poll, as their last samples may be under way */
     size_t effort;     /* of this poll, in files read */
+    uint64_t polled_ns, due_ns, resolution_ns;
+    double paused_ns, squared_pauses;
+    struct tl_steal steal;
     uint8_t stack[TL_MAX_STACK_COPY];
 };
 
 /* It must not move. */
 void tl_waits_begin(struct tl_waits *waits, struct tl_witness *witness,
                     const struct tl_recording_options *options);
-/* Returns how long to pause, so that polling stays cheap. */
-uint64_t tl_waits_poll(struct tl_waits *waits);
+/* Does nothing unless a poll is due. They are spaced so that they stay cheap. */
+void tl_waits_poll(struct tl_waits *waits);
 /* Writes the waits that have not ended. */
 void tl_waits_end(struct tl_waits *waits);
 

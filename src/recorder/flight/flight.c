@@ -12,7 +12,8 @@
 
 #define MS ((uint64_t)TL_NS_PER_MS)
 #define AFTER_NS (100 * MS)          /* kept after a slow span */
-#define LAG_NS (200 * MS)            /* by which samples may trail spans */
+#define LAG_NS (200 * MS)            /* by which a request may trail its moment */
+#define SLOW_SOURCE_NS (3000 * MS)   /* after which a save goes ahead without it; another follows */
 #define LONGEST_SPAN_NS (30000 * MS) /* that a trigger can keep whole */
 #define NOTICE_NS (1000 * MS)        /* that a busy machine may take to show us the program's end */
 #define SAVE_INTERVAL_NS (1000 * MS) /* the least */
@@ -33,6 +34,8 @@ struct tl_flight {
     struct tl_ended ended;
     struct tl_flight_watch watch;
     uint64_t lost[TL_LOSS_CAUSES], fired[TL_MAX_TRIGGERS];
+    struct tl_progress_record progress[TL_SOURCE_KINDS];
+    unsigned sources;    /* a bit for each of those that is in use */
     uint64_t last_heard; /* from the program */
     bool told_of_names;
 
@@ -108,6 +111,15 @@ static void take_record(void *context, enum tl_record_kind kind, const void *rec
         struct tl_chunk_entry entry = {0,          TL_HELD_LOSS, 0, sizeof *loss, loss->thread,
                                        loss->time, loss->time};
         tl_flight_store_add(&flight->store, &entry, loss, false);
+    } else if (kind == TL_RECORD_GAP) {
+        const struct tl_gap_record *gap = record;
+        struct tl_chunk_entry entry = {
+            .kind = TL_HELD_GAP, .size = sizeof *gap, .first = gap->since, .last = gap->until};
+        tl_flight_store_add(&flight->store, &entry, gap, false);
+    } else if (kind == TL_RECORD_PROGRESS) {
+        const struct tl_progress_record *progress = record;
+        flight->progress[progress->source] = *progress;
+        flight->sources |= 1U << progress->source;
     } else {
         tl_flight_records_add(&flight->records, kind, record);
     }
@@ -182,6 +194,9 @@ static void prepare_save(struct tl_flight *flight) {
     save->kept = tl_flight_store_ranges(&flight->store, elapsed(flight));
     memcpy(save->lost, flight->lost, sizeof save->lost);
     tl_put(&save->records, flight->records.bytes.bytes, flight->records.bytes.size);
+    for (enum tl_source_kind source = 0; source < TL_SOURCE_KINDS; source++)
+        if (flight->sources & 1U << source)
+            tl_put_record(&save->records, TL_RECORD_PROGRESS, &flight->progress[source]);
     struct tl_span_sums open = {0};
     TL_EACH (item, &flight->store.chunks) {
         struct tl_held_chunk *chunk = *item;
@@ -213,12 +228,21 @@ static void end_save(struct tl_flight *flight) {
     flight->is_saving = false;
 }
 
+/* The time up to which every source has delivered. */
+static uint64_t settled_until(const struct tl_flight *flight) {
+    uint64_t settled = elapsed(flight);
+    for (enum tl_source_kind source = 0; source < TL_SOURCE_KINDS; source++)
+        if (flight->sources & 1U << source) settled = TL_MIN(settled, flight->progress[source].until);
+    return settled;
+}
+
 static void save_if_due(struct tl_flight *flight) {
     if (flight->is_saving && !pthread_tryjoin_np(flight->saver, NULL)) end_save(flight);
-    uint64_t settled = before(flight, elapsed(flight), LAG_NS);
-    if (flight->is_saving || !flight->unsaved_from || settled < flight->unsaved_from ||
-        elapsed(flight) < flight->next_save)
-        return;
+    if (flight->is_saving || !flight->unsaved_from || elapsed(flight) < flight->next_save) return;
+    uint64_t settled = settled_until(flight);
+    bool is_overdue =
+        before(flight, elapsed(flight), SLOW_SOURCE_NS) > TL_MAX(flight->unsaved_from, flight->next_save);
+    if (settled < flight->unsaved_from && !is_overdue) return;
     flight->unsaved_from = flight->unsaved_until > settled ? flight->unsaved_until : 0;
     flight->next_save = elapsed(flight) + ticks_of(flight, SAVE_INTERVAL_NS);
     prepare_save(flight);

@@ -62,6 +62,11 @@ static void each_kept_event(struct saving *saving, void (*take)(struct saving *,
 static void write_losses(struct saving *saving) {
     uint64_t *rest = saving->save->lost;
     TL_EACH (chunk, &saving->save->chunks) {
+        if ((*chunk)->entry.kind == TL_HELD_GAP) {
+            struct tl_gap_record gap;
+            memcpy(&gap, (*chunk)->payload, sizeof gap);
+            tl_write_gap(saving->writer, gap);
+        }
         if ((*chunk)->entry.kind != TL_HELD_LOSS) continue;
         struct tl_loss_record loss;
         memcpy(&loss, (*chunk)->payload, sizeof loss);

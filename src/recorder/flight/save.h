@@ -6,8 +6,8 @@
 #include "format/tick/writer.h"
 #include "recorder/flight/store.h"
 
-/* A loss is held like a chunk of this kind, whose payload is its record. */
-enum { TL_HELD_LOSS = 0 };
+/* Losses and gaps are held like chunks of these kinds, whose payload is the record. */
+enum { TL_HELD_LOSS = 0, TL_HELD_GAP = TL_CHUNK_EVENTS - 1 };
 
 struct tl_save {
     const char *path;

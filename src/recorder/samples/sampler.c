@@ -39,7 +39,8 @@ struct sampler {
     tl_happenings backlog;
     size_t backlog_bytes;
     uint64_t woken_ns;
-    uint64_t end_ns; /* 0 until the reader has finished */
+    uint64_t read_until_ns; /* the backlog reaches that far */
+    uint64_t end_ns;        /* 0 until the reader has finished */
 };
 
 static void hand_over(struct sampler *sampler, const tl_happenings *happenings, uint64_t now_ns,
@@ -54,6 +55,7 @@ static void hand_over(struct sampler *sampler, const tl_happenings *happenings, 
         sampler->backlog_bytes += tl_happening_weight(happening);
         TL_PUSH(&sampler->backlog, *happening);
     }
+    sampler->read_until_ns = now_ns;
     if (is_last) sampler->end_ns = now_ns;
     if (wakes) sampler->woken_ns = now_ns;
     pthread_mutex_unlock(&sampler->lock);
@@ -88,13 +90,14 @@ static void *read_rings(void *context) {
 }
 
 /* Trades an empty array for the backlog. Returns whether more may come. */
-static bool take_backlog(struct sampler *sampler, tl_happenings *happenings) {
+static bool take_backlog(struct sampler *sampler, tl_happenings *happenings, uint64_t *until_ns) {
     pthread_mutex_lock(&sampler->lock);
     if (!sampler->end_ns && !sampler->backlog.count) pthread_cond_wait(&sampler->has_work, &sampler->lock);
     tl_happenings spare = *happenings;
     *happenings = sampler->backlog;
     sampler->backlog = spare;
     sampler->backlog_bytes = 0;
+    *until_ns = sampler->read_until_ns;
     bool goes_on = !sampler->end_ns;
     pthread_mutex_unlock(&sampler->lock);
     return goes_on;
@@ -104,12 +107,13 @@ static void *unwind(void *context) {
     struct sampler *sampler = context;
     tl_happenings happenings = {0};
     for (bool goes_on = true; goes_on; happenings.count = 0) {
-        goes_on = take_backlog(sampler, &happenings);
+        uint64_t until_ns = 0;
+        goes_on = take_backlog(sampler, &happenings, &until_ns);
         TL_EACH (happening, &happenings) {
             tl_timeline_take(sampler->timeline, happening);
             tl_happening_release(happening);
         }
-        tl_timeline_flush(sampler->timeline);
+        tl_timeline_flush(sampler->timeline, until_ns);
     }
     TL_RELEASE(&happenings);
     return NULL;

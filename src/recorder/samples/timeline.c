@@ -1,6 +1,7 @@
 #include "recorder/samples/timeline.h"
 
 #include "base/text.h"
+#include "recorder/steal.h"
 
 #include <inttypes.h>
 
@@ -14,6 +15,7 @@ struct thread {
     uint32_t pid, tid;
     enum state state;
     bool is_presumed; /* to be running, though it may be waiting for a CPU */
+    bool is_followed; /* its state has been known, since its last exec */
     uint16_t cpu;
     uint32_t stack; /* on which it is blocked */
     uint64_t since_ns;
@@ -23,6 +25,7 @@ struct thread {
 /* An event that lacks the capture's ids, and has its times in nanoseconds. */
 struct draft {
     uint32_t pid, tid;
+    bool is_first_sight; /* it is no event: the thread is followed from its time on */
     struct tl_event event;
 };
 
@@ -38,21 +41,31 @@ struct tl_timeline {
     uint64_t cpu_ns, expected_cpu_ns, runs;
     int64_t left_over_ns; /* uncovered, of threads that have ended */
     bool throttled;
+    struct tl_steal steal;
 };
 
 struct tl_timeline *tl_timeline_new(const struct tl_timeline_options *options) {
     struct tl_timeline *timeline = TL_NEW(struct tl_timeline);
     timeline->options = *options;
+    tl_steal_watch(&timeline->steal);
+    tl_sink_lock(options->sink);
+    tl_sink_progress(options->sink, (struct tl_progress_record){.source = TL_SOURCE_SAMPLES});
+    tl_sink_progress(options->sink, (struct tl_progress_record){.source = TL_SOURCE_SWITCHES});
+    tl_sink_unlock(options->sink);
     return timeline;
 }
 
-void tl_timeline_flush(struct tl_timeline *timeline) {
+static void write_drafts(struct tl_timeline *timeline) {
     if (!timeline->drafts.count) return;
     struct tl_sink *sink = timeline->options.sink;
     struct tl_capture_ids *ids = tl_sink_lock(sink);
     TL_EACH (draft, &timeline->drafts) {
         struct tl_event *event = &draft->event;
         struct tl_member *thread = tl_sink_member(sink, draft->pid, draft->tid, event->time);
+        if (draft->is_first_sight) {
+            tl_roster_follow(ids, thread, tl_sink_ticks(sink, event->time), true);
+            continue;
+        }
         event->thread = tl_roster_id(ids, thread);
         event->process = thread->process->id;
         uint64_t end = tl_sink_ticks(sink, event->time + event->duration);
@@ -67,9 +80,21 @@ void tl_timeline_flush(struct tl_timeline *timeline) {
     timeline->drafts.count = 0;
 }
 
+void tl_timeline_flush(struct tl_timeline *timeline, uint64_t ns) {
+    write_drafts(timeline);
+    tl_sink_lock(timeline->options.sink);
+    uint64_t until = tl_sink_ticks(timeline->options.sink, ns);
+    tl_sink_unlock(timeline->options.sink);
+    tl_stacks_progress(timeline->options.stacks,
+                       (struct tl_progress_record){TL_SOURCE_SAMPLES, .until = until});
+    tl_stacks_progress(timeline->options.stacks,
+                       (struct tl_progress_record){TL_SOURCE_SWITCHES, .until = until});
+    tl_steal_watch(&timeline->steal);
+}
+
 static void write_event(struct tl_timeline *timeline, const struct thread *thread, struct tl_event event) {
-    TL_PUSH(&timeline->drafts, (struct draft){thread->pid, thread->tid, event});
-    if (timeline->drafts.count == BATCH_EVENTS) tl_timeline_flush(timeline);
+    TL_PUSH(&timeline->drafts, (struct draft){thread->pid, thread->tid, .event = event});
+    if (timeline->drafts.count == BATCH_EVENTS) write_drafts(timeline);
 }
 
 static void write_sample(struct tl_timeline *timeline, const struct thread *thread, uint64_t ns,
@@ -80,6 +105,24 @@ static void write_sample(struct tl_timeline *timeline, const struct thread *thre
                                   .sample = {stack, thread->cpu + 1U, timeline->options.period_ns}});
 }
 
+/* While the host has the CPU, the kernel takes the thread to be running, and its timer does not tick. Returns
+ * when the thread's own part of the run ended. */
+static uint64_t count_steal(struct tl_timeline *timeline, struct thread *thread, uint64_t start,
+                            uint64_t end) {
+    int64_t period = (int64_t)timeline->options.period_ns;
+    int64_t silence = TL_MIN(thread->uncovered_ns, (int64_t)(end - start)) - period;
+    uint64_t stolen =
+        silence > period / 2 ? tl_steal_claim(&timeline->steal, thread->cpu, end, (uint64_t)silence) : 0;
+    if (stolen)
+        write_event(timeline, thread,
+                    (struct tl_event){.kind = TL_EVENT_SWITCH,
+                                      .time = end - stolen,
+                                      .duration = stolen,
+                                      .off_cpu = {.reason = TL_SWITCH_PREEMPTED, .next_name = TL_HOST_NAME}});
+    thread->uncovered_ns -= (int64_t)stolen;
+    return end - stolen;
+}
+
 /* A tick that finds the thread in the kernel gives no sample unless the kernel may be seen. Those ticks are
  * what is left of the thread's time on the CPU. */
 static void count_run(struct tl_timeline *timeline, struct thread *thread, uint64_t ns) {
@@ -88,6 +131,7 @@ static void count_run(struct tl_timeline *timeline, struct thread *thread, uint6
     timeline->time_in_gaps_ns += gap_end - thread->since_ns;
     timeline->cpu_ns += ns - thread->since_ns;
     thread->uncovered_ns += (int64_t)(ns - gap_end);
+    ns = count_steal(timeline, thread, gap_end, ns);
     if (timeline->options.sees_kernel) return;
     /* Up to a period is the next sample's. */
     for (; thread->uncovered_ns >= (int64_t)(period + period / 2); thread->uncovered_ns -= (int64_t)period) {
@@ -109,6 +153,10 @@ static void change_state(struct tl_timeline *timeline, struct thread *thread, en
                                       .off_cpu = {.reason = reason, .stack = thread->stack}});
     }
     thread->state = ns < timeline->no_switches_until_ns ? UNKNOWN : state;
+    if (!thread->is_followed && thread->state != UNKNOWN) {
+        thread->is_followed = true;
+        TL_PUSH(&timeline->drafts, (struct draft){thread->pid, thread->tid, true, {.time = ns}});
+    }
     thread->since_ns = ns;
     thread->stack = 0;
     thread->is_presumed = false;
@@ -199,6 +247,13 @@ static void take_switch(struct tl_timeline *timeline, const struct tl_happening 
     struct thread *thread = thread_of(timeline, happening);
     thread->cpu = happening->cpu;
     timeline->runs += state == RUNNING;
+    /* It was off the CPU when a gap ended, and has been since. */
+    uint64_t gap_end = timeline->no_switches_until_ns;
+    if (thread->state == UNKNOWN && thread->is_followed && state == RUNNING && gap_end &&
+        gap_end < happening->ns)
+        write_event(
+            timeline, thread,
+            (struct tl_event){.kind = TL_EVENT_SWITCH, .time = gap_end, .duration = happening->ns - gap_end});
     if (thread->is_presumed && state == RUNNING) thread->state = PREEMPTED;
     change_state(timeline, thread, state, happening->ns);
 }
@@ -223,6 +278,7 @@ static void take_exec(struct tl_timeline *timeline, const struct tl_happening *e
     /* Any thread but the first takes the first's tid as it execs, and its own ends without a word. */
     if (tl_map_get(&timeline->thread_counts, exec->pid) > 1) end_threads(timeline, exec->pid, exec->ns);
     /* The program's first switch comes later. With the whole system sampled, most processes have none. */
+    thread_of(timeline, exec)->is_followed = false;
     take_switch(timeline, exec, timeline->options.whole_system ? UNKNOWN : RUNNING);
     tl_stacks_exec(timeline->options.stacks, exec->pid);
     tl_map_set(&timeline->mapped, exec->pid, exec->ns);
@@ -241,6 +297,11 @@ static void take_gap(struct tl_timeline *timeline, const struct tl_happening *ga
         struct thread *thread = (struct thread *)(uintptr_t)timeline->threads.entries[i].value;
         if (thread && carries & TL_CARRIES_SWITCHES) change_state(timeline, thread, UNKNOWN, gap->ns);
     }
+    struct tl_sink *sink = timeline->options.sink;
+    tl_sink_lock(sink);
+    if (carries & TL_CARRIES_SAMPLES) tl_sink_gap(sink, TL_SOURCE_SAMPLES, gap->ns, gap->gap.end_ns);
+    if (carries & TL_CARRIES_SWITCHES) tl_sink_gap(sink, TL_SOURCE_SWITCHES, gap->ns, gap->gap.end_ns);
+    tl_sink_unlock(sink);
     if (carries & TL_CARRIES_SAMPLES) timeline->no_samples_until_ns = gap->gap.end_ns;
     if (carries & TL_CARRIES_SWITCHES) timeline->no_switches_until_ns = gap->gap.end_ns;
     if (carries & TL_CARRIES_TASKS) timeline->no_maps_until_ns = gap->gap.end_ns;
@@ -321,13 +382,14 @@ static void give_warnings(const struct tl_timeline *timeline) {
 
 void tl_timeline_finish(struct tl_timeline *timeline, uint64_t ns) {
     end_threads(timeline, 0, ns);
-    tl_timeline_flush(timeline);
+    write_drafts(timeline);
     tl_sink_lock(timeline->options.sink);
     give_warnings(timeline);
     tl_sink_unlock(timeline->options.sink);
     tl_map_release(&timeline->threads);
     tl_map_release(&timeline->thread_counts);
     tl_map_release(&timeline->mapped);
+    tl_steal_release(&timeline->steal);
     TL_RELEASE(&timeline->drafts);
     tl_free(timeline);
 }

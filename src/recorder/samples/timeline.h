@@ -16,8 +16,8 @@ struct tl_timeline;
 struct tl_timeline *tl_timeline_new(const struct tl_timeline_options *options);
 /* In the order of time. */
 void tl_timeline_take(struct tl_timeline *timeline, const struct tl_happening *happening);
-/* Hands what has been gathered to the sink. */
-void tl_timeline_flush(struct tl_timeline *timeline);
+/* Hands what has been gathered to the sink. All that happened before `ns` has been taken. */
+void tl_timeline_flush(struct tl_timeline *timeline, uint64_t ns);
 /* The threads are known to have used at least this much CPU time. */
 void tl_timeline_expect(struct tl_timeline *timeline, uint64_t cpu_ns);
 /* Ends what is open at `ns`, warns of what is missing, and frees the timeline. */

@@ -62,6 +62,16 @@ static void write_event(struct tl_naming *naming, struct tl_naming_job *errand) 
     if (event->kind == TL_EVENT_SWITCH) tl_free((void *)event->off_cpu.next_name);
 }
 
+static void write_waiting(struct tl_naming *naming, struct tl_naming_job *errand) {
+    if (errand->kind == TL_NAMING_EVENT) {
+        write_event(naming, errand);
+        return;
+    }
+    tl_sink_lock(naming->sink);
+    tl_sink_progress(naming->sink, errand->progress);
+    tl_sink_unlock(naming->sink);
+}
+
 static struct tl_jit *latest_jit(const struct tl_naming *naming, uint32_t pid) {
     return (struct tl_jit *)(uintptr_t)tl_map_get(&naming->jit_by_pid, pid);
 }
@@ -92,6 +102,7 @@ static void end_jit(struct tl_naming *naming, struct tl_jit *jit) {
 static void accept_errand(struct tl_naming *naming, const struct tl_naming_job *errand) {
     switch (errand->kind) {
     case TL_NAMING_LINK: TL_PUSH(&naming->links, (struct known_link){.link = errand->link}); break;
+    case TL_NAMING_PROGRESS:
     case TL_NAMING_EVENT: TL_PUSH(&naming->waiting, *errand); break;
     case TL_NAMING_JIT_NAME: TL_PUSH(&naming->jit_names, *errand); break;
     case TL_NAMING_JIT_FILE: TL_PUSH(&naming->jit_files, errand->jit_file); break;
@@ -162,7 +173,7 @@ static void *run(void *context) {
         uint64_t now = is_last ? UINT64_MAX : tl_monotonic_ns();
         TL_EACH (file, &naming->jit_files) tl_jit_file_read(*file, naming->sink);
         run_sent_before(naming, &naming->jit_names, now - JIT_DELAY_NS / 2, add_jit_name);
-        run_sent_before(naming, &naming->waiting, now - JIT_DELAY_NS, write_event);
+        run_sent_before(naming, &naming->waiting, now - JIT_DELAY_NS, write_waiting);
         if (now - naming->revised_ns < TL_NS_PER_S) continue;
         tl_frames_revise(naming->frames);
         free_unused_jits(naming, now);

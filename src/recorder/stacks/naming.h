@@ -14,7 +14,8 @@ struct tl_unnamed_stack {
 
 enum tl_naming_job_kind {
     TL_NAMING_LINK,
-    TL_NAMING_EVENT, /* its stack is a link's number; a map's module comes from `file` */
+    TL_NAMING_EVENT,    /* its stack is a link's number; a map's module comes from `file` */
+    TL_NAMING_PROGRESS, /* takes its turn among the events */
     TL_NAMING_JIT_BEGIN,
     TL_NAMING_JIT_FILE,
     TL_NAMING_JIT_NAME,
@@ -34,6 +35,7 @@ struct tl_naming_job {
     union {
         struct tl_unnamed_stack link;
         struct tl_event event;
+        struct tl_progress_record progress;
     };
 };
 

@@ -241,3 +241,8 @@ void tl_stacks_write(struct tl_stacks *stacks, const struct tl_event *event) {
         errand.event.off_cpu.next_name = tl_strdup(event->off_cpu.next_name);
     tl_naming_send(stacks->naming, &errand);
 }
+
+void tl_stacks_progress(struct tl_stacks *stacks, struct tl_progress_record progress) {
+    tl_naming_send(stacks->naming, &(struct tl_naming_job){TL_NAMING_PROGRESS, .sent_ns = tl_monotonic_ns(),
+                                                           .progress = progress});
+}

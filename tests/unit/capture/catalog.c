@@ -57,7 +57,7 @@ static void ids_may_come_in_any_order_and_the_last_record_wins(void **state) {
     static const uint32_t ids[] = {2, TL_MAX_ID - 1, 3, 1, 2};
     struct scratch scratch = scratch_begin();
     for (uint32_t i = 0; i < TL_COUNT(ids); i++)
-        tl_write_thread(scratch.writer, &(struct tl_thread_record){ids[i], 1, 100 + i, "t"});
+        tl_write_thread(scratch.writer, &(struct tl_thread_record){ids[i], 1, 100 + i, .name = "t"});
     tl_write_process(scratch.writer, &(struct tl_process_record){1, 100, 99, 5, "p"});
     tl_write_metadata(scratch.writer, "key", "old");
     tl_write_metadata(scratch.writer, "key", "new");

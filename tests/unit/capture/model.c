@@ -136,7 +136,7 @@ struct model model_run(struct model_options options) {
     struct run run = {.seed = options.seed};
     struct scratch scratch = scratch_begin_with(TL_CLOCK_MONOTONIC, !options.plain);
     for (uint32_t id = 1; id <= MODEL_THREADS; id++) {
-        tl_write_thread(scratch.writer, &(struct tl_thread_record){id, 0, 100 + id, "worker"});
+        tl_write_thread(scratch.writer, &(struct tl_thread_record){id, 0, 100 + id, .name = "worker"});
         run.threads[id - 1] = (struct thread){.id = id, .encoder = tl_span_encoder_new(scratch.writer, id)};
     }
     struct thread *thread = run.threads;

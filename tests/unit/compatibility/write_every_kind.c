@@ -51,10 +51,10 @@ static void write_names(void) {
     tl_write_module(writer, &(struct tl_module_record){LIBC, "libc.so.6", "/lib/libc.so.6", "4567ef01"});
     tl_write_process(writer, &(struct tl_process_record){SHOP, 100, 99, 0, "shop"});
     tl_write_process(writer, &(struct tl_process_record){CHILD, 200, 100, US(50000), "child"});
-    tl_write_thread(writer, &(struct tl_thread_record){MAIN, SHOP, 100, "replaced"});
-    tl_write_thread(writer, &(struct tl_thread_record){MAIN, SHOP, 100, "main"});
-    tl_write_thread(writer, &(struct tl_thread_record){WORKER, SHOP, 101, "worker"});
-    tl_write_thread(writer, &(struct tl_thread_record){CHILD_MAIN, CHILD, 200, "child"});
+    tl_write_thread(writer, &(struct tl_thread_record){MAIN, SHOP, 100, .name = "replaced"});
+    tl_write_thread(writer, &(struct tl_thread_record){MAIN, SHOP, 100, .name = "main"});
+    tl_write_thread(writer, &(struct tl_thread_record){WORKER, SHOP, 101, .name = "worker"});
+    tl_write_thread(writer, &(struct tl_thread_record){CHILD_MAIN, CHILD, 200, .name = "child"});
     tl_write_refusal(writer, &(struct tl_refusal_record){"stub", PROGRAM, "it is too short"});
     for (enum tl_loss_cause cause = TL_LOSS_RING_FULL; cause < TL_LOSS_SWITCHED_OFF; cause++)
         tl_write_loss(writer, &(struct tl_loss_record){CHILD_MAIN, cause, US(60000 + cause), cause});

@@ -19,7 +19,10 @@ static void describe_record(enum tl_record_kind kind, union tl_record *want, con
     case TL_RECORD_PROCESS:
         ID(process.id), NUMBER(process.pid), NUMBER(process.parent_pid), NUMBER(process.start), TEXT(process.name);
         break;
-    case TL_RECORD_THREAD: ID(thread.id), ID(thread.process), NUMBER(thread.tid), TEXT(thread.name); break;
+    case TL_RECORD_THREAD:
+        ID(thread.id), ID(thread.process), NUMBER(thread.tid), TEXT(thread.name);
+        NUMBER(thread.followed_from), NUMBER(thread.followed_until);
+        break;
     case TL_RECORD_REFUSAL: TEXT(refusal.name), ID(refusal.module), TEXT(refusal.reason); break;
     case TL_RECORD_LOSS: ID(loss.thread), NUMBER(loss.cause), NUMBER(loss.time), NUMBER(loss.events); break;
     case TL_RECORD_WARNING: TEXT(warning); break;
@@ -38,6 +41,8 @@ static void describe_record(enum tl_record_kind kind, union tl_record *want, con
         NUMBER(chunk.offset), NUMBER(chunk.kind), NUMBER(chunk.flags), NUMBER(chunk.size), ID(chunk.thread);
         NUMBER(chunk.first), NUMBER(chunk.last);
         break;
+    case TL_RECORD_PROGRESS: NUMBER(progress.source), NUMBER(progress.until), NUMBER(progress.resolution_ns); break;
+    case TL_RECORD_GAP: NUMBER(gap.source), NUMBER(gap.since), NUMBER(gap.until); break;
     case TL_RECORD_KINDS: fail();
     }
 }

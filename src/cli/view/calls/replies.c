@@ -29,7 +29,7 @@ void tl_json_set_call(json_t *item, const struct tl_capture *capture, const stru
     tl_call_values values = tl_call_values_of(capture, call);
     TL_EACH (value, &values) {
         json_t *added = tl_json_add_item(item, "values");
-        char *text = tl_show_call_value(value);
+        char *text = tl_show_call_value(value, true);
         tl_json_set_text(added, "name", value->name);
         tl_json_set_text(added, "text", text);
         tl_json_set_flag(added, "is_string", value->type == TL_VALUE_STRING);
