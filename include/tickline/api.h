@@ -113,6 +113,10 @@ TL_API_(void tickline_clear(void), )
 /* Returns what tickline_scope_leave takes, or 0 if that need not be called. */
 TL_API_(uint64_t tickline_scope_enter(tickline_site *site, const char *name, const void *frame_address), 0)
 TL_API_(void tickline_scope_leave(uint64_t scope), )
+/* The same for a function that may be a C++ coroutine. `variable` is the address of what holds the scope, or 0 if that is
+ * known not to be in a coroutine. */
+TL_API_(uint64_t tickline_scope_enter_at(tickline_site *site, const char *name, const void *frame_address, uintptr_t variable), 0)
+TL_API_(void tickline_scope_leave_at(uint64_t scope, const void *frame_address, uintptr_t variable), )
 TL_API_(void tickline_zone_begin(tickline_site *site, const char *name), )
 TL_API_(void tickline_zone_end(void), )
 TL_API_(void tickline_zone_between(tickline_site *site, const char *name, uint64_t start, uint64_t end), )

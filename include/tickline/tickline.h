@@ -108,15 +108,46 @@ typedef struct {
 #define TL_CALL_(call) call
 #define TL_IS_ACTIVE_() __builtin_expect(*tickline_active_ != 0, 0)
 
+/* A zone in a coroutine is known by its variable, which lies in the coroutine's frame and not on the stack.
+ */
+#if defined(__cpp_impl_coroutine) || defined(__cpp_coroutines)
+#if defined(__has_feature)
+#if __has_feature(address_sanitizer)
+#define TL_HAS_FAKE_STACK_
+#elif __has_feature(safe_stack) || __has_feature(hwaddress_sanitizer)
+#define TL_VARIABLE_(scope) 0
+#endif
+#endif
+#if defined(TL_HAS_FAKE_STACK_) || defined(__SANITIZE_ADDRESS__)
+#include <sanitizer/asan_interface.h>
+static inline uintptr_t tickline_unless_fake_(uintptr_t variable) {
+    void *fake = __asan_get_current_fake_stack();
+    return fake && __asan_addr_is_in_fake_stack(fake, reinterpret_cast<void *>(variable), nullptr, nullptr)
+               ? 0
+               : variable;
+}
+#define TL_VARIABLE_(scope) tickline_unless_fake_(reinterpret_cast<uintptr_t>(scope))
+#elif !defined(TL_VARIABLE_)
+#define TL_VARIABLE_(scope) reinterpret_cast<uintptr_t>(scope)
+#endif
+#define TL_ENTER_(site, name, scope)                                                                         \
+    tickline_scope_enter_at(site, name, TL_FRAME_ADDRESS_(), TL_VARIABLE_(scope))
+#define TL_LEAVE_(scope)                                                                                     \
+    tickline_scope_leave_at(*(scope), TL_FRAME_ADDRESS_(), reinterpret_cast<uintptr_t>(scope))
+#else
+#define TL_ENTER_(site, name, scope) tickline_scope_enter(site, name, TL_FRAME_ADDRESS_())
+#define TL_LEAVE_(scope) tickline_scope_leave(*(scope))
+#endif
+
 /* The function's own frame address places the zone among hooked calls and coroutines. */
 #define TL_SCOPE_NUMBERED_(literal, name, colour, status, number)                                            \
     static tickline_local_site_ tickline_site_##number = {                                                   \
         {literal, __FILE__, __LINE__, colour, TICKLINE_SITE_ZONE, status, 0}};                               \
     __attribute__((cleanup(tickline_scope_end_), unused)) const uint64_t tickline_scope_##number =           \
-        TL_IS_ACTIVE_() ? tickline_scope_enter(&tickline_site_##number.site, name, TL_FRAME_ADDRESS_()) : 0
+        TL_IS_ACTIVE_() ? TL_ENTER_(&tickline_site_##number.site, name, &tickline_scope_##number) : 0
 
 static inline __attribute__((always_inline)) void tickline_scope_end_(const uint64_t *scope) {
-    if (__builtin_expect(*scope != 0, 0)) tickline_scope_leave(*scope);
+    if (__builtin_expect(*scope != 0, 0)) TL_LEAVE_(scope);
     __asm__ volatile(""); /* no tail call: the function must still be there when its zone ends */
 }
 

@@ -1,7 +1,9 @@
 #include "guest/sites.h"
+#include "ring/coroutine_events.h"
 
 /* A scope is its site, then 40 bits of stack pointer whose lowest three are its route. */
 enum { SCOPE_SITE_SHIFT = 40 };
+#define SCOPE_SP_MASK ((1ULL << SCOPE_SITE_SHIFT) - 1 - TL_ROUTE_BITS)
 
 /* A zone's stack pointer lies between those that calls can have. */
 enum { BELOW_RETURN_ADDRESS = TL_CALL_PUSHES + 4, BETWEEN_CALLS = 4 };
@@ -24,19 +26,23 @@ TL_ALWAYS_INLINE void begin(struct tl_routed routed, uint32_t kind, uint64_t sp)
     send_edge(routed.library, routed.route, TL_TAG(kind, routed.site), sp);
 }
 
-static __attribute__((noinline)) void end(unsigned route, uint32_t tag, uint64_t sp) {
-    const struct tl_library *library = tl_library();
-    if (!library) return;
-    send_edge(library, route, tag, sp);
+static void stop_suppressing(const struct tl_library *library, unsigned route) {
     /* A coroutine may have taken the zone to another thread. */
     if (TL_UNLIKELY(route & TL_SUPPRESSES) && tl_guest_thread(library)->suppressors)
         tl_guest_thread(library)->suppressors--;
 }
 
+static __attribute__((noinline)) void end(unsigned route, uint32_t tag, uint64_t sp) {
+    const struct tl_library *library = tl_library();
+    if (!library) return;
+    send_edge(library, route, tag, sp);
+    stop_suppressing(library, route);
+}
+
 /* Without its route. */
 TL_ALWAYS_INLINE uint64_t scope_of(uint32_t site, const void *frame_address) {
     uint64_t sp = (uintptr_t)frame_address - BELOW_RETURN_ADDRESS;
-    return (uint64_t)site << SCOPE_SITE_SHIFT | (sp & ((1ULL << SCOPE_SITE_SHIFT) - 1 - TL_ROUTE_BITS));
+    return (uint64_t)site << SCOPE_SITE_SHIFT | (sp & SCOPE_SP_MASK);
 }
 
 static __attribute__((noinline)) uint64_t enter(tickline_site *site, const char *name,
@@ -61,7 +67,7 @@ TL_ALWAYS_INLINE uint64_t put_scope(const struct tl_library *library, unsigned r
                                                         : send_scope(sp, tag, route);
 }
 
-uint64_t tickline_scope_enter(tickline_site *site, const char *name, const void *frame_address) {
+TL_ALWAYS_INLINE uint64_t enter_scope(tickline_site *site, const char *name, const void *frame_address) {
     const struct tl_library *library = tl_quick_library;
     const struct tl_own_site *own = __atomic_load_n(&site->state, __ATOMIC_ACQUIRE);
     if (TL_LIKELY(library) && TL_LIKELY(name == site->name) && TL_LIKELY(own) &&
@@ -79,7 +85,7 @@ uint64_t tickline_scope_enter(tickline_site *site, const char *name, const void 
     return enter(site, name, frame_address);
 }
 
-void tickline_scope_leave(uint64_t scope) {
+TL_ALWAYS_INLINE void leave_scope(uint64_t scope) {
     uint32_t tag = TL_TAG(TL_EVENT_LEAVE, (uint32_t)(scope >> SCOPE_SITE_SHIFT));
     unsigned route = scope & TL_ROUTE_BITS;
     uint64_t sp = scope - route + BETWEEN_CALLS;
@@ -90,6 +96,55 @@ void tickline_scope_leave(uint64_t scope) {
         put_scope(library, TL_TO_MEMORY, tag, sp);
     else
         end(route, tag, sp);
+}
+
+uint64_t tickline_scope_enter(tickline_site *site, const char *name, const void *frame_address) {
+    return enter_scope(site, name, frame_address);
+}
+
+void tickline_scope_leave(uint64_t scope) {
+    leave_scope(scope);
+}
+
+/* For a zone of a coroutine, whose scope has no stack pointer. */
+static void send_frame_edge(const struct tl_library *library, uint64_t scope, uint32_t kind,
+                            const void *frame_address, uintptr_t variable) {
+    uint32_t tag = TL_TAG(kind, (uint32_t)(scope >> SCOPE_SITE_SHIFT));
+    tl_send(
+        library, scope & TL_ROUTE_BITS,
+        &(struct tl_raw_event){.tag = tag, .words = {scope_of(0, frame_address) | BETWEEN_CALLS, variable}});
+}
+
+static __attribute__((noinline)) uint64_t enter_in_frame(tickline_site *site, const char *name,
+                                                         const void *frame_address, uintptr_t variable) {
+    struct tl_routed routed = tl_route(site, name);
+    if (!routed.route) return 0;
+    if (routed.route & TL_SUPPRESSES) tl_guest_thread(routed.library)->suppressors++;
+    uint64_t scope = (uint64_t)routed.site << SCOPE_SITE_SHIFT | routed.route;
+    send_frame_edge(routed.library, scope, TL_RECORD_FRAME_ZONE_ENTER, frame_address, variable);
+    return scope;
+}
+
+uint64_t tickline_scope_enter_at(tickline_site *site, const char *name, const void *frame_address,
+                                 uintptr_t variable) {
+    bool is_on_stack = variable >= (uintptr_t)__builtin_dwarf_cfa() && variable < (uintptr_t)frame_address;
+    return TL_LIKELY(is_on_stack || !variable) ? enter_scope(site, name, frame_address)
+                                               : enter_in_frame(site, name, frame_address, variable);
+}
+
+static __attribute__((noinline)) void leave_in_frame(uint64_t scope, const void *frame_address,
+                                                     uintptr_t variable) {
+    const struct tl_library *library = tl_library();
+    if (!library) return;
+    send_frame_edge(library, scope, TL_RECORD_FRAME_ZONE_LEAVE, frame_address, variable);
+    stop_suppressing(library, scope & TL_ROUTE_BITS);
+}
+
+void tickline_scope_leave_at(uint64_t scope, const void *frame_address, uintptr_t variable) {
+    if (TL_LIKELY(scope & SCOPE_SP_MASK))
+        leave_scope(scope);
+    else
+        leave_in_frame(scope, frame_address, variable);
 }
 
 static unsigned route_at(const struct tl_guest_thread *thread, uint32_t depth) {

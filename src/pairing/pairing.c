@@ -1,5 +1,6 @@
 #include "base/compiler.h"
 #include "pairing/stack.h"
+#include "ring/coroutine_events.h"
 
 /* Further apart than this, two stack pointers are taken to be on different stacks. */
 enum { STACK_REACH = 1 << 20 };
@@ -22,6 +23,7 @@ struct tl_pairing_process *tl_pairing_process_new(struct tl_event_source *source
 void tl_pairing_process_free(struct tl_pairing_process *process) {
     TL_RELEASE(&process->threads);
     tl_map_release(&process->parked);
+    tl_coroutines_release(&process->coroutines);
     tl_accounts_release(&process->accounts);
     tl_free(process);
 }
@@ -182,6 +184,27 @@ static bool make_way(struct tl_pairing_thread *thread, const struct event *event
     return true;
 }
 
+/* Puts lifted zones below the span that is now on top. */
+static void stop_lifting(struct tl_pairing_thread *thread, uint64_t sp) {
+    thread->lifts = false;
+    if (thread->lifted.count) put_back_lifted(thread, sp - (8ULL << TL_SP_SHIFT));
+}
+
+void tl_make_way(struct tl_pairing_thread *thread, uint64_t sp, bool is_zone) {
+    thread->lifts = true;
+    make_way(thread, &(struct event){sp, .may_share = true}, is_zone);
+    stop_lifting(thread, sp);
+}
+
+void tl_suspend(struct tl_pairing_thread *thread, size_t keep, uint64_t key) {
+    uint64_t sp = thread->open.items[keep].sp;
+    for (size_t i = keep; i < thread->open.count; i++)
+        if (thread->open.items[i].sp == sp && !thread->open.items[i].floats) thread->open.items[i].sp = key;
+    thread->lifts = true;
+    tl_park(thread, keep, false);
+    stop_lifting(thread, sp);
+}
+
 static void open_span(struct tl_pairing_thread *thread, const struct event *event, bool is_part) {
     struct tl_open_span span = {event->sp, thread->time, event->site, .is_part = is_part};
     if (is_part && thread->open.count) {
@@ -209,7 +232,13 @@ static void begin_by_tail_call(struct tl_pairing_thread *thread, const struct ev
 }
 
 static bool on_begin(struct tl_pairing_thread *thread, const struct event *event, bool is_part) {
-    if (thread->open.count && TL_LAST(&thread->open).sp == event->sp && TL_LAST(&thread->open).in_tail) {
+    bool is_at_top = thread->open.count && TL_LAST(&thread->open).sp == event->sp;
+    if (is_at_top && TL_LAST(&thread->open).awaits_begin) {
+        TL_LAST(&thread->open).awaits_begin = false;
+        if (TL_LAST(&thread->open).hidden) TL_LAST(&thread->open).site = event->site;
+        return true;
+    }
+    if (is_at_top && TL_LAST(&thread->open).in_tail) {
         begin_by_tail_call(thread, event, is_part);
         return true;
     }
@@ -226,8 +255,11 @@ static bool on_zone_begin(struct tl_pairing_thread *thread, const struct event *
 }
 
 static bool on_zone_leave(struct tl_pairing_thread *thread, const struct event *event) {
+    size_t parked = thread->process->parked.count;
     enum reach reach = reach_span(thread, event);
     if (reach != REACHED) return reach == MISSING;
+    if (thread->process->parked.count < parked && !thread->process->has_switched)
+        thread->process->source->crossed_zones++;
     size_t depth = thread->open.count;
     while (depth &&
            (thread->open.items[depth - 1].site != event->site || thread->open.items[depth - 1].floats))
@@ -236,6 +268,12 @@ static bool on_zone_leave(struct tl_pairing_thread *thread, const struct event *
     close_spans(thread, depth, false);
     close_spans(thread, depth - 1, true);
     return true;
+}
+
+void tl_leave_zone(struct tl_pairing_thread *thread, uint32_t site, uint64_t sp) {
+    thread->lifts = true;
+    on_zone_leave(thread, &(struct event){sp, site, .may_share = true});
+    stop_lifting(thread, sp);
 }
 
 /* Ends the span at that depth. Those that have begun inside it go on without it. */
@@ -306,12 +344,14 @@ static size_t depth_after_landing(const struct tl_pairing_thread *thread, uint64
 static bool on_jump(struct tl_pairing_thread *thread, const struct event *event) {
     size_t keep = depth_after_landing(thread, event->sp);
     if (keep < thread->open.count && !event->may_share) return false;
+    thread->process->has_switched = true;
     tl_park(thread, keep, true);
     return true;
 }
 
 static bool on_suspend(struct tl_pairing_thread *thread, const struct event *event) {
     if (!event->may_share) return false;
+    thread->process->has_switched = true;
     tl_stack_push(thread, (struct tl_open_span){.sp = event->sp, .hidden = true});
     tl_park(thread, 0, false);
     return true;
@@ -394,8 +434,10 @@ static enum tl_pairing_stop pair_one(struct tl_pairing_thread *thread, struct tl
                                      uint64_t *time) {
     struct tl_event_source *source = thread->process->source;
     uint32_t kind = tl_slot_kind(slot);
-    if (kind > TL_EVENT_LAST_SPAN) return TL_PAIRING_OTHER;
     *time = kind == TL_EVENT_TAIL ? thread->time : tl_slot_time(slot, source->origin);
+    /* A coroutine may have run on another thread just before. */
+    if (tl_is_coroutine_event(kind) && *time >= horizon && *time <= source->latest) return TL_PAIRING_WAITS;
+    if (kind > TL_EVENT_LAST_SPAN) return TL_PAIRING_OTHER;
     if (!kind || *time > source->latest || steps_too_far_back(thread, *time)) return TL_PAIRING_INVALID;
     if (source->retired.count && tl_map_get(&source->retired, tl_slot_site(slot))) {
         uint64_t sp = tl_slot_sp(slot) << TL_SP_SHIFT;
@@ -415,9 +457,7 @@ static enum tl_pairing_stop pair_one(struct tl_pairing_thread *thread, struct tl
     if (is_held && event.is_call) end_hold(thread, *time);
     thread->lifts = kind != TL_EVENT_SUSPEND && kind != TL_EVENT_RESUME;
     bool handled = handle(thread, kind, &event);
-    thread->lifts = false;
-    /* Below the span that is now on top. */
-    if (thread->lifted.count) put_back_lifted(thread, event.sp - (8ULL << TL_SP_SHIFT));
+    stop_lifting(thread, event.sp);
     if (!handled) return TL_PAIRING_WAITS;
     if (is_held) end_hold(thread, *time);
     thread->held_sp = 0;

@@ -23,7 +23,9 @@ struct tl_event_source {
     struct tl_map retired;       /* the sites, as events name them, whose hooks may go at any moment */
     uint32_t (*resolve_site)(void *context, uint32_t site);
     void *context;
-    uint64_t stray_leaves; /* of methods that were not entered */
+    uint64_t stray_leaves;    /* of methods that were not entered */
+    uint64_t unwatched_zones; /* of coroutines whose suspensions cannot be seen */
+    uint64_t crossed_zones;   /* that ended inside a later one, after a context switch that was not seen */
 };
 
 /* The sites of guests come first, so that the table need reach only to the last hook. */

@@ -90,6 +90,22 @@ bool tl_unpark(struct tl_pairing_thread *thread, const struct tl_span_query *que
     return true;
 }
 
+bool tl_resume(struct tl_pairing_thread *thread, uint64_t key, uint64_t sp) {
+    struct tl_parked_span *parked = parked_at(thread->process, key);
+    if (!parked) return false;
+    for (parked = chain_start(parked); parked && parked->span.sp == key;) {
+        struct tl_parked_span *inner = parked->inner;
+        struct tl_open_span span = parked->span;
+        if (thread->open.count + 2 >= TL_MAX_DEPTH) return false;
+        span.sp = sp;
+        tl_stack_push(thread, span);
+        if (!span.hidden) tl_span_resume(thread->encoder, span.site, span.start, thread->time);
+        forget(thread->process, parked);
+        parked = inner;
+    }
+    return true;
+}
+
 void tl_settle_leftovers(struct tl_pairing_thread *thread, bool everything) {
     const struct tl_map *map = &thread->process->parked;
     if (!(everything ? map->count : thread->jumped_count)) return;

@@ -4,9 +4,11 @@
 #include "base/compiler.h"
 #include "pairing/accounts.h"
 #include "pairing/arguments.h"
+#include "pairing/coroutines.h"
 #include "pairing/heap_inbox.h"
 #include "pairing/io.h"
 #include "pairing/managed.h"
+#include "ring/coroutine_events.h"
 
 #include <string.h>
 
@@ -212,6 +214,11 @@ bool tl_scribe_take(struct tl_scribe *scribe, struct tl_scribed_thread *thread, 
         uint64_t start = tl_pairing_thread_advance(thread->pairing, time - TL_MIN(amount, time));
         tl_span_pause(thread->encoder, (enum tl_pause_reason)tl_slot_site(slot), start,
                       tl_pairing_thread_advance(thread->pairing, time));
+    }
+    if (tl_is_coroutine_event(kind)) {
+        uint64_t words[2] = {0};
+        if (kind >= TL_EVENT_FIRST_RECORD) memcpy(words, payload, sizeof words);
+        return tl_coroutines_take(thread->pairing, slot, words);
     }
     if (tl_is_heap_record(kind)) return tl_scribe_take_heap_record(scribe, thread, slot, payload);
     if (kind < TL_EVENT_FIRST_RECORD) return kind == TL_EVENT_LOSS || kind == TL_EVENT_PAUSE;

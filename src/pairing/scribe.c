@@ -50,6 +50,18 @@ void tl_scribe_start(struct tl_scribe *scribe, const struct tl_scribe_options *o
         (struct tl_event_source){.origin = options->origin, .resolve_site = resolve_site, .context = scribe};
 }
 
+static void warn_of_coroutines(const struct tl_event_source *source,
+                               void (*warn)(void *context, const char *text), void *context) {
+    if (source->unwatched_zones)
+        warn(context, "some zones began in C++ coroutines whose suspensions could not be seen; their totals "
+                      "are right, and "
+                      "what they did meanwhile counts for the zone that resumed them");
+    if (source->crossed_zones)
+        warn(context, "zones were suspended by a context switch that could not be seen; their totals are "
+                      "right, but not their "
+                      "self times or nesting");
+}
+
 void tl_scribe_finish(struct tl_scribe *scribe, void (*warn)(void *context, const char *text),
                       void *context) {
     static const char *const faults[TL_FAULTS] = {
@@ -77,6 +89,7 @@ void tl_scribe_finish(struct tl_scribe *scribe, void (*warn)(void *context, cons
         warn(context, text);
         tl_free(text);
     }
+    warn_of_coroutines(&scribe->source, warn, context);
     tl_intern_release(&scribe->sites);
     tl_free(scribe->source.sites);
     tl_map_release(&scribe->source.retired);

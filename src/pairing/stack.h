@@ -5,19 +5,22 @@
 #include "base/map.h"
 #include "pairing/accounts.h"
 #include "pairing/arguments.h"
+#include "pairing/coroutines.h"
 #include "pairing/pairing.h"
 
 struct tl_open_span {
     uint64_t sp; /* shifted to the top of the word, so that differences have the right sign */
     uint64_t start;
-    uint32_t site;    /* the capture's; 0 for the mark that a context switch leaves */
-    uint32_t account; /* see accounts.h; or 0 */
-    bool hidden;      /* the capture does not hear of it */
-    bool is_part;     /* it began in a .part clone, or has gone on in one */
-    bool in_tail;     /* it has left by a tail jump */
-    bool floats;      /* it is a zone that outlives the calls around it */
-    bool is_method;   /* it floats too, but a runtime's leave ends it */
-    bool elsewhere;   /* it is not below the span before it, so on another stack */
+    uint32_t site;     /* the capture's; 0 for the mark that a context switch leaves */
+    uint32_t account;  /* see accounts.h; or 0 */
+    bool hidden;       /* the capture does not hear of it */
+    bool is_part;      /* it began in a .part clone, or has gone on in one */
+    bool in_tail;      /* it has left by a tail jump */
+    bool floats;       /* it is a zone that outlives the calls around it */
+    bool is_method;    /* it floats too, but a runtime's leave ends it */
+    bool elsewhere;    /* it is not below the span before it, so on another stack */
+    bool is_in_frame;  /* it is a zone of a coroutine that has no stack */
+    bool awaits_begin; /* it is a future that is being polled again, so the next begin here is no new call */
 };
 
 struct tl_pairing_process {
@@ -25,6 +28,8 @@ struct tl_pairing_process {
     TL_ARRAY(struct tl_pairing_thread *) threads;
     struct tl_map parked; /* from a stack pointer to the innermost struct tl_parked_span there */
     struct tl_accounts accounts;
+    struct tl_coroutines coroutines;
+    bool has_switched; /* a context switch or a longjmp has been seen, so they can be */
 };
 
 struct tl_pairing_thread {
@@ -77,6 +82,15 @@ size_t tl_pair_plain(struct tl_pairing_thread *thread, const struct tl_slot *slo
 /* Parks all but the outermost `keep` spans. If they are never resumed, they count as having ended now if
  * `jumped`, else as unfinished. */
 void tl_park(struct tl_pairing_thread *thread, size_t keep, bool jumped);
+
+/* Parks the same under `key`, which stands for their coroutine. Floating zones stay with the thread. */
+void tl_suspend(struct tl_pairing_thread *thread, size_t keep, uint64_t key);
+/* Brings those back, to run at `sp`. False if there are none. */
+bool tl_resume(struct tl_pairing_thread *thread, uint64_t key, uint64_t sp);
+/* These do what a span's begin does first, and what a scoped zone's end does. They may touch what threads
+ * share. */
+void tl_make_way(struct tl_pairing_thread *thread, uint64_t sp, bool is_zone);
+void tl_leave_zone(struct tl_pairing_thread *thread, uint32_t site, uint64_t sp);
 
 /* Which span an event is meant for. */
 struct tl_span_query {

@@ -4,6 +4,7 @@
 #include "ring/board.h"
 #include "symbols/glob.h"
 #include "symbols/nearest.h"
+#include "symbols/plain_name.h"
 #include "symbols/private.h"
 
 #include <errno.h>
@@ -23,6 +24,7 @@ struct seen_module {
 struct tl_filter {
     TL_ARRAY(struct pattern) patterns;
     TL_ARRAY(struct seen_module) modules;
+    TL_ARRAY(char *) names; /* that tl_filter_match_name has lent */
 };
 
 struct tl_filter *tl_filter_new(void) {
@@ -35,6 +37,8 @@ void tl_filter_free(struct tl_filter *filter) {
     TL_EACH (seen, &filter->modules) tl_free(seen->loaded_as);
     TL_RELEASE(&filter->patterns);
     TL_RELEASE(&filter->modules);
+    TL_EACH (name, &filter->names) tl_free(*name);
+    TL_RELEASE(&filter->names);
     tl_free(filter);
 }
 
@@ -63,11 +67,15 @@ static bool mentions(const struct tl_symbol_table *table, const char *needle) {
     return table->names_size && memmem(table->names, table->names_size, needle, strlen(needle));
 }
 
+bool tl_module_mentions(struct tl_module *module, const char *needle) {
+    return mentions(&module->private_->dynamic_symbols, needle) ||
+           mentions(tl_module_symbols(module), needle);
+}
+
 /* Cheap, so that most modules never have their functions listed. */
 static bool may_match(const struct tl_glob *glob, struct tl_module *module) {
     return !*glob->needle || glob->address_module || tl_glob_reaches_nameless(glob) ||
-           mentions(&module->private_->dynamic_symbols, glob->needle) ||
-           mentions(tl_module_symbols(module), glob->needle);
+           tl_module_mentions(module, glob->needle);
 }
 
 struct hit {
@@ -164,6 +172,38 @@ void tl_filter_match(struct tl_filter *filter, struct tl_module *module, const c
     TL_EACH (verdict, &verdicts)
         if (verdict->is_chosen) TL_PUSH(matches, verdict->match);
     TL_RELEASE(&verdicts);
+}
+
+bool tl_filter_may_choose(const struct tl_filter *filter, const char *symbol) {
+    TL_EACH (pattern, &filter->patterns)
+        if (!pattern->exclude && strstr(symbol, pattern->glob.needle)) return true;
+    return false;
+}
+
+bool tl_filter_match_name(struct tl_filter *filter, const struct tl_module *module, const char *loaded_as,
+                          const char *name, struct tl_match *match) {
+    enum tl_glob_result best = TL_GLOB_MISS;
+    bool is_excluded = false;
+    char *plain = tl_plain_name(name);
+    for (int exclude = 1; exclude >= 0; exclude--) {
+        TL_EACH (pattern, &filter->patterns) {
+            if (pattern->exclude != exclude || !tl_glob_allows_module(&pattern->glob, module, loaded_as))
+                continue;
+            enum tl_glob_result result =
+                TL_MAX(tl_glob_match(&pattern->glob, name), tl_glob_match(&pattern->glob, plain));
+            if (!result) continue;
+            pattern->has_matched = true;
+            is_excluded |= pattern->exclude;
+            pattern->has_chosen |= !is_excluded;
+            if (!is_excluded) best = TL_MAX(best, result);
+        }
+    }
+    tl_free(plain);
+    if (!best) return false;
+    TL_PUSH(&filter->names, tl_strdup(name));
+    match->symbol = TL_LAST(&filter->names);
+    match->by_exact_name = best == TL_GLOB_EXACT;
+    return true;
 }
 
 /* Returns its offset. `used` goes on counting past the end. */
@@ -272,9 +312,10 @@ void tl_filter_each_miss(struct tl_filter *filter, void (*warn)(void *context, c
     TL_EACH (pattern, &filter->patterns) {
         char *text = NULL;
         if (pattern->wants_values && pattern->has_chosen_method)
-            text = tl_format("cannot keep the arguments or result of '%s': a runtime's functions are timed, but "
-                             "--arg and --args read only native ones",
-                             pattern->glob.text);
+            text =
+                tl_format("cannot keep the arguments or result of '%s': a runtime's functions are timed, but "
+                          "--arg and --args read only native ones",
+                          pattern->glob.text);
         else if (!(pattern->exclude ? pattern->has_matched : pattern->has_chosen))
             text = explain_miss(filter, pattern);
         if (text) warn(context, text);

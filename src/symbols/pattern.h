@@ -35,6 +35,15 @@ struct tl_matches {
 void tl_filter_match(struct tl_filter *filter, struct tl_module *module, const char *loaded_as,
                      bool include_runtime, struct tl_matches *matches);
 
+/* Cheap, and false only if no pattern can choose the symbol, or a name that is made from its parts. */
+bool tl_filter_may_choose(const struct tl_filter *filter, const char *symbol);
+/* Whether a function of the module is chosen if it goes by `name`. The match's symbol is then a copy of that,
+ * which lives as long as the filter. */
+bool tl_filter_match_name(struct tl_filter *filter, const struct tl_module *module, const char *loaded_as,
+                          const char *name, struct tl_match *match);
+/* Whether the text is part of any of its symbols. It lists no functions. */
+bool tl_module_mentions(struct tl_module *module, const char *needle);
+
 struct tl_runtime_board;
 
 /* Gives guests the patterns, for their runtimes' methods. Fails if they do not fit. */

@@ -7,7 +7,15 @@
 
 enum { WORD = 8, FRAME_RECORD = 2 * WORD, MAX_CFA_OFFSET = 1 << 27 };
 
-enum kind { NOT_CODE, FROM_SP, FROM_FP, FRAME_POINTER, OUTERMOST, WHOLE_ROW };
+enum kind {
+    NOT_CODE,
+    FROM_SP,
+    FROM_FP,
+    FRAME_POINTER,
+    OUTERMOST,
+    WHOLE_ROW,
+    BEFORE_FUNCTION, /* the last byte of the padding before one */
+};
 
 /* Offsets are from the CFA. One of 0 means that the value is still in its register. */
 union short_rule {
@@ -47,8 +55,11 @@ static enum kind find_row(const struct tl_unwinder *unwinder, uint64_t address, 
                                .return_register = TL_AARCH64_LR};
         return WHOLE_ROW;
     }
-    if (!tl_eh_frame_find(&module.frame, address, &fde) || !tl_fde_row(&fde, address, row))
-        return FRAME_POINTER;
+    if (!tl_eh_frame_find(&module.frame, address, &fde))
+        return tl_eh_frame_find(&module.frame, address + 1, &fde) && !fde.cie.is_signal_frame
+                   ? BEFORE_FUNCTION
+                   : FRAME_POINTER;
+    if (!tl_fde_row(&fde, address, row)) return FRAME_POINTER;
     *is_signal_frame = fde.cie.is_signal_frame;
     return row->registers[row->return_register].kind == TL_RULE_UNDEFINED ? OUTERMOST : WHOLE_ROW;
 }
@@ -225,6 +236,14 @@ static inline enum step step(struct walker *walker, union short_rule rule, uint6
     if (TL_LIKELY((rule.kind == FROM_SP || rule.kind == FROM_FP) && !walker->whole_rows_only))
         return step_short(walker, rule, frame);
     if (rule.kind == OUTERMOST) return FINISHED;
+    /* A fiber's stack begins with a return address that no call has left. makecontext plants a function's
+     * start, and Boost one that it also puts in the frame pointer. */
+    if (rule.kind == BEFORE_FUNCTION && !frame->is_interrupted) {
+        *address = frame->pc;
+        return FINISHED;
+    }
+    if (rule.kind == BEFORE_FUNCTION) rule.kind = FRAME_POINTER;
+    if (rule.kind == FRAME_POINTER && !frame->is_interrupted && frame->fp == frame->pc) return FINISHED;
     if (rule.kind == FRAME_POINTER && !walker->is_arm) return step_by_chain(walker, frame);
     struct frame copy = *frame; /* so that the address of `*frame` never leaves the loop */
     if (rule.kind == FRAME_POINTER) {
