@@ -5,6 +5,7 @@
 #include "agent/environment.h"
 #include "agent/filter.h"
 #include "agent/heap/heap.h"
+#include "agent/heap/nesting.h"
 #include "agent/io.h"
 #include "agent/loader.h"
 #include "agent/locking.h"
@@ -12,6 +13,7 @@
 #include "agent/pages.h"
 #include "agent/routines.h"
 #include "agent/timers.h"
+#include "agent/unseen.h"
 #include "base/syscall.h"
 #include "ring/confine.h"
 
@@ -86,7 +88,7 @@ static bool change_pages(struct tl_callout_call *call) {
     const long *given = call->arguments;
     const long arguments[6] = {given[1], given[2], given[3], given[4], given[5], call->seventh_argument};
     tl_pages_begin_change();
-    long result = tl_syscall6((int)given[0], arguments);
+    long result = tl_heap_system_call((int)given[0], arguments, tl_callout_caller(call));
     tl_pages_note_result((int)given[0], arguments, result);
     /* A call that fails may have done a part of its work, and will again. */
     if (tl_syscall_failed(result)) return false;
@@ -97,8 +99,9 @@ static bool change_pages(struct tl_callout_call *call) {
 
 static bool system_call(struct tl_callout_call *call) {
     const long *arguments = call->arguments + 1;
-    if (tl_system_call_changes_pages((int)call->arguments[0])) return change_pages(call);
-    switch ((int)call->arguments[0]) {
+    int number = (int)call->arguments[0];
+    if (tl_system_call_changes_pages(number) || tl_heap_wants_system_call(number)) return change_pages(call);
+    switch (number) {
     case SYS_execve: return execute(AT_FDCWD, arguments[0], arguments + 1, 0);
     case SYS_execveat: return execute(arguments[0], arguments[1], arguments + 2, arguments[4]);
     case SYS_mlockall: return lock_all(call, arguments[0]);
@@ -110,7 +113,7 @@ static bool system_call(struct tl_callout_call *call) {
     case SYS_seccomp:
         note_seccomp((unsigned)arguments[0], (unsigned)arguments[1], arguments[2]);
         return false;
-    default: return tl_io_system_call(call);
+    default: tl_unseen_note_system_call(number); return tl_io_system_call(call);
     }
 }
 
@@ -145,6 +148,7 @@ bool tl_callout(enum tl_callout callout, struct tl_callout_call *call) {
         tl_timers_end_thread();
         tl_heap_end_thread();
         return false;
+    case TL_CALLOUT_NEW_HANDLER: tl_heap_leave_request(); return false;
     case TL_CALLOUT_SIGALTSTACK: tl_timers_note_signal_stack((stack_t *)arguments[0]); return false;
     case TL_CALLOUT_SYSCALL: return system_call(call);
     default: return false;

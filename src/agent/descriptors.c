@@ -86,11 +86,13 @@ static void ask(int fd, struct tl_descriptor_name *name) {
     name->size = (uint32_t)tl_descriptor_read_link(fd, name->words, sizeof name->words);
 }
 
-void tl_descriptor_name(int fd, struct tl_descriptor_name *name) {
+void tl_descriptor_name(int fd, struct tl_descriptor_name *name, bool closes_unseen) {
     name->stamp = stamp_of(fd);
     uint64_t key = name->stamp + (uint32_t)fd + 1;
-    if (fd >= 0 && is_settled(name->stamp) && recall(slot_of(fd), key, name)) return;
+    bool may_be_stale = closes_unseen && !tl_ring_is_confined();
+    if (fd >= 0 && is_settled(name->stamp) && !may_be_stale && recall(slot_of(fd), key, name)) return;
     ask(fd, name);
+    if (may_be_stale) return;
     /* A child of vfork has this memory, but descriptors of its own. */
     if (name->size && is_settled(name->stamp) && TL_SYSCALL(getpid, 0) == tl_ring_fixed_state.process.pid)
         remember(slot_of(fd), key, name);

@@ -17,7 +17,8 @@ struct tl_descriptor_name {
 
 /* False if there is no memory; then call none of the others. */
 bool tl_descriptors_start(void);
-void tl_descriptor_name(int fd, struct tl_descriptor_name *name);
+/* If the program `closes_unseen`, by inline system calls, it is asked every time. */
+void tl_descriptor_name(int fd, struct tl_descriptor_name *name, bool closes_unseen);
 /* Whether the descriptor has stood for the same thing since it was named. */
 bool tl_descriptor_still_is(int fd, const struct tl_descriptor_name *name);
 /* Asks the kernel. Returns the size, without a NUL; 0 if it does not say. */

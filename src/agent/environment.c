@@ -1,5 +1,6 @@
 #include "agent/environment.h"
 
+#include "agent/heap/heap.h"
 #include "agent/loader.h"
 #include "agent/successor.h"
 #include "base/syscall.h"
@@ -38,54 +39,91 @@ void tl_environment_pass_on(const char *path, const char *arena) {
     tl_append(tl_append(arena_entry, ARENA), arena);
 }
 
-const char *tl_environment_hide(char **environment) {
+static size_t count_preloads(char *const *environment) {
+    size_t count = 0;
+    for (; *environment; environment++) count += tl_after(*environment, PRELOAD) != NULL;
+    return count;
+}
+
+/* Where Go has merged the program's own LD_PRELOAD with ours, just the agent's part is taken out of it. */
+static void hide(char **environment, const char *arena, char *preload) {
+    char *value = preload + sizeof PRELOAD - 1;
+    const char *others = tl_after(tl_after(value, agent_path), ":");
+    bool is_merged = others && count_preloads(environment) == 1;
+    if (is_merged) tl_append(value, others);
+    size_t kept = 0;
+    for (char **entry = environment; *entry; entry++)
+        if (*entry != arena && *entry != preload) environment[kept++] = *entry;
+    /* Some runtimes look for the auxiliary vector right after the NULL, so the gap becomes an entry of it, or
+     * is filled with the same variable twice. */
+    environment[kept] = is_merged ? preload : NULL;
+    environment[kept + 1] = is_merged ? preload : (char *)AT_IGNORE;
+}
+
+static bool preloads_agent(const char *entry) {
+    return entry && tl_after(entry + sizeof PRELOAD - 1, agent_path);
+}
+
+/* Go keeps only the first of two entries with one name, and ours holds the program's own libraries too. */
+static void put_preload_first(char **environment, const char *preload) {
+    for (char **entry = environment; *entry; entry++)
+        if (tl_after(*entry, PRELOAD)) *entry = (char *)preload;
+}
+
+const char *tl_environment_take(char **environment, bool execs_unseen) {
     const char *arena = find_entry(environment, ARENA);
     const char *preload = find_entry(environment, PRELOAD);
     if (!arena || tl_length(arena) >= sizeof arena_entry) return NULL;
     tl_environment_pass_on(tl_loader_agent_path(), arena + sizeof ARENA - 1);
-    if (preload && tl_after(preload + sizeof PRELOAD - 1, agent_path)) {
-        size_t kept = 0;
-        for (char **entry = environment; *entry; entry++)
-            if (*entry != arena && *entry != preload) environment[kept++] = *entry;
-        /* Some runtimes look for the auxiliary vector right after the NULL, so the gap becomes an entry of
-         * it. */
-        environment[kept] = NULL;
-        environment[kept + 1] = (char *)AT_IGNORE;
+    if (preloads_agent(preload)) {
+        if (execs_unseen)
+            put_preload_first(environment, preload);
+        else
+            hide(environment, arena, (char *)preload);
     }
     return arena_entry + sizeof ARENA - 1;
 }
 
 static int execute(const struct tl_exec *exec, char *const *environment) {
-    if (exec->directory == AT_FDCWD && !exec->flags)
-        return (int)TL_SYSCALL(execve, (long)exec->path, (long)exec->arguments, (long)environment);
-    return (int)TL_SYSCALL(execveat, exec->directory, (long)exec->path, (long)exec->arguments,
-                           (long)environment, exec->flags);
+    tl_heap_mark_exec(TL_HEAP_EXEC);
+    long result = exec->directory == AT_FDCWD && !exec->flags
+                      ? TL_SYSCALL(execve, (long)exec->path, (long)exec->arguments, (long)environment)
+                      : TL_SYSCALL(execveat, exec->directory, (long)exec->path, (long)exec->arguments,
+                                   (long)environment, exec->flags);
+    tl_heap_mark_exec(TL_HEAP_EXEC_FAILED);
+    return (int)result;
 }
 
-/* `preload` is NULL for the arena alone. */
-static int execute_with(const struct tl_exec *exec, char **extended, char *preload) {
+static bool gets_preload(enum tl_successor successor) {
+    return successor == TL_SUCCESSOR_LOADS_AGENT || successor == TL_SUCCESSOR_STATIC_GO;
+}
+
+/* `preload` is room for that entry. */
+static int execute_with(const struct tl_exec *exec, enum tl_successor successor, char **extended,
+                        char *preload) {
     const char *own_preload = find_entry(exec->environment, PRELOAD);
     size_t count = count_entries(exec->environment);
     for (size_t i = 0; i < count; i++) extended[i] = exec->environment[i];
-    if (preload) {
+    if (gets_preload(successor) && !preloads_agent(own_preload)) {
         char *end = tl_append(tl_append(preload, PRELOAD), agent_path);
         if (own_preload) tl_append(tl_append(end, ":"), own_preload + sizeof PRELOAD - 1);
         extended[count++] = preload;
     }
     if (!find_entry(exec->environment, ARENA)) extended[count++] = arena_entry;
     extended[count] = NULL;
+    if (successor == TL_SUCCESSOR_STATIC_GO) put_preload_first(extended, find_entry(extended, PRELOAD));
     return execute(exec, extended);
 }
 
 /* -E2BIG if there is no room for the variables. */
-static int execute_with_variables(const struct tl_exec *exec, bool preloads) {
+static int execute_with_variables(const struct tl_exec *exec, enum tl_successor successor) {
     size_t slots = count_entries(exec->environment) + 3;
     const char *own_preload = find_entry(exec->environment, PRELOAD);
     size_t size = slots * sizeof(char *) + sizeof PRELOAD + tl_length(agent_path) +
                   (own_preload ? tl_length(own_preload) : 0);
     char **extended = size <= MOST_ON_STACK ? __builtin_alloca(size) : tl_pages_map(size);
     if (!extended) return -E2BIG;
-    int result = execute_with(exec, extended, preloads ? (char *)(extended + slots) : NULL);
+    int result = execute_with(exec, successor, extended, (char *)(extended + slots));
     if (size > MOST_ON_STACK) tl_pages_unmap((void *)extended, size);
     return result;
 }
@@ -99,8 +137,7 @@ static enum tl_successor judge(const struct tl_exec *exec) {
     if (tl_ring_is_confined()) return TL_SUCCESSOR_OUT_OF_REACH;
     enum tl_successor successor = tl_successor_of(exec);
     /* The loader would complain, on the program's standard error, of an agent that it cannot load. */
-    bool is_unloadable =
-        successor == TL_SUCCESSOR_LOADS_AGENT && TL_SYSCALL(faccessat, AT_FDCWD, (long)agent_path, R_OK);
+    bool is_unloadable = gets_preload(successor) && TL_SYSCALL(faccessat, AT_FDCWD, (long)agent_path, R_OK);
     return is_unloadable ? TL_SUCCESSOR_OUT_OF_REACH : successor;
 }
 
@@ -109,8 +146,9 @@ void tl_environment_exec(const struct tl_exec *exec) {
     enum tl_successor successor = view && exec->path ? judge(exec) : TL_SUCCESSOR_NONE;
     if (successor == TL_SUCCESSOR_NONE) return;
     atomic_fetch_add(&view->arena->programs_expected, 1);
-    if (successor == TL_SUCCESSOR_OUT_OF_REACH ||
-        execute_with_variables(exec, successor == TL_SUCCESSOR_LOADS_AGENT) == -E2BIG)
+    if (successor == TL_SUCCESSOR_STATIC_GO)
+        tl_arena_note_go(view->arena, (uint32_t)TL_SYSCALL(getpid, 0), TL_UNSEEN_BARE_GO);
+    if (successor == TL_SUCCESSOR_OUT_OF_REACH || execute_with_variables(exec, successor) == -E2BIG)
         execute(exec, exec->environment);
     atomic_fetch_sub(&view->arena->programs_expected, 1);
 }

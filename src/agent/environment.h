@@ -3,8 +3,11 @@
 #ifndef TL_AGENT_ENVIRONMENT_H
 #define TL_AGENT_ENVIRONMENT_H
 
-/* Takes them out of the array that the kernel made. Returns the value of TL_ARENA_VARIABLE, or NULL. */
-const char *tl_environment_hide(char **environment);
+#include <stdbool.h>
+
+/* Takes them out of the array that the kernel made, unless the program `execs_unseen` and so has to pass them
+ * on itself. Returns the value of TL_ARENA_VARIABLE, or NULL. */
+const char *tl_environment_take(char **environment, bool execs_unseen);
 /* For an agent that came without them. `path` must last. */
 void tl_environment_pass_on(const char *path, const char *arena);
 

@@ -7,6 +7,7 @@
 #include "patch/io_functions.h"
 #include "ring/confine.h"
 #include "ring/fixed_state.h"
+#include "ring/io_records.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -28,6 +29,7 @@ struct request {
     const long *arguments;
     const struct tl_wrapped_call *wrapped; /* NULL for a call of syscall(2) */
     long result;
+    bool closes_unseen;
 };
 
 struct outcome {
@@ -68,15 +70,28 @@ static uint64_t bytes_moved(const struct request *request) {
     return bytes;
 }
 
-static struct outcome run_timed(struct request *request) {
+/* The recorder is told beforehand, as the call may never return. */
+static struct outcome run_timed(struct request *request, enum tl_io_operation operation,
+                                const struct tl_descriptor_name *name) {
     struct outcome outcome = {.start = tl_ring_now()};
+    struct tl_raw_event event = {.tag = TL_TAG((uint32_t)TL_RECORD_IO, TL_IO_BEGINS | operation),
+                                 .size = name->size < sizeof name->words ? name->size : 0,
+                                 .time = outcome.start,
+                                 .words = {(uintptr_t)request},
+                                 .data = name->words};
+    struct tl_port port = tl_ring_port();
+    if (TL_UNLIKELY(!tl_port_put_record(&port, &event))) {
+        tl_ring_write_event(&event);
+        outcome.start = tl_ring_now(); /* it may have waited for room */
+    }
     outcome.error = run(request);
     outcome.end = tl_ring_now();
     if (!outcome.error) outcome.bytes = bytes_moved(request);
     return outcome;
 }
 
-static void record(enum tl_io_operation operation, int fd, const struct tl_descriptor_name *name,
+/* `operation` may have flags. */
+static void record(uint32_t operation, int fd, const struct tl_descriptor_name *name,
                    const struct outcome *outcome) {
     struct tl_raw_event event = {.tag = TL_TAG((uint32_t)TL_RECORD_IO, outcome->error << 8 | operation),
                                  .size = name->size,
@@ -96,10 +111,10 @@ static void record(enum tl_io_operation operation, int fd, const struct tl_descr
 
 static bool transfer(struct request *request, enum tl_io_operation operation, int fd, bool counts_bytes) {
     struct tl_descriptor_name name;
-    tl_descriptor_name(fd, &name);
-    struct outcome outcome = run_timed(request);
+    tl_descriptor_name(fd, &name, request->closes_unseen);
+    struct outcome outcome = run_timed(request, operation, &name);
     if (!counts_bytes) outcome.bytes = 0;
-    record(operation, fd, &name, &outcome);
+    record(TL_IO_ENDS | operation, fd, &name, &outcome);
     return true;
 }
 
@@ -107,12 +122,12 @@ static bool transfer(struct request *request, enum tl_io_operation operation, in
 __attribute__((noinline)) static bool copy(struct request *request, int from, int to) {
     struct tl_descriptor_name source;
     struct tl_descriptor_name target;
-    tl_descriptor_name(from, &source);
-    tl_descriptor_name(to, &target);
-    struct outcome outcome = run_timed(request);
+    tl_descriptor_name(from, &source, request->closes_unseen);
+    tl_descriptor_name(to, &target, request->closes_unseen);
+    struct outcome outcome = run_timed(request, TL_IO_WRITE, &target);
     if (!outcome.error)
         record(TL_IO_READ, from, &source, &(struct outcome){outcome.start, outcome.start, outcome.bytes, 0});
-    record(TL_IO_WRITE, to, &target, &outcome);
+    record(TL_IO_ENDS | TL_IO_WRITE, to, &target, &outcome);
     return true;
 }
 
@@ -178,7 +193,9 @@ static bool follow_descriptors(struct request *request) {
 static bool handle(struct request *request) {
     const long *arguments = request->arguments;
     int fd = (int)arguments[0];
-    if (!errno_offset || !tl_ring_arena()) return false;
+    const struct tl_arena_view *view = errno_offset ? tl_ring_arena() : NULL;
+    if (!view) return false;
+    request->closes_unseen = view->arena->closes_unseen;
     switch (request->number) {
     case SYS_read:
     case SYS_pread64:
@@ -212,7 +229,8 @@ static bool handle(struct request *request) {
 bool tl_io_wrap(enum tl_callout callout, struct tl_wrapped_call *call) {
 #define NUMBER(symbol, system_call) SYS_##system_call,
     static const uint16_t numbers[] = {TL_IO_FUNCTIONS(NUMBER)};
-    struct request request = {numbers[callout - TL_CALLOUT_FIRST_IO], call->arguments, call, call->result};
+    struct request request = {numbers[callout - TL_CALLOUT_FIRST_IO], call->arguments, call,
+                              .result = call->result};
     bool done = handle(&request);
     call->result = request.result;
     return done;
@@ -222,7 +240,7 @@ bool tl_io_system_call(struct tl_callout_call *call) {
     if (!errno_offset) return false;
     const long *given = call->arguments;
     const long arguments[6] = {given[1], given[2], given[3], given[4], given[5], call->seventh_argument};
-    struct request request = {(int)given[0], arguments, NULL, call->result};
+    struct request request = {(int)given[0], arguments, NULL, .result = call->result};
     bool done = handle(&request);
     call->result = request.result;
     return done;

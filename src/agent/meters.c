@@ -8,6 +8,9 @@
 
 enum { NEED_SYSTEM_CALLS = 1 << TL_BY_CPU | 1 << TL_BY_USER };
 
+/* An allocator calls itself from within this much stack. A signal handler or another fiber is further off. */
+enum { ALLOCATOR_REACH = 1024 };
+
 uint32_t tl_meters_chosen;
 
 static __thread struct {
@@ -50,7 +53,7 @@ void tl_meters_record(uint64_t sp, bool begins) {
 }
 
 void tl_meters_enter_allocator(uint64_t sp) {
-    if (sp <= allocations.sp) return;
+    if (allocations.sp - sp < ALLOCATOR_REACH) return;
     allocations.count++;
     allocations.sp = sp;
 }

@@ -10,6 +10,7 @@
 #include "agent/pages.h"
 #include "agent/taps.h"
 #include "agent/timers.h"
+#include "agent/unseen.h"
 #include "ring/beacon.h"
 #include "ring/fixed_state.h"
 
@@ -31,7 +32,7 @@ __attribute__((constructor)) static void start(int argc, char **argv, char **env
     /* Other loaders give a constructor no arguments. */
     if (!tl_loader_is_known()) return;
     tl_loader_step_back();
-    const char *arena = tl_environment_hide(environment);
+    const char *arena = tl_environment_take(environment, tl_unseen_has_go());
     if (!arena || tl_ring_attach_named(arena)) return;
     const struct tl_arena_view *view = tl_ring_arena();
     if (!view) return;
@@ -43,6 +44,7 @@ __attribute__((constructor)) static void start(int argc, char **argv, char **env
         return;
     }
     tl_beacon.agent = &tl_agent;
+    tl_unseen_start(view);
     tl_start_probes(view);
     tl_modules_patch_first();
     tl_timers_start(view);

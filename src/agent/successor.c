@@ -31,11 +31,13 @@ static bool is_glibc_loader(long fd, const Elf64_Phdr *segment) {
     return true;
 }
 
-static bool has_beacon(long fd, const Elf64_Phdr *segment) {
-    alignas(8) char bytes[MOST_NOTES] = "";
+/* Go's linker gives its build id a segment of its own. */
+static enum tl_successor judge_notes(long fd, const Elf64_Phdr *segment) {
+    alignas(8) char bytes[MOST_NOTES + 1] = "";
     struct tl_cursor notes =
-        tl_cursor_over(bytes, read_at(fd, bytes, TL_MIN(segment->p_filesz, sizeof bytes), segment->p_offset));
-    return tl_beacon_next(&notes, segment->p_align);
+        tl_cursor_over(bytes, read_at(fd, bytes, TL_MIN(segment->p_filesz, MOST_NOTES), segment->p_offset));
+    if (tl_after(bytes + sizeof(Elf64_Nhdr), "Go")) return TL_SUCCESSOR_STATIC_GO;
+    return tl_beacon_next(&notes, segment->p_align) ? TL_SUCCESSOR_HAS_ZONES : TL_SUCCESSOR_OUT_OF_REACH;
 }
 
 static bool has_soname(long fd, const Elf64_Phdr *segment) {
@@ -73,7 +75,8 @@ static enum tl_successor judge_binary(long fd, const Elf64_Ehdr *header, const s
         read_at(fd, &segment, sizeof segment, header->e_phoff + i * sizeof segment);
         if (segment.p_type == PT_INTERP && is_glibc_loader(fd, &segment)) return TL_SUCCESSOR_LOADS_AGENT;
         if (segment.p_type == PT_DYNAMIC && has_soname(fd, &segment)) return judge_loader(exec->arguments);
-        if (segment.p_type == PT_NOTE && has_beacon(fd, &segment)) verdict = TL_SUCCESSOR_HAS_ZONES;
+        if (segment.p_type == PT_NOTE && verdict == TL_SUCCESSOR_OUT_OF_REACH)
+            verdict = judge_notes(fd, &segment);
     }
     return verdict;
 }

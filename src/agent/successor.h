@@ -7,6 +7,7 @@
 enum tl_successor {
     TL_SUCCESSOR_LOADS_AGENT, /* as far as can be told */
     TL_SUCCESSOR_HAS_ZONES,   /* it would not load the agent, but has libtickline */
+    TL_SUCCESSOR_STATIC_GO,   /* it would not either, but would pass the variables on */
     TL_SUCCESSOR_OUT_OF_REACH,
     TL_SUCCESSOR_NONE, /* there is no such file, or the loader is just to describe one */
 };

@@ -1,6 +1,7 @@
 #include "agent/wrap.h"
 
 #include "agent/heap/heap.h"
+#include "agent/heap/nesting.h"
 #include "agent/io.h"
 #include "agent/pages.h"
 #include "patch/visit.h"
@@ -8,14 +9,12 @@
 
 #include <unwind.h>
 
-__thread uint8_t tl_wrap_inside __attribute__((tls_model("initial-exec")));
-
 /* The personality of tl_routine_wrap. */
 _Unwind_Reason_Code tl_wrap_unwound(int version, _Unwind_Action actions);
 
 _Unwind_Reason_Code tl_wrap_unwound(int version, _Unwind_Action actions) {
     (void)version;
-    if (actions & _UA_CLEANUP_PHASE) tl_wrap_inside = 0;
+    if (actions & _UA_CLEANUP_PHASE) tl_heap_leave_request();
     return _URC_CONTINUE_UNWIND;
 }
 

@@ -11,10 +11,6 @@
 
 #include <stdbool.h>
 
-/* The TL_WRAP_* whose wrappers this thread is inside, for those that must ignore the calls that a wrapped
- * function makes. Unwinding through a wrapper clears it. */
-extern __thread uint8_t tl_wrap_inside __attribute__((tls_model("initial-exec")));
-
 /* Runs the function, which has at most six arguments, all integers. */
 static inline long tl_wrap_run(const struct tl_wrapped_call *call) {
     uintptr_t body = tl_wrapped_body(call);

@@ -92,7 +92,7 @@ static bool activity_of(const struct tl_event *event, struct tl_activity *activi
         *activity = (struct tl_activity){.io_operations = 1, .io_time = event->duration};
         if (event->io.operation == TL_IO_READ) activity->read_bytes = event->io.bytes;
         if (event->io.operation == TL_IO_WRITE) activity->written_bytes = event->io.bytes;
-        return true;
+        return event->io.error != TL_IO_UNFINISHED;
     }
     *activity = (struct tl_activity){.allocations = 1, .allocated_bytes = event->allocation.size};
     enum tl_allocation_action action = event->allocation.action;

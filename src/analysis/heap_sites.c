@@ -1,6 +1,7 @@
 #include "analysis/heap_sites.h"
 
 #include "analysis/system_code.h"
+#include "base/intern.h"
 #include "base/text.h"
 
 #include <stdlib.h>
@@ -40,7 +41,7 @@ static int by_bytes(const void *a, const void *b) {
 
 tl_heap_sites tl_heap_sites_of(const struct tl_heap_use *use, struct tl_stack_functions *functions) {
     tl_heap_sites sites = {0};
-    struct tl_map places = {0};
+    struct tl_intern places = {0};
     const struct tl_capture *capture = functions->capture;
     TL_EACH (tally, &use->tallies) {
         if (!tally->figures.allocated.count && !tally->figures.at_peak) continue;
@@ -50,19 +51,16 @@ tl_heap_sites tl_heap_sites_of(const struct tl_heap_use *use, struct tl_stack_fu
                   : TL_FUNCTION_ABSENT;
         /* Each process names a type anew. */
         const char *type = tl_capture_site(capture, tally->type)->name;
-        uint64_t key = tl_hash_bytes(0, (uint32_t[]){function, tally->kind}, 2 * sizeof(uint32_t));
-        key = tl_hash_bytes(key, type, strlen(type));
-        if (!sites.count || !tl_map_get(&places, key)) {
+        size_t place = tl_intern(&places, (struct tl_key){{function, tally->kind}, {tl_key_text(type)}});
+        if (!sites.count || place > sites.count)
             TL_PUSH(&sites, (struct tl_heap_site){tally->kind, function, .type = tally->type});
-            tl_map_set(&places, key, sites.count);
-        }
-        struct tl_heap_site *site = &sites.items[tl_map_get(&places, key) - 1];
+        struct tl_heap_site *site = &sites.items[place - 1];
         tl_heap_figures_add(&site->figures, &tally->figures);
         if (tally->figures.allocated.amount < site->stack_bytes) continue;
         site->stack = stack;
         site->stack_bytes = tally->figures.allocated.amount;
     }
-    tl_map_release(&places);
+    tl_intern_release(&places);
     TL_SORT(&sites, by_bytes);
     return sites;
 }

@@ -2,6 +2,7 @@
 
 #include "base/search.h"
 #include "capture/event_walk.h"
+#include "format/tick/heap_marks.h"
 
 #include <string.h>
 
@@ -9,7 +10,8 @@ struct block {
     uint64_t address, size;
     uint32_t tally;  /* an index + 1; 0 for a block of a thread that is not selected */
     uint32_t thread; /* in an unused block, the next such block's index + 1 */
-    uint64_t serial; /* of its thread's allocations; 0 if it is from before the range */
+    uint32_t serial; /* of its thread's allocations; 0 if it is from before the range */
+    uint32_t gaps;   /* how many its process had had */
 };
 
 struct process {
@@ -17,16 +19,27 @@ struct process {
     TL_ARRAY(struct block) mappings; /* from the highest address down, which is how they tend to come */
     struct tl_map tallies;
     struct tl_heap_level levels[TL_MEMORY_MANAGED];
+    TL_ARRAY(uint32_t) listed; /* the tallies that have had blocks since the last gap */
+    uint32_t gaps, marked_losses, doubts;
+    bool has_ended, is_replaced;
+};
+
+struct extent {
+    uint64_t start, end;
 };
 
 struct thread {
-    uint64_t allocations;
-    bool unmapped_known; /* by its last unmapping */
+    uint32_t allocations;
+    /* Its last unmapping, and the runs of anonymous memory in that from the highest down. */
+    struct extent unmapped;
+    TL_ARRAY(struct extent) pieces;
 };
 
 struct replay {
     const struct tl_selection *selection;
     struct tl_heap_use use;
+    struct tl_heap_gaps gaps;
+    size_t gaps_passed;
     TL_ARRAY(struct process) processes; /* by id */
     TL_ARRAY(struct thread) threads;    /* by id */
     TL_ARRAY(struct block) blocks;
@@ -46,6 +59,8 @@ struct replay {
 void tl_heap_figures_add(struct tl_heap_figures *sum, const struct tl_heap_figures *more) {
     tl_weight_add(&sum->allocated, more->allocated);
     tl_weight_add(&sum->leaked, more->leaked);
+    tl_weight_add(&sum->unknown, more->unknown);
+    tl_weight_add(&sum->in_use, more->in_use);
     sum->temporary += more->temporary;
     sum->at_peak += more->at_peak;
 }
@@ -80,9 +95,10 @@ static void resize(struct replay *replay, struct tl_heap_tally *tally, uint64_t 
         replay->visit(replay->context, tally->process, time, level->live);
 }
 
-static struct block begin_block(struct replay *replay, enum tl_memory_kind kind) {
+static struct block begin_block(struct replay *replay, enum tl_memory_kind kind, uint64_t address,
+                                uint64_t size) {
     const struct tl_event *event = replay->event;
-    struct block block = {event->allocation.address, event->allocation.size, .thread = event->thread};
+    struct block block = {address, size, .thread = event->thread, .gaps = replay->process->gaps};
     if (!tl_selects_thread(replay->selection, event->thread)) return block;
     uint32_t stack = event->allocation.stack, type = event->allocation.type;
     uint64_t key = (uint64_t)stack << 32 | type << 2 | kind;
@@ -94,8 +110,11 @@ static struct block begin_block(struct replay *replay, enum tl_memory_kind kind)
     }
     struct tl_heap_tally *tally = &replay->use.tallies.items[block.tally - 1];
     if (kind != TL_MEMORY_MANAGED) resize(replay, tally, block.size);
+    if (!tally->is_listed) TL_PUSH(&replay->process->listed, block.tally);
+    tally->is_listed = true;
     if (event->time < replay->selection->since) return block;
-    block.serial = kind == TL_MEMORY_NATIVE ? ++replay->thread->allocations : 1;
+    if (kind == TL_MEMORY_NATIVE && !++replay->thread->allocations) replay->thread->allocations = 1;
+    block.serial = kind == TL_MEMORY_NATIVE ? replay->thread->allocations : 1;
     tl_weight_add(&tally->figures.allocated, (struct tl_weight){1, block.size});
     if (kind != TL_MEMORY_MANAGED)
         tl_weight_add(&tally->figures.leaked, (struct tl_weight){kind == TL_MEMORY_NATIVE, block.size});
@@ -105,13 +124,15 @@ static struct block begin_block(struct replay *replay, enum tl_memory_kind kind)
 static void give_back(struct replay *replay, const struct block *block, uint64_t bytes) {
     if (!block->tally) return;
     struct tl_heap_tally *tally = &replay->use.tallies.items[block->tally - 1];
-    resize(replay, tally, -bytes);
+    bool is_sure = block->gaps == replay->process->gaps;
+    if (is_sure) resize(replay, tally, -bytes);
     if (!block->serial) return;
-    tally->figures.leaked.amount -= bytes;
+    struct tl_weight *left = is_sure ? &tally->figures.leaked : &tally->figures.unknown;
+    left->amount -= bytes;
     if (tally->kind != TL_MEMORY_NATIVE) return;
-    tally->figures.leaked.count--;
+    left->count--;
     tally->figures.temporary +=
-        block->thread == replay->event->thread && block->serial == replay->thread->allocations;
+        is_sure && block->thread == replay->event->thread && block->serial == replay->thread->allocations;
 }
 
 /* False if no block has the event's address. */
@@ -160,7 +181,8 @@ static void allocate_block(struct replay *replay) {
         TL_PUSH(&replay->blocks, (struct block){0});
         index = (uint32_t)replay->blocks.count;
     }
-    replay->blocks.items[index - 1] = begin_block(replay, TL_MEMORY_NATIVE);
+    replay->blocks.items[index - 1] = begin_block(replay, TL_MEMORY_NATIVE, replay->event->allocation.address,
+                                                  replay->event->allocation.size);
     tl_map_set(&replay->process->blocks, replay->event->allocation.address, index);
     if (!take_from(&replay->early_frees, replay->event)) return;
     free_block(replay);
@@ -187,47 +209,168 @@ static void insert_mapping(struct process *process, struct block mapping) {
     items[at] = mapping;
 }
 
-/* False if nothing was mapped in the event's range. */
-static bool unmap(struct replay *replay) {
+static struct block part_of(struct block mapping, uint64_t start, uint64_t end) {
+    mapping.address = start;
+    mapping.size = end - start;
+    return mapping;
+}
+
+static void unmap(struct replay *replay, struct extent range) {
     struct process *process = replay->process;
-    uint64_t start = replay->event->allocation.address, end = start + replay->event->allocation.size;
-    size_t first = first_below(process, end), after = first;
+    size_t first = first_below(process, range.end), after = first;
     struct block above = {0}, below = {0}, *items = process->mappings.items;
-    for (; after < process->mappings.count && items[after].address + items[after].size > start; after++) {
+    for (; after < process->mappings.count && items[after].address + items[after].size > range.start;
+         after++) {
         const struct block *old = &items[after];
         uint64_t old_end = old->address + old->size;
-        give_back(replay, old, TL_MIN(old_end, end) - TL_MAX(old->address, start));
-        if (old_end > end) above = (struct block){end, old_end - end, old->tally, old->thread, old->serial};
-        if (old->address < start)
-            below = (struct block){old->address, start - old->address, old->tally, old->thread, old->serial};
+        give_back(replay, old, TL_MIN(old_end, range.end) - TL_MAX(old->address, range.start));
+        if (old_end > range.end) above = part_of(*old, range.end, old_end);
+        if (old->address < range.start) below = part_of(*old, old->address, range.start);
     }
-    if (first == after) return false;
+    if (first == after) return;
     memmove(items + first, items + after, (process->mappings.count - after) * sizeof *items);
     process->mappings.count -= after - first;
     insert_mapping(process, above);
     insert_mapping(process, below);
-    return true;
+}
+
+/* One of size 0 leaves the mapping where it is, for an mremap that makes a second. */
+static void take_unmapping(struct replay *replay, struct extent range) {
+    const struct process *process = replay->process;
+    struct thread *thread = replay->thread;
+    struct extent old = thread->unmapped = (struct extent){range.start, TL_MAX(range.end, range.start + 1)};
+    thread->pieces.count = 0;
+    for (size_t i = first_below(process, old.end); i < process->mappings.count; i++) {
+        const struct block *mapping = &process->mappings.items[i];
+        struct extent piece = {TL_MAX(mapping->address, old.start),
+                               TL_MIN(mapping->address + mapping->size, old.end)};
+        if (piece.end <= old.start) break;
+        if (thread->pieces.count && TL_LAST(&thread->pieces).start == piece.end)
+            TL_LAST(&thread->pieces).start = piece.start;
+        else
+            TL_PUSH(&thread->pieces, piece);
+    }
+    if (range.end > range.start) unmap(replay, range);
+}
+
+static void map(struct replay *replay, uint64_t address, uint64_t size) {
+    insert_mapping(replay->process, begin_block(replay, TL_MEMORY_MAPPED, address, size));
+}
+
+/* Only what was anonymous is so in its new place. Whatever lay at the old end grows. */
+static void remap(struct replay *replay, uint64_t address, uint64_t size) {
+    struct thread *thread = replay->thread;
+    TL_EACH (piece, &thread->pieces) {
+        uint64_t start = piece->start - thread->unmapped.start;
+        uint64_t end =
+            piece->end == thread->unmapped.end ? size : TL_MIN(piece->end - thread->unmapped.start, size);
+        if (start < end) map(replay, address + start, end - start);
+    }
+    thread->pieces.count = 0;
+}
+
+/* What the process has not freed so far is no longer taken for leaked. */
+static void doubt_leaks(struct replay *replay, struct process *process, enum tl_heap_doubt doubt) {
+    TL_EACH (number, &process->listed) {
+        struct tl_heap_figures *figures = &replay->use.tallies.items[*number - 1].figures;
+        if (figures->leaked.count || figures->leaked.amount) process->doubts |= 1U << doubt;
+        if (doubt == TL_DOUBT_STOPPED || doubt == TL_DOUBT_EXEC)
+            tl_weight_add(&figures->in_use, figures->leaked);
+        tl_weight_add(&figures->unknown, figures->leaked);
+        figures->leaked = (struct tl_weight){0};
+    }
+}
+
+/* Its blocks leave the sizes too, which therefore never hold one that may have been freed. */
+static void pass_gap(struct replay *replay, struct process *process, enum tl_heap_doubt doubt) {
+    doubt_leaks(replay, process, doubt);
+    replay->process = process;
+    TL_EACH (number, &process->listed) {
+        struct tl_heap_tally *tally = &replay->use.tallies.items[*number - 1];
+        if (tally->live) resize(replay, tally, -tally->live);
+        tally->is_listed = false;
+    }
+    process->listed.count = 0;
+    process->gaps++;
+}
+
+static void pass_gap_in_all(struct replay *replay, uint64_t time) {
+    const struct tl_event gap = {.time = time};
+    replay->event = &gap;
+    replay->use.is_partial = true;
+    TL_EACH (process, &replay->processes)
+        if (!process->has_ended) pass_gap(replay, process, TL_DOUBT_NOT_KEPT);
+    replay->event = NULL;
+}
+
+static void pass_gaps_before(struct replay *replay, uint64_t time) {
+    const struct tl_heap_gaps *gaps = &replay->gaps;
+    while (replay->gaps_passed < gaps->not_kept.count && gaps->not_kept.items[replay->gaps_passed] <= time)
+        pass_gap_in_all(replay, gaps->not_kept.items[replay->gaps_passed++]);
+}
+
+static void begin_next_program(struct replay *replay, struct process *process) {
+    pass_gap(replay, process, TL_DOUBT_EXEC);
+    tl_map_release(&process->blocks);
+    process->mappings.count = 0;
+    process->is_replaced = false;
+}
+
+static void take_mark(struct replay *replay, enum tl_heap_mark mark) {
+    struct process *process = replay->process;
+    switch (mark) {
+    case TL_HEAP_LOST:
+        process->marked_losses++;
+        replay->use.is_partial = true;
+        pass_gap(replay, process, TL_DOUBT_LOST);
+        break;
+    case TL_HEAP_NOT_KEPT: pass_gap_in_all(replay, replay->event->time); break;
+    case TL_HEAP_ENDED: process->has_ended = true; break;
+    case TL_HEAP_EXEC:
+    case TL_HEAP_EXEC_FAILED: process->is_replaced = mark == TL_HEAP_EXEC; break;
+    case TL_HEAP_BEGAN:
+        if (process->is_replaced) begin_next_program(replay, process);
+        break;
+    default: free_block(replay);
+    }
 }
 
 static void take(struct replay *replay, const struct tl_event *event) {
     if (event->time != replay->tick) end_tick(replay);
     replay->tick = event->time;
+    pass_gaps_before(replay, event->time);
     replay->event = event;
     replay->process = &replay->processes.items[event->process < replay->processes.count ? event->process : 0];
     replay->thread = &replay->threads.items[event->thread < replay->threads.count ? event->thread : 0];
+    replay->process->has_ended = false;
+    uint64_t address = event->allocation.address, size = event->allocation.size;
     switch (event->allocation.action) {
     case TL_ALLOCATED: allocate_block(replay); break;
-    case TL_ALLOCATED_MANAGED: begin_block(replay, TL_MEMORY_MANAGED); break;
-    case TL_FREED_IF_LIVE: free_block(replay); break;
+    case TL_ALLOCATED_MANAGED: begin_block(replay, TL_MEMORY_MANAGED, address, size); break;
+    case TL_FREED_IF_LIVE: take_mark(replay, tl_heap_mark_of(&event->allocation)); break;
     case TL_FREED: take_free(replay); break;
-    case TL_UNMAPPED: replay->thread->unmapped_known = unmap(replay); break;
+    case TL_UNMAPPED: take_unmapping(replay, (struct extent){address, address + size}); break;
     case TL_MAPPED:
     case TL_REMAPPED:
-        unmap(replay);
-        if (event->allocation.action == TL_MAPPED || replay->thread->unmapped_known)
-            insert_mapping(replay->process, begin_block(replay, TL_MEMORY_MAPPED));
+        unmap(replay, (struct extent){address, address + size});
+        (event->allocation.action == TL_MAPPED ? map : remap)(replay, address, size);
         break;
     default: break;
+    }
+}
+
+/* Decides what becomes of the blocks that the process had left at the end of the range. */
+static void settle(struct replay *replay, struct process *process, uint32_t id, bool is_damaged) {
+    const struct tl_heap_gaps *gaps = &replay->gaps;
+    if (!process->tallies.count) return;
+    if (is_damaged || tl_map_get(&gaps->losses, 0) ||
+        tl_map_get(&gaps->losses, id) > process->marked_losses) {
+        replay->use.is_partial = true;
+        doubt_leaks(replay, process, TL_DOUBT_LOST);
+    } else if (process->is_replaced) {
+        doubt_leaks(replay, process, TL_DOUBT_EXEC);
+    } else if (!process->has_ended && gaps->marks_ends && replay->selection->until >= gaps->known_until) {
+        doubt_leaks(replay, process, TL_DOUBT_STOPPED);
     }
 }
 
@@ -235,6 +378,7 @@ static void sum_up(struct replay *replay, const struct tl_capture *capture) {
     struct tl_heap_use *use = &replay->use;
     TL_EACH (process, &replay->processes) {
         uint32_t id = (uint32_t)(process - replay->processes.items);
+        settle(replay, process, id, tl_capture_health(capture).damaged_parts);
         for (size_t kind = 0; kind < TL_COUNT(process->levels); kind++) {
             struct tl_heap_level *level = &process->levels[kind];
             level->process = tl_capture_process(capture, id)->id;
@@ -243,12 +387,17 @@ static void sum_up(struct replay *replay, const struct tl_capture *capture) {
         tl_map_release(&process->blocks);
         tl_map_release(&process->tallies);
         TL_RELEASE(&process->mappings);
+        TL_RELEASE(&process->listed);
     }
     TL_EACH (tally, &use->tallies) {
         if (tally->kind != TL_MEMORY_MANAGED) {
             catch_up(tally, &use->largest[tally->kind]);
             if (tally->process != use->largest[tally->kind].process) tally->figures.at_peak = 0;
         }
+        const struct tl_weight *unknown = &tally->figures.unknown;
+        if ((unknown->count || unknown->amount) && tally->process < replay->processes.count)
+            use->doubts |= replay->processes.items[tally->process].doubts;
+        tl_weight_add(&tally->figures.in_use, tally->figures.leaked);
         tl_heap_figures_add(&use->sums[tally->kind], &tally->figures);
     }
 }
@@ -258,6 +407,8 @@ static struct tl_heap_use play(const struct tl_capture *capture, struct replay r
     const struct tl_selection *selection = replay.selection;
     uint64_t until = TL_MIN(selection->until, tl_capture_length(capture));
     replay.use.step_ticks = (until - TL_MIN(selection->since, until)) / TL_HEAP_STEPS + 1;
+    replay.gaps = tl_heap_gaps_of(capture, selection->until);
+    replay.use.is_partial = replay.gaps.is_attached;
     TL_EXTEND(&replay.processes, catalog->processes.count + 1);
     TL_EXTEND(&replay.threads, catalog->threads.count + 1);
 
@@ -268,10 +419,13 @@ static struct tl_heap_use play(const struct tl_capture *capture, struct replay r
     for (const struct tl_event *event; (event = tl_event_walk_next(walk));) take(&replay, event);
     tl_event_walk_free(walk);
     end_tick(&replay);
+    if (until) pass_gaps_before(&replay, until - 1);
 
     sum_up(&replay, capture);
     TL_RELEASE(&replay.processes);
+    TL_EACH (thread, &replay.threads) TL_RELEASE(&thread->pieces);
     TL_RELEASE(&replay.threads);
+    tl_heap_gaps_release(&replay.gaps);
     TL_RELEASE(&replay.blocks);
     return replay.use;
 }

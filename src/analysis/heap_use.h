@@ -4,6 +4,7 @@
 #define TL_ANALYSIS_HEAP_USE_H
 
 #include "analysis/collections.h"
+#include "analysis/heap_gaps.h"
 #include "analysis/stack_weights.h"
 
 enum tl_memory_kind { TL_MEMORY_NATIVE, TL_MEMORY_MAPPED, TL_MEMORY_MANAGED, TL_MEMORY_KINDS };
@@ -11,9 +12,11 @@ enum tl_memory_kind { TL_MEMORY_NATIVE, TL_MEMORY_MAPPED, TL_MEMORY_MANAGED, TL_
 /* Amounts are bytes. */
 struct tl_heap_figures {
     struct tl_weight allocated;
-    struct tl_weight leaked; /* not freed by the end of the range; mappings have just an amount */
-    uint64_t temporary;      /* freed before the thread allocated anything else */
-    uint64_t at_peak;        /* bytes */
+    struct tl_weight leaked;  /* not freed by the end of the range; mappings have just an amount */
+    struct tl_weight unknown; /* no free was recorded, but there may have been one */
+    struct tl_weight in_use;  /* `leaked`, and what of `unknown` was live when its process was last seen */
+    uint64_t temporary;       /* freed before the thread allocated anything else */
+    uint64_t at_peak;         /* bytes */
 };
 
 /* Of one stack or managed type in one process. */
@@ -22,6 +25,7 @@ struct tl_heap_tally {
     uint32_t process, stack, type;
     struct tl_heap_figures figures;
     uint64_t live, peaks_seen;
+    bool is_listed;
 };
 
 /* The size of one kind of memory in one process. */
@@ -38,6 +42,8 @@ struct tl_heap_use {
     struct tl_heap_level largest[TL_MEMORY_MANAGED]; /* of the process with the highest peak */
     uint64_t step_ticks;
     uint64_t unknown_frees;
+    uint32_t doubts; /* a bit for each enum tl_heap_doubt that has made a block unknown */
+    bool is_partial; /* events are missing, so sizes are only of the blocks that are known to be live */
 };
 
 /* Release `tallies` with TL_RELEASE. */

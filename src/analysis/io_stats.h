@@ -9,6 +9,7 @@
 struct tl_io_figures {
     char *path; /* empty if it is not known */
     uint64_t reads, writes, syncs, errors;
+    uint64_t unfinished; /* calls that never returned, which count in nothing else */
     uint64_t read_bytes, written_bytes;
     uint64_t time;
     uint64_t slowest, slowest_start;
@@ -20,9 +21,14 @@ struct tl_io_figures {
 /* Further paths share one row. */
 enum { TL_MAX_IO_PATHS = 1 << 18 };
 
+struct tl_io_bytes {
+    uint64_t read, written;
+};
+
 struct tl_io_stats {
-    struct tl_io_figures all;             /* with no path */
-    TL_ARRAY(struct tl_io_figures) paths; /* most time first */
+    struct tl_io_figures all;               /* with no path */
+    TL_ARRAY(struct tl_io_figures) paths;   /* most time first */
+    TL_ARRAY(struct tl_io_bytes) processes; /* by id */
 };
 
 /* Of the operations that start in the selection. */

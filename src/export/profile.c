@@ -149,12 +149,21 @@ static void add_allocations(struct tl_profile_builder *builder, const struct tl_
             tally->type
                 ? tl_profile_path_of_site(builder, 0, tally->type)
                 : tl_profile_path_of_stack(builder, tl_stack_outside_allocator(capture, tally->stack));
-        uint64_t more[] = {figures->allocated.count, figures->allocated.amount, figures->leaked.count,
-                           figures->leaked.amount, figures->at_peak};
+        uint64_t more[] = {figures->allocated.count, figures->allocated.amount, figures->in_use.count,
+                           figures->in_use.amount, figures->at_peak};
         uint64_t *values = tl_profile_values(builder, path, tally->process, 0, TL_STATE_NONE);
         for (size_t i = 0; i < TL_COUNT(more); i++) values[i] += more[i];
     }
     TL_RELEASE(&use.tallies);
+    const struct tl_heap_figures *sum = &use.sums[TL_MEMORY_NATIVE];
+    uint64_t left_out = sum->leaked.amount + sum->unknown.amount - sum->in_use.amount;
+    if (left_out)
+        tl_warn(&builder->profile->warnings,
+                "it is unknown whether %" PRIu64 " bytes were freed, so inuse_space leaves them out",
+                left_out);
+    if (use.is_partial)
+        tl_warn(&builder->profile->warnings,
+                "events of the heap are missing, so peak_space is only the most that was seen");
 }
 
 static void describe(struct tl_profile *profile, const struct tl_selection *selection,

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "capture/import.h"
 #include "export/sysprof/job.h"
+#include "format/tick/heap_marks.h"
 
 #include <inttypes.h>
 
@@ -93,6 +94,7 @@ static void write_sample(struct tl_sysprof_job *job, const struct tl_event *even
 
 static void write_allocation(struct tl_sysprof_job *job, const struct tl_event *event) {
     const struct tl_allocation_event *allocation = &event->allocation;
+    if (tl_heap_mark_of(allocation)) return;
     bool is_free = allocation->action == TL_FREED;
     if (!is_free && (allocation->action != TL_ALLOCATED || !allocation->size)) {
         job->unfit_allocations++;

@@ -5,6 +5,7 @@
 #include "base/queue.h"
 #include "base/text.h"
 #include "pairing/heap_inbox.h"
+#include "pairing/io.h"
 #include "ring/reader.h"
 
 #include <fcntl.h>
@@ -182,6 +183,8 @@ static void remove_ring(struct tl_collector *collector, struct thread *thread,
 static void remove_thread(struct tl_collector *collector, struct thread *thread) {
     remove_ring(collector, thread, &thread->reader);
     if (thread->twin.ring) remove_ring(collector, thread, &thread->twin);
+    tl_scribe_end_io(&collector->scribe, &thread->scribed);
+    tl_scribe_end_heap(&collector->scribe, &thread->scribed, thread->died, current_time(collector));
     tl_scribe_end_thread(&thread->scribed, thread->seen_alive);
     tl_free(thread);
 }

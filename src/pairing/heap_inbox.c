@@ -2,9 +2,20 @@
 
 #include "base/compiler.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { PREFETCH_SLOTS = 128 }; /* they are in another core's cache */
+
+static void extend_run(struct tl_heap_inbox *inbox, uint32_t process) {
+    if (!inbox->runs.count || TL_LAST(&inbox->runs).process != process)
+        TL_PUSH(&inbox->runs, (struct tl_heap_run){.process = process});
+    TL_LAST(&inbox->runs).end = inbox->blocks.count;
+}
 
 size_t tl_scribe_take_blocks(struct tl_scribe *scribe, const struct tl_scribed_thread *thread,
                              const struct tl_slot *slots, size_t count) {
@@ -25,10 +36,35 @@ size_t tl_scribe_take_blocks(struct tl_scribe *scribe, const struct tl_scribed_t
     }
     if (!taken) return 0;
     inbox->blocks.count += taken;
-    if (!inbox->runs.count || TL_LAST(&inbox->runs).process != thread->process->id)
-        TL_PUSH(&inbox->runs, (struct tl_heap_run){.process = thread->process->id});
-    TL_LAST(&inbox->runs).end = inbox->blocks.count;
+    extend_run(inbox, thread->process->id);
     return 2 * taken;
+}
+
+void tl_scribe_mark_heap(struct tl_scribe *scribe, const struct tl_scribed_thread *thread,
+                         enum tl_heap_mark mark, uint64_t time) {
+    struct tl_heap_inbox *inbox = scribe->options.ids->heap_inbox;
+    if (!inbox) return;
+    TL_PUSH(&inbox->blocks, (struct tl_heap_block){time, 0, mark, thread->id, 0, TL_FREED_IF_LIVE});
+    extend_run(inbox, thread->process->id);
+}
+
+/* A zombie has no memory either. */
+static bool is_gone(uint32_t pid) {
+    char path[32], first = '\0';
+    snprintf(path, sizeof path, "/proc/%u/statm", pid);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0) return kill((pid_t)pid, 0) && errno == ESRCH;
+    bool has_no_pages = read(fd, &first, 1) != 1 || first == '0';
+    close(fd);
+    return has_no_pages;
+}
+
+void tl_scribe_end_heap(struct tl_scribe *scribe, const struct tl_scribed_thread *thread, bool has_died,
+                        uint64_t time) {
+    const struct tl_scribed_process *process = thread->process;
+    if (!scribe->options.ids->heap_inbox || process->thread_count > 1) return;
+    if ((has_died && thread->tid == process->pid) || is_gone(process->pid))
+        tl_scribe_mark_heap(scribe, thread, TL_HEAP_ENDED, time);
 }
 
 bool tl_scribe_take_heap_record(struct tl_scribe *scribe, const struct tl_scribed_thread *thread,

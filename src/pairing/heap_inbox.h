@@ -3,6 +3,7 @@
 #define TL_PAIRING_HEAP_INBOX_H
 
 #include "base/buffer.h"
+#include "format/tick/heap_marks.h"
 #include "pairing/scribe.h"
 #include "ring/heap_records.h"
 
@@ -43,5 +44,11 @@ size_t tl_scribe_take_blocks(struct tl_scribe *scribe, const struct tl_scribed_t
 /* A tl_scribe_take for any of these records. */
 bool tl_scribe_take_heap_record(struct tl_scribe *scribe, const struct tl_scribed_thread *thread,
                                 struct tl_slot slot, const uint8_t *payload);
+/* These two do nothing unless the heap is recorded. */
+void tl_scribe_mark_heap(struct tl_scribe *scribe, const struct tl_scribed_thread *thread,
+                         enum tl_heap_mark mark, uint64_t time);
+/* Before tl_scribe_end_thread. Marks the end of the process, if it has ended. */
+void tl_scribe_end_heap(struct tl_scribe *scribe, const struct tl_scribed_thread *thread, bool has_died,
+                        uint64_t time);
 
 #endif

@@ -2,8 +2,21 @@
 
 #include "base/compiler.h"
 #include "format/tick/events.h"
+#include "ring/io_records.h"
 
 #include <string.h>
+
+enum { MOST_OPEN = 8, LINK_SIZE = 240 };
+
+/* The calls that a thread has begun and not ended, oldest first. */
+struct tl_open_io {
+    size_t count;
+    struct open_call {
+        enum tl_io_operation operation;
+        uint64_t time, frame;
+        char link[LINK_SIZE];
+    } calls[MOST_OPEN];
+};
 
 /* What is no file goes by its kind. The kernel numbers each, and a server has thousands. */
 static const char *path_of(const char *link) {
@@ -19,15 +32,73 @@ static const char *path_of(const char *link) {
     return link;
 }
 
-bool tl_scribe_take_io(struct tl_scribe *scribe, struct tl_event event, uint32_t number,
-                       const uint64_t words[2], const char *link) {
-    if ((number & 0xff) > TL_IO_SYNC) return false;
+static void write_unfinished(struct tl_scribe *scribe, const struct tl_scribed_thread *thread,
+                             const struct open_call *call) {
+    struct tl_event event = {TL_EVENT_IO, thread->process->id, thread->id, call->time,
+                             .io = {call->operation, 0, TL_IO_UNFINISHED, path_of(call->link)}};
+    tl_write_event(scribe->writer, &event);
+}
+
+static void remove_call(struct tl_open_io *open, size_t index) {
+    open->count--;
+    memmove(&open->calls[index], &open->calls[index + 1], (open->count - index) * sizeof *open->calls);
+}
+
+static void begin_call(struct tl_scribe *scribe, struct tl_scribed_thread *thread,
+                       enum tl_io_operation operation, uint64_t time, uint64_t frame, const char *link) {
+    if (!thread->open_io) thread->open_io = TL_NEW(struct tl_open_io);
+    struct tl_open_io *open = thread->open_io;
+    /* One that had the same stack frame was left by a longjmp. */
+    size_t left = 0;
+    while (left < open->count && open->calls[left].frame != frame) left++;
+    if (left == MOST_OPEN) left = 0;
+    if (left < open->count) {
+        write_unfinished(scribe, thread, &open->calls[left]);
+        remove_call(open, left);
+    }
+    struct open_call *call = &open->calls[open->count++];
+    call->operation = operation;
+    call->time = time;
+    call->frame = frame;
+    size_t size = strnlen(link, sizeof call->link - 1);
+    memcpy(call->link, link, size);
+    call->link[size] = '\0';
+}
+
+/* A signal handler may have begun others since, and left them. */
+static void end_call(struct tl_open_io *open, uint64_t start) {
+    for (size_t index = open ? open->count : 0; index--;) {
+        if (open->calls[index].time > start) continue;
+        remove_call(open, index);
+        return;
+    }
+}
+
+bool tl_scribe_take_io(struct tl_scribe *scribe, struct tl_scribed_thread *thread, struct tl_event event,
+                       uint32_t number, const uint64_t words[2], const char *link) {
+    enum tl_io_operation operation = (enum tl_io_operation)(number % TL_IO_BEGINS);
+    if (operation > TL_IO_SYNC) return false;
+    if (number & TL_IO_BEGINS) {
+        begin_call(scribe, thread, operation, event.time, words[0], link);
+        return true;
+    }
     uint64_t end = event.time;
     event.kind = TL_EVENT_IO;
     event.time = TL_MIN(words[0] - scribe->source.origin, end);
     event.duration = end - event.time;
-    event.io =
-        (struct tl_io_event){(enum tl_io_operation)(number & 0xff), words[1], number >> 8, path_of(link)};
+    event.io = (struct tl_io_event){operation, words[1], number >> 8, path_of(link)};
+    if (number & TL_IO_ENDS) end_call(thread->open_io, event.time);
     tl_write_event(scribe->writer, &event);
     return true;
+}
+
+void tl_scribe_forget_io(struct tl_scribed_thread *thread) {
+    tl_free(thread->open_io);
+    thread->open_io = NULL;
+}
+
+void tl_scribe_end_io(struct tl_scribe *scribe, struct tl_scribed_thread *thread) {
+    for (size_t i = 0; thread->open_io && i < thread->open_io->count; i++)
+        write_unfinished(scribe, thread, &thread->open_io->calls[i]);
+    tl_scribe_forget_io(thread);
 }

@@ -55,6 +55,7 @@ void tl_scribe_take_managed(struct tl_scribe *scribe, struct tl_scribed_thread *
         event.heap = (struct tl_heap_size_event){words[0], words[1]};
         break;
     case TL_RECORD_MANAGED_IO:
+        if (scribe->options.ids->records_io) return;
         event.kind = TL_EVENT_IO;
         event.io = (struct tl_io_event){
             .operation = number ? TL_IO_READ : TL_IO_WRITE, .bytes = words[0], .path = text};

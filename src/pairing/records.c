@@ -190,7 +190,7 @@ static bool take_record(struct tl_scribe *scribe, struct tl_scribed_thread *thre
                                record->data);
         return true;
     case TL_RECORD_IO:
-        return tl_scribe_take_io(scribe, record->event, record->number, record->words, record->data);
+        return tl_scribe_take_io(scribe, thread, record->event, record->number, record->words, record->data);
     case TL_RECORD_SAVE: scribe->options.ids->save_wanted = record->event.time + 1; return true;
     case TL_RECORD_JIT_NAME: take_jit_name(scribe, thread, record); return true;
     default:
@@ -209,7 +209,10 @@ bool tl_scribe_take(struct tl_scribe *scribe, struct tl_scribed_thread *thread, 
         return true;
     }
     if (time > scribe->source.latest) return false;
-    if (kind == TL_EVENT_LOSS) tl_scribe_lose(scribe, thread, TL_LOSS_RING_FULL, amount);
+    if (kind == TL_EVENT_LOSS) {
+        tl_scribe_lose(scribe, thread, TL_LOSS_RING_FULL, amount);
+        tl_scribe_mark_heap(scribe, thread, TL_HEAP_LOST, time);
+    }
     if (kind == TL_EVENT_PAUSE) {
         uint64_t start = tl_pairing_thread_advance(thread->pairing, time - TL_MIN(amount, time));
         tl_span_pause(thread->encoder, (enum tl_pause_reason)tl_slot_site(slot), start,

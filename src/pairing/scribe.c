@@ -1,6 +1,7 @@
 #include "pairing/scribe.h"
 
 #include "base/text.h"
+#include "pairing/io.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -154,6 +155,7 @@ void tl_scribe_lose(struct tl_scribe *scribe, struct tl_scribed_thread *thread, 
         loss.time = tl_pairing_thread_advance(thread->pairing, 0);
         loss.time = TL_MAX(loss.time, thread->after_frame_mark);
         tl_pairing_thread_lose(thread->pairing);
+        tl_scribe_forget_io(thread);
     }
     scribe->lost_events += events;
     tl_write_loss(scribe->writer, &loss);

@@ -46,6 +46,7 @@ struct tl_scribed_thread {
     struct tl_span_encoder *encoder;
     struct tl_pairing_thread *pairing;
     struct tl_member *member;
+    struct tl_open_io *open_io; /* see io.h */
     uint32_t id, tid;
     uint64_t after_frame_mark; /* the tick after its latest */
     uint64_t gc_starts[4][4];  /* by generation and phase, the tick after its start; or 0 */

@@ -63,6 +63,7 @@ enum tl_callout {
     TL_CALLOUT_THREAD_END,
     TL_CALLOUT_SIGALTSTACK,
     TL_CALLOUT_COUNT_ALLOCATION,
+    TL_CALLOUT_NEW_HANDLER, /* an operator new that has failed looks for it */
 
     TL_CALLOUT_MMAP = TL_FIRST_WRAP,
     TL_CALLOUT_MUNMAP,
@@ -76,6 +77,7 @@ enum tl_callout {
     TL_CALLOUT_POSIX_MEMALIGN,
     TL_CALLOUT_REALLOC,
     TL_CALLOUT_REALLOCARRAY,
+    TL_CALLOUT_XALLOCX,
     TL_CALLOUT_FREE,
     TL_CALLOUT_LAST_HEAP = TL_CALLOUT_FREE,
     TL_CALLOUT_FIRST_IO = 128, /* see patch/io_functions.h */

@@ -23,6 +23,7 @@ static const struct allocator_function {
     {"posix_memalign", TL_CALLOUT_POSIX_MEMALIGN},
     {"realloc", TL_CALLOUT_REALLOC},
     {"rallocx", TL_CALLOUT_REALLOC},
+    {"xallocx", TL_CALLOUT_XALLOCX},
     {"reallocarray", TL_CALLOUT_REALLOCARRAY},
     {"free", TL_CALLOUT_FREE},
     {"cfree", TL_CALLOUT_FREE},

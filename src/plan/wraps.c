@@ -6,6 +6,8 @@
 #include "plan/callees.h"
 #include "symbols/linkage.h"
 
+#include <string.h>
+
 enum { MAX_VERSIONS = 4 };
 
 /* Of the C library, not of what wraps it. */
@@ -31,27 +33,41 @@ static void wish_wrap(struct tl_wish_list *list, uint32_t function, enum tl_call
     wish->follow = true; /* there is no second chance */
 }
 
+static void wish_exported(struct tl_wish_list *list, const char *symbol, enum tl_callout callout) {
+    struct tl_module *module = list->planner->module;
+    uint64_t address = 0;
+    if (tl_module_exports(module, symbol, &address, 1))
+        wish_wrap(list, tl_function_index(module, address), callout);
+}
+
 static void wish_io_wraps(struct tl_wish_list *list) {
 #define NAME(symbol, system_call) #symbol,
     static const char *const symbols[] = {TL_IO_FUNCTIONS(NAME)};
-    struct tl_module *module = list->planner->module;
-    for (size_t i = 0; i < TL_COUNT(symbols); i++) {
-        uint64_t address = 0;
-        if (tl_module_exports(module, symbols[i], &address, 1))
-            wish_wrap(list, tl_function_index(module, address), (enum tl_callout)(TL_CALLOUT_FIRST_IO + i));
-    }
+    for (size_t i = 0; i < TL_COUNT(symbols); i++)
+        wish_exported(list, symbols[i], (enum tl_callout)(TL_CALLOUT_FIRST_IO + i));
+}
+
+/* A new-handler runs inside operator new, which first looks for it with one of these. */
+static const char *const new_handler_lookups[] = {"_ZSt15get_new_handlerv", "_ZSt15set_new_handlerPFvvE"};
+
+static enum tl_callout heap_callout(const char *symbol) {
+    for (size_t i = 0; i < TL_COUNT(new_handler_lookups); i++)
+        if (strcmp(symbol, new_handler_lookups[i]) == 0) return TL_CALLOUT_NEW_HANDLER;
+    return tl_allocator_callout(symbol);
 }
 
 /* The C++ runtime's operators call malloc and free, and the loader's own allocator is not the program's. */
 static void wish_allocators(struct tl_wish_list *list) {
     struct tl_module *module = list->planner->module;
     bool is_runtime = tl_module_is_runtime(module);
+    for (size_t i = 0; is_runtime && i < TL_COUNT(new_handler_lookups); i++)
+        wish_exported(list, new_handler_lookups[i], TL_CALLOUT_NEW_HANDLER);
     if (module->is_go || (is_runtime && !tl_module_exports(module, "malloc", &(uint64_t){0}, 1))) return;
     const struct tl_functions *functions = tl_module_functions(module);
     for (uint32_t index = 0; index < functions->count; index++) {
         const struct tl_function *function = &functions->items[index];
         for (uint32_t i = 0; i < function->symbol_count && !function->is_resolver; i++) {
-            enum tl_callout callout = tl_allocator_callout(function->symbols[i]);
+            enum tl_callout callout = heap_callout(function->symbols[i]);
             if (callout) wish_wrap(list, index, callout);
         }
     }

@@ -12,7 +12,7 @@ tickline_library(tl_recorder_stacks companions.c maps.c poller.c runtimes.c
 
 tickline_library(tl_recorder
     abilities.c budget.c capture_file.c environment.c exhaustion.c family.c launch.c lineage.c metadata.c perf_access.c program.c recording.c
-    run.c signals.c steal.c
+    run.c signals.c steal.c unseen.c
     attach/attach.c attach/linked.c attach/target.c attach/workers.c
     fallback/fallback.c fallback/timers.c fallback/waits.c fallback/witness.c
     flight/ended.c flight/flight.c flight/records.c flight/save.c flight/store.c flight/watch.c

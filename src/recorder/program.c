@@ -124,7 +124,9 @@ static const char *linking_obstacle(const struct linking *linking, bool injects)
     if (injects && linking->is_go)
         return "is written in Go, whose runtime cannot walk a stack through a hook; record samples alone";
     if (injects && linking->is_loader) return "was started by running the loader as a command";
-    return linking->is_static && !linking->has_glibc_tag ? "is statically linked, and not with glibc" : NULL;
+    return injects && linking->is_static && !linking->has_glibc_tag
+               ? "is statically linked, and not with glibc"
+               : NULL;
 }
 
 const char *tl_program_injection_obstacle(const char *path) {
@@ -150,7 +152,8 @@ static bool imports(const struct tl_elf_file *file, const char *name) {
 
 static struct tl_program_traits traits_of(const struct tl_elf_file *file, const struct linking *linking) {
     static const char *const restrictions[] = {"prctl", "syscall", "seccomp_load", "mlockall"};
-    struct tl_program_traits traits = {linking->is_static,
+    bool is_bare_go = linking->is_go && (linking->is_static || !imports(file, "libc.so.6"));
+    struct tl_program_traits traits = {linking->is_static && !is_bare_go, is_bare_go,
                                        linking->has_beacon || imports(file, "libtickline.so.0"), false};
     for (size_t i = 0; traits.has_zones && i < TL_COUNT(restrictions); i++)
         traits.may_restrict_zones |= imports(file, restrictions[i]);
@@ -171,7 +174,7 @@ static int check_binary(const char *program, const char *path, struct tl_program
     if (!file.elf) return 0;
     struct linking linking = linking_of(&file);
     *traits = traits_of(&file, &linking);
-    const char *obstacle = linking_obstacle(&linking, linking.is_static);
+    const char *obstacle = linking_obstacle(&linking, traits->is_static);
     tl_elf_close(&file);
     return obstacle ? TL_FAIL(error, ENOEXEC, "cannot hook %s: %s %s", program, subject, obstacle) : 0;
 }

@@ -10,7 +10,8 @@
 int tl_program_find(const char *name, char **path, struct tl_error *error);
 
 struct tl_program_traits {
-    bool is_static; /* so the agent has to be injected rather than preloaded */
+    bool is_static;  /* so the agent has to be injected rather than preloaded */
+    bool is_bare_go; /* the agent cannot run in it, but it is given the variables for its children */
     bool has_zones;
     /* It may lock its memory, install a seccomp filter or switch the cycle counter off. Only the agent can
      * tell libtickline of that. */

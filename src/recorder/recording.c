@@ -15,6 +15,7 @@
 #include "recorder/sandbox.h"
 #include "recorder/source.h"
 #include "recorder/sysprof/receiver.h"
+#include "recorder/unseen.h"
 #include "ring/reader.h"
 
 #include <unistd.h>
@@ -23,7 +24,13 @@ enum { FLUSH_INTERVAL_NS = 1000000000, WATCHED_FLUSH_INTERVAL_NS = 250000000 };
 
 /* They start in this order, and stop in the reverse. */
 static const struct tl_source *const sources[] = {
-    &tl_sampler_source, &tl_fallback_source, &tl_counters_source, &tl_sysprof_source, &tl_heap_source, NULL,
+    &tl_unseen_source,
+    &tl_sampler_source,
+    &tl_fallback_source,
+    &tl_counters_source,
+    &tl_sysprof_source,
+    &tl_heap_source,
+    NULL,
 };
 
 #define PRUNE_INTERVAL_NS (2ULL * TL_NS_PER_S)
@@ -260,11 +267,10 @@ static void give_arenas_warnings(struct tl_recording *recording) {
     if (!recording->hooks) return;
     bool follows_exec = !recording->options.is_running;
     int32_t unreached = (int32_t)(arena->programs_expected - (follows_exec ? arena->programs_greeted : 0));
-    warn_of_unhooked(
-        recording, (uint32_t)TL_MAX(unreached, 0), "program",
-        !follows_exec
-            ? "as attaching does not follow a descendant through exec"
-            : "as happens to one that is static, setuid, run as another user or under a new seccomp filter");
+    warn_of_unhooked(recording, (uint32_t)TL_MAX(unreached, 0), "program",
+                     !follows_exec ? "as attaching does not follow a descendant through exec"
+                                   : "as happens to one that is static, setuid, run as another user, under a "
+                                     "new seccomp filter, or started by Go with an environment of its own");
     warn_of_unhooked(recording, arena->programs_with_shadow_stacks, "program",
                      "which a shadow stack would not allow");
     warn_of_unhooked(recording, arena->plans_missed, "module",

@@ -234,6 +234,8 @@ static int record_launch(struct run *run, struct tl_launch *launch) {
         return result ? fail_to_write(run, &error) : TL_EXIT_RECORDER_FAILED;
     }
     if (run->filter) atomic_fetch_add(&run->view.arena->programs_expected, 1);
+    if (run->filter && run->traits.is_bare_go)
+        tl_arena_note_go(run->view.arena, wanted.pid, TL_UNSEEN_BARE_GO);
     result = release_program(run, launch, wanted.hooks, &error);
     if (result) {
         tl_recording_cancel(run->recording);
@@ -294,7 +296,7 @@ static int run_found_program(struct run *run) {
 
 /* Where perf_event_open is refused, it is the agent that takes samples. */
 static bool needs_agent_without_hooks(const struct run *run) {
-    return !run->traits.is_static &&
+    return !run->traits.is_static && !run->traits.is_bare_go &&
            (run->traits.may_restrict_zones || (run->options->sample_hz && tl_perf_try(TL_PERF_OWN_SAMPLES)));
 }
 

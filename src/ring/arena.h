@@ -34,7 +34,7 @@
 #define TL_ARENA_VARIABLE "TICKLINE_ARENA"
 
 enum {
-    TL_ARENA_VERSION = 0x746c0006, /* changes with the layout */
+    TL_ARENA_VERSION = 0x746c0007, /* changes with the layout */
     TL_MAX_RINGS = 16384,
     TL_RINGS_IN_PIECE = 16,
     TL_SIZE_CLASSES = 3,
@@ -107,6 +107,9 @@ enum tl_arena_state { TL_ARENA_PREPARING = 1, TL_ARENA_RECORDING, TL_ARENA_STOPP
 
 enum { TL_RATE_SHIFT = 40 };
 
+/* What some program does past the C library. */
+enum { TL_UNSEEN_GO = 1, TL_UNSEEN_BARE_GO = 2 /* with no agent */, TL_UNSEEN_QUEUED_IO = 4 };
+
 /* The header. */
 struct tl_arena {
     uint32_t version;
@@ -129,8 +132,11 @@ struct tl_arena {
     _Atomic uint32_t programs_greeted, programs_expected; /* to notice those that the agent never reached */
     _Atomic uint32_t programs_with_shadow_stacks, programs_without_counter, programs_with_unread_filters;
     _Atomic uint32_t plans_missed;
-    _Atomic uint32_t pages_change_unseen;       /* some module maps memory by inline system calls */
-    _Atomic uint32_t heap_stacks, heap_modules; /* the last numbers of ring/heap_records.h */
+    _Atomic uint32_t pages_change_unseen;               /* some module maps memory by inline system calls */
+    _Atomic uint32_t closes_unseen;                     /* or closes descriptors so */
+    _Atomic uint32_t unseen;                            /* the TL_UNSEEN_* */
+    _Atomic uint32_t go_program_count, go_programs[64]; /* the latest pids */
+    _Atomic uint32_t heap_stacks, heap_modules;         /* the last numbers of ring/heap_records.h */
     _Atomic uint64_t lost_without_ring;
     _Atomic uint32_t sites_off_count;
     _Atomic uint64_t rings_claimed; /* ever; to notice one that a scribble has hidden from the recorder */
@@ -184,6 +190,13 @@ static inline size_t tl_buffer_size(uint32_t size_class) {
 static inline uint32_t tl_buffer_count(const struct tl_arena_view *view, uint32_t size_class) {
     if (size_class == 0) return TL_MAX_RINGS;
     return size_class == 1 ? TL_MEDIUM_BUFFERS : view->large_buffers;
+}
+
+/* The process runs a Go program, or is about to. */
+static inline void tl_arena_note_go(struct tl_arena *arena, uint32_t pid, uint32_t unseen) {
+    size_t room = sizeof arena->go_programs / sizeof *arena->go_programs;
+    arena->unseen |= unseen;
+    arena->go_programs[arena->go_program_count++ % room] = pid;
 }
 
 /* Tells a ring that a guest has set up from a scribble. Never 0. */

@@ -102,7 +102,8 @@ def test_blocks_that_other_threads_free(tickline, build):
 
 def test_fork_and_exec(tickline, build):
     heap = tickline.profile([build("heap/lives.c"), "processes"], *HEAP)["heap"]
-    assert sites(heap) == {"leak": (6, 22_200, 22_200, 0)}
+    assert sites(heap) == {"leak": (6, 22_200, 20_200, 0)}
+    assert (heap["unknown_bytes"], heap["unknown_reasons"]) == (2000, ["exec"])
     assert (heap["unknown_frees"], heap["peak_bytes"]) == (2, 10_000)
 
 

@@ -59,13 +59,16 @@ def test_direct_calls_and_their_errors(play, flags):
 def test_exact_bytes_by_path(play, scene, expected):
     if EMULATED and scene == "children":
         pytest.skip("the shell is the host's")
-    assert amounts(play(scene)) == expected
+    report = play(scene)
+    assert amounts(report) == expected
+    assert not report["io"]["unfinished"] and not [key for key in report["io"] if key.startswith("unseen")]
 
 
 def test_blocked_reads_may_be_interrupted_jumped_out_of_and_cancelled(play):
     found = rows(play("interrupted"))
     assert found["log"]["written_bytes"] == 112
-    assert (found["[pipe]"]["reads"], found["[pipe]"]["last_errno"]) == (1, errno.EINTR)
+    assert [found["[pipe]"][key] for key in ("reads", "last_errno", "unfinished")] == [1, errno.EINTR, 2]
+    assert found["log"]["unfinished"] == 0
 
 
 def test_cpp_streams(unprivileged, build):

@@ -23,6 +23,13 @@ def test_exact_counts(tickline, build, how):
     assert len(report["threads"]) == 2
 
 
+def test_bytes_count_once_under_io(tickline, build):
+    player = build("runtimes/player.c")
+    report = tickline.profile([player, f"{player}.so"], *IL2CPP, "--io")
+    assert {row["path"]: (row["read_bytes"], row["written_bytes"]) for row in report["io"]["paths"]} == {
+        "/dev/zero": (500, 11), "[pipe]": (0, 4)}
+
+
 def test_patterns(tickline, build):
     player = build("runtimes/player.c")
     report = tickline.profile([player, f"{player}.so"], *IL2CPP, "-f", "Assembly-CSharp!*:Fire")

@@ -25,8 +25,13 @@ static inline uintptr_t tl_wrapped_body(const struct tl_wrapped_call *call) {
     return (uintptr_t)(call->stub + 1 + (call->stub[1] >> 5 & 0x7ffff));
 }
 
-static inline uintptr_t tl_wrapped_caller_sp(const struct tl_wrapped_call *call) {
-    return (uintptr_t)(call + 1);
+static inline uintptr_t tl_caller_sp(struct tl_caller caller) {
+    return (uintptr_t)(caller.return_address + 3);
+}
+
+static inline struct tl_caller tl_callout_caller(const struct tl_callout_call *call) {
+    const struct tl_wrapped_call *same = (const struct tl_wrapped_call *)call;
+    return (struct tl_caller){&same->return_address, &same->frame_pointer};
 }
 
 static inline void tl_wait_for_loads(void) {

@@ -15,6 +15,14 @@
 
 enum { PAGE = 4096 };
 
+extern const char agent_start[] __asm__("__ehdr_start") __attribute__((visibility("hidden")));
+/* Linkers put data after the code and its unwind information. */
+static char agent_end[1];
+
+bool tl_heap_code_is_agents(uint64_t address) {
+    return address >= (uintptr_t)agent_start && address < (uintptr_t)agent_end;
+}
+
 uint32_t tl_heap_next_number(_Atomic uint32_t *counter) {
     if (atomic_load(counter) >= TL_MAX_SITES) return 0;
     uint32_t number = atomic_fetch_add(counter, 1) + 1;
@@ -58,8 +66,10 @@ static uintptr_t find_frame_header(const struct tl_loaded_module *module) {
 }
 
 void tl_heap_code_find(uint64_t address, struct tl_unwind_module *module) {
-    struct tl_loaded_module loaded;
-    uintptr_t header = tl_modules_find(address, &loaded) ? find_frame_header(&loaded) : 0;
+    struct tl_loaded_module loaded = {(uintptr_t)agent_start, (uintptr_t)agent_start, (uintptr_t)agent_end,
+                                      0};
+    bool is_found = tl_heap_code_is_agents(address) || tl_modules_find(address, &loaded);
+    uintptr_t header = is_found ? find_frame_header(&loaded) : 0;
     if (!header || header >= loaded.high) return;
     uint64_t records = tl_eh_frame_read_header(&module->frame, up_to(header, loaded.high));
     if (records && module->frame.index_count) module->frame.records = up_to(records, loaded.high);

@@ -11,6 +11,7 @@
 uint32_t tl_heap_code_introduce(const struct link_map *map);
 /* As ring/heap_records.h has it. */
 uint64_t tl_heap_code_place(uint64_t address);
+bool tl_heap_code_is_agents(uint64_t address);
 /* Fills in what a tl_unwinder's `find` does, without the C library, which may be hooked. */
 void tl_heap_code_find(uint64_t address, struct tl_unwind_module *module);
 /* The next of a counter in the arena; 0 once they are used up. */

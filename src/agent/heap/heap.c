@@ -2,9 +2,11 @@
  * of one address by different threads. */
 #include "agent/heap/heap.h"
 
+#include "agent/areas.h"
 #include "agent/heap/stacks.h"
 #include "base/syscall.h"
 #include "format/tick/events.h"
+#include "ring/confine.h"
 #include "ring/fixed_state.h"
 #include "ring/heap_records.h"
 
@@ -13,14 +15,16 @@
 extern char glibc_single_threaded __asm__("__libc_single_threaded")
     __attribute__((weak, visibility("default")));
 
-static __thread bool thread_is_ending __attribute__((tls_model("initial-exec")));
+enum { SIZE_BITS = 7, LARGEST_SIZE = (1 << SIZE_BITS) - 1, MOST_PROBES = 256 };
 
-void tl_heap_start(const struct tl_arena_view *view) {
-    if (view->arena->wraps & TL_WRAP_HEAP) tl_heap_stacks_start();
-}
+/* One word, as an injected agent has little thread-local storage. */
+static __thread struct thread {
+    uint64_t last_block : 63 - SIZE_BITS, last_size : SIZE_BITS; /* 0 once the thread has freed anything */
+    uint64_t is_ending : 1;
+} thread __attribute__((tls_model("initial-exec")));
 
 void tl_heap_end_thread(void) {
-    thread_is_ending = true;
+    thread.is_ending = true;
 }
 
 /* The processor may read its clock early, before it has seen what another thread did with the block. */
@@ -37,83 +41,194 @@ TL_ALWAYS_INLINE void report(enum tl_allocation_action action, uint32_t stack, l
     tl_ring_send_record(&event);
 }
 
-static void report_block(const struct tl_wrapped_call *call, long address, uint64_t size) {
-    if (address) report(TL_ALLOCATED, tl_heap_stack_of(call), address, size, 0);
-}
-
 static uint64_t now(void) {
     wait_for_loads();
     return tl_ring_now();
 }
 
-static void allocate(struct tl_wrapped_call *call, uint64_t size) {
-    call->result = tl_wrap_run(call);
-    report_block(call, call->result, size);
+static bool is_recorded(void) {
+    const struct tl_arena_view *view = tl_ring_arena();
+    return view && view->arena->wraps & TL_WRAP_HEAP;
 }
 
-static void allocate_through_pointer(struct tl_wrapped_call *call) {
-    call->result = tl_wrap_run(call);
-    if (!(int)call->result) report_block(call, *(long *)call->arguments[0], (uint64_t)call->arguments[2]);
+void tl_heap_start(const struct tl_arena_view *view) {
+    if (!(view->arena->wraps & TL_WRAP_HEAP)) return;
+    tl_heap_stacks_start();
+    if (!tl_areas_serves_visitor()) report(TL_FREED_IF_LIVE, 0, 0, TL_HEAP_BEGAN, 0);
 }
 
-static void reallocate(struct tl_wrapped_call *call, uint64_t count, uint64_t each) {
+void tl_heap_mark_exec(enum tl_heap_mark mark) {
+    /* A child of vfork would write as its parent. */
+    if (is_recorded() && !tl_ring_forbids(TL_CALLS_IDS) &&
+        TL_SYSCALL(getpid, 0) == tl_ring_fixed_state.process.pid)
+        report(TL_FREED_IF_LIVE, 0, 0, mark, 0);
+}
+
+struct request {
+    struct tl_heap_request link;
+    const struct tl_heap_request *interrupted; /* by the signal whose handler makes this one */
+    bool was_left; /* so the allocator's later calls were taken for the program's */
+};
+
+/* False for a call of the allocator's own. */
+TL_ALWAYS_INLINE bool begin(struct request *request, struct tl_caller caller) {
+    if (TL_UNLIKELY(tl_heap_request) && tl_heap_is_allocators_call(caller)) return false;
+    *request = (struct request){.link.self = &request->link, .interrupted = tl_heap_request};
+    tl_heap_request = &request->link;
+    return true;
+}
+
+static void end(const struct request *request) {
+    tl_heap_request = request->interrupted;
+}
+
+static long run(struct request *request, const struct tl_wrapped_call *call) {
+    long result = tl_wrap_run(call);
+    request->was_left = tl_heap_request != &request->link;
+    tl_heap_request = &request->link;
+    return result;
+}
+
+static void report_block(const struct request *request, const struct tl_wrapped_call *call, long address,
+                         uint64_t size) {
+    if (!address) return;
+    /* After a new-handler, operator new has asked malloc again. It may have put a header before the block. */
+    if (TL_UNLIKELY(request->was_left) && (uint64_t)address - thread.last_block < thread.last_size) {
+        if ((uint64_t)address == thread.last_block) return;
+        report(TL_FREED, 0, (long)thread.last_block, 0, 0);
+    }
+    report(TL_ALLOCATED, tl_heap_stack_of(tl_wrapped_caller(call)), address, size, 0);
+    thread = (struct thread){(uint64_t)address & UINT64_MAX >> (SIZE_BITS + 1),
+                             TL_MIN(size, LARGEST_SIZE) & LARGEST_SIZE, thread.is_ending};
+}
+
+static void allocate(struct request *request, struct tl_wrapped_call *call, uint64_t size) {
+    call->result = run(request, call);
+    report_block(request, call, call->result, size);
+}
+
+static void allocate_through_pointer(struct request *request, struct tl_wrapped_call *call) {
+    call->result = run(request, call);
+    if (!(int)call->result)
+        report_block(request, call, *(long *)call->arguments[0], (uint64_t)call->arguments[2]);
+}
+
+static void reallocate(struct request *request, struct tl_wrapped_call *call, uint64_t count, uint64_t each) {
     uint64_t before = now();
-    call->result = tl_wrap_run(call);
+    call->result = run(request, call);
     if (call->arguments[0] && (call->result || !count || !each))
         report(TL_FREED, 0, call->arguments[0], 0, before);
-    report_block(call, call->result, count * each);
+    report_block(request, call, call->result, count * each);
+}
+
+/* xallocx returns the block's size, which is less than was asked for if it has failed. */
+static void resize_in_place(struct request *request, struct tl_wrapped_call *call) {
+    uint64_t before = now(), least = (uint64_t)call->arguments[1], extra = (uint64_t)call->arguments[2];
+    call->result = run(request, call);
+    if ((uint64_t)call->result < least) return;
+    report(TL_FREED, 0, call->arguments[0], 0, before);
+    report_block(request, call, call->arguments[0], least + TL_MIN(extra, (uint64_t)call->result - least));
 }
 
 static void release(const struct tl_wrapped_call *call) {
-    report(thread_is_ending ? TL_FREED_IF_LIVE : TL_FREED, 0, call->arguments[0], 0, 0);
+    report(thread.is_ending ? TL_FREED_IF_LIVE : TL_FREED, 0, call->arguments[0], 0, 0);
+    thread.last_size = 0;
     tl_wrap_run(call);
 }
+
+/* A call of mmap, munmap or mremap that has returned. */
+struct page_change {
+    long number;
+    const long *arguments;
+    long result;
+    uint64_t before;
+    struct tl_caller caller;
+};
 
 static uint64_t whole_pages(long size) {
     return TL_ROUND_UP((uint64_t)size, tl_page_size());
 }
 
-static void map(struct tl_wrapped_call *call) {
-    call->result = tl_wrap_run(call);
-    if ((void *)call->result == MAP_FAILED) return;
-    uint64_t size = whole_pages(call->arguments[1]);
-    if (call->arguments[3] & MAP_ANONYMOUS)
-        report(TL_MAPPED, tl_heap_stack_of(call), call->result, size, 0);
-    else if (call->arguments[3] & MAP_FIXED)
-        report(TL_UNMAPPED, 0, call->result, size, 0);
+/* A call that fails may already have cleared the place that it was to fill. */
+static void report_if_cleared(const struct page_change *change, long address, uint64_t size) {
+    if (!size || tl_ring_is_confined()) return;
+    uint64_t step = whole_pages((long)(size / MOST_PROBES + 1));
+    for (uint64_t at = 0; at < size; at += step)
+        if (TL_SYSCALL(msync, (long)((uint64_t)address + at), 1, MS_ASYNC) != -ENOMEM) return;
+    report(TL_UNMAPPED, 0, address, size, change->before);
 }
 
-static void unmap(struct tl_wrapped_call *call) {
-    uint64_t before = now();
-    call->result = tl_wrap_run(call);
-    if (!(int)call->result)
-        report(TL_UNMAPPED, 0, call->arguments[0], whole_pages(call->arguments[1]), before);
+static void report_map(const struct page_change *change) {
+    const long *arguments = change->arguments;
+    uint64_t size = whole_pages(arguments[1]);
+    if (tl_syscall_failed(change->result)) {
+        if (arguments[3] & MAP_FIXED) report_if_cleared(change, arguments[0], size);
+    } else if (arguments[3] & MAP_ANONYMOUS) {
+        report(TL_MAPPED, tl_heap_stack_of(change->caller), change->result, size, 0);
+    } else if (arguments[3] & MAP_FIXED) {
+        report(TL_UNMAPPED, 0, change->result, size, 0);
+    }
 }
 
-static void remap(struct tl_wrapped_call *call) {
+static void report_remap(const struct page_change *change) {
+    const long *arguments = change->arguments;
+    uint64_t old_size = whole_pages(arguments[1]), new_size = whole_pages(arguments[2]);
+    if (!tl_syscall_failed(change->result)) {
+        report(TL_UNMAPPED, 0, arguments[0], arguments[3] & MREMAP_DONTUNMAP ? 0 : old_size, change->before);
+        report(TL_REMAPPED, tl_heap_stack_of(change->caller), change->result, new_size, 0);
+    } else if (arguments[3] & MREMAP_FIXED) {
+        report_if_cleared(change, arguments[4], new_size);
+        if (old_size > new_size)
+            report_if_cleared(change, (long)((uint64_t)arguments[0] + new_size), old_size - new_size);
+    }
+}
+
+static void report_pages(const struct page_change *change) {
+    if (change->number == SYS_mmap) report_map(change);
+    if (change->number == SYS_mremap) report_remap(change);
+    if (change->number == SYS_munmap && !(int)change->result)
+        report(TL_UNMAPPED, 0, change->arguments[0], whole_pages(change->arguments[1]), change->before);
+}
+
+static void change_pages(struct request *request, struct tl_wrapped_call *call, long number) {
     uint64_t before = now();
-    call->result = tl_wrap_run(call);
-    if ((void *)call->result == MAP_FAILED) return;
-    report(TL_UNMAPPED, 0, call->arguments[0], whole_pages(call->arguments[1]), before);
-    report(TL_REMAPPED, tl_heap_stack_of(call), call->result, whole_pages(call->arguments[2]), 0);
+    call->result = run(request, call);
+    report_pages(
+        &(struct page_change){number, call->arguments, call->result, before, tl_wrapped_caller(call)});
 }
 
 bool tl_heap_wrap(enum tl_callout callout, struct tl_wrapped_call *call) {
     const uint64_t *arguments = (const uint64_t *)call->arguments;
-    if (tl_wrap_inside & TL_WRAP_HEAP || (callout == TL_CALLOUT_FREE && !arguments[0])) return false;
-    tl_wrap_inside |= TL_WRAP_HEAP;
+    struct request request;
+    if ((callout == TL_CALLOUT_FREE && !arguments[0]) || !begin(&request, tl_wrapped_caller(call)))
+        return false;
     switch (callout) {
-    case TL_CALLOUT_MALLOC: allocate(call, arguments[0]); break;
-    case TL_CALLOUT_CALLOC: allocate(call, arguments[0] * arguments[1]); break;
-    case TL_CALLOUT_MEMALIGN: allocate(call, arguments[1]); break;
-    case TL_CALLOUT_POSIX_MEMALIGN: allocate_through_pointer(call); break;
-    case TL_CALLOUT_REALLOC: reallocate(call, 1, arguments[1]); break;
-    case TL_CALLOUT_REALLOCARRAY: reallocate(call, arguments[1], arguments[2]); break;
-    case TL_CALLOUT_MMAP: map(call); break;
-    case TL_CALLOUT_MUNMAP: unmap(call); break;
-    case TL_CALLOUT_MREMAP: remap(call); break;
+    case TL_CALLOUT_MALLOC: allocate(&request, call, arguments[0]); break;
+    case TL_CALLOUT_CALLOC: allocate(&request, call, arguments[0] * arguments[1]); break;
+    case TL_CALLOUT_MEMALIGN: allocate(&request, call, arguments[1]); break;
+    case TL_CALLOUT_POSIX_MEMALIGN: allocate_through_pointer(&request, call); break;
+    case TL_CALLOUT_REALLOC: reallocate(&request, call, 1, arguments[1]); break;
+    case TL_CALLOUT_REALLOCARRAY: reallocate(&request, call, arguments[1], arguments[2]); break;
+    case TL_CALLOUT_XALLOCX: resize_in_place(&request, call); break;
+    case TL_CALLOUT_MMAP: change_pages(&request, call, SYS_mmap); break;
+    case TL_CALLOUT_MUNMAP: change_pages(&request, call, SYS_munmap); break;
+    case TL_CALLOUT_MREMAP: change_pages(&request, call, SYS_mremap); break;
     default: release(call);
     }
-    tl_wrap_inside &= (uint8_t)~TL_WRAP_HEAP;
+    end(&request);
     return true;
+}
+
+bool tl_heap_wants_system_call(long number) {
+    return (number == SYS_mmap || number == SYS_munmap || number == SYS_mremap) && is_recorded();
+}
+
+long tl_heap_system_call(long number, const long arguments[6], struct tl_caller caller) {
+    struct request request;
+    if (!tl_heap_wants_system_call(number) || !begin(&request, caller)) return tl_syscall6(number, arguments);
+    uint64_t before = now();
+    long result = tl_syscall6(number, arguments);
+    report_pages(&(struct page_change){number, arguments, result, before, caller});
+    end(&request);
+    return result;
 }

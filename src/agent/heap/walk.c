@@ -8,10 +8,13 @@
 
 #include <errno.h>
 
-enum { PAGE = 4096, LONGEST_STRETCH = 256 * PAGE, FRAME_REACH = 128 };
+enum { PAGE = 4096, LONGEST_STRETCH = 256 * PAGE, FRAME_REACH = 128, COUNT_BITS = 24 };
+/* The most stack that an allocator with no unwind information is taken to use. */
+enum { ALLOCATOR_REACH = 2048 };
 
-/* Pages around this thread's stack pointer that have been found readable. */
-static __thread struct { uint64_t low, high; } readable __attribute__((tls_model("initial-exec")));
+/* What this thread's last walk found readable: the first page, above the number of pages. It is one word
+ * because a signal handler may walk too. */
+static __thread uint64_t readable __attribute__((tls_model("initial-exec")));
 
 /* By the system call that a seccomp filter is likeliest to allow. It returns at once. */
 static bool can_read(uint64_t address) {
@@ -19,20 +22,23 @@ static bool can_read(uint64_t address) {
            tl_futex_wait((_Atomic uint32_t *)(address / PAGE * PAGE), UINT32_MAX - 1, 0) != -EFAULT;
 }
 
-static void start_at(uint64_t sp) {
-    if (sp < readable.low && readable.low - sp < LONGEST_STRETCH)
-        while (sp < readable.low && can_read(readable.low - PAGE)) readable.low -= PAGE;
-    if (sp >= readable.low && sp < readable.high) return;
-    readable.low = sp / PAGE * PAGE;
-    readable.high = readable.low + PAGE;
+static void start_at(struct tl_heap_walk *walk, uint64_t sp) {
+    uint64_t pages = readable;
+    walk->low = (pages >> COUNT_BITS) * PAGE;
+    walk->high = walk->low + pages % (1 << COUNT_BITS) * PAGE;
+    if (sp < walk->low && walk->low - sp < LONGEST_STRETCH)
+        while (sp < walk->low && can_read(walk->low - PAGE)) walk->low -= PAGE;
+    if (sp >= walk->low && sp < walk->high) return;
+    walk->low = sp / PAGE * PAGE;
+    walk->high = walk->low + PAGE;
 }
 
 /* A frame pointer may be garbage, and nothing says where a coroutine's stack ends. */
-static bool is_readable(uint64_t address) {
-    if (TL_LIKELY(address >= readable.low && address < readable.high)) return true;
-    if (address - readable.high >= LONGEST_STRETCH) return can_read(address);
-    while (address >= readable.high && can_read(readable.high)) readable.high += PAGE;
-    return address < readable.high || can_read(address);
+static bool is_readable(struct tl_heap_walk *walk, uint64_t address) {
+    if (TL_LIKELY(address >= walk->low && address < walk->high)) return true;
+    if (address - walk->high >= LONGEST_STRETCH) return can_read(address);
+    while (address >= walk->high && can_read(walk->high)) walk->high += PAGE;
+    return address < walk->high || can_read(address);
 }
 
 static void note_word(struct tl_heap_walk *walk, const uint64_t *word) {
@@ -42,7 +48,7 @@ static void note_word(struct tl_heap_walk *walk, const uint64_t *word) {
 }
 
 static bool read_word(void *walk, uint64_t address, uint64_t *value) {
-    if (address % sizeof *value || !is_readable(address)) return false;
+    if (address % sizeof *value || !is_readable(walk, address)) return false;
     *value = *(const uint64_t *)address;
     note_word(walk, (const uint64_t *)address);
     return true;
@@ -79,7 +85,7 @@ static bool leads_to_later_word(const struct tl_heap_walk *walk, size_t index) {
 
 /* A saved register that is no frame pointer holds anything, and would keep the stack from being recognised.
  */
-static void keep_deciding_words(struct tl_heap_walk *walk) {
+void tl_heap_walk_keep_deciding_words(struct tl_heap_walk *walk) {
     if (walk->word_count > TL_COUNT(walk->words)) return;
     size_t kept = 0, frame = 0;
     for (size_t i = 0; i < walk->word_count; i++) {
@@ -93,23 +99,45 @@ static void keep_deciding_words(struct tl_heap_walk *walk) {
     walk->word_count = frame == walk->done.count ? kept : SIZE_MAX;
 }
 
-void tl_heap_walk(struct tl_heap_walk *walk, const struct tl_wrapped_call *call,
-                  struct tl_unwind_cache_entry *rules) {
+void tl_heap_walk(struct tl_heap_walk *walk, struct tl_caller caller, struct tl_unwind_cache_entry *rules) {
     walk->unwinder =
         (struct tl_unwinder){TL_ELF_MACHINE, tl_signature_bits(), find_code, walk, rules, TL_HEAP_RULES};
-    walk->registers.pc = call->return_address - 1;
+    walk->registers.pc = *caller.return_address - 1;
     walk->registers.known = 0;
-    tl_register_set(&walk->registers, TL_NATIVE_SP, tl_wrapped_caller_sp(call));
-    tl_register_set(&walk->registers, TL_NATIVE_FP, call->frame_pointer);
-    start_at((uintptr_t)&call->return_address);
+    tl_register_set(&walk->registers, TL_NATIVE_SP, tl_caller_sp(caller));
+    tl_register_set(&walk->registers, TL_NATIVE_FP, *caller.frame_pointer);
+    start_at(walk, (uintptr_t)caller.return_address);
     walk->is_on_spare_stack = walk->needs_spare_stack = false;
     walk->word_count = 0;
-    note_word(walk, &call->return_address);
-    note_word(walk, &call->frame_pointer);
+    note_word(walk, caller.return_address);
+    note_word(walk, caller.frame_pointer);
     unwind(walk);
     if (walk->needs_spare_stack) {
         walk->word_count = 2;
         unwind_on_spare_stack(walk);
     }
-    keep_deciding_words(walk);
+    readable = walk->low / PAGE << COUNT_BITS | (walk->high - walk->low) / PAGE % (1 << COUNT_BITS);
+}
+
+/* The next word from `*index` on that holds the return address of a stack frame. A signal's frame has none.
+ */
+static bool find_return(const struct tl_heap_walk *walk, size_t *index, uint64_t address) {
+    for (; *index < TL_MIN(walk->word_count, TL_COUNT(walk->words)); ++*index)
+        if (!((walk->words[*index].value ^ (address + 1)) & ~walk->unwinder.signature_bits)) return true;
+    return false;
+}
+
+enum tl_heap_origin tl_heap_walk_origin(struct tl_heap_walk *walk, const struct tl_heap_request *request) {
+    bool is_in_handler = false;
+    for (size_t frame = 0, word = 0; frame < walk->done.count; frame++) {
+        is_in_handler = is_in_handler || !find_return(walk, &word, walk->addresses[frame]);
+        if (tl_heap_code_is_agents(walk->addresses[frame] & ~walk->unwinder.signature_bits))
+            return is_in_handler ? TL_FROM_HANDLER : TL_FROM_ALLOCATOR;
+    }
+    if (is_in_handler) return walk->done.end == TL_WALK_WHOLE ? TL_FROM_PROGRAM : TL_FROM_HANDLER;
+    if (walk->done.end != TL_WALK_CUT) return TL_FROM_PROGRAM;
+    /* Code with no unwind information may be in the way. */
+    bool is_near = (uintptr_t)request - walk->words[0].address < ALLOCATOR_REACH;
+    return is_near && is_readable(walk, (uintptr_t)request) && request->self == request ? TL_FROM_ALLOCATOR
+                                                                                        : TL_FROM_PROGRAM;
 }

@@ -3,7 +3,7 @@
 #define TL_AGENT_HEAP_WALK_H
 
 #include "agent/heap/memos.h"
-#include "agent/wrap.h"
+#include "agent/heap/nesting.h"
 #include "unwind/walk.h"
 
 enum { TL_HEAP_DEPTH = 128, TL_HEAP_RULES = 16384 };
@@ -14,6 +14,7 @@ struct tl_heap_walk {
     struct tl_unwinder unwinder;
     struct tl_registers registers;
     bool is_on_spare_stack, needs_spare_stack;
+    uint64_t low, high; /* pages around the stack pointer that have been found readable */
 
     struct tl_walk done;
     uint64_t addresses[TL_HEAP_DEPTH];
@@ -22,7 +23,17 @@ struct tl_heap_walk {
 };
 
 /* `rules` has TL_HEAP_RULES entries, which all threads share. */
-void tl_heap_walk(struct tl_heap_walk *walk, const struct tl_wrapped_call *call,
-                  struct tl_unwind_cache_entry *rules);
+void tl_heap_walk(struct tl_heap_walk *walk, struct tl_caller caller, struct tl_unwind_cache_entry *rules);
+/* After that, leaves in `words` just those that tell this stack from others. */
+void tl_heap_walk_keep_deciding_words(struct tl_heap_walk *walk);
+
+enum tl_heap_origin {
+    TL_FROM_ALLOCATOR,
+    TL_FROM_HANDLER, /* of a signal, which may have interrupted the allocator */
+    TL_FROM_PROGRAM, /* the stack does not lead to the request */
+};
+
+/* Who made the call that was walked, given the request that the thread last began. */
+enum tl_heap_origin tl_heap_walk_origin(struct tl_heap_walk *walk, const struct tl_heap_request *request);
 
 #endif

@@ -25,8 +25,13 @@ static inline uintptr_t tl_wrapped_body(const struct tl_wrapped_call *call) {
     return (uintptr_t)call->stub + 2 + call->stub[1];
 }
 
-static inline uintptr_t tl_wrapped_caller_sp(const struct tl_wrapped_call *call) {
-    return (uintptr_t)(&call->return_address + 1);
+static inline uintptr_t tl_caller_sp(struct tl_caller caller) {
+    return (uintptr_t)(caller.return_address + 1);
+}
+
+/* Below the call, CALL_C has pushed five registers, the flags and the frame pointer. */
+static inline struct tl_caller tl_callout_caller(const struct tl_callout_call *call) {
+    return (struct tl_caller){(const uint64_t *)&call->seventh_argument - 1, (const uint64_t *)call - 7};
 }
 
 /* Keeps the clock from being read before earlier loads are done. */

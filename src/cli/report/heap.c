@@ -82,6 +82,7 @@ static void print_sites(const struct tl_report *report, const struct group *grou
                                         {.title = "bytes"},
                                         {.title = "at peak"},
                                         {.title = kind == TL_MEMORY_MAPPED ? "left" : "leaked"},
+                                        {.title = "unknown"},
                                         {.title = "temporary"},
                                         {"module", true, TL_STYLE_DIM},
                                         {.title = kind == TL_MEMORY_MANAGED ? "type" : "site", .left = true},
@@ -95,6 +96,7 @@ static void print_sites(const struct tl_report *report, const struct group *grou
         add_size(&table, site->figures.allocated.amount);
         add_size(&table, site->figures.at_peak);
         add_size(&table, site->figures.leaked.amount);
+        add_size(&table, site->figures.unknown.amount);
         add_count(&table, site->figures.temporary);
         add_site(&table, report, group, site);
     }
@@ -102,45 +104,74 @@ static void print_sites(const struct tl_report *report, const struct group *grou
     tl_report_note_rest(&brief, count);
 }
 
-static int by_leak(const void *a, const void *b) {
-    const struct tl_heap_site *first = a, *second = b;
-    int order = TL_COMPARE(second->figures.leaked.amount, first->figures.leaked.amount);
-    return order ? order : TL_COMPARE(first->function, second->function);
+struct unfreed {
+    const struct tl_heap_site *site;
+    struct tl_weight blocks;
+};
+
+static int by_bytes(const void *a, const void *b) {
+    const struct unfreed *first = a, *second = b;
+    int order = TL_COMPARE(second->blocks.amount, first->blocks.amount);
+    return order ? order : TL_COMPARE(first->site->function, second->site->function);
 }
 
-static void print_leaks(const struct tl_report *report, const struct group *group) {
+static void print_unfreed(const struct tl_report *report, const struct group *group, bool of_unknown,
+                          const char *title, const char *detail) {
     static const struct tl_column columns[] = {{.title = "blocks"},
                                                {.title = "bytes"},
                                                {"module", true, TL_STYLE_DIM},
                                                {.title = "site", .left = true},
                                                {0}};
-    tl_heap_sites leaks = {0};
-    TL_EACH (site, &group->sites)
-        if (site->figures.leaked.count) TL_PUSH(&leaks, *site);
-    if (!leaks.count) return;
-    TL_SORT(&leaks, by_leak);
+    TL_ARRAY(struct unfreed) rows = {0};
+    TL_EACH (site, &group->sites) {
+        struct tl_weight blocks = of_unknown ? site->figures.unknown : site->figures.leaked;
+        if (blocks.count) TL_PUSH(&rows, (struct unfreed){site, blocks});
+    }
+    if (!rows.count) return;
+    TL_SORT(&rows, by_bytes);
     struct tl_report brief = tl_report_briefly(report, LESSER_ROWS);
     struct tl_table table = {.columns = columns};
-    for (size_t i = 0; i < TL_MIN(leaks.count, brief.rows); i++) {
-        tl_table_count(&table, leaks.items[i].figures.leaked.count);
-        add_size(&table, leaks.items[i].figures.leaked.amount);
-        add_site(&table, report, group, &leaks.items[i]);
+    for (size_t i = 0; i < TL_MIN(rows.count, brief.rows); i++) {
+        tl_table_count(&table, rows.items[i].blocks.count);
+        add_size(&table, rows.items[i].blocks.amount);
+        add_site(&table, report, group, rows.items[i].site);
     }
-    tl_report_group_heading(report, group->views.thread, "Leaks", "not freed by the end");
+    tl_report_group_heading(report, group->views.thread, title, detail);
     tl_table_print(&table);
-    tl_report_note_rest(&brief, leaks.count);
-    TL_RELEASE(&leaks);
+    tl_report_note_rest(&brief, rows.count);
+    TL_RELEASE(&rows);
 }
 
-static void print_level(const struct tl_report *report, const struct tl_heap_level *level) {
+static void print_unknown(const struct tl_report *report, const struct group *group) {
+    struct tl_buffer reasons = {0};
+    for (enum tl_heap_doubt doubt = 0; doubt < TL_HEAP_DOUBTS; doubt++) {
+        if (!(group->use.doubts >> doubt & 1)) continue;
+        if (reasons.size) tl_put_chars(&reasons, ", or ");
+        tl_put_chars(&reasons, tl_heap_doubt_text(doubt));
+    }
+    tl_put_u8(&reasons, '\0');
+    print_unfreed(report, group, true, "Fate unknown", (const char *)reasons.bytes);
+    tl_buffer_release(&reasons);
+}
+
+static void print_level(const struct tl_report *report, const struct tl_heap_level *level, bool is_partial) {
     if (!level->peak) return;
     char *chart = tl_draw_chart(level->steps, TL_HEAP_STEPS);
-    tl_print(TL_STYLE_PLAIN, "  |%s| peak %s at %s", chart, tl_show_size(level->peak).text,
+    tl_print(TL_STYLE_PLAIN, "  |%s| peak %s%s at %s", chart, is_partial ? "unknown; the most seen is " : "",
+             tl_show_size(level->peak).text,
              tl_show_moment(tl_capture_ns(report->capture, level->peak_time)).text);
     if (tl_capture_catalog(report->capture)->processes.count > 1)
         tl_print(TL_STYLE_DIM, " in pid %u", tl_capture_process(report->capture, level->process)->pid);
     putchar('\n');
     tl_free(chart);
+}
+
+static char *describe_leaks(const struct tl_heap_figures *sum) {
+    if (!sum->unknown.count) return tl_format("%s leaked", tl_show_size(sum->leaked.amount).text);
+    if (!sum->leaked.count)
+        return tl_format("unknown whether %s was freed", tl_show_size(sum->unknown.amount).text);
+    return tl_format("%s leaked; unknown whether %s more was freed", tl_show_size(sum->leaked.amount).text,
+                     tl_show_size(sum->unknown.amount).text);
 }
 
 static void print_kind(const struct tl_report *report, const struct group *group, enum tl_memory_kind kind) {
@@ -151,13 +182,14 @@ static void print_kind(const struct tl_report *report, const struct group *group
                              kind == TL_MEMORY_MAPPED
                                  ? tl_show_amount(sum->allocated.count, "mapping", "mappings").text
                                  : tl_show_amount(sum->allocated.count, "allocation", "allocations").text);
-    char *more = tl_format("%s, %s temporary; %s leaked", detail, tl_show_count(sum->temporary).text,
-                           tl_show_size(sum->leaked.amount).text);
+    char *leaks = describe_leaks(sum);
+    char *more = tl_format("%s, %s temporary; %s", detail, tl_show_count(sum->temporary).text, leaks);
+    tl_free(leaks);
     tl_report_group_heading(report, group->views.thread, titles[kind],
                             kind == TL_MEMORY_NATIVE ? more : detail);
     tl_free(detail);
     tl_free(more);
-    if (kind != TL_MEMORY_MANAGED) print_level(report, &group->use.largest[kind]);
+    if (kind != TL_MEMORY_MANAGED) print_level(report, &group->use.largest[kind], group->use.is_partial);
     if (kind == TL_MEMORY_NATIVE && tl_report_wants_trees(report))
         tl_print_stack_trees(report, &group->views);
     else
@@ -170,7 +202,8 @@ static void print(const struct tl_report *report, const void *figures) {
         if (group->use.unknown_frees)
             tl_report_note("%s of an unknown block: freed twice, or allocated unseen or before a fork",
                            tl_show_amount(group->use.unknown_frees, "free", "frees").text);
-        print_leaks(report, group);
+        print_unfreed(report, group, false, "Leaks", "not freed by the end");
+        print_unknown(report, group);
         print_kind(report, group, TL_MEMORY_MAPPED);
         print_kind(report, group, TL_MEMORY_MANAGED);
     }
@@ -182,6 +215,8 @@ static void set_figures(json_t *object, const struct tl_heap_figures *figures) {
     tl_json_set_count(object, "peak_bytes", figures->at_peak);
     tl_json_set_count(object, "leaked_bytes", figures->leaked.amount);
     tl_json_set_count(object, "leaked_allocations", figures->leaked.count);
+    tl_json_set_count(object, "unknown_bytes", figures->unknown.amount);
+    tl_json_set_count(object, "unknown_allocations", figures->unknown.count);
     tl_json_set_count(object, "temporary_allocations", figures->temporary);
 }
 
@@ -225,6 +260,12 @@ static void add_json(const struct tl_report *report, const void *figures, json_t
         tl_heap_figures_add(&sum, &use->sums[TL_MEMORY_MANAGED]);
         set_figures(heap, &sum);
         tl_json_set_count(heap, "unknown_frees", use->unknown_frees);
+        tl_json_set_flag(heap, "partial", use->is_partial);
+        json_t *reasons = json_array();
+        for (enum tl_heap_doubt doubt = 0; doubt < TL_HEAP_DOUBTS; doubt++)
+            if (use->doubts >> doubt & 1)
+                json_array_append_new(reasons, tl_json_text(tl_heap_doubt_name(doubt)));
+        json_object_set_new(heap, "unknown_reasons", reasons);
         set_level(heap, report, use, &use->largest[TL_MEMORY_NATIVE]);
         set_figures(mapped, &use->sums[TL_MEMORY_MAPPED]);
         set_level(mapped, report, use, &use->largest[TL_MEMORY_MAPPED]);

@@ -1,11 +1,13 @@
 /* Copies the selected events, and those around them that they cannot be read without. */
 #include "analysis/frames.h"
+#include "analysis/heap_gaps.h"
 #include "analysis/pauses.h"
 #include "analysis/readings.h"
 #include "base/intern.h"
 #include "capture/event_walk.h"
 #include "capture/syscap/source_facts.h"
 #include "export/cut/job.h"
+#include "format/tick/heap_marks.h"
 
 struct copying {
     struct tl_cut *cut;
@@ -76,9 +78,22 @@ static void copy_counters(struct tl_cut *cut) {
     TL_RELEASE(&stats.counters);
 }
 
+/* The cut of a flight recording loses the list of what was kept. */
+static void mark_heap_gaps(struct tl_cut *cut) {
+    if (!tl_capture_metadata(cut->capture, TL_HEAP_KEY) || tl_selects_all(cut->selection)) return;
+    struct tl_heap_gaps gaps = tl_heap_gaps_of(cut->capture, 0);
+    TL_EACH (time, &gaps.not_kept)
+        if (*time < cut->selection->until)
+            tl_write_event(cut->writer,
+                           &(struct tl_event){TL_EVENT_ALLOCATION, .time = tl_cut_time(cut, *time),
+                                              .allocation = {TL_FREED_IF_LIVE, .size = TL_HEAP_NOT_KEPT}});
+    tl_heap_gaps_release(&gaps);
+}
+
 void tl_cut_events(struct tl_cut *cut) {
     struct copying copying = {.cut = cut};
     copy_counters(cut);
+    mark_heap_gaps(cut);
     for (enum tl_event_kind kind = 0; kind < TL_EVENT_KINDS; kind++) {
         if (kind == TL_EVENT_GC_PHASE || kind == TL_EVENT_HEAP_SIZE) {
             tl_walk_process_events(cut->capture, cut->selection, TL_EVENT_BIT(kind), copy, &copying);

@@ -6,6 +6,7 @@
 #include "capture/event_walk.h"
 #include "export/rows.h"
 #include "export/rows/texts.h"
+#include "format/tick/heap_marks.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -109,6 +110,7 @@ static int list_allocation(struct lister *lister, const struct tl_event *event) 
                                                                [TL_REMAPPED] = "remap",
                                                                [TL_FREED_IF_LIVE] = "free_if_live"};
     const struct tl_allocation_event *block = &event->allocation;
+    if (tl_heap_mark_of(block)) return 0;
     char address[24];
     snprintf(address, sizeof address, "0x%" PRIx64, block->address);
     union tl_row_cell row[TL_COUNT(allocation_columns)];

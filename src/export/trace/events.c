@@ -86,7 +86,10 @@ static struct look look_of(const struct tl_capture *capture, const struct tl_eve
                              {tl_count_argument("bytes", &event->io.bytes)},
                              1};
         add_text(&look, "path", event->io.path);
-        if (event->io.error) add_u32(&look, "errno", &event->io.error);
+        if (event->io.error == TL_IO_UNFINISHED)
+            add_text(&look, "unfinished", "it never returned");
+        else if (event->io.error)
+            add_u32(&look, "errno", &event->io.error);
         break;
     default: break;
     }

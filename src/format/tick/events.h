@@ -164,6 +164,9 @@ static inline const char *tl_io_operation_name(enum tl_io_operation operation) {
     return operation <= TL_IO_SYNC ? names[operation] : "unknown";
 }
 
+/* In place of an errno: the call never returned, so its bytes and its duration are not known. */
+enum { TL_IO_UNFINISHED = 4096 };
+
 struct tl_io_event {
     enum tl_io_operation operation;
     uint64_t bytes;

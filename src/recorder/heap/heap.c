@@ -66,11 +66,19 @@ static void write_late_events(struct heap *heap, bool is_last) {
     tl_sink_unlock(heap->sink);
 }
 
+static void write_progress(struct heap *heap, uint64_t until) {
+    TL_EACH (late, &heap->late) until = TL_MIN(until, late->event.time);
+    tl_sink_lock(heap->sink);
+    tl_sink_progress(heap->sink, (struct tl_progress_record){TL_SOURCE_HEAP, .until = until});
+    tl_sink_unlock(heap->sink);
+}
+
 static void work(struct heap *heap, bool is_last) {
     tl_sink_lock(heap->sink);
     struct tl_heap_inbox emptied = heap->taken;
     heap->taken = heap->filling;
     heap->filling = emptied;
+    uint64_t drained = tl_sink_progress_of(heap->sink, TL_SOURCE_CALLS);
     tl_sink_unlock(heap->sink);
     heap->rounds++;
     tl_futex_wake(&heap->rounds);
@@ -86,6 +94,7 @@ static void work(struct heap *heap, bool is_last) {
     }
     heap->taken.blocks.count = heap->taken.runs.count = 0;
     if (heap->late.count) write_late_events(heap, is_last);
+    write_progress(heap, drained);
 }
 
 static void *run(void *context) {
@@ -145,6 +154,7 @@ static void *start(struct tl_source_context *context) {
     heap->names.frames = tl_frames_new(heap->sink);
     tl_sink_lock(heap->sink)->heap_inbox = &heap->filling;
     tl_sink_unlock(heap->sink);
+    write_progress(heap, 0);
     uint64_t signals = tl_signals_block();
     int code = pthread_create(&heap->thread, NULL, run, heap);
     tl_signals_restore(signals);

@@ -55,6 +55,8 @@ static void wish_for_new_module(struct tl_answerer *answerer, struct tl_hooked_f
     tl_wish_inline_callouts(list);
     if (answerer->wraps & TL_WRAP_PAGES && tl_changes_pages_inline(list))
         answerer->view->arena->pages_change_unseen = true;
+    if (answerer->wraps & TL_WRAP_IO && tl_closes_descriptors_inline(list))
+        answerer->view->arena->closes_unseen = true;
     if (!tl_filter_wants_any(answerer->filter)) tl_wish_bare_allocators(list);
     TL_EACH (wish, &list->wishes) TL_PUSH(&file->wishes, *wish);
     file->has_wishes = true;

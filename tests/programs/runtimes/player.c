@@ -3,9 +3,11 @@
 // to one. -DRELEASE leaves the profiler interface out, as a build without it does.
 #define _GNU_SOURCE
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #ifdef LIBRARY
 struct type {
@@ -98,8 +100,10 @@ void play(void) {
         TELL(12, leave, &update);
     }
     TELL(8, resize, 1 << 20);
-    TELL(20, fileio, 0, 11);
-    TELL(20, fileio, 1, 500);
+    char bytes[500] = "";
+    int zeros = open("/dev/zero", O_RDWR);
+    if (write(zeros, bytes, 11) == 11) TELL(20, fileio, 0, 11);
+    if (read(zeros, bytes, 500) == 500) TELL(20, fileio, 1, 500);
     pthread_t thread;
     pthread_create(&thread, NULL, job, NULL);
     pthread_join(thread, NULL);

@@ -35,13 +35,15 @@ const IO: Field[] = [
   ["written_bytes", "written", showSize],
   ["syncs", "syncs", showCount],
   ["errors", "errors", showCount],
+  ["unfinished", "never returned", showCount],
   ["path", "path"],
 ];
 const HEAP: Field[] = [
   ["allocations", "allocations", showCount],
   ["bytes", "allocated", showSize],
   ["peak_bytes", "at the peak", showSize],
-  ["leaked_bytes", "not freed", showSize],
+  ["leaked_bytes", "leaked", showSize],
+  ["unknown_bytes", "fate unknown", showSize],
   ["name", "where"],
 ];
 const GC: Field[] = [

@@ -18,6 +18,8 @@ export interface Wording {
 const OPERATIONS = ["read", "write", "sync"];
 const SEVERITIES = ["debug", "info", "message", "warning", "critical", "error"];
 const WARNING = SEVERITIES.indexOf("warning");
+/** TL_IO_UNFINISHED, in place of an errno. */
+const UNFINISHED = 4096;
 
 const detailOf = (cell: Cell): number => cell[8] ?? 0;
 const errnoOf = (cell: Cell): number => detailOf(cell) >>> 2;
@@ -48,7 +50,9 @@ export const WORDINGS: Partial<Record<Track["kind"], Wording>> = {
       [
         cell[4] && `${showSize(cell[4])} read`,
         cell[5] && `${showSize(cell[5])} written`,
-        errnoOf(cell) && `failed with errno ${errnoOf(cell)}`,
+        errnoOf(cell) === UNFINISHED
+          ? "never returned"
+          : errnoOf(cell) && `failed with errno ${errnoOf(cell)}`,
       ]
         .filter(Boolean)
         .join(", "),
