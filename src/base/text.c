@@ -34,6 +34,11 @@ char *tl_format(const char *format, ...) {
     return text;
 }
 
+bool tl_ends_with(const char *text, const char *suffix) {
+    size_t length = strlen(text), size = strlen(suffix);
+    return length >= size && strcmp(text + length - size, suffix) == 0;
+}
+
 bool tl_starts_with(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }

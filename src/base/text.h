@@ -15,6 +15,7 @@ char *tl_format(const char *format, ...) TL_PRINTF(1, 2);
 char *tl_vformat(const char *format, va_list arguments) TL_PRINTF(1, 0);
 
 bool tl_starts_with(const char *text, const char *prefix);
+bool tl_ends_with(const char *text, const char *suffix);
 /* Points into `path`. */
 const char *tl_basename(const char *path);
 

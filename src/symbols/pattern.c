@@ -184,7 +184,7 @@ bool tl_filter_match_name(struct tl_filter *filter, const struct tl_module *modu
                           const char *name, struct tl_match *match) {
     enum tl_glob_result best = TL_GLOB_MISS;
     bool is_excluded = false;
-    char *plain = tl_plain_name(name);
+    char *plain = strchr(name, '<') ? tl_plain_name(name) : tl_strdup(name);
     for (int exclude = 1; exclude >= 0; exclude--) {
         TL_EACH (pattern, &filter->patterns) {
             if (pattern->exclude != exclude || !tl_glob_allows_module(&pattern->glob, module, loaded_as))
