@@ -6,6 +6,8 @@
 #include "plan/future_state.h"
 #include "plan/mentions.h"
 
+#include <stdlib.h>
+
 /* How rustc's two manglings write the closure that holds a function's body. */
 static const char *const body_endings[] = {"::{{closure}}", "::{closure#0}"};
 
