@@ -2,6 +2,7 @@
  * makes a system call in the function's place and that fails, the function fails again by itself, and so sets
  * errno. */
 #include "agent/areas.h"
+#include "agent/coroutines.h"
 #include "agent/environment.h"
 #include "agent/filter.h"
 #include "agent/heap/heap.h"
@@ -151,6 +152,6 @@ bool tl_callout(enum tl_callout callout, struct tl_callout_call *call) {
     case TL_CALLOUT_NEW_HANDLER: tl_heap_leave_request(); return false;
     case TL_CALLOUT_SIGALTSTACK: tl_timers_note_signal_stack((stack_t *)arguments[0]); return false;
     case TL_CALLOUT_SYSCALL: return system_call(call);
-    default: return false;
+    default: tl_coroutine_callout(callout, call); return false;
     }
 }

@@ -138,11 +138,12 @@ const char *tl_program_injection_obstacle(const char *path) {
     return linking_obstacle(&linking, true);
 }
 
-/* Of a symbol or library that it needs, or the end of one. */
-static bool imports(const struct tl_elf_file *file, const char *name) {
+/* Whether a name ends so, in any string table that has those flags. */
+static bool has_name(const struct tl_elf_file *file, const char *name, uint64_t flags) {
     for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
         GElf_Shdr header;
-        if (!gelf_getshdr(section, &header) || header.sh_type != SHT_STRTAB || !(header.sh_flags & SHF_ALLOC))
+        if (!gelf_getshdr(section, &header) || header.sh_type != SHT_STRTAB ||
+            (header.sh_flags & flags) != flags)
             continue;
         const Elf_Data *names = elf_getdata(section, NULL);
         if (names && names->d_buf && memmem(names->d_buf, names->d_size, name, strlen(name) + 1)) return true;
@@ -150,13 +151,18 @@ static bool imports(const struct tl_elf_file *file, const char *name) {
     return false;
 }
 
+/* Of a symbol or library that it needs, or the end of one. */
+static bool imports(const struct tl_elf_file *file, const char *name) {
+    return has_name(file, name, SHF_ALLOC);
+}
+
 static struct tl_program_traits traits_of(const struct tl_elf_file *file, const struct linking *linking) {
-    static const char *const restrictions[] = {"prctl", "syscall", "seccomp_load", "mlockall"};
+    static const char *const switches[] = {"swapcontext", "jump_fcontext", ".actor", ".resume"};
     bool is_bare_go = linking->is_go && (linking->is_static || !imports(file, "libc.so.6"));
     struct tl_program_traits traits = {linking->is_static && !is_bare_go, is_bare_go,
                                        linking->has_beacon || imports(file, "libtickline.so.0"), false};
-    for (size_t i = 0; traits.has_zones && i < TL_COUNT(restrictions); i++)
-        traits.may_restrict_zones |= imports(file, restrictions[i]);
+    for (size_t i = 0; traits.has_zones && i < TL_COUNT(switches); i++)
+        traits.may_suspend_zones |= has_name(file, switches[i], 0);
     return traits;
 }
 

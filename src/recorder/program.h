@@ -13,9 +13,7 @@ struct tl_program_traits {
     bool is_static;  /* so the agent has to be injected rather than preloaded */
     bool is_bare_go; /* the agent cannot run in it, but it is given the variables for its children */
     bool has_zones;
-    /* It may lock its memory, install a seccomp filter or switch the cycle counter off. Only the agent can
-     * tell libtickline of that. */
-    bool may_restrict_zones;
+    bool may_suspend_zones; /* it has fibers or coroutines too */
 };
 
 /* Fails if the agent is known not to get into the program, or the interpreter of a script. */

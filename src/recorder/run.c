@@ -294,10 +294,12 @@ static int run_found_program(struct run *run) {
     return status;
 }
 
-/* Where perf_event_open is refused, it is the agent that takes samples. */
+/* Only the agent can tell libtickline of locked memory, seccomp and the cycle counter, and see that zones are
+ * suspended. Where perf_event_open is refused, it also takes the samples. */
 static bool needs_agent_without_hooks(const struct run *run) {
-    return !run->traits.is_static && !run->traits.is_bare_go &&
-           (run->traits.may_restrict_zones || (run->options->sample_hz && tl_perf_try(TL_PERF_OWN_SAMPLES)));
+    if (run->traits.is_bare_go) return false;
+    if (run->traits.is_static) return run->traits.may_suspend_zones;
+    return run->traits.has_zones || (run->options->sample_hz && tl_perf_try(TL_PERF_OWN_SAMPLES));
 }
 
 static int run_with_agent_if_needed(struct run *run) {
