@@ -104,7 +104,12 @@ static void record(uint32_t operation, int fd, const struct tl_descriptor_name *
         event.size = long_path ? (uint32_t)tl_descriptor_read_link(fd, long_path, PATH_MAX) : 0;
         event.data = long_path;
     }
-    if (!tl_descriptor_still_is(fd, name)) event.size = 0;
+    if (!tl_descriptor_still_is(fd, name)) {
+        event.size = 0;
+    } else if (operation & TL_IO_ENDS && name->size < sizeof name->words) {
+        event.tag |= TL_IO_SAME_PATH;
+        event.size = 0;
+    }
     tl_ring_send_record(&event);
     if (long_path) tl_pages_unmap(long_path, PATH_MAX);
 }

@@ -65,18 +65,16 @@ static void begin_call(struct tl_scribe *scribe, struct tl_scribed_thread *threa
     call->link[size] = '\0';
 }
 
-/* A signal handler may have begun others since, and left them. */
-static void end_call(struct tl_open_io *open, uint64_t start) {
-    for (size_t index = open ? open->count : 0; index--;) {
-        if (open->calls[index].time > start) continue;
-        remove_call(open, index);
-        return;
-    }
+/* A signal handler may have begun others since, and left them. NULL if its beginning was lost. */
+static struct open_call *find_call(struct tl_open_io *open, uint64_t start) {
+    for (size_t index = open ? open->count : 0; index--;)
+        if (open->calls[index].time <= start) return &open->calls[index];
+    return NULL;
 }
 
 bool tl_scribe_take_io(struct tl_scribe *scribe, struct tl_scribed_thread *thread, struct tl_event event,
                        uint32_t number, const uint64_t words[2], const char *link) {
-    enum tl_io_operation operation = (enum tl_io_operation)(number % TL_IO_BEGINS);
+    enum tl_io_operation operation = (enum tl_io_operation)(number % TL_IO_SAME_PATH);
     if (operation > TL_IO_SYNC) return false;
     if (number & TL_IO_BEGINS) {
         begin_call(scribe, thread, operation, event.time, words[0], link);
@@ -86,9 +84,11 @@ bool tl_scribe_take_io(struct tl_scribe *scribe, struct tl_scribed_thread *threa
     event.kind = TL_EVENT_IO;
     event.time = TL_MIN(words[0] - scribe->source.origin, end);
     event.duration = end - event.time;
+    const struct open_call *call = number & TL_IO_ENDS ? find_call(thread->open_io, event.time) : NULL;
+    if (call && number & TL_IO_SAME_PATH) link = call->link;
     event.io = (struct tl_io_event){operation, words[1], number >> 8, path_of(link)};
-    if (number & TL_IO_ENDS) end_call(thread->open_io, event.time);
     tl_write_event(scribe->writer, &event);
+    if (call) remove_call(thread->open_io, (size_t)(call - thread->open_io->calls));
     return true;
 }
 

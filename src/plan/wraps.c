@@ -1,6 +1,7 @@
 #include "plan/wraps.h"
 
 #include "base/compiler.h"
+#include "base/text.h"
 #include "patch/io_functions.h"
 #include "plan/allocators.h"
 #include "plan/callees.h"
@@ -60,8 +61,6 @@ static enum tl_callout heap_callout(const char *symbol) {
 static void wish_allocators(struct tl_wish_list *list) {
     struct tl_module *module = list->planner->module;
     bool is_runtime = tl_module_is_runtime(module);
-    for (size_t i = 0; is_runtime && i < TL_COUNT(new_handler_lookups); i++)
-        wish_exported(list, new_handler_lookups[i], TL_CALLOUT_NEW_HANDLER);
     if (module->is_go || (is_runtime && !tl_module_exports(module, "malloc", &(uint64_t){0}, 1))) return;
     const struct tl_functions *functions = tl_module_functions(module);
     for (uint32_t index = 0; index < functions->count; index++) {
@@ -70,6 +69,30 @@ static void wish_allocators(struct tl_wish_list *list) {
             enum tl_callout callout = heap_callout(function->symbols[i]);
             if (callout) wish_wrap(list, index, callout);
         }
+    }
+}
+
+static bool wraps_operator_new(const struct tl_wish_list *list) {
+    TL_EACH (wish, &list->wishes) {
+        if (wish->callout != TL_CALLOUT_MALLOC) continue;
+        const struct tl_function *function =
+            &tl_module_functions(list->planner->module)->items[wish->function];
+        for (uint32_t i = 0; i < function->symbol_count; i++)
+            if (tl_starts_with(function->symbols[i], "_Zn")) return true;
+    }
+    return false;
+}
+
+/* Planning for the C++ runtime takes some 25 ms, and its own operator new is not wrapped. */
+void tl_wish_new_handlers(const struct tl_process_wishes *process) {
+    bool is_needed = false;
+    for (size_t i = 0; i < process->count; i++)
+        is_needed = is_needed || wraps_operator_new(&process->lists[i]);
+    for (struct tl_wish_list *list = process->lists; is_needed && list < process->lists + process->count;
+         list++) {
+        if (!list->planner || !tl_module_is_runtime(list->planner->module)) continue;
+        for (size_t i = 0; i < TL_COUNT(new_handler_lookups); i++)
+            wish_exported(list, new_handler_lookups[i], TL_CALLOUT_NEW_HANDLER);
     }
 }
 

@@ -3,6 +3,7 @@
 #define TL_RING_IO_RECORDS_H
 
 enum {
+    TL_IO_SAME_PATH = 0x20, /* it has no data, as the path is that of its beginning */
     TL_IO_BEGINS =
         0x40,          /* it comes before the call; the first word tells the call's stack frame from others */
     TL_IO_ENDS = 0x80, /* it belongs to such a one */

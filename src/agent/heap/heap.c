@@ -15,16 +15,10 @@
 extern char glibc_single_threaded __asm__("__libc_single_threaded")
     __attribute__((weak, visibility("default")));
 
-enum { SIZE_BITS = 7, LARGEST_SIZE = (1 << SIZE_BITS) - 1, MOST_PROBES = 256 };
-
-/* One word, as an injected agent has little thread-local storage. */
-static __thread struct thread {
-    uint64_t last_block : 63 - SIZE_BITS, last_size : SIZE_BITS; /* 0 once the thread has freed anything */
-    uint64_t is_ending : 1;
-} thread __attribute__((tls_model("initial-exec")));
+enum { LARGEST_SIZE = (1 << TL_LAST_SIZE_BITS) - 1, MOST_PROBES = 256 };
 
 void tl_heap_end_thread(void) {
-    thread.is_ending = true;
+    tl_heap_thread.is_ending = true;
 }
 
 /* The processor may read its clock early, before it has seen what another thread did with the block. */
@@ -89,20 +83,28 @@ static long run(struct request *request, const struct tl_wrapped_call *call) {
     return result;
 }
 
-static void report_block(const struct request *request, const struct tl_wrapped_call *call, long address,
-                         uint64_t size) {
-    if (!address) return;
-    /* After a new-handler, operator new has asked malloc again. It may have put a header before the block. */
-    if (TL_UNLIKELY(request->was_left) && (uint64_t)address - thread.last_block < thread.last_size) {
-        if ((uint64_t)address == thread.last_block) return;
-        report(TL_FREED, 0, (long)thread.last_block, 0, 0);
-    }
-    report(TL_ALLOCATED, tl_heap_stack_of(tl_wrapped_caller(call)), address, size, 0);
-    thread = (struct thread){(uint64_t)address & UINT64_MAX >> (SIZE_BITS + 1),
-                             TL_MIN(size, LARGEST_SIZE) & LARGEST_SIZE, thread.is_ending};
+/* After a new-handler, operator new asks malloc again, and that is reported. True if this is the same block.
+ */
+__attribute__((noinline)) static bool repeats_last_block(const struct request *request, uint64_t address,
+                                                         uint64_t size) {
+    struct tl_heap_thread before = tl_heap_thread;
+    tl_heap_thread.last_block = address & UINT64_MAX >> (TL_LAST_SIZE_BITS + 2);
+    tl_heap_thread.last_size = TL_MIN(size, LARGEST_SIZE) & LARGEST_SIZE;
+    if (!request->was_left || address - before.last_block >= before.last_size) return false;
+    /* The allocator has put a header before it, and will be given this address to free. */
+    if (address != before.last_block) report(TL_FREED, 0, (long)before.last_block, 0, 0);
+    return address == before.last_block;
 }
 
-static void allocate(struct request *request, struct tl_wrapped_call *call, uint64_t size) {
+TL_ALWAYS_INLINE void report_block(const struct request *request, const struct tl_wrapped_call *call,
+                                   long address, uint64_t size) {
+    if (!address ||
+        (TL_UNLIKELY(tl_heap_thread.has_left) && repeats_last_block(request, (uint64_t)address, size)))
+        return;
+    report(TL_ALLOCATED, tl_heap_stack_of(tl_wrapped_caller(call)), address, size, 0);
+}
+
+TL_ALWAYS_INLINE void allocate(struct request *request, struct tl_wrapped_call *call, uint64_t size) {
     call->result = run(request, call);
     report_block(request, call, call->result, size);
 }
@@ -131,8 +133,8 @@ static void resize_in_place(struct request *request, struct tl_wrapped_call *cal
 }
 
 static void release(const struct tl_wrapped_call *call) {
-    report(thread.is_ending ? TL_FREED_IF_LIVE : TL_FREED, 0, call->arguments[0], 0, 0);
-    thread.last_size = 0;
+    report(tl_heap_thread.is_ending ? TL_FREED_IF_LIVE : TL_FREED, 0, call->arguments[0], 0, 0);
+    if (TL_UNLIKELY(tl_heap_thread.has_left)) tl_heap_thread.last_size = 0;
     tl_wrap_run(call);
 }
 
