@@ -10,6 +10,7 @@ import pytest
 from support.process import finish, read_line, run, started, succeed, wait_until
 from support.tick_file import CHUNK_HEADER, FILE_HEADER, flipped, payloads
 from support.tickline import MS
+from support.viewer import serving
 
 CAPTURE = Path("capture.tick")
 SWITCHES = 64 + 8
@@ -59,6 +60,9 @@ def test_a_growing_capture_is_unknown_until_it_is_right(tickline, record, why):
         wait_until(is_explained)
         os.kill(recorder.pid, signal.SIGKILL)
     assert is_explained()
+    with serving(tickline, CAPTURE) as server:
+        capture = server.ask("capture")
+    assert capture["without_switches"][-1][1] == capture["duration_ns"]
     assert any("is complete up to" in text for text in tickline.report()["warnings"])
 
 

@@ -47,6 +47,20 @@ static json_t *kinds_of_events(const struct tl_capture *capture) {
     return has;
 }
 
+/* Where the want of a switch does not show that a thread ran. */
+static json_t *times_without_switches(const struct tl_capture *capture) {
+    tl_gaps gaps = tl_capture_switch_gaps(capture);
+    uint64_t complete = tl_capture_complete_until(capture, TL_SOURCE_SWITCHES);
+    if (complete < tl_capture_length(capture))
+        TL_PUSH(&gaps, (struct tl_gap_record){TL_SOURCE_SWITCHES, complete, tl_capture_length(capture)});
+    json_t *times = json_array();
+    TL_EACH (gap, &gaps)
+        json_array_append_new(times, json_pack("[II]", (json_int_t)tl_capture_ns(capture, gap->since),
+                                               (json_int_t)tl_capture_ns(capture, gap->until)));
+    TL_RELEASE(&gaps);
+    return times;
+}
+
 json_t *tl_route_capture(struct tl_query *query) {
     const struct tl_capture *capture = query->capture;
     uint64_t known = tl_request_number(query->request, "version", UINT64_MAX, 0);
@@ -61,6 +75,7 @@ json_t *tl_route_capture(struct tl_query *query) {
     tl_json_set_count(root, "duration_ns", tl_capture_ns(capture, tl_capture_length(capture)));
     tl_json_set_flag(root, "live", query->files->is_recording && tl_capture_health(capture).cut_off);
     json_object_set_new(root, "has", kinds_of_events(capture));
+    json_object_set_new(root, "without_switches", times_without_switches(capture));
     add_threads(root, capture);
     json_object_set_new(root, "sites", json_array());
     TL_EACH (site, &tl_capture_catalog(capture)->sites) {

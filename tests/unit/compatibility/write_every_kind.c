@@ -52,9 +52,12 @@ static void write_names(void) {
     tl_write_process(writer, &(struct tl_process_record){SHOP, 100, 99, 0, "shop"});
     tl_write_process(writer, &(struct tl_process_record){CHILD, 200, 100, US(50000), "child"});
     tl_write_thread(writer, &(struct tl_thread_record){MAIN, SHOP, 100, .name = "replaced"});
-    tl_write_thread(writer, &(struct tl_thread_record){MAIN, SHOP, 100, .name = "main"});
+    tl_write_thread(writer, &(struct tl_thread_record){MAIN, SHOP, 100, "main", 1, US(95000)});
     tl_write_thread(writer, &(struct tl_thread_record){WORKER, SHOP, 101, .name = "worker"});
     tl_write_thread(writer, &(struct tl_thread_record){CHILD_MAIN, CHILD, 200, .name = "child"});
+    tl_write_gap(writer, (struct tl_gap_record){TL_SOURCE_SWITCHES, US(3000), US(3500)});
+    for (enum tl_source_kind source = 0; source < TL_SOURCE_KINDS; source++)
+        tl_write_progress(writer, (struct tl_progress_record){source, US(80000 + 1000 * source), 0});
     tl_write_refusal(writer, &(struct tl_refusal_record){"stub", PROGRAM, "it is too short"});
     for (enum tl_loss_cause cause = TL_LOSS_RING_FULL; cause < TL_LOSS_SWITCHED_OFF; cause++)
         tl_write_loss(writer, &(struct tl_loss_record){CHILD_MAIN, cause, US(60000 + cause), cause});

@@ -34,6 +34,8 @@ export interface CaptureReply {
   duration_ns: number;
   live: boolean;
   has: Record<"samples" | "switches" | "marks" | "allocations", boolean>;
+  /** The start and end of each time in which switches may be missing. */
+  without_switches: [number, number][];
   processes: Process[];
   threads: Thread[];
   sites: Site[];

@@ -151,7 +151,7 @@ class Planner {
   }
 
   private thread({ id, tid, name, has_spans }: Thread, pauses: Track | undefined): Content[] {
-    const { has } = this.context.capture.facts;
+    const { has, without_switches } = this.context.capture.facts;
     const tracks = this.byThread.get(id) ?? [];
     if (!has_spans && !tracks.length && !has.marks) return [];
     const samples = tracks.find((track) => track.kind === "samples");
@@ -166,7 +166,7 @@ class Planner {
     const stackDepth = samples && !has_spans && this.data.stackDepths.get(samples.id);
     const always = [
       samples && samplesLane(samples),
-      (switches || (samples && has.switches)) && scheduleLane(switches, life),
+      (switches || (samples && has.switches)) && scheduleLane(switches, life, without_switches),
     ];
     const timed = [
       ...eventLanes(tracks, "losses", "frames"),

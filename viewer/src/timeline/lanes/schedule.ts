@@ -31,7 +31,7 @@ function hitOf(scene: Scene, track: Track, cell: Cell): Hit {
 }
 
 /** `life` is from the first sign of the thread to the last. One that never left the CPU has no track. */
-export function scheduleLane(track: Track | undefined, life: Range): Lane {
+export function scheduleLane(track: Track | undefined, life: Range, unseen: [number, number][]): Lane {
   function draw(pen: CanvasRenderingContext2D, scene: Scene): void {
     const { view, palette } = scene;
     const { cells } = scene.series(track);
@@ -43,7 +43,7 @@ export function scheduleLane(track: Track | undefined, life: Range): Lane {
     if (since > until) return;
     pen.fillStyle = palette.running;
     pen.fillRect(view.x(since), 0, view.x(until) - view.x(since), HEIGHT);
-    for (const [start, end] of scene.notKept)
+    for (const [start, end] of [...scene.notKept, ...unseen])
       pen.clearRect(view.x(start), 0, view.x(end) - view.x(start), HEIGHT);
     for (const cell of cells) {
       const [left, width] = view.place(cell[0], cell[1], 0);
@@ -65,7 +65,9 @@ export function scheduleLane(track: Track | undefined, life: Range): Lane {
     const time = scene.view.time(x);
     if (time < life.since || time > life.until || (track && !cells.length)) return undefined;
     if (itemAt(scene.notKept, scene.view, x, 0)) return undefined;
-    const bounds = [...cells, ...scene.notKept];
+    const gap = unseen.find(([start, end]) => start <= time && time < end);
+    if (gap) return { since: gap[0], until: gap[1], title: "Unknown", lines: ["Switches are missing here"] };
+    const bounds = [...cells, ...scene.notKept, ...unseen];
     const since = Math.max(life.since, ...bounds.map(([, end]) => end).filter((end) => end <= time));
     const until = Math.min(life.until, ...bounds.map(([start]) => start).filter((start) => start >= time));
     return {
