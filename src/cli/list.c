@@ -3,6 +3,7 @@
 #include "cli/json.h"
 #include "cli/table.h"
 #include "cli/units.h"
+#include "plan/coroutines.h"
 #include "plan/wishes.h"
 #include "recorder/program.h"
 
@@ -13,6 +14,7 @@ enum { FUNCTION = 1, EXCLUDE, JSON };
 
 struct listing {
     struct tl_module *module;
+    struct tl_planner *planner;
     struct tl_matches matches;
     struct tl_map reasons; /* by function */
 };
@@ -25,7 +27,7 @@ static uint32_t any_site(void *context, const struct tl_match *match) {
 
 /* Plans the hooks just as a recording would, and keeps the matches that stand for a function. */
 static void try_hooks(struct listing *listing) {
-    struct tl_wish_list list = {.planner = tl_planner_new(listing->module)};
+    struct tl_wish_list list = {.planner = listing->planner};
     tl_wish_matches(&list, &listing->matches, any_site, NULL);
     size_t kept = 0;
     TL_EACH (match, &listing->matches)
@@ -40,7 +42,6 @@ static void try_hooks(struct listing *listing) {
     TL_EACH (refusal, &state->refusals)
         tl_map_set(&listing->reasons, refusal->function, (uintptr_t)refusal->reason);
     tl_patch_state_free(state);
-    tl_planner_free(list.planner);
     tl_wish_list_release(&list);
 }
 
@@ -108,11 +109,14 @@ static int list(const char *path, struct tl_filter *filter, bool json) {
     }
     if (!tl_filter_wants_any(filter)) tl_filter_add(filter, "*", false, NULL);
     tl_filter_match(filter, listing.module, path, true, &listing.matches);
+    listing.planner = tl_planner_new(listing.module);
+    tl_match_futures(filter, listing.planner, path, &listing.matches);
     tl_filter_each_miss(filter, warn, NULL);
     try_hooks(&listing);
     (json ? print_json : print_table)(&listing);
     TL_RELEASE(&listing.matches);
     tl_map_release(&listing.reasons);
+    tl_planner_free(listing.planner);
     tl_module_close(listing.module);
     return 0;
 }

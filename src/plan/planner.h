@@ -8,13 +8,15 @@
 /* What is wanted of one function. */
 struct tl_wish {
     uint32_t function;
-    uint32_t site;    /* hook it under this number; or 0 */
-    uint8_t callout;  /* enum tl_callout */
-    bool follow;      /* watch its exits, as a tail call leads there */
-    bool entry_only;  /* something else watches its exits */
-    bool switches;    /* it switches between coroutines */
-    bool has_landing; /* it ends an exception or a longjmp */
-    bool allocates;   /* a meter counts its calls; needs `follow` */
+    uint32_t site;      /* hook it under this number; or 0 */
+    uint8_t callout;    /* enum tl_callout */
+    bool follow;        /* watch its exits, as a tail call leads there */
+    bool entry_only;    /* something else watches its exits */
+    bool switches;      /* it switches between coroutines */
+    bool has_landing;   /* it ends an exception or a longjmp */
+    bool allocates;     /* a meter counts its calls; needs `follow` */
+    bool keeps_return;  /* its switch jumps to a function, which is to return in its place */
+    uint32_t coroutine; /* the callout of a function that runs one: see patch/coroutine_callouts.h; or 0 */
 };
 
 struct tl_refusal {

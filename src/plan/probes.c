@@ -1,5 +1,7 @@
 #include "plan/probes.h"
 
+#include "patch/coroutine_callouts.h"
+#include "ring/coroutine_events.h"
 #include "ring/event.h"
 
 static uint32_t landing_at(const struct tl_probed_function *function,
@@ -10,8 +12,8 @@ static uint32_t landing_at(const struct tl_probed_function *function,
 
 void tl_probes_need(const struct tl_probed_function *function, const struct tl_body *body, bool *needed) {
     const struct tl_wish *wish = &function->wish;
-    bool entry = wish->site || wish->allocates || wish->callout || wish->switches;
-    bool exits = !wish->entry_only && (wish->site || wish->follow || wish->switches);
+    bool entry = wish->site || wish->allocates || wish->callout || wish->switches || wish->coroutine;
+    bool exits = !wish->entry_only && (wish->site || wish->follow || wish->switches || wish->coroutine);
     uint32_t door = body->entry + body->steps.items[body->entry].instruction.is_landing_pad;
     for (uint32_t i = 0; i < body->steps.count; i++) {
         const struct tl_step *step = &body->steps.items[i];
@@ -77,6 +79,15 @@ static struct tl_probes probes_for_tail(const struct tl_probed_function *functio
     return probes;
 }
 
+static struct tl_probes probes_for_exit(const struct tl_probed_function *function,
+                                        const struct tl_move *move) {
+    const struct tl_wish *wish = &function->wish;
+    /* Boost's jump_fcontext returns by a pop and a jump. */
+    if (move->exit == TL_EXIT_RETURN || (wish->switches && move->exit == TL_EXIT_INDIRECT))
+        return probes_for_return(wish, move->exit != TL_EXIT_RETURN && !wish->keeps_return);
+    return wish->site || wish->follow ? probes_for_tail(function, move) : (struct tl_probes){0};
+}
+
 static struct tl_probes probes_before(const void *context, const struct tl_move *move) {
     const struct tl_probed_function *function = context;
     const struct tl_wish *wish = &function->wish;
@@ -84,17 +95,21 @@ static struct tl_probes probes_before(const void *context, const struct tl_move 
     uint32_t landing = landing_at(function, &move->instruction);
     if (landing) add(&probes, TL_ROUTINE_EVENT, TL_TAG(landing, 0));
     if (landing || !move->exit) return probes;
-    /* Boost's jump_fcontext returns by a pop and a jump. */
-    if (move->exit == TL_EXIT_RETURN || (wish->switches && move->exit == TL_EXIT_INDIRECT))
-        return probes_for_return(wish, move->exit != TL_EXIT_RETURN);
-    return wish->site || wish->follow ? probes_for_tail(function, move) : probes;
+    if (wish->coroutine == TL_CALLOUT_CONTINUE)
+        add(&probes, TL_ROUTINE_EVENT, TL_TAG(TL_EVENT_YIELD, 0));
+    else if (wish->coroutine && move->exit == TL_EXIT_RETURN)
+        add(&probes, TL_ROUTINE_CALLOUT, wish->coroutine | TL_POLL_ENDS);
+    struct tl_probes own = probes_for_exit(function, move);
+    for (unsigned i = 0; i < own.count; i++) probes.items[probes.count++] = own.items[i];
+    return probes;
 }
 
 struct tl_probe_source tl_probes_of(const struct tl_probed_function *function) {
     const struct tl_wish *wish = &function->wish;
     struct tl_probe_source source = {
         .early_return = probes_for_return(wish, false), .before = probes_before, .context = function};
-    if (function->undoable && !wish->callout && !wish->allocates && !wish->switches && !wish->has_landing)
+    if (function->undoable && !wish->callout && !wish->allocates && !wish->switches && !wish->has_landing &&
+        !wish->coroutine)
         source.undoable_site = wish->site;
     bool is_part = function->planner->survey->functions->items[wish->function].is_part;
     if (wish->callout >= TL_FIRST_WRAP) {
@@ -102,9 +117,11 @@ struct tl_probe_source tl_probes_of(const struct tl_probed_function *function) {
         add(&source.wrap, TL_ROUTINE_CALLOUT, wish->callout);
         if (wish->site) source.early_return.items[0].tag = TL_TAG(TL_EVENT_RETURN, 0);
     }
+    if (wish->coroutine & TL_CALLOUT_POLL) add(&source.entry, TL_ROUTINE_CALLOUT, wish->coroutine);
     if (wish->site)
         add(&source.entry, TL_ROUTINE_EVENT,
             TL_TAG(is_part ? TL_EVENT_BEGIN_PART : TL_EVENT_BEGIN, wish->site));
+    if (wish->coroutine == TL_CALLOUT_CONTINUE) add(&source.entry, TL_ROUTINE_CALLOUT, wish->coroutine);
     if (wish->allocates) add(&source.entry, TL_ROUTINE_CALLOUT, TL_CALLOUT_COUNT_ALLOCATION);
     if (wish->switches) add(&source.entry, TL_ROUTINE_EVENT, TL_TAG(TL_EVENT_SUSPEND, 0));
     if (wish->callout && !source.wrap.count) add(&source.entry, TL_ROUTINE_CALLOUT, wish->callout);

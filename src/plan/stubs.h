@@ -16,7 +16,7 @@ struct tl_probe {
 };
 
 struct tl_probes {
-    struct tl_probe items[4];
+    struct tl_probe items[5];
     unsigned count;
 };
 

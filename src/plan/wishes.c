@@ -73,6 +73,7 @@ static const struct support {
     {TL_SWAP_CALLS_SETCONTEXT ? "setcontext" : "swapcontext", TL_CALLOUT_NONE, false},
     {"setcontext", TL_CALLOUT_NONE, false},
     {"jump_fcontext", TL_CALLOUT_NONE, true},
+    {"ontop_fcontext", TL_CALLOUT_NONE, true},
     {"sigaltstack", TL_CALLOUT_SIGALTSTACK, false},
     {"__ctype_init", TL_CALLOUT_THREAD_BEGIN, false},
     {"__call_tls_dtors", TL_CALLOUT_THREAD_END, false},
@@ -89,6 +90,7 @@ void tl_wish_support(struct tl_wish_list *list, bool for_agent) {
         if (!wish) continue;
         wish->callout = (uint8_t)support->callout;
         wish->switches = !support->callout;
+        wish->keeps_return = strcmp(support->symbol, "ontop_fcontext") == 0;
         wish->follow = true; /* there is no second chance */
     }
     const struct tl_map *landings = &list->planner->landings;

@@ -196,7 +196,7 @@ END tl_routine_indirect_if_pending
 /* Only at the entry of ordinary C functions, so it may return its verdict in the flags: zero to go on. */
 ROUTINE tl_routine_callout
     cmpl $TL_FIRST_WRAP, 8(%rsp)
-    jae tl_routine_wrap
+    jge tl_routine_wrap /* the tags of polls are negative */
     SAVE rax, r9, r8, rcx, rdx, rsi, rdi /* a struct tl_callout_call */
     mov 64(%rsp), %eax
     mov %rsp, %rsi

@@ -1,6 +1,7 @@
 #include "recorder/hooks/answers.h"
 
 #include "base/compiler.h"
+#include "plan/coroutines.h"
 #include "plan/inline_calls.h"
 #include "plan/wraps.h"
 
@@ -44,12 +45,14 @@ static void wish_for_new_module(struct tl_answerer *answerer, struct tl_hooked_f
     }
     struct tl_matches matches = {0};
     tl_filter_match(answerer->filter, file->planner->module, file->loaded_as, false, &matches);
+    tl_match_futures(answerer->filter, file->planner, file->loaded_as, &matches);
     struct matching matching = {answerer, .file = file};
     tl_wanted_match(answerer->values, file->planner->module, file->loaded_as);
     tl_wish_matches(list, &matches, site_for, &matching);
     tl_map_release(&matching.sites);
     TL_RELEASE(&matches);
     tl_wish_support(list, true);
+    tl_wish_coroutines(list);
     if (answerer->counts_allocations) tl_wish_allocation_counts(list);
     tl_wish_wraps(list, answerer->wraps);
     tl_wish_inline_callouts(list);
