@@ -6,6 +6,8 @@
 #include "plan/instruction.h"
 #include "symbols/linkage.h"
 
+#include <string.h>
+
 struct tl_wish *tl_wish_for(struct tl_wish_list *list, uint32_t function) {
     uint32_t target = 0;
     if (function == TL_NO_FUNCTION) return NULL;

@@ -159,6 +159,7 @@ void tl_answer(struct tl_answerer *answerer, struct tl_cursor request, struct tl
 
     struct tl_wish_list *targeted = &lists[header.target_module ? header.target_module - 1 : count];
     if (targeted->planner) tl_wish_target(&process, targeted, header.target);
+    if (answerer->wraps & TL_WRAP_HEAP) tl_wish_new_handlers(&process);
     tl_wish_tail_calls(&process);
     for (size_t i = 0; i < count; i++) {
         if (!asked[i].file || (asked[i].state && !lists[i].wishes.count)) continue;
