@@ -49,8 +49,9 @@ static char *owner_name(const struct tl_function *closure) {
     return NULL;
 }
 
+/* A future is made by copying. Before Rust 1.67 it was wrapped too, and a large one needed its stack probed. */
 static bool does_work(const char *symbol) {
-    return strcmp(symbol, "memcpy") != 0;
+    return strcmp(symbol, "memcpy") != 0 && !strstr(symbol, "from_generator") && !strstr(symbol, "probestack");
 }
 
 struct futures {

@@ -49,7 +49,7 @@ static bool mentions_here(struct tl_mentions *mentions, const struct tl_instruct
     if (instruction->has_reference && instruction->takes_address)
         return is_text(mentions, instruction->reference) || starts_wanted(mentions, instruction->reference);
     if (instruction->has_reference) return holds_wanted(mentions, instruction->reference);
-    if (instruction->flow != TL_FLOW_CALL || !instruction->is_direct) return false;
+    if (!instruction->is_direct) return false;
     uint64_t slot = tl_function_at(mentions->module, instruction->target)
                         ? 0
                         : tl_plt_slot(mentions->module, instruction->target);
@@ -60,7 +60,7 @@ bool tl_function_mentions(struct tl_mentions *mentions, const struct tl_function
     struct tl_instruction instruction;
     for (uint64_t at = function->start; tl_decode(mentions->module, at, function->end, &instruction);
          at = tl_end_of(&instruction))
-        if (mentions_here(mentions, &instruction)) return true;
+        if (!(instruction.is_direct && instruction.target == function->start) && mentions_here(mentions, &instruction)) return true;
     return false;
 }
 
