@@ -1,4 +1,4 @@
-"""sqlite3 with every function of its library hooked under --budget 10, against sqlite3 alone"""
+"""sqlite3 and a server of 3,000 warm functions, all hooked under --budget 10, against each alone"""
 
 import re
 
@@ -26,3 +26,11 @@ def run(bench: Bench) -> None:
     bench.show("functions that ran", Figure.of(len(spans)), "functions")
     bench.show("switched off", Figure.of(sum(span["partial"] for span in spans)), "functions")
     bench.show("hooked, against alone", times["hooked"] / times["alone"], "times", at_most=1.2)
+    run_wide_server(bench)
+
+
+def run_wide_server(bench: Bench) -> None:
+    server: Command = [bench.compile("../../tests/programs/cost/wide_server.c"), 200, 3000, 500, 1500]
+    hooked = bench.record(server, "-f", "*", "--budget", "10")
+    times = interleave({"alone": lambda: bench.number(server), "hooked": lambda: bench.number(hooked)})
+    bench.show("the server's CPU time, against alone", times["hooked"] / times["alone"], "times", at_most=1.1)

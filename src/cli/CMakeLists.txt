@@ -10,7 +10,7 @@ function(tickline_command)
 endfunction()
 
 tickline_command(report.c
-    report/branches.c report/by_argument.c report/chart.c report/collections.c report/counters.c report/frames.c
+    report/branches.c report/by_argument.c report/chart.c report/collections.c report/cost.c report/counters.c report/frames.c
     report/heap.c report/instants.c report/io.c report/kept.c report/messages.c report/meters.c report/off_cpu.c
     report/overview.c report/refused.c report/samples.c report/section.c report/sections.c report/shares.c
     report/spans.c report/stack_views.c report/tree.c report/values.c)

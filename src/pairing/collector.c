@@ -27,7 +27,6 @@ struct thread {
     char kernel_name[TL_NAME_SIZE];
     uint64_t seen_alive;
     uint64_t waits_at; /* the time of its next event, while that waits for other threads */
-    uint64_t watch_note;
     bool died;
 };
 
@@ -227,7 +226,7 @@ static bool drain_ring(struct tl_collector *collector, struct thread *thread, ui
         struct tl_pairing_result result = {.stop = TL_PAIRING_INVALID};
         if (count) result = tl_pair(thread->scribed.pairing, slots, TL_MIN(count, BATCH_SLOTS), horizon);
         if (collector->options.watch)
-            collector->options.watch(collector->options.context, slots, result.taken, &thread->watch_note);
+            collector->options.watch(collector->options.context, slots, result.taken, thread->scribed.tid);
         reader->position += result.taken * TL_SLOT_SIZE;
         uint64_t stopped_at = reader->position;
         if (result.stop == TL_PAIRING_INVALID ||

@@ -14,8 +14,8 @@ struct tl_collector_options {
      */
     uint32_t (*resolve_site)(void *context, uint32_t site);
     void (*warn)(void *context, const char *text);
-    /* Is shown the events that make spans, with a word of its own for the thread, at first 0. May be NULL. */
-    void (*watch)(void *context, const struct tl_slot *slots, size_t count, uint64_t *note);
+    /* Is shown each thread's events that make spans. May be NULL. */
+    void (*watch)(void *context, const struct tl_slot *slots, size_t count, uint32_t tid);
     void *context;
     /* An injected agent and a linked libtickline each give a thread a ring. No guest follows an exec then. */
     bool has_twins;

@@ -5,14 +5,14 @@ tickline_library(tl_recorder_hooks hooks/answers.c hooks/files.c hooks/ledger.c 
 
 tickline_library(tl_recorder_sink descriptors.c sink.c proc.c sandbox.c USES tl_pairing Threads::Threads)
 
-tickline_library(tl_recorder_stacks companions.c maps.c poller.c runtimes.c
+tickline_library(tl_recorder_stacks companions.c event_cost.c maps.c poller.c runtimes.c
     stacks/files.c stacks/frame_pointer.c stacks/frames.c stacks/jit.c stacks/jit_files.c stacks/naming.c stacks/space.c
     stacks/stacks.c stacks/stubs.c stacks/tails.c
     USES tl_recorder_sink tl_plan tl_symbols tl_format Threads::Threads)
 
 tickline_library(tl_recorder
     abilities.c budget.c capture_file.c environment.c exhaustion.c family.c launch.c lineage.c metadata.c perf_access.c program.c recording.c
-    run.c signals.c steal.c unseen.c
+    run.c running_share.c signals.c steal.c unseen.c
     attach/attach.c attach/linked.c attach/target.c attach/workers.c
     fallback/fallback.c fallback/timers.c fallback/waits.c fallback/witness.c
     flight/ended.c flight/flight.c flight/records.c flight/save.c flight/store.c flight/watch.c

@@ -2,8 +2,8 @@
 
 #include "base/array.h"
 #include "base/compiler.h"
-#include "base/map.h"
 #include "recorder/metadata.h"
+#include "recorder/running_share.h"
 #include "ring/reader.h"
 
 #include <stdlib.h>
@@ -14,8 +14,6 @@ enum {
     MOST_CREDIT_NS = 2000000, /* also what a recording starts with */
 };
 
-/* In real code an event also costs jumps, cache misses and the recorder's work on a neighbouring core. */
-static const double EVENT_COST_IN_CLOCK_READS = 1.6;
 /* Of the budget. The rest pays off the debt. */
 static const double AIM = 0.6;
 
@@ -26,12 +24,14 @@ struct tally {
 
 struct tl_budget {
     const struct tl_arena_view *view;
-    double share, event_ns, credit_ns;
+    double share, credit_ns;
+    struct tl_event_cost event_cost;
+    struct tl_running_share running;
     enum tl_clock clock;
     struct tl_clock_point start;
-    /* Since the last judgement, over all threads. The events of hooks that have been given up do not count.
-     */
+    /* Since the last judgement, over all threads. */
     uint64_t events, ticks;
+    uint64_t late_events; /* of hooks that have been given up, which are not among `events` */
     TL_ARRAY(struct tally) tallies;
     TL_ARRAY(uint32_t) places; /* by site: one more than its index in `tallies`; or OFF */
     uint32_t off_count;
@@ -41,13 +41,13 @@ struct tl_budget {
 
 struct tl_budget *tl_budget_new(const struct tl_arena_view *view, enum tl_clock clock, double percent) {
     struct tl_budget *budget = TL_NEW(struct tl_budget);
-    *budget =
-        (struct tl_budget){.view = view,
-                           .share = percent / (100 + percent),
-                           .event_ns = EVENT_COST_IN_CLOCK_READS * (double)tl_event_cost_ps(clock) / 1000,
-                           .credit_ns = MOST_CREDIT_NS,
-                           .clock = clock,
-                           .start = tl_clock_calibrate(clock)};
+    *budget = (struct tl_budget){.view = view,
+                                 .share = percent / (100 + percent),
+                                 .event_cost = {.clock_read_ns = (double)tl_event_cost_ps(clock) / 1000,
+                                                .has_meters = view->arena->meters},
+                                 .credit_ns = MOST_CREDIT_NS,
+                                 .clock = clock,
+                                 .start = tl_clock_calibrate(clock)};
     return budget;
 }
 
@@ -55,21 +55,28 @@ void tl_budget_free(struct tl_budget *budget) {
     if (!budget) return;
     TL_RELEASE(&budget->tallies);
     TL_RELEASE(&budget->places);
+    tl_event_cost_release(&budget->event_cost);
+    tl_running_share_release(&budget->running);
     tl_free(budget);
 }
 
-void tl_budget_count(struct tl_budget *budget, const struct tl_slot *slots, size_t count,
-                     uint64_t *last_time) {
-    uint64_t last = *last_time;
+struct tl_event_cost *tl_budget_event_cost(struct tl_budget *budget) {
+    return budget ? &budget->event_cost : NULL;
+}
+
+void tl_budget_count(struct tl_budget *budget, const struct tl_slot *slots, size_t count, uint32_t tid) {
+    struct tl_running_thread *thread = tl_running_thread(&budget->running, tid);
+    uint64_t last = thread->last_time, ticks = 0;
     for (size_t i = 0; i < count; i++) {
         uint64_t time =
             tl_slot_kind(slots[i]) == TL_EVENT_TAIL ? last : tl_slot_time(slots[i], budget->start.ticks);
-        if (last) budget->ticks += TL_MIN(time - last, LONGEST_GAP);
+        if (last) ticks += TL_MIN(time - last, LONGEST_GAP);
         last = time;
         uint32_t site = tl_slot_site(slots[i]);
         if (!site || site >= TL_FIRST_GUEST_SITE) continue;
         if (TL_UNLIKELY(site >= budget->places.count)) TL_EXTEND(&budget->places, (size_t)site + 1);
         uint32_t *place = &budget->places.items[site];
+        budget->late_events += *place == OFF;
         if (*place == OFF) continue;
         if (!*place) {
             TL_PUSH(&budget->tallies, (struct tally){site, 0});
@@ -78,7 +85,9 @@ void tl_budget_count(struct tl_budget *budget, const struct tl_slot *slots, size
         budget->tallies.items[*place - 1].events++;
         budget->events++;
     }
-    *last_time = last;
+    thread->last_time = last;
+    thread->ticks += ticks;
+    budget->ticks += ticks;
 }
 
 static int by_falling_events(const void *left, const void *right) {
@@ -109,8 +118,11 @@ void tl_budget_enforce(struct tl_budget *budget, void (*switched_off)(void *cont
     if (budget->events < LEAST_EVENTS) return;
     double ns_in_tick = (double)(tl_monotonic_ns() - budget->start.monotonic_ns) /
                         (double)(tl_clock_read(budget->clock) - budget->start.ticks);
-    double elapsed = (double)budget->ticks * ns_in_tick;
-    double cost = (double)budget->events * budget->event_ns;
+    double elapsed =
+        (double)budget->ticks * ns_in_tick * tl_running_share_update(&budget->running, ns_in_tick);
+    double event_ns = tl_event_cost_update(&budget->event_cost, budget->events + budget->late_events,
+                                           budget->tallies.count);
+    double cost = TL_MIN((double)budget->events * event_ns, (double)budget->ticks * ns_in_tick);
     budget->credit_ns += elapsed * budget->share - cost;
     budget->credit_ns = TL_MAX(TL_MIN(budget->credit_ns, MOST_CREDIT_NS), -MOST_CREDIT_NS);
     TL_EACH (tally, &budget->tallies) budget->places.items[tally->site] = 0;
@@ -119,5 +131,5 @@ void tl_budget_enforce(struct tl_budget *budget, void (*switched_off)(void *cont
     if (budget->credit_ns < 0 && cost > elapsed * budget->share)
         give_up_busiest(budget, (double)budget->events * affordable / cost, switched_off, context);
     budget->tallies.count = 0;
-    budget->events = budget->ticks = 0;
+    budget->events = budget->late_events = budget->ticks = 0;
 }

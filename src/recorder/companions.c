@@ -37,3 +37,9 @@ int tl_companion_find(const char *file, const char *what, char **path, int *fd, 
     *path = tl_format("/proc/%d/fd/%d", getpid(), *fd);
     return 0;
 }
+
+bool tl_is_own_library(const char *path) {
+    const char *name = tl_basename(path);
+    return (tl_starts_with(name, "libtickline.") || tl_starts_with(name, "libtickline-")) &&
+           !tl_starts_with(name, "libtickline-capture");
+}

@@ -63,8 +63,8 @@ static void warn(void *context, const char *text) {
     tl_sink_warn(recording->sink, text);
 }
 
-static void count_for_budget(void *context, const struct tl_slot *slots, size_t count, uint64_t *note) {
-    tl_budget_count(((struct tl_recording *)context)->budget, slots, count, note);
+static void count_for_budget(void *context, const struct tl_slot *slots, size_t count, uint32_t tid) {
+    tl_budget_count(((struct tl_recording *)context)->budget, slots, count, tid);
 }
 
 static void note_switched_off(void *context, uint32_t site) {
@@ -138,6 +138,7 @@ struct tl_recording *tl_recording_start(const struct tl_recording_options *optio
         enter_program(recording);
     if (options->budget_percent > 0)
         recording->budget = tl_budget_new(options->view, options->clock, options->budget_percent);
+    recording->options.event_cost = tl_budget_event_cost(recording->budget);
     recording->collector = tl_collector_new(
         &(struct tl_collector_options){.view = options->view,
                                        .ids = recording->ids,

@@ -32,7 +32,8 @@ struct tl_recording_options {
     bool whole_system;
     bool is_watched; /* the file is read as it grows */
     struct tl_wanted_values *values;
-    double budget_percent; /* 0 for none */
+    double budget_percent;            /* 0 for none */
+    struct tl_event_cost *event_cost; /* where the budget wants samples; the recording sets it */
     struct tl_runtimes *runtimes;
     int sysprof_socket; /* borrowed; 0 if Sysprof's collector was offered none */
 };

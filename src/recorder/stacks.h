@@ -35,6 +35,7 @@ struct tl_raw_stack {
     const struct tl_memory *memory;
     const uint64_t *kernel; /* innermost first */
     size_t kernel_count;
+    uint64_t period_ns; /* of a sample; else 0 */
 };
 
 /* Returns a number for the stack, which only tl_stacks_write understands; 0 for an empty one. */

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.process import run
+from support.process import run, succeed
 from support.programs import ROOT, need
 
 # So small that whatever runs often is switched off, while it runs.
@@ -69,3 +69,20 @@ def test_the_function_of_a_trigger_stays_hooked(tickline, build):
     assert tickline.record([build("steered.c"), "300000"], *TIGHT, "--trigger", "left>1s").status == 0
     switched_off = {span["name"] for span in tickline.report().spans() if "switched_off_ns" in span}
     assert "right" in switched_off and "left" not in switched_off
+
+
+@pytest.mark.parametrize("refuses_perf", [False, True])
+def test_thousands_of_warm_functions_are_kept_to_the_budget(tickline, build, refuses_perf):
+    """No hook is busy, and the short sleeps would pay for them all if they counted as running."""
+    prefix = [build("system/without_perf.c")] if refuses_perf else []
+    server = [build("cost/wide_server.c", "-O0", "-g0"), 1, 1000, 1000, 400]
+    succeed([*prefix, *tickline.record_command(server, "-f", "*", "--budget", "25")])
+    report = tickline.whole_report()
+    assert sum("switched_off_ns" in span for span in report.spans()) > 500
+    assert report.span("main")["calls"] == 1
+
+
+def test_thousands_of_cheap_hooks_stay(tickline, build):
+    server = [build("cost/wide_server.c", "-O0", "-g0"), 3000, 3000, 20, 400]
+    report = tickline.profile(server, "-f", "*", "--budget", "25")
+    assert report.calls() > 20 * 3000 and not any(span["partial"] for span in report.spans())

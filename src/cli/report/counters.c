@@ -1,4 +1,5 @@
 /* Numbers over time. */
+#include "analysis/measuring_cost.h"
 #include "analysis/readings.h"
 #include "cli/report/section.h"
 #include "cli/units.h"
@@ -16,6 +17,10 @@ static void release(void *figures) {
 
 static void *gather(struct tl_report *report) {
     struct tl_counter_stats stats = tl_counter_stats_of(report->capture, report->selection);
+    size_t kept = 0;
+    TL_EACH (summary, &stats.counters)
+        if (!tl_is_cost_counter(summary->counter)) stats.counters.items[kept++] = *summary;
+    stats.counters.count = kept;
     if (stats.counters.count) return TL_FIGURES(stats);
     TL_RELEASE(&stats.counters);
     return NULL;

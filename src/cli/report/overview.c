@@ -1,6 +1,7 @@
 /* What was recorded, for how long and on which threads. */
 #include "base/map.h"
-#include "cli/report/section.h"
+#include "capture/event_walk.h"
+#include "cli/report/cost.h"
 #include "cli/units.h"
 
 static void print_threads(const struct tl_report *report) {
@@ -16,6 +17,26 @@ static void print_threads(const struct tl_report *report) {
     if (pids.count > 1) printf(" in %s processes", tl_show_count(pids.count).text);
     tl_map_release(&tids);
     tl_map_release(&pids);
+}
+
+/* The table of spans shows the cost, if there is one. False also if nothing but samples was recorded. */
+static bool find_cost(const struct tl_report *report, struct tl_measuring_cost *cost) {
+    uint32_t kinds =
+        TL_EVENT_BIT(TL_EVENT_ALLOCATION) | TL_EVENT_BIT(TL_EVENT_IO) | TL_EVENT_BIT(TL_EVENT_GC_PHASE);
+    bool is_instrumented = tl_capture_has_events(report->capture, kinds);
+    TL_EACH (counter, &tl_capture_catalog(report->capture)->counters)
+        is_instrumented |= tl_is_cost_counter(counter);
+    if (report->shows_cost || !is_instrumented || !tl_measuring_cost_ns(report->capture, 1)) return false;
+    *cost = tl_measuring_cost_of(report->capture, report->selection, 0);
+    return true;
+}
+
+static void print_cost(const struct tl_report *report) {
+    struct tl_measuring_cost cost;
+    if (!find_cost(report, &cost)) return;
+    char *text = tl_describe_cost(&cost);
+    fputs(*text ? text : "; measuring cost unknown", stdout);
+    tl_free(text);
 }
 
 static void print(const struct tl_report *report, const void *figures) {
@@ -36,6 +57,7 @@ static void print(const struct tl_report *report, const void *figures) {
     if (tl_lost_events(capture))
         tl_print(TL_STYLE_WARNING, ", %s lost",
                  tl_show_amount(tl_lost_events(capture), "event", "events").text);
+    print_cost(report);
     putchar('\n');
 }
 
@@ -50,6 +72,8 @@ static void add_json(const struct tl_report *report, const void *figures, json_t
     const char *command = tl_capture_metadata(capture, "command");
     if (command) tl_json_set_text(root, "command", command);
     tl_json_set_count(root, "duration_ns", tl_capture_ns(capture, tl_capture_length(capture)));
+    struct tl_measuring_cost cost;
+    if (find_cost(report, &cost)) tl_json_set_cost(root, &cost);
     TL_EACH (thread, &tl_capture_catalog(capture)->threads)
         if (tl_selects_thread(report->selection, thread->id))
             tl_json_set_thread(tl_json_add_item(root, "threads"), capture, thread);

@@ -28,6 +28,7 @@ struct tl_report {
     enum tl_sort_key sort;
     size_t rows;             /* the most in one table; JSON is never cut */
     const char *by_argument; /* or NULL */
+    bool shows_cost;         /* some section does, so the overview need not */
     struct tl_warnings warnings;
     json_t *thread_items; /* those of "by_thread", by the threads' ids */
 };

@@ -2,23 +2,24 @@
 #include "cli/report/spans.h"
 
 #include "base/text.h"
+#include "cli/report/cost.h"
 #include "cli/report/shares.h"
 #include "cli/site_names.h"
 #include "cli/units.h"
 
 #include <stdlib.h>
 
-enum { COSTLY_PERCENT = 10, COSTLY_NS = 10000000 };
-
 struct group {
     const struct tl_thread_record *thread;
     struct tl_span_stats stats;
     struct tl_span_shares shares;
+    struct tl_measuring_cost cost;
 };
 
 struct figures {
     struct tl_span_stats all;
     struct tl_span_shares shares;
+    struct tl_measuring_cost cost;
     TL_ARRAY(struct group) threads; /* under --by-thread */
 };
 
@@ -50,22 +51,6 @@ static struct tl_span_stats sorted_stats(struct tl_report *report, const struct 
     return stats;
 }
 
-static void warn_about_cost(struct tl_report *report, const struct tl_span_stats *stats) {
-    uint64_t cost_ns = tl_measuring_cost_ns(report->capture, stats->calls);
-    uint64_t run_ns = TL_MAX(tl_report_length_ns(report), stats->self_ns);
-    uint64_t taken_ns = cost_ns + stats->paused_ns;
-    if (cost_ns < COSTLY_NS || taken_ns < run_ns / 100 * COSTLY_PERCENT) return;
-    const struct tl_site_stats *busiest = stats->sites.items;
-    TL_EACH (site, &stats->sites)
-        if (site->calls > busiest->calls) busiest = site;
-    tl_warn(
-        &report->warnings,
-        "measuring took about %.0f%% of the time and adds %s to each call, which inflates short functions "
-        "and their callers; record with --budget 10, or leave out the busiest, such as %s (%s calls)",
-        TL_MIN(100 * (double)taken_ns / (double)run_ns, 100.0), tl_show_time(cost_ns / stats->calls).text,
-        tl_capture_site(report->capture, busiest->site)->name, tl_show_count(busiest->calls).text);
-}
-
 /* Returns whether there are any. */
 static bool warn_about_budget(struct tl_report *report) {
     enum { NAMED = 5 };
@@ -87,16 +72,19 @@ static bool warn_about_budget(struct tl_report *report) {
     return count;
 }
 
-void tl_warn_about_spans(struct tl_report *report, const struct tl_span_stats *stats) {
-    if (stats->sites.count && !warn_about_budget(report)) warn_about_cost(report, stats);
+struct tl_measuring_cost tl_warn_about_spans(struct tl_report *report, const struct tl_span_stats *stats) {
+    struct tl_measuring_cost cost = tl_measuring_cost_of(report->capture, report->selection, stats->calls);
+    if (stats->sites.count && !warn_about_budget(report)) tl_warn_about_cost(report, stats, &cost);
+    return cost;
 }
 
 static void *gather(struct tl_report *report) {
     struct tl_span_stats all = sorted_stats(report, report->selection);
     if (!all.sites.count) return NULL;
-    tl_warn_about_spans(report, &all);
     struct figures *figures = TL_NEW(struct figures);
     figures->all = all;
+    figures->cost = tl_warn_about_spans(report, &all);
+    report->shows_cost = true;
     figures->shares = tl_span_shares_of(report->capture, report->selection, TL_ACTIVITY_WINDOW_SIZE);
     struct tl_report_group group;
     for (size_t position = 0; report->by_thread && tl_report_next_group(report, &position, &group);) {
@@ -104,7 +92,9 @@ static void *gather(struct tl_report *report) {
         if (!stats.sites.count) continue;
         struct tl_span_shares shares =
             tl_span_shares_of(report->capture, &group.selection, TL_ACTIVITY_WINDOW_SIZE);
-        TL_PUSH(&figures->threads, (struct group){group.thread, stats, shares});
+        TL_PUSH(&figures->threads,
+                (struct group){group.thread, stats, shares,
+                               tl_measuring_cost_of(report->capture, &group.selection, stats.calls)});
     }
     return figures;
 }
@@ -175,16 +165,17 @@ static void print_notes(const struct tl_report *report, const struct tl_span_sta
     if (partial) tl_report_note("these figures are partial: some events are missing");
 }
 
-static char *describe(const struct tl_report *report, const struct tl_span_stats *stats) {
-    struct tl_shown calls = tl_show_amount(stats->calls, "call", "calls");
-    uint64_t cost_ns = tl_measuring_cost_ns(report->capture, stats->calls);
-    if (!cost_ns) return tl_format("%s, %s of self time", calls.text, tl_show_time(stats->self_ns).text);
-    return tl_format("%s, %s of self time; measuring cost about %s", calls.text,
-                     tl_show_time(stats->self_ns).text, tl_show_time(cost_ns).text);
+static char *describe(const struct tl_span_stats *stats, const struct tl_measuring_cost *cost) {
+    char *ending = tl_describe_cost(cost);
+    char *text = tl_format("%s, %s of self time%s", tl_show_amount(stats->calls, "call", "calls").text,
+                           tl_show_time(stats->self_ns).text, ending);
+    tl_free(ending);
+    return text;
 }
 
 static void print_table(const struct tl_report *report, const struct tl_thread_record *thread,
-                        const struct tl_span_stats *stats, const struct tl_span_shares *shares) {
+                        const struct tl_span_stats *stats, const struct tl_span_shares *shares,
+                        const struct tl_measuring_cost *cost) {
     static const struct tl_column columns[] = {{.title = "calls"},
                                                {.title = "total"},
                                                {.title = "self"},
@@ -196,7 +187,7 @@ static void print_table(const struct tl_report *report, const struct tl_thread_r
                                                {"on", true, TL_STYLE_DIM},
                                                {.title = "name", .left = true},
                                                {0}};
-    char *detail = describe(report, stats);
+    char *detail = describe(stats, cost);
     tl_report_group_heading(report, thread, "Spans", detail);
     tl_free(detail);
 
@@ -214,8 +205,9 @@ static void print_table(const struct tl_report *report, const struct tl_thread_r
 static void print(const struct tl_report *report, const void *context) {
     const struct figures *figures = context;
     if (report->tree) return;
-    if (!figures->threads.count) print_table(report, NULL, &figures->all, &figures->shares);
-    TL_EACH (group, &figures->threads) print_table(report, group->thread, &group->stats, &group->shares);
+    if (!figures->threads.count) print_table(report, NULL, &figures->all, &figures->shares, &figures->cost);
+    TL_EACH (group, &figures->threads)
+        print_table(report, group->thread, &group->stats, &group->shares, &group->cost);
 }
 
 void tl_json_set_site_stats(json_t *item, const struct tl_capture *capture,
@@ -249,8 +241,7 @@ static void add_sites(const struct tl_capture *capture, const struct tl_span_sta
 
 static void add_json(const struct tl_report *report, const void *context, json_t *root) {
     const struct figures *figures = context;
-    uint64_t cost_ns = tl_measuring_cost_ns(report->capture, figures->all.calls);
-    if (cost_ns) tl_json_set_count(root, "measuring_cost_ns", cost_ns);
+    tl_json_set_cost(root, &figures->cost);
     tl_json_set_count(root, "paused_ns", figures->all.paused_ns);
     add_sites(report->capture, &figures->all, &figures->shares, root);
     TL_EACH (group, &figures->threads)

@@ -2,11 +2,12 @@
 #ifndef TL_CLI_REPORT_SPANS_H
 #define TL_CLI_REPORT_SPANS_H
 
+#include "analysis/measuring_cost.h"
 #include "analysis/span_stats.h"
 #include "cli/report/section.h"
 
-/* Of hooks that the budget switched off, or else of a high cost of measuring. */
-void tl_warn_about_spans(struct tl_report *report, const struct tl_span_stats *stats);
+/* Of hooks that the budget switched off, or else of a high cost of measuring, which it returns. */
+struct tl_measuring_cost tl_warn_about_spans(struct tl_report *report, const struct tl_span_stats *stats);
 /* The figures of one item of "spans". */
 void tl_json_set_site_stats(json_t *item, const struct tl_capture *capture, const struct tl_site_stats *site);
 

@@ -22,6 +22,9 @@ enum tl_polled {
     TL_POLLED_KINDS
 };
 
+/* Ends the description of a counter whose last readings could not be taken. */
+#define TL_POLLED_CUT_SHORT "; the last readings are missing"
+
 struct tl_polled_name {
     const char *category, *name, *description;
     bool is_total; /* it counts up from 0 */

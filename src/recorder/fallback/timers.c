@@ -52,10 +52,11 @@ static void take_sample(struct tl_timers *timers, struct tl_witness *witness, co
     for (unsigned i = 0; i < TL_TIMER_REGISTERS; i++) registers.values[i] = sample->registers[i];
     struct tl_memory memory = {
         .stack = {slot->stack, TL_MIN(sample->stack_size, TL_TIMER_STACK_SIZE), sample->stack_address}};
-    uint32_t stack =
-        tl_stacks_add(witness->stacks,
-                      &(struct tl_raw_stack){
-                          .pid = sample->pid, .ns = sample->ns, .registers = &registers, .memory = &memory});
+    uint32_t stack = tl_stacks_add(witness->stacks, &(struct tl_raw_stack){.pid = sample->pid,
+                                                                           .ns = sample->ns,
+                                                                           .registers = &registers,
+                                                                           .memory = &memory,
+                                                                           .period_ns = sample->period_ns});
     tl_witness_write(witness, sample->pid, sample->tid,
                      (struct tl_event){.kind = TL_EVENT_SAMPLE,
                                        .time = sample->ns,

@@ -88,12 +88,20 @@ static void poll_system(struct counters *counters) {
     counters->system_due_ns = tl_monotonic_ns() + SYSTEM_POLL_NS;
 }
 
+static void note_progress(struct tl_sink *sink, uint64_t ns) {
+    tl_sink_lock(sink);
+    tl_sink_progress(sink, (struct tl_progress_record){TL_SOURCE_COUNTERS, .until = tl_sink_ticks(sink, ns)});
+    tl_sink_unlock(sink);
+}
+
 static size_t poll_all(void *state) {
     struct counters *counters = state;
+    uint64_t began_ns = tl_monotonic_ns();
     pthread_mutex_lock(&counters->lock);
     size_t busy = tl_descendants_poll(&counters->descendants);
     pthread_mutex_unlock(&counters->lock);
     if (tl_monotonic_ns() >= counters->system_due_ns) poll_system(counters);
+    note_progress(counters->sink, began_ns);
     return busy;
 }
 
@@ -116,6 +124,7 @@ static void read_running_family(struct counters *counters) {
 static void *start(struct tl_source_context *context) {
     struct counters *counters = TL_NEW(struct counters);
     counters->sink = context->sink;
+    note_progress(counters->sink, 0);
     pthread_mutex_init(&counters->lock, NULL);
     tl_descendants_begin(&counters->descendants, context->options->pid, context->options->lineage,
                          (struct tl_descendant_visitor){visit, leave, counters});

@@ -215,7 +215,10 @@ static uint32_t add_stack(struct tl_timeline *timeline, const struct tl_happenin
                                                 .registers = has_user_part ? &snapshot->registers : NULL,
                                                 .memory = &(struct tl_memory){.stack = snapshot->stack},
                                                 .kernel = snapshot->kernel,
-                                                .kernel_count = snapshot->kernel_count});
+                                                .kernel_count = snapshot->kernel_count,
+                                                .period_ns = happening->kind == TL_HAPPENED_SAMPLE
+                                                                 ? timeline->options.period_ns
+                                                                 : 0});
 }
 
 static void take_sample(struct tl_timeline *timeline, const struct tl_happening *sample) {

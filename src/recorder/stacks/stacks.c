@@ -2,6 +2,8 @@
 
 #include "base/intern.h"
 #include "base/text.h"
+#include "recorder/companions.h"
+#include "recorder/event_cost.h"
 #include "recorder/maps.h"
 #include "recorder/stacks/frame_pointer.h"
 #include "recorder/stacks/naming.h"
@@ -21,6 +23,7 @@ struct tl_stacks {
     struct tl_intern links;
     uint64_t latest_ns;
     struct tl_runtimes *runtimes;
+    struct tl_event_cost *event_cost;
     bool sees_strangers;
 };
 
@@ -41,6 +44,7 @@ struct tl_stacks *tl_stacks_new(struct tl_sink *sink, const struct tl_recording_
     struct tl_stacks *stacks = TL_NEW(struct tl_stacks);
     stacks->sink = sink;
     stacks->runtimes = options->runtimes;
+    stacks->event_cost = options->event_cost;
     stacks->sees_strangers = options->whole_system;
     stacks->tails = tl_tails_new();
     stacks->naming = tl_naming_start(sink);
@@ -151,6 +155,7 @@ void tl_stacks_map(struct tl_stacks *stacks, uint32_t pid, uint64_t ns, const st
     }
     uint64_t offset = is_our_vdso ? 0 : mapping->file_offset;
     tl_address_space_map(space, (struct tl_code_range){start, end, offset, .file = file});
+    if (tl_is_own_library(file->path)) return;
     struct tl_event event = {TL_EVENT_MAP, .map = {start, mapping->size, offset, .inode = mapping->inode}};
     tl_sink_lock(stacks->sink);
     event.process = tl_sink_process(stacks->sink, pid, ns);
@@ -225,6 +230,8 @@ uint32_t tl_stacks_add(struct tl_stacks *stacks, const struct tl_raw_stack *stac
         struct tl_walk walk = stack->registers->known >> TL_NATIVE_FP & 1
                                   ? tl_address_space_unwind(space, stack, addresses, MAX_DEPTH)
                                   : tl_unwind_finding_frame_pointer(space, stack, addresses, MAX_DEPTH);
+        tl_event_cost_take_sample(stacks->event_cost, space, addresses, walk.count, stack->ns,
+                                  stack->period_ns);
         bool is_cut = walk.end != TL_WALK_WHOLE && !is_wholly_in_agent(space, addresses, walk.count);
         link = add_addresses(stacks, space, addresses, walk.count, is_cut);
     }

@@ -40,7 +40,9 @@ static int follow(lua_State *lua) {
     struct tl_lua_state *state = tl_lua_state_of(lua) || !tl_adapter_attach() ? NULL : tl_lua_state_new(lua);
     if (!state) return 0;
     state->is_hooked = TL_RUNTIME_WANTS(TICKLINE_METHODS);
-    if (state->is_hooked) tl_lua.lua_sethook(lua, tl_lua_hook, LUA_MASKCALL | LUA_MASKRET, 0);
+    if (!state->is_hooked) return 0;
+    tl_lua_time_dispatch();
+    tl_lua.lua_sethook(lua, tickline_lua_hook, LUA_MASKCALL | LUA_MASKRET, 0);
     return 0;
 }
 

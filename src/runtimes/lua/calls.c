@@ -1,9 +1,11 @@
 /* Lua tells of calls and returns, but not of errors or yields. Those show at the next event, as calls that
  * are no longer on the stack. */
+#include "base/mapping.h"
+#include "runtimes/dispatch_cost.h"
 #include "runtimes/lua/state.h"
 #include "runtimes/resumed.h"
 
-#include <sys/mman.h>
+#include <string.h>
 
 /* Finding a stack frame takes as long as its level is high, so the outer ones of a deep coroutine are left
  * out. */
@@ -34,10 +36,12 @@ void tl_lua_unwind(struct tl_lua_state *state, size_t depth, tickline_leave_reas
 static bool grow(struct tl_lua_state *state) {
     size_t size = state->capacity * sizeof *state->calls;
     size_t capacity = size ? 2 * state->capacity : FIRST_CAPACITY;
-    void *calls = size ? mremap(state->calls, size, 2 * size, MREMAP_MAYMOVE)
-                       : mmap(NULL, capacity * sizeof *state->calls, PROT_READ | PROT_WRITE,
-                              MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (calls == MAP_FAILED) return false;
+    struct tl_lua_call *calls = tl_pages_map(capacity * sizeof *calls);
+    if (!calls) return false;
+    if (size) {
+        memcpy(calls, state->calls, size);
+        tl_pages_unmap(state->calls, size);
+    }
     state->calls = calls;
     state->capacity = capacity;
     return true;
@@ -94,9 +98,10 @@ static void unwind_to_caller(struct tl_lua_state *state, lua_State *lua, const l
     }
 }
 
-void tl_lua_hook(lua_State *lua, lua_Debug *event) {
+void tickline_lua_hook(lua_State *lua, lua_Debug *event) {
     struct tl_lua_state *state = tl_lua_state_of(lua);
     if (!state) return;
+    tl_dispatch_count(&state->dispatches);
     if (!state->depth || state->calls[state->depth - 1].coroutine != lua) switch_to(state, lua);
     unwind_to_caller(state, lua, event);
     if (event->event != LUA_HOOKRET) enter(state, lua, event, &tl_lua_runtime);

@@ -1,10 +1,10 @@
 /* Allocations are seen by standing in for the state's allocator. Lua announces no collection, so each is
  * noticed by the finalizer of a small object, the canary, that nothing refers to. */
+#include "base/mapping.h"
 #include "runtimes/adapter.h"
 #include "runtimes/lua/state.h"
 
 #include <stdatomic.h>
-#include <sys/mman.h>
 
 /* Their addresses are keys in the registry. */
 static const char canary_metatable, weak_table;
@@ -27,8 +27,8 @@ static const char *type_name(size_t tag) {
 
 static void free_state(struct tl_lua_state *state) {
     atomic_fetch_sub(&bytes_of_all_states, state->reported_bytes);
-    if (state->calls) munmap(state->calls, state->capacity * sizeof *state->calls);
-    munmap(state, sizeof *state);
+    if (state->calls) tl_pages_unmap(state->calls, state->capacity * sizeof *state->calls);
+    tl_pages_unmap(state, sizeof *state);
 }
 
 static void note_free(struct tl_lua_state *state, const void *block, size_t size) {
@@ -75,7 +75,7 @@ static void add_canary(lua_State *lua, struct tl_lua_state *state) {
 static void note_closing(struct tl_lua_state *state) {
     tl_lua_unwind(state, 0, TICKLINE_RETURNED);
     report_size(state);
-    if (state->is_hooked && tl_lua.lua_gethook(state->main) != tl_lua_hook)
+    if (state->is_hooked && tl_lua.lua_gethook(state->main) != tickline_lua_hook)
         tl_adapter_warn("the program set a Lua hook of its own, so its later calls are missing");
 }
 
@@ -114,9 +114,8 @@ static void prepare_canaries(lua_State *lua) {
 
 struct tl_lua_state *tl_lua_state_new(lua_State *lua) {
     prepare_canaries(lua);
-    struct tl_lua_state *state =
-        mmap(NULL, sizeof *state, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (state == MAP_FAILED) return NULL;
+    struct tl_lua_state *state = tl_pages_map(sizeof *state);
+    if (!state) return NULL;
     state->main = lua;
     state->allocate = tl_lua.lua_getallocf(lua, &state->allocator_data);
     state->bytes =

@@ -2,6 +2,7 @@
 #ifndef TL_RUNTIMES_LUA_STATE_H
 #define TL_RUNTIMES_LUA_STATE_H
 
+#include "runtimes/adapter.h"
 #include "runtimes/lua/api.h"
 
 #include <tickline/runtime.h>
@@ -18,6 +19,7 @@ struct tl_lua_state {
     void *allocator_data;
     uint64_t bytes, reported_bytes;
     size_t prototype_size;
+    uint32_t dispatches;
     bool is_hooked;
     bool is_ours; /* what is allocated now is the adapter's */
 
@@ -34,10 +36,13 @@ struct tl_lua_state *tl_lua_state_new(lua_State *lua);
 /* NULL if it is not followed. */
 struct tl_lua_state *tl_lua_state_of(lua_State *lua);
 
-/* In calls.c. */
-void tl_lua_hook(lua_State *lua, lua_Debug *event);
+/* In calls.c. Reports know by its name that all beneath it is our cost. */
+TL_ADAPTER_EXPORT void tickline_lua_hook(lua_State *lua, lua_Debug *event);
 /* Leaves all but the outermost `depth` calls. */
 void tl_lua_unwind(struct tl_lua_state *state, size_t depth, tickline_leave_reason how);
+
+/* In trial.c. Times what a hook costs the interpreter, once in a process. */
+void tl_lua_time_dispatch(void);
 
 /* In names.c. Describes the function of that stack frame. */
 void tl_lua_describe(lua_State *lua, lua_Debug *frame, tickline_description *description);

@@ -45,6 +45,7 @@ typedef struct PyModuleDef {
     X(9, 99, "PyBytes_AsString", const char *, bytes, PyObject *) \
     X(9, 99, "PyUnicode_AsEncodedString", PyObject *, encode, PyObject *, const char *, const char *) \
     X(9, 99, "PyUnicode_CompareWithASCIIString", int, compare, PyObject *, const char *) \
+    X(9, 99, "PyObject_CallObject", PyObject *, call, PyObject *, PyObject *) \
     X(9, 99, "PyErr_Clear", void, clear_error, void) \
     X(9, 99, "PyModule_Create2", PyObject *, create_module, PyModuleDef *, int) \
     X(9, 11, "PyFrame_GetCode", PyObject *, code_of, PyObject *) \

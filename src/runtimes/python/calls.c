@@ -1,6 +1,7 @@
 #include "runtimes/python/calls.h"
 
 #include "runtimes/adapter.h"
+#include "runtimes/dispatch_cost.h"
 #include "runtimes/resumed.h"
 
 #include <pthread.h>
@@ -16,6 +17,7 @@ static ssize_t mark_slot;
 static PyObject *disable, *start_thread, *last_call;
 static bool heard_last_call;
 static uint64_t followed_threads = 1;
+static uint32_t dispatches;
 
 /* The thread's open calls. Those that began before the adapter did, or before a fork, are not among them. */
 static __thread struct {
@@ -118,6 +120,7 @@ static bool has_run_before(PyObject *frame, PyObject *code) {
 }
 
 static int on_profile_event(PyObject *data, PyObject *frame, int what, PyObject *argument) {
+    tl_dispatch_count(&dispatches);
     /* The new thread's state exists by now, and it cannot run before this thread lets it. */
     if (what == PyTrace_C_RETURN && argument == start_thread) {
         tl_python.set_profile(tl_python.newest_thread(tl_python.interpreter()), on_profile_event, data);
@@ -178,6 +181,7 @@ PyObject *tl_python_monitor(PyObject *module, PyObject *const *arguments, ssize_
 #define DEFINE_CALLBACK(name, report, detail, answer_if_unwanted)                                            \
     PyObject *name(PyObject *module, PyObject *const *arguments, ssize_t count) {                            \
         (void)module;                                                                                        \
+        tl_dispatch_count(&dispatches);                                                                      \
         bool wanted = count && mark_of(arguments[0]) & IS_WANTED;                                            \
         if (wanted) report(arguments[0], detail);                                                            \
         return tl_python_return(wanted ? tl_python.none : (answer_if_unwanted));                             \

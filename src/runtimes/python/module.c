@@ -1,6 +1,7 @@
 /* The extension module that sitecustomize.py imports, and sets to work. */
 #include "runtimes/adapter.h"
 #include "runtimes/python/calls.h"
+#include "runtimes/python/trial.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -34,6 +35,8 @@ static PyObject *start_calls(PyObject *module, PyObject *const *arguments, ssize
 
 static const PyMethodDef methods[] = {{"on_collection", on_collection, METH_FASTCALL, NULL},
                                       {"start_calls", start_calls, METH_FASTCALL, NULL},
+                                      {"time_dispatch", tl_python_time_dispatch, METH_FASTCALL, NULL},
+                                      {"on_nothing", tl_python_on_nothing, METH_FASTCALL, NULL},
                                       {"check_profile", tl_python_check_profile, METH_FASTCALL, NULL},
                                       {"profile", tl_python_profile, METH_FASTCALL, NULL},
                                       {"monitor", tl_python_monitor, METH_FASTCALL, NULL},

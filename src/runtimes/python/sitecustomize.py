@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from typing import Any  # noqa: F401
 
 FOLDER = __file__.rpartition("/")[0]
+CALLS = 200  # in a trial of what observing costs the interpreter
 ITSELF = sys.modules[__name__]  # Python 2 would clear a module that nothing refers to
 
 
@@ -24,6 +25,29 @@ def load_adapter():
         return None
 
 
+def leaf(value):
+    # type: (int) -> int
+    return value + 1
+
+
+def make_calls():
+    # type: () -> None
+    for step in range(CALLS):
+        leaf(step)
+
+
+def run_instructions():
+    # type: () -> None
+    """Instructions that the evaluation loop carries out by itself."""
+    first, second = None, True  # type: Any, Any
+    for _ in (None,) * CALLS:
+        first, second = second, first
+        if first is second or first is FOLDER:
+            break
+        first = second if first is None else first
+        second = None if second is first else second
+
+
 def monitor(adapter, monitoring):
     # type: (Any, Any) -> None
     # The other ids are set aside for debuggers, coverage tools and cProfile.
@@ -31,6 +55,11 @@ def monitor(adapter, monitoring):
     monitoring.use_tool_id(tool, "tickline")
     adapter.monitor(monitoring.DISABLE)
     events = monitoring.events
+    for event in events.PY_START, events.PY_RETURN:
+        monitoring.register_callback(tool, event, adapter.on_nothing)
+    adapter.time_dispatch(2 * CALLS, make_calls,
+                          lambda: monitoring.set_events(tool, events.PY_START | events.PY_RETURN))
+    monitoring.set_events(tool, 0)
     callbacks = {events.PY_START: adapter.on_start, events.PY_RESUME: adapter.on_resume,
                  events.PY_RETURN: adapter.on_return, events.PY_YIELD: adapter.on_return,
                  events.PY_THROW: adapter.on_throw, events.PY_UNWIND: adapter.on_unwind}
@@ -48,6 +77,7 @@ def profile(adapter):
         # type: () -> None
         adapter.check_profile()
 
+    adapter.time_dispatch(2 * CALLS, make_calls, run_instructions)
     atexit.register(last_call)
     adapter.profile(_thread.start_new_thread, last_call.__code__)
 

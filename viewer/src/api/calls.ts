@@ -26,7 +26,9 @@ export interface FunctionsReply {
   calls: number;
   self_ns: number;
   paused_ns: number;
-  measuring_cost_ns: number;
+  measuring_cost_ns?: number;
+  measuring_cost_is_lower_bound?: boolean;
+  measuring_cost_max_ns?: number;
   /** For a flight recording: whether the figures go beyond what it kept. */
   whole_run?: boolean;
   warnings: string[];

@@ -104,9 +104,15 @@ export function spanColumns(context: Context, allSelf: () => number): Column<Spa
   ];
 }
 
+function describeCost(reply: FunctionsReply): string {
+  if (reply.measuring_cost_max_ns) return `; measuring cost under ${showTime(reply.measuring_cost_max_ns)}`;
+  if (!reply.measuring_cost_ns) return "";
+  const bound = reply.measuring_cost_is_lower_bound ? "unknown, at least" : "about";
+  return `; measuring cost ${bound} ${showTime(reply.measuring_cost_ns)}`;
+}
+
 export function describeSpans(reply: FunctionsReply): string {
-  const cost = reply.measuring_cost_ns ? `; measuring cost about ${showTime(reply.measuring_cost_ns)}` : "";
-  return `${showAmount(reply.calls, "call")}, ${showTime(reply.self_ns)} of self time${cost}`;
+  return `${showAmount(reply.calls, "call")}, ${showTime(reply.self_ns)} of self time${describeCost(reply)}`;
 }
 
 export function spanNotes({ spans, paused_ns, self_ns, whole_run }: FunctionsReply): string[] {

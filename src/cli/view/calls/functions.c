@@ -1,5 +1,6 @@
 /* The report's tables of spans and of sampled functions, without its other sections. */
 #include "analysis/run_totals.h"
+#include "cli/report/cost.h"
 #include "cli/report/spans.h"
 #include "cli/site_names.h"
 #include "cli/view/calls/replies.h"
@@ -41,10 +42,10 @@ json_t *tl_route_functions(struct tl_query *query) {
     tl_json_set_count(root, "calls", stats.calls);
     tl_json_set_count(root, "self_ns", stats.self_ns);
     tl_json_set_count(root, "paused_ns", stats.paused_ns);
-    tl_json_set_count(root, "measuring_cost_ns", tl_measuring_cost_ns(query->capture, stats.calls));
     add_coverage(root, query);
     add_rows(root, query->capture, &stats);
-    tl_warn_about_spans(&report, &stats);
+    struct tl_measuring_cost cost = tl_warn_about_spans(&report, &stats);
+    tl_json_set_cost(root, &cost);
     tl_span_stats_release(&stats);
     finish(root, &report);
     return root;
