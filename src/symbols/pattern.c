@@ -105,6 +105,13 @@ static struct hit match_function(const struct tl_glob *glob, const struct tl_mod
     return hit;
 }
 
+/* Our own libraries match only by the exact name of a public function. */
+static bool is_hidden(const struct tl_module *module, const struct tl_function *function,
+                      const struct hit *hit) {
+    return tl_is_own_function(module, function) &&
+           (hit->result != TL_GLOB_EXACT || !hit->symbol || !tl_starts_with(hit->symbol, "tickline_"));
+}
+
 /* Appends what one pattern matches, by address. */
 static void match_module(const struct tl_glob *glob, struct tl_module *module, struct tl_matches *matches) {
     if (!may_match(glob, module)) return;
@@ -120,7 +127,7 @@ static void match_module(const struct tl_glob *glob, struct tl_module *module, s
     for (uint32_t i = 0; i < functions->count; i++) {
         const struct hit *original = &hits[functions->items[i].original];
         const struct hit *hit = !hits[i].result && original->covers_clones ? original : &hits[i];
-        if (hit->result && !functions->items[i].is_cold)
+        if (hit->result && !functions->items[i].is_cold && !is_hidden(module, &functions->items[i], hit))
             TL_PUSH(matches, (struct tl_match){i, hit->symbol, hit->result == TL_GLOB_EXACT});
     }
     tl_free(hits);
@@ -249,6 +256,7 @@ static void offer_functions(struct tl_nearest *nearest, struct tl_module *module
     const struct tl_functions *functions = tl_module_functions(module);
     TL_EACH (function, functions)
         for (uint32_t i = 0; i < function->symbol_count && !function->is_cold; i++) {
+            if (tl_is_own_function(module, function)) break;
             if (i && tl_starts_with(function->symbols[i], "__GI_")) continue;
             char *name = tl_symbol_name(function->symbols[i]);
             tl_nearest_offer(nearest, name);
