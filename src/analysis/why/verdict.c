@@ -1,6 +1,6 @@
 #include "analysis/why/verdict.h"
 
-#include "analysis/warnings.h"
+#include "analysis/measuring_cost.h"
 #include "analysis/why/blame.h"
 #include "base/text.h"
 #include "symbols/plain_name.h"
@@ -72,7 +72,10 @@ static char *tell_running(const struct tl_capture *capture, struct tl_explanatio
     uint64_t faults = why->polled.of[TL_POLLED_MINOR_FAULTS] + why->polled.of[TL_POLLED_MAJOR_FAULTS];
     bool in_kernel = evidence->unsampled_ns > running_ns / 2;
     bool is_faulting = faults > running_ns / (in_kernel ? NS_A_FAULT_IN_KERNEL : NS_A_FAULT);
-    if (tl_measuring_cost_ns(capture, evidence->child_calls) > why->excess_ns[TL_PART_RUNNING] / 2)
+    struct tl_selection range = {why->call.start, tl_call_end(&why->call), .threads = &why->call.thread,
+                                 .thread_count = 1};
+    if (evidence->child_calls &&
+        tl_measuring_cost_of(capture, &range, evidence->child_calls).ns > why->excess_ns[TL_PART_RUNNING] / 2)
         why->advice = tl_format("Much of that is the cost of timing %" PRIu64
                                 " calls inside it. Record again with fewer hooks, or with --budget 10.",
                                 evidence->child_calls);
