@@ -39,9 +39,16 @@ struct outcome {
 
 static ptrdiff_t errno_offset; /* from the thread pointer; 0 unless IO is recorded */
 
+static ptrdiff_t static_errno_offset;
+
+void tl_io_adopt(ptrdiff_t offset) {
+    static_errno_offset = offset;
+}
+
 void tl_io_start(void) {
-    if (glibc_errno && tl_descriptors_start())
-        errno_offset = (char *)glibc_errno() - (char *)__builtin_thread_pointer();
+    if (!tl_descriptors_start()) return;
+    errno_offset =
+        glibc_errno ? (char *)glibc_errno() - (char *)__builtin_thread_pointer() : static_errno_offset;
 }
 
 static int *own_errno(void) {

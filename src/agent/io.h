@@ -6,6 +6,10 @@
 #include "agent/routines.h"
 #include "agent/wrap.h"
 
+#include <stddef.h>
+
+/* For a static program, which may lack __errno_location. Before tl_io_start. */
+void tl_io_adopt(ptrdiff_t errno_offset);
 /* Before any module is patched. */
 void tl_io_start(void);
 /* As tl_wrap, for the callouts of patch/io_functions.h. */

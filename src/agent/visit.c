@@ -6,6 +6,7 @@
 #include "agent/arguments.h"
 #include "agent/environment.h"
 #include "agent/guard.h"
+#include "agent/io.h"
 #include "agent/loader.h"
 #include "agent/locking.h"
 #include "agent/modules.h"
@@ -68,6 +69,7 @@ static int join(struct tl_visit *visit) {
     map_own_file(&block_of(visit)->file);
     if (*visit->arena_value) tl_environment_pass_on(block_of(visit)->file.path, visit->arena_value);
     tl_loader_adopt(visit);
+    tl_io_adopt(visit->errno_offset);
     tl_areas_serve_visitor();
     adopt_own_code();
     tl_start_probes(view);

@@ -78,23 +78,31 @@ void tl_wish_inline_callouts(struct tl_wish_list *list) {
     }
 }
 
-static bool may_call_inline(const struct tl_wish_list *list, bool (*matters)(long number)) {
+static bool may_call_inline(const struct tl_wish_list *list,
+                            bool (*matters)(const struct tl_module *module, long number)) {
     struct tl_module *module = list->planner->module;
     struct search search = {module, 0, 0};
     for (struct inline_call call; !tl_module_is_runtime(module) && next_call(&search, &call);) {
         uint32_t function =
-            call.number == UNKNOWN || matters(call.number) ? function_making(module, &call) : TL_NO_FUNCTION;
+            matters(list->planner->module, call.number) ? function_making(module, &call) : TL_NO_FUNCTION;
         uint64_t place = tl_map_get(&list->places, function);
         if (function != TL_NO_FUNCTION && !(place && list->wishes.items[place - 1].callout)) return true;
     }
     return false;
 }
 
-bool tl_changes_pages_inline(const struct tl_wish_list *list) {
-    return may_call_inline(list, tl_call_changes_pages);
+static bool changes_pages(const struct tl_module *module, long number) {
+    (void)module;
+    return number == UNKNOWN || tl_call_changes_pages(number);
 }
 
-static bool closes_descriptors(long number) {
+bool tl_changes_pages_inline(const struct tl_wish_list *list) {
+    return may_call_inline(list, changes_pages);
+}
+
+/* A static program's C library has calls of unknown number that close nothing. */
+static bool closes_descriptors(const struct tl_module *module, long number) {
+    if (number == UNKNOWN) return !module->is_static;
 #ifdef SYS_dup2
     if (number == SYS_dup2) return true;
 #endif
@@ -102,5 +110,5 @@ static bool closes_descriptors(long number) {
 }
 
 bool tl_closes_descriptors_inline(const struct tl_wish_list *list) {
-    return !list->planner->module->is_static && may_call_inline(list, closes_descriptors);
+    return may_call_inline(list, closes_descriptors);
 }

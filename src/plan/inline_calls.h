@@ -8,7 +8,7 @@
 void tl_wish_inline_callouts(struct tl_wish_list *list);
 /* Whether any may take memory away, other than in a function that has a callout. */
 bool tl_changes_pages_inline(const struct tl_wish_list *list);
-/* The same for closing a descriptor. A static program's are taken to be its C library's. */
+/* The same for closing a descriptor. */
 bool tl_closes_descriptors_inline(const struct tl_wish_list *list);
 
 #endif

@@ -34,7 +34,7 @@
 #define TL_ARENA_VARIABLE "TICKLINE_ARENA"
 
 enum {
-    TL_ARENA_VERSION = 0x746c0007, /* changes with the layout */
+    TL_ARENA_VERSION = 0x746c0008, /* changes with the layout */
     TL_MAX_RINGS = 16384,
     TL_RINGS_IN_PIECE = 16,
     TL_SIZE_CLASSES = 3,

@@ -177,3 +177,9 @@ def test_a_free_between_the_parts_of_a_flight_recording(tickline, program):
         assert (heap["unknown_reasons"], heap["partial"]) == (["not_kept"], True)
         sizes, said = in_use(tickline, capture)
         assert not sizes.get("hold") and "inuse_space leaves them out" in said
+
+
+@pytest.mark.skipif(EMULATED, reason="qemu has no ptrace")
+def test_a_stripped_static_program_is_said_to_be_unseen(tickline, build):
+    assert "heap" not in tickline.profile([build("heap/family.c", "-static", "-s")], *HEAP)
+    assert "Heap: no allocation was seen" in tickline.output("report")

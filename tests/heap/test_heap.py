@@ -146,6 +146,7 @@ def test_awkward_programs_behave_the_same(tickline, build, name):
     assert tickline.report()["complete"]
 
 
+@pytest.mark.skipif(EMULATED, reason="sqlite3 is the host's")
 def test_samples_within_the_walk_of_a_stack_are_not_called_cut(sampler):
     sampler.profile([need("sqlite3"), ":memory:", "create table t(a)"], "--heap", "--sample", "10000")
     stacks = sampler.output("export", "--to", "folded", "--weight", "samples", "-o", "-")

@@ -1,5 +1,6 @@
 """What record --io cannot see is said, and the children of Go programs keep their hooks."""
 
+import errno
 import fcntl
 from pathlib import Path
 
@@ -32,8 +33,12 @@ def test_the_kernels_count_shows_inline_system_calls(tickline, play):
     assert "not seen: at least 0 B read and 1.00 MB written" in tickline.output("report")
 
 
-def test_a_descriptor_that_is_closed_and_opened_inline(play):
-    assert written(play("reopened")) == {"first": 10, "second": 20}
+@pytest.mark.parametrize("flags", [(), ("-static",)], ids=str)
+def test_a_descriptor_that_is_closed_and_opened_inline(tickline, build, flags):
+    if flags and EMULATED:
+        pytest.skip("qemu has no ptrace")
+    report = tickline.profile([build("io/past_libc.c", *flags), "reopened"], "--io")
+    assert written(report) == {"first": 10, "second": 20} and report["io"]["last_errno"] == errno.EINVAL
 
 
 def test_queued_io_is_mentioned(play):

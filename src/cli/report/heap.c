@@ -5,6 +5,7 @@
 #include "cli/report/chart.h"
 #include "cli/report/stack_views.h"
 #include "cli/units.h"
+#include "format/tick/heap_marks.h"
 
 #include <stdlib.h>
 
@@ -46,7 +47,9 @@ static struct group gather_group(struct tl_report *report, const struct tl_repor
 }
 
 static void *gather(struct tl_report *report) {
-    if (!tl_capture_has_events(report->capture, TL_EVENT_BIT(TL_EVENT_ALLOCATION))) return NULL;
+    bool is_expected = tl_capture_metadata(report->capture, TL_HEAP_KEY) && tl_selects_all(report->selection);
+    if (!is_expected && !tl_capture_has_events(report->capture, TL_EVENT_BIT(TL_EVENT_ALLOCATION)))
+        return NULL;
     groups all = {0};
     struct tl_report_group which;
     for (size_t position = 0; tl_report_next_group(report, &position, &which);) {
@@ -56,7 +59,7 @@ static void *gather(struct tl_report *report) {
         else
             release_group(&group);
     }
-    return all.count ? TL_FIGURES(all) : NULL;
+    return all.count || is_expected ? TL_FIGURES(all) : NULL;
 }
 
 static void add_size(struct tl_table *table, uint64_t bytes) {
@@ -197,6 +200,10 @@ static void print_kind(const struct tl_report *report, const struct group *group
 }
 
 static void print(const struct tl_report *report, const void *figures) {
+    if (!((const groups *)figures)->count)
+        tl_report_heading("Heap",
+                          "no allocation was seen; those of a stripped static program, or of an allocator "
+                          "with names of its own, cannot be");
     TL_EACH (group, (const groups *)figures) {
         print_kind(report, group, TL_MEMORY_NATIVE);
         if (group->use.unknown_frees)

@@ -10,5 +10,7 @@
 bool tl_layout_describe(const struct tl_tracee *tracee, struct tl_visit *visit);
 /* 0 if it is not found, and then neither are the functions that need it. */
 uint64_t tl_layout_errno_location(const struct tl_tracee *tracee, const struct tl_visit *visit);
+/* Where errno lies from the thread pointer, by the symbols of a static program; 0 if they do not say. */
+int64_t tl_layout_errno_offset(const struct tl_tracee *tracee);
 
 #endif

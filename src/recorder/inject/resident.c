@@ -93,6 +93,7 @@ int tl_resident_load(struct tl_tracee *tracee, struct tl_image *image, struct tl
     if (!tl_layout_describe(tracee, &visit)) return -EAGAIN;
     if (image->tls_size > visit.room_size) return -ENOTSUP;
     visit.room_size = (uint32_t)image->tls_size;
+    if (needs_errno && !visit.loader) visit.errno_offset = tl_layout_errno_offset(tracee);
     uint64_t below = TL_ROUND_UP(sizeof(struct tl_visit_block), (size_t)getpagesize());
     visit.size = below + image->memory_size;
     long start =

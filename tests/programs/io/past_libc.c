@@ -36,7 +36,7 @@ int main(int count, char **arguments) {
     if (!strcmp(scene, "reopened")) {
         inline_call(SYS_close, fd, 0, 0, 0);
         return inline_call(SYS_openat, AT_FDCWD, (long)"second", O_RDWR | O_CREAT, 0600) != fd ||
-               write(fd, bytes, 20) != 20;
+               write(fd, bytes, 20) != 20 || pwrite(fd, bytes, 1, -1) != -1;
     }
     if (!strcmp(scene, "queued")) return syscall(SYS_io_submit, 0, 0, NULL) != -1;
     pthread_t thread;

@@ -100,7 +100,12 @@ function makeTables({
     ]),
     makeTable("frames", "Frames", frames, FRAMES),
     makeTable("gc", "Garbage collection", gc?.generations, GC),
-    makeTable("heap", "Heap", heap && [{ ...heap, name: "everywhere" }, ...(heap.sites ?? [])], HEAP),
+    makeTable(
+      "heap",
+      heap?.["partial"] ? "Heap; events are missing, so the true peak is unknown" : "Heap",
+      heap && [{ ...heap, name: "everywhere" }, ...(heap.sites ?? [])],
+      HEAP,
+    ),
     makeTable("io", "IO", io && [{ ...io, path: "all" }, ...(io.paths ?? [])], IO),
     makeTable("values", "Values", values, [...READINGS, ["name", "name"], ["function", "of"]]),
     makeTable("instants", "Events", instants, [
