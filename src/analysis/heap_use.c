@@ -1,60 +1,8 @@
 #include "analysis/heap_use.h"
 
-#include "base/search.h"
+#include "analysis/heap_replay.h"
 #include "capture/event_walk.h"
 #include "format/tick/heap_marks.h"
-
-#include <string.h>
-
-struct block {
-    uint64_t address, size;
-    uint32_t tally;  /* an index + 1; 0 for a block of a thread that is not selected */
-    uint32_t thread; /* in an unused block, the next such block's index + 1 */
-    uint32_t serial; /* of its thread's allocations; 0 if it is from before the range */
-    uint32_t gaps;   /* how many its process had had */
-};
-
-struct process {
-    struct tl_map blocks;            /* an index + 1, by address */
-    TL_ARRAY(struct block) mappings; /* from the highest address down, which is how they tend to come */
-    struct tl_map tallies;
-    struct tl_heap_level levels[TL_MEMORY_MANAGED];
-    TL_ARRAY(uint32_t) listed; /* the tallies that have had blocks since the last gap */
-    uint32_t gaps, marked_losses, doubts;
-    bool has_ended, is_replaced;
-};
-
-struct extent {
-    uint64_t start, end;
-};
-
-struct thread {
-    uint32_t allocations;
-    /* Its last unmapping, and the runs of anonymous memory in that from the highest down. */
-    struct extent unmapped;
-    TL_ARRAY(struct extent) pieces;
-};
-
-struct replay {
-    const struct tl_selection *selection;
-    struct tl_heap_use use;
-    struct tl_heap_gaps gaps;
-    size_t gaps_passed;
-    TL_ARRAY(struct process) processes; /* by id */
-    TL_ARRAY(struct thread) threads;    /* by id */
-    TL_ARRAY(struct block) blocks;
-    uint32_t unused_block;
-    /* Events of one tick are in no sure order, and a coarse clock has many. These are the blocks that in this
-     * tick were freed before they were allocated, and allocated before their forerunners were freed. */
-    struct tl_map early_frees, late_frees;
-    struct tl_map unknown_frees; /* the early ones that have been counted as that */
-    uint64_t tick;
-    const struct tl_event *event;
-    struct process *process;
-    struct thread *thread;
-    tl_heap_size_visitor *visit; /* or NULL */
-    void *context;
-};
 
 void tl_heap_figures_add(struct tl_heap_figures *sum, const struct tl_heap_figures *more) {
     tl_weight_add(&sum->allocated, more->allocated);
@@ -65,7 +13,7 @@ void tl_heap_figures_add(struct tl_heap_figures *sum, const struct tl_heap_figur
     sum->at_peak += more->at_peak;
 }
 
-static void note_level(const struct replay *replay, struct tl_heap_level *level, uint64_t time) {
+static void note_level(const struct tl_heap_replay *replay, struct tl_heap_level *level, uint64_t time) {
     size_t step = TL_MIN((time - replay->selection->since) / replay->use.step_ticks, TL_HEAP_STEPS - 1U);
     for (; level->step < step; level->step++)
         level->steps[level->step] = TL_MAX(level->steps[level->step], level->live);
@@ -81,7 +29,7 @@ static void catch_up(struct tl_heap_tally *tally, const struct tl_heap_level *le
     tally->peaks_seen = level->peak_count;
 }
 
-static void resize(struct replay *replay, struct tl_heap_tally *tally, uint64_t change) {
+static void resize(struct tl_heap_replay *replay, struct tl_heap_tally *tally, uint64_t change) {
     struct tl_heap_level *level = &replay->process->levels[tally->kind];
     uint64_t time = replay->event->time;
     bool in_range = time >= replay->selection->since;
@@ -95,10 +43,10 @@ static void resize(struct replay *replay, struct tl_heap_tally *tally, uint64_t 
         replay->visit(replay->context, tally->process, time, level->live);
 }
 
-static struct block begin_block(struct replay *replay, enum tl_memory_kind kind, uint64_t address,
-                                uint64_t size) {
+struct tl_replayed_block tl_heap_begin_block(struct tl_heap_replay *replay, enum tl_memory_kind kind,
+                                             uint64_t address, uint64_t size) {
     const struct tl_event *event = replay->event;
-    struct block block = {address, size, .thread = event->thread, .gaps = replay->process->gaps};
+    struct tl_replayed_block block = {address, size, .thread = event->thread, .gaps = replay->process->gaps};
     if (!tl_selects_thread(replay->selection, event->thread)) return block;
     uint32_t stack = event->allocation.stack, type = event->allocation.type;
     uint64_t key = (uint64_t)stack << 32 | type << 2 | kind;
@@ -121,7 +69,7 @@ static struct block begin_block(struct replay *replay, enum tl_memory_kind kind,
     return block;
 }
 
-static void give_back(struct replay *replay, const struct block *block, uint64_t bytes) {
+void tl_heap_give_back(struct tl_heap_replay *replay, const struct tl_replayed_block *block, uint64_t bytes) {
     if (!block->tally) return;
     struct tl_heap_tally *tally = &replay->use.tallies.items[block->tally - 1];
     bool is_sure = block->gaps == replay->process->gaps;
@@ -136,11 +84,11 @@ static void give_back(struct replay *replay, const struct block *block, uint64_t
 }
 
 /* False if no block has the event's address. */
-static bool free_block(struct replay *replay) {
+static bool free_block(struct tl_heap_replay *replay) {
     uint32_t index = (uint32_t)tl_map_get(&replay->process->blocks, replay->event->allocation.address);
     if (!index) return false;
-    struct block *block = &replay->blocks.items[index - 1];
-    give_back(replay, block, block->size);
+    struct tl_replayed_block *block = &replay->blocks.items[index - 1];
+    tl_heap_give_back(replay, block, block->size);
     tl_map_set(&replay->process->blocks, block->address, 0);
     block->thread = replay->unused_block;
     replay->unused_block = index;
@@ -162,7 +110,7 @@ static bool take_from(struct tl_map *counts, const struct tl_event *event) {
     return count;
 }
 
-static void take_free(struct replay *replay) {
+static void take_free(struct tl_heap_replay *replay) {
     const struct tl_event *event = replay->event;
     if (take_from(&replay->late_frees, event) || free_block(replay)) return;
     add_to(&replay->early_frees, event);
@@ -172,105 +120,32 @@ static void take_free(struct replay *replay) {
     replay->use.unknown_frees++;
 }
 
-static void allocate_block(struct replay *replay) {
+static void allocate_block(struct tl_heap_replay *replay) {
     if (free_block(replay)) add_to(&replay->late_frees, replay->event); /* or its free was not seen */
     uint32_t index = replay->unused_block;
     if (index) {
         replay->unused_block = replay->blocks.items[index - 1].thread;
     } else {
-        TL_PUSH(&replay->blocks, (struct block){0});
+        TL_PUSH(&replay->blocks, (struct tl_replayed_block){0});
         index = (uint32_t)replay->blocks.count;
     }
-    replay->blocks.items[index - 1] = begin_block(replay, TL_MEMORY_NATIVE, replay->event->allocation.address,
-                                                  replay->event->allocation.size);
+    replay->blocks.items[index - 1] = tl_heap_begin_block(
+        replay, TL_MEMORY_NATIVE, replay->event->allocation.address, replay->event->allocation.size);
     tl_map_set(&replay->process->blocks, replay->event->allocation.address, index);
     if (!take_from(&replay->early_frees, replay->event)) return;
     free_block(replay);
     replay->use.unknown_frees -= take_from(&replay->unknown_frees, replay->event);
 }
 
-static void end_tick(struct replay *replay) {
+static void end_tick(struct tl_heap_replay *replay) {
     if (replay->early_frees.capacity) tl_map_release(&replay->early_frees);
     if (replay->unknown_frees.capacity) tl_map_release(&replay->unknown_frees);
     if (replay->late_frees.capacity) tl_map_release(&replay->late_frees);
 }
 
-/* The first mapping that begins below `address`. */
-static size_t first_below(const struct process *process, uint64_t address) {
-    return TL_FIRST_WHERE(i, process->mappings.count, process->mappings.items[i].address < address);
-}
-
-static void insert_mapping(struct process *process, struct block mapping) {
-    if (!mapping.size) return;
-    size_t at = first_below(process, mapping.address);
-    TL_PUSH(&process->mappings, mapping);
-    struct block *items = process->mappings.items;
-    memmove(items + at + 1, items + at, (process->mappings.count - 1 - at) * sizeof mapping);
-    items[at] = mapping;
-}
-
-static struct block part_of(struct block mapping, uint64_t start, uint64_t end) {
-    mapping.address = start;
-    mapping.size = end - start;
-    return mapping;
-}
-
-static void unmap(struct replay *replay, struct extent range) {
-    struct process *process = replay->process;
-    size_t first = first_below(process, range.end), after = first;
-    struct block above = {0}, below = {0}, *items = process->mappings.items;
-    for (; after < process->mappings.count && items[after].address + items[after].size > range.start;
-         after++) {
-        const struct block *old = &items[after];
-        uint64_t old_end = old->address + old->size;
-        give_back(replay, old, TL_MIN(old_end, range.end) - TL_MAX(old->address, range.start));
-        if (old_end > range.end) above = part_of(*old, range.end, old_end);
-        if (old->address < range.start) below = part_of(*old, old->address, range.start);
-    }
-    if (first == after) return;
-    memmove(items + first, items + after, (process->mappings.count - after) * sizeof *items);
-    process->mappings.count -= after - first;
-    insert_mapping(process, above);
-    insert_mapping(process, below);
-}
-
-/* One of size 0 leaves the mapping where it is, for an mremap that makes a second. */
-static void take_unmapping(struct replay *replay, struct extent range) {
-    const struct process *process = replay->process;
-    struct thread *thread = replay->thread;
-    struct extent old = thread->unmapped = (struct extent){range.start, TL_MAX(range.end, range.start + 1)};
-    thread->pieces.count = 0;
-    for (size_t i = first_below(process, old.end); i < process->mappings.count; i++) {
-        const struct block *mapping = &process->mappings.items[i];
-        struct extent piece = {TL_MAX(mapping->address, old.start),
-                               TL_MIN(mapping->address + mapping->size, old.end)};
-        if (piece.end <= old.start) break;
-        if (thread->pieces.count && TL_LAST(&thread->pieces).start == piece.end)
-            TL_LAST(&thread->pieces).start = piece.start;
-        else
-            TL_PUSH(&thread->pieces, piece);
-    }
-    if (range.end > range.start) unmap(replay, range);
-}
-
-static void map(struct replay *replay, uint64_t address, uint64_t size) {
-    insert_mapping(replay->process, begin_block(replay, TL_MEMORY_MAPPED, address, size));
-}
-
-/* Only what was anonymous is so in its new place. Whatever lay at the old end grows. */
-static void remap(struct replay *replay, uint64_t address, uint64_t size) {
-    struct thread *thread = replay->thread;
-    TL_EACH (piece, &thread->pieces) {
-        uint64_t start = piece->start - thread->unmapped.start;
-        uint64_t end =
-            piece->end == thread->unmapped.end ? size : TL_MIN(piece->end - thread->unmapped.start, size);
-        if (start < end) map(replay, address + start, end - start);
-    }
-    thread->pieces.count = 0;
-}
-
 /* What the process has not freed so far is no longer taken for leaked. */
-static void doubt_leaks(struct replay *replay, struct process *process, enum tl_heap_doubt doubt) {
+static void doubt_leaks(struct tl_heap_replay *replay, struct tl_replayed_process *process,
+                        enum tl_heap_doubt doubt) {
     TL_EACH (number, &process->listed) {
         struct tl_heap_figures *figures = &replay->use.tallies.items[*number - 1].figures;
         if (figures->leaked.count || figures->leaked.amount) process->doubts |= 1U << doubt;
@@ -282,7 +157,8 @@ static void doubt_leaks(struct replay *replay, struct process *process, enum tl_
 }
 
 /* Its blocks leave the sizes too, which therefore never hold one that may have been freed. */
-static void pass_gap(struct replay *replay, struct process *process, enum tl_heap_doubt doubt) {
+static void pass_gap(struct tl_heap_replay *replay, struct tl_replayed_process *process,
+                     enum tl_heap_doubt doubt) {
     doubt_leaks(replay, process, doubt);
     replay->process = process;
     TL_EACH (number, &process->listed) {
@@ -294,7 +170,7 @@ static void pass_gap(struct replay *replay, struct process *process, enum tl_hea
     process->gaps++;
 }
 
-static void pass_gap_in_all(struct replay *replay, uint64_t time) {
+static void pass_gap_in_all(struct tl_heap_replay *replay, uint64_t time) {
     const struct tl_event gap = {.time = time};
     replay->event = &gap;
     replay->use.is_partial = true;
@@ -303,21 +179,21 @@ static void pass_gap_in_all(struct replay *replay, uint64_t time) {
     replay->event = NULL;
 }
 
-static void pass_gaps_before(struct replay *replay, uint64_t time) {
+static void pass_gaps_before(struct tl_heap_replay *replay, uint64_t time) {
     const struct tl_heap_gaps *gaps = &replay->gaps;
     while (replay->gaps_passed < gaps->not_kept.count && gaps->not_kept.items[replay->gaps_passed] <= time)
         pass_gap_in_all(replay, gaps->not_kept.items[replay->gaps_passed++]);
 }
 
-static void begin_next_program(struct replay *replay, struct process *process) {
+static void begin_next_program(struct tl_heap_replay *replay, struct tl_replayed_process *process) {
     pass_gap(replay, process, TL_DOUBT_EXEC);
     tl_map_release(&process->blocks);
     process->mappings.count = 0;
     process->is_replaced = false;
 }
 
-static void take_mark(struct replay *replay, enum tl_heap_mark mark) {
-    struct process *process = replay->process;
+static void take_mark(struct tl_heap_replay *replay, enum tl_heap_mark mark) {
+    struct tl_replayed_process *process = replay->process;
     switch (mark) {
     case TL_HEAP_LOST:
         process->marked_losses++;
@@ -335,7 +211,7 @@ static void take_mark(struct replay *replay, enum tl_heap_mark mark) {
     }
 }
 
-static void take(struct replay *replay, const struct tl_event *event) {
+static void take(struct tl_heap_replay *replay, const struct tl_event *event) {
     if (event->time != replay->tick) end_tick(replay);
     replay->tick = event->time;
     pass_gaps_before(replay, event->time);
@@ -346,21 +222,19 @@ static void take(struct replay *replay, const struct tl_event *event) {
     uint64_t address = event->allocation.address, size = event->allocation.size;
     switch (event->allocation.action) {
     case TL_ALLOCATED: allocate_block(replay); break;
-    case TL_ALLOCATED_MANAGED: begin_block(replay, TL_MEMORY_MANAGED, address, size); break;
+    case TL_ALLOCATED_MANAGED: tl_heap_begin_block(replay, TL_MEMORY_MANAGED, address, size); break;
     case TL_FREED_IF_LIVE: take_mark(replay, tl_heap_mark_of(&event->allocation)); break;
     case TL_FREED: take_free(replay); break;
-    case TL_UNMAPPED: take_unmapping(replay, (struct extent){address, address + size}); break;
+    case TL_UNMAPPED:
     case TL_MAPPED:
-    case TL_REMAPPED:
-        unmap(replay, (struct extent){address, address + size});
-        (event->allocation.action == TL_MAPPED ? map : remap)(replay, address, size);
-        break;
+    case TL_REMAPPED: tl_heap_take_mapping(replay); break;
     default: break;
     }
 }
 
 /* Decides what becomes of the blocks that the process had left at the end of the range. */
-static void settle(struct replay *replay, struct process *process, uint32_t id, bool is_damaged) {
+static void settle(struct tl_heap_replay *replay, struct tl_replayed_process *process, uint32_t id,
+                   bool is_damaged) {
     const struct tl_heap_gaps *gaps = &replay->gaps;
     if (!process->tallies.count) return;
     if (is_damaged || tl_map_get(&gaps->losses, 0) ||
@@ -374,7 +248,7 @@ static void settle(struct replay *replay, struct process *process, uint32_t id, 
     }
 }
 
-static void sum_up(struct replay *replay, const struct tl_capture *capture) {
+static void sum_up(struct tl_heap_replay *replay, const struct tl_capture *capture) {
     struct tl_heap_use *use = &replay->use;
     TL_EACH (process, &replay->processes) {
         uint32_t id = (uint32_t)(process - replay->processes.items);
@@ -402,7 +276,7 @@ static void sum_up(struct replay *replay, const struct tl_capture *capture) {
     }
 }
 
-static struct tl_heap_use play(const struct tl_capture *capture, struct replay replay) {
+static struct tl_heap_use play(const struct tl_capture *capture, struct tl_heap_replay replay) {
     const struct tl_catalog *catalog = tl_capture_catalog(capture);
     const struct tl_selection *selection = replay.selection;
     uint64_t until = TL_MIN(selection->until, tl_capture_length(capture));
@@ -431,11 +305,11 @@ static struct tl_heap_use play(const struct tl_capture *capture, struct replay r
 }
 
 struct tl_heap_use tl_heap_use_of(const struct tl_capture *capture, const struct tl_selection *selection) {
-    return play(capture, (struct replay){.selection = selection});
+    return play(capture, (struct tl_heap_replay){.selection = selection});
 }
 
 void tl_walk_heap_sizes(const struct tl_capture *capture, tl_heap_size_visitor *visit, void *context) {
     struct tl_heap_use use =
-        play(capture, (struct replay){&TL_SELECT_ALL, .visit = visit, .context = context});
+        play(capture, (struct tl_heap_replay){&TL_SELECT_ALL, .visit = visit, .context = context});
     TL_RELEASE(&use.tallies);
 }
