@@ -1,5 +1,6 @@
 #include "agent/mail.h"
 
+#include "agent/tables.h"
 #include "base/syscall.h"
 #include "patch/bare.h"
 #include "patch/mailbox.h"
@@ -85,11 +86,18 @@ uint8_t *tl_mail_ask(size_t (*write_request)(uint8_t *bytes, void *context), voi
     if (mailbox->size && send_and_wait(&exchange, TL_MAIL_ASKED)) {
         *size = mailbox->total;
         answer = tl_pages_map(*size);
+        if (answer) tl_agent_memory.answer_bytes = *size;
     }
     bool whole = answer && receive(&exchange, answer, *size);
     if (tl_mail_step(mailbox, &exchange.turn, TL_MAIL_FREE) && whole) return answer;
-    if (answer) tl_pages_unmap(answer, *size);
+    if (answer) tl_mail_release(answer, *size);
     return NULL;
+}
+
+void tl_mail_release(uint8_t *answer, size_t size) {
+    tl_pages_unmap(answer, size);
+    tl_agent_memory.released_bytes += size;
+    tl_agent_memory.answer_bytes = 0;
 }
 
 bool tl_mail_post(size_t (*write_request)(uint8_t *bytes, void *context), void *context) {

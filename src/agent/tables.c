@@ -3,25 +3,27 @@
 #include "base/compiler.h"
 #include "base/mapping.h"
 
-static struct table {
-    void *start;
-    size_t size;
-} tables[8];
+extern const char end_of_data[] __asm__("_end") __attribute__((visibility("hidden")));
 
-static _Atomic size_t count;
+struct tl_agent_memory tl_agent_memory = {TL_AGENT_MEMORY_MAGIC, &tl_agent_memory, .data_end = end_of_data};
 
 void *tl_table_map(size_t size) {
-    void *start = count < TL_COUNT(tables) ? tl_pages_map(size) : NULL;
+    size_t count = tl_agent_memory.table_count;
+    void *start = count < TL_MAX_AGENT_TABLES ? tl_pages_map(size) : NULL;
     if (!start) return NULL;
-    tables[count] = (struct table){start, size};
-    count++;
+    tl_agent_memory.tables[count] = (struct tl_agent_table){start, size};
+    tl_agent_memory.table_count = count + 1;
     return start;
 }
 
 void tl_tables_each(void (*visit)(void *context, void *start, size_t size), void *context) {
-    for (size_t i = 0; i < count; i++) visit(context, tables[i].start, tables[i].size);
+    for (size_t i = 0; i < tl_agent_memory.table_count; i++)
+        visit(context, tl_agent_memory.tables[i].start, tl_agent_memory.tables[i].size);
 }
 
 void tl_tables_unmap(void) {
-    for (; count; count--) tl_pages_unmap(tables[count - 1].start, tables[count - 1].size);
+    while (tl_agent_memory.table_count) {
+        const struct tl_agent_table *table = &tl_agent_memory.tables[--tl_agent_memory.table_count];
+        tl_pages_unmap(table->start, table->size);
+    }
 }

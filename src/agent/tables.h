@@ -2,7 +2,11 @@
 #ifndef TL_AGENT_TABLES_H
 #define TL_AGENT_TABLES_H
 
+#include "patch/agent_memory.h"
+
 #include <stddef.h>
+
+extern __attribute__((visibility("hidden"))) struct tl_agent_memory tl_agent_memory;
 
 /* Zeroed, or NULL. Before any probe runs, or under the lock of agent/modules.h. */
 void *tl_table_map(size_t size);

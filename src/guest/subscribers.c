@@ -1,10 +1,10 @@
+#include "base/mapping.h"
 #include "base/syscall.h"
 #include "guest/runtime_capture.h"
 
 #include <errno.h>
 #include <limits.h>
 #include <string.h>
-#include <sys/mman.h>
 
 enum { PAGE = TL_MAX_PAGE_SIZE, CACHE_LINE = 64, NODES_AT_ONCE = 64, WAIT_MS = 1 };
 
@@ -66,8 +66,8 @@ const tickline_subscriber *tl_next_subscriber(struct tl_subscriber_walk *walk) {
 
 static void add_spares(struct tl_subscribers *list) {
     size_t size = PAGE + NODES_AT_ONCE * sizeof(struct tl_subscription);
-    char *counts = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (counts == MAP_FAILED) return;
+    char *counts = tl_pages_map_plainly(size);
+    if (!counts) return;
     tl_wipe_on_fork(counts, PAGE);
     struct tl_subscription *nodes = (struct tl_subscription *)(counts + PAGE);
     for (size_t i = 0; i < NODES_AT_ONCE; i++) {
