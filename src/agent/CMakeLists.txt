@@ -1,7 +1,7 @@
 add_library(tickline-agent MODULE
     areas.c arguments.c budget.c callouts.c coroutines.c descriptors.c environment.c filter.c guard.c io.c loader.c locking.c mail.c
     meters.c modules.c pages.c start.c successor.c tables.c taps.c targets.c timer_sample.c timers.c unseen.c visit.c wrap.c
-    ${TICKLINE_CPU}/copy.S ${TICKLINE_CPU}/guard.S ${TICKLINE_CPU}/routines.S ${TICKLINE_CPU}/wrap.S
+    ${TICKLINE_CPU}/copy.S ${TICKLINE_CPU}/dispatch.c ${TICKLINE_CPU}/guard.S ${TICKLINE_CPU}/routines.S ${TICKLINE_CPU}/wrap.S
     heap/code.c heap/heap.c heap/nesting.c heap/stacks.c heap/walk.c
     ../patch/call_shapes.c ../patch/finish.c ../patch/${TICKLINE_CPU}/finish.S ../patch/${TICKLINE_CPU}/stack.S ../patch/${TICKLINE_CPU}/tap.S
     ../base/proc_lines.c ../ring/fixed_state.c ../ring/${TICKLINE_CPU}/port.S

@@ -12,6 +12,7 @@
 #include "patch/bare.h"
 #include "patch/mailbox.h"
 #include "ring/confine.h"
+#include "ring/escape.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -131,15 +132,15 @@ static bool apply_answer(const uint8_t *at, const uint8_t *end) {
     return whole;
 }
 
-/* Returns the TL_TARGET_* of the question's address. */
+/* Returns what tl_modules_classify does for the question's address. */
 static uint32_t ask(struct question question) {
     size_t size = 0;
-    uint32_t target = TL_TARGET_LOST;
+    uint32_t target = TL_LOST_BY(TL_ESCAPE_UNPLANNED);
     uint8_t *bytes = tl_ring_is_confined() ? NULL : tl_mail_ask(write_request, &question, &size);
     if (bytes) {
         const struct tl_mail_answer *answer = (const struct tl_mail_answer *)bytes;
-        if (apply_answer(bytes + sizeof *answer, bytes + size)) target = answer->target & 3;
-        tl_pages_unmap(bytes, size);
+        if (apply_answer(bytes + sizeof *answer, bytes + size)) target = answer->target % (TL_ESCAPES << TL_ESCAPE_SHIFT);
+        tl_mail_release(bytes, size);
     }
     EACH_MODULE(module) {
         module->running = true;
@@ -314,17 +315,18 @@ bool tl_modules_find(uint64_t address, struct tl_loaded_module *found) {
 }
 
 uint32_t tl_modules_classify(uint64_t address) {
-    uint32_t target = TL_TARGET_LOST;
-    if (!tl_ring_arena_for_plans()) return target;
+    if (!tl_ring_arena_for_plans()) return TL_LOST_BY(TL_ESCAPE_UNPLANNED);
     /* A module that is being jumped to is not being unloaded, so this needs no lock. */
     struct question question = {.address = address};
     EACH_MODULE(module) if (address >= module->low && address < module->high) question.module = module;
-    if (!question.module || tl_areas_target(question.module, address - question.module->bias, &target) ||
-        tl_ring_is_confined())
-        return target;
+    uint32_t target = TL_TARGET_LOST;
+    if (question.module && tl_areas_target(question.module, address - question.module->bias, &target))
+        return target == TL_TARGET_LOST ? TL_LOST_BY(TL_ESCAPE_SWITCHED_OFF) : target;
+    if (tl_ring_is_confined()) return TL_LOST_BY(TL_ESCAPE_CONFINED);
+    if (!question.module) return TL_LOST_BY(TL_ESCAPE_GENERATED);
     uint64_t start = tl_ring_now();
     uint64_t signals = tl_modules_lock();
-    if (!unloading) target = ask(question);
+    target = unloading ? TL_LOST_BY(TL_ESCAPE_UNLOADING) : ask(question);
     tl_modules_unlock(signals);
     tl_ring_write_pause(TL_PAUSE_HOOKING, start);
     return target;

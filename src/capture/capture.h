@@ -56,11 +56,14 @@ struct tl_catalog {
     TL_ARRAY(struct tl_stack_frame_record) stack_frames;
     TL_ARRAY(struct tl_stack_record) stacks;
     TL_ARRAY(struct tl_refusal_record) refusals;
+    TL_ARRAY(struct tl_remark_record) remarks; /* but these are by subject, and then by text */
     TL_ARRAY(struct tl_loss_record) losses;
     tl_gaps gaps;
     TL_ARRAY(const char *) warnings;
     TL_ARRAY(struct tl_metadata_record) metadata;
 };
+
+int tl_compare_remark_subjects(const struct tl_remark_record *a, const struct tl_remark_record *b);
 
 /* It and all the records below live as long as the capture. No string in them is NULL. */
 const struct tl_catalog *tl_capture_catalog(const struct tl_capture *capture);

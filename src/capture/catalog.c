@@ -2,6 +2,8 @@
 #include "capture/compression.h"
 #include "capture/state.h"
 
+#include <stdlib.h>
+
 /* A small file could unpack into any amount of records. Real ones stay far below this. */
 enum { BASE_ALLOWANCE = 64 << 20, ALLOWANCE_PER_FILE_BYTE = 64 };
 
@@ -49,6 +51,7 @@ static void keep(struct tl_capture *capture, enum tl_record_kind kind, union tl_
     struct tl_catalog *catalog = &capture->catalog;
     switch (kind) {
     case TL_RECORD_REFUSAL: TL_PUSH(&catalog->refusals, record->refusal); break;
+    case TL_RECORD_REMARK: TL_PUSH(&catalog->remarks, record->remark); break;
     case TL_RECORD_LOSS: TL_PUSH(&catalog->losses, record->loss); break;
     case TL_RECORD_GAP: TL_PUSH(&catalog->gaps, record->gap); break;
     case TL_RECORD_PROGRESS:
@@ -80,6 +83,16 @@ static bool keep_block(struct tl_capture *capture, struct tl_cursor block, int64
     return !block.failed && !block.left;
 }
 
+int tl_compare_remark_subjects(const struct tl_remark_record *a, const struct tl_remark_record *b) {
+    return a->site != b->site ? TL_COMPARE(a->site, b->site) : strcmp(a->function, b->function);
+}
+
+static int compare_remarks(const void *left, const void *right) {
+    const struct tl_remark_record *a = left, *b = right;
+    int order = tl_compare_remark_subjects(a, b);
+    return order ? order : strcmp(a->text, b->text);
+}
+
 void tl_capture_load_catalog(struct tl_capture *capture) {
     struct tl_codec decompress = {tl_decompress, tl_compressor_new()};
     struct tl_buffer payload = {0};
@@ -92,6 +105,7 @@ void tl_capture_load_catalog(struct tl_capture *capture) {
             allowance < 0 ||
             !keep_block(capture, tl_take_block(&in, TL_MAX_BLOCK, &block, decompress), &allowance);
     }
+    TL_SORT(&capture->catalog.remarks, compare_remarks);
     tl_buffer_release(&payload);
     tl_buffer_release(&block);
     tl_compressor_free(decompress.context);
@@ -107,6 +121,7 @@ void tl_capture_release_catalog(struct tl_capture *capture) {
     TL_RELEASE(&catalog->stack_frames);
     TL_RELEASE(&catalog->stacks);
     TL_RELEASE(&catalog->refusals);
+    TL_RELEASE(&catalog->remarks);
     TL_RELEASE(&catalog->losses);
     TL_RELEASE(&catalog->gaps);
     TL_RELEASE(&catalog->warnings);

@@ -24,6 +24,13 @@ void tl_json_set_text(json_t *object, const char *key, const char *text) {
     json_object_set_new(object, key, tl_json_text(text));
 }
 
+void tl_json_set_texts(json_t *object, const char *key, const char **texts, size_t count) {
+    if (!count) return;
+    json_t *list = json_array();
+    for (size_t i = 0; i < count; i++) json_array_append_new(list, tl_json_text(texts[i]));
+    json_object_set_new(object, key, list);
+}
+
 void tl_json_set_count(json_t *object, const char *key, uint64_t count) {
     json_object_set_new(object, key, json_integer((json_int_t)TL_MIN(count, (uint64_t)INT64_MAX)));
 }

@@ -14,6 +14,8 @@ json_t *tl_json_text(const char *text);
 json_t *tl_json_literal(const char *spelling);
 
 void tl_json_set_text(json_t *object, const char *key, const char *text);
+/* A list, unless it would be empty. */
+void tl_json_set_texts(json_t *object, const char *key, const char **texts, size_t count);
 /* Stops at INT64_MAX. */
 void tl_json_set_count(json_t *object, const char *key, uint64_t count);
 void tl_json_set_flag(json_t *object, const char *key, bool flag);

@@ -1,9 +1,11 @@
+#include "analysis/remarks.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/json.h"
 #include "cli/table.h"
 #include "cli/units.h"
 #include "plan/coroutines.h"
+#include "plan/twins.h"
 #include "plan/wishes.h"
 #include "recorder/program.h"
 
@@ -49,14 +51,22 @@ struct row {
     char *name;
     uint64_t address, size;
     const char *reason; /* NULL if it can be hooked */
+    struct tl_twins twins;
 };
+
+static void release_row(struct row *row) {
+    tl_free(row->name);
+    tl_twins_release(&row->twins);
+}
 
 static struct row row_of(const struct listing *listing, const struct tl_match *match) {
     const struct tl_function *function = &tl_module_functions(listing->module)->items[match->function];
+    struct tl_twins twins = {0};
+    tl_twins_add(&twins, listing->module, tl_planner_choices(listing->planner), match->function, match->symbol);
     return (struct row){match->symbol ? tl_symbol_name(match->symbol)
                                       : tl_function_name(listing->module, function),
                         function->start, function->end - function->start,
-                        (const char *)(uintptr_t)tl_map_get(&listing->reasons, match->function)};
+                        (const char *)(uintptr_t)tl_map_get(&listing->reasons, match->function), twins};
 }
 
 static void print_json(const struct listing *listing) {
@@ -69,7 +79,8 @@ static void print_json(const struct listing *listing) {
         tl_json_set_count(item, "bytes", row.size);
         tl_json_set_flag(item, "hookable", !row.reason);
         if (row.reason) tl_json_set_text(item, "reason", row.reason);
-        tl_free(row.name);
+        tl_json_set_texts(item, "shares_code_with", (const char **)row.twins.names.items, row.twins.names.count);
+        release_row(&row);
     }
     tl_json_print(root);
 }
@@ -86,8 +97,9 @@ static void print_table(const struct listing *listing) {
         tl_table_cell(&table, "%#" PRIx64, row.address);
         tl_table_count(&table, row.size);
         tl_table_cell(&table, "%s", row.reason ? "no" : "yes");
+        row.name = tl_name_with_twins(row.name, (const char **)row.twins.names.items, row.twins.names.count);
         tl_table_cell(&table, "%s%s%s", row.name, row.reason ? ": " : "", row.reason ? row.reason : "");
-        tl_free(row.name);
+        release_row(&row);
     }
     tl_table_print(&table);
     printf("%s of %s functions can be hooked\n",

@@ -1,5 +1,6 @@
 #include "cli/site_names.h"
 
+#include "analysis/remarks.h"
 #include "base/text.h"
 
 #include <inttypes.h>
@@ -54,6 +55,9 @@ void tl_json_set_site(json_t *object, const struct tl_capture *capture, uint32_t
     tl_json_set_text(object, "kind", kinds[site->kind < TL_COUNT(kinds) ? site->kind : 0]);
     tl_json_set_text(object, "module", tl_capture_module(capture, site->module)->name);
     if (*site->symbol) tl_json_set_text(object, "symbol", site->symbol);
+    tl_remarks twins = tl_site_twins(capture, id);
+    tl_json_set_texts(object, "shares_code_with", twins.items, twins.count);
+    TL_RELEASE(&twins);
     if (site->colour) tl_json_set_count(object, "colour", site->colour);
     if (!*site->file) return;
     tl_json_set_text(object, "file", site->file);

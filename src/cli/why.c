@@ -1,3 +1,4 @@
+#include "analysis/remarks.h"
 #include "cli/commands.h"
 #include "cli/input.h"
 #include "cli/units.h"
@@ -39,6 +40,11 @@ static void gather_warnings(struct tl_answer *answer) {
     if (ranking->worst_ns > tl_capture_ns(answer->capture, slowest))
         tl_warn(&answer->warnings, "the worst call, of %s at %s, was not kept; --trigger keeps slow calls",
                 tl_show_time(ranking->worst_ns).text, tl_show_moment(ranking->worst_start_ns).text);
+    tl_warn_about_twins(&answer->warnings, answer->capture, answer->name);
+    for (size_t i = 0; i < answer->shown; i++) {
+        tl_warn_about_twins(&answer->warnings, answer->capture, answer->causes.explained.items[i].culprit);
+        tl_warn_about_twins(&answer->warnings, answer->capture, answer->causes.explained.items[i].culprit_callee);
+    }
     tl_warn_about_capture(&answer->warnings, answer->capture);
     tl_warn_about_flight(&answer->warnings, answer->capture);
 }

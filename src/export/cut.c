@@ -56,6 +56,7 @@ static void copy_catalog(struct tl_cut *cut) {
     TL_EACH (frame, &catalog->stack_frames) tl_write_stack_frame(writer, frame);
     TL_EACH (stack, &catalog->stacks) tl_write_stack(writer, stack);
     TL_EACH (refusal, &catalog->refusals) tl_write_refusal(writer, refusal);
+    TL_EACH (remark, &catalog->remarks) tl_write_remark(writer, remark);
     TL_EACH (loss, &catalog->losses)
         tl_write_loss(writer, &(struct tl_loss_record){tl_cut_thread(cut, loss->thread), loss->cause,
                                                        tl_cut_time(cut, loss->time), loss->events});

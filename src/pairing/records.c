@@ -8,6 +8,7 @@
 #include "pairing/heap_inbox.h"
 #include "pairing/io.h"
 #include "pairing/managed.h"
+#include "pairing/unfinished.h"
 #include "ring/coroutine_events.h"
 
 #include <string.h>
@@ -191,6 +192,7 @@ static bool take_record(struct tl_scribe *scribe, struct tl_scribed_thread *thre
         return true;
     case TL_RECORD_IO:
         return tl_scribe_take_io(scribe, thread, record->event, record->number, record->words, record->data);
+    case TL_RECORD_ESCAPE: tl_explain_escape(thread, record->words[0], record->number); return true;
     case TL_RECORD_SAVE: scribe->options.ids->save_wanted = record->event.time + 1; return true;
     case TL_RECORD_JIT_NAME: take_jit_name(scribe, thread, record); return true;
     default:

@@ -47,6 +47,9 @@ struct tl_capture_ids {
     /* Whoever names stacks hears of JIT names here. May be NULL. */
     void (*take_jit_name)(void *context, uint32_t pid, const struct tl_event *event);
     void *jit_context;
+    /* Gives the sentence for an enum tl_escape that the recorder has numbered, or NULL. May be NULL. */
+    const char *(*describe_escape)(void *context, uint32_t cause);
+    void *escape_context;
 };
 
 void tl_roster_release(struct tl_roster *roster);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "pairing/io.h"
+#include "pairing/unfinished.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -92,6 +93,7 @@ void tl_scribe_finish(struct tl_scribe *scribe, void (*warn)(void *context, cons
     }
     warn_of_coroutines(&scribe->source, warn, context);
     tl_intern_release(&scribe->sites);
+    tl_map_release(&scribe->explained);
     tl_free(scribe->source.sites);
     tl_map_release(&scribe->source.retired);
 }
@@ -141,6 +143,7 @@ void tl_scribe_name_thread(struct tl_scribe *scribe, struct tl_scribed_thread *t
 void tl_scribe_end_thread(struct tl_scribed_thread *thread, uint64_t time) {
     struct tl_scribed_process *process = thread->process;
     if (process->thread_count == 1) tl_scribe_settle_tasks(thread, time);
+    tl_explain_thread_end(thread);
     tl_pairing_thread_free(thread->pairing, time);
     tl_span_encoder_close(thread->encoder);
     thread->member->is_held = false;
@@ -154,6 +157,7 @@ void tl_scribe_lose(struct tl_scribe *scribe, struct tl_scribed_thread *thread, 
         loss.thread = thread->id;
         loss.time = tl_pairing_thread_advance(thread->pairing, 0);
         loss.time = TL_MAX(loss.time, thread->after_frame_mark);
+        tl_explain_loss(thread);
         tl_pairing_thread_lose(thread->pairing);
         tl_scribe_forget_io(thread);
     }

@@ -192,8 +192,11 @@ const struct tl_watched *tl_area_watched(const struct tl_area *area, uint64_t ad
 
 bool tl_area_target(const struct tl_area *area, uint64_t address, uint32_t *target) {
     const struct tl_watched *watched = tl_area_watched(area, address);
-    if (watched) *target = address == watched->address ? watched->target : TL_TARGET_INSIDE;
-    return watched;
+    if (!watched) return false;
+    /* Code without symbols may have several entries. */
+    bool is_entry = address == watched->address || watched->target == TL_TARGET_FOLLOWED;
+    *target = is_entry ? watched->target : TL_TARGET_INSIDE;
+    return true;
 }
 
 /* Keeps one page open for writing at a time. */

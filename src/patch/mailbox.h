@@ -64,7 +64,7 @@ struct tl_request_module {
 
 /* Followed by a tl_answer_module for each module of the request. */
 struct tl_mail_answer {
-    uint32_t target; /* TL_TARGET_* */
+    uint32_t target; /* TL_TARGET_*, with its cause as in ring/escape.h */
     uint32_t unused;
 };
 

@@ -52,6 +52,13 @@ static void read_from(struct reading *reading, uint64_t address) {
     }
 }
 
+/* Compilers leave a trap where nothing leads. It is no sign of labels that we do not know. */
+static uint64_t trap_size(const struct reading *reading, uint64_t address) {
+    struct tl_instruction trap;
+    if (reading->has_unread || !tl_decode(reading->survey->module, address, reading->survey->high, &trap)) return 0;
+    return trap.flow == TL_FLOW_TRAP ? trap.size : 0;
+}
+
 /* Reads on from each place not yet decoded that has one of these marks; with none, from every such place. */
 static void read_marked(struct reading *reading, unsigned marks) {
     reading->has_unread = false;
@@ -63,7 +70,8 @@ static void read_marked(struct reading *reading, unsigned marks) {
             size = tl_map_get(&reading->decoded, at);
             if (size || (found & TL_MARK_PADDING)) continue;
             if ((marks && !(found & marks)) || !(found & TL_MARK_START)) {
-                reading->has_unread = true;
+                size = trap_size(reading, at);
+                reading->has_unread |= !size;
                 continue;
             }
             for (read_from(reading, at); reading->waiting.count;)
@@ -134,10 +142,10 @@ static const char *link_jump(const struct reading *reading, uint32_t index) {
     }
     if (!jump->is_direct)
         step->exit = jumps_through_table(reading, index) ? TL_EXIT_NONE : TL_EXIT_INDIRECT;
-    else if (tl_function_at(module, jump->target))
-        step->exit = TL_EXIT_TAIL;
+    else if (!tl_function_at(module, jump->target) && tl_plt_slot(module, jump->target))
+        step->exit = TL_EXIT_PLT;
     else
-        step->exit = tl_plt_slot(module, jump->target) ? TL_EXIT_PLT : TL_EXIT_UNKNOWN;
+        step->exit = TL_EXIT_TAIL;
     return NULL;
 }
 
@@ -150,6 +158,25 @@ static bool runs_off_the_end(const struct reading *reading, uint32_t index) {
         if (!index || tl_end_of(&steps[index - 1].instruction) != last->address)
             return index == reading->body->entry;
     return tl_goes_on(last) && last->flow != TL_FLOW_CALL;
+}
+
+/* Running on is a tail call, unless the stack frame is still built. */
+static bool may_run_on(const struct reading *reading, const struct tl_instruction *last) {
+    enum tl_frame_state frame = tl_module_frame_state(reading->survey->module, last->address);
+    if (frame != TL_FRAME_UNKNOWN) return frame == TL_FRAME_NONE;
+    int depth = 0;
+    TL_EACH (step, &reading->body->steps) depth += step->instruction.is_push - step->instruction.is_pop;
+    return depth <= 0 || tl_survey_is_unlisted(reading->survey, reading->function);
+}
+
+/* glibc before 2.37 jumps over a lock prefix while there is just one thread. Neither form may move. */
+static bool shares_all_but_prefix(struct tl_step *step) {
+    enum { LOCK = 0xf0 };
+    struct tl_instruction *whole = &step[-1].instruction, *rest = &step->instruction;
+    if (whole->bytes[0] != LOCK || whole->address + 1 != rest->address || tl_end_of(whole) != tl_end_of(rest))
+        return false;
+    whole->movable = rest->movable = false;
+    return true;
 }
 
 static const char *check_operands(const struct reading *reading, const struct tl_instruction *instruction) {
@@ -179,14 +206,17 @@ static const char *study_step(const struct reading *reading, uint32_t index) {
     struct tl_step *step = &reading->body->steps.items[index];
     const struct tl_instruction *instruction = &step->instruction;
     const struct tl_instruction *before = index ? &step[-1].instruction : NULL;
-    if (before && tl_end_of(before) > instruction->address)
+    if (before && tl_end_of(before) > instruction->address && !shares_all_but_prefix(step))
         return "it jumps into the middle of an instruction";
     unsigned pinning = TL_MARK_PINNED | TL_MARK_POINTED | (reading->has_unread ? TL_MARK_TARGET : 0);
     unsigned marks = tl_marks_at(reading->survey, instruction->address);
     step->pinned = (marks & pinning) || (before && before->flow == TL_FLOW_CALL);
     step->is_only_case = !step->pinned && (marks & TL_MARK_CASE);
     step->pinned |= step->is_only_case;
-    if (runs_off_the_end(reading, index)) return "it runs on into the next function";
+    if (runs_off_the_end(reading, index)) {
+        if (!may_run_on(reading, instruction)) return "it runs on into the next function";
+        step->sequel = tl_survey_sequel(reading->survey, tl_end_of(instruction));
+    }
     const char *fault = check_operands(reading, instruction);
     if (fault) return fault;
     if (instruction->flow == TL_FLOW_RETURN) step->exit = TL_EXIT_RETURN;

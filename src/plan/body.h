@@ -10,9 +10,8 @@
 enum tl_exit {
     TL_EXIT_NONE,
     TL_EXIT_RETURN,
-    TL_EXIT_TAIL,     /* a direct jump to another function of the module */
+    TL_EXIT_TAIL,     /* a direct jump to other code of the module */
     TL_EXIT_PLT,      /* or to a PLT entry */
-    TL_EXIT_UNKNOWN,  /* or to code that is neither */
     TL_EXIT_INDIRECT, /* an indirect jump that may be a tail call */
 };
 
@@ -21,6 +20,7 @@ enum tl_route_kind { TL_ROUTE_NONE, TL_ROUTE_DISPATCH, TL_ROUTE_CASE };
 
 struct tl_step {
     struct tl_instruction instruction;
+    uint64_t sequel; /* if not 0, the function runs on into the code there after this, as by a tail call */
     uint32_t target;                    /* the step that it branches to */
     uint32_t first_source, next_source; /* the list of steps that branch to this one */
     uint8_t exit;                       /* enum tl_exit */

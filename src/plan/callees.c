@@ -1,33 +1,60 @@
 #include "plan/callees.h"
 
 #include "base/cursor.h"
+#include "base/text.h"
 #include "plan/instruction.h"
 #include "symbols/linkage.h"
 
 enum { MAX_VERSIONS = 8 };
 
+/* glibc's functions on strings, numbers and the time take few arguments, do not look at their return address,
+ * and neither block nor call back. All its IFUNCs are among them. */
+static bool has_plain_ifuncs(const struct tl_module *module) {
+    return tl_starts_with(module->name, "libc.so") || tl_starts_with(module->name, "libm.so");
+}
+
+static bool has_plain_name(const struct tl_function *function) {
+    static const char *const prefixes[] = {"mem", "stp", "str", "wcp", "wcs", "wmem"};
+    for (uint32_t i = 0; i < function->symbol_count; i++)
+        for (size_t j = 0; j < TL_COUNT(prefixes); j++)
+            if (tl_starts_with(function->symbols[i], prefixes[j]) &&
+                !tl_starts_with(function->symbols[i], "strfmon"))
+                return true;
+    return false;
+}
+
+bool tl_callee_is_plain(const struct tl_callee *callee, bool is_entered_at_start) {
+    struct tl_planner *planner = callee->list->planner;
+    if (!has_plain_ifuncs(planner->module)) return false;
+    const struct tl_survey *survey = tl_planner_survey(planner);
+    bool is_libm = tl_starts_with(planner->module->name, "libm.so");
+    /* Those are assembly. They jump into each other with all that they need in registers. */
+    if (!is_libm && tl_choosers_of(tl_planner_choices(planner), callee->function)) return true;
+    return is_entered_at_start && !survey->surveyed[callee->function].is_fragment &&
+           (is_libm || has_plain_name(&survey->functions->items[callee->function]));
+}
+
 void tl_find_choices(struct tl_wish_list *list, uint32_t resolver, struct tl_callees *callees) {
     struct tl_module *module = list->planner->module;
-    const struct tl_function *functions = tl_module_functions(module)->items;
-    struct tl_instruction instruction;
-    for (uint64_t at = functions[resolver].start;
-         tl_decode(module, at, functions[resolver].end, &instruction); at = tl_end_of(&instruction)) {
-        /* glibc's look some up in the vDSO. */
-        callees->maybe_others |= instruction.flow == TL_FLOW_CALL;
-        uint64_t address = module->is_position_dependent ? instruction.constant : 0;
-        if (instruction.takes_address && instruction.has_reference) address = instruction.reference;
-        uint32_t choice = address ? tl_function_index(module, address) : TL_NO_FUNCTION;
-        if (choice != TL_NO_FUNCTION && functions[choice].start == address)
-            TL_PUSH(&callees->found, (struct tl_callee){list, choice});
-    }
+    struct tl_choices choices = {0};
+    if (!tl_choices_add(&choices, module, resolver))
+        *(has_plain_ifuncs(module) ? &callees->maybe_vdso : &callees->maybe_others) = true;
+    TL_EACH (choice, &choices.all) TL_PUSH(&callees->found, (struct tl_callee){list, choice->function});
+    TL_RELEASE(&choices.all);
+}
+
+static uint32_t discover(struct tl_planner *planner, uint64_t address) {
+    tl_planner_survey(planner);
+    return tl_survey_discover(planner->survey, address);
 }
 
 static void find_definition(struct tl_wish_list *list, uint64_t address, struct tl_callees *callees) {
     struct tl_module *module = list->planner->module;
-    uint32_t function = tl_function_index(module, address);
+    const struct tl_function *listed = tl_function_at(module, address);
+    uint32_t function = listed ? tl_function_index(module, address) : discover(list->planner, address);
     if (function == TL_NO_FUNCTION)
         callees->maybe_others = true;
-    else if (tl_module_functions(module)->items[function].is_resolver)
+    else if (listed && listed->is_resolver)
         tl_find_choices(list, function, callees);
     else
         TL_PUSH(&callees->found, (struct tl_callee){list, function});
@@ -66,13 +93,18 @@ static uint64_t lazy_slot(struct tl_wish_list *list, uint64_t address) {
 
 void tl_find_callees(const struct tl_process_wishes *process, struct tl_wish_list *list, uint64_t address,
                      struct tl_callees *callees) {
-    uint32_t function = tl_function_index(list->planner->module, address);
-    if (function != TL_NO_FUNCTION) {
-        uint32_t owner = tl_planner_survey(list->planner)->surveyed[function].owner;
-        TL_PUSH(&callees->found, (struct tl_callee){list, owner == TL_NO_FUNCTION ? function : owner});
-        return;
+    struct tl_module *module = list->planner->module;
+    if (!tl_function_at(module, address)) {
+        /* An executable that is not PIC uses a PLT entry as the address of a library's function. */
+        uint64_t slot = tl_plt_slot(module, address);
+        if (!slot) slot = lazy_slot(list, address);
+        if (slot && tl_module_import_at(module, slot)) {
+            tl_find_slot_callees(process, list, slot, callees);
+            return;
+        }
     }
-    /* An executable that is not PIC uses a PLT entry as the address of a library's function. */
-    uint64_t slot = tl_plt_slot(list->planner->module, address);
-    tl_find_slot_callees(process, list, slot ? slot : lazy_slot(list, address), callees);
+    uint32_t function = discover(list->planner, address);
+    if (function == TL_NO_FUNCTION) return;
+    uint32_t owner = list->planner->survey->surveyed[function].owner;
+    TL_PUSH(&callees->found, (struct tl_callee){list, owner == TL_NO_FUNCTION ? function : owner});
 }

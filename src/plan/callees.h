@@ -4,13 +4,18 @@
 
 #include "plan/wishes.h"
 
-struct tl_callees {
-    TL_ARRAY(struct tl_callee {
-        struct tl_wish_list *list;
-        uint32_t function;
-    }) found;
-    bool maybe_others;
+struct tl_callee {
+    struct tl_wish_list *list;
+    uint32_t function;
 };
+
+struct tl_callees {
+    TL_ARRAY(struct tl_callee) found;
+    bool maybe_vdso, maybe_others;
+};
+
+/* Whether a call may take the place of a jump to it. */
+bool tl_callee_is_plain(const struct tl_callee *callee, bool is_entered_at_start);
 
 /* The functions whose addresses an IFUNC resolver takes. */
 void tl_find_choices(struct tl_wish_list *list, uint32_t resolver, struct tl_callees *callees);

@@ -20,6 +20,7 @@ enum tl_door_kind {
 
 struct tl_move {
     struct tl_instruction instruction;
+    uint64_t sequel; /* as in struct tl_step */
     uint32_t target; /* the move that it branches to, or TL_NO_STEP */
     uint8_t exit;    /* enum tl_exit */
     uint8_t route;   /* enum tl_route_kind */
@@ -28,6 +29,13 @@ struct tl_move {
     bool is_entry;
     uint64_t island;
 };
+
+/* The tail jump that running on after this move amounts to. */
+static inline struct tl_move tl_sequel_of(const struct tl_move *move) {
+    struct tl_instruction jump = {
+        .address = move->instruction.address, .target = move->sequel, .flow = TL_FLOW_JUMP, .is_direct = true};
+    return (struct tl_move){jump, .target = TL_NO_STEP, .exit = TL_EXIT_TAIL};
+}
 
 struct tl_layout {
     TL_ARRAY(struct tl_move) moves; /* by address */

@@ -10,6 +10,7 @@ struct job {
     struct tl_probed_function function;
     struct tl_layout layout;
     const char *fault;
+    bool is_leaky;
 };
 
 struct draft {
@@ -34,6 +35,7 @@ struct tl_planner *tl_planner_new(struct tl_module *module) {
 
 void tl_planner_free(struct tl_planner *planner) {
     tl_survey_free(planner->survey);
+    TL_RELEASE(&planner->choices.all);
     tl_map_release(&planner->landings);
     tl_free(planner);
 }
@@ -43,9 +45,14 @@ const struct tl_survey *tl_planner_survey(struct tl_planner *planner) {
     return planner->survey;
 }
 
+const struct tl_choices *tl_planner_choices(struct tl_planner *planner) {
+    tl_choices_read(&planner->choices, planner->module);
+    return &planner->choices;
+}
+
 static const char *check_function(struct tl_planner *planner, uint32_t index) {
     const struct tl_module *module = planner->module;
-    const struct tl_function *function = &tl_module_functions(planner->module)->items[index];
+    const struct tl_function *function = &tl_planner_survey(planner)->functions->items[index];
     if (module->machine != TL_PLAN_MACHINE) return "it is for another processor";
     if (module->is_go) return "Go's runtime cannot walk a stack through a hook";
     if (module->has_text_relocations) return "the loader rewrites the code of its module";
@@ -83,8 +90,10 @@ static const char *lay_out(struct draft *draft, struct job *job, bool may_hop) {
     struct tl_layout_request request = {&draft->body, needed, .may_hop = may_hop};
     bool solved = solve(draft, job, &request);
     request.may_miss_labels = draft->body.is_opaque;
-    if (!solved && may_hop && (request.may_miss_labels || tl_body_reroute_cases(&draft->body, needed)))
+    if (!solved && may_hop && (request.may_miss_labels || tl_body_reroute_cases(&draft->body, needed))) {
         solved = solve(draft, job, &request);
+        job->is_leaky = solved && request.may_miss_labels;
+    }
     tl_free(needed);
     return solved ? NULL : NO_ROOM;
 }
@@ -120,6 +129,13 @@ static uint32_t target_of(const struct job *job) {
     if (job->fault) return TL_TARGET_LOST;
     if (job->function.wish.site) return TL_TARGET_HOOKED;
     return job->function.wish.follow ? TL_TARGET_FOLLOWED : TL_TARGET_LOST;
+}
+
+static void note_outcome(struct tl_patch_state *state, const struct job *job) {
+    uint32_t function = job->function.wish.function;
+    tl_map_set(&state->targets, function, target_of(job) + 1);
+    if (job->fault) tl_map_set(&state->faults, function, (uintptr_t)job->fault);
+    if (job->is_leaky && job->function.wish.site) TL_PUSH(&state->leaky, function);
 }
 
 static void put_watched(struct tl_assembly *assembly, const struct tl_survey *survey, const struct job *job) {
@@ -161,7 +177,7 @@ struct tl_patch_state *tl_planner_plan(struct tl_planner *planner, const struct 
         TL_PUSH(&draft.jobs,
                 (struct job){.function = {planner, state, request->wishes[i], request->undoable}});
     lay_out_all(&draft);
-    TL_EACH (job, &draft.jobs) tl_map_set(&state->targets, job->function.wish.function, target_of(job) + 1);
+    TL_EACH (job, &draft.jobs) note_outcome(state, job);
     state->plan = assemble(&draft);
     state->plan->running = request->running;
 
@@ -178,6 +194,8 @@ void tl_patch_state_free(struct tl_patch_state *state) {
     tl_free(state->plan);
     tl_map_release(&state->claims.bits);
     tl_map_release(&state->targets);
+    tl_map_release(&state->faults);
+    TL_RELEASE(&state->leaky);
     TL_RELEASE(&state->refusals);
     tl_free(state);
 }
@@ -189,4 +207,9 @@ bool tl_patch_state_target(const struct tl_patch_state *state, uint32_t function
         if (found) return true;
     }
     return false;
+}
+
+const char *tl_patch_state_fault(const struct tl_patch_state *state, uint32_t function) {
+    while (state && !tl_map_get(&state->faults, function)) state = state->earlier;
+    return state ? (const char *)(uintptr_t)tl_map_get(&state->faults, function) : NULL;
 }

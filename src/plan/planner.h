@@ -3,6 +3,7 @@
 #define TL_PLAN_PLANNER_H
 
 #include "patch/plan.h"
+#include "plan/choices.h"
 #include "plan/space.h"
 
 /* What is wanted of one function. */
@@ -30,18 +31,22 @@ struct tl_patch_state {
     struct tl_plan *plan; /* the one that leads here from `earlier` */
     struct tl_claims claims;
     struct tl_map targets; /* one more than the TL_TARGET_* of each function that the plan dealt with */
+    struct tl_map faults; /* for those that are lost, why: a static string */
+    TL_ARRAY(uint32_t) leaky; /* hooked functions in which a computed jump may pass an exit's probe by */
     TL_ARRAY(struct tl_refusal) refusals; /* of wishes for a hook or a callout */
 };
 
 struct tl_planner {
     struct tl_module *module; /* borrowed */
     struct tl_survey *survey; /* made when first needed */
+    struct tl_choices choices; /* likewise */
     struct tl_map landings;   /* an event for the address of each jump that tl_each_landing gives */
 };
 
 struct tl_planner *tl_planner_new(struct tl_module *module);
 void tl_planner_free(struct tl_planner *planner);
 const struct tl_survey *tl_planner_survey(struct tl_planner *planner);
+const struct tl_choices *tl_planner_choices(struct tl_planner *planner);
 
 struct tl_plan_request {
     const struct tl_patch_state *earlier; /* or NULL */
@@ -55,5 +60,7 @@ struct tl_patch_state *tl_planner_plan(struct tl_planner *planner, const struct 
 void tl_patch_state_free(struct tl_patch_state *state);
 /* The TL_TARGET_* for a tail jump to the function; false if no plan has dealt with it. */
 bool tl_patch_state_target(const struct tl_patch_state *state, uint32_t function, uint32_t *target);
+/* Why the function is lost, if a plan has tried it; else NULL. */
+const char *tl_patch_state_fault(const struct tl_patch_state *state, uint32_t function);
 
 #endif

@@ -21,7 +21,7 @@ void tl_probes_need(const struct tl_probed_function *function, const struct tl_b
         bool is_at_entry =
             i == body->entry || i == door || step->target == body->entry || step->target == door;
         needed[i] =
-            (entry && is_at_entry) || (exits && step->exit) || landing_at(function, &step->instruction);
+            (entry && is_at_entry) || (exits && (step->exit || step->sequel)) || landing_at(function, &step->instruction);
     }
 }
 
@@ -45,14 +45,16 @@ static uint32_t target_of(const struct tl_probed_function *function, const struc
     const struct tl_survey *survey = function->planner->survey;
     uint32_t target = TL_TARGET_LOST;
     if (move->exit != TL_EXIT_TAIL) return target;
-    uint32_t callee = tl_function_index(survey->module, move->instruction.target);
+    uint32_t callee = tl_survey_function_at(survey, move->instruction.target);
+    if (callee == TL_NO_FUNCTION) return target;
     if (survey->surveyed[callee].owner != TL_NO_FUNCTION) callee = survey->surveyed[callee].owner;
     tl_patch_state_target(function->state, callee, &target);
     return target;
 }
 
 static bool is_function_start(const struct tl_probed_function *function, uint64_t address) {
-    return tl_function_at(function->planner->module, address)->start == address;
+    const struct tl_survey *survey = function->planner->survey;
+    return survey->functions->items[tl_survey_function_at(survey, address)].start == address;
 }
 
 static struct tl_probes probes_for_tail(const struct tl_probed_function *function,
@@ -60,9 +62,11 @@ static struct tl_probes probes_for_tail(const struct tl_probed_function *functio
     struct tl_probes probes = {0};
     uint32_t site = function->wish.site;
     uint32_t target = target_of(function, move);
-    /* Whether a hook is still there can only be known at the time. */
-    bool is_direct = function->undoable && target == TL_TARGET_HOOKED &&
+    /* Whether a hook is still there can only be known at the time. And the guest may have a way to see the end of
+     * code that no plan watches, or else says why not. */
+    bool may_be_off = function->undoable && target == TL_TARGET_HOOKED &&
                      is_function_start(function, move->instruction.target);
+    bool is_direct = move->exit == TL_EXIT_TAIL && (may_be_off || target == TL_TARGET_LOST);
     if (move->exit == TL_EXIT_INDIRECT || move->exit == TL_EXIT_PLT || is_direct) {
         struct tl_probe *probe =
             site ? add(&probes, TL_ROUTINE_INDIRECT, TL_TAG(TL_EVENT_TAIL, site))
@@ -70,8 +74,6 @@ static struct tl_probes probes_for_tail(const struct tl_probed_function *functio
         probe->is_direct = is_direct;
         if (move->exit == TL_EXIT_PLT)
             probe->slot = tl_plt_slot(function->planner->module, move->instruction.target);
-    } else if (target == TL_TARGET_LOST) {
-        add(&probes, site ? TL_ROUTINE_EVENT : TL_ROUTINE_IF_PENDING, TL_TAG(TL_EVENT_ESCAPE, site));
     } else if (site) {
         add(&probes, target == TL_TARGET_HOOKED ? TL_ROUTINE_TAIL : TL_ROUTINE_TAIL_PENDING,
             TL_TAG(TL_EVENT_TAIL, site));

@@ -15,6 +15,7 @@ struct sweep {
     TL_ARRAY(struct tl_link) addresses; /* those that functions take, any of which may be a jump table's */
     TL_ARRAY(uint64_t) dead_ends;       /* where filler follows an instruction that does not go on */
     bool at_dead_end;
+    bool runs_on; /* the latest instruction other than filler goes on to the next */
 };
 
 uint32_t tl_function_index(struct tl_module *module, uint64_t address) {
@@ -30,7 +31,10 @@ static void note_jump(struct tl_survey *survey, uint32_t from, uint64_t target) 
     if (!own) return;
     uint32_t to = tl_function_index(survey->module, target);
     uint64_t address = to == TL_NO_FUNCTION ? tl_plt_slot(survey->module, target) : target;
-    if (address) TL_PUSH(&survey->links, (struct tl_link){from, to, address});
+    if (address)
+        TL_PUSH(&survey->links, (struct tl_link){from, to, address});
+    else
+        TL_PUSH(&survey->other_links, (struct tl_link){.from = from, .address = target});
 }
 
 static void note_instruction(struct sweep *sweep, uint32_t function,
@@ -39,6 +43,7 @@ static void note_instruction(struct sweep *sweep, uint32_t function,
     tl_mark(survey, instruction->address, TL_MARK_START);
     if (instruction->is_filler && sweep->at_dead_end) TL_PUSH(&sweep->dead_ends, instruction->address);
     sweep->at_dead_end = !tl_goes_on(instruction);
+    if (!instruction->is_filler) sweep->runs_on = tl_goes_on(instruction) && instruction->flow != TL_FLOW_CALL;
     if (instruction->is_direct && instruction->flow == TL_FLOW_CALL)
         tl_mark(survey, instruction->target, TL_MARK_PINNED | TL_MARK_CALLED);
     else if (instruction->is_direct)
@@ -95,7 +100,11 @@ static void sweep_module(struct sweep *sweep) {
         sweep_gap(sweep, done, function->start);
         tl_mark(survey, function->start, TL_MARK_PINNED);
         sweep->at_dead_end = false;
+        sweep->runs_on = true;
         sweep_range(sweep, i, function->start, function->end);
+        if (sweep->runs_on && tl_module_frame_state(survey->module, function->end - 1) != TL_FRAME_LIVE)
+            TL_PUSH(&survey->other_links,
+                    (struct tl_link){.from = i, .address = tl_survey_sequel(survey, function->end)});
         done = function->end;
     }
     survey->surveyed[survey->functions->count].first_link = (uint32_t)survey->links.count;
@@ -204,6 +213,8 @@ struct tl_survey *tl_survey_new(struct tl_module *module) {
 void tl_survey_free(struct tl_survey *survey) {
     if (!survey) return;
     TL_RELEASE(&survey->links);
+    TL_RELEASE(&survey->other_links);
+    tl_free(survey->extended.items);
     tl_free(survey->surveyed);
     tl_free(survey->marks);
     tl_free(survey);

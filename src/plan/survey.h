@@ -35,9 +35,13 @@ struct tl_surveyed {
 
 struct tl_survey {
     struct tl_module *module;
-    const struct tl_functions *functions;
+    const struct tl_functions *functions; /* the module's, and then the unlisted ones found so far */
     struct tl_surveyed *surveyed;   /* for each function, and one more */
     TL_ARRAY(struct tl_link) links; /* by `from` */
+    /* By `from` too: where functions run on or jump to unlisted code, and every way out of that. In these,
+     * `to` is 0 unless the address is a slot's. */
+    TL_ARRAY(struct tl_link) other_links;
+    struct tl_functions extended; /* what `functions` points at, once there are unlisted ones */
     uint64_t low, high;
     uint8_t *marks;
 };
@@ -56,6 +60,16 @@ static inline void tl_mark(struct tl_survey *survey, uint64_t address, unsigned 
 
 /* The index of the function that holds an address, or TL_NO_FUNCTION. */
 uint32_t tl_function_index(struct tl_module *module, uint64_t address);
+
+/* Unlisted code has neither a symbol nor unwind information, and is known only from the jumps that lead to it.
+ * In unlisted.c. */
+/* As tl_function_index, but with the unlisted functions found so far. */
+uint32_t tl_survey_function_at(const struct tl_survey *survey, uint64_t address);
+/* The same for an address that is known to be run. It may add a function, which moves the survey's arrays. */
+uint32_t tl_survey_discover(struct tl_survey *survey, uint64_t address);
+bool tl_survey_is_unlisted(const struct tl_survey *survey, uint32_t function);
+/* Where the code begins that a function runs on into from its `end`, past any filler. */
+uint64_t tl_survey_sequel(const struct tl_survey *survey, uint64_t end);
 
 /* The survey's own steps, in fragments.c. */
 void tl_survey_find_fragments(struct tl_survey *survey);

@@ -1,6 +1,7 @@
 #include "plan/wishes.h"
 
 #include "base/compiler.h"
+#include "base/search.h"
 #include "patch/meters.h"
 #include "plan/callees.h"
 #include "plan/instruction.h"
@@ -131,19 +132,23 @@ void tl_wish_target(const struct tl_process_wishes *process, struct tl_wish_list
     follow(&callees);
 }
 
+static void find_linked(const struct tl_process_wishes *process, struct tl_wish_list *list,
+                        struct tl_link link, struct tl_callees *callees) {
+    (link.to == TL_NO_FUNCTION ? tl_find_slot_callees : tl_find_callees)(process, list, link.address,
+                                                                         callees);
+}
+
 static void follow_links(const struct tl_process_wishes *process, struct tl_wish_list *list,
                          uint32_t function) {
     const struct tl_survey *survey = tl_planner_survey(list->planner);
     struct tl_callees callees = {0};
     for (uint32_t piece = function; piece != TL_NO_FUNCTION; piece = survey->surveyed[piece].next_fragment) {
-        for (uint32_t i = survey->surveyed[piece].first_link; i < survey->surveyed[piece + 1].first_link;
-             i++) {
-            const struct tl_link *link = &survey->links.items[i];
-            if (link->to == TL_NO_FUNCTION)
-                tl_find_slot_callees(process, list, link->address, &callees);
-            else
-                tl_find_callees(process, list, link->address, &callees);
-        }
+        for (uint32_t i = survey->surveyed[piece].first_link; i < survey->surveyed[piece + 1].first_link; i++)
+            find_linked(process, list, survey->links.items[i], &callees);
+        size_t other =
+            TL_FIRST_WHERE(i, survey->other_links.count, survey->other_links.items[i].from >= piece);
+        for (; other < survey->other_links.count && survey->other_links.items[other].from == piece; other++)
+            find_linked(process, list, survey->other_links.items[other], &callees);
     }
     follow(&callees);
 }
@@ -161,16 +166,33 @@ void tl_wish_tail_calls(const struct tl_process_wishes *process) {
     }
 }
 
-uint32_t tl_wished_target(const struct tl_process_wishes *process, struct tl_wish_list *list,
-                          uint64_t address) {
+static bool is_in_middle(const struct tl_wish_list *list, uint64_t address) {
+    const struct tl_function *function = tl_function_at(list->planner->module, address);
+    return function && function->start != address;
+}
+
+struct tl_tail_outcome tl_wished_outcome(const struct tl_process_wishes *process, struct tl_wish_list *list,
+                                         uint64_t address) {
     struct tl_callees callees = {0};
     tl_find_callees(process, list, address, &callees);
-    uint32_t worst = callees.maybe_others || !callees.found.count ? TL_TARGET_LOST : TL_TARGET_FOLLOWED;
+    bool is_unknown = callees.maybe_others || (!callees.found.count && !callees.maybe_vdso);
+    struct tl_tail_outcome outcome = {.target = is_unknown || callees.maybe_vdso ? TL_TARGET_LOST
+                                                                                 : TL_TARGET_FOLLOWED,
+                                      .may_be_called = !is_unknown};
     TL_EACH (callee, &callees.found) {
         uint32_t target = TL_TARGET_LOST;
         tl_patch_state_target(callee->list->state, callee->function, &target);
-        worst = TL_MAX(worst, target);
+        outcome.target = TL_MAX(outcome.target, target);
+        if (target != TL_TARGET_LOST ||
+            (outcome.may_be_called && tl_callee_is_plain(callee, !is_in_middle(list, address))))
+            continue;
+        outcome = (struct tl_tail_outcome){target, false, callee->list, callee->function};
     }
     TL_RELEASE(&callees.found);
-    return worst;
+    return outcome;
+}
+
+uint32_t tl_wished_target(const struct tl_process_wishes *process, struct tl_wish_list *list,
+                          uint64_t address) {
+    return tl_wished_outcome(process, list, address).target;
 }

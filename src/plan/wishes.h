@@ -41,7 +41,17 @@ void tl_wish_allocation_counts(struct tl_wish_list *list);
 void tl_wish_target(const struct tl_process_wishes *process, struct tl_wish_list *list, uint64_t address);
 void tl_wish_tail_calls(const struct tl_process_wishes *process);
 
-/* The TL_TARGET_* of such a jump, once each list's state is that of its plan. */
+struct tl_tail_outcome {
+    uint32_t target; /* TL_TARGET_*; the rest is for TL_TARGET_LOST */
+    bool may_be_called; /* the guest may call the code in place of the jump, and so see it return */
+    struct tl_wish_list *list; /* of a function that is to blame, or NULL */
+    uint32_t function;
+};
+
+/* What comes of such a jump, once each list's state is that of its plan. */
+struct tl_tail_outcome tl_wished_outcome(const struct tl_process_wishes *process, struct tl_wish_list *list,
+                                         uint64_t address);
+/* Just its target. */
 uint32_t tl_wished_target(const struct tl_process_wishes *process, struct tl_wish_list *list,
                           uint64_t address);
 

@@ -49,11 +49,13 @@ struct tl_live_function *tl_live_function(struct tl_live_module *module, uint32_
         (struct tl_live_function *)(uintptr_t)tl_map_get(&module->functions, index);
     if (function) return function;
     struct tl_module *file = module->planner->module;
+    const struct tl_functions *functions =
+        module->planner->survey ? module->planner->survey->functions : tl_module_functions(file);
     function = TL_NEW(struct tl_live_function);
     function->module = module;
     function->index = index;
-    function->address = (void *)(module->bias + tl_module_functions(file)->items[index].start);
-    function->name = tl_function_name(file, &tl_module_functions(file)->items[index]);
+    function->address = (void *)(module->bias + functions->items[index].start);
+    function->name = tl_function_name(file, &functions->items[index]);
     tl_map_set(&module->functions, index, (uintptr_t)function);
     return function;
 }

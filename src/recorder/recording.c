@@ -58,6 +58,11 @@ static uint32_t resolve_site(void *context, uint32_t site) {
     return recording->hooks ? tl_hooks_write_site(recording->hooks, recording->ids, site) : 0;
 }
 
+static const char *describe_escape(void *context, uint32_t cause) {
+    struct tl_recording *recording = context;
+    return recording->hooks ? tl_hooks_describe_escape(recording->hooks, cause) : NULL;
+}
+
 static void warn(void *context, const char *text) {
     const struct tl_recording *recording = context;
     tl_sink_warn(recording->sink, text);
@@ -132,6 +137,8 @@ struct tl_recording *tl_recording_start(const struct tl_recording_options *optio
                                                                   .start = recording->start});
     recording->sink = tl_sink_new(recording->writer, options->clock, recording->start);
     recording->ids = tl_sink_lock(recording->sink);
+    recording->ids->describe_escape = describe_escape;
+    recording->ids->escape_context = recording;
     if (options->is_running)
         enter_running_family(recording);
     else

@@ -25,8 +25,7 @@ static bool looks_like_plt(struct tl_cursor code) {
     return code.at[1] == 0x35 || (code.at[1] == 0x25 && (code.at[JUMP] == 0x66 || code.at[JUMP] == 0x0f));
 }
 
-/* Where the code that `address` lies in ends; `address` itself if no function can be there. */
-static uint64_t code_limit(const struct tl_module *module, uint64_t address) {
+uint64_t tl_module_code_limit(const struct tl_module *module, uint64_t address) {
     uint64_t limit = address;
     TL_EACH (segment, &module->segments)
         if (segment->executable && address - segment->address < segment->size)
@@ -90,7 +89,7 @@ static struct tl_function named_function(const struct tl_module_private *inner, 
 
 /* Functions arrive by address, and each cuts short the one before. */
 static void append(const struct tl_module *module, function_list *list, struct tl_function function) {
-    uint64_t limit = code_limit(module, function.start);
+    uint64_t limit = tl_module_code_limit(module, function.start);
     if (limit == function.start) return;
     if (list->count) {
         struct tl_function *last = &TL_LAST(list);
@@ -123,7 +122,7 @@ static void read_functions(struct tl_module *module) {
     }
     TL_RELEASE(&unwound);
     TL_EACH (function, &list) {
-        uint64_t limit = code_limit(module, function->start);
+        uint64_t limit = tl_module_code_limit(module, function->start);
         function->end = TL_MIN(function->end, limit);
     }
     inner->functions = (struct tl_functions){list.items, list.count};

@@ -28,6 +28,8 @@ const struct tl_functions *tl_module_functions(struct tl_module *module);
 /* The one whose range holds `address`, or NULL. */
 const struct tl_function *tl_function_at(struct tl_module *module, uint64_t address);
 
+/* Where the run of code that holds `address` ends; `address` itself if no function can be there. */
+uint64_t tl_module_code_limit(const struct tl_module *module, uint64_t address);
 /* Whether it is part of one of tickline's libraries, shared or linked in. */
 bool tl_is_own_function(const struct tl_module *module, const struct tl_function *function);
 

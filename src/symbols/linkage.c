@@ -186,7 +186,7 @@ size_t tl_module_exports(struct tl_module *module, const char *symbol, uint64_t 
         int type = ELF64_ST_TYPE(entry.st_info);
         if (type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) continue;
         if (entry.st_shndx == SHN_UNDEF || strcmp(name, symbol) != 0) continue;
-        if (type == STT_NOTYPE && !tl_function_at(module, entry.st_value)) continue;
+        if (type == STT_NOTYPE && tl_module_code_limit(module, entry.st_value) == entry.st_value) continue;
         size_t same = 0;
         while (same < count && addresses[same] != entry.st_value) same++;
         if (same == count) addresses[count++] = entry.st_value;

@@ -27,7 +27,7 @@ const uint8_t *tl_module_bytes(const struct tl_module *module, uint64_t address,
 
 uint64_t tl_module_address_of(const struct tl_module *module, uint64_t file_offset) {
     TL_EACH (segment, &module->segments) {
-        uint64_t offset = file_offset - (uint64_t)(segment->bytes - module->private_->image);
+        uint64_t offset = file_offset - segment->file_offset;
         if (offset < segment->size) return segment->address + offset;
     }
     return 0;
@@ -71,7 +71,7 @@ static int read_segments(struct tl_module *module, const Elf64_Phdr *headers, si
         if (is_loaded_from_file(header))
             TL_PUSH(&module->segments,
                     (struct tl_segment){header->p_vaddr, header->p_filesz, inner->image + header->p_offset,
-                                        header->p_flags & PF_X, header->p_flags & PF_W});
+                                        header->p_flags & PF_X, header->p_flags & PF_W, header->p_offset});
     TL_SORT(&module->segments, compare_segments);
     TL_EACH (segment, &module->segments)
         if (segment != module->segments.items && segment[-1].address + segment[-1].size > segment->address)

@@ -14,6 +14,7 @@ struct tl_segment {
     uint64_t address, size;
     const uint8_t *bytes;
     bool executable, writable;
+    uint64_t file_offset;
 };
 
 struct tl_section {

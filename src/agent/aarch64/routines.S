@@ -6,6 +6,7 @@
 
 #define SAVED 64
 #define LINK 56
+#define MARK 24 /* in the stub's frame */
 #define TARGET (SAVED + STUB_TARGET)
 /* In a slot of `pending` that two stack pointers have wanted: every exit that maps there is recorded. */
 #define ALWAYS 1
@@ -84,8 +85,40 @@
     lsr x2, x1, 2
     cbz x2, .Lknown\@
     mov x1, x3
-    CALL_SLOWLY tl_target_classify
+    CALL_SLOWLY tl_target_take
 .Lknown\@:
+.endm
+
+/* For TL_TARGET_CALLED: calls the jump's target, has that routine record an event of that kind, and returns to the
+ * program's caller. The stub is never gone back to, so unwinders skip it. Its frame keeps the tag, and the mark of
+ * patch/visit.h. A PLT entry may lack a landing pad, which `ret` does not need. */
+.macro CALL_TARGET kind, routine
+    mov w2, \kind
+    bfi w16, w2, TL_SITE_BITS, 32 - TL_SITE_BITS
+    .cfi_def_cfa_offset SAVED + STUB_BYTES
+    .cfi_offset x30, STUB_LINK - STUB_BYTES
+    ldp x2, x3, [sp, 16]
+    ldp x4, x5, [sp, 32]
+    ldr x6, [sp, 48]
+    ldp x0, x1, [sp], SAVED
+    .cfi_def_cfa_offset STUB_BYTES
+    str x16, [sp]
+    adr x30, .Lmarked\@
+    add x17, sp, MARK
+    eon x17, x30, x17
+    str x17, [sp, MARK]
+    ldr x17, [sp, STUB_TARGET]
+    ret x17
+.Lmarked\@:
+    str xzr, [sp, MARK]
+    ldr x16, [sp]
+    ADDRESS x17, tl_guarded_routines
+    ldr x17, [x17, 8 * \routine]
+    blr x17
+    ldp x16, x30, [sp], STUB_BYTES
+    .cfi_def_cfa_offset 0
+    .cfi_restore x30
+    ret
 .endm
 
     .text
@@ -154,9 +187,12 @@ ROUTINE tl_routine_indirect
     cbz w2, .Lwrite
     sub w2, w1, TL_TARGET_FOLLOWED
     cbz w2, .Lset_pending
+    sub w2, w1, TL_TARGET_CALLED
+    cbz w2, 1f
     mov w2, TL_EVENT_ESCAPE
     bfi w16, w2, TL_SITE_BITS, 32 - TL_SITE_BITS
     b .Lwrite
+1:  CALL_TARGET TL_EVENT_END, TL_EVENT_ROUTINE
 END tl_routine_indirect
 
 /* The tag is that of a TL_EVENT_ESCAPE. */
@@ -164,10 +200,13 @@ ROUTINE tl_routine_indirect_if_pending
     ENTER
     IF_PENDING .Lleave
     CLASSIFY_TARGET
+    sub w2, w1, TL_TARGET_CALLED
+    cbz w2, 1f
     sub w2, w1, TL_TARGET_LOST
     cbnz w2, .Lleave
     FIND_PENDING
     b .Lclear_pending
+1:  CALL_TARGET TL_EVENT_RETURN, TL_IF_PENDING_ROUTINE
 END tl_routine_indirect_if_pending
 
 ROUTINE tl_is_pending
@@ -186,5 +225,5 @@ END tl_is_pending
 pending:
     .skip 65536 * 8
 
-    .hidden tl_ring_fixed_state, tl_known_targets, tl_ring_write, tl_target_classify
+    .hidden tl_ring_fixed_state, tl_known_targets, tl_ring_write, tl_target_take, tl_guarded_routines
     .section .note.GNU-stack, "", %progbits

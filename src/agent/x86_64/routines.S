@@ -128,8 +128,40 @@
     shr $2, %rcx
     jz .Lknown\@
     mov %rdx, %rax
-    CALL_C tl_target_classify
+    lea PROGRAM_SP(%rsp), %rsi
+    CALL_C tl_target_take
 .Lknown\@:
+.endm
+
+/* For TL_TARGET_CALLED: calls the jump's target, has that routine record an event of that kind, and returns to the
+ * program's caller. The stub is never gone back to, so unwinders skip it, and its return address makes room for the
+ * mark of patch/visit.h. */
+.macro CALL_TARGET kind, routine
+    movb $\kind, TAG+3(%rsp)
+    .cfi_def_cfa_offset TAG + STUB_BYTES + 8
+    .cfi_rel_offset rsi, 8
+    .cfi_rel_offset rdx, 16
+    .cfi_rel_offset rcx, 24
+    .cfi_rel_offset rax, 32
+    lea TAG-8(%rsp), %rax
+    not %rax
+    lea .Lmarked\@(%rip), %rcx
+    xor %rcx, %rax
+    mov %rax, TAG-8(%rsp)
+    RESTORE_FLAGS
+    RESTORE rsi, rdx, rcx, rax
+    .rept TL_CALLED_STACK_BYTES / 8
+    push (8 + STUB_BYTES + TL_CALLED_STACK_BYTES)(%rsp)
+    .cfi_adjust_cfa_offset 8
+    .endr
+    call *(TL_CALLED_STACK_BYTES + 16)(%rsp)
+.Lmarked\@:
+    movq $0, TL_CALLED_STACK_BYTES(%rsp)
+    add $(TL_CALLED_STACK_BYTES + 8), %rsp
+    .cfi_adjust_cfa_offset -(TL_CALLED_STACK_BYTES + 8)
+    call *tl_guarded_routines + 8 * \routine(%rip)
+    .cfi_def_cfa_offset 8
+    ret
 .endm
 
     .text
@@ -179,8 +211,11 @@ ROUTINE tl_routine_indirect
     je .Luntimed
     cmp $TL_TARGET_FOLLOWED, %eax
     je .Lset_pending
+    cmp $TL_TARGET_CALLED, %eax
+    je 1f
     movb $TL_EVENT_ESCAPE, TAG+3(%rsp)
     jmp .Ltimed
+1:  CALL_TARGET TL_EVENT_END, TL_EVENT_ROUTINE
 END tl_routine_indirect
 
 /* The tag is that of a TL_EVENT_ESCAPE. */
@@ -188,9 +223,11 @@ ROUTINE tl_routine_indirect_if_pending
     ENTER_IF_PENDING
     CLASSIFY_TARGET
     cmp $TL_TARGET_LOST, %eax
-    jne .Lleave
+    jb .Lleave
+    ja 1f
     FIND_PENDING
     jmp .Lclear_pending
+1:  CALL_TARGET TL_EVENT_RETURN, TL_IF_PENDING_ROUTINE
 END tl_routine_indirect_if_pending
 
 /* Only at the entry of ordinary C functions, so it may return its verdict in the flags: zero to go on. */
@@ -224,5 +261,5 @@ END tl_is_pending
 pending:
     .skip 65536 * 8
 
-    .hidden tl_ring_fixed_state, tl_known_targets
+    .hidden tl_ring_fixed_state, tl_known_targets, tl_guarded_routines
     .section .note.GNU-stack, "", @progbits

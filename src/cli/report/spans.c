@@ -1,6 +1,7 @@
 /* The table of functions and zones. */
 #include "cli/report/spans.h"
 
+#include "analysis/remarks.h"
 #include "base/text.h"
 #include "cli/report/cost.h"
 #include "cli/report/shares.h"
@@ -133,7 +134,7 @@ static void add_row(struct tl_table *table, const struct tl_site_names *names,
     tl_table_cell(table, "%s%s", bound, tl_show_time(site->self_ns).text);
     tl_table_share(table, site->self_ns, stats->self_ns);
     add_worst(table, names->capture, site, with_thread);
-    char *name = tl_site_name(names, site->site);
+    char *name = tl_name_with_site_twins(tl_site_name(names, site->site), names->capture, site->site);
     uint64_t off = tl_capture_site(names->capture, site->site)->switched_off;
     if (off)
         tl_table_cell(table, "%s  (partial: off from %s)", name,
@@ -145,11 +146,42 @@ static void add_row(struct tl_table *table, const struct tl_site_names *names,
     tl_free(name);
 }
 
-static void print_notes(const struct tl_report *report, const struct tl_span_stats *stats, size_t shown) {
+struct reason {
+    const char *text;
+    char *names; /* of the sites that have it */
+};
+
+static void print_reasons(const struct tl_site_names *names, const struct tl_site_stats *sites, size_t count) {
+    TL_ARRAY(struct reason) all = {0};
+    struct tl_intern numbers = {0};
+    for (const struct tl_site_stats *site = sites; site < sites + count; site++) {
+        if (!site->unfinished) continue;
+        char *name = tl_site_name(names, site->site);
+        tl_remarks texts = tl_unfinished_reasons(names->capture, site->site, site->partial);
+        TL_EACH (text, &texts) {
+            size_t number = tl_intern(&numbers, tl_text_key(*text));
+            TL_EXTEND(&all, number);
+            char *before = all.items[number - 1].names;
+            all.items[number - 1] = (struct reason){*text, before ? tl_format("%s, %s", before, name) : tl_strdup(name)};
+            tl_free(before);
+        }
+        TL_RELEASE(&texts);
+        tl_free(name);
+    }
+    TL_EACH (reason, &all) {
+        tl_report_note("unfinished in %s: %s", reason->names, reason->text);
+        tl_free(reason->names);
+    }
+    TL_RELEASE(&all);
+    tl_intern_release(&numbers);
+}
+
+static void print_notes(const struct tl_report *report, const struct tl_site_names *names,
+                        const struct tl_span_stats *stats, size_t shown) {
     bool unfinished = false;
     bool paused = false;
     bool partial = false;
-    for (const struct tl_site_stats *site = stats->sites.items; shown--; site++) {
+    for (const struct tl_site_stats *site = stats->sites.items; site < stats->sites.items + shown; site++) {
         unfinished |= site->unfinished != 0;
         paused |= site->max_paused;
         partial |= site->partial && !tl_capture_site(report->capture, site->site)->switched_off;
@@ -159,6 +191,7 @@ static void print_notes(const struct tl_report *report, const struct tl_span_sta
         tl_report_note(
             "≥ at least: a call whose end was not seen counts as far as it was, and not in median, "
             "p99 or worst");
+    print_reasons(names, stats->sites.items, shown);
     if (paused || stats->paused_ns > stats->self_ns / 100)
         tl_report_note("%sthe profiler held threads up for %s in all, which counts in every time but self",
                        paused ? "* held up: " : "", tl_show_time(stats->paused_ns).text);
@@ -197,8 +230,8 @@ static void print_table(const struct tl_report *report, const struct tl_thread_r
     struct tl_table table = {.columns = columns};
     for (size_t i = 0; i < shown; i++) add_row(&table, &names, stats, &stats->sites.items[i], !thread);
     tl_table_print(&table);
+    print_notes(report, &names, stats, shown);
     tl_site_names_release(&names);
-    print_notes(report, stats, shown);
     tl_print_shares(report, thread, stats, shares);
 }
 
@@ -214,6 +247,9 @@ void tl_json_set_site_stats(json_t *item, const struct tl_capture *capture,
                             const struct tl_site_stats *site) {
     tl_json_set_count(item, "calls", site->calls);
     tl_json_set_count(item, "unfinished", site->unfinished);
+    tl_remarks reasons = site->unfinished ? tl_unfinished_reasons(capture, site->site, site->partial) : (tl_remarks){0};
+    tl_json_set_texts(item, "unfinished_reasons", reasons.items, reasons.count);
+    TL_RELEASE(&reasons);
     tl_json_set_flag(item, "partial", site->partial);
     uint64_t off = tl_capture_site(capture, site->site)->switched_off;
     if (off) tl_json_set_count(item, "switched_off_ns", tl_capture_ns(capture, off));

@@ -1,5 +1,6 @@
 #include "cli/report/stack_views.h"
 
+#include "analysis/remarks.h"
 #include "base/text.h"
 #include "cli/report/branches.h"
 #include "cli/units.h"
@@ -63,7 +64,9 @@ void tl_table_function(struct tl_table *table, const struct tl_report *report,
     const struct tl_stack_function *known = &views->functions.functions.items[function];
     bool is_jit = !*known->module && (known->flags & TL_STACK_FRAME_JIT);
     char *module = shorten(report, tl_strdup(is_jit ? "[jit]" : known->module), MAX_MODULE_BYTES);
-    char *name = tl_function_text(report, views, function);
+    tl_remarks twins = tl_function_twins(report->capture, known);
+    char *name = tl_name_with_twins(tl_function_text(report, views, function), twins.items, twins.count);
+    TL_RELEASE(&twins);
     tl_table_cell(table, "%s", module);
     tl_table_cell(table, "%s%s%s", prefix, name, known->flags & TL_STACK_FRAME_INLINED ? " (inlined)" : "");
     tl_free(module);
@@ -110,6 +113,9 @@ void tl_json_set_function(json_t *object, const struct tl_stack_views *views, ui
     tl_json_set_text(object, "name", known->name);
     tl_json_set_text(object, "module", known->module);
     if (*known->symbol) tl_json_set_text(object, "symbol", known->symbol);
+    tl_remarks twins = tl_function_twins(views->functions.capture, known);
+    tl_json_set_texts(object, "shares_code_with", twins.items, twins.count);
+    TL_RELEASE(&twins);
     if (known->flags & TL_STACK_FRAME_INLINED) tl_json_set_flag(object, "inlined", true);
     if (known->flags & TL_STACK_FRAME_KERNEL) tl_json_set_flag(object, "kernel", true);
     if (known->flags & TL_STACK_FRAME_JIT) tl_json_set_flag(object, "jit", true);

@@ -1,4 +1,5 @@
 /* The call tree of spans. */
+#include "analysis/remarks.h"
 #include "analysis/span_tree.h"
 #include "cli/report/branches.h"
 #include "cli/report/section.h"
@@ -49,7 +50,7 @@ static void add_row(struct tl_table *table, struct tl_branches *branches, const 
     tl_table_share(table, node->total, branches->nodes[0].total);
     tl_table_cell(table, "%s%s", bound, tl_show_time(node->self).text);
     char *branch = tl_draw_branch(branches, node);
-    char *name = tl_site_name(names, node->subject);
+    char *name = tl_name_with_site_twins(tl_site_name(names, node->subject), names->capture, node->subject);
     tl_table_cell(table, "%s%s", branch, name);
     tl_free(branch);
     tl_free(name);

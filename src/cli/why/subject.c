@@ -1,5 +1,6 @@
 /* From the name that the user gave to the sites that it means. */
 #include "analysis/frames.h"
+#include "analysis/remarks.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/site_names.h"
@@ -82,6 +83,13 @@ static const char *complete(const struct tl_capture *capture, const char *name) 
     return found;
 }
 
+/* The span under which the calls of a function of that name count, as they share their code; or NULL. */
+static const char *find_twin(const struct tl_capture *capture, const char *name) {
+    TL_EACH (site, &tl_capture_catalog(capture)->sites)
+        if (tl_is_twin_of_site(capture, site->id, name)) return site->name;
+    return NULL;
+}
+
 static bool names_frames(const struct tl_site *site) {
     return site->kind == TL_SITE_LABEL && site->use == TL_LABEL_FRAME;
 }
@@ -116,6 +124,7 @@ int tl_choose_subject(struct tl_answer *answer, const struct tl_selection *selec
         if (!answer->subject.sites.count && names_frames(site) && strcmp(site->name, name) == 0)
             choose_series(answer, name);
     const char *whole = answer->subject.sites.count ? NULL : complete(answer->capture, name);
+    if (!whole && !answer->subject.sites.count) whole = find_twin(answer->capture, name);
     if (whole) choose_spans(answer, answer->name = whole);
     return answer->subject.sites.count ? 0 : reject(answer->capture, name);
 }

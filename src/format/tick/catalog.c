@@ -31,6 +31,8 @@ static const struct tl_field_list layouts[TL_RECORD_KINDS] = {
                           F(ID, chunk.thread), F(U64, chunk.first), F(U64, chunk.last)}},
     [TL_RECORD_PROGRESS] = {{F(U32, progress.source), F(U64, progress.until), F(U64, progress.resolution_ns)}},
     [TL_RECORD_GAP] = {{F(U32, gap.source), F(U64, gap.since), F(U64, gap.until)}},
+    [TL_RECORD_REMARK] = {{F(U32, remark.kind), F(ID, remark.site), F(ID, remark.module), F(TEXT, remark.function),
+                           F(TEXT, remark.symbol), F(TEXT, remark.text)}},
 };
 // clang-format on
 

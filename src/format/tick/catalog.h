@@ -21,6 +21,7 @@ enum tl_record_kind {
     TL_RECORD_CHUNK,
     TL_RECORD_PROGRESS,
     TL_RECORD_GAP,
+    TL_RECORD_REMARK,
     TL_RECORD_KINDS
 };
 
@@ -38,6 +39,7 @@ union tl_record {
     struct tl_stack_frame_record stack_frame;
     struct tl_stack_record stack;
     struct tl_chunk_entry chunk;
+    struct tl_remark_record remark;
     struct tl_progress_record progress;
     struct tl_gap_record gap;
 };

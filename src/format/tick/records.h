@@ -69,6 +69,20 @@ struct tl_refusal_record {
     const char *reason;
 };
 
+enum tl_remark_kind {
+    TL_REMARK_TWIN = 1,   /* the text names another function that shares its code, and so counts as it */
+    TL_REMARK_UNFINISHED, /* the text is one reason why calls are unfinished */
+};
+
+/* Something to know about a site, or if that is 0, about a function of stack frames. */
+struct tl_remark_record {
+    enum tl_remark_kind kind;
+    uint32_t site;
+    uint32_t module; /* these three as in the stack frames; nothing for a site */
+    const char *function, *symbol;
+    const char *text;
+};
+
 enum tl_loss_cause {
     TL_LOSS_RING_FULL = 1,
     TL_LOSS_NO_RING,

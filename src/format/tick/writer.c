@@ -171,6 +171,10 @@ void tl_write_thread(struct tl_writer *writer, const struct tl_thread_record *th
     tl_write_record(writer, TL_RECORD_THREAD, thread);
 }
 
+void tl_write_remark(struct tl_writer *writer, const struct tl_remark_record *remark) {
+    tl_write_record(writer, TL_RECORD_REMARK, remark);
+}
+
 void tl_write_refusal(struct tl_writer *writer, const struct tl_refusal_record *refusal) {
     tl_write_record(writer, TL_RECORD_REFUSAL, refusal);
 }

@@ -46,6 +46,7 @@ void tl_write_site(struct tl_writer *writer, const struct tl_site *site);
 void tl_write_module(struct tl_writer *writer, const struct tl_module_record *module);
 void tl_write_process(struct tl_writer *writer, const struct tl_process_record *process);
 void tl_write_thread(struct tl_writer *writer, const struct tl_thread_record *thread);
+void tl_write_remark(struct tl_writer *writer, const struct tl_remark_record *remark);
 void tl_write_refusal(struct tl_writer *writer, const struct tl_refusal_record *refusal);
 void tl_write_loss(struct tl_writer *writer, const struct tl_loss_record *loss);
 void tl_write_counter(struct tl_writer *writer, const struct tl_counter_record *counter);

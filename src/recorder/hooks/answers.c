@@ -1,9 +1,11 @@
 #include "recorder/hooks/answers.h"
 
 #include "base/compiler.h"
+#include "base/text.h"
 #include "plan/coroutines.h"
 #include "plan/inline_calls.h"
 #include "plan/wraps.h"
+#include "ring/escape.h"
 
 #include <unistd.h>
 
@@ -27,14 +29,16 @@ static uint32_t site_for(void *context, const struct tl_match *match) {
     struct tl_answerer *answerer = matching->answerer;
     struct tl_module *module = matching->file->planner->module;
     uint32_t original = tl_module_functions(module)->items[match->function].original;
-    if (tl_wanted_concerns(answerer->values, match->function)) {
-        uint32_t site = tl_ledger_add_site(answerer->ledger, matching->file, match);
-        if (site) tl_wanted_publish(answerer->values, answerer->view, module, match->function, site);
-        return site;
-    }
-    if (!tl_map_get(&matching->sites, original))
-        tl_map_set(&matching->sites, original, tl_ledger_add_site(answerer->ledger, matching->file, match));
-    return (uint32_t)tl_map_get(&matching->sites, original);
+    bool keeps_values = tl_wanted_concerns(answerer->values, match->function);
+    uint32_t site = keeps_values ? 0 : (uint32_t)tl_map_get(&matching->sites, original);
+    if (!site) site = tl_ledger_add_site(answerer->ledger, matching->file, match);
+    if (!site) return 0;
+    if (keeps_values)
+        tl_wanted_publish(answerer->values, answerer->view, module, match->function, site);
+    else
+        tl_map_set(&matching->sites, original, site);
+    if (match->function != original) tl_ledger_add_clone(answerer->ledger, site, match->function);
+    return site;
 }
 
 static void wish_for_new_module(struct tl_answerer *answerer, struct tl_hooked_file *file,
@@ -114,6 +118,7 @@ static uint32_t plan_module(struct tl_answerer *answerer, const struct asked *as
     TL_EACH (refusal, &state->refusals)
         tl_ledger_add_refusal(answerer->ledger, asked->file, tl_wish_for(list, refusal->function)->site,
                               refusal);
+    TL_EACH (function, &state->leaky) tl_ledger_add_leak(answerer->ledger, tl_wish_for(list, *function)->site);
     TL_PUSH(&answerer->states, (struct tl_known_state){asked->file, state});
     return (uint32_t)answerer->states.count;
 }
@@ -146,6 +151,29 @@ static void put_module(const struct asked *asked, const struct tl_wish_list *lis
     if (plan) tl_put(answer, plan, module.plan_size);
 }
 
+static char *describe_escape(const struct tl_wish_list *targeted, const struct tl_tail_outcome *outcome) {
+    const char *fault = outcome->list ? tl_patch_state_fault(outcome->list->state, outcome->function) : NULL;
+    if (!outcome->list)
+        return tl_format("a tail call leads through %s to code that cannot be found or decoded",
+                         targeted->planner->module->name);
+    struct tl_planner *planner = outcome->list->planner;
+    char *name = tl_function_name(planner->module, &tl_planner_survey(planner)->functions->items[outcome->function]);
+    char *text = tl_format("a tail call leads to %s, whose exits cannot be patched: %s", name,
+                           fault ? fault : "it has another patch already");
+    tl_free(name);
+    return text;
+}
+
+/* As in struct tl_mail_answer. */
+static uint32_t classify(struct tl_answerer *answerer, const struct tl_process_wishes *process,
+                         struct tl_wish_list *targeted, uint64_t address) {
+    if (!targeted->planner) return TL_LOST_BY(TL_ESCAPE_UNPLANNED);
+    struct tl_tail_outcome outcome = tl_wished_outcome(process, targeted, address);
+    if (outcome.target != TL_TARGET_LOST) return outcome.target;
+    if (outcome.may_be_called) return TL_LOST_BY(TL_ESCAPE_CALLABLE);
+    return TL_LOST_BY(tl_ledger_add_escape(answerer->ledger, describe_escape(targeted, &outcome)));
+}
+
 void tl_answer(struct tl_answerer *answerer, struct tl_cursor request, struct tl_buffer *answer) {
     struct tl_mail_request header;
     if (!take_struct(&request, &header, sizeof header) || header.target_module > header.module_count ||
@@ -167,8 +195,7 @@ void tl_answer(struct tl_answerer *answerer, struct tl_cursor request, struct tl
         lists[i].state = answerer->states.items[asked[i].new_state - 1].state;
     }
 
-    uint32_t target =
-        targeted->planner ? tl_wished_target(&process, targeted, header.target) : TL_TARGET_LOST;
+    uint32_t target = classify(answerer, &process, targeted, header.target);
     tl_put(answer, &(struct tl_mail_answer){.target = target}, sizeof(struct tl_mail_answer));
     for (size_t i = 0; i < count; i++) {
         put_module(&asked[i], &lists[i], answer);

@@ -1,5 +1,7 @@
 #include "recorder/hooks/ledger.h"
 
+#include "plan/twins.h"
+#include "ring/escape.h"
 #include "base/text.h"
 
 struct entry {
@@ -9,11 +11,21 @@ struct entry {
     uint32_t capture_id;
     uint64_t switched_off;
     const char *refusal;
+    uint32_t clones; /* one more than the index of the first that has twins; or 0 */
+    bool is_leaky;
+};
+
+struct clone {
+    uint32_t function;
+    uint32_t next; /* as an entry's `clones` */
 };
 
 struct tl_ledger {
     pthread_mutex_t lock; /* never held while planning, so that the rings are drained meanwhile */
     TL_ARRAY(struct entry) sites, refusals;
+    TL_ARRAY(struct clone) clones;
+    TL_ARRAY(char *) escapes; /* from TL_FIRST_DESCRIBED_ESCAPE on */
+    struct tl_intern escape_numbers; /* by text */
     struct tl_map written; /* the capture's site for each function, which its clones' sites share */
     struct tl_map refused; /* by function, as many plans may refuse the same one */
 };
@@ -28,6 +40,10 @@ void tl_ledger_free(struct tl_ledger *ledger) {
     pthread_mutex_destroy(&ledger->lock);
     TL_RELEASE(&ledger->sites);
     TL_RELEASE(&ledger->refusals);
+    TL_EACH (text, &ledger->escapes) tl_free(*text);
+    TL_RELEASE(&ledger->escapes);
+    tl_intern_release(&ledger->escape_numbers);
+    TL_RELEASE(&ledger->clones);
     tl_map_release(&ledger->refused);
     tl_map_release(&ledger->written);
     tl_free(ledger);
@@ -41,6 +57,7 @@ uint32_t tl_ledger_add_site(struct tl_ledger *ledger, struct tl_hooked_file *fil
                             const struct tl_match *match) {
     const struct tl_function *original = function_of(file, function_of(file, match->function)->original);
     uint32_t site = 0;
+    tl_planner_choices(file->planner); /* the writer's thread must find them read */
     pthread_mutex_lock(&ledger->lock);
     if (ledger->sites.count + 1 < TL_FIRST_GUEST_SITE) {
         TL_PUSH(&ledger->sites, (struct entry){.file = file, .function = original, .symbol = match->symbol});
@@ -48,6 +65,42 @@ uint32_t tl_ledger_add_site(struct tl_ledger *ledger, struct tl_hooked_file *fil
     }
     pthread_mutex_unlock(&ledger->lock);
     return site;
+}
+
+void tl_ledger_add_clone(struct tl_ledger *ledger, uint32_t site, uint32_t function) {
+    pthread_mutex_lock(&ledger->lock);
+    struct entry *entry = &ledger->sites.items[site - 1];
+    if (function_of(entry->file, function)->symbol_count > 1) {
+        TL_PUSH(&ledger->clones, (struct clone){function, entry->clones});
+        entry->clones = (uint32_t)ledger->clones.count;
+    }
+    pthread_mutex_unlock(&ledger->lock);
+}
+
+void tl_ledger_add_leak(struct tl_ledger *ledger, uint32_t site) {
+    pthread_mutex_lock(&ledger->lock);
+    ledger->sites.items[site - 1].is_leaky = true;
+    pthread_mutex_unlock(&ledger->lock);
+}
+
+uint32_t tl_ledger_add_escape(struct tl_ledger *ledger, char *text) {
+    pthread_mutex_lock(&ledger->lock);
+    uint64_t number = tl_intern(&ledger->escape_numbers, tl_text_key(text));
+    if (number > ledger->escapes.count)
+        TL_PUSH(&ledger->escapes, text);
+    else
+        tl_free(text);
+    pthread_mutex_unlock(&ledger->lock);
+    uint64_t cause = TL_FIRST_DESCRIBED_ESCAPE + number - 1;
+    return cause < TL_ESCAPES ? (uint32_t)cause : TL_ESCAPE_UNPLANNED;
+}
+
+const char *tl_ledger_escape(struct tl_ledger *ledger, uint32_t cause) {
+    pthread_mutex_lock(&ledger->lock);
+    uint32_t index = cause - TL_FIRST_DESCRIBED_ESCAPE;
+    const char *text = index < ledger->escapes.count ? ledger->escapes.items[index] : NULL;
+    pthread_mutex_unlock(&ledger->lock);
+    return text;
 }
 
 void tl_ledger_add_refusal(struct tl_ledger *ledger, struct tl_hooked_file *file, uint32_t site,
@@ -95,6 +148,21 @@ static void write_site(struct tl_capture_ids *ids, const struct entry *entry, co
     tl_free(signature);
 }
 
+static void write_remarks(const struct tl_ledger *ledger, struct tl_capture_ids *ids, const struct entry *entry) {
+    struct tl_planner *planner = entry->file->planner;
+    struct tl_twins twins = {0};
+    tl_twins_add(&twins, planner->module, &planner->choices, entry->function->original, entry->symbol);
+    for (uint32_t at = entry->clones; at; at = ledger->clones.items[at - 1].next)
+        tl_twins_add(&twins, planner->module, &planner->choices, ledger->clones.items[at - 1].function, entry->symbol);
+    TL_EACH (name, &twins.names)
+        tl_write_remark(ids->writer, &(struct tl_remark_record){TL_REMARK_TWIN, entry->capture_id, .text = *name});
+    tl_twins_release(&twins);
+    if (entry->is_leaky)
+        tl_write_remark(ids->writer,
+                        &(struct tl_remark_record){TL_REMARK_UNFINISHED, entry->capture_id,
+                         .text = "a computed goto may lead straight to a return that has no room for a jump"});
+}
+
 uint32_t tl_ledger_write_site(struct tl_ledger *ledger, struct tl_capture_ids *ids, uint32_t site) {
     pthread_mutex_lock(&ledger->lock);
     struct entry *entry = site && site <= ledger->sites.count ? &ledger->sites.items[site - 1] : NULL;
@@ -104,6 +172,7 @@ uint32_t tl_ledger_write_site(struct tl_ledger *ledger, struct tl_capture_ids *i
         entry->capture_id = ++ids->sites;
         tl_map_set(&ledger->written, (uintptr_t)entry->function, entry->capture_id);
         write_site(ids, entry, NULL, 0);
+        write_remarks(ledger, ids, entry);
     }
     uint32_t id = entry ? entry->capture_id : 0;
     pthread_mutex_unlock(&ledger->lock);

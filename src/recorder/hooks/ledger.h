@@ -16,8 +16,16 @@ uint32_t tl_ledger_add_site(struct tl_ledger *ledger, struct tl_hooked_file *fil
 /* `site` is 0 for a function that the agent wanted for itself. */
 void tl_ledger_add_refusal(struct tl_ledger *ledger, struct tl_hooked_file *file, uint32_t site,
                            const struct tl_refusal *refusal);
+/* A clone that shares the site, and whose twins count under it too. */
+void tl_ledger_add_clone(struct tl_ledger *ledger, uint32_t site, uint32_t function);
+/* A computed jump may lead that hook's calls past its exits. */
+void tl_ledger_add_leak(struct tl_ledger *ledger, uint32_t site);
+/* Takes a sentence on why tail calls to some code are not seen to end, and returns its enum tl_escape. */
+uint32_t tl_ledger_add_escape(struct tl_ledger *ledger, char *text);
 
 /* For the writer's thread. */
+/* NULL if there is none. Valid until the ledger is freed. */
+const char *tl_ledger_escape(struct tl_ledger *ledger, uint32_t cause);
 uint32_t tl_ledger_write_site(struct tl_ledger *ledger, struct tl_capture_ids *ids, uint32_t site);
 void tl_ledger_write_switched_off(struct tl_ledger *ledger, struct tl_capture_ids *ids, uint32_t site,
                                   uint64_t ticks);

@@ -162,6 +162,10 @@ void tl_hooks_write_switched_off(struct tl_hooks *hooks, struct tl_capture_ids *
     tl_ledger_write_switched_off(hooks->answerer.ledger, ids, site, ticks);
 }
 
+const char *tl_hooks_describe_escape(struct tl_hooks *hooks, uint32_t cause) {
+    return tl_ledger_escape(hooks->answerer.ledger, cause);
+}
+
 void tl_hooks_write_refusals(struct tl_hooks *hooks, struct tl_capture_ids *ids) {
     tl_ledger_write_refusals(hooks->answerer.ledger, ids);
     if (hooks->stopped) tl_ledger_write_sources(hooks->answerer.ledger, ids);

@@ -151,6 +151,8 @@ void tl_mapped_files_release(struct tl_mapped_files *files) {
         struct tl_mapped_file *file = *item;
         tl_module_close(file->module);
         if (file->descriptor >= 0) close(file->descriptor);
+        TL_RELEASE(&file->choices.all);
+        tl_map_release(&file->twins_written);
         tl_free(file->path);
         tl_free(file->build_id);
         tl_free(file->fault);

@@ -4,8 +4,9 @@
 #define TL_RECORDER_STACKS_FILES_H
 
 #include "base/intern.h"
+#include "base/map.h"
+#include "plan/choices.h"
 #include "recorder/stacks.h"
-#include "symbols/module.h"
 
 #include <sys/stat.h>
 
@@ -24,6 +25,8 @@ struct tl_mapped_file {
     /* The naming thread's. */
     uint32_t capture_id;
     bool is_introduced, has_warned;
+    struct tl_choices choices;
+    struct tl_map twins_written; /* by function */
 };
 
 struct tl_mapped_files {

@@ -1,6 +1,8 @@
 #include "recorder/stacks/frames.h"
 
 #include "base/text.h"
+#include "plan/survey.h"
+#include "plan/twins.h"
 #include "symbols/kernel.h"
 #include "symbols/lines.h"
 
@@ -98,6 +100,24 @@ static void introduce(struct tl_frames *frames, struct tl_mapped_file *file) {
         frames, (struct tl_module_record){file->capture_id, file->module->name, file->path, file->build_id});
 }
 
+/* Of the function that holds the address, which `line` names. */
+static void write_twins(struct tl_frames *frames, struct tl_mapped_file *file, uint64_t address,
+                        const struct tl_source_line *line) {
+    uint32_t index = tl_function_index(file->module, address);
+    if (index == TL_NO_FUNCTION || tl_map_get(&file->twins_written, index)) return;
+    tl_map_set(&file->twins_written, index, 1);
+    const struct tl_function *function = &tl_module_functions(file->module)->items[index];
+    struct tl_twins twins = {0};
+    tl_choices_read(&file->choices, file->module);
+    tl_twins_add(&twins, file->module, &file->choices, index, function->symbol_count ? function->symbols[0] : NULL);
+    TL_EACH (name, &twins.names) {
+        struct tl_remark_record remark = {TL_REMARK_TWIN, 0, file->capture_id, line->function, line->symbol, *name};
+        tl_write_remark(tl_sink_lock(frames->sink)->writer, &remark);
+        tl_sink_unlock(frames->sink);
+    }
+    tl_twins_release(&twins);
+}
+
 /* Returns how many. */
 static size_t write_file_frames(struct tl_frames *frames, struct tl_mapped_file *file, uint64_t address) {
     if (!file->is_introduced) introduce(frames, file);
@@ -112,6 +132,7 @@ static size_t write_file_frames(struct tl_frames *frames, struct tl_mapped_file 
     }
     struct tl_source_line lines[TL_MAX_INLINING];
     size_t count = tl_module_lines(file->module, address, lines);
+    write_twins(frames, file, address, lines);
     reserve_ids(frames, count);
     for (size_t i = 0; i < count; i++) {
         record.flags = i ? TL_STACK_FRAME_INLINED : 0;

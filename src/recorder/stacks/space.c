@@ -19,6 +19,10 @@ const struct tl_code_range *tl_address_space_find(const struct tl_address_space 
     return &space->ranges.items[at];
 }
 
+const struct tl_code_range *tl_address_space_from(const struct tl_address_space *space, uint64_t address) {
+    return space->ranges.count ? space->ranges.items + position_of(space, address) : NULL;
+}
+
 uint64_t tl_code_range_address(const struct tl_code_range *range, uint64_t address) {
     const struct tl_module *module = tl_mapped_file_load(range->file);
     uint64_t offset = address - range->start + range->file_offset;

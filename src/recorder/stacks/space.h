@@ -25,6 +25,8 @@ void tl_address_space_free(struct tl_address_space *space);
 /* Takes over one use of the range's stubs. */
 void tl_address_space_map(struct tl_address_space *space, struct tl_code_range range);
 const struct tl_code_range *tl_address_space_find(const struct tl_address_space *space, uint64_t address);
+/* The first range that ends after `address`, or the end of `ranges`; NULL if there are none at all. */
+const struct tl_code_range *tl_address_space_from(const struct tl_address_space *space, uint64_t address);
 struct tl_walk tl_address_space_unwind(struct tl_address_space *space, const struct tl_raw_stack *stack,
                                        uint64_t *addresses, size_t capacity);
 

@@ -7,6 +7,7 @@
 #include "recorder/maps.h"
 #include "recorder/stacks/frame_pointer.h"
 #include "recorder/stacks/naming.h"
+#include "recorder/stacks/remapped.h"
 #include "recorder/stacks/space.h"
 #include "unwind/native.h"
 
@@ -131,13 +132,6 @@ static void map_anonymous(struct tl_stacks *stacks, struct tl_address_space *spa
     expect_jit_code(stacks, space);
 }
 
-/* JITs map such memory twice, to write it and to run it. A library may be loaded from a memfd as well. */
-static bool is_shared_memory(const struct tl_mapped_file *file) {
-    return !*file->build_id &&
-           (tl_starts_with(file->path, "/memfd:") || tl_starts_with(file->path, "/SYSV") ||
-            tl_starts_with(file->path, "/dev/") || tl_starts_with(file->path, "/anon_"));
-}
-
 void tl_stacks_map(struct tl_stacks *stacks, uint32_t pid, uint64_t ns, const struct tl_mapping *mapping) {
     struct tl_address_space *space = space_at(stacks, pid, ns);
     uint64_t start = mapping->address, end = start + mapping->size;
@@ -149,7 +143,9 @@ void tl_stacks_map(struct tl_stacks *stacks, uint32_t pid, uint64_t ns, const st
     bool is_our_vdso = !strcmp(mapping->path, "[vdso]") && start > UINT32_MAX;
     struct tl_mapped_file *file =
         mapping->inode || is_our_vdso ? tl_mapped_file_find(&stacks->files, pid, ns, mapping) : NULL;
-    if (!file || is_shared_memory(file)) {
+    if (!file || tl_is_nameless_memory(file)) {
+        for (struct tl_code_range text; tl_find_remapped_text(space, pid, start, end, &text); start = text.end)
+            map_anonymous(stacks, space, start, text.start);
         map_anonymous(stacks, space, start, end);
         return;
     }
@@ -164,7 +160,19 @@ void tl_stacks_map(struct tl_stacks *stacks, uint32_t pid, uint64_t ns, const st
     tl_naming_send(stacks->naming, &(struct tl_naming_job){TL_NAMING_EVENT, .file = file, .event = event});
 }
 
+struct reading {
+    struct tl_stacks *stacks;
+    uint32_t pid;
+    uint64_t ns;
+};
+
+static void map_replaced(void *context, const struct tl_mapping *mapping) {
+    const struct reading *reading = context;
+    tl_stacks_map(reading->stacks, reading->pid, reading->ns, mapping);
+}
+
 void tl_stacks_read_maps(struct tl_stacks *stacks, uint32_t pid, uint64_t ns) {
+    tl_each_replaced_mapping(&stacks->files, pid, ns, map_replaced, &(struct reading){stacks, pid, ns});
     struct tl_maps maps = tl_maps_open(pid);
     for (struct tl_mapping mapping; tl_maps_next(&maps, &mapping);)
         if (maps.is_code) tl_stacks_map(stacks, pid, ns, &mapping);

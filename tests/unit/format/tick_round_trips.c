@@ -43,6 +43,9 @@ static void describe_record(enum tl_record_kind kind, union tl_record *want, con
         break;
     case TL_RECORD_PROGRESS: NUMBER(progress.source), NUMBER(progress.until), NUMBER(progress.resolution_ns); break;
     case TL_RECORD_GAP: NUMBER(gap.source), NUMBER(gap.since), NUMBER(gap.until); break;
+    case TL_RECORD_REMARK:
+        NUMBER(remark.kind), ID(remark.site), ID(remark.module), TEXT(remark.function), TEXT(remark.symbol), TEXT(remark.text);
+        break;
     case TL_RECORD_KINDS: fail();
     }
 }
