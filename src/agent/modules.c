@@ -37,7 +37,10 @@ static bool unloading;
 static atomic_bool owes_introductions;
 
 /* In a page that the kernel zeroes in a forked child, where the thread that held it does not exist. */
-static struct { alignas(TL_MAX_PAGE_SIZE) _Atomic uint32_t word; } lock;
+static struct {
+    alignas(TL_MAX_PAGE_SIZE) _Atomic uint32_t word;
+    long pid; /* tells a child of vfork, which shares the page */
+} lock;
 
 /* A seccomp filter may forbid blocking signals, but under one no handler takes the lock. */
 uint64_t tl_modules_lock(void) {
@@ -67,6 +70,7 @@ static void count_miss(void) {
 struct question {
     const struct module *module; /* NULL if there is no target */
     uint64_t address;
+    bool is_alone;
 };
 
 /* Returns its size, or 0 if it does not fit. */
@@ -90,7 +94,7 @@ static size_t write_module(const struct module *module, uint8_t *bytes, size_t c
 
 static size_t write_request(uint8_t *bytes, void *context) {
     const struct question *question = context;
-    struct tl_mail_request request = {.pid = (uint32_t)TL_SYSCALL(getpid, 0)};
+    struct tl_mail_request request = {.pid = (uint32_t)TL_SYSCALL(getpid, 0), .is_alone = question->is_alone};
     size_t size = sizeof request;
     EACH_MODULE(module) {
         size_t more = write_module(module, bytes + size, TL_MAIL_CAPACITY - size);
@@ -139,7 +143,8 @@ static uint32_t ask(struct question question) {
     uint8_t *bytes = tl_ring_is_confined() ? NULL : tl_mail_ask(write_request, &question, &size);
     if (bytes) {
         const struct tl_mail_answer *answer = (const struct tl_mail_answer *)bytes;
-        if (apply_answer(bytes + sizeof *answer, bytes + size)) target = answer->target % (TL_ESCAPES << TL_ESCAPE_SHIFT);
+        if (apply_answer(bytes + sizeof *answer, bytes + size))
+            target = answer->target % (TL_ESCAPES << TL_ESCAPE_SHIFT);
         tl_mail_release(bytes, size);
     }
     EACH_MODULE(module) {
@@ -218,6 +223,7 @@ static bool update(void) {
 
 void tl_modules_start(void) {
     TL_SYSCALL(madvise, (long)&lock, sizeof lock, MADV_WIPEONFORK);
+    lock.pid = TL_SYSCALL(getpid, 0);
 }
 
 void tl_modules_patch_first(void) {
@@ -314,6 +320,17 @@ bool tl_modules_find(uint64_t address, struct tl_loaded_module *found) {
     return false;
 }
 
+/* Whether this is the only thread, and has interrupted nothing: a signal is blocked while its handler runs.
+ */
+static bool is_alone(uint64_t blocked_signals) {
+    enum { LINKS_WITH_ONE_THREAD = 3 };
+    struct stat threads = {0};
+    long pid = TL_SYSCALL(getpid, 0);
+    if (!lock.pid) lock.pid = pid;
+    TL_SYSCALL(newfstatat, AT_FDCWD, (long)"/proc/self/task", (long)&threads, 0);
+    return !blocked_signals && lock.pid == pid && threads.st_nlink == LINKS_WITH_ONE_THREAD;
+}
+
 uint32_t tl_modules_classify(uint64_t address) {
     if (!tl_ring_arena_for_plans()) return TL_LOST_BY(TL_ESCAPE_UNPLANNED);
     /* A module that is being jumped to is not being unloaded, so this needs no lock. */
@@ -326,6 +343,7 @@ uint32_t tl_modules_classify(uint64_t address) {
     if (!question.module) return TL_LOST_BY(TL_ESCAPE_GENERATED);
     uint64_t start = tl_ring_now();
     uint64_t signals = tl_modules_lock();
+    question.is_alone = is_alone(signals);
     target = unloading ? TL_LOST_BY(TL_ESCAPE_UNLOADING) : ask(question);
     tl_modules_unlock(signals);
     tl_ring_write_pause(TL_PAUSE_HOOKING, start);

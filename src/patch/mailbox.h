@@ -45,7 +45,8 @@ static inline bool tl_mail_step(struct tl_mailbox *mailbox, uint32_t *turn, enum
 struct tl_mail_request {
     uint32_t pid, module_count;
     uint32_t target_module; /* counted from 1: the one that holds a tail jump's target; or 0 */
-    uint32_t unused;
+    uint32_t
+        is_alone; /* no thread can go on in the middle of a run of instructions until the answer is applied */
     uint64_t target; /* in that module's own addresses */
 };
 

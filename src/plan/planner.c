@@ -20,6 +20,7 @@ struct draft {
     TL_ARRAY(struct job) jobs;
     tl_layouts donors;
     struct tl_body body;
+    bool is_alone;
 };
 
 static void note_landing(void *planner, uint64_t jump, uint32_t event) {
@@ -116,11 +117,21 @@ static void settle_for_less(struct draft *draft, struct job *job) {
     if (job->fault && wish->callout && !was_hooked) refuse(draft, job);
 }
 
+/* A context that a signal has left behind might still lead into such a patch, so this is the last resort. */
+static const char *lay_out_as_if_stopped(struct draft *draft, struct job *job) {
+    draft->space.running = false;
+    const char *fault = lay_out(draft, job, true);
+    draft->space.running = true;
+    return fault;
+}
+
 /* Hops come last, lest an island take padding or instructions that a neighbour needs for itself. */
 static void lay_out_all(struct draft *draft) {
     TL_EACH (job, &draft->jobs) job->fault = lay_out(draft, job, false);
     TL_EACH (job, &draft->jobs) {
         if (job->fault == NO_ROOM) job->fault = lay_out(draft, job, true);
+        if (job->fault == NO_ROOM && draft->space.running && draft->is_alone)
+            job->fault = lay_out_as_if_stopped(draft, job);
         if (job->fault) settle_for_less(draft, job);
     }
 }
@@ -171,6 +182,7 @@ struct tl_patch_state *tl_planner_plan(struct tl_planner *planner, const struct 
     state->earlier = request->earlier;
     state->claims.earlier = request->earlier ? &request->earlier->claims : NULL;
     struct draft draft = {planner, state, .space = {.claims = &state->claims, .running = request->running}};
+    draft.is_alone = request->is_alone;
     draft.space.keeps_moved_code = request->undoable;
     if (request->wish_count) draft.space.survey = tl_planner_survey(planner);
     for (size_t i = 0; i < request->wish_count; i++)

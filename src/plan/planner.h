@@ -30,17 +30,17 @@ struct tl_patch_state {
     const struct tl_patch_state *earlier;
     struct tl_plan *plan; /* the one that leads here from `earlier` */
     struct tl_claims claims;
-    struct tl_map targets; /* one more than the TL_TARGET_* of each function that the plan dealt with */
-    struct tl_map faults; /* for those that are lost, why: a static string */
+    struct tl_map targets;    /* one more than the TL_TARGET_* of each function that the plan dealt with */
+    struct tl_map faults;     /* for those that are lost, why: a static string */
     TL_ARRAY(uint32_t) leaky; /* hooked functions in which a computed jump may pass an exit's probe by */
     TL_ARRAY(struct tl_refusal) refusals; /* of wishes for a hook or a callout */
 };
 
 struct tl_planner {
-    struct tl_module *module; /* borrowed */
-    struct tl_survey *survey; /* made when first needed */
+    struct tl_module *module;  /* borrowed */
+    struct tl_survey *survey;  /* made when first needed */
     struct tl_choices choices; /* likewise */
-    struct tl_map landings;   /* an event for the address of each jump that tl_each_landing gives */
+    struct tl_map landings;    /* an event for the address of each jump that tl_each_landing gives */
 };
 
 struct tl_planner *tl_planner_new(struct tl_module *module);
@@ -54,6 +54,7 @@ struct tl_plan_request {
     size_t wish_count;
     bool running;
     bool undoable; /* each hook can be switched off by itself while threads run */
+    bool is_alone; /* it is running, but its only thread waits for the plan, at a tail call */
 };
 
 struct tl_patch_state *tl_planner_plan(struct tl_planner *planner, const struct tl_plan_request *request);

@@ -22,5 +22,8 @@ void tl_module_each_landing_pad(struct tl_module *module,
 /* For a stack walker. The code that begins .plt, which pushes, is no entry. */
 bool tl_module_is_plt_entry(const struct tl_module *module, uint64_t address);
 const struct tl_eh_frame *tl_module_eh_frame(const struct tl_module *module);
+/* How many bytes the Go function there has taken of the stack at that address; false if it is no Go function.
+ */
+bool tl_go_frame_size(const struct tl_module *module, uint64_t address, uint64_t *size);
 
 #endif

@@ -67,6 +67,15 @@ def test_the_report_says_why_each_is_unfinished(tickline, build, pattern):
 
 
 @x86_only
+def test_a_patch_over_several_instructions_needs_the_thread_to_be_alone(tickline, build):
+    program = build("tails/crowded.c")
+    assert outcomes(tickline.profile([program], "-f", "to_crowded")) == {"to_crowded": (3, 0)}
+    reason, = tickline.profile([program, "thread"], "-f", "to_crowded").span("to_crowded")["unfinished_reasons"]
+    assert "leads to crowded" in reason and "hook it too" in reason
+    assert outcomes(tickline.profile([program, "thread"], "-f", "*crowded")) == {"to_crowded": (3, 0), "crowded": (3, 0)}
+
+
+@x86_only
 @pytest.mark.parametrize("flags", [["-Wl,-z,lazy"], ["-DBY_POINTER"]], ids=["lazy", "pointer"])
 def test_every_function_on_strings_numbers_and_time(tickline, flags):
     libm = succeed([need("gcc"), "-print-file-name=libm.so.6"]).strip()

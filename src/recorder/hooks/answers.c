@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "plan/coroutines.h"
 #include "plan/inline_calls.h"
+#include "plan/instruction.h"
 #include "plan/wraps.h"
 #include "ring/escape.h"
 
@@ -15,6 +16,7 @@ struct asked {
     uint32_t state, new_state;
     bool running;
     bool is_old; /* and so is to be left as it was found */
+    bool is_alone;
 };
 
 struct matching {
@@ -90,7 +92,7 @@ static void read_module(struct tl_answerer *answerer, uint32_t pid, struct tl_cu
     }
     *asked = (struct asked){.new_state = TL_PATCH_STATE_UNUSABLE};
     if (!file || !file->planner) return;
-    *asked = (struct asked){file, module.state, module.state, module.running, module.old_address != 0};
+    *asked = (struct asked){file, module.state, module.state, module.running, module.old_address != 0, false};
     list->planner = file->planner;
     if (!module.state) wish_for_new_module(answerer, file, list);
 }
@@ -111,14 +113,15 @@ static void widen_windows(struct tl_plan *plan, const struct tl_module *module) 
 
 static uint32_t plan_module(struct tl_answerer *answerer, const struct asked *asked,
                             struct tl_wish_list *list) {
-    struct tl_plan_request request = {list->state, list->wishes.items, list->wishes.count, asked->running,
-                                      answerer->undoable};
+    struct tl_plan_request request = {list->state,    list->wishes.items, list->wishes.count,
+                                      asked->running, answerer->undoable, asked->is_alone};
     struct tl_patch_state *state = tl_planner_plan(list->planner, &request);
     if (asked->is_old) widen_windows(state->plan, list->planner->module);
     TL_EACH (refusal, &state->refusals)
         tl_ledger_add_refusal(answerer->ledger, asked->file, tl_wish_for(list, refusal->function)->site,
                               refusal);
-    TL_EACH (function, &state->leaky) tl_ledger_add_leak(answerer->ledger, tl_wish_for(list, *function)->site);
+    TL_EACH (function, &state->leaky)
+        tl_ledger_add_leak(answerer->ledger, tl_wish_for(list, *function)->site);
     TL_PUSH(&answerer->states, (struct tl_known_state){asked->file, state});
     return (uint32_t)answerer->states.count;
 }
@@ -131,9 +134,9 @@ static uint32_t find_or_plan(struct tl_answerer *answerer, const struct asked *a
         tl_put_u32(&wished, wish->function);
         tl_put_u8(&wished, wish->follow);
     }
-    struct tl_key key = {
-        {(uintptr_t)asked->file, asked->file->pins, asked->state, asked->running * 2U + asked->is_old},
-        {tl_key_bytes(wished.bytes, wished.size)}};
+    struct tl_key key = {{(uintptr_t)asked->file, asked->file->pins, asked->state,
+                          asked->is_alone * 4U + asked->running * 2U + asked->is_old},
+                         {tl_key_bytes(wished.bytes, wished.size)}};
     uint32_t state = (uint32_t)tl_intern_get(&answerer->by_request, key);
     if (!state) {
         state = plan_module(answerer, asked, list);
@@ -157,9 +160,12 @@ static char *describe_escape(const struct tl_wish_list *targeted, const struct t
         return tl_format("a tail call leads through %s to code that cannot be found or decoded",
                          targeted->planner->module->name);
     struct tl_planner *planner = outcome->list->planner;
-    char *name = tl_function_name(planner->module, &tl_planner_survey(planner)->functions->items[outcome->function]);
-    char *text = tl_format("a tail call leads to %s, whose exits cannot be patched: %s", name,
-                           fault ? fault : "it has another patch already");
+    char *name =
+        tl_function_name(planner->module, &tl_planner_survey(planner)->functions->items[outcome->function]);
+    bool was_late = fault && outcome->list->state->plan->running && !strcmp(fault, TL_NO_ROOM);
+    char *text = tl_format("a tail call leads to %s, whose exits cannot be patched: %s%s", name,
+                           fault ? fault : "it has another patch already",
+                           was_late ? " while threads may be in it; hook it too" : "");
     tl_free(name);
     return text;
 }
@@ -191,6 +197,7 @@ void tl_answer(struct tl_answerer *answerer, struct tl_cursor request, struct tl
     tl_wish_tail_calls(&process);
     for (size_t i = 0; i < count; i++) {
         if (!asked[i].file || (asked[i].state && !lists[i].wishes.count)) continue;
+        asked[i].is_alone = header.is_alone;
         asked[i].new_state = find_or_plan(answerer, &asked[i], &lists[i]);
         lists[i].state = answerer->states.items[asked[i].new_state - 1].state;
     }

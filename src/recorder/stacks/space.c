@@ -108,6 +108,23 @@ static bool is_entry_code(const struct tl_address_space *space, uint64_t address
            !tl_eh_frame_find(tl_module_eh_frame(range->file->module), own, &fde);
 }
 
+static bool find_go_frame_size(const struct tl_address_space *space, uint64_t address, uint64_t *size) {
+    const struct tl_code_range *range = tl_address_space_find(space, address);
+    const struct tl_module *module = range && range->file ? tl_mapped_file_load(range->file) : NULL;
+    return module && module->is_go && tl_go_frame_size(module, tl_code_range_address(range, address), size);
+}
+
+/* Go is unwound by frame pointers, which skip the caller of a function that has set up none. Returns an
+ * address in the call, or 0. */
+static uint64_t find_go_caller(const struct tl_address_space *space, const struct tl_raw_stack *stack) {
+    uint64_t size = 0, back = 0;
+    if (!find_go_frame_size(space, stack->registers->pc, &size)) return 0;
+    bool found = space->unwinder.machine == EM_AARCH64
+                     ? !size && tl_register_get(stack->registers, TL_AARCH64_LR, &back)
+                     : tl_memory_read(stack->memory, stack->registers->values[TL_NATIVE_SP] + size, &back);
+    return found && find_go_frame_size(space, back - 1, &size) ? back - 1 : 0;
+}
+
 struct tl_walk tl_address_space_unwind(struct tl_address_space *space, const struct tl_raw_stack *stack,
                                        uint64_t *addresses, size_t capacity) {
     if (!space->unwinder.cache) {
@@ -115,6 +132,11 @@ struct tl_walk tl_address_space_unwind(struct tl_address_space *space, const str
         space->unwinder.cache_size = CACHED_RULES;
     }
     struct tl_walk walk = tl_unwind(&space->unwinder, stack->registers, stack->memory, addresses, capacity);
+    uint64_t caller = walk.count && walk.count < capacity ? find_go_caller(space, stack) : 0;
+    if (caller && (walk.count == 1 || addresses[1] != caller)) {
+        memmove(addresses + 2, addresses + 1, (walk.count++ - 1) * sizeof *addresses);
+        addresses[1] = caller;
+    }
     if (walk.end == TL_WALK_CUT && walk.count && is_entry_code(space, addresses[walk.count - 1]))
         walk.end = TL_WALK_WHOLE;
     return walk;
