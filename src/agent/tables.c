@@ -1,11 +1,17 @@
 #include "agent/tables.h"
 
-#include "base/compiler.h"
+#include "agent/loader.h"
 #include "base/mapping.h"
 
-extern const char end_of_data[] __asm__("_end") __attribute__((visibility("hidden")));
+struct tl_agent_memory tl_agent_memory = {TL_AGENT_MEMORY_MAGIC, .self = &tl_agent_memory};
 
-struct tl_agent_memory tl_agent_memory = {TL_AGENT_MEMORY_MAGIC, &tl_agent_memory, .data_end = end_of_data};
+void tl_tables_note_extent(void) {
+    const char *start = (const char *)&tl_agent_header;
+    const Elf64_Phdr *segments = (const Elf64_Phdr *)(start + tl_agent_header.e_phoff);
+    for (const Elf64_Phdr *segment = segments; segment < segments + tl_agent_header.e_phnum; segment++)
+        if (segment->p_type == PT_LOAD)
+            tl_agent_memory.data_end = start + segment->p_vaddr + segment->p_memsz;
+}
 
 void *tl_table_map(size_t size) {
     size_t count = tl_agent_memory.table_count;
