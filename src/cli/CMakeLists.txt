@@ -22,7 +22,7 @@ tickline_command(connect.c connect/client.c USES tl_recorder)
 tickline_command(doctor.c USES tl_recorder)
 tickline_command(help.c help/completion.c help/man.c)
 tickline_command(why.c why/json.c why/subject.c why/text.c)
-tickline_command(diff.c diff/json.c diff/text.c)
+tickline_command(diff.c diff/json.c diff/runs.c diff/text.c)
 
 include(${PROJECT_SOURCE_DIR}/cmake/Viewer.cmake)
 tickline_embed_page(view/page.c)
