@@ -40,86 +40,101 @@ static bool read_memory(struct reader *reader, void *to, uintptr_t address, size
            (first == size || read_piece(reader, (char *)to + first, address + first, size - first));
 }
 
-/* Returns its length, or -1. A longer one is cut. */
-static long read_string(struct reader *reader, char text[TL_MAX_ARGUMENT_TEXT], uintptr_t address) {
+/* What is sent. One byte more than is kept tells whether a string goes on. */
+union data {
+    char text[TL_MAX_ARGUMENT_TEXT + 1];
+    unsigned __int128 number;
+};
+
+/* These return the size, or -1. */
+static long read_string(struct reader *reader, union data *data, uintptr_t address, size_t most) {
     for (size_t length = 0, have = 0;; length++) {
-        if (length == TL_MAX_ARGUMENT_TEXT) return (long)length;
+        if (length == most) return (long)length;
         if (length == have) {
-            have += TL_MIN(TL_MAX_ARGUMENT_TEXT - have, TL_PAGE_SIZE - (address + have) % TL_PAGE_SIZE);
-            if (!read_piece(reader, text + length, address + length, have - length)) return -1;
+            have += TL_MIN(most - have, TL_PAGE_SIZE - (address + have) % TL_PAGE_SIZE);
+            if (!read_piece(reader, data->text + length, address + length, have - length))
+                return length == TL_MAX_ARGUMENT_TEXT ? (long)length : -1;
         }
         // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Branch): the kernel wrote it
-        if (!text[length]) return (long)length;
+        if (!data->text[length]) return (long)length;
     }
 }
 
-static long read_slice(struct reader *reader, char text[TL_MAX_ARGUMENT_TEXT], uintptr_t address,
-                       uint64_t length) {
-    length = TL_MIN(length, (uint64_t)TL_MAX_ARGUMENT_TEXT);
-    return !length || read_memory(reader, text, address, length) ? (long)length : -1;
+static long read_slice(struct reader *reader, union data *data, uintptr_t address, size_t length) {
+    return !length || read_memory(reader, data->text, address, length) ? (long)length : -1;
 }
 
-static bool read_origin(struct reader *reader, const struct tl_recipe *recipe, const struct tl_tap *tap,
-                        uint64_t *value) {
-    unsigned in_registers =
-        recipe->origin == TL_FROM_FLOAT ? TL_FLOAT_REGISTER_ARGUMENTS : TL_REGISTER_ARGUMENTS;
-    if (recipe->index >= in_registers)
-        return read_memory(reader, value,
-                           (uintptr_t)&tl_tap_stack_arguments(tap)[recipe->index - in_registers],
-                           sizeof *value);
-    if (recipe->origin == TL_FROM_INTEGER)
-        *value = tl_tap_argument(tap, recipe->index);
-    else
-        *value = recipe->origin == TL_FROM_RESULT ? tl_tap_result(tap) : tl_tap_vector(recipe->index);
-    return true;
+static uint64_t read_origin(const struct tl_operand *operand, const struct tl_tap *tap) {
+    unsigned vector = operand->index / 2 % TL_FLOAT_REGISTER_ARGUMENTS;
+    switch (operand->origin) {
+    case TL_FROM_REGISTER: return tl_tap_register(tap, operand->index);
+    case TL_FROM_VECTOR: return operand->index % 2 ? tl_tap_vector_high(vector) : tl_tap_vector(vector);
+    case TL_FROM_STACK: return (uintptr_t)tl_tap_stack_arguments(tap);
+    default: return 0;
+    }
 }
 
-static bool follow(struct reader *reader, const struct tl_recipe *recipe, const struct tl_tap *tap,
+static bool follow(struct reader *reader, const struct tl_operand *operand, const struct tl_tap *tap,
                    uint64_t *value) {
-    if (!read_origin(reader, recipe, tap, value)) return false;
-    for (unsigned i = 0; i < recipe->load_count && i < TL_MAX_LOADS; i++) {
-        bool is_last = i + 1U == recipe->load_count && recipe->type != TL_VALUE_STRING;
-        uintptr_t address = *value + (uint64_t)(int64_t)recipe->offsets[i];
+    *value = read_origin(operand, tap);
+    unsigned loads = TL_MIN(operand->load_count, TL_COUNT(operand->offsets));
+    size_t last_size = TL_MIN((operand->shift + operand->bit_count + 7U) / 8, sizeof *value);
+    for (unsigned i = 0; i < loads; i++) {
+        uintptr_t address = *value + (uint64_t)(int64_t)operand->offsets[i];
         *value = 0;
-        if (!read_memory(reader, value, address, is_last ? tl_value_size(recipe->type) : sizeof *value))
-            return false;
+        if (!read_memory(reader, value, address, i + 1 == loads ? last_size : sizeof *value)) return false;
     }
-    *value += (uint64_t)(int64_t)recipe->addend;
-    if (!recipe->bit_count) return true;
-    unsigned unused = (64U - recipe->bit_count) % 64;
-    *value = *value >> recipe->bit_offset % 64 << unused;
-    *value = tl_value_is_signed(recipe->type) ? (uint64_t)((int64_t)*value >> unused) : *value >> unused;
+    unsigned unused = (64U - operand->bit_count) % 64;
+    *value = (*value >> operand->shift % 64 << unused >> unused) + operand->addend;
     return true;
+}
+
+static long read_value(struct reader *reader, const struct tl_recipe *recipe, const struct tl_tap *tap,
+                       union data *data) {
+    uint64_t first = 0, second = recipe->second.addend;
+    if (recipe->form == TL_FORM_MISSING || !follow(reader, &recipe->first, tap, &first) ||
+        (recipe->second.origin && !follow(reader, &recipe->second, tap, &second)))
+        return -1;
+    if (recipe->form == TL_FORM_C_STRING)
+        return read_string(reader, data, first, TL_MIN(second, sizeof data->text));
+    if (recipe->form == TL_FORM_SLICE)
+        return read_slice(reader, data, first, TL_MIN(second, sizeof data->text));
+    unsigned unused = (128U - recipe->sign_bit) % 128;
+    data->number = first | (unsigned __int128)second << recipe->second_at % 128;
+    data->number = (unsigned __int128)((__int128)(data->number << unused) >> unused);
+    if (recipe->form == TL_FORM_CHARACTERS) {
+        size_t length = 0;
+        while (length < sizeof data->number && data->text[length]) length++;
+        return (long)length;
+    }
+    if (recipe->type < TL_RAW_WORD) return (long)tl_value_size(recipe->type);
+    return recipe->type < TL_RAW_I128 ? sizeof first : sizeof data->number;
 }
 
 static void record(const struct tl_kept_argument *argument, const struct tl_tap *tap, uint32_t flags) {
-    struct tl_recipe recipe = argument->recipe;
+    const struct tl_recipe *recipe = &argument->recipe;
     struct reader reader = {&readings[argument - tl_arguments->items], tl_ring_now()};
-    uint64_t value = 0;
-    char text[TL_MAX_ARGUMENT_TEXT];
-    long size = follow(&reader, &recipe, tap, &value) ? (long)tl_value_size(recipe.type) : -1;
-    unsigned length_index = recipe.length_index - 1U;
-    if (size >= 0 && recipe.type == TL_VALUE_STRING)
-        size = length_index < TL_REGISTER_ARGUMENTS
-                   ? read_slice(&reader, text, value, tl_tap_argument(tap, length_index))
-                   : read_string(&reader, text, value);
+    union data data;
+    long size = read_value(&reader, recipe, tap, &data);
     if (*reader.history < CAREFUL_READINGS) ++*reader.history;
-    uint32_t type = size < 0 ? TL_VALUE_UNREADABLE : recipe.type;
+    uint32_t type = size < 0 ? TL_VALUE_UNREADABLE : recipe->type;
+    if (recipe->form == TL_FORM_MISSING) flags |= TL_VALUE_IS_MISSING;
+    if (size > TL_MAX_ARGUMENT_TEXT) flags |= TL_VALUE_IS_CUT;
     tl_ring_send_record(
         &(struct tl_raw_event){.tag = TL_TAG(TL_RECORD_ARGUMENT, argument->label),
-                               .size = (uint32_t)TL_MAX(size, 0),
+                               .size = (uint32_t)TL_MIN(TL_MAX(size, 0), TL_MAX_ARGUMENT_TEXT),
                                .words = {tl_tap_sp(tap), (uint64_t)argument->site << 32 | flags << 8 | type},
-                               .data = type == TL_VALUE_STRING ? (void *)text : &value});
+                               .data = &data});
 }
 
 static bool is_result(const struct tl_kept_argument *argument) {
-    return argument->recipe.origin >= TL_FROM_RESULT;
+    return argument->recipe.is_result;
 }
 
 static void record_all(uint32_t site, const struct tl_tap *tap, bool results) {
     for (const struct tl_kept_argument *argument = NULL;
          (argument = tl_next_argument(tl_arguments, site, argument));)
-        if (argument->recipe.origin && is_result(argument) == results && tl_ring_arena())
+        if (argument->recipe.form != TL_FORM_MARK && is_result(argument) == results && tl_ring_arena())
             record(argument, tap, results ? TL_VALUE_IS_RESULT : TL_VALUE_IS_ARGUMENT);
 }
 
@@ -141,7 +156,7 @@ void tl_arguments_record(const struct tl_tap *tap) {
     uint64_t sp = tl_tap_sp(tap) << TL_SITE_BITS >> TL_SITE_BITS;
     uint32_t kind = tl_tap_kind(tap);
     uint32_t site = tl_tap_site(tap);
-    if (kind == TL_EVENT_BEGIN) record_all(site, tap, false);
+    if (kind == TL_EVENT_BEGIN || kind == TL_EVENT_BEGIN_PART) record_all(site, tap, false);
     if (kind == TL_EVENT_TAIL) await_result(site, sp);
     if (kind != TL_EVENT_END && kind != TL_EVENT_RETURN) return;
     if (site) record_all(site, tap, true);

@@ -1,4 +1,6 @@
 /* The suffixes that compilers add to symbols, and which source function each copy stands for. */
+#include "base/intern.h"
+#include "symbols/parameters.h"
 #include "symbols/private.h"
 
 /* Mark a copy or a piece of the function that is named before them. */
@@ -28,8 +30,8 @@ static bool has_suffix(const char *symbol, const char *word) {
     return symbol[find_suffix(symbol, (const char *const[]){word, NULL})] != '\0';
 }
 
-static uint64_t key_of(const char *symbol, uint32_t file) {
-    return tl_hash_bytes(tl_hash_bytes(0, &file, sizeof file), symbol, find_suffix(symbol, copies));
+static struct tl_key key_of(const char *symbol, uint32_t file) {
+    return (struct tl_key){{file}, {tl_key_bytes(symbol, find_suffix(symbol, copies))}};
 }
 
 static bool is_copy(const struct tl_function *function) {
@@ -41,16 +43,25 @@ static const struct tl_alias *aliases_of(const struct tl_module_private *inner,
     return &inner->aliases.items[function->symbols - inner->alias_names];
 }
 
+bool tl_function_is_clone(const struct tl_function *function) {
+    return is_copy(function) && !has_suffix(function->symbols[0], "localalias");
+}
+
+bool tl_function_is_static(const struct tl_module *module, const struct tl_function *function) {
+    return function->symbol_count && aliases_of(module->private_, function)->file;
+}
+
 /* A copy is always local. It belongs to the static function of its file, else to the global one, else with
  * the other copies in its file. */
-static void adopt(struct tl_module_private *inner, struct tl_map *originals, struct tl_function *copy) {
+static void adopt(struct tl_module_private *inner, struct tl_intern *originals, struct tl_function *copy) {
     const struct tl_alias *alias = aliases_of(inner, copy);
-    uint64_t key = key_of(alias->name, alias->file), found = tl_map_get(originals, key);
-    if (!found) found = tl_map_get(originals, key_of(alias->name, 0));
+    struct tl_key key = key_of(alias->name, alias->file);
+    uint64_t found = tl_intern_get(originals, key);
+    if (!found) found = tl_intern_get(originals, key_of(alias->name, 0));
     if (found)
         copy->original = (uint32_t)(found - 1);
     else
-        tl_map_set(originals, key, copy->original + 1ULL);
+        tl_intern_set(originals, key, copy->original + 1ULL);
 }
 
 void tl_module_group_clones(struct tl_module *module) {
@@ -64,18 +75,18 @@ void tl_module_group_clones(struct tl_module *module) {
         TL_PUSH(&found, function);
     }
     if (!found.count) return;
-    struct tl_map originals = {0};
+    struct tl_intern originals = {0};
     TL_EACH (function, &inner->functions) {
         if (is_copy(function)) continue;
         for (uint32_t i = 0; i < function->symbol_count; i++)
-            tl_map_set(&originals, key_of(function->symbols[i], aliases_of(inner, function)[i].file),
-                       function->original + 1ULL);
+            tl_intern_set(&originals, key_of(function->symbols[i], aliases_of(inner, function)[i].file),
+                          function->original + 1ULL);
     }
     /* Where only copies are left, a whole one stands for the rest before a part does, and a cold piece last.
      */
     for (int turn = 0; turn < 4; turn++)
         TL_EACH (copy, &found)
             if ((*copy)->is_cold * 2 + (*copy)->is_part == turn) adopt(inner, &originals, *copy);
-    tl_map_release(&originals);
+    tl_intern_release(&originals);
     TL_RELEASE(&found);
 }

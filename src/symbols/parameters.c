@@ -1,227 +1,211 @@
 #include "symbols/parameters.h"
 
 #include "base/text.h"
-#include "format/tick/events.h"
-#include "symbols/nearest.h"
 #include "symbols/source.h"
-#include "symbols/types.h"
 
 #include <dwarf.h>
-#include <elf.h>
-#include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
-enum { FLOAT_REGISTERS = 8, MOST_IN_REGISTERS = 16, MAX_INDEX = 255 };
+enum { MOST_ORIGINS = 8, MOST_PARAMETERS = 256 };
 
-/* With DWARF's numbers for the registers. */
-struct convention {
-    unsigned integer_count, first_float;
-    unsigned integers[8];
-    bool result_takes_first; /* the address for a large one does */
+/* The DIE that all copies of a function or parameter stand for. */
+static Dwarf_Die origin_of(Dwarf_Die *die) {
+    Dwarf_Die origin = *die;
+    Dwarf_Attribute attribute;
+    for (int i = 0; i < MOST_ORIGINS && dwarf_attr(&origin, DW_AT_abstract_origin, &attribute); i++)
+        if (!dwarf_formref_die(&attribute, &origin)) return *die;
+    return origin;
+}
+
+struct listed {
+    Dwarf_Die die;
+    const char *name; /* without the number that GCC gives the members of a pack */
+    bool is_in_pack;
 };
 
-static const struct convention x86_64 = {6, 17, {5, 4, 1, 2, 8, 9}, true};
-static const struct convention aarch64 = {8, 64, {0, 1, 2, 3, 4, 5, 6, 7}, false};
+typedef TL_ARRAY(struct listed) listed_parameters;
 
-bool tl_function_is_clone(const struct tl_function *function) {
-    const char *symbol = function->symbol_count ? function->symbols[0] : "";
-    return strstr(symbol, ".isra") || strstr(symbol, ".constprop") || strstr(symbol, ".part");
-}
-
-static const char *name_of(Dwarf_Die *die) {
-    Dwarf_Attribute attribute;
-    const char *name = dwarf_formstring(dwarf_attr_integrate(die, DW_AT_name, &attribute));
-    return name ? name : "";
-}
-
-/* Starts with `first` set. */
-static bool next_parameter(Dwarf_Die *function, Dwarf_Die *parameter, bool first) {
-    int end = first ? dwarf_child(function, parameter) : dwarf_siblingof(parameter, parameter);
-    while (!end && dwarf_tag(parameter) != DW_TAG_formal_parameter)
-        end = dwarf_siblingof(parameter, parameter);
-    return !end;
-}
-
-#define EACH_PARAMETER(parameter, function)                                                                  \
-    for (bool more = next_parameter(function, parameter, true); more;                                        \
-         more = next_parameter(function, parameter, false))
-
-/* The one that lists every parameter, in the order of the source. */
-static Dwarf_Die declaration_of(Dwarf_Die *function) {
-    Dwarf_Attribute attribute;
-    Dwarf_Die origin;
-    return dwarf_formref_die(dwarf_attr(function, DW_AT_abstract_origin, &attribute), &origin) ? origin
-                                                                                               : *function;
-}
-
-static bool is_real(int type) {
-    return type == TL_VALUE_FLOAT || type == TL_VALUE_DOUBLE;
-}
-
-static bool place_in_register(const struct convention *convention, const Dwarf_Op *location,
-                              struct tl_recipe *recipe) {
-    bool is_short = location->atom >= DW_OP_reg0 && location->atom <= DW_OP_reg31;
-    if (!is_short && location->atom != DW_OP_regx) return false;
-    unsigned number = is_short ? location->atom - (unsigned)DW_OP_reg0 : (unsigned)location->number;
-    bool is_float = number - convention->first_float < FLOAT_REGISTERS;
-    unsigned index = is_float ? number - convention->first_float : 0;
-    while (!is_float && index < convention->integer_count && convention->integers[index] != number) index++;
-    *recipe =
-        (struct tl_recipe){.origin = is_float ? TL_FROM_FLOAT : TL_FROM_INTEGER, .index = (uint8_t)index};
-    return is_float || index < convention->integer_count;
-}
-
-static bool is_slice(enum tl_string_kind kind) {
-    return kind == TL_STRING_ADDRESS_FIRST || kind == TL_STRING_LENGTH_FIRST;
-}
-
-/* From the indexes of the two registers that hold it. */
-static struct tl_recipe slice_recipe(enum tl_string_kind kind, unsigned first, unsigned second) {
-    bool is_swapped = kind == TL_STRING_LENGTH_FIRST;
-    return (struct tl_recipe){.origin = TL_FROM_INTEGER,
-                              .type = TL_VALUE_STRING,
-                              .index = (uint8_t)(is_swapped ? second : first),
-                              .length_index = (uint8_t)((is_swapped ? first : second) + 1)};
-}
-
-static bool place_slice(const struct convention *convention, enum tl_string_kind kind,
-                        const Dwarf_Op *location, size_t length, struct tl_recipe *recipe) {
-    struct tl_recipe halves[2];
-    if (length != 2 * TL_COUNT(halves)) return false;
-    for (size_t i = 0; i < TL_COUNT(halves); i++)
-        if (!place_in_register(convention, &location[2 * i], &halves[i]) ||
-            halves[i].origin != TL_FROM_INTEGER || location[2 * i + 1].atom != DW_OP_piece)
-            return false;
-    *recipe = slice_recipe(kind, halves[0].index, halves[1].index);
-    return true;
-}
-
-/* Optimised code says in which register a parameter is at the first instruction. */
-static bool place_by_location(const struct convention *convention, Dwarf_Die *function, uint64_t entry,
-                              const char *name, enum tl_string_kind kind, struct tl_recipe *recipe) {
-    Dwarf_Die parameter;
-    EACH_PARAMETER(&parameter, function) {
-        Dwarf_Attribute attribute;
-        Dwarf_Op *location = NULL;
-        size_t length = 0;
-        if (strcmp(name_of(&parameter), name) != 0 ||
-            dwarf_getlocation_addr(dwarf_attr(&parameter, DW_AT_location, &attribute), entry, &location,
-                                   &length, 1) != 1)
-            continue;
-        if (is_slice(kind)) return place_slice(convention, kind, location, length, recipe);
-        if (length == 1) return !kind && place_in_register(convention, location, recipe);
+/* Returns whether the function is variadic. */
+static bool list(Dwarf_Die *parent, bool is_pack, listed_parameters *listed) {
+    bool is_variadic = false;
+    TL_EACH_CHILD (child, parent) {
+        int tag = dwarf_tag(child);
+        is_variadic |= tag == DW_TAG_unspecified_parameters;
+        if (tag == DW_TAG_GNU_formal_parameter_pack && !is_pack) list(child, true, listed);
+        if (tag != DW_TAG_formal_parameter || listed->count == MOST_PARAMETERS) continue;
+        const char *name = tl_die_name(child);
+        TL_PUSH(listed, (struct listed){*child, *name || !is_pack ? name : tl_die_name(parent), is_pack});
     }
+    return is_variadic;
+}
+
+static char *name_parameter(const listed_parameters *listed, const struct listed *own, size_t position) {
+    size_t length = strcspn(own->name, "#");
+    if (!length) return tl_format("#%zu", position);
+    size_t before = 0, namesakes = 0;
+    TL_EACH (other, listed) {
+        bool is_namesake = strcspn(other->name, "#") == length && !strncmp(other->name, own->name, length);
+        namesakes += is_namesake;
+        before += is_namesake && other < own;
+    }
+    /* Clang gives every member of a pack the pack's name. */
+    return namesakes > 1 || own->is_in_pack ? tl_format("%.*s#%zu", (int)length, own->name, before)
+                                            : tl_strdup(own->name);
+}
+
+static struct listed *find_copy(const listed_parameters *copies, const struct listed *declared) {
+    TL_EACH (copy, copies)
+        if (origin_of(&copy->die).addr == declared->die.addr) return copy;
+    return NULL;
+}
+
+static void read_parameters(struct tl_signature *signature, Dwarf_Die *declaration) {
+    listed_parameters declared = {0}, copies = {0};
+    signature->is_variadic = list(declaration, false, &declared);
+    list(&signature->die, false, &copies);
+    TL_EACH (own, &declared) {
+        struct listed *copy = find_copy(&copies, own);
+        /* GCC declares one constructor or destructor for all variants, with parameters that only some have.
+         */
+        if (!copy && (!strcmp(own->name, "__in_chrg") || !strcmp(own->name, "__vtt_parm"))) continue;
+        TL_PUSH(&signature->parameters,
+                (struct tl_parameter){name_parameter(&declared, own, signature->parameters.count),
+                                      tl_type_of(&own->die), copy ? copy->die : own->die, copy != NULL});
+    }
+    TL_RELEASE(&declared);
+    TL_RELEASE(&copies);
+}
+
+/* By the commas in the last parentheses of its demangled name; 0 if that cannot be told. */
+static size_t count_mangled_parameters(const char *symbol) {
+    char *text = tl_symbol_signature(symbol);
+    const char *end = strrchr(text, ')'), *at = end;
+    size_t count = 1;
+    for (int depth = 0; at && at > text && (depth += !!strchr(")>}", *at) - !!strchr("(<{", *at)); at--)
+        count += depth == 1 && *at == ',';
+    if (!at || at == text || *at != '(' || at + 1 == end) count = 0;
+    tl_free(text);
+    return count;
+}
+
+/* Unoptimised code from Clang does not describe a parameter that is passed by address and never used. */
+static bool lists_every_parameter(const struct tl_function *function, const struct tl_signature *signature) {
+    size_t listed = signature->is_variadic;
+    TL_EACH (parameter, &signature->parameters) listed += !tl_die_flag(&parameter->die, DW_AT_artificial);
+    return !function->symbol_count || count_mangled_parameters(function->symbols[0]) <= listed;
+}
+
+static uint64_t find_prologue_end(Dwarf_Die *unit, const struct tl_function *function) {
+    Dwarf_Lines *lines = NULL;
+    size_t count = 0, first = 0;
+    Dwarf_Addr address = 0;
+    if (dwarf_getsrclines(unit, &lines, &count)) return 0;
+    for (size_t past = count; first < past;) {
+        size_t middle = (first + past) / 2;
+        dwarf_lineaddr(dwarf_onesrcline(lines, middle), &address);
+        if (address < function->start)
+            first = middle + 1;
+        else
+            past = middle;
+    }
+    for (; first < count; first++) {
+        Dwarf_Line *line = dwarf_onesrcline(lines, first);
+        bool is_end = false;
+        if (dwarf_lineaddr(line, &address) || address >= function->end) break;
+        if (!dwarf_lineprologueend(line, &is_end) && is_end) return address;
+    }
+    return 0;
+}
+
+static bool describes_types(Dwarf_Die *unit) {
+    TL_EACH_CHILD (child, unit)
+        if (dwarf_tag(child) == DW_TAG_base_type || dwarf_hasattr(child, DW_AT_type)) return true;
     return false;
 }
 
-static bool is_in_c(Dwarf_Die *die) {
+static void read_language(struct tl_signature *signature, Dwarf_Die *declaration) {
+    enum { LANG_CPP17 = 0x2a, LANG_CPP20, LANG_C17, LANG_CPP23 = 0x3a, LANG_C23 = 0x3e };
     Dwarf_Die unit;
-    int language = dwarf_diecu(die, &unit, NULL, NULL) ? dwarf_srclang(&unit) : -1;
-    return language == DW_LANG_C || language == DW_LANG_C89 || language == DW_LANG_C99 ||
-           language == DW_LANG_C11;
+    if (!dwarf_diecu(declaration, &unit, NULL, NULL)) return;
+    signature->is_untyped =
+        !signature->parameters.count && !signature->result.kind && !describes_types(&unit);
+    switch (dwarf_srclang(&unit)) {
+    case DW_LANG_C:
+    case DW_LANG_C89:
+    case DW_LANG_C99:
+    case DW_LANG_C11:
+    case LANG_C17:
+    case LANG_C23:
+        signature->is_old_style = !tl_die_flag(declaration, DW_AT_prototyped);
+        __attribute__((fallthrough));
+    case DW_LANG_C_plus_plus:
+    case DW_LANG_C_plus_plus_03:
+    case DW_LANG_C_plus_plus_11:
+    case DW_LANG_C_plus_plus_14:
+    case LANG_CPP17:
+    case LANG_CPP20:
+    case LANG_CPP23:
+    case -1: /* a partial unit, which dwz made of what others share */
+        signature->language = TL_LANGUAGE_C;
+        break;
+    case DW_LANG_Rust: signature->language = TL_LANGUAGE_RUST; break;
+    default: break;
+    }
 }
 
-/* LLVM drops the unused parameters of a local function and keeps its name. */
-static bool has_own_convention(Dwarf_Die *function) {
+/* Since version 15, which came with Rust 1.65, LLVM marks a function whose result it has removed. */
+static bool marks_removed_results(const char *producer) {
+    const char *rust = strstr(producer, "rustc version 1."), *clang = strstr(producer, "clang version ");
+    if (rust) return strtol(strchr(rust, '.') + 1, NULL, 10) >= 65;
+    return clang && strtol(clang + strlen("clang version "), NULL, 10) >= 15;
+}
+
+/* GCC renames a function whose parameters it changes. LLVM keeps the name, and even where it keeps the
+ * convention, it lets callers pass nothing for a parameter that is not used. */
+static void judge_compiler(struct tl_module *module, const struct tl_function *function, Dwarf_Die *unit,
+                           struct tl_signature *signature) {
+    Dwarf_Die *die = &signature->die;
     Dwarf_Attribute attribute;
-    Dwarf_Word kind = 0;
-    return !dwarf_formudata(dwarf_attr_integrate(function, DW_AT_calling_convention, &attribute), &kind) &&
-           kind == DW_CC_nocall;
+    Dwarf_Half version = 0;
+    dwarf_cu_info(unit->cu, &version, NULL, NULL, NULL, NULL, NULL, NULL);
+    const char *producer = dwarf_formstring(dwarf_attr(unit, DW_AT_producer, &attribute));
+    if (!producer) producer = "";
+    uint64_t convention = tl_die_number(die, DW_AT_calling_convention);
+    bool is_changed = tl_function_is_clone(function) || convention == DW_CC_nocall;
+    bool is_local = tl_function_is_static(module, function) || !tl_die_flag(die, DW_AT_external);
+    /* Clang describes the calls of an optimised function, and of no other. */
+    bool is_unoptimised = signature->language == TL_LANGUAGE_C && version >= 4 &&
+                          !dwarf_hasattr(die, DW_AT_call_all_calls) &&
+                          !dwarf_hasattr(die, DW_AT_GNU_all_call_sites);
+    signature->is_from_llvm = !tl_starts_with(producer, "GNU ");
+    bool is_at_risk = signature->is_from_llvm && !is_unoptimised;
+    signature->has_own_convention = convention > DW_CC_nocall;
+    signature->may_be_rewritten = is_changed || (is_at_risk && is_local);
+    signature->may_lack_result = is_changed || (is_at_risk && is_local && !marks_removed_results(producer));
+    signature->keeps_convention = !is_changed && !is_at_risk && !signature->has_own_convention;
 }
 
-/* The calling convention, as far as plain values go. Whether a small structure travels in registers takes
- * more than its size to tell, and a large one that is returned may take the first. */
-static bool place_by_convention(const struct convention *convention, Dwarf_Die *function, const char *name,
-                                struct tl_recipe *recipe) {
-    unsigned used[2] = {0}; /* integer and floating-point registers */
-    unsigned on_stack = 0;
-    Dwarf_Die type;
-    Dwarf_Die parameter;
-    if (convention->result_takes_first && tl_type_of(function, &type) && tl_scalar_type(&type) < 0 &&
-        dwarf_tag(&type) != DW_TAG_base_type) {
-        used[0] = dwarf_bytesize(&type) > MOST_IN_REGISTERS;
-        if (!used[0] && !is_in_c(function)) return false;
-    }
-    EACH_PARAMETER(&parameter, function) {
-        if (!tl_type_of(&parameter, &type)) return false;
-        enum tl_string_kind kind = tl_string_kind_of(&type);
-        if (is_slice(kind) && used[0] + 2 <= convention->integer_count) {
-            *recipe = slice_recipe(kind, used[0], used[0] + 1);
-            used[0] += 2;
-            if (strcmp(name_of(&parameter), name) == 0) return true;
-            continue;
-        }
-        int scalar = kind == TL_STRING_OBJECT ? TL_VALUE_POINTER : tl_scalar_type(&type);
-        if (scalar < 0) return false;
-        bool real = is_real(scalar);
-        bool in_register = used[real] < (real ? FLOAT_REGISTERS : convention->integer_count);
-        unsigned index = in_register ? used[real]++ : convention->integer_count + on_stack++;
-        *recipe = (struct tl_recipe){.origin = in_register && real ? TL_FROM_FLOAT : TL_FROM_INTEGER,
-                                     .index = (uint8_t)index};
-        if (strcmp(name_of(&parameter), name) == 0) return index <= MAX_INDEX;
-    }
-    return false;
-}
-
-static int find_parameter(Dwarf_Die *declaration, const char *name, Dwarf_Die *type, struct tl_error *error) {
-    struct tl_nearest nearest = {.wanted = name};
-    Dwarf_Die parameter;
-    bool found = false;
-    EACH_PARAMETER(&parameter, declaration) {
-        if (!found && strcmp(name_of(&parameter), name) == 0) found = tl_type_of(&parameter, type);
-        tl_nearest_offer(&nearest, name_of(&parameter));
-    }
-    char *hint = tl_nearest_finish(&nearest);
-    if (!found) tl_describe(error, "it has no parameter %s%s", name, hint);
-    tl_free(hint);
-    return found ? 0 : -ENOENT;
-}
-
-static int place(const struct convention *convention, Dwarf_Die *die, const struct tl_function *function,
-                 const char *name, Dwarf_Die *type, struct tl_recipe *recipe, struct tl_error *error) {
-    if (strcmp(name, "ret") == 0) {
-        *recipe = (struct tl_recipe){.origin = TL_FROM_RESULT};
-        if (!tl_type_of(die, type)) return TL_FAIL(error, ENOENT, "it returns nothing");
-        return tl_string_kind_of(type)
-                   ? TL_FAIL(error, EDOM, "a string that is returned by value cannot be read")
-                   : 0;
-    }
-    Dwarf_Die declaration = declaration_of(die);
-    int result = find_parameter(&declaration, name, type, error);
-    if (result) return result;
-    enum tl_string_kind kind = tl_string_kind_of(type);
-    if (!kind && tl_scalar_type(type) < 0)
-        return TL_FAIL(error, EDOM, "%s is no number, pointer or string", name);
-    if (place_by_location(convention, die, function->start, name, kind, recipe)) return 0;
-    if (!tl_function_is_clone(function) && !has_own_convention(die) &&
-        place_by_convention(convention, &declaration, name, recipe))
-        return 0;
-    return TL_FAIL(error, ENOTSUP, "its debug information does not say where %s is on entry", name);
-}
-
-int tl_parameter_recipe(struct tl_module *module, const struct tl_function *function, const char *path,
-                        bool wants_text, struct tl_recipe *recipe, struct tl_error *error) {
-    Dwarf_Die die;
-    Dwarf_Die type;
-    if (!tl_source_function(module, function->start, &die))
-        return TL_FAIL(error, ENOENT,
-                       "it has no debug information; build with -g, or use arg0, arg1 and so on");
-    size_t length = strcspn(path, ".-");
-    char *name = tl_strndup(path, length);
-    int result =
-        place(module->machine == EM_AARCH64 ? &aarch64 : &x86_64, &die, function, name, &type, recipe, error);
-    tl_free(name);
-    if (result || (recipe->length_index && wants_text && !path[length])) return result;
-    return tl_follow_fields(&type, path + length, wants_text, recipe, error);
-}
-
-bool tl_each_parameter(struct tl_module *module, const struct tl_function *function,
-                       void (*visit)(void *context, const char *name), void *context) {
-    Dwarf_Die die;
-    Dwarf_Die parameter;
-    if (!tl_source_function(module, function->start, &die)) return false;
-    Dwarf_Die declaration = declaration_of(&die);
-    EACH_PARAMETER(&parameter, &declaration)
-    if (*name_of(&parameter)) visit(context, name_of(&parameter));
+bool tl_signature_read(struct tl_module *module, const struct tl_function *function,
+                       struct tl_signature *signature) {
+    *signature = (struct tl_signature){0};
+    Dwarf_Die unit;
+    if (!tl_source_function(module, function->start, &signature->die) ||
+        !dwarf_diecu(&signature->die, &unit, NULL, NULL))
+        return false;
+    Dwarf_Die declaration = origin_of(&signature->die);
+    signature->result = tl_type_of(&declaration);
+    read_parameters(signature, &declaration);
+    read_language(signature, &declaration);
+    judge_compiler(module, function, &unit, signature);
+    if (!signature->is_from_llvm) return true;
+    signature->prologue_end = find_prologue_end(&unit, function);
+    signature->is_incomplete =
+        signature->language == TL_LANGUAGE_C && !lists_every_parameter(function, signature);
     return true;
+}
+
+void tl_signature_release(struct tl_signature *signature) {
+    TL_EACH (parameter, &signature->parameters) tl_free(parameter->name);
+    TL_RELEASE(&signature->parameters);
 }

@@ -1,18 +1,44 @@
-/* Where a function finds its parameters on entry, and their fields, from DWARF. */
+/* A function's parameters and result, as DWARF describes them. */
 #ifndef TL_SYMBOLS_PARAMETERS_H
 #define TL_SYMBOLS_PARAMETERS_H
 
-#include "ring/arguments.h"
 #include "symbols/functions.h"
+#include "symbols/types.h"
 
-/* `path` is a parameter's name or `ret`, then any ->field and .field. With `wants_text`, the strings of C++
- * and Rust give their text. The error says why not. */
-int tl_parameter_recipe(struct tl_module *module, const struct tl_function *function, const char *path,
-                        bool wants_text, struct tl_recipe *recipe, struct tl_error *error);
-/* False if there is no DWARF for it. The names live as long as the module. */
-bool tl_each_parameter(struct tl_module *module, const struct tl_function *function,
-                       void (*visit)(void *context, const char *name), void *context);
-/* Whether the compiler may have changed how it takes its parameters. */
+struct tl_parameter {
+    char *name; /* the members of a pack are "name#0" and so on; one with no name is "#" and its position */
+    struct tl_type type;
+    Dwarf_Die die; /* that of this copy of the function, with the location */
+    bool has_die;
+};
+
+enum tl_language { TL_LANGUAGE_OTHER, TL_LANGUAGE_C, TL_LANGUAGE_RUST }; /* C includes C++ */
+
+struct tl_signature {
+    Dwarf_Die die;
+    TL_ARRAY(struct tl_parameter) parameters; /* in the order of the source */
+    struct tl_type result;
+    enum tl_language language;
+    uint64_t prologue_end; /* 0 if the line table does not mark it */
+    bool is_variadic;
+    bool is_untyped;    /* its unit has lines and names only, as with -g1 */
+    bool is_incomplete; /* some parameter is not listed */
+    bool is_old_style;  /* C with no prototype, whose floats arrive as doubles */
+    bool is_from_llvm;
+    bool has_own_convention; /* such as ms_abi */
+    bool may_be_rewritten;   /* the optimiser knew every caller, so may have removed or changed parameters */
+    bool may_lack_result;    /* likewise */
+    bool keeps_convention;   /* every argument is where the convention says, even one that is not used */
+};
+
+/* False if there is no DWARF for the function. Release it either way. */
+bool tl_signature_read(struct tl_module *module, const struct tl_function *function,
+                       struct tl_signature *signature);
+void tl_signature_release(struct tl_signature *signature);
+
+/* Whether its symbol marks it as a copy that may take other parameters. */
 bool tl_function_is_clone(const struct tl_function *function);
+/* Whether its symbol is local to one object file. */
+bool tl_function_is_static(const struct tl_module *module, const struct tl_function *function);
 
 #endif

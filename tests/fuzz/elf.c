@@ -1,9 +1,9 @@
 /* Programs and libraries: their symbols, relocations and DWARF, and the planner's reading of their code. */
 #include "base/text.h"
 #include "commands.h"
+#include "recorder/arguments/recipes.h"
 #include "symbols/lines.h"
 #include "symbols/linkage.h"
-#include "symbols/parameters.h"
 #include "target.h"
 
 #include <unistd.h>
@@ -22,17 +22,37 @@ struct place {
     const struct tl_function *function;
 };
 
-static void find_parameter(void *context, const char *name) {
-    static const char *const fields[] = {"", "->sides", "->user->id", "->owner.level"};
-    const struct place *place = context;
-    for (size_t i = 0; i < TL_COUNT(fields); i++) {
-        char *path = tl_format("%s%s", name, fields[i]);
-        struct tl_recipe recipe = {0};
-        struct tl_error error = {""};
-        bool failed = tl_parameter_recipe(place->module, place->function, path, i % 2 == 0, &recipe, &error);
-        REQUIRE(failed ? *error.message : recipe.load_count <= TL_MAX_LOADS);
-        tl_free(path);
+static void require_recipe(void *context, const char *name, const struct tl_recipe *recipe) {
+    (void)context;
+    REQUIRE(*name && recipe->first.load_count <= TL_COUNT(recipe->first.offsets));
+}
+
+static void require_reason(void *context, const char *name, const char *reason) {
+    (void)context;
+    REQUIRE(*name && *reason);
+}
+
+static void find_values(struct place place) {
+    static const char *const texts[] = {"f@ret",
+                                        "f@arg1",
+                                        "f@farg0",
+                                        "f@[arg0+8]",
+                                        "f@request->user->id",
+                                        "f@this->sides",
+                                        "f@request->owner.initials[1]"};
+    static const struct tl_recipe_sink sink = {NULL, require_recipe, require_reason, require_reason};
+    struct tl_layout layout;
+    struct tl_callers callers = {0};
+    tl_layout_read(&layout, place.module, place.function);
+    tl_make_recipes(&layout, &callers, &(struct tl_expression){0}, &sink);
+    for (size_t i = 0; i < TL_COUNT(texts); i++) {
+        struct tl_expression expression;
+        REQUIRE(!tl_expression_parse(texts[i], &expression, &(size_t){0}));
+        tl_make_recipes(&layout, &callers, &expression, &sink);
+        tl_expression_release(&expression);
     }
+    tl_callers_release(&callers);
+    tl_layout_release(&layout);
 }
 
 static void ask_about(struct place place) {
@@ -42,8 +62,7 @@ static void ask_about(struct place place) {
     size_t count = tl_module_lines(place.module, (place.function->start + place.function->end) / 2, lines);
     REQUIRE(count >= 1 && count <= TL_MAX_INLINING);
     for (size_t i = 0; i < count; i++) tl_free(lines[i].function), tl_free(lines[i].symbol);
-    tl_each_parameter(place.module, place.function, find_parameter, &place);
-    find_parameter(&place, "ret");
+    find_values(place);
 }
 
 static void run(const uint8_t *bytes, size_t size) {

@@ -39,7 +39,7 @@ static void read_expression(const char *text) {
     if (tl_expression_parse(text, &expression, &at))
         REQUIRE(at <= strlen(text));
     else
-        REQUIRE(*expression.function && expression.recipe.load_count <= TL_MAX_LOADS);
+        REQUIRE(*expression.function && expression.load_count <= TL_MAX_LOADS);
     tl_expression_release(&expression);
 }
 

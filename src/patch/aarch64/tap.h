@@ -43,6 +43,20 @@ static inline uint64_t tl_tap_vector(unsigned index) {
     return low[index];
 }
 
+static inline uint64_t tl_tap_vector_high(unsigned index) {
+    uint64_t whole[TL_FLOAT_REGISTER_ARGUMENTS][2];
+    __asm__ volatile(".arch_extension fp\n.irp n, 0,1,2,3,4,5,6,7\nstr q\\n, [%0, \\n * 16]\n.endr"
+                     :
+                     : "r"(whole)
+                     : "memory");
+    return whole[index][1];
+}
+
+/* One that may hold an argument or a result, by DWARF's number. */
+static inline uint64_t tl_tap_register(const struct tl_tap *tap, unsigned number) {
+    return tap->x[number % 16];
+}
+
 static inline uint64_t tl_tap_argument(const struct tl_tap *tap, unsigned index) {
     return index < TL_REGISTER_ARGUMENTS ? tap->x[index] : tap->stack[index - TL_REGISTER_ARGUMENTS];
 }

@@ -39,6 +39,25 @@ static inline uint64_t tl_tap_vector(unsigned index) {
     return low[index];
 }
 
+static inline uint64_t tl_tap_vector_high(unsigned index) {
+    uint64_t high[TL_FLOAT_REGISTER_ARGUMENTS];
+    __asm__ volatile(".irp n, 0,1,2,3,4,5,6,7\nmovhps %%xmm\\n, \\n * 8(%0)\n.endr" : : "r"(high) : "memory");
+    return high[index];
+}
+
+/* One that may hold an argument or a result, by DWARF's number. */
+static inline uint64_t tl_tap_register(const struct tl_tap *tap, unsigned number) {
+    switch (number) {
+    case 1: return tap->rdx;
+    case 2: return tap->rcx;
+    case 4: return tap->rsi;
+    case 5: return tap->rdi;
+    case 8: return tap->r8;
+    case 9: return tap->r9;
+    default: return tap->rax;
+    }
+}
+
 static inline uint64_t tl_tap_argument(const struct tl_tap *tap, unsigned index) {
     switch (index) {
     case 0: return tap->rdi;

@@ -2,7 +2,6 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "format/tick/events.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -27,12 +26,20 @@ static bool is_numbered(const char *word, size_t length, const char *stem) {
            strspn(word + strlen(stem), "0123456789") == digits;
 }
 
-static const char *parse_path(struct parser *parser) {
+/* Of "#2", which ends the name of a pack's member, or of "[2]"; 0 if neither is there. */
+static size_t index_length(const char *text, char opening) {
+    size_t digits = *text == opening ? strspn(text + 1, "0123456789") : 0;
+    if (!digits || opening == '#') return digits + !!digits;
+    return text[1 + digits] == ']' ? digits + 2 : 0;
+}
+
+static const char *parse_path(struct parser *parser, size_t length) {
     const char *start = parser->at;
-    for (;;) {
-        size_t length = name_length(parser->at);
+    parser->expression->is_result = length == strlen("ret") && tl_starts_with(start, "ret");
+    for (;; length = name_length(parser->at)) {
         if (!length) return "expected the name of a field";
-        parser->at += length;
+        do parser->at += length;
+        while ((length = index_length(parser->at, '[')));
         if (*parser->at != '.' && !tl_starts_with(parser->at, "->")) break;
         parser->at += *parser->at == '.' ? 1 : 2;
     }
@@ -40,27 +47,22 @@ static const char *parse_path(struct parser *parser) {
     return NULL;
 }
 
-static const char *parse_origin(struct parser *parser) {
-    struct tl_recipe *recipe = &parser->expression->recipe;
+static const char *parse_root(struct parser *parser) {
     const char *word = parser->at;
     size_t length = name_length(word);
+    length += index_length(word + length, '#');
     if (!length) return "expected arg0, farg0, ret, a parameter's name or [";
-    if (is_numbered(word, length, "arg") || is_numbered(word, length, "farg")) {
-        unsigned long index = strtoul(word + strcspn(word, "0123456789"), NULL, 10);
-        if (index > MAX_INDEX) return "arguments are numbered from 0 to 63";
-        recipe->origin = *word == 'f' ? TL_FROM_FLOAT : TL_FROM_INTEGER;
-        recipe->index = (uint8_t)index;
-    } else if (length == strlen("ret") && tl_starts_with(word, "ret") && !tl_starts_with(word, "ret->")) {
-        recipe->origin = TL_FROM_RESULT;
-    } else {
-        return parse_path(parser);
-    }
+    if (!is_numbered(word, length, "arg") && !is_numbered(word, length, "farg"))
+        return parse_path(parser, length);
+    unsigned long index = strtoul(word + strcspn(word, "0123456789"), NULL, 10);
+    if (index > MAX_INDEX) return "arguments are numbered from 0 to 63";
+    parser->expression->root = *word == 'f' ? TL_ROOT_REAL : TL_ROOT_INTEGER;
+    parser->expression->index = (unsigned)index;
     parser->at += length;
     return NULL;
 }
 
 static const char *parse_load(struct parser *parser) {
-    struct tl_recipe *recipe = &parser->expression->recipe;
     long offset = 0;
     if (*parser->at == '+' || *parser->at == '-') {
         bool is_negative = *parser->at++ == '-';
@@ -73,7 +75,7 @@ static const char *parse_load(struct parser *parser) {
     }
     if (*parser->at != ']') return "expected ]";
     parser->at++;
-    recipe->offsets[recipe->load_count++] = (int32_t)offset;
+    parser->expression->offsets[parser->expression->load_count++] = (int32_t)offset;
     return NULL;
 }
 
@@ -87,7 +89,7 @@ static const char *parse_type(struct parser *parser) {
                  {"f64", TL_VALUE_DOUBLE}, {"hex", TL_VALUE_POINTER}, {"str", TL_VALUE_STRING}};
     for (size_t i = 0; i < TL_COUNT(types); i++) {
         if (strcmp(parser->at, types[i].name) != 0) continue;
-        parser->expression->recipe.type = (uint8_t)types[i].type;
+        parser->expression->type = types[i].type;
         parser->expression->has_type = true;
         return NULL;
     }
@@ -96,22 +98,18 @@ static const char *parse_type(struct parser *parser) {
 
 static const char *parse_value(struct parser *parser) {
     struct tl_expression *expression = parser->expression;
-    struct tl_recipe *recipe = &expression->recipe;
     const char *start = parser->at;
     size_t loads = strspn(start, "[");
     parser->at += TL_MIN(loads, TL_MAX_LOADS);
     if (loads > TL_MAX_LOADS) return "more than 8 loads";
-    const char *fault = parse_origin(parser);
+    const char *fault = parse_root(parser);
     while (!fault && loads--) fault = parse_load(parser);
     if (fault) return fault;
     expression->text = tl_strndup(start, (size_t)(parser->at - start));
-    recipe->type = recipe->origin == TL_FROM_FLOAT && !recipe->load_count ? TL_VALUE_DOUBLE : TL_VALUE_I64;
-    if (*parser->at && *parser->at != ':') return "expected the end, or : and a type";
-    fault = *parser->at ? (parser->at++, parse_type(parser)) : NULL;
-    bool is_real = recipe->type == TL_VALUE_FLOAT || recipe->type == TL_VALUE_DOUBLE;
-    if (recipe->origin == TL_FROM_RESULT && is_real && !recipe->load_count)
-        recipe->origin = TL_FROM_FLOAT_RESULT;
-    return fault;
+    if (!*parser->at) return NULL;
+    if (*parser->at != ':') return "expected the end, or : and a type";
+    parser->at++;
+    return parse_type(parser);
 }
 
 const char *tl_expression_parse(const char *text, struct tl_expression *expression, size_t *fault_at) {

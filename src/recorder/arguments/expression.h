@@ -2,17 +2,25 @@
 #ifndef TL_RECORDER_ARGUMENTS_EXPRESSION_H
 #define TL_RECORDER_ARGUMENTS_EXPRESSION_H
 
+#include "format/tick/events.h"
 #include "ring/arguments.h"
 
 #include <stdbool.h>
 #include <stddef.h>
 
+enum tl_root { TL_ROOT_PATH, TL_ROOT_INTEGER, TL_ROOT_REAL };
+
 struct tl_expression {
     char *function; /* a pattern */
-    char *text;     /* EXPR; NULL for every argument that DWARF describes */
-    char *path; /* such as "request->user.id", if it starts from a name; then the recipe goes on from there */
+    char *text;     /* EXPR; NULL for every parameter that DWARF describes */
+    enum tl_root root;
+    char *path;     /* such as "ret" or "request->user.id" */
+    unsigned index; /* of argN and fargN */
+    bool is_result;
+    unsigned load_count; /* the brackets, from the innermost */
+    int32_t offsets[TL_MAX_LOADS];
     bool has_type;
-    struct tl_recipe recipe;
+    enum tl_value_type type;
 };
 
 /* Returns NULL, or what is wrong, with its offset in `fault_at`. Release the expression either way. */

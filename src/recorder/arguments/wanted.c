@@ -1,16 +1,14 @@
 #include "recorder/arguments/wanted.h"
 
 #include "base/text.h"
-#include "format/tick/events.h"
+#include "recorder/arguments/recipes.h"
 #include "ring/reader.h"
 #include "ring/sites.h"
-#include "symbols/parameters.h"
 
-#include <errno.h>
 #include <string.h>
 #include <tickline/api.h>
 
-enum { MOST_WARNINGS = 20 };
+enum { MOST_WARNINGS = 40 };
 
 int tl_wanted_add(struct tl_wanted_values *values, struct tl_expression expression, bool is_frame,
                   struct tl_filter *hooked, struct tl_error *error) {
@@ -41,6 +39,8 @@ void tl_wanted_release(struct tl_wanted_values *values) {
     TL_RELEASE(&values->wanted);
     TL_RELEASE(&values->warnings);
     tl_intern_release(&values->published);
+    tl_intern_release(&values->warned);
+    tl_callers_release(&values->callers);
 }
 
 void tl_wanted_post(const struct tl_wanted_values *values, const struct tl_arena_view *view) {
@@ -48,6 +48,7 @@ void tl_wanted_post(const struct tl_wanted_values *values, const struct tl_arena
 }
 
 void tl_wanted_match(struct tl_wanted_values *values, struct tl_module *module, const char *loaded_as) {
+    tl_callers_release(&values->callers);
     TL_EACH (wanted, &values->wanted) {
         struct tl_matches matches = {0};
         tl_map_release(&wanted->matched);
@@ -66,24 +67,49 @@ bool tl_wanted_concerns(const struct tl_wanted_values *values, uint32_t function
 struct publishing {
     struct tl_wanted_values *values;
     const struct tl_arena_view *view;
-    struct tl_module *module;
-    const struct tl_function *function;
+    const struct tl_layout *layout;
     uint32_t site;
 };
 
-static void give_up(const struct publishing *publishing, const char *what, const char *why) {
-    if (publishing->values->warnings.count == MOST_WARNINGS) return;
-    char *name = tl_function_name(publishing->module, publishing->function);
-    TL_PUSH(&publishing->values->warnings, tl_format("cannot keep %s of %s: %s", what, name, why));
+/* Takes the text. Past the limit, the last warning counts the others. */
+static void warn(struct tl_wanted_values *values, char *text) {
+    size_t known = values->warned.count;
+    if (values->is_full || tl_intern(&values->warned, tl_text_key(text)) <= known) {
+        tl_free(text);
+        return;
+    }
+    if (known >= MOST_WARNINGS) {
+        tl_free(text);
+        if (known > MOST_WARNINGS) tl_free(values->warnings.items[--values->warnings.count]);
+        text = tl_format("%zu more warnings about values are left out; the report's table of values marks "
+                         "each that is missing",
+                         known + 1 - MOST_WARNINGS);
+    }
+    TL_PUSH(&values->warnings, text);
+}
+
+static void give_up(void *context, const char *what, const char *why) {
+    const struct publishing *publishing = context;
+    char *name = tl_function_name(publishing->layout->module, publishing->layout->function);
+    warn(publishing->values, tl_format("cannot keep %s of %s: %s", what, name, why));
     tl_free(name);
 }
 
-static void add_recipe(const struct publishing *publishing, const char *text,
-                       const struct tl_recipe *recipe) {
+static void doubt(void *context, const char *what, const char *likely_type) {
+    const struct publishing *publishing = context;
+    char *name = tl_function_name(publishing->layout->module, publishing->layout->function);
+    warn(publishing->values, tl_format("the type of %s of %s is not known; give one, as in %s:%s", what, name,
+                                       what, likely_type));
+    tl_free(name);
+}
+
+static void add_recipe(void *context, const char *text, const struct tl_recipe *recipe) {
+    const struct publishing *publishing = context;
     struct tl_argument_table *table = tl_arena_need(publishing->view, TL_PIECE_ARGUMENTS);
     uint32_t *count = &publishing->values->kept_count;
     /* A value that is asked for twice is kept once, or readers would take the second for another call's. */
-    struct tl_key key = {{publishing->site, recipe->origin, recipe->type}, {tl_key_text(text)}};
+    struct tl_key key = {{publishing->site, recipe->form, recipe->type, recipe->is_result},
+                         {tl_key_text(text)}};
     if (tl_intern_get(&publishing->values->published, key)) return;
     tl_intern_set(&publishing->values->published, key, 1);
     struct tl_shared_site shared = {.kind = TICKLINE_SITE_VALUE,
@@ -91,7 +117,13 @@ static void add_recipe(const struct publishing *publishing, const char *text,
                                     .name_size = (uint16_t)strnlen(text, TL_MAX_SITE_TEXT)};
     uint32_t label = *count < TL_MAX_ARGUMENTS ? tl_shared_site_add(publishing->view, &shared, text, "") : 0;
     if (!label) {
-        give_up(publishing, text, "at most 16,384 values can be kept");
+        char *name = tl_function_name(publishing->layout->module, publishing->layout->function);
+        if (!publishing->values->is_full)
+            TL_PUSH(&publishing->values->warnings,
+                    tl_format("cannot keep %s of %s, or any later value: at most 16,384 values can be kept",
+                              text, name));
+        publishing->values->is_full = true;
+        tl_free(name);
         return;
     }
     table->items[*count] =
@@ -102,57 +134,36 @@ static void add_recipe(const struct publishing *publishing, const char *text,
     *link = ++*count;
 }
 
-static void add_parameter(void *context, const char *name) {
-    const struct publishing *publishing = context;
-    struct tl_recipe recipe;
-    struct tl_error error;
-    int result = tl_parameter_recipe(publishing->module, publishing->function, name, true, &recipe, &error);
-    if (!result) add_recipe(publishing, name, &recipe);
-    if (result && result != -EDOM) give_up(publishing, name, error.message);
-}
-
-/* The user's own loads and type come after the path. */
-static int extend(struct tl_recipe *recipe, const struct tl_expression *expression, struct tl_error *error) {
-    const struct tl_recipe *own = &expression->recipe;
-    if (recipe->load_count + own->load_count > TL_MAX_LOADS)
-        return TL_FAIL(error, E2BIG, "it takes more than 8 loads");
-    for (unsigned i = 0; i < own->load_count; i++) {
-        recipe->offsets[recipe->load_count++] = own->offsets[i] + recipe->addend;
-        recipe->addend = 0;
+/* Whoever asks for both arg0 and arg0:str means the address by the first. */
+static struct tl_expression settle_type(const struct tl_wanted_values *values, uint32_t function,
+                                        struct tl_expression own) {
+    TL_EACH (wanted, &values->wanted) {
+        const struct tl_expression *other = &wanted->expression;
+        if (own.root == TL_ROOT_INTEGER && !own.has_type && other->has_type &&
+            other->type == TL_VALUE_STRING && !strcmp(own.text, other->text) &&
+            tl_map_get(&wanted->matched, function)) {
+            own.has_type = true;
+            own.type = TL_VALUE_POINTER;
+        }
     }
-    if (expression->has_type || own->load_count) recipe->type = own->type;
-    return 0;
-}
-
-static void add_expression(const struct publishing *publishing, const struct tl_expression *expression) {
-    struct tl_recipe recipe = expression->recipe;
-    struct tl_error error = {
-        "the compiler has made a copy of it that may take other arguments, whose calls lack the "
-        "value; name the parameter instead"};
-    bool failed = recipe.origin < TL_FROM_RESULT && tl_function_is_clone(publishing->function);
-    bool wants_text = !recipe.load_count && (!expression->has_type || recipe.type == TL_VALUE_STRING);
-    if (expression->path)
-        failed = tl_parameter_recipe(publishing->module, publishing->function, expression->path, wants_text,
-                                     &recipe, &error) ||
-                 extend(&recipe, expression, &error);
-    if (failed)
-        give_up(publishing, expression->text, error.message);
-    else
-        add_recipe(publishing, expression->text, &recipe);
+    return own;
 }
 
 void tl_wanted_publish(struct tl_wanted_values *values, const struct tl_arena_view *view,
                        struct tl_module *module, uint32_t function, uint32_t site) {
-    struct publishing publishing = {values, view, module, &tl_module_functions(module)->items[function],
-                                    site};
+    /* A frame or a trigger needs no DWARF, which is slow to read. */
+    struct tl_layout layout = {module, .function = &tl_module_functions(module)->items[function]};
+    struct publishing publishing = {values, view, &layout, site};
+    struct tl_recipe_sink sink = {&publishing, add_recipe, give_up, doubt};
     TL_EACH (wanted, &values->wanted) {
         if (!tl_map_get(&wanted->matched, function)) continue;
-        bool is_result = wanted->expression.recipe.origin >= TL_FROM_RESULT;
-        if (wanted->is_frame || wanted->is_trigger || (publishing.function->is_part && !is_result))
-            add_recipe(&publishing, "frame", &(struct tl_recipe){.origin = TL_FROM_NOWHERE});
-        else if (wanted->expression.text)
-            add_expression(&publishing, &wanted->expression);
-        else if (!tl_each_parameter(module, publishing.function, add_parameter, &publishing))
-            give_up(&publishing, "the arguments", "it has no debug information; build with -g, or use --arg");
+        if (wanted->is_frame || wanted->is_trigger) {
+            add_recipe(&publishing, "frame", &(struct tl_recipe){.form = TL_FORM_MARK});
+        } else if (!values->is_full) {
+            if (!layout.actual) tl_layout_read(&layout, module, layout.function);
+            struct tl_expression expression = settle_type(values, function, wanted->expression);
+            tl_make_recipes(&layout, &values->callers, &expression, &sink);
+        }
     }
+    tl_layout_release(&layout);
 }

@@ -6,6 +6,7 @@
 #include "base/intern.h"
 #include "base/map.h"
 #include "recorder/arguments/expression.h"
+#include "recorder/arguments/usage.h"
 #include "ring/arena.h"
 #include "symbols/pattern.h"
 
@@ -20,7 +21,10 @@ struct tl_wanted_values {
     }) wanted;
     uint32_t kept_count;
     struct tl_intern published; /* the recipes in the arena */
+    bool is_full;
+    struct tl_callers callers; /* of the latest module */
     TL_ARRAY(char *) warnings;
+    struct tl_intern warned;
 };
 
 /* Takes the expression, even on failure, and adds its function to `hooked`. */

@@ -1,0 +1,26 @@
+/* Decides where one function's parameters and result are, from the calling convention and from DWARF. */
+#ifndef TL_RECORDER_ARGUMENTS_LAYOUT_H
+#define TL_RECORDER_ARGUMENTS_LAYOUT_H
+
+#include "recorder/arguments/place.h"
+#include "recorder/arguments/usage.h"
+#include "symbols/parameters.h"
+
+struct tl_layout {
+    struct tl_module *module;
+    const struct tl_function *function;
+    bool has_dwarf;
+    struct tl_signature signature;
+    /* One for each parameter: where the convention has it, as far as that is known, and where it is. */
+    struct tl_place *conventional, *actual;
+    bool is_all_conventional; /* the convention has a place for every parameter */
+    bool has_result_address;  /* as a hidden first argument */
+    struct tl_place result;   /* by the convention */
+};
+
+void tl_layout_read(struct tl_layout *layout, struct tl_module *module, const struct tl_function *function);
+void tl_layout_release(struct tl_layout *layout);
+/* Whether the result is where the convention has it, since the optimiser may remove one. */
+bool tl_layout_has_result(const struct tl_layout *layout, struct tl_callers *callers);
+
+#endif
