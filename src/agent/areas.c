@@ -74,12 +74,13 @@ static int commit(struct entry *entry, const struct tl_plan *plan, bool may_be_w
     return result;
 }
 
-int tl_areas_apply(const void *owner, const struct tl_plan *plan, uintptr_t bias) {
+int tl_areas_apply(const void *owner, const struct tl_plan *plan, uintptr_t bias, uintptr_t *start) {
     struct entry *entry = free_entry();
     if (!entry) return -ENOSPC;
     int result = tl_patch_prepare(plan, bias, serves_visitor ? tl_guard_routines : routines, &entry->area);
     if (result) return result;
     entry->bias = bias;
+    *start = (uintptr_t)entry->area.start;
     publish(entry, owner);
     if (serves_visitor && !keep_plan(entry, plan)) {
         remove_entry(entry);

@@ -8,8 +8,8 @@
 /* How many there have been. */
 extern _Atomic uint32_t tl_areas_applied;
 
-/* `owner` stands for the module. Returns 0 or a negative errno. */
-int tl_areas_apply(const void *owner, const struct tl_plan *plan, uintptr_t bias);
+/* `owner` stands for the module. Returns 0 and the area's start, or a negative errno. */
+int tl_areas_apply(const void *owner, const struct tl_plan *plan, uintptr_t bias, uintptr_t *start);
 
 /* From now on routines are guarded, plans are kept, and applying one only stages it until the first commit.
  */

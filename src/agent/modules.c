@@ -25,6 +25,7 @@ static struct module {
     const struct link_map *map; /* NULL in a free one; only followed while the loader is calling us */
     uintptr_t bias, dynamic;
     uintptr_t low, high; /* 0 until the recorder has said */
+    uintptr_t new_area;  /* until the recorder is told of it; else 0 */
     uint32_t state;
     uint32_t heap_number;
     bool running, seen;
@@ -114,7 +115,7 @@ static bool apply_plan(struct module *module, const struct tl_plan *plan, size_t
         return false;
     module->low = module->bias + plan->low;
     module->high = module->bias + plan->high;
-    return !plan->area_size || tl_areas_apply(module, plan, module->bias) == 0;
+    return !plan->area_size || tl_areas_apply(module, plan, module->bias, &module->new_area) == 0;
 }
 
 /* False if any part could not be applied. */
@@ -136,6 +137,28 @@ static bool apply_answer(const uint8_t *at, const uint8_t *end) {
     return whole;
 }
 
+static size_t write_placements(uint8_t *bytes, void *context) {
+    (void)context;
+    struct tl_mail_request request = {.pid = (uint32_t)TL_SYSCALL(getpid, 0)};
+    __builtin_memcpy(bytes, &request, sizeof request);
+    size_t size = sizeof request;
+    EACH_MODULE(module) {
+        struct tl_placed_area placed = {module->new_area, module->bias, module->state};
+        module->new_area = 0;
+        if (!placed.start || size + sizeof placed > TL_MAIL_CAPACITY) continue;
+        __builtin_memcpy(bytes + size, &placed, sizeof placed);
+        size += sizeof placed;
+    }
+    return size;
+}
+
+/* A recorder that attaches reads the areas itself. */
+static void post_placements(void) {
+    bool any = false;
+    EACH_MODULE(module) any |= module->new_area != 0;
+    if (any && !tl_areas_serves_visitor()) tl_mail_post(write_placements, NULL);
+}
+
 /* Returns what tl_modules_classify does for the question's address. */
 static uint32_t ask(struct question question) {
     size_t size = 0;
@@ -146,6 +169,7 @@ static uint32_t ask(struct question question) {
         if (apply_answer(bytes + sizeof *answer, bytes + size))
             target = answer->target % (TL_ESCAPES << TL_ESCAPE_SHIFT);
         tl_mail_release(bytes, size);
+        post_placements();
     }
     EACH_MODULE(module) {
         module->running = true;

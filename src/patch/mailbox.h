@@ -50,6 +50,13 @@ struct tl_mail_request {
     uint64_t target; /* in that module's own addresses */
 };
 
+/* A request with no modules is followed by these, and says where plans have been applied. A process may be
+ * gone by the time that the recorder wants to read its stubs. */
+struct tl_placed_area {
+    uint64_t start, bias;
+    uint64_t state; /* the one that its plan leads to */
+};
+
 /* One that the recorder cannot read, or whose plan could not be applied. */
 #define TL_PATCH_STATE_UNUSABLE UINT32_MAX
 

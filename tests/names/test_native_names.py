@@ -139,3 +139,10 @@ def test_the_kernel_is_named(sample, tickline):
         pytest.skip("the kernel's addresses are hidden")
     stacks = sample(["dd", "if=/dev/urandom", "of=/dev/null", "bs=1M", "count=60"], by=tickline)
     assert stacks.through("vfs_read") > stacks.report["samples"]["count"] / 2
+
+
+def test_stacks_lead_through_the_hooks_of_processes_that_end_at_once(sample, build):
+    command = ["sh", "-c", 'for i in $(seq 60); do "$0"; done', build("names/short_lived.c")]
+    stacks = sample(command, "-f", "step", "--sample", "4000")
+    assert stacks.through("_start", "main", "step", "[tickline]") > 30
+    assert stacks.through("[jit]") < stacks.through("step") / 20

@@ -1,6 +1,7 @@
 """A call that ends in a tail call is finished wherever that leads, or the report says why not."""
 
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -21,7 +22,6 @@ def outcomes(report):
     return {span["name"]: (span["calls"], span["unfinished"]) for span in report.spans()}
 
 
-@x86_only
 @pytest.mark.parametrize("flags", [[], ["--meter", "cpu"], ["--budget", "50"]], ids=["plain", "meter", "budget"])
 def test_code_without_bounds_and_generated_stubs(tickline, build, flags):
     program = build("tails/targets.c")
@@ -36,7 +36,6 @@ def test_code_without_bounds_and_generated_stubs(tickline, build, flags):
         assert outcomes(report)[f"to_{name}"] == (5, 0), name
 
 
-@x86_only
 def test_the_vdso_at_the_end_of_a_chain_gives_its_result(tickline, build):
     report = tickline.profile([build("tails/targets.c")], "-f", "to_to_time", "--arg", "to_to_time@ret")
     assert outcomes(report) == {"to_to_time": (5, 0)}
@@ -44,7 +43,6 @@ def test_the_vdso_at_the_end_of_a_chain_gives_its_result(tickline, build):
     assert re.search(r"\b\d{10}\b|\b\d(,\d{3}){3}\b", groups), groups
 
 
-@x86_only
 def test_a_function_that_runs_on_can_be_hooked(tickline, build):
     for names in (["runs_on"], ["runs_on", "sequel"]):
         report = tickline.profile([build("tails/targets.c")], *(f"-f{name}" for name in names))
@@ -52,7 +50,6 @@ def test_a_function_that_runs_on_can_be_hooked(tickline, build):
         assert report.span("runs_on")["total_ns"] >= 10 * MS
 
 
-@x86_only
 @pytest.mark.parametrize("pattern", ["to_to_generated", "to_*generated"])
 def test_the_report_says_why_each_is_unfinished(tickline, build, pattern):
     report = tickline.profile([build("tails/targets.c")], "-f", pattern, "-f", "to_framed", "-f", "never_returns")
@@ -95,7 +92,30 @@ def test_every_function_on_strings_numbers_and_time(tickline, flags):
                     if (span["calls"], span["unfinished"]) != (3, 0)}, features
 
 
+@x86_only
+def test_results_and_backtraces_pass_through_the_calls_that_the_agent_makes(tickline, build):
+    program = build("tails/clock_storm.c")
+    recorded = tickline.record([program], "-f", "to_*")
+    assert (recorded.status, recorded.out) == (0, succeed([program])), recorded.err
+    assert outcomes(tickline.whole_report()) == {"to_time": (500000, 0), "to_gettimeofday": (500000, 0)}
+
+
+@x86_only
+def test_detaching_while_threads_are_in_the_vdso(attacher, build):
+    with subprocess.Popen([build("tails/clock_storm.c"), "threads"], stdout=subprocess.PIPE) as program:
+        try:
+            program.stdout.readline()
+            for _ in range(5):
+                attacher.output("record", "-p", program.pid, "-f", "to_*", "--sample", "0", "--duration", "50ms")
+                span = attacher.report().span("to_gettimeofday")
+                assert span["calls"] > 100 and span["unfinished"] <= 3
+            assert program.poll() is None
+        finally:
+            program.kill()
+
+
 @pytest.mark.unsanitized
+@x86_only
 def test_opengl_through_glvnd_and_mesa(tickline, build):
     if not Path("/usr/include/GLES3/gl3.h").exists():
         pytest.skip("OpenGL ES is not installed")
@@ -107,6 +127,7 @@ def test_opengl_through_glvnd_and_mesa(tickline, build):
     assert 0.5 < report.span("glFinish")["total_ns"] / MS / float(recorded.out) < 1.01
 
 
+@x86_only
 def test_imagemagick(tickline):
     command = [need("convert"), "-size", "8x8", "xc:red", "out.ppm"]
     assert run(command).status == 0

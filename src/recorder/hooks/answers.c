@@ -6,6 +6,7 @@
 #include "plan/inline_calls.h"
 #include "plan/instruction.h"
 #include "plan/wraps.h"
+#include "recorder/stacks/stubs.h"
 #include "ring/escape.h"
 
 #include <unistd.h>
@@ -180,11 +181,19 @@ static uint32_t classify(struct tl_answerer *answerer, const struct tl_process_w
     return TL_LOST_BY(tl_ledger_add_escape(answerer->ledger, describe_escape(targeted, &outcome)));
 }
 
+static void note_placements(const struct tl_answerer *answerer, uint32_t pid, struct tl_cursor request) {
+    for (struct tl_placed_area placed; take_struct(&request, &placed, sizeof placed);)
+        if (placed.state && placed.state <= answerer->states.count)
+            tl_stubs_expect(pid, placed.start, answerer->states.items[placed.state - 1].state->plan,
+                            placed.bias);
+}
+
 void tl_answer(struct tl_answerer *answerer, struct tl_cursor request, struct tl_buffer *answer) {
     struct tl_mail_request header;
     if (!take_struct(&request, &header, sizeof header) || header.target_module > header.module_count ||
         header.module_count > request.left / sizeof(struct tl_request_module))
         return;
+    if (!header.module_count) note_placements(answerer, header.pid, request);
     size_t count = header.module_count;
     struct asked *asked = tl_alloc(count + 1, sizeof *asked);
     struct tl_wish_list *lists = tl_alloc(count + 1, sizeof *lists);
@@ -213,6 +222,7 @@ void tl_answer(struct tl_answerer *answerer, struct tl_cursor request, struct tl
 }
 
 void tl_answerer_release(struct tl_answerer *answerer) {
+    tl_stubs_expect_none();
     TL_EACH (known, &answerer->states) tl_patch_state_free(known->state);
     TL_RELEASE(&answerer->states);
     tl_intern_release(&answerer->by_request);

@@ -2,6 +2,7 @@
 #ifndef TL_RECORDER_STACKS_STUBS_H
 #define TL_RECORDER_STACKS_STUBS_H
 
+#include "patch/plan.h"
 #include "unwind/eh_frame.h"
 
 struct tl_stubs {
@@ -10,6 +11,11 @@ struct tl_stubs {
     struct tl_eh_frame frame;
     uint8_t bytes[];
 };
+
+/* Any thread. Says what the area at that address holds, in case the process ends before it is read. Only the
+ * latest are kept. The plans are borrowed until tl_stubs_expect_none. */
+void tl_stubs_expect(uint32_t pid, uint64_t address, const struct tl_plan *plan, uint64_t bias);
+void tl_stubs_expect_none(void);
 
 /* NULL unless an area begins at `address` and ends within `limit` bytes. It has one user. */
 struct tl_stubs *tl_stubs_read(uint32_t pid, uint64_t address, uint64_t limit);
