@@ -28,11 +28,8 @@ void tl_locking_note_start(uintptr_t start) {
 }
 
 static void visit_image(struct visitor visitor) {
-    uintptr_t base = (uintptr_t)&tl_agent_header, start = mapping_start ? mapping_start : base, end = base;
-    const Elf64_Phdr *segments = (const Elf64_Phdr *)(base + tl_agent_header.e_phoff);
-    for (const Elf64_Phdr *segment = segments; segment < segments + tl_agent_header.e_phnum; segment++)
-        if (segment->p_type == PT_LOAD) end = base + segment->p_vaddr + segment->p_memsz;
-    visitor.visit(visitor.context, (void *)start, end - start);
+    uintptr_t start = mapping_start ? mapping_start : (uintptr_t)&tl_agent_header;
+    visitor.visit(visitor.context, (void *)start, (uintptr_t)tl_agent_end() - start);
 }
 
 static void visit_area(void *visitor, const struct tl_area *area, uintptr_t bias) {

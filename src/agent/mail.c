@@ -82,7 +82,7 @@ uint8_t *tl_mail_ask(size_t (*write_request)(uint8_t *bytes, void *context), voi
     if (!exchange.view || !claim_mailbox(&exchange)) return NULL;
     struct tl_mailbox *mailbox = exchange.mailbox;
     uint8_t *answer = NULL;
-    tl_tables_note_extent();
+    tl_agent_memory.data_end = tl_agent_end();
     mailbox->size = (uint32_t)write_request(mailbox->bytes, context);
     if (mailbox->size && send_and_wait(&exchange, TL_MAIL_ASKED)) {
         *size = mailbox->total;

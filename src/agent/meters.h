@@ -9,7 +9,7 @@
 extern uint32_t tl_meters_chosen;
 
 /* Writes a TL_RECORD_METERS for the event that is to follow at `sp`. */
-void tl_meters_record(uint64_t sp, bool begins);
+void tl_meters_record(uint64_t sp);
 
 /* An allocating function is entered, with its return address at `sp`. Those that it calls do not count. */
 void tl_meters_enter_allocator(uint64_t sp);

@@ -5,12 +5,12 @@
 
 struct tl_agent_memory tl_agent_memory = {TL_AGENT_MEMORY_MAGIC, .self = &tl_agent_memory};
 
-void tl_tables_note_extent(void) {
-    const char *start = (const char *)&tl_agent_header;
+const char *tl_agent_end(void) {
+    const char *start = (const char *)&tl_agent_header, *end = start;
     const Elf64_Phdr *segments = (const Elf64_Phdr *)(start + tl_agent_header.e_phoff);
     for (const Elf64_Phdr *segment = segments; segment < segments + tl_agent_header.e_phnum; segment++)
-        if (segment->p_type == PT_LOAD)
-            tl_agent_memory.data_end = start + segment->p_vaddr + segment->p_memsz;
+        if (segment->p_type == PT_LOAD) end = start + segment->p_vaddr + segment->p_memsz;
+    return end;
 }
 
 void *tl_table_map(size_t size) {

@@ -8,8 +8,8 @@
 
 extern __attribute__((visibility("hidden"))) struct tl_agent_memory tl_agent_memory;
 
-/* Fills in where the agent's own data ends. */
-void tl_tables_note_extent(void);
+/* Of its own image. */
+const char *tl_agent_end(void);
 /* Zeroed, or NULL. Before any probe runs, or under the lock of agent/modules.h. */
 void *tl_table_map(size_t size);
 void tl_tables_each(void (*visit)(void *context, void *start, size_t size), void *context);

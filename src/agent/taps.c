@@ -41,8 +41,7 @@ static void meter(const struct tl_tap *tap, enum tl_routine routine) {
     if (tl_meters_allocator_ends_at(sp) &&
         (kind == TL_EVENT_CATCH || kind == TL_EVENT_JUMP || is_exit(tap, routine)))
         tl_meters_leave_allocator();
-    if (writes_timed_event(tap, routine))
-        tl_meters_record(sp, kind == TL_EVENT_BEGIN || kind == TL_EVENT_BEGIN_PART);
+    if (writes_timed_event(tap, routine)) tl_meters_record(sp);
 }
 
 void tl_tap(struct tl_tap *tap, enum tl_routine routine) {

@@ -47,6 +47,7 @@ static uint8_t *_Atomic *signal_stacks; /* MOST_TIMERS of them, with gaps */
 static __thread struct {
     _Atomic int *timer;
     uint8_t *signal_stack;
+    bool has_sample;
 } thread __attribute__((tls_model("initial-exec")));
 
 /* Debuggers know a signal frame by these very instructions. */
@@ -71,7 +72,8 @@ static void handle(int signal, siginfo_t *info, void *context) {
     } else if (!view) {
         delete_own_timer();
     } else if (!given_up) {
-        tl_timer_sample_take(view, context, 1 + (uint64_t)info->si_overrun);
+        tl_timer_sample_take(view, context, thread.has_sample ? 1 + (uint64_t)info->si_overrun : 0);
+        thread.has_sample = true;
     }
 }
 
@@ -143,7 +145,9 @@ static bool start_timer(void) {
     }
     struct timespec period = {(time_t)(samples->period_ns / TL_NS_PER_S),
                               (long)(samples->period_ns % TL_NS_PER_S)};
-    return !given_up && !TL_SYSCALL(timer_settime, id, 0, (long)&(struct itimerspec){period, period}, 0);
+    /* The first tick that meets the thread samples it, so that even the briefest has its fair chance. */
+    thread.has_sample = false;
+    return !given_up && !TL_SYSCALL(timer_settime, id, 0, (long)&(struct itimerspec){period, {0, 1}}, 0);
 }
 
 void tl_timers_begin_thread(void) {

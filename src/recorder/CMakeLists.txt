@@ -20,7 +20,7 @@ tickline_library(tl_recorder
     inject/check.c inject/image.c inject/inject.c inject/install.c inject/layout.c inject/maps.c inject/places.c
     inject/resident.c inject/session.c inject/tracee.c inject/${TICKLINE_CPU}/cpu.c inject/${TICKLINE_CPU}/trampoline.S
     ../patch/call_shapes.c ../patch/cut_call.c
-    polled/counters.c polled/descendants.c polled/readings.c
+    polled/counters.c polled/descendants.c polled/footprint.c polled/memory.c polled/own_io.c polled/readings.c
     samples/census.c samples/following.c samples/happening.c samples/intake.c samples/perf.c samples/sampler.c samples/sleepers.c
     samples/timeline.c samples/${TICKLINE_CPU}/registers.c
     sysprof/offer.c sysprof/receiver.c sysprof/ring.c

@@ -14,7 +14,6 @@
 #include <unistd.h>
 
 enum { KEPT_PER_FILE = 4, HIGHEST_KEPT = 256, PATH_SIZE = 96, FIRST_NUMERIC_FIELD = 4 };
-enum { PARENT_FIELD = 4, USER_TIME_FIELD = 14, SYSTEM_TIME_FIELD = 15 };
 
 bool tl_proc_read(struct tl_proc_file *file, char *text, size_t capacity, const char *path_format, ...) {
     int fd = file ? file->kept - 1 : -1;
@@ -62,6 +61,11 @@ bool tl_proc_parse_stat(const char *text, struct tl_proc_stat *stat) {
     tl_proc_numbers(end + 3, stat->fields + FIRST_NUMERIC_FIELD,
                     TL_COUNT(stat->fields) - FIRST_NUMERIC_FIELD);
     return true;
+}
+
+bool tl_proc_read_stat(struct tl_proc_file *file, uint32_t pid, struct tl_proc_stat *stat) {
+    char text[1024];
+    return tl_proc_read(file, text, sizeof text, "/proc/%u/stat", pid) && tl_proc_parse_stat(text, stat);
 }
 
 void tl_proc_threads(uint32_t pid, tl_task_ids *tids) {
@@ -129,9 +133,9 @@ bool tl_proc_read_task(struct tl_task *task) {
     if (!tl_proc_read(NULL, text, sizeof text, "/proc/%u/task/%u/stat", task->pid, task->tid) ||
         !tl_proc_parse_stat(text, &stat))
         return false;
-    task->parent_pid = (uint32_t)stat.fields[PARENT_FIELD];
+    task->parent_pid = (uint32_t)stat.fields[TL_STAT_PARENT];
     task->state = stat.state;
-    task->cpu_ticks = stat.fields[USER_TIME_FIELD] + stat.fields[SYSTEM_TIME_FIELD];
+    task->cpu_ticks = stat.fields[TL_STAT_USER_TIME] + stat.fields[TL_STAT_SYSTEM_TIME];
     return true;
 }
 

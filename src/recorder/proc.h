@@ -28,10 +28,27 @@ void tl_proc_numbers(const char *text, int64_t *numbers, size_t count);
 /* A stat file. Fields are numbered as in proc(5). */
 struct tl_proc_stat {
     char state;
-    int64_t fields[25];
+    int64_t fields[29];
+};
+
+enum {
+    TL_STAT_PARENT = 4,
+    TL_STAT_FLAGS = 9,
+    TL_STAT_MINOR_FAULTS,
+    TL_STAT_CHILDRENS_FAULTS,
+    TL_STAT_MAJOR_FAULTS,
+    TL_STAT_USER_TIME = 14,
+    TL_STAT_SYSTEM_TIME,
+    TL_STAT_THREADS = 20,
+    TL_STAT_START_TIME = 22,
+    TL_STAT_RESIDENT_PAGES = 24,
+    TL_STAT_CODE_START = 26,
+    TL_STAT_STACK_START = 28,
 };
 
 bool tl_proc_parse_stat(const char *text, struct tl_proc_stat *stat);
+/* False if the process is gone. While `file` stays open, that is also so if another has taken its pid. */
+bool tl_proc_read_stat(struct tl_proc_file *file, uint32_t pid, struct tl_proc_stat *stat);
 
 typedef TL_ARRAY(uint32_t) tl_task_ids;
 

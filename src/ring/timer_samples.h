@@ -17,7 +17,8 @@ struct tl_timer_sample {
     uint32_t pid, tid;
     uint32_t image;    /* differs after each fork and exec */
     uint32_t new_code; /* the thread waits until the recorder has read the process's mappings */
-    uint64_t ns, period_ns;
+    uint64_t ns;
+    uint64_t period_ns; /* 0 for a thread's first, which stands for one tick of the kernel */
     uint64_t pc, registers[TL_TIMER_REGISTERS]; /* by DWARF number */
     uint32_t known;                             /* a bit for each register */
     uint64_t stack_address, stack_size;

@@ -112,6 +112,42 @@ static resize_callback *get_resize_callback(void) {
 
 ALLOCATORS(DEFINE_ALLOCATOR)
 
+static int (*original_GC_posix_memalign)(void **object, size_t alignment, size_t size);
+static void *(*original_GC_malloc_many)(size_t size);
+static void (*original_GC_generic_malloc_many)(size_t size, int kind, void **batch);
+
+static int counted_GC_posix_memalign(void **object, size_t alignment, size_t size) {
+    int error = original_GC_posix_memalign(object, alignment, size);
+    if (!error) tickline_object_allocated(&runtime, *object, "normal", size);
+    return error;
+}
+
+/* Each object's first word leads to the next. */
+static void *count_batch(void *batch, const char *type, size_t size) {
+    for (void *object = batch; object; object = *(void **)object)
+        tickline_object_allocated(&runtime, object, type, size);
+    return batch;
+}
+
+static void *counted_GC_malloc_many(size_t size) {
+    return count_batch(original_GC_malloc_many(size), "normal", size);
+}
+
+static void counted_GC_generic_malloc_many(size_t size, int kind, void **batch) {
+    enum { ATOMIC_KIND, NORMAL_KIND };
+    original_GC_generic_malloc_many(size, kind, batch);
+    count_batch(*batch, kind == ATOMIC_KIND ? "atomic" : kind == NORMAL_KIND ? "normal" : "custom", size);
+}
+
+// clang-format off
+static const struct tl_redirection allocators[] = {
+    ALLOCATORS(REDIRECTION)
+    REDIRECTION(GC_posix_memalign, , )
+    REDIRECTION(GC_malloc_many, , )
+    REDIRECTION(GC_generic_malloc_many, , )
+};
+// clang-format on
+
 static void take_callbacks(void) {
     void *unused[4];
     const struct tl_redirection redirections[] = {
@@ -127,7 +163,6 @@ static void take_callbacks(void) {
 }
 
 __attribute__((constructor)) static void start(void) {
-    static const struct tl_redirection allocators[] = {ALLOCATORS(REDIRECTION)};
     static const struct tl_api_symbol imports[] = {
         TL_IMPORT(api, GC_get_heap_size),           TL_IMPORT(api, GC_get_free_bytes),
         TL_IMPORT(api, GC_set_on_collection_event), TL_IMPORT(api, GC_get_on_collection_event),
@@ -141,4 +176,9 @@ __attribute__((constructor)) static void start(void) {
             tl_adapter_warn("the collector is part of the executable, so its allocations cannot be seen");
     }
     dlerror();
+}
+
+__attribute__((destructor)) static void look_for_late_libraries(void) {
+    if (original_GC_malloc && tl_redirect(allocators, TL_COUNT(allocators)))
+        tl_adapter_warn("the allocations of libraries that dlopen loaded are missing");
 }

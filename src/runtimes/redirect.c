@@ -10,6 +10,7 @@
 struct list {
     const struct tl_redirection *items;
     size_t count;
+    bool has_changed;
 };
 
 struct module {
@@ -59,8 +60,7 @@ static bool fills_slot(const ElfW(Rela) * relocation) {
            type == R_AARCH64_GLOB_DAT;
 }
 
-static void redirect_table(const struct module *module, int table_tag, int size_tag,
-                           const struct list *list) {
+static void redirect_table(const struct module *module, int table_tag, int size_tag, struct list *list) {
     const ElfW(Rela) *relocations = (const void *)module->tags[table_tag];
     for (size_t i = 0; i < module->tags[size_tag] / sizeof *relocations; i++) {
         if (!fills_slot(&relocations[i])) continue;
@@ -68,9 +68,14 @@ static void redirect_table(const struct module *module, int table_tag, int size_
             (const ElfW(Sym) *)module->tags[DT_SYMTAB] + ELF64_R_SYM(relocations[i].r_info);
         if (symbol->st_shndx != SHN_UNDEF) continue;
         const char *name = (const char *)module->tags[DT_STRTAB] + symbol->st_name;
-        for (const struct tl_redirection *item = list->items; item < list->items + list->count; item++)
-            if (*item->original && !strcmp(name, item->name) && !uses_another_version(module, item))
-                fill_slot(module, module->base + relocations[i].r_offset, item->replacement);
+        uintptr_t slot = module->base + relocations[i].r_offset;
+        for (const struct tl_redirection *item = list->items; item < list->items + list->count; item++) {
+            if (!*item->original || strcmp(name, item->name) != 0 || *(void **)slot == item->replacement ||
+                uses_another_version(module, item))
+                continue;
+            fill_slot(module, slot, item->replacement);
+            list->has_changed = true;
+        }
     }
 }
 
@@ -82,12 +87,14 @@ static int redirect_module(struct dl_phdr_info *info, size_t size, void *list) {
     return 0;
 }
 
-void tl_redirect(const struct tl_redirection *redirections, size_t count) {
+bool tl_redirect(const struct tl_redirection *redirections, size_t count) {
     for (const struct tl_redirection *item = redirections; item < redirections + count; item++) {
         /* The two differ if the executable has a function of that name, which is then the one in use. */
         void *shared = dlsym(RTLD_NEXT, item->name);
         *item->original = shared == dlsym(RTLD_DEFAULT, item->name) ? shared : NULL;
     }
-    dl_iterate_phdr(redirect_module, &(struct list){redirections, count});
+    struct list list = {redirections, count, false};
+    dl_iterate_phdr(redirect_module, &list);
     dlerror();
+    return list.has_changed;
 }

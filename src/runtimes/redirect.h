@@ -4,6 +4,7 @@
 #ifndef TL_RUNTIMES_REDIRECT_H
 #define TL_RUNTIMES_REDIRECT_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 struct tl_redirection {
@@ -12,7 +13,8 @@ struct tl_redirection {
     void **original; /* gets the library's function, or NULL if no shared library has it */
 };
 
-/* Covers the modules that are loaded now, but not a library's calls to itself. Call it from a constructor. */
-void tl_redirect(const struct tl_redirection *redirections, size_t count);
+/* Covers the modules that are loaded now, but not a library's calls to itself. Call it from a constructor or
+ * a destructor. Returns whether any call had yet to be redirected. */
+bool tl_redirect(const struct tl_redirection *redirections, size_t count);
 
 #endif

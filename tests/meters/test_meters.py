@@ -105,3 +105,11 @@ def test_awkward_programs_run_as_they_do_alone(tickline, build, name):
 def test_wrong_calls_are_explained(tickline, flags, complaint):
     result = tickline.record(["true"], *flags)
     assert result.status == 2 and complaint in result.err
+
+
+def test_readings_are_left_out_of_the_meters(tickline, build):
+    """Nearly all of main's time goes to the readings for its callees."""
+    flags = ("--sample", "0", "-f", "main", "-f", "left", "-f", "right", "--meter", "cpu", "--meter", "user")
+    report = tickline.profile([build("steered.c"), 100_000], *flags)
+    process_ns, = [row["last"] for row in report["counters"] if row["name"] == "cpu_ns"]
+    assert costs(report, "cpu")["main"]["total"] < process_ns / 2

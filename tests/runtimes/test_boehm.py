@@ -31,3 +31,12 @@ def test_counts_are_the_collectors_own(tickline, build, flags):
 def test_incremental_collections_count_too(tickline, build):
     report, (collections, _, _) = record(tickline, build("runtimes/boehm.c"), "incremental")
     assert report["gc"]["collections"] == collections
+
+
+def test_batches_and_aligned_objects_count_and_late_libraries_are_told_of(tickline, build):
+    program = build("cost/boehm_batches.c")
+    report, (objects,) = record(tickline, program)
+    assert {site["name"]: site["allocations"] for site in report["heap"]["sites"]} == {"normal": objects}
+    assert not any("dlopen" in warning for warning in report["warnings"])
+    report, _ = record(tickline, program, f"{program}.so")
+    assert any("dlopen" in warning for warning in report["warnings"])

@@ -89,3 +89,11 @@ def test_embedded_states_end_their_calls_when_the_host_gets_control(tickline, bu
 
 def test_losing_the_hook_to_the_program_is_reported(tickline):
     assert any("hook of its own" in text for text in run_text(tickline, "debug.sethook()")["warnings"])
+
+
+def test_a_coroutine_that_is_too_deep_to_resume_whole_is_reported(tickline):
+    script = """local function dive(n) if n > 0 then dive(n - 1) else coroutine.yield() end end
+                local resume = coroutine.wrap(dive) resume(%d) resume()"""
+    for depth, is_cut in (200, False), (300, True):
+        report = tickline.profile([need("lua5.4"), "-e", script % depth], "--runtime", "lua", "--sample", "0")
+        assert any("256 calls deep" in warning for warning in report["warnings"]) == is_cut

@@ -128,3 +128,28 @@ list(generator())"""
 def test_losing_the_profile_function_to_the_program_is_reported(tickline):
     report = tickline.profile([need_python(False), "-c", "import sys; sys.setprofile(None)"], *PYTHON)
     assert any("profile function of its own" in text for text in report["warnings"])
+
+
+def test_deep_resumptions_are_no_calls(tickline, python):
+    script = """import sys
+sys.setrecursionlimit(5000)
+def produce():
+    yield; yield
+def dive(n):
+    return dive(n - 1) if n else list(produce())
+dive(3000)"""
+    report = tickline.profile([python, "-c", script], *PYTHON, "-f", "dive", "-f", "produce")
+    assert [report.calls(name) for name in ("dive", "produce", "produce(resumed)")] == [3001, 1, 2]
+
+
+def test_a_greenlet_is_not_charged_for_the_others(tickline, python):
+    if run([python, "-c", "import greenlet"]).status:
+        pytest.skip("greenlet is not installed")
+    result = tickline.record([python, PROGRAMS / "cost/greenlets.py"], *PYTHON, "-f", "greenlets!*_task")
+    assert (result.status, result.out) == (0, "4 switches\n"), result.err
+    report = tickline.whole_report()
+    assert {span["name"]: span["calls"] for span in report.spans()} == {
+        "quick_task": 1, "quick_task(resumed)": 1, "slow_task": 1}
+    assert not any(span["unfinished"] for span in report.spans())
+    quick_ns = report.span("quick_task")["total_ns"] + report.span("quick_task(resumed)")["total_ns"]
+    assert quick_ns < report.span("slow_task")["total_ns"]

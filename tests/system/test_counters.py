@@ -2,6 +2,10 @@
 
 import re
 
+import pytest
+
+from support.process import run, succeed
+from support.programs import need
 from support.tickline import MS
 
 PLAIN = ("--sample", "0")
@@ -57,3 +61,31 @@ def test_many_processes_make_a_short_report(tickline):
     text = tickline.output("report")
     assert len(text.splitlines()) < 16 and re.search(r"\d ms +[\d.]+ MB .* sh\n", text), text
     assert "system: peak CPU" in text
+
+
+@pytest.mark.parametrize("flags", ["--sample 0", "--sample 999", "--sample 0 -f work"])
+def test_a_pid_that_is_reused_at_once(tickline, build, flags):
+    namespace = [need("unshare"), "--user", "--map-root-user", "--pid", "--fork", "--mount-proc"]
+    program = build("cost/reused_pid.c")
+    if run([*namespace, program]).status:
+        pytest.skip("pids cannot be chosen in a namespace")
+    succeed([*namespace, *tickline.record_command([program], *flags.split())])
+    written = [counter["last"] for counter in tickline.report()["counters"]
+               if (counter["pid"], counter["name"]) == (500, "written_bytes")]
+    assert written == [1000, 2000, 3000, 4000, 5000]
+    table = tickline.output("report").split("Processes")[1]
+    assert len(re.findall(r"\d\.00 kB +500 ", table)) >= 4, table
+
+
+def test_the_io_of_children_is_not_their_threaded_parents(tickline, build):
+    processes = polled(tickline.profile([build("cost/threaded_parent.c")], *PLAIN), "process").values()
+    assert [process["written_bytes"]["last"] for process in processes] == [1030, 1_000_000, 1_000_000]
+
+
+def test_what_could_not_be_read_to_its_end_is_a_lower_bound(tickline):
+    script = """import os, signal, time
+signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+time.sleep(0.4 if os.fork() else 0.2)"""
+    program, child = polled(tickline.profile(["/usr/bin/python3", "-c", script], *PLAIN), "process").values()
+    assert child["cpu_ns"]["partial"] and "partial" not in program["cpu_ns"]
+    assert "≥ at least: the process" in tickline.output("report")

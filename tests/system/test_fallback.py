@@ -94,3 +94,8 @@ def test_awkward_programs_behave_the_same(unprivileged, without_perf, record, bu
     # The one difference: the kernel lists glibc's own signal 33 as caught.
     seen = recorded.out.replace("SigCgt:\t00000001", "SigCgt:\t00000000")
     assert (recorded.status, seen) == (alone.status, alone.out), recorded.err
+
+
+def test_threads_that_are_briefer_than_a_tick_have_their_share(profile, build):
+    report = profile(build("cost/brief_threads.c"))
+    assert 250 * MS < cpu_ns(report, "work") < 1000 * MS

@@ -1,6 +1,7 @@
 /* Numbers over time. */
 #include "analysis/measuring_cost.h"
 #include "analysis/readings.h"
+#include "base/map.h"
 #include "cli/report/section.h"
 #include "cli/units.h"
 #include "cli/values.h"
@@ -54,6 +55,10 @@ static enum tl_polled polled_kind(const struct tl_counter_record *counter) {
     return counter->type == TL_COUNTER_INTEGER ? kind : TL_POLLED_KINDS;
 }
 
+static bool is_cut_short(const struct tl_counter_record *counter) {
+    return strstr(counter->description, TL_POLLED_CUT_SHORT);
+}
+
 static void print_own(const struct tl_report *report, const struct tl_counter_stats *stats) {
     static const struct tl_column columns[] = {{.title = "count"},
                                                {.title = "min"},
@@ -74,7 +79,7 @@ static void print_own(const struct tl_report *report, const struct tl_counter_st
 /* What a process, or the system, used in the range: how much each total grew, and the peak of the others. */
 struct usage {
     uint32_t process;
-    bool known[TL_POLLED_KINDS];
+    bool known[TL_POLLED_KINDS], is_short[TL_POLLED_KINDS];
     uint64_t amounts[TL_POLLED_KINDS];
 };
 
@@ -93,6 +98,7 @@ static usages sum_up(const struct tl_report *report, const struct tl_counter_sta
         bool began_earlier = tl_polled_name(kind)->is_total && report->selection->since;
         usage->process = summary->counter->process;
         usage->known[kind] = true;
+        usage->is_short[kind] = is_cut_short(summary->counter);
         usage->amounts[kind] =
             (uint64_t)(summary->extremes.max - (began_earlier ? summary->extremes.min : 0));
     }
@@ -113,6 +119,22 @@ static int by_cpu(const void *a, const void *b) {
     return order ? order : TL_COMPARE(first->process, second->process);
 }
 
+/* The children of those that were read. An exec keeps the pid. */
+static size_t count_unread(const struct tl_report *report, const usages *all) {
+    enum { READ = 1, UNREAD };
+    if (!tl_selects_all(report->selection)) return 0;
+    struct tl_map pids = {0};
+    TL_EACH (usage, all)
+        if (usage->process) tl_map_set(&pids, tl_capture_process(report->capture, usage->process)->pid, READ);
+    size_t read = pids.count;
+    TL_EACH (process, &tl_capture_catalog(report->capture)->processes)
+        if (!tl_map_get(&pids, process->pid) && tl_map_get(&pids, process->parent_pid))
+            tl_map_set(&pids, process->pid, UNREAD);
+    size_t unread = pids.count - read;
+    tl_map_release(&pids);
+    return unread;
+}
+
 static size_t print_processes(const struct tl_report *report, usages *all) {
     static const struct tl_column columns[] = {{.title = "CPU"},
                                                {.title = "peak memory"},
@@ -125,11 +147,15 @@ static size_t print_processes(const struct tl_report *report, usages *all) {
                                                {0}};
     struct tl_table table = {.columns = columns};
     size_t count = 0;
+    bool any_is_short = false;
+    size_t unread = count_unread(report, all);
     TL_SORT(all, by_cpu);
     TL_EACH (usage, all) {
         if (!usage->process || count++ >= TL_MIN(report->rows, MOST_PROCESSES)) continue;
-        for (enum tl_polled kind = 0; kind <= TL_POLLED_WRITTEN; kind++)
-            tl_table_cell(&table, "%s", show(usage, kind).text);
+        for (enum tl_polled kind = 0; kind <= TL_POLLED_WRITTEN; kind++) {
+            tl_table_cell(&table, "%s%s", usage->is_short[kind] ? "≥ " : "", show(usage, kind).text);
+            any_is_short |= usage->is_short[kind];
+        }
         const struct tl_process_record *process = tl_capture_process(report->capture, usage->process);
         tl_table_cell(&table, "%u", process->pid);
         tl_table_cell(&table, "%s", process->name);
@@ -138,6 +164,10 @@ static size_t print_processes(const struct tl_report *report, usages *all) {
     tl_report_heading("Processes",
                       count > MOST_PROCESSES ? "those with most CPU time; --json has all" : NULL);
     tl_table_print(&table);
+    if (any_is_short) tl_report_note("≥ at least: the process could not be read to its end");
+    if (unread)
+        tl_report_note("and %s that ended before a first reading",
+                       tl_show_amount(unread, "process", "processes").text);
     return count;
 }
 
@@ -164,6 +194,7 @@ static void add_json(const struct tl_report *report, const void *figures, json_t
         tl_json_set_text(item, "category", counter->category);
         tl_json_set_text(item, "name", counter->name);
         if (*counter->description) tl_json_set_text(item, "description", counter->description);
+        if (is_cut_short(counter)) tl_json_set_flag(item, "partial", true);
         tl_json_set_count(item, "pid", tl_capture_process(report->capture, counter->process)->pid);
         tl_json_set_count(item, "count", summary->count);
         json_object_set_new(item, "min", tl_json_number(type_of(counter), summary->extremes.min));

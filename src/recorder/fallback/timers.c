@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
+#include <time.h>
 
 /* A JIT maps code without the loader's knowing. */
 enum { LOOK_AGAIN_NS = 100000000 };
@@ -42,12 +43,19 @@ static void look_at_code(struct tl_timers *timers, struct tl_witness *witness, u
     tl_map_set(&timers->looked_ns, pid, tl_monotonic_ns());
 }
 
+static uint64_t kernel_tick_ns(void) {
+    struct timespec tick = {0};
+    clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+    return (uint64_t)tick.tv_nsec;
+}
+
 static void take_sample(struct tl_timers *timers, struct tl_witness *witness, const struct full_slot *slot) {
     const struct tl_timer_sample *sample = &slot->sample;
     uint64_t image = tl_map_get(&timers->images, sample->pid);
     if (image && image != sample->image) tl_witness_forget(witness, sample->pid);
     tl_map_set(&timers->images, sample->pid, sample->image);
     if (sample->new_code || image != sample->image) look_at_code(timers, witness, sample->pid);
+    uint64_t period_ns = sample->period_ns ? sample->period_ns : kernel_tick_ns();
     struct tl_registers registers = {.pc = sample->pc, .known = sample->known};
     for (unsigned i = 0; i < TL_TIMER_REGISTERS; i++) registers.values[i] = sample->registers[i];
     struct tl_memory memory = {
@@ -56,11 +64,11 @@ static void take_sample(struct tl_timers *timers, struct tl_witness *witness, co
                                                                            .ns = sample->ns,
                                                                            .registers = &registers,
                                                                            .memory = &memory,
-                                                                           .period_ns = sample->period_ns});
+                                                                           .period_ns = period_ns});
     tl_witness_write(witness, sample->pid, sample->tid,
                      (struct tl_event){.kind = TL_EVENT_SAMPLE,
                                        .time = sample->ns,
-                                       .sample = {.stack = stack, .period = sample->period_ns}});
+                                       .sample = {.stack = stack, .period = period_ns}});
 }
 
 static int by_time(const void *a, const void *b) {

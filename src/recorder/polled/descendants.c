@@ -15,6 +15,8 @@ static void add(struct tl_descendants *descendants, uint32_t pid) {
     if (tl_map_get(&descendants->known, pid) || pid == (uint32_t)getpid()) return;
     struct tl_descendant process = {.pid = pid, .ran_ns = tl_monotonic_ns()};
     if (clock_getcpuclockid((pid_t)pid, &process.clock)) return;
+    struct tl_proc_stat stat;
+    if (tl_proc_read_stat(&process.stat, pid, &stat)) process.start_time = stat.fields[TL_STAT_START_TIME];
     tl_map_set(&descendants->known, pid, 1);
     tl_lineage_add(descendants->lineage, pid);
     TL_PUSH(&descendants->processes, process);
@@ -35,12 +37,20 @@ static void list_tasks(struct tl_descendant *process, uint64_t now, tl_task_ids 
     process->may_have_forked = false;
 }
 
+/* The clock is that of whichever process has the pid now. */
+static bool is_replaced(struct tl_descendant *process, uint64_t cpu_ns) {
+    if (cpu_ns <= process->cpu_ns || !process->start_time) return cpu_ns < process->cpu_ns;
+    struct tl_proc_stat stat;
+    return !tl_proc_read_stat(&process->stat, process->pid, &stat) ||
+           stat.fields[TL_STAT_START_TIME] != process->start_time;
+}
+
 /* False if it is gone. `children` may be NULL. */
 static bool look_at(struct tl_descendants *descendants, struct tl_descendant *process,
                     tl_task_ids *children) {
     uint64_t cpu_ns;
-    if (!tl_system_clock_read(process->clock, &cpu_ns)) return false;
-    if (cpu_ns < process->cpu_ns) return false; /* another has its pid */
+    process->is_gone = !tl_system_clock_read(process->clock, &cpu_ns) || is_replaced(process, cpu_ns);
+    if (process->is_gone) return false;
     bool has_run = cpu_ns > process->cpu_ns;
     process->cpu_ns = cpu_ns;
     process->seen_ns = tl_monotonic_ns();
@@ -55,8 +65,16 @@ static bool look_at(struct tl_descendants *descendants, struct tl_descendant *pr
 static void forget(struct tl_descendants *descendants, struct tl_descendant *process) {
     descendants->visitor.leave(descendants->visitor.context, process);
     tl_map_set(&descendants->known, process->pid, 0);
+    tl_proc_close(&process->stat);
     TL_RELEASE(&process->tids);
     *process = descendants->processes.items[--descendants->processes.count];
+}
+
+/* Its parent may have listed it while the pid still stood for another, and may not run again. */
+static bool has_passed_to_descendant(const struct tl_descendants *descendants, uint32_t pid) {
+    struct tl_proc_stat stat;
+    return tl_proc_read_stat(NULL, pid, &stat) &&
+           tl_map_get(&descendants->known, (uint64_t)stat.fields[TL_STAT_PARENT]);
 }
 
 size_t tl_descendants_poll(struct tl_descendants *descendants) {
@@ -76,6 +94,7 @@ size_t tl_descendants_poll(struct tl_descendants *descendants) {
             have_run += process->ran_ns >= now;
             i++;
         } else {
+            if (has_passed_to_descendant(descendants, process->pid)) TL_PUSH(&children, process->pid);
             tl_lineage_remove(descendants->lineage, process->pid);
             forget(descendants, process);
         }

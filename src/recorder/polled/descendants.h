@@ -12,11 +12,14 @@
 struct tl_descendant {
     uint32_t pid;
     uint64_t cpu_ns;
-    uint64_t seen_ns; /* when it was last known to exist */
-    tl_task_ids tids; /* as last listed */
-    void *state;      /* the visitor's; NULL at first */
+    uint64_t seen_ns;   /* when it was last known to exist */
+    int64_t start_time; /* in ticks of the user's clock since the boot */
+    bool is_gone;       /* as it leaves; else it has ended or lives on, and has just been visited */
+    tl_task_ids tids;   /* as last listed */
+    void *state;        /* the visitor's; NULL at first */
 
     clockid_t clock;
+    struct tl_proc_file stat;
     uint64_t ran_ns, list_at_ns;
     bool may_have_forked;
 };

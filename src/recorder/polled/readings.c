@@ -2,7 +2,6 @@
 
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { KIB = 1024, TEXT_SIZE = 4096 };
 
@@ -11,37 +10,34 @@ static void set(struct tl_polled_readings *readings, enum tl_polled kind, int64_
     readings->values[kind] = value;
 }
 
-struct tl_polled_readings tl_read_process(struct tl_process_files *files, uint32_t pid, uint64_t cpu_ns) {
-    enum { MINOR_FAULTS = 10, CHILDRENS_FAULTS, MAJOR_FAULTS, THREADS = 20, RESIDENT_PAGES = 24 };
-    struct tl_polled_readings readings = {0};
-    set(&readings, TL_POLLED_CPU, (int64_t)cpu_ns);
-    char text[TEXT_SIZE];
+struct tl_process_readings tl_read_process(struct tl_process_reader *reader, const struct tl_arena_view *view,
+                                           uint32_t pid, uint64_t cpu_ns) {
+    struct tl_process_readings readings = {0};
+    set(&readings.now, TL_POLLED_CPU, (int64_t)cpu_ns);
     struct tl_proc_stat stat = {0};
-    if (tl_proc_read(&files->stat, text, sizeof text, "/proc/%u/stat", pid) &&
-        tl_proc_parse_stat(text, &stat)) {
-        set(&readings, TL_POLLED_MINOR_FAULTS, stat.fields[MINOR_FAULTS]);
-        set(&readings, TL_POLLED_MAJOR_FAULTS, stat.fields[MAJOR_FAULTS]);
-        /* One that is ending has none. */
-        if (stat.fields[RESIDENT_PAGES])
-            set(&readings, TL_POLLED_RESIDENT, stat.fields[RESIDENT_PAGES] * getpagesize());
+    bool has_io = tl_read_own_io(&reader->io, pid, &reader->stat, &stat);
+    for (unsigned i = 0; i < TL_IO_TOTALS; i++) {
+        if (has_io) set(&readings.now, TL_POLLED_READ + i, reader->io.own[i]);
+        readings.is_short[TL_POLLED_READ + i] = !has_io || reader->io.may_lack_some;
     }
-    files->has_had_threads |= stat.fields[THREADS] > 1;
-    /* The kernel adds a reaped child's IO to the process's, but not to any thread's. */
-    if (stat.fields[CHILDRENS_FAULTS] && !files->has_had_threads
-            ? tl_proc_read(&files->main_thread_io, text, sizeof text, "/proc/%u/task/%u/io", pid, pid)
-            : tl_proc_read(&files->io, text, sizeof text, "/proc/%u/io", pid)) {
-        set(&readings, TL_POLLED_READ, tl_proc_labelled(text, "rchar:"));
-        set(&readings, TL_POLLED_WRITTEN, tl_proc_labelled(text, "wchar:"));
-        set(&readings, TL_POLLED_DISK_READ, tl_proc_labelled(text, "read_bytes:"));
-        set(&readings, TL_POLLED_DISK_WRITTEN, tl_proc_labelled(text, "write_bytes:"));
-    }
+    if (!stat.state) return readings;
+    struct tl_memory_reading memory = tl_read_memory(&reader->memory, view, pid, &stat);
+    set(&readings.now, TL_POLLED_MAJOR_FAULTS, stat.fields[TL_STAT_MAJOR_FAULTS]);
+    if (memory.faults) set(&readings.now, TL_POLLED_MINOR_FAULTS, memory.faults);
+    if (memory.resident) set(&readings.now, TL_POLLED_RESIDENT, memory.resident);
+    readings.peak = memory.peak;
+    readings.is_put_off = memory.is_put_off;
+    readings.has_ended = stat.state == 'Z' && stat.fields[TL_STAT_THREADS] <= 1;
+    readings.is_ending = !readings.has_ended && stat.state != 'Z' && !stat.fields[TL_STAT_RESIDENT_PAGES];
+    readings.is_short[TL_POLLED_RESIDENT] = memory.lacks_peak || memory.is_put_off;
+    readings.is_short[TL_POLLED_MINOR_FAULTS] = memory.is_put_off || (readings.has_ended && !memory.faults);
     return readings;
 }
 
-void tl_process_files_close(struct tl_process_files *files) {
-    tl_proc_close(&files->stat);
-    tl_proc_close(&files->io);
-    tl_proc_close(&files->main_thread_io);
+void tl_process_reader_release(struct tl_process_reader *reader) {
+    tl_proc_close(&reader->stat);
+    tl_proc_close(&reader->io.file);
+    tl_memory_reader_release(&reader->memory);
 }
 
 static void read_cpu(struct tl_system_reader *reader, struct tl_polled_readings *readings) {

@@ -3,7 +3,8 @@
 #define TL_RECORDER_POLLED_READINGS_H
 
 #include "format/tick/polled_counters.h"
-#include "recorder/proc.h"
+#include "recorder/polled/memory.h"
+#include "recorder/polled/own_io.h"
 
 /* All zeros has none. */
 struct tl_polled_readings {
@@ -11,13 +12,25 @@ struct tl_polled_readings {
     int64_t values[TL_POLLED_KINDS];
 };
 
-struct tl_process_files {
-    struct tl_proc_file stat, io, main_thread_io;
-    bool has_had_threads;
+/* All zeros is a new one. */
+struct tl_process_reader {
+    struct tl_proc_file stat;
+    struct tl_io_reader io;
+    struct tl_memory_reader memory;
 };
 
-struct tl_polled_readings tl_read_process(struct tl_process_files *files, uint32_t pid, uint64_t cpu_ns);
-void tl_process_files_close(struct tl_process_files *files);
+struct tl_process_readings {
+    struct tl_polled_readings now;
+    int64_t peak;              /* of resident memory since the last reading, if higher than now; else 0 */
+    bool is_put_off;           /* read again, even if the process does not run */
+    bool is_ending, has_ended; /* it has lost its memory; and it is a zombie */
+    bool is_short[TL_POLLED_KINDS]; /* there may be more than has been read */
+};
+
+/* `view` is NULL for a process that is still a copy of the recorder. */
+struct tl_process_readings tl_read_process(struct tl_process_reader *reader, const struct tl_arena_view *view,
+                                           uint32_t pid, uint64_t cpu_ns);
+void tl_process_reader_release(struct tl_process_reader *reader);
 
 /* All zeros is a new one. Totals count from its first reading. */
 struct tl_system_reader {

@@ -71,6 +71,12 @@ static void resume(struct tl_lua_state *state, lua_State *lua) {
     lua_Debug frame;
     int level = 1;
     while (level < MOST_RESUMED_CALLS && tl_lua.lua_getstack(lua, level, &frame)) level++;
+    if (level == MOST_RESUMED_CALLS && !state->has_cut_resumption &&
+        tl_lua.lua_getstack(lua, level, &frame)) {
+        state->has_cut_resumption = true;
+        tl_adapter_warn(
+            "a coroutine yielded from over 256 calls deep, so the later time of its outer calls is missing");
+    }
     while (level-- > 1 && tl_lua.lua_getstack(lua, level, &frame)) enter(state, lua, &frame, &tl_lua_resumed);
 }
 

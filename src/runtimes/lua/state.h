@@ -20,7 +20,7 @@ struct tl_lua_state {
     uint64_t bytes, reported_bytes;
     size_t prototype_size;
     uint32_t dispatches;
-    bool is_hooked;
+    bool is_hooked, has_cut_resumption;
     bool is_ours; /* what is allocated now is the adapter's */
 
     /* The calls under way, outermost first, through all the coroutines that have resumed each other. */

@@ -46,9 +46,15 @@ typedef struct PyModuleDef {
     X(9, 99, "PyUnicode_AsEncodedString", PyObject *, encode, PyObject *, const char *, const char *) \
     X(9, 99, "PyUnicode_CompareWithASCIIString", int, compare, PyObject *, const char *) \
     X(9, 99, "PyObject_CallObject", PyObject *, call, PyObject *, PyObject *) \
+    X(9, 99, "PyObject_CallFunctionObjArgs", PyObject *, call_with, PyObject *, ...) \
+    X(9, 99, "PyCFunction_NewEx", PyObject *, new_function, const PyMethodDef *, PyObject *, PyObject *) \
+    X(9, 99, "PySys_GetObject", PyObject *, of_sys, const char *) \
+    X(9, 99, "PyEval_GetFrame", PyObject *, current_frame, void) \
+    X(9, 99, "PyFrame_GetBack", PyObject *, caller_of, PyObject *) \
+    X(9, 99, "PyUnicode_GetLength", ssize_t, length, PyObject *) \
     X(9, 99, "PyErr_Clear", void, clear_error, void) \
     X(9, 99, "PyModule_Create2", PyObject *, create_module, PyModuleDef *, int) \
-    X(9, 11, "PyFrame_GetCode", PyObject *, code_of, PyObject *) \
+    X(9, 99, "PyFrame_GetCode", PyObject *, code_of, PyObject *) \
     X(9, 11, "PyInterpreterState_Get", void *, interpreter, void) \
     X(9, 11, "PyInterpreterState_ThreadHead", PyThreadState *, newest_thread, void *) \
     X(9, 11, "PyThreadState_Get", PyThreadState *, thread, void) \

@@ -2,28 +2,22 @@
 
 #include "runtimes/adapter.h"
 #include "runtimes/dispatch_cost.h"
+#include "runtimes/python/greenlets.h"
+#include "runtimes/python/open_calls.h"
 #include "runtimes/resumed.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 
 /* What is kept with a code object: its own address, with these in the low bits. */
 enum { IS_WANTED = 1, CAN_YIELD = 2, MARK_BITS = 3 };
 enum { RESUME_OPCODE = 151 }; /* in 3.11 */
-enum { TRACKED_DEPTH = 1024, IS_RESUMED = 1 };
 
 static ssize_t mark_slot;
 static PyObject *disable, *start_thread, *last_call;
 static bool heard_last_call;
 static uint64_t followed_threads = 1;
 static uint32_t dispatches;
-
-/* The thread's open calls. Those that began before the adapter did, or before a fork, are not among them. */
-static __thread struct {
-    size_t depth;
-    uint16_t tags[TRACKED_DEPTH]; /* with IS_RESUMED; a deeper resumption counts as a call */
-} calls;
 
 static long number_attribute(PyObject *object, const char *name) {
     PyObject *value = tl_python.attribute(object, name);
@@ -64,6 +58,7 @@ static uintptr_t mark_of(PyObject *code) {
     void *kept = NULL;
     tl_python.get_slot(code, mark_slot, &kept);
     if (kept) return (uintptr_t)kept;
+    tl_greenlets_look_for_module();
     uintptr_t mark = (uintptr_t)code;
     if (tickline_method_wanted(&tl_python_runtime, code)) mark |= IS_WANTED;
     if (number_attribute(code, "co_flags") & (CO_GENERATOR | CO_COROUTINE | CO_ASYNC_GENERATOR))
@@ -72,36 +67,26 @@ static uintptr_t mark_of(PyObject *code) {
     return mark;
 }
 
-/* Short, since every thread of every process has room for them. */
-static uint16_t tag_of(const PyObject *code) {
-    return (uint16_t)((uintptr_t)code >> 3 & ~(uintptr_t)IS_RESUMED);
+static void push(PyObject *code, bool is_resumed) {
+    tl_open_calls_enter(is_resumed ? &resumed : &tl_python_runtime, code);
 }
 
 static void enter(PyObject *code, bool is_resumed) {
-    size_t depth = calls.depth++;
-    is_resumed &= depth < TRACKED_DEPTH;
-    if (depth < TRACKED_DEPTH) calls.tags[depth] = tag_of(code) | (is_resumed ? IS_RESUMED : 0);
-    tickline_method_enter(is_resumed ? &resumed : &tl_python_runtime, code);
+    tl_greenlets_follow_thread();
+    push(code, is_resumed);
 }
 
-/* If a signal handler raises as a function begins, Python tells of its end alone. */
-static void leave(PyObject *code, tickline_leave_reason how) {
-    size_t depth = calls.depth;
-    while (depth && depth <= TRACKED_DEPTH && (calls.tags[depth - 1] & ~IS_RESUMED) != tag_of(code)) depth--;
-    if (!depth) return;
-    calls.depth = --depth;
-    bool is_resumed = depth < TRACKED_DEPTH && calls.tags[depth] & IS_RESUMED;
-    tickline_method_leave(is_resumed ? &resumed : &tl_python_runtime, code, how);
-}
-
-static void forget_open_calls(void) {
-    memset(&calls, 0, sizeof calls);
+void tl_python_resume(PyObject *code) {
+    if (mark_of(code) & IS_WANTED) push(code, true);
 }
 
 bool tl_python_calls_start(void) {
     static atomic_bool has_started;
-    if (atomic_exchange(&has_started, true)) return false;
-    pthread_atfork(NULL, NULL, forget_open_calls);
+    if (atomic_exchange(&has_started, true)) {
+        tl_adapter_warn("calls are missing from interpreters other than a process's first");
+        return false;
+    }
+    if (!tl_open_calls_start()) return false;
     mark_slot = tl_python.new_slot(forget);
     return mark_slot >= 0;
 }
@@ -133,7 +118,7 @@ static int on_profile_event(PyObject *data, PyObject *frame, int what, PyObject 
     if (mark & IS_WANTED && what == PyTrace_CALL)
         enter(code, mark & CAN_YIELD && has_run_before(frame, code));
     if (mark & IS_WANTED && what == PyTrace_RETURN)
-        leave(code, argument ? TICKLINE_RETURNED : TICKLINE_THREW);
+        tl_open_calls_leave(code, argument ? TICKLINE_RETURNED : TICKLINE_THREW);
     tl_python.release(code);
     return 0;
 }
@@ -189,7 +174,7 @@ PyObject *tl_python_monitor(PyObject *module, PyObject *const *arguments, ssize_
 
 DEFINE_CALLBACK(tl_python_on_start, enter, false, disable)
 DEFINE_CALLBACK(tl_python_on_resume, enter, true, disable)
-DEFINE_CALLBACK(tl_python_on_return, leave, TICKLINE_RETURNED, disable)
+DEFINE_CALLBACK(tl_python_on_return, tl_open_calls_leave, TICKLINE_RETURNED, disable)
 /* These two cannot be disabled. */
 DEFINE_CALLBACK(tl_python_on_throw, enter, true, tl_python.none)
-DEFINE_CALLBACK(tl_python_on_unwind, leave, TICKLINE_THREW, tl_python.none)
+DEFINE_CALLBACK(tl_python_on_unwind, tl_open_calls_leave, TICKLINE_THREW, tl_python.none)
