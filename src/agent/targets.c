@@ -37,9 +37,10 @@ static bool is_in_vdso(uint64_t address) {
     enum { MAX_PAGES = 4 };
     uint64_t page = address - address % TL_PAGE_SIZE;
     for (unsigned i = 0; i < MAX_PAGES; i++, page -= TL_PAGE_SIZE) {
-        char magic[SELFMAG];
-        if (!tl_page_read_carefully(magic, page, sizeof magic)) return false;
-        if (tl_after(magic, ELFMAG)) return names_itself_vdso((const char *)page);
+        Elf64_Ehdr header;
+        if (!tl_page_read_carefully(&header, page, sizeof header)) return false;
+        if (tl_after((const char *)header.e_ident, ELFMAG))
+            return address - page < header.e_shoff && names_itself_vdso((const char *)page);
     }
     return false;
 }
@@ -48,7 +49,8 @@ static uint32_t study(uint64_t address) {
     uint32_t target = tl_modules_classify(address);
     if ((target & 3) != TL_TARGET_LOST || target == TL_LOST_BY(TL_ESCAPE_CALLABLE) || tl_ring_is_confined())
         return target;
-    if (target == TL_LOST_BY(TL_ESCAPE_GENERATED) && is_in_vdso(address)) return TL_LOST_BY(TL_ESCAPE_CALLABLE);
+    if (target == TL_LOST_BY(TL_ESCAPE_GENERATED) && is_in_vdso(address))
+        return TL_LOST_BY(TL_ESCAPE_CALLABLE);
     return tl_dispatch_target(address, true) ? TL_LOST_BY(TL_ESCAPE_DISPATCH) : target;
 }
 
@@ -60,7 +62,8 @@ static uint32_t look_up(uint64_t address) {
     for (uint32_t i = home; i != home + MAX_PROBES; i++) {
         uint64_t known = atomic_load(&tl_known_targets[i % TL_KNOWN_TARGETS]);
         uint32_t cause = (uint32_t)(known >> CAUSE_SHIFT);
-        if ((known >> 2) % (1ULL << ADDRESS_BITS) == address) return cause ? TL_LOST_BY(cause - 1) : known & 3;
+        if ((known >> 2) % (1ULL << ADDRESS_BITS) == address)
+            return cause ? TL_LOST_BY(cause - 1) : known & 3;
         if (known) continue;
         vacancy = i;
         break;
@@ -68,7 +71,8 @@ static uint32_t look_up(uint64_t address) {
     uint32_t target = study(address);
     uint64_t cause = (target & 3) == TL_TARGET_LOST ? (target >> TL_ESCAPE_SHIFT) + 1 : 0;
     atomic_store(&any_known, true);
-    atomic_store(&tl_known_targets[vacancy % TL_KNOWN_TARGETS], cause << CAUSE_SHIFT | address << 2 | (target & 3));
+    atomic_store(&tl_known_targets[vacancy % TL_KNOWN_TARGETS],
+                 cause << CAUSE_SHIFT | address << 2 | (target & 3));
     return target;
 }
 
@@ -98,8 +102,8 @@ uint32_t tl_target_take(uint64_t address, uint64_t sp) {
     uint32_t target = look_through(address);
     if (target == TL_LOST_BY(TL_ESCAPE_CALLABLE) && has_arguments_in_reach(sp)) return TL_TARGET_CALLED;
     if ((target & 3) == TL_TARGET_LOST)
-        tl_ring_send_record(
-            &(struct tl_raw_event){.tag = TL_TAG(TL_RECORD_ESCAPE, target >> TL_ESCAPE_SHIFT), .words = {sp}});
+        tl_ring_send_record(&(struct tl_raw_event){.tag = TL_TAG(TL_RECORD_ESCAPE, target >> TL_ESCAPE_SHIFT),
+                                                   .words = {sp}});
     return target & 3;
 }
 

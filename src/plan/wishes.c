@@ -3,6 +3,7 @@
 #include "base/compiler.h"
 #include "base/search.h"
 #include "patch/meters.h"
+#include "plan/body.h"
 #include "plan/callees.h"
 #include "plan/instruction.h"
 #include "symbols/linkage.h"
@@ -138,6 +139,21 @@ static void find_linked(const struct tl_process_wishes *process, struct tl_wish_
                                                                          callees);
 }
 
+/* The survey may have taken data for a jump, and what seems to run on may never do so. To follow such a link
+ * to unlisted code could patch data. Left out here, it is followed if it is ever taken. */
+static bool is_trusted(const struct tl_survey *survey, uint32_t function, const struct tl_link *link) {
+    if (link->to == TL_NO_FUNCTION || tl_survey_is_unlisted(survey, function) ||
+        tl_function_at(survey->module, link->address))
+        return true;
+    struct tl_body body = {0};
+    bool found = false;
+    if (tl_body_read(survey, function, &body)) body.steps.count = 0;
+    TL_EACH (step, &body.steps)
+        found |= step->exit == TL_EXIT_TAIL && step->instruction.target == link->address;
+    TL_RELEASE(&body.steps);
+    return found;
+}
+
 static void follow_links(const struct tl_process_wishes *process, struct tl_wish_list *list,
                          uint32_t function) {
     const struct tl_survey *survey = tl_planner_survey(list->planner);
@@ -148,7 +164,8 @@ static void follow_links(const struct tl_process_wishes *process, struct tl_wish
         size_t other =
             TL_FIRST_WHERE(i, survey->other_links.count, survey->other_links.items[i].from >= piece);
         for (; other < survey->other_links.count && survey->other_links.items[other].from == piece; other++)
-            find_linked(process, list, survey->other_links.items[other], &callees);
+            if (is_trusted(survey, function, &survey->other_links.items[other]))
+                find_linked(process, list, survey->other_links.items[other], &callees);
     }
     follow(&callees);
 }

@@ -46,7 +46,8 @@ static void add_table(struct tl_module *module, const struct tl_symbol_table *ta
             ELF64_ST_BIND(symbol.st_info) == STB_LOCAL && ELF64_ST_VISIBILITY(symbol.st_other) == STV_DEFAULT;
         TL_PUSH(&inner->aliases,
                 (struct tl_alias){symbol.st_value, symbol.st_size, name, is_static ? file : 0,
-                                  rank_of(&symbol, name), ELF64_ST_TYPE(symbol.st_info)});
+                                  rank_of(&symbol, name), ELF64_ST_TYPE(symbol.st_info),
+                                  ELF64_ST_BIND(symbol.st_info) == STB_LOCAL});
     }
 }
 

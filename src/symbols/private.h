@@ -15,6 +15,7 @@ struct tl_alias {
     uint32_t file; /* tells apart the source files of local symbols; 0 for the others */
     uint32_t rank; /* lower is better */
     uint8_t type;  /* STT_* */
+    bool is_local; /* its binding is STB_LOCAL */
 };
 
 struct tl_module_private {

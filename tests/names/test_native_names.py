@@ -49,7 +49,8 @@ def test_stripped_go_has_names(sample, own_directory):
     succeed([need("go"), "build", "-ldflags=-s", "-o", "busy", PROGRAMS / "samples/busy.go"],
             env={**ENVIRONMENT, "HOME": str(own_directory), "GOPROXY": "off"})
     stacks = sample(["./busy"])
-    assert stacks.through("main.main.func1", "main.work", "main.churn") > 0.8 * stacks.report["samples"]["count"] > 0
+    count = stacks.report["samples"]["count"]
+    assert stacks.through("main.main.func1", "main.work", "main.churn") > 0.8 * count > 0
 
 
 def test_stacks_lead_through_the_vdso(sample, native):

@@ -14,10 +14,11 @@ def test_a_namesake_in_libtickline_is_not_meant(tickline, build, linking, kind):
     report = tickline.profile([program], "-f", "*")
     hooks = [span for span in report.spans() if span["kind"] == "hook"]
     assert {span["module"] for span in hooks} == {"serves"}
-    assert {span["name"] for span in hooks} <= {"main", "serve", "_init", "_fini", "frame_dummy", "register_tm_clones",
-                                                "deregister_tm_clones", "__do_global_dtors_aux"}
+    assert {span["name"] for span in hooks} <= {"main", "serve", "_init", "_fini", "frame_dummy",
+                                                "register_tm_clones", "deregister_tm_clones",
+                                                "__do_global_dtors_aux"}
 
 
 def test_adapters_are_left_out(tickline):
-    report = tickline.profile(["/usr/bin/python3", "-c", "pass"], "--runtime", "python", "-f", "libtickline*!*")
+    report = tickline.profile(["/usr/bin/python3", "-c", "pass"], "--runtime=python", "-f", "libtickline*!*")
     assert not report.spans()

@@ -19,7 +19,8 @@ def test_from_the_start(sample, build, flags):
 
 @pytest.mark.parametrize("linking", LINKINGS)
 def test_when_attaching(attacher, sampler, build, linking):
-    with subprocess.Popen([build("names/remapped_text.c", linking), "wait"], stdout=subprocess.PIPE) as program:
+    command = [build("names/remapped_text.c", linking), "wait"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as program:
         try:
             program.stdout.readline()
             attacher.output("record", "-p", program.pid, "-f", "hot", "--duration", "500ms")

@@ -28,7 +28,8 @@ def test_functions_that_the_linker_folds(tickline, build):
 
 @pytest.mark.parametrize("name, twin", [("memcpy", "memmove"), ("memmove", "memcpy")])
 def test_ifuncs_that_choose_the_same_code(tickline, build, name, twin):
-    busiest = max(tickline.profile([build("names/folded.c")], "-f", name).spans(name), key=lambda span: span["calls"])
+    spans = tickline.profile([build("names/folded.c")], "-f", name).spans(name)
+    busiest = max(spans, key=lambda span: span["calls"])
     assert busiest["calls"] >= 5003 and busiest["shares_code_with"] == [twin]
 
 
@@ -37,6 +38,7 @@ def test_samples(sampler, build):
     functions = sampler.report()["samples"]["functions"]
     twins = {function["name"]: function.get("shares_code_with") for function in functions}
     assert twins["add_user"] == ["add_order"] and twins["alone"] is None
-    copier = max((function for function in functions if function["module"] == "libc.so.6"), key=lambda f: f["self"])
+    in_libc = [function for function in functions if function["module"] == "libc.so.6"]
+    copier = max(in_libc, key=lambda function: function["self"])
     assert copier["shares_code_with"] == ["memcpy", "memmove"]
     assert "add_user  (shares code with add_order)" in sampler.output("report")

@@ -15,14 +15,16 @@ x86_only = pytest.mark.skipif(PROCESSOR != "x86_64", reason="the program is for 
 SLEEPERS = "runs_on bare bare_pointed bare_switch sizeless stub table_stub".split()
 NO_AVX = "-AVX512F,-AVX512VL,-AVX2,-AVX,-FMA,-FMA4,-AVX_Fast_Unaligned_Load"
 # Each makes glibc choose other implementations.
-PROCESSORS = ["", "-AVX512F,-AVX512VL", NO_AVX, NO_AVX + ",-SSE4_2,-SSE4_1,-Fast_Unaligned_Copy,-Fast_Unaligned_Load"]
+PROCESSORS = ["", "-AVX512F,-AVX512VL", NO_AVX,
+              NO_AVX + ",-SSE4_2,-SSE4_1,-Fast_Unaligned_Copy,-Fast_Unaligned_Load"]
 
 
 def outcomes(report):
     return {span["name"]: (span["calls"], span["unfinished"]) for span in report.spans()}
 
 
-@pytest.mark.parametrize("flags", [[], ["--meter", "cpu"], ["--budget", "50"]], ids=["plain", "meter", "budget"])
+@pytest.mark.parametrize("flags", [[], ["--meter", "cpu"], ["--budget", "50"]],
+                         ids=["plain", "meter", "budget"])
 def test_code_without_bounds_and_generated_stubs(tickline, build, flags):
     program = build("tails/targets.c")
     recorded = tickline.record([program], "-f", "to_*", *flags)
@@ -52,7 +54,7 @@ def test_a_function_that_runs_on_can_be_hooked(tickline, build):
 
 @pytest.mark.parametrize("pattern", ["to_to_generated", "to_*generated"])
 def test_the_report_says_why_each_is_unfinished(tickline, build, pattern):
-    report = tickline.profile([build("tails/targets.c")], "-f", pattern, "-f", "to_framed", "-f", "never_returns")
+    report = tickline.profile([build("tails/targets.c")], "-f", pattern, "-fto_framed", "-fnever_returns")
     text = tickline.output("report")
     for name, words in [("to_to_generated", "generated code"), ("never_returns", "had not returned"),
                         ("to_framed", "leads to framed, whose exits cannot be patched: it runs on")]:
@@ -67,9 +69,11 @@ def test_the_report_says_why_each_is_unfinished(tickline, build, pattern):
 def test_a_patch_over_several_instructions_needs_the_thread_to_be_alone(tickline, build):
     program = build("tails/crowded.c")
     assert outcomes(tickline.profile([program], "-f", "to_crowded")) == {"to_crowded": (3, 0)}
-    reason, = tickline.profile([program, "thread"], "-f", "to_crowded").span("to_crowded")["unfinished_reasons"]
+    threaded = tickline.profile([program, "thread"], "-f", "to_crowded")
+    reason, = threaded.span("to_crowded")["unfinished_reasons"]
     assert "leads to crowded" in reason and "hook it too" in reason
-    assert outcomes(tickline.profile([program, "thread"], "-f", "*crowded")) == {"to_crowded": (3, 0), "crowded": (3, 0)}
+    both = tickline.profile([program, "thread"], "-f", "*crowded")
+    assert outcomes(both) == {"to_crowded": (3, 0), "crowded": (3, 0)}
 
 
 @x86_only
@@ -80,13 +84,17 @@ def test_every_function_on_strings_numbers_and_time(tickline, flags):
     # The types of _FloatN are other names for the same code, and fe* would change how the rest runs.
     names = [name for name in names if not re.match(r"fe[a-z]|.*f(32|64)", name)]
     assert len(names) > 400
-    # A Bessel function's first argument is a count, and any other integer may be a pointer.
-    Path("math_functions.h").write_text("".join(
-        f"CALL({name}, {'3' if name[:2] in ('jn', 'yn') else 'A'}, B, OUT)\n" for name in names))
-    compile_native(PROGRAMS / "tails/library_sweep.c", Path("sweep"), "gcc", ["-I.", "-g0", *flags])
+    # These begin with a small integer. In the others, any integer may be a pointer.
+    counts = ("jn", "yn", "ldexp", "scalb")
+    Path("math_functions.h").write_text("#define MATH_FUNCTIONS(F) " + " ".join(
+        f"F({name}, {'3' if name.startswith(counts) else 'A'}, B, OUT)" for name in names))
+    compile_native(PROGRAMS / "tails/library_sweep.c", Path("sweep"), "gcc",
+                   ["-include", "math_functions.h", "-g0", *flags])
     for features in PROCESSORS:
         variables = {**ENVIRONMENT, "GLIBC_TUNABLES": f"glibc.cpu.hwcaps={features}"}
-        report = tickline.profile(["./sweep"], "-f", "to_*", "--sample", "0", env=variables)
+        recorded = tickline.record(["./sweep"], "-f", "to_*", "--sample", "0", env=variables)
+        assert (recorded.status, recorded.out) == (0, succeed(["./sweep"], env=variables))
+        report = tickline.whole_report()
         assert len(report.spans()) > len(names) + 100 and not report.refused()
         assert not {span["name"]: span.get("unfinished_reasons") for span in report.spans()
                     if (span["calls"], span["unfinished"]) != (3, 0)}, features
@@ -106,7 +114,7 @@ def test_detaching_while_threads_are_in_the_vdso(attacher, build):
         try:
             program.stdout.readline()
             for _ in range(5):
-                attacher.output("record", "-p", program.pid, "-f", "to_*", "--sample", "0", "--duration", "50ms")
+                attacher.output("record", "-p", program.pid, "-f", "to_*", "--sample=0", "--duration=50ms")
                 span = attacher.report().span("to_gettimeofday")
                 assert span["calls"] > 100 and span["unfinished"] <= 3
             assert program.poll() is None
@@ -119,7 +127,7 @@ def test_detaching_while_threads_are_in_the_vdso(attacher, build):
 def test_opengl_through_glvnd_and_mesa(tickline, build):
     if not Path("/usr/include/GLES3/gl3.h").exists():
         pytest.skip("OpenGL ES is not installed")
-    recorded = tickline.record([build("tails/gl_finish.c")], "-f", "glFinish", "-f", "glClear", "--sample", "0")
+    recorded = tickline.record([build("tails/gl_finish.c")], "-fglFinish", "-fglClear", "--sample", "0")
     if recorded.status == 77:
         pytest.skip("Mesa has no driver")
     report = tickline.whole_report()

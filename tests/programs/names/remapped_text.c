@@ -1,10 +1,12 @@
-// Replaces its code with an anonymous copy, as programs do to run from huge pages, and then runs `hot`. With "wait" it
-// says when it has, and runs until it is killed. With "other" it puts other code in a function's place.
+// Replaces its code with an anonymous copy, as programs do to run from huge pages, and then runs `hot`. With
+// "wait" it says when it has, and runs until it is killed. With "other" it puts other code in a function's
+// place.
 #define _GNU_SOURCE
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 
 extern char etext[];
 volatile long sink;
@@ -14,7 +16,8 @@ __attribute__((noipa)) void hot(void) {
 }
 
 // A function of whole pages, for other code to replace.
-__asm__(".text\n.balign 65536\n.type replaced, @function\nreplaced: .fill 65536, 1, 0x55\n.size replaced, 65536\n");
+__asm__(".text\n.balign 65536\n.type replaced, @function\nreplaced: .fill 65536, 1, 0x55\n.size replaced, "
+        "65536\n");
 extern char replaced[];
 
 static void remap(char *text, size_t size, const void *code, size_t code_size) {
@@ -35,7 +38,7 @@ int main(int count, char **arguments) {
         ((void (*)(void))replaced)();
         return 0;
     }
-    char *text = (char *)((uintptr_t)((uintptr_t)main < (uintptr_t)hot ? (void *)main : hot) & ~4095UL);
+    char *text = (char *)(MIN((uintptr_t)main, (uintptr_t)hot) & ~4095UL);
     size_t size = (size_t)(etext - text + 4095) & ~4095UL;
     remap(text, size, text, size);
     puts("ready");

@@ -1,23 +1,25 @@
-// Makes three tail calls to each of the C library's functions on strings and the time, and to those that the test lists
-// in math_functions.h. With -DBY_POINTER they go through pointers, and so are followed only when they are first made.
+// Makes three tail calls to each of the C library's functions on strings and the time, and to those that the
+// test lists as MATH_FUNCTIONS. With -DBY_POINTER they go through pointers, and so are followed only when
+// they are first made, while another thread runs. It prints the results that are long doubles.
+//
+// processor: x86_64
 // build: -fno-builtin -lm
 #include "../awkward/assembly.h"
 
+#ifndef MATH_FUNCTIONS
+#define MATH_FUNCTIONS(F)
+#endif
+
 typedef long word;
 
-#ifdef __aarch64__
-#define JUMP(name) "b " #name "\n"
-#define JUMP_BY_POINTER(name) "adrp x17, pointer_" #name "; ldr x17, [x17, :lo12:pointer_" #name "]; br x17\n"
-#define EMPTY_FLOAT_STACK()
-#else
 #define JUMP(name) "jmp " #name "@PLT\n"
 #define JUMP_BY_POINTER(name) "jmp *pointer_" #name "(%rip)\n"
 #define EMPTY_FLOAT_STACK() __asm__ volatile("emms")
-#endif
 
 #ifdef BY_POINTER
 #define WRAPPER(name)                                                                                        \
-    ".data\n.balign 8\npointer_" #name ": .quad " #name "\n" BEGIN(to_##name) JUMP_BY_POINTER(name) END(to_##name)
+    ".data\n.balign 8\npointer_" #name ": .quad " #name "\n" BEGIN(to_##name) JUMP_BY_POINTER(name)          \
+        END(to_##name)
 #else
 #define WRAPPER(name) BEGIN(to_##name) JUMP(name) END(to_##name)
 #endif
@@ -66,23 +68,30 @@ static void reset(void) {
 
 #define CALL(name, ...) __asm__(WRAPPER(name));
 FUNCTIONS(CALL)
-#include "math_functions.h"
+MATH_FUNCTIONS(CALL)
 #undef CALL
 
 #define CALL(name, ...)                                                                                      \
     for (int i = 0; i < 3; i++) {                                                                            \
-        extern void to_##name(word, word, word, word, double, double, double, double, long double, long double, \
-                              long double, long double);                                                     \
+        extern long double to_##name(word, word, word, word, double, double, double, double, long double,    \
+                                     long double, long double, long double);                                 \
         const word words[4] = {__VA_ARGS__};                                                                 \
         reset();                                                                                             \
-        to_##name(words[0], words[1], words[2], words[3], 0.7, 0.3, 0.2, 0.1, 0.7, 0.3, 0.2, 0.1);           \
+        long double result =                                                                                 \
+            to_##name(words[0], words[1], words[2], words[3], 0.7, 0.3, 0.2, 0.1, 0.7, 0.3, 0.2, 0.1);       \
         EMPTY_FLOAT_STACK();                                                                                 \
+        if (result == result) printf(#name " %La\n", result);                                                \
     }
 
+int printf(const char *format, ...), pause(void);
+int pthread_create(word *thread, void *attributes, int (*run)(void), void *argument);
 word newlocale(int mask, const char *name, word base);
 
 __attribute__((optimize("O0"))) int main(void) {
+#ifdef BY_POINTER
+    pthread_create(scratch, 0, pause, 0);
+#endif
     locale = newlocale(1, "C", 0);
     FUNCTIONS(CALL)
-#include "math_functions.h"
+    MATH_FUNCTIONS(CALL)
 }
