@@ -58,3 +58,8 @@ def mapped_paths(capture):
             paths.append(capture[at + 56:at + size].split(b"\0")[0])
         at += size
     return paths
+
+
+def test_the_recorder_before_its_exec_is_not_the_programs_peak(tickline, build):
+    report = tickline.profile([build("cost/tiny.c")], "--sample", "0")
+    assert all(row["max"] < MB / 2 for row in report["counters"] if row["name"] == "resident_bytes")

@@ -26,7 +26,8 @@ static struct tl_memory_reading read_ended(struct tl_memory_reader *reader, cons
     struct tl_memory_reading reading = {.lacks_peak =
                                             (faults - reader->raw_faults) * getpagesize() > LEAST_PEAK};
     bool has_had_guests = view && (view->arena->programs_greeted || view->arena->rings_claimed);
-    if (has_had_guests && !reader->footprint.is_settled) return reading;
+    if (has_had_guests && !reader->footprint.is_settled)
+        return (struct tl_memory_reading){.lacks_peak = true};
     struct tl_own_use ours = tl_footprint_at_most(&reader->footprint, view);
     reading.faults = TL_MAX(faults - reader->earlier_faults - ours.faults, 1);
     int64_t peak = final_peak(pid);
@@ -76,6 +77,8 @@ struct tl_memory_reading tl_read_memory(struct tl_memory_reader *reader, const s
         reading.peak = TL_MAX(status.peak - footprint->use.bytes, 0);
     reader->raw_peak = status.peak;
     reader->raw_peak_ever = TL_MAX(reader->raw_peak_ever, status.peak);
+    /* A copy of the recorder may yet touch all that the recorder has. */
+    if (!view) reader->raw_peak_ever = tl_memory_status_of((uint32_t)getpid()).peak;
     reader->raw_faults = faults;
     reader->raw_pages = pages;
     return reading;

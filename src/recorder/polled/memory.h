@@ -21,7 +21,7 @@ struct tl_memory_reading {
     bool lacks_peak; /* it has ended, and may have had one */
 };
 
-/* With a NULL `view`, nothing in the process is ours. */
+/* `view` is NULL for a process that is still a copy of the recorder. */
 struct tl_memory_reading tl_read_memory(struct tl_memory_reader *reader, const struct tl_arena_view *view,
                                         uint32_t pid, const struct tl_proc_stat *stat);
 void tl_memory_reader_release(struct tl_memory_reader *reader);
