@@ -4,6 +4,7 @@
 #include "base/compiler.h"
 #include "recorder/metadata.h"
 #include "recorder/running_share.h"
+#include "ring/followed_site.h"
 #include "ring/reader.h"
 
 #include <stdlib.h>
@@ -35,6 +36,7 @@ struct tl_budget {
     TL_ARRAY(struct tally) tallies;
     TL_ARRAY(uint32_t) places; /* by site: one more than its index in `tallies`; or OFF */
     uint32_t off_count;
+    bool has_given_up_followed;
 };
 
 #define OFF UINT32_MAX
@@ -94,27 +96,46 @@ static int by_falling_events(const void *left, const void *right) {
     return TL_COMPARE(((const struct tally *)right)->events, ((const struct tally *)left)->events);
 }
 
+static void give_up(struct tl_budget *budget, uint32_t site) {
+    uint32_t *sites_off = tl_arena_need(budget->view, TL_PIECE_SITES_OFF);
+    sites_off[budget->off_count++] = site;
+    /* Pairs with the load in tl_budget_poll. */
+    atomic_store(&budget->view->arena->sites_off_count, budget->off_count);
+}
+
+/* Returns the share of the time that they go on taking. Kept values and meters need the ends of tail calls.
+ */
+static double judge_followed(struct tl_budget *budget) {
+    if (budget->has_given_up_followed) return 0;
+    double share = tl_event_cost_followed_share(&budget->event_cost);
+    const struct tl_arena *arena = budget->view->arena;
+    if (share <= budget->share / 2 || arena->has_arguments || arena->meters ||
+        budget->off_count == TL_MAX_SITES_OFF)
+        return TL_MIN(share, budget->share / 2);
+    budget->has_given_up_followed = true;
+    give_up(budget, TL_FOLLOWED_SITE);
+    return 0;
+}
+
 /* Until at most `allowed` of the events are left. */
 static void give_up_busiest(struct tl_budget *budget, double allowed,
                             void (*switched_off)(void *context, uint32_t site), void *context) {
     TL_SORT(&budget->tallies, by_falling_events);
     const struct tl_argument_table *arguments = tl_arena_find(budget->view, TL_PIECE_ARGUMENTS);
-    uint32_t *sites_off = tl_arena_need(budget->view, TL_PIECE_SITES_OFF);
     uint64_t left = budget->events;
     TL_EACH (tally, &budget->tallies) {
         if ((double)left <= allowed || budget->off_count == TL_MAX_SITES_OFF) break;
         left -= tally->events;
         if (arguments && tl_next_argument(arguments, tally->site, NULL)) continue;
         budget->places.items[tally->site] = OFF;
-        sites_off[budget->off_count++] = tally->site;
+        give_up(budget, tally->site);
         switched_off(context, tally->site);
     }
-    /* Pairs with the load in tl_budget_poll. */
-    atomic_store(&budget->view->arena->sites_off_count, budget->off_count);
 }
 
 void tl_budget_enforce(struct tl_budget *budget, void (*switched_off)(void *context, uint32_t site),
                        void *context) {
+    double share = budget->share - judge_followed(budget);
     if (budget->events < LEAST_EVENTS) return;
     double ns_in_tick = (double)(tl_monotonic_ns() - budget->start.monotonic_ns) /
                         (double)(tl_clock_read(budget->clock) - budget->start.ticks);
@@ -123,12 +144,12 @@ void tl_budget_enforce(struct tl_budget *budget, void (*switched_off)(void *cont
     double event_ns = tl_event_cost_update(&budget->event_cost, budget->events + budget->late_events,
                                            budget->tallies.count);
     double cost = TL_MIN((double)budget->events * event_ns, (double)budget->ticks * ns_in_tick);
-    budget->credit_ns += elapsed * budget->share - cost;
+    budget->credit_ns += elapsed * share - cost;
     budget->credit_ns = TL_MAX(TL_MIN(budget->credit_ns, MOST_CREDIT_NS), -MOST_CREDIT_NS);
     TL_EACH (tally, &budget->tallies) budget->places.items[tally->site] = 0;
     double own_time = TL_MAX(elapsed - cost, elapsed / 10);
-    double affordable = own_time * budget->share * AIM;
-    if (budget->credit_ns < 0 && cost > elapsed * budget->share)
+    double affordable = own_time * share * AIM;
+    if (budget->credit_ns < 0 && cost > elapsed * share)
         give_up_busiest(budget, (double)budget->events * affordable / cost, switched_off, context);
     budget->tallies.count = 0;
     budget->events = budget->late_events = budget->ticks = 0;

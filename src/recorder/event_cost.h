@@ -22,6 +22,7 @@ struct tl_event_cost {
 
     /* The unwinding thread's, which may lag by any time. */
     _Atomic uint64_t hooks_ns, period_ns, sampled_until_ns;
+    _Atomic uint32_t recent_samples, recent_followed; /* all, and those in the exits of followed functions */
 
     /* The draining thread's. */
     TL_ARRAY(struct tl_counted_events) unsampled;
@@ -34,6 +35,9 @@ void tl_event_cost_take_sample(struct tl_event_cost *cost, const struct tl_addre
                                const uint64_t *addresses, size_t count, uint64_t ns, uint64_t period_ns);
 /* Takes the events since the last call, which were those of so many hooks. Returns the cost of one. */
 double tl_event_cost_update(struct tl_event_cost *cost, uint64_t events, size_t hooks);
+/* The share of the CPU time that goes to watching the exits of followed functions, which mostly write no
+ * event. 0 until there are samples enough. */
+double tl_event_cost_followed_share(const struct tl_event_cost *cost);
 void tl_event_cost_release(struct tl_event_cost *cost);
 
 #endif
