@@ -47,8 +47,13 @@ bool tl_function_is_clone(const struct tl_function *function) {
     return is_copy(function) && !has_suffix(function->symbols[0], "localalias");
 }
 
-bool tl_function_is_static(const struct tl_module *module, const struct tl_function *function) {
-    return function->symbol_count && aliases_of(module->private_, function)->file;
+bool tl_function_is_continuation(const struct tl_function *function) {
+    static const char *const words[] = {"part", "resume", "destroy", "cleanup", NULL};
+    return function->symbol_count && function->symbols[0][find_suffix(function->symbols[0], words)];
+}
+
+bool tl_function_is_local(const struct tl_module *module, const struct tl_function *function) {
+    return function->symbol_count && aliases_of(module->private_, function)->is_local;
 }
 
 /* A copy is always local. It belongs to the static function of its file, else to the global one, else with

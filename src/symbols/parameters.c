@@ -64,14 +64,18 @@ static void read_parameters(struct tl_signature *signature, Dwarf_Die *declarati
     listed_parameters declared = {0}, copies = {0};
     signature->is_variadic = list(declaration, false, &declared);
     list(&signature->die, false, &copies);
-    TL_EACH (own, &declared) {
-        struct listed *copy = find_copy(&copies, own);
+    /* In unoptimised code from LLVM, the declaration has only what is left where the function was inlined. */
+    bool is_short = signature->is_from_llvm && copies.count > declared.count;
+    const listed_parameters *all = is_short ? &copies : &declared;
+    TL_EACH (own, all) {
+        struct listed *copy = is_short ? own : find_copy(&copies, own);
         /* GCC declares one constructor or destructor for all variants, with parameters that only some have.
          */
         if (!copy && (!strcmp(own->name, "__in_chrg") || !strcmp(own->name, "__vtt_parm"))) continue;
         TL_PUSH(&signature->parameters,
-                (struct tl_parameter){name_parameter(&declared, own, signature->parameters.count),
-                                      tl_type_of(&own->die), copy ? copy->die : own->die, copy != NULL});
+                (struct tl_parameter){name_parameter(all, own, signature->parameters.count),
+                                      tl_type_of(&own->die), copy ? copy->die : own->die,
+                                      .has_die = copy != NULL});
     }
     TL_RELEASE(&declared);
     TL_RELEASE(&copies);
@@ -118,19 +122,20 @@ static uint64_t find_prologue_end(Dwarf_Die *unit, const struct tl_function *fun
     return 0;
 }
 
-static bool describes_types(Dwarf_Die *unit) {
-    TL_EACH_CHILD (child, unit)
+static bool describes_types(Dwarf_Die *declaration) {
+    Dwarf_Die unit;
+    if (!dwarf_diecu(declaration, &unit, NULL, NULL)) return false;
+    TL_EACH_CHILD (child, &unit)
         if (dwarf_tag(child) == DW_TAG_base_type || dwarf_hasattr(child, DW_AT_type)) return true;
     return false;
 }
 
-static void read_language(struct tl_signature *signature, Dwarf_Die *declaration) {
+static void read_language(struct tl_signature *signature, Dwarf_Die *declaration, Dwarf_Die *code_unit) {
     enum { LANG_CPP17 = 0x2a, LANG_CPP20, LANG_C17, LANG_CPP23 = 0x3a, LANG_C23 = 0x3e };
     Dwarf_Die unit;
     if (!dwarf_diecu(declaration, &unit, NULL, NULL)) return;
-    signature->is_untyped =
-        !signature->parameters.count && !signature->result.kind && !describes_types(&unit);
-    switch (dwarf_srclang(&unit)) {
+    /* A unit that dwz has made of what others share has no language. */
+    switch (dwarf_srclang(dwarf_hasattr(&unit, DW_AT_language) ? &unit : code_unit)) {
     case DW_LANG_C:
     case DW_LANG_C89:
     case DW_LANG_C99:
@@ -145,17 +150,17 @@ static void read_language(struct tl_signature *signature, Dwarf_Die *declaration
     case DW_LANG_C_plus_plus_14:
     case LANG_CPP17:
     case LANG_CPP20:
-    case LANG_CPP23:
-    case -1: /* a partial unit, which dwz made of what others share */
-        signature->language = TL_LANGUAGE_C;
-        break;
+    case LANG_CPP23: signature->language = TL_LANGUAGE_C; break;
     case DW_LANG_Rust: signature->language = TL_LANGUAGE_RUST; break;
     default: break;
     }
 }
 
-/* Since version 15, which came with Rust 1.65, LLVM marks a function whose result it has removed. */
-static bool marks_removed_results(const char *producer) {
+/* Since version 15, which came with Rust 1.65, LLVM marks a function whose result it has removed, unless
+ * that is a method. */
+static bool marks_removed_results(const char *producer, struct tl_signature *signature) {
+    Dwarf_Die origin = origin_of(&signature->die);
+    if (dwarf_hasattr(&origin, DW_AT_specification) || signature->is_variadic) return false;
     const char *rust = strstr(producer, "rustc version 1."), *clang = strstr(producer, "clang version ");
     if (rust) return strtol(strchr(rust, '.') + 1, NULL, 10) >= 65;
     return clang && strtol(clang + strlen("clang version "), NULL, 10) >= 15;
@@ -172,17 +177,19 @@ static void judge_compiler(struct tl_module *module, const struct tl_function *f
     const char *producer = dwarf_formstring(dwarf_attr(unit, DW_AT_producer, &attribute));
     if (!producer) producer = "";
     uint64_t convention = tl_die_number(die, DW_AT_calling_convention);
-    bool is_changed = tl_function_is_clone(function) || convention == DW_CC_nocall;
-    bool is_local = tl_function_is_static(module, function) || !tl_die_flag(die, DW_AT_external);
-    /* Clang describes the calls of an optimised function, and of no other. */
-    bool is_unoptimised = signature->language == TL_LANGUAGE_C && version >= 4 &&
-                          !dwarf_hasattr(die, DW_AT_call_all_calls) &&
-                          !dwarf_hasattr(die, DW_AT_GNU_all_call_sites);
+    bool is_changed =
+        tl_function_is_clone(function) || tl_function_is_continuation(function) || convention == DW_CC_nocall;
+    bool is_local = tl_function_is_local(module, function) || !tl_die_flag(die, DW_AT_external);
+    /* Compilers describe a function's calls in the same pass. */
+    signature->is_tracked =
+        dwarf_hasattr(die, DW_AT_call_all_calls) || dwarf_hasattr(die, DW_AT_GNU_all_call_sites);
+    bool is_unoptimised = signature->language == TL_LANGUAGE_C && version >= 4 && !signature->is_tracked;
     signature->is_from_llvm = !tl_starts_with(producer, "GNU ");
     bool is_at_risk = signature->is_from_llvm && !is_unoptimised;
     signature->has_own_convention = convention > DW_CC_nocall;
     signature->may_be_rewritten = is_changed || (is_at_risk && is_local);
-    signature->may_lack_result = is_changed || (is_at_risk && is_local && !marks_removed_results(producer));
+    signature->may_lack_result =
+        is_changed || (is_at_risk && is_local && !marks_removed_results(producer, signature));
     signature->keeps_convention = !is_changed && !is_at_risk && !signature->has_own_convention;
 }
 
@@ -195,14 +202,43 @@ bool tl_signature_read(struct tl_module *module, const struct tl_function *funct
         return false;
     Dwarf_Die declaration = origin_of(&signature->die);
     signature->result = tl_type_of(&declaration);
-    read_parameters(signature, &declaration);
-    read_language(signature, &declaration);
+    read_language(signature, &declaration, &unit);
     judge_compiler(module, function, &unit, signature);
+    read_parameters(signature, &declaration);
+    signature->is_untyped =
+        !signature->parameters.count && !signature->result.kind && !describes_types(&declaration);
     if (!signature->is_from_llvm) return true;
     signature->prologue_end = find_prologue_end(&unit, function);
     signature->is_incomplete =
         signature->language == TL_LANGUAGE_C && !lists_every_parameter(function, signature);
     return true;
+}
+
+/* A future is an enum, whose first variant holds the arguments. */
+static struct tl_type unresumed_state(struct tl_type future) {
+    if (future.kind != TL_TYPE_VARIANT) return (struct tl_type){0};
+    TL_EACH_CHILD (variants, &future.die)
+        TL_EACH_CHILD (variant, variants) {
+            Dwarf_Die member;
+            if (dwarf_tag(variant) != DW_TAG_variant || dwarf_child(variant, &member)) continue;
+            struct tl_type state = tl_type_of(&member);
+            if (state.kind == TL_TYPE_RECORD && !strcmp(tl_die_name(&state.die), "Unresumed")) return state;
+        }
+    return (struct tl_type){0};
+}
+
+void tl_signature_open_future(struct tl_signature *signature) {
+    struct tl_type pinned = signature->parameters.count ? tl_type_unwrapped(signature->parameters.items->type)
+                                                        : (struct tl_type){0};
+    struct tl_type state =
+        pinned.kind == TL_TYPE_POINTER ? unresumed_state(tl_type_within(pinned)) : (struct tl_type){0};
+    tl_signature_release(signature);
+    signature->is_incomplete = !state.kind;
+    for (struct tl_part part = {0};
+         signature->parameters.count < MOST_PARAMETERS && tl_next_part(state, &part);)
+        TL_PUSH(&signature->parameters,
+                (struct tl_parameter){tl_strdup(part.name ? part.name : "#"), part.type, part.die,
+                                      .offset = part.bit_offset / 8});
 }
 
 void tl_signature_release(struct tl_signature *signature) {

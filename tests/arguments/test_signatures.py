@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from support.emulation import PROCESSOR
 from support.programs import compile_native, compile_rust
 from support.random_signatures import OPAQUE, generate
 
@@ -23,7 +24,7 @@ BUILDS = [("c", "gcc", "-O0", 1), ("c", "gcc", "-O2", 0.8), ("c", "clang", "-O0"
 
 
 def build_program(language, compiler, flags, seed):
-    text, functions = generate(language, compiler, seed, FUNCTIONS)
+    text, functions = generate(language, seed, FUNCTIONS)
     source = Path(f"signatures.{language}")
     source.write_text("// build:\n" + text)
     if language == "rs":
@@ -35,13 +36,14 @@ def build_program(language, compiler, flags, seed):
 
 
 def kept_rows(tickline):
-    """By function and name."""
-    report = tickline.profile(["./signatures"], "--sample", "0", "--args", "signatures!*generated_*", "--arg",
-                              "signatures!*generated_*@ret")
-    rows = defaultdict(dict)
+    """By function."""
+    pattern = "signatures!*generated_*"
+    flags = [f"--arg={pattern}@{text}" for text in ("ret", "arg0", "arg1", "arg2", "farg0", "farg1")]
+    report = tickline.profile(["./signatures"], "--sample", "0", "--args", pattern, *flags)
+    rows = defaultdict(list)
     for row in report["values"]:
         assert row["count"] == 1, row
-        rows[re.search(r"generated_\d+", row["function"])[0]][row["name"]] = row
+        rows[re.search(r"generated_\d+", row["function"])[0]].append(row)
     return rows
 
 
@@ -55,10 +57,17 @@ def check(tickline, language, compiler, flags, seed):
     """Returns the share of used parameters that have values."""
     functions = build_program(language, compiler, flags, seed)
     rows, faults, used = kept_rows(tickline), [], []
+    # Of an unused structure that is passed by address and comes last, this build tells nothing at all.
+    leaves_no_trace = (PROCESSOR, language, compiler, flags) == ("aarch64", "c", "clang", ["-O0"])
     for function in functions:
-        own = rows[function.name]
+        for row in rows[function.name]:
+            row["name"] = re.sub(r"^#\d+", lambda found: function.aliases.get(found[0], found[0]),
+                                 row["name"])
+        own = {row["name"]: row for row in rows[function.name]}
         for name, row in own.items():
-            expected = function.expected.get(name, OPAQUE)
+            if "arg" in name and name not in function.numbered:
+                continue
+            expected = {**function.expected, **function.numbered}.get(name, OPAQUE)
             if row["type"] != "missing" and (row["last"] != expected
                                              or type(row["last"]) is not type(expected)):
                 faults.append(f"{function.name}: {name} is {row['last']!r} ({row['type']}), not {expected!r}")
@@ -66,11 +75,13 @@ def check(tickline, language, compiler, flags, seed):
             is_kept = path in own and own[path]["type"] != "missing"
             parameter = re.match(r"[\w#]*", path)[0]
             is_named = any(names_as_missing(row, path) for row in own.values()) or (
-                parameter in function.unused and "an unused parameter" in own)
+                parameter in function.unused and ("an unused parameter" in own or leaves_no_trace))
             if not is_kept and not is_named:
                 faults.append(f"{function.name}: {path} is dropped in silence")
             if expected is not OPAQUE and parameter not in {"ret", *function.unused}:
                 used.append(is_kept)
+                if not is_kept and (language, compiler) == ("c", "gcc") and not function.is_static:
+                    faults.append(f"{function.name}: {path} is missing, though the convention holds")
     assert not faults, "\n".join(faults)
     return sum(used) / len(used)
 

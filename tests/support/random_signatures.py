@@ -5,6 +5,7 @@ compiler cannot see. That makes optimisers remove, promote and move parameters."
 
 import random
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import Any, Optional
 
 # A value that is kept only as a parameter's name, such as a union.
@@ -31,7 +32,7 @@ static mut SINK: u64 = 0;
 fn sink(value: u64) { unsafe { std::ptr::write_volatile(&mut SINK, value) } }
 fn hide<T>(value: T) -> T { unsafe { std::ptr::read_volatile(&*std::mem::ManuallyDrop::new(value)) } }
 #[inline(never)]
-fn escape<T>(address: &T) { sink(address as *const T as u64) }
+fn escape<T>(address: &T) { sink(hide(address) as *const T as u64) }
 """}
 
 
@@ -49,12 +50,27 @@ class Function:
     name: str
     expected: dict[str, Any] = field(default_factory=dict)
     unused: set[str] = field(default_factory=set)
+    aliases: dict[str, str] = field(default_factory=dict)  # older GCCs do not name a pack
+    numbered: dict[str, Any] = field(default_factory=dict)  # arg0 and so on, as far as they are plain
     is_static: bool = False
+    is_inlined: bool = False  # at one call, while the other goes through a pointer
+
+
+def is_plain(value: Value) -> bool:
+    """Whether it takes one register."""
+    return list(value.leaves) == [""] and isinstance(value.leaves[""], (int, float)) and not any(
+        word in value.type for word in ("128", "long double"))
+
+
+def number_plain(function: Function, values: list[Value]) -> None:
+    for stem, is_real in ("arg", False), ("farg", True):
+        leaves = [value.leaves[""] for value in takewhile(is_plain, values)]
+        function.numbered.update({f"{stem}{i}": leaf for i, leaf in
+                                  enumerate(leaf for leaf in leaves if isinstance(leaf, float) == is_real)})
 
 
 class Generator:
-    def __init__(self, language: str, compiler: str, seed: int) -> None:
-        self.compiler = compiler
+    def __init__(self, language: str, seed: int) -> None:
         self.random = random.Random(f"{language} {seed}")
         self.is_rust, self.is_cxx = language == "rs", language == "cpp"
         self.family = "rs" if self.is_rust else "c"
@@ -213,13 +229,14 @@ class Generator:
         way = self.random.choices(["unused", "address", "partly", "wholly"], [2, 2, 2, 9])[0]
         if way == "address":
             return [f"escape(&{name});"]
-        if way != "wholly":
+        if way != "wholly" or not value.uses:
             function.unused.add(name)
         uses = [use for use in value.uses if way == "wholly" or (way == "partly" and self.chance(0.5))]
         return [use.replace("@", name) for use in uses]
 
     def function(self) -> Function:
-        function = Function(self.fresh("generated_"), is_static=self.chance(0.5))
+        function = Function(self.fresh("generated_"), is_static=self.chance(0.5),
+                            is_inlined=self.chance(0.15))
         drawn = [self.value() for _ in range(self.random.choice([1, 2, 3, 4, 6, 9, 12]))]
         # One with no name is known by its position.
         values = {f"#{i}" if value.type == "()" else f"p{i}": value for i, value in enumerate(drawn)}
@@ -227,10 +244,16 @@ class Generator:
         self.random.shuffle(uses)
         body = " ".join(sum(uses, self.use(str(self.count))))
         arguments = [value.literal if self.chance(0.25) else self.hidden(value) for value in values.values()]
+        for (name, value), argument in zip(values.items(), arguments):
+            if value.type in INTEGERS[self.family] and argument != value.literal and self.chance(0.3):
+                body = f"{name} ^= 1; {body}"
+                function.unused.add(name)
         result = self.value() if self.chance(0.6) else None
         returned = (result.literal if self.chance(0.2) else self.hidden(result)) if result else ""
         for name, value in {**values, **({"ret": result} if result else {})}.items():
             function.expected.update({name + path: leaf for path, leaf in value.leaves.items()})
+        if not result or is_plain(result):
+            number_plain(function, list(values.values()))
         call = (self.write_rust if self.is_rust else self.write_c)(function, values, body, result, returned,
                                                                    arguments)
         if result and self.chance(0.7):
@@ -241,16 +264,19 @@ class Generator:
 
     def write_rust(self, function: Function, values: dict[str, Value], body: str, result: Optional[Value],
                    returned: str, arguments: list[str]) -> str:
-        parameters = ", ".join(f"{'_' if name[0] == '#' else name}: {value.type}"
+        parameters = ", ".join(f"{'_' if name[0] == '#' else 'mut ' + name}: {value.type}"
                                for name, value in values.items())
         types, returns = ", ".join(value.type for value in values.values()), result.type if result else "()"
+        inlining = "always" if function.is_inlined else "never"
         convention = 'extern "C"' * self.chance(0.15)
-        self.lines.append(f"#[inline(never)] {convention} fn {function.name}({parameters}) "
+        self.lines.append(f"#[inline({inlining})] {convention} fn {function.name}({parameters}) "
                           f"-> {returns} {{ {body} {returned} }}")
         if returns == "()":
             function.expected.pop("ret", None)
         callee = function.name
-        if not function.is_static:
+        if function.is_inlined:
+            self.calls.append(f"{callee}({', '.join(arguments)});")
+        if function.is_inlined or not function.is_static:
             callee = f"hide({callee} as {convention} fn({types}) -> {returns})"
         return f"{callee}({', '.join(arguments)})"
 
@@ -265,30 +291,37 @@ class Generator:
             closing = "};" + "}" * function.is_static
             callee = f"(({owner} *)(4096L * one))->{callee}"
             function.expected["this"] = 4096
+            function.numbered, function.is_inlined = {}, False
             function.unused.add("this")
         elif kind == "pack":
             members = [self.value() for _ in range(self.random.randint(2, 3))]
             opening = "template <typename... Rest> " + opening
             parameters.append("Rest... rest")
+            callee += "<" + ", ".join(member.type for member in members) + ">" if function.is_inlined else ""
             body += "(escape(&rest), ...);"
             arguments = [*arguments, *map(self.hidden, members)]
             for i, member in enumerate(members):
-                # GCC does not name a pack.
-                name = f"#{len(values) + i}" if self.compiler == "gcc" else f"rest#{i}"
-                function.expected.update({name + path: leaf for path, leaf in member.leaves.items()})
-        elif self.chance(0.1):
+                function.aliases[f"#{len(values) + i}"] = f"rest#{i}"
+                function.expected.update({f"rest#{i}{path}": leaf for path, leaf in member.leaves.items()})
+        elif not function.is_inlined and self.chance(0.1):
             parameters.append("...")
             arguments = [*arguments, "one"]
             function.expected["..."] = OPAQUE
         returns = result.type if result else "void"
-        self.lines.append(f"{opening} __attribute__((noinline)) {returns} {function.name}"
+        inlining = "__attribute__((noinline))"
+        if function.is_inlined:
+            inlining = "static " * (not function.is_static) + "inline __attribute__((always_inline))"
+            self.calls.append(f"{callee}({', '.join(arguments)});")
+            deduced = "auto" if self.is_cxx else "__auto_type"
+            callee = f"({{ {deduced} pointer = &{callee}; HIDE(pointer); pointer; }})"
+        self.lines.append(f"{opening} {inlining} {returns} {function.name}"
                           f"({', '.join(parameters)}) {{ {body} return {returned}; }} {closing}")
         return f"{callee}({', '.join(arguments)})"
 
 
-def generate(language: str, compiler: str, seed: int, count: int) -> tuple[str, list[Function]]:
+def generate(language: str, seed: int, count: int) -> tuple[str, list[Function]]:
     """`language` is c, cpp or rs. The functions' names start with "generated_", and each is called once."""
-    generator = Generator(language, compiler, seed)
+    generator = Generator(language, seed)
     functions = [generator.function() for _ in range(count)]
     main = "fn main() {" if generator.is_rust else "int main(void) {"
     return "\n".join([*generator.lines, main, *generator.calls, "}", ""]), functions

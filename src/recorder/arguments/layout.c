@@ -1,5 +1,6 @@
 #include "recorder/arguments/layout.h"
 
+#include "plan/future_state.h"
 #include "recorder/arguments/convention.h"
 #include "recorder/arguments/locations.h"
 
@@ -85,29 +86,60 @@ static bool contradicts_convention(const struct tl_layout *layout) {
     return false;
 }
 
-void tl_layout_read(struct tl_layout *layout, struct tl_module *module, const struct tl_function *function) {
-    *layout = (struct tl_layout){module, .function = function};
+static void prefer_convention(struct tl_layout *layout) {
     const struct tl_signature *signature = &layout->signature;
-    layout->has_dwarf = tl_signature_read(module, function, &layout->signature) && !signature->is_untyped;
-    size_t count = signature->parameters.count;
-    layout->conventional = tl_alloc(count + 1, sizeof *layout->conventional);
-    layout->actual = tl_alloc(count + 1, sizeof *layout->actual);
-    if (!layout->has_dwarf) return;
-    follow_convention(layout);
-    /* A part is entered after the function's beginning, which may have changed its parameters. */
-    if (function->is_part) return;
-    tl_locate_parameters(module, function, signature, layout->actual);
-    drop_shared(layout);
-    if (!signature->keeps_convention) return;
     if (contradicts_convention(layout)) {
+        /* Clang would have named another convention, so it has left a parameter out. */
+        layout->signature.is_incomplete |= signature->is_from_llvm;
         if (tl_type_has_parts(signature->result) || signature->result.size > TL_WORD)
             layout->result.count = 0;
         return;
     }
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < signature->parameters.count; i++) {
         if (layout->conventional[i].count) layout->actual[i].count = 0;
         TL_EACH (piece, &layout->conventional[i]) TL_PUSH(&layout->actual[i], *piece);
     }
+}
+
+/* A caller that knows that an object is never read passes its address without filling it. */
+static void drop_unread(struct tl_layout *layout) {
+    for (size_t i = 0; i < layout->signature.parameters.count; i++)
+        TL_EACH (piece, &layout->actual[i])
+            if (piece->source.is_loaded && piece->source.kind == TL_BYTE_REGISTER &&
+                !tl_may_use_argument(layout->module, layout->function, piece->source.register_))
+                piece->source = (struct tl_byte){0};
+}
+
+static void place_in_future(struct tl_layout *layout) {
+    unsigned argument = 0;
+    if (!tl_find_future_state(layout->module, layout->function->start, layout->function->end, &argument,
+                              &(uint64_t){0}))
+        return;
+    struct tl_byte future = tl_behind(tl_in_register(tl_convention.integers[argument]));
+    for (size_t i = 0; i < layout->signature.parameters.count; i++) {
+        const struct tl_parameter *parameter = &layout->signature.parameters.items[i];
+        tl_place_add(&layout->actual[i], 0, parameter->type.size, tl_byte_after(future, parameter->offset));
+    }
+}
+
+void tl_layout_read(struct tl_layout *layout, struct tl_module *module, const struct tl_function *function,
+                    bool is_future) {
+    *layout = (struct tl_layout){module, function, .is_future = is_future};
+    const struct tl_signature *signature = &layout->signature;
+    layout->has_dwarf = tl_signature_read(module, function, &layout->signature) && !signature->is_untyped;
+    if (layout->has_dwarf && is_future) tl_signature_open_future(&layout->signature);
+    size_t count = signature->parameters.count;
+    layout->conventional = tl_alloc(count + 1, sizeof *layout->conventional);
+    layout->actual = tl_alloc(count + 1, sizeof *layout->actual);
+    if (layout->has_dwarf && is_future) place_in_future(layout);
+    if (!layout->has_dwarf || is_future) return;
+    follow_convention(layout);
+    /* By then the function's beginning may have changed its parameters. */
+    if (tl_function_is_continuation(function)) return;
+    tl_locate_parameters(module, function, signature, layout->actual);
+    drop_shared(layout);
+    if (signature->keeps_convention) prefer_convention(layout);
+    drop_unread(layout);
 }
 
 void tl_layout_release(struct tl_layout *layout) {
@@ -123,6 +155,8 @@ void tl_layout_release(struct tl_layout *layout) {
 
 bool tl_layout_has_result(const struct tl_layout *layout, struct tl_callers *callers) {
     const struct tl_signature *signature = &layout->signature;
+    /* What resumes a coroutine returns nothing, whatever its DWARF says. */
+    if (tl_function_is_continuation(layout->function) && !layout->function->is_part) return false;
     if (!layout->has_dwarf)
         return !tl_function_is_clone(layout->function) ||
                tl_returns_in(callers, layout->module, layout->function, tl_convention.result);

@@ -9,6 +9,7 @@
 struct tl_layout {
     struct tl_module *module;
     const struct tl_function *function;
+    bool is_future; /* it stands for a Rust `async fn`, and its spans begin at the first poll */
     bool has_dwarf;
     struct tl_signature signature;
     /* One for each parameter: where the convention has it, as far as that is known, and where it is. */
@@ -18,7 +19,8 @@ struct tl_layout {
     struct tl_place result;   /* by the convention */
 };
 
-void tl_layout_read(struct tl_layout *layout, struct tl_module *module, const struct tl_function *function);
+void tl_layout_read(struct tl_layout *layout, struct tl_module *module, const struct tl_function *function,
+                    bool is_future);
 void tl_layout_release(struct tl_layout *layout);
 /* Whether the result is where the convention has it, since the optimiser may remove one. */
 bool tl_layout_has_result(const struct tl_layout *layout, struct tl_callers *callers);

@@ -15,9 +15,11 @@ struct tracer {
     struct tl_prologue *whole; /* has run as far as it can */
     struct tl_prologue *moment;
     struct tl_byte stack_pointer[TL_WORD], frame_pointer[TL_WORD]; /* after LLVM's prologue */
+    uint64_t written; /* a bit for each register that the function writes */
     /* Of the location in hand. */
     Dwarf_Attribute attribute;
     bool is_lasting; /* it is for the whole function, and so says nothing of the prologue */
+    bool is_late;    /* it begins after the prologue, where instructions may have been moved past it */
     bool allows_constants;
 };
 
@@ -44,8 +46,16 @@ static struct term register_term(struct tracer *tracer, uint64_t dwarf_number) {
     struct term term = {0};
     uint64_t vector = dwarf_number - tl_convention.first_dwarf_vector;
     uint64_t number = vector < TL_REGISTERS - TL_FIRST_VECTOR ? TL_FIRST_VECTOR + vector : dwarf_number;
-    if (number < TL_REGISTERS && (number < TL_FIRST_VECTOR || number != dwarf_number))
-        memcpy(term.bytes, tracer->moment->registers[number], sizeof term.bytes);
+    if (number >= TL_REGISTERS || (number >= TL_FIRST_VECTOR && number == dwarf_number)) return term;
+    /* Where GCC has not tracked a parameter, it names the register that it is later moved to. */
+    if (tracer->is_lasting && !tracer->signature->is_from_llvm && !tracer->signature->is_tracked &&
+        tracer->written & tl_register_bit((unsigned)number))
+        return term;
+    for (unsigned i = 0; i < TL_COUNT(term.bytes); i++) {
+        struct tl_byte byte = tracer->moment->registers[number][i];
+        bool has_moved = byte.kind == TL_BYTE_REGISTER && byte.register_ != number;
+        if (!tracer->is_late || !has_moved) term.bytes[i] = byte;
+    }
     return term;
 }
 
@@ -56,7 +66,7 @@ static struct term base_term(struct tracer *tracer, uint64_t dwarf_number, uint6
         memcpy(term.bytes, tracer->stack_pointer, sizeof tracer->stack_pointer);
     else if (dwarf_number == tl_convention.frame_pointer && tracer->frame_pointer->kind == TL_BYTE_FRAME)
         memcpy(term.bytes, tracer->frame_pointer, sizeof tracer->frame_pointer);
-    else if (tracer->is_lasting && dwarf_number == tl_convention.stack_pointer)
+    else if (tracer->is_lasting && !tracer->signature->is_from_llvm)
         term = (struct term){0};
     term.addend = addend;
     return term;
@@ -101,8 +111,10 @@ static struct term entry_term(struct tracer *tracer, const Dwarf_Op *operation) 
 static struct tl_byte content_of(struct tracer *tracer, struct tl_byte memory) {
     struct tl_byte stored = {0};
     if (memory.kind != TL_BYTE_STACK || memory.is_loaded) return memory;
+    if (tracer->is_late && !tracer->signature->is_from_llvm && memory.at < 0) return stored;
     if (!tracer->is_lasting && tl_prologue_stored(tracer->moment, memory.at, false, &stored)) return stored;
-    tl_prologue_stored(tracer->whole, memory.at, true, &stored);
+    if (tracer->is_lasting || tracer->signature->is_from_llvm)
+        tl_prologue_stored(tracer->whole, memory.at, true, &stored);
     /* Microsoft's convention has the function put its registers among the arguments. */
     return memory.at < 0 || (tracer->is_lasting && stored.kind == TL_BYTE_REGISTER) ? stored : memory;
 }
@@ -261,7 +273,8 @@ static void add_list(struct tracer *tracer, uint64_t size, struct tl_place *plac
         if (tracer->is_lasting) start = function->start;
         if (start < function->start || start >= function->end) continue;
         if (!tl_prologue_run(tracer->moment, start)) return;
-        tracer->allows_constants = tracer->signature->may_be_rewritten && start <= body;
+        tracer->is_late = start > body;
+        tracer->allows_constants = tracer->signature->may_be_rewritten && !tracer->is_late;
         add_location(tracer, operations, count, size, place);
     }
 }
@@ -336,7 +349,7 @@ static void find_frame(struct tracer *tracer) {
     memcpy(tracer->frame_pointer, prologue->registers[tl_convention.frame_pointer],
            sizeof tracer->frame_pointer);
     if (stack_pointer->at != -tl_convention.return_address_size ||
-        !tl_function_moves_stack(prologue->module, prologue->function))
+        !(tracer->written & tl_register_bit(tl_convention.stack_pointer)))
         memcpy(tracer->stack_pointer, stack_pointer, sizeof tracer->stack_pointer);
 }
 
@@ -345,6 +358,7 @@ void tl_locate_parameters(const struct tl_module *module, const struct tl_functi
     struct tracer tracer = {signature, tl_prologue_new(module, function),
                             .moment = tl_prologue_new(module, function)};
     tl_prologue_run(tracer.whole, function->end);
+    tracer.written = tl_registers_written(module, function);
     find_frame(&tracer);
     TL_EACH (parameter, &signature->parameters)
         if (parameter->has_die) locate(&tracer, parameter, &places[parameter - signature->parameters.items]);

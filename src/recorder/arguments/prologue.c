@@ -147,13 +147,13 @@ bool tl_prologue_run(struct tl_prologue *prologue, uint64_t address) {
     return prologue->address == address;
 }
 
-bool tl_function_moves_stack(const struct tl_module *module, const struct tl_function *function) {
+uint64_t tl_registers_written(const struct tl_module *module, const struct tl_function *function) {
     struct tl_instruction instruction;
     struct tl_effects effects;
-    for (uint64_t address = function->start; address < function->end; address = tl_end_of(&instruction))
-        if (!tl_decode(module, address, function->end, &instruction) ||
-            (tl_effects_of(&instruction, &effects) &&
-             effects.writes & tl_register_bit(tl_convention.stack_pointer)))
-            return true;
-    return false;
+    uint64_t written = 0;
+    for (uint64_t address = function->start; address < function->end; address = tl_end_of(&instruction)) {
+        if (!tl_decode(module, address, function->end, &instruction)) return UINT64_MAX;
+        if (tl_effects_of(&instruction, &effects)) written |= effects.writes;
+    }
+    return written;
 }

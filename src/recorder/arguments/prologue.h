@@ -30,7 +30,7 @@ bool tl_prologue_stored(const struct tl_prologue *prologue, int64_t at, bool fir
  * unknown. */
 struct tl_byte tl_pointee(const struct tl_byte *pointer, int64_t offset);
 void tl_set_frame_address(struct tl_byte *bytes, int64_t at);
-/* Whether any of its instructions does, beyond calls and returns. */
-bool tl_function_moves_stack(const struct tl_module *module, const struct tl_function *function);
+/* A bit for each register that any of its instructions writes. What calls do is left out. */
+uint64_t tl_registers_written(const struct tl_module *module, const struct tl_function *function);
 
 #endif

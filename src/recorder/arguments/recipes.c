@@ -166,8 +166,8 @@ static struct tl_value parameter_value(struct maker *maker, size_t index) {
     const struct tl_layout *layout = maker->layout;
     struct tl_parameter *parameter = &layout->signature.parameters.items[index];
     bool is_described = parameter->has_die && dwarf_hasattr(&parameter->die, DW_AT_location);
-    maker->why_lost = layout->function->is_part
-                          ? "some calls may enter a copy that lacks the function's beginning"
+    maker->why_lost = tl_function_is_continuation(layout->function)
+                          ? "some calls may enter a part that comes after the function's beginning"
                       : is_described ? "its debug information does not say where it is on entry"
                                      : "the compiler has optimised it away";
     return (struct tl_value){parameter->type, .place = &layout->actual[index]};
@@ -181,6 +181,7 @@ static void keep_parameters(struct maker *maker) {
     }
     for (size_t i = 0; i < signature->parameters.count; i++)
         keep_all_of(maker, signature->parameters.items[i].name, parameter_value(maker, i));
+    if (!signature->parameters.count) keep(maker, "no arguments", (struct tl_recipe){.form = TL_FORM_MARK});
     if (signature->is_incomplete) miss(maker, "an unused parameter", "its debug information leaves that out");
     if (signature->is_variadic && !(signature->is_old_style && !signature->parameters.count))
         miss(maker, "...", "variable arguments have no names or types; use --arg with arg1:i32 and so on");
@@ -226,7 +227,9 @@ static void keep_result(struct maker *maker) {
     bool is_plain = layout->result.count && tl_value_is_whole((struct tl_value){.type = type});
     bool is_raw = !layout->has_dwarf || (!is_plain && (expression->has_type || expression->load_count));
     maker->why_lost = "it is returned in a way that probes cannot read";
-    if (*fields && !layout->has_dwarf)
+    if (layout->is_future)
+        miss(maker, expression->text, maker->why_lost);
+    else if (*fields && !layout->has_dwarf)
         give_up(maker, expression->text, no_dwarf);
     else if (!is_raw && type.kind == TL_TYPE_VOID)
         give_up(maker, expression->text, "it returns nothing");
@@ -300,13 +303,21 @@ static void keep_numbered(struct maker *maker) {
     struct tl_byte word = index >= registers ? tl_on_stack((uint64_t)(index - registers) * TL_WORD)
                                              : tl_in_register(is_real ? TL_FIRST_VECTOR + index
                                                                       : tl_convention.integers[index]);
-    bool is_rewritten = layout->has_dwarf && layout->signature.may_be_rewritten;
+    /* LLVM leaves a function alone that reads its variable arguments, for which it saves the last register.
+     */
+    bool reads_rest = layout->signature.is_variadic &&
+                      tl_argument_width(layout->module, layout->function,
+                                        tl_convention.integers[tl_convention.integer_count - 1]);
+    bool is_rewritten = layout->has_dwarf && layout->signature.may_be_rewritten && !reads_rest;
     bool is_result_address = layout->has_result_address && !is_real && !index;
     bool is_beyond = layout->is_all_conventional && !layout->signature.is_variadic && !is_result_address;
     size_t parameter = 0;
     struct tl_piece piece;
     maker->why_lost = "it takes too many loads";
-    if (tl_function_is_clone(layout->function))
+    if (layout->is_future)
+        miss(maker, expression->text,
+             "an async fn has its arguments in its future; name the parameter instead");
+    else if (tl_function_is_clone(layout->function) || tl_function_is_continuation(layout->function))
         miss(maker, expression->text,
              "the compiler has made a copy of it that may take other arguments, whose calls lack the value; "
              "name the parameter instead");

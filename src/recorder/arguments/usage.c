@@ -11,6 +11,7 @@ struct usage {
     bool may_read;  /* by an instruction that leaves the width open */
     bool is_passed; /* it is still there where the code goes out of sight */
     bool is_written;
+    bool is_needed; /* it is read, and not just put in the frame, as even one that holds nothing may be */
 };
 
 struct walk {
@@ -46,6 +47,8 @@ static void walk_path(struct walk *walk, uint64_t address) {
         }
         usage->reads_low |= (effects.reads_low & walk->bit) != 0;
         usage->reads_whole |= (effects.reads_whole & walk->bit) != 0;
+        usage->is_needed |=
+            (effects.reads_low | effects.reads_whole) & walk->bit && !puts_in_frame(&effects, walk->bit);
         usage->may_read |= (effects.may_read & walk->bit) != 0;
         usage->is_written |= (effects.writes & walk->bit) || instruction.flow == TL_FLOW_CALL;
         usage->is_passed |= instruction.flow == TL_FLOW_CALL || instruction.flow == TL_FLOW_INDIRECT ||
@@ -73,6 +76,11 @@ enum tl_width tl_argument_width(const struct tl_module *module, const struct tl_
     struct usage usage = usage_from(module, function, function->start, number);
     if (usage.reads_whole) return TL_WIDTH_WHOLE;
     return usage.reads_low && !usage.may_read && !usage.is_passed ? TL_WIDTH_LOW : TL_WIDTH_UNKNOWN;
+}
+
+bool tl_may_use_argument(const struct tl_module *module, const struct tl_function *function, unsigned number) {
+    struct usage usage = usage_from(module, function, function->start, number);
+    return usage.reads_low || usage.reads_whole || usage.may_read || usage.is_passed;
 }
 
 static void find_calls(struct tl_callers *callers, struct tl_module *module) {
@@ -107,8 +115,7 @@ bool tl_returns_in(struct tl_callers *callers, struct tl_module *module, const s
     if (!own.is_written) return false;
     for (unsigned i = 0; place && i < MOST_CALLERS; i++, place = callers->calls.items[place - 1].previous) {
         const struct tl_direct_call *call = &callers->calls.items[place - 1];
-        struct usage usage = usage_from(module, call->caller, call->return_address, number);
-        if (usage.reads_low || usage.reads_whole) return true;
+        if (usage_from(module, call->caller, call->return_address, number).is_needed) return true;
     }
     return false;
 }

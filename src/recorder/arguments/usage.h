@@ -11,6 +11,9 @@ enum tl_width { TL_WIDTH_UNKNOWN, TL_WIDTH_LOW, TL_WIDTH_WHOLE };
 enum tl_width tl_argument_width(const struct tl_module *module, const struct tl_function *function,
                                 unsigned number);
 
+/* False if the function neither reads that register nor may pass it on. */
+bool tl_may_use_argument(const struct tl_module *module, const struct tl_function *function, unsigned number);
+
 /* The direct calls and jumps between a module's functions, which are found when first needed. All zeros is
  * an empty one. */
 struct tl_callers {

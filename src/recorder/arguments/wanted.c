@@ -1,6 +1,7 @@
 #include "recorder/arguments/wanted.h"
 
 #include "base/text.h"
+#include "plan/coroutines.h"
 #include "recorder/arguments/recipes.h"
 #include "ring/reader.h"
 #include "ring/sites.h"
@@ -9,6 +10,7 @@
 #include <tickline/api.h>
 
 enum { MOST_WARNINGS = 40 };
+enum { IS_FUNCTION = 1, IS_FUTURE }; /* in `matched` */
 
 int tl_wanted_add(struct tl_wanted_values *values, struct tl_expression expression, bool is_frame,
                   struct tl_filter *hooked, struct tl_error *error) {
@@ -53,7 +55,10 @@ void tl_wanted_match(struct tl_wanted_values *values, struct tl_module *module, 
         struct tl_matches matches = {0};
         tl_map_release(&wanted->matched);
         tl_filter_match(wanted->filter, module, loaded_as, false, &matches);
-        TL_EACH (match, &matches) tl_map_set(&wanted->matched, match->function, 1);
+        TL_EACH (match, &matches) tl_map_set(&wanted->matched, match->function, IS_FUNCTION);
+        matches.count = 0;
+        tl_match_futures(wanted->filter, &(struct tl_planner){.module = module}, loaded_as, &matches);
+        TL_EACH (match, &matches) tl_map_set(&wanted->matched, match->function, IS_FUTURE);
         TL_RELEASE(&matches);
     }
 }
@@ -160,7 +165,9 @@ void tl_wanted_publish(struct tl_wanted_values *values, const struct tl_arena_vi
         if (wanted->is_frame || wanted->is_trigger) {
             add_recipe(&publishing, "frame", &(struct tl_recipe){.form = TL_FORM_MARK});
         } else if (!values->is_full) {
-            if (!layout.actual) tl_layout_read(&layout, module, layout.function);
+            if (!layout.actual)
+                tl_layout_read(&layout, module, layout.function,
+                               tl_map_get(&wanted->matched, function) == IS_FUTURE);
             struct tl_expression expression = settle_type(values, function, wanted->expression);
             tl_make_recipes(&layout, &values->callers, &expression, &sink);
         }
