@@ -13,25 +13,28 @@ static bool has_plain_ifuncs(const struct tl_module *module) {
     return tl_starts_with(module->name, "libc.so") || tl_starts_with(module->name, "libm.so");
 }
 
-static bool has_plain_name(const struct tl_function *function) {
+static bool has_plain_name(const struct tl_function *function, const char *lead) {
     static const char *const prefixes[] = {"mem", "stp", "str", "wcp", "wcs", "wmem"};
-    for (uint32_t i = 0; i < function->symbol_count; i++)
+    for (uint32_t i = 0; i < function->symbol_count; i++) {
+        if (!tl_starts_with(function->symbols[i], lead)) continue;
+        const char *name = function->symbols[i] + strlen(lead);
         for (size_t j = 0; j < TL_COUNT(prefixes); j++)
-            if (tl_starts_with(function->symbols[i], prefixes[j]) &&
-                !tl_starts_with(function->symbols[i], "strfmon"))
-                return true;
+            if (tl_starts_with(name, prefixes[j]) && !tl_starts_with(name, "strfmon")) return true;
+    }
     return false;
 }
 
 bool tl_callee_is_plain(const struct tl_callee *callee, bool is_entered_at_start) {
     struct tl_planner *planner = callee->list->planner;
-    if (!has_plain_ifuncs(planner->module)) return false;
     const struct tl_survey *survey = tl_planner_survey(planner);
-    bool is_libm = tl_starts_with(planner->module->name, "libm.so");
-    /* Those are assembly. They jump into each other with all that they need in registers. */
-    if (!is_libm && tl_choosers_of(tl_planner_choices(planner), callee->function)) return true;
-    return is_entered_at_start && !survey->surveyed[callee->function].is_fragment &&
-           (is_libm || has_plain_name(&survey->functions->items[callee->function]));
+    const struct tl_function *function = &survey->functions->items[callee->function];
+    bool is_start = is_entered_at_start && !survey->surveyed[callee->function].is_fragment;
+    if (tl_starts_with(planner->module->name, "libm.so")) return is_start;
+    bool is_libc = has_plain_ifuncs(planner->module);
+    if (is_libc && is_start && has_plain_name(function, "")) return true;
+    /* The choices of libc's IFUNCs jump into each other, with all that they need in registers. */
+    return (is_libc || (planner->module->is_static && has_plain_name(function, "__"))) &&
+           tl_choosers_of(tl_planner_choices(planner), callee->function);
 }
 
 void tl_find_choices(struct tl_wish_list *list, uint32_t resolver, struct tl_callees *callees) {

@@ -77,8 +77,11 @@ def test_a_patch_over_several_instructions_needs_the_thread_to_be_alone(tickline
 
 
 @x86_only
-@pytest.mark.parametrize("flags", [["-Wl,-z,lazy"], ["-DBY_POINTER"]], ids=["lazy", "pointer"])
-def test_every_function_on_strings_numbers_and_time(tickline, flags):
+@pytest.mark.parametrize("flags", [["-Wl,-z,lazy"], ["-DBY_POINTER"], ["-static"]],
+                         ids=["lazy", "pointer", "static"])
+def test_every_function_on_strings_numbers_and_time(request, tickline, flags):
+    if "-static" in flags:
+        request.getfixturevalue("attacher")
     libm = succeed([need("gcc"), "-print-file-name=libm.so.6"]).strip()
     names = re.findall(r" [TWi] ([a-z]\w*)@@", succeed(["nm", "-D", libm]))
     # The types of _FloatN are other names for the same code, and fe* would change how the rest runs.
