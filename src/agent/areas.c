@@ -157,7 +157,8 @@ bool tl_areas_target(const void *owner, uint64_t address, uint32_t *target) {
     for (const struct entry *entry = entries; entry < entries + entry_count; entry++) {
         if (!entry->committed || entry->owner != owner || !tl_area_target(&entry->area, address, target))
             continue;
-        if (*target == TL_TARGET_HOOKED && tl_budget_is_off(tl_area_watched(&entry->area, address)->site))
+        bool is_watched = *target == TL_TARGET_HOOKED || *target == TL_TARGET_FOLLOWED;
+        if (is_watched && tl_budget_is_off(tl_area_watched(&entry->area, address)->site))
             *target = TL_TARGET_LOST;
         return true;
     }

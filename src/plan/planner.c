@@ -149,14 +149,15 @@ static void note_outcome(struct tl_patch_state *state, const struct job *job) {
     if (job->is_leaky && job->function.wish.site) TL_PUSH(&state->leaky, function);
 }
 
-static void put_watched(struct tl_assembly *assembly, const struct tl_survey *survey, const struct job *job) {
-    uint32_t target = target_of(job);
+static void put_watched(struct tl_assembly *assembly, const struct tl_survey *survey, const struct job *job,
+                        uint32_t undoable_site) {
+    uint32_t target = target_of(job), site = undoable_site ? undoable_site : job->function.wish.site;
     if (target == TL_TARGET_LOST) return;
     for (uint32_t i = job->function.wish.function; i != TL_NO_FUNCTION;
          i = survey->surveyed[i].next_fragment) {
         const struct tl_function *piece = &survey->functions->items[i];
         TL_PUSH(&assembly->watched, (struct tl_watched){piece->start, (uint32_t)(piece->end - piece->start),
-                                                        target & 3, job->function.wish.site & 0xffffff});
+                                                        target & 3, site & 0xffffff});
         target = TL_TARGET_INSIDE;
     }
 }
@@ -171,7 +172,7 @@ static struct tl_plan *assemble(const struct draft *draft) {
         tl_put_stub(&assembly, &job->layout, &probes);
         if (probes.undoable_site)
             tl_plan_undo_doors(&assembly, &job->layout, first_door, probes.undoable_site);
-        put_watched(&assembly, draft->planner->survey, job);
+        put_watched(&assembly, draft->planner->survey, job, probes.undoable_site);
     }
     TL_EACH (donor, &draft->donors) tl_put_stub(&assembly, donor, NULL);
     return tl_assembly_finish(&assembly);

@@ -3,6 +3,7 @@
 #include "patch/coroutine_callouts.h"
 #include "ring/coroutine_events.h"
 #include "ring/event.h"
+#include "ring/followed_site.h"
 
 static uint32_t landing_at(const struct tl_probed_function *function,
                            const struct tl_instruction *instruction) {
@@ -20,8 +21,8 @@ void tl_probes_need(const struct tl_probed_function *function, const struct tl_b
         /* A loop back to the first instruction is no call, so it must go past the entry's probes. */
         bool is_at_entry =
             i == body->entry || i == door || step->target == body->entry || step->target == door;
-        needed[i] =
-            (entry && is_at_entry) || (exits && (step->exit || step->sequel)) || landing_at(function, &step->instruction);
+        needed[i] = (entry && is_at_entry) || (exits && (step->exit || step->sequel)) ||
+                    landing_at(function, &step->instruction);
     }
 }
 
@@ -62,10 +63,10 @@ static struct tl_probes probes_for_tail(const struct tl_probed_function *functio
     struct tl_probes probes = {0};
     uint32_t site = function->wish.site;
     uint32_t target = target_of(function, move);
-    /* Whether a hook is still there can only be known at the time. And the guest may have a way to see the end of
-     * code that no plan watches, or else says why not. */
-    bool may_be_off = function->undoable && target == TL_TARGET_HOOKED &&
-                     is_function_start(function, move->instruction.target);
+    /* Whether a hook is still there can only be known at the time. And the guest may have a way to see the
+     * end of code that no plan watches, or else says why not. */
+    bool may_be_off = function->undoable && (target == TL_TARGET_HOOKED || target == TL_TARGET_FOLLOWED) &&
+                      is_function_start(function, move->instruction.target);
     bool is_direct = move->exit == TL_EXIT_TAIL && (may_be_off || target == TL_TARGET_LOST);
     if (move->exit == TL_EXIT_INDIRECT || move->exit == TL_EXIT_PLT || is_direct) {
         struct tl_probe *probe =
@@ -112,7 +113,7 @@ struct tl_probe_source tl_probes_of(const struct tl_probed_function *function) {
         .early_return = probes_for_return(wish, false), .before = probes_before, .context = function};
     if (function->undoable && !wish->callout && !wish->allocates && !wish->switches && !wish->has_landing &&
         !wish->coroutine)
-        source.undoable_site = wish->site;
+        source.undoable_site = wish->site || !wish->follow ? wish->site : TL_FOLLOWED_SITE;
     bool is_part = function->planner->survey->functions->items[wish->function].is_part;
     if (wish->callout >= TL_FIRST_WRAP) {
         /* The function runs further down the stack, hook and all. A tail call to it ends up here. */
