@@ -1,5 +1,6 @@
-/* Sees through dispatch stubs: a few instructions that load an address and jump there. OpenGL's libraries, libffi and
- * JITs make them at run time, where no plan can patch them. One folder implements this for each processor. */
+/* Sees through dispatch stubs: a few instructions that load an address and jump there. OpenGL's libraries,
+ * libffi and JITs make them at run time, where no plan can patch them. One folder implements this for each
+ * processor. */
 #ifndef TL_AGENT_DISPATCH_H
 #define TL_AGENT_DISPATCH_H
 
@@ -7,8 +8,9 @@
 
 enum { TL_MAX_DISPATCH_STEPS = 12 };
 
-/* Where the code at `address`, which is about to run, will jump; 0 unless it is such a stub. It reads no more than the
- * stub will. Unless `is_new`, an earlier call must have shown that the stub can be read. Signal-safe. */
+/* Where the code at `address`, which is about to run, will jump; 0 unless it is such a stub. It reads no more
+ * than the stub will. Unless `is_new`, an earlier call must have shown that the stub can be read.
+ * Signal-safe. */
 uint64_t tl_dispatch_target(uint64_t address, bool is_new);
 
 /* What the stub has done so far. */

@@ -38,7 +38,8 @@ struct tl_loaded_module {
 
 /* For code that is running, and so is not being unloaded. Takes no lock. */
 bool tl_modules_find(uint64_t address, struct tl_loaded_module *found);
-/* The TL_TARGET_* of an address, with its cause as in ring/escape.h, after following the function there if need be. */
+/* The TL_TARGET_* of an address, with its cause as in ring/escape.h, after following the function there if
+ * need be. */
 uint32_t tl_modules_classify(uint64_t address);
 
 #endif

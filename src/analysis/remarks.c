@@ -13,7 +13,8 @@ struct run {
 
 static struct run remarks_on(const struct tl_capture *capture, uint32_t site, const char *function) {
     const struct tl_catalog *catalog = tl_capture_catalog(capture);
-    const struct tl_remark_record *all = catalog->remarks.items, wanted = {.site = site, .function = function};
+    const struct tl_remark_record *all = catalog->remarks.items,
+                                  wanted = {.site = site, .function = function};
     if (!all) return (struct run){0};
     return (struct run){
         all + TL_FIRST_WHERE(i, catalog->remarks.count, tl_compare_remark_subjects(&all[i], &wanted) >= 0),
@@ -41,8 +42,9 @@ tl_remarks tl_function_twins(const struct tl_capture *capture, const struct tl_s
     tl_remarks twins = {0};
     for (struct run run = remarks_on(capture, 0, function->name); run.begin != run.end; run.begin++) {
         const struct tl_remark_record *remark = run.begin;
-        bool is_meant = !function->module || (!strcmp(remark->symbol, function->symbol) &&
-                                              !strcmp(tl_capture_module(capture, remark->module)->name, function->module));
+        bool is_meant = !function->module ||
+                        (!strcmp(remark->symbol, function->symbol) &&
+                         !strcmp(tl_capture_module(capture, remark->module)->name, function->module));
         if (remark->kind == TL_REMARK_TWIN && is_meant) add(&twins, remark->text);
     }
     return twins;
@@ -59,9 +61,10 @@ tl_remarks tl_unfinished_reasons(const struct tl_capture *capture, uint32_t site
     if (tl_capture_site(capture, site)->switched_off)
         TL_PUSH(&reasons, "the budget switched its hook off during the call");
     if (!reasons.count)
-        TL_PUSH(&reasons, partial ? "the events that ended it are missing from the capture"
-                                  : "the capture holds no end for it, as when it is still under way, or suspended "
-                                    "and never resumed");
+        TL_PUSH(&reasons,
+                partial ? "the events that ended it are missing from the capture"
+                        : "the capture holds no end for it, as when it is still under way, or suspended "
+                          "and never resumed");
     return reasons;
 }
 
@@ -101,7 +104,8 @@ void tl_warn_about_twins(struct tl_warnings *warnings, const struct tl_capture *
     if (!twins.count) twins = tl_function_twins(capture, &(struct tl_stack_function){.name = name});
     if (!twins.count) return;
     char *list = list_twins(twins.items, twins.count);
-    char *text = tl_format("%s shares its code with %s, so they cannot be told apart and count as one", name, list);
+    char *text =
+        tl_format("%s shares its code with %s, so they cannot be told apart and count as one", name, list);
     bool is_said = false;
     TL_EACH (said, &warnings->texts) is_said |= !strcmp(*said, text);
     if (!is_said) tl_warn(warnings, "%s", text);

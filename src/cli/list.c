@@ -62,7 +62,8 @@ static void release_row(struct row *row) {
 static struct row row_of(const struct listing *listing, const struct tl_match *match) {
     const struct tl_function *function = &tl_module_functions(listing->module)->items[match->function];
     struct tl_twins twins = {0};
-    tl_twins_add(&twins, listing->module, tl_planner_choices(listing->planner), match->function, match->symbol);
+    tl_twins_add(&twins, listing->module, tl_planner_choices(listing->planner), match->function,
+                 match->symbol);
     return (struct row){match->symbol ? tl_symbol_name(match->symbol)
                                       : tl_function_name(listing->module, function),
                         function->start, function->end - function->start,
@@ -79,7 +80,8 @@ static void print_json(const struct listing *listing) {
         tl_json_set_count(item, "bytes", row.size);
         tl_json_set_flag(item, "hookable", !row.reason);
         if (row.reason) tl_json_set_text(item, "reason", row.reason);
-        tl_json_set_texts(item, "shares_code_with", (const char **)row.twins.names.items, row.twins.names.count);
+        tl_json_set_texts(item, "shares_code_with", (const char **)row.twins.names.items,
+                          row.twins.names.count);
         release_row(&row);
     }
     tl_json_print(root);

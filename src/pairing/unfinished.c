@@ -10,10 +10,13 @@ static const char *describe(const struct tl_capture_ids *ids, uint32_t cause) {
     case THREAD_END: return "it had not returned when its thread, its program or the recording ended";
     case LOSS: return "events were lost during the call";
     case TL_ESCAPE_GENERATED:
-        return "a tail call leads to generated code, or to a module without hooks, whose exits cannot be patched";
-    case TL_ESCAPE_CONFINED: return "a tail call leads to new code under a seccomp filter, which rules out patching it";
+        return "a tail call leads to generated code, or to a module without hooks, whose exits cannot be "
+               "patched";
+    case TL_ESCAPE_CONFINED:
+        return "a tail call leads to new code under a seccomp filter, which rules out patching it";
     case TL_ESCAPE_UNLOADING: return "a tail call led to new code during another thread's dlclose";
-    case TL_ESCAPE_SWITCHED_OFF: return "a tail call leads to a function whose hook the budget has switched off";
+    case TL_ESCAPE_SWITCHED_OFF:
+        return "a tail call leads to a function whose hook the budget has switched off";
     default: break;
     }
     const char *text = ids->describe_escape ? ids->describe_escape(ids->escape_context, cause) : NULL;
@@ -34,7 +37,8 @@ void tl_explain_escape(struct tl_scribed_thread *thread, uint64_t sp, uint32_t c
     size_t depth = thread->pairing->open.count;
     sp <<= TL_SP_SHIFT;
     while (depth && tl_sp_above(spans[depth - 1].sp, sp) < 0) depth--;
-    for (; depth && spans[depth - 1].sp == sp; depth--) explain(thread, &spans[depth - 1], cause % TL_ESCAPES);
+    for (; depth && spans[depth - 1].sp == sp; depth--)
+        explain(thread, &spans[depth - 1], cause % TL_ESCAPES);
 }
 
 void tl_explain_thread_end(struct tl_scribed_thread *thread) {

@@ -55,7 +55,8 @@ static void read_from(struct reading *reading, uint64_t address) {
 /* Compilers leave a trap where nothing leads. It is no sign of labels that we do not know. */
 static uint64_t trap_size(const struct reading *reading, uint64_t address) {
     struct tl_instruction trap;
-    if (reading->has_unread || !tl_decode(reading->survey->module, address, reading->survey->high, &trap)) return 0;
+    if (reading->has_unread || !tl_decode(reading->survey->module, address, reading->survey->high, &trap))
+        return 0;
     return trap.flow == TL_FLOW_TRAP ? trap.size : 0;
 }
 

@@ -20,7 +20,8 @@ bool tl_choices_add(struct tl_choices *choices, struct tl_module *module, uint32
         uint64_t address = module->is_position_dependent ? instruction.constant : 0;
         if (instruction.takes_address && instruction.has_reference) address = instruction.reference;
         uint32_t choice = address ? tl_function_index(module, address) : TL_NO_FUNCTION;
-        if (choice != TL_NO_FUNCTION && functions[choice].start == address && !is_among(choices, first, choice))
+        if (choice != TL_NO_FUNCTION && functions[choice].start == address &&
+            !is_among(choices, first, choice))
             TL_PUSH(&choices->all, (struct tl_choice){resolver, choice});
     }
     return !calls;

@@ -13,7 +13,8 @@ static bool read_donor(const struct tl_space *space, const struct tl_body *body,
     for (const struct tl_step *step = first; step < body->steps.items + body->steps.count; step++) {
         const struct tl_instruction *instruction = &step->instruction;
         if (!instruction->movable || instruction->flow == TL_FLOW_CALL ||
-            instruction->flow == TL_FLOW_INDIRECT || step->exit || step->sequel || step->target == body->entry ||
+            instruction->flow == TL_FLOW_INDIRECT || step->exit || step->sequel ||
+            step->target == body->entry ||
             (step != first && (step->pinned || step->first_source != TL_NO_STEP)) ||
             tl_space_is_taken(space, instruction->address, instruction->size))
             return false;

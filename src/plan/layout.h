@@ -32,8 +32,10 @@ struct tl_move {
 
 /* The tail jump that running on after this move amounts to. */
 static inline struct tl_move tl_sequel_of(const struct tl_move *move) {
-    struct tl_instruction jump = {
-        .address = move->instruction.address, .target = move->sequel, .flow = TL_FLOW_JUMP, .is_direct = true};
+    struct tl_instruction jump = {.address = move->instruction.address,
+                                  .target = move->sequel,
+                                  .flow = TL_FLOW_JUMP,
+                                  .is_direct = true};
     return (struct tl_move){jump, .target = TL_NO_STEP, .exit = TL_EXIT_TAIL};
 }
 

@@ -43,7 +43,8 @@ static void note_instruction(struct sweep *sweep, uint32_t function,
     tl_mark(survey, instruction->address, TL_MARK_START);
     if (instruction->is_filler && sweep->at_dead_end) TL_PUSH(&sweep->dead_ends, instruction->address);
     sweep->at_dead_end = !tl_goes_on(instruction);
-    if (!instruction->is_filler) sweep->runs_on = tl_goes_on(instruction) && instruction->flow != TL_FLOW_CALL;
+    if (!instruction->is_filler)
+        sweep->runs_on = tl_goes_on(instruction) && instruction->flow != TL_FLOW_CALL;
     if (instruction->is_direct && instruction->flow == TL_FLOW_CALL)
         tl_mark(survey, instruction->target, TL_MARK_PINNED | TL_MARK_CALLED);
     else if (instruction->is_direct)

@@ -36,8 +36,8 @@ struct tl_surveyed {
 struct tl_survey {
     struct tl_module *module;
     const struct tl_functions *functions; /* the module's, and then the unlisted ones found so far */
-    struct tl_surveyed *surveyed;   /* for each function, and one more */
-    TL_ARRAY(struct tl_link) links; /* by `from` */
+    struct tl_surveyed *surveyed;         /* for each function, and one more */
+    TL_ARRAY(struct tl_link) links;       /* by `from` */
     /* By `from` too: where functions run on or jump to unlisted code, and every way out of that. In these,
      * `to` is 0 unless the address is a slot's. */
     TL_ARRAY(struct tl_link) other_links;
@@ -61,8 +61,8 @@ static inline void tl_mark(struct tl_survey *survey, uint64_t address, unsigned 
 /* The index of the function that holds an address, or TL_NO_FUNCTION. */
 uint32_t tl_function_index(struct tl_module *module, uint64_t address);
 
-/* Unlisted code has neither a symbol nor unwind information, and is known only from the jumps that lead to it.
- * In unlisted.c. */
+/* Unlisted code has neither a symbol nor unwind information, and is known only from the jumps that lead to
+ * it. In unlisted.c. */
 /* As tl_function_index, but with the unlisted functions found so far. */
 uint32_t tl_survey_function_at(const struct tl_survey *survey, uint64_t address);
 /* The same for an address that is known to be run. It may add a function, which moves the survey's arrays. */

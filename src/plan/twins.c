@@ -30,7 +30,8 @@ static void add_aliases(const struct search *search, uint32_t index) {
         /* No program calls the C library by its private names. */
         bool is_private = *name == '_' && !*signature && tl_module_is_runtime(search->module);
         if (!is_private && see(search->twins, name, signature))
-            TL_PUSH(&search->twins->names, tl_strdup(*signature && !strcmp(name, search->shown) ? signature : name));
+            TL_PUSH(&search->twins->names,
+                    tl_strdup(*signature && !strcmp(name, search->shown) ? signature : name));
         tl_free(name);
         tl_free(signature);
     }

@@ -1,5 +1,5 @@
-/* Twins are functions whose calls and samples cannot be told apart, because they share their code: aliases, those
- * that a compiler or linker has folded into one, and IFUNCs that choose the same implementation. */
+/* Twins are functions whose calls and samples cannot be told apart, because they share their code: aliases,
+ * those that a compiler or linker has folded into one, and IFUNCs that choose the same implementation. */
 #ifndef TL_PLAN_TWINS_H
 #define TL_PLAN_TWINS_H
 

@@ -42,8 +42,8 @@ void tl_wish_target(const struct tl_process_wishes *process, struct tl_wish_list
 void tl_wish_tail_calls(const struct tl_process_wishes *process);
 
 struct tl_tail_outcome {
-    uint32_t target; /* TL_TARGET_*; the rest is for TL_TARGET_LOST */
-    bool may_be_called; /* the guest may call the code in place of the jump, and so see it return */
+    uint32_t target;           /* TL_TARGET_*; the rest is for TL_TARGET_LOST */
+    bool may_be_called;        /* the guest may call the code in place of the jump, and so see it return */
     struct tl_wish_list *list; /* of a function that is to blame, or NULL */
     uint32_t function;
 };

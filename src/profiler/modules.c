@@ -24,7 +24,7 @@ static void note_agent_area(void *context, const struct tl_area *area, uintptr_t
         uint32_t index = tl_function_index(module->planner->module, watched->address);
         if (watched->target == TL_TARGET_INSIDE || index == TL_NO_FUNCTION) continue;
         tl_map_set(&state->targets, index, watched->target + 1U);
-        tl_map_set(&module->agent_sites, index, watched->site + 1U);
+        tl_map_set(&module->agent_sites, index, watched->target == TL_TARGET_HOOKED ? watched->site + 1U : 1);
     }
     tl_map_set(&module->agent_areas, area->serial, 1);
     module->kept_state = module->state;

@@ -28,7 +28,8 @@ uint32_t tl_hooks_write_site(struct tl_hooks *hooks, struct tl_capture_ids *ids,
 /* Writes it again, as one that the budget has given up. */
 void tl_hooks_write_switched_off(struct tl_hooks *hooks, struct tl_capture_ids *ids, uint32_t site,
                                  uint64_t ticks);
-/* The sentence for an enum tl_escape that the recorder has numbered, or NULL. Valid until the hooks are freed. */
+/* The sentence for an enum tl_escape that the recorder has numbered, or NULL. Valid until the hooks are
+ * freed. */
 const char *tl_hooks_describe_escape(struct tl_hooks *hooks, uint32_t cause);
 /* Writes the refusals since the last call. */
 void tl_hooks_write_refusals(struct tl_hooks *hooks, struct tl_capture_ids *ids);

@@ -52,7 +52,8 @@
 /* The stack pointer of the event that follows; its function's site << 32 | the value's flags << 8 | its type.
  */
 #define TL_RECORD_ARGUMENT 84
-/* The site is an enum tl_escape for the TL_EVENT_ESCAPE that follows, and the first word its stack pointer. */
+/* The site is an enum tl_escape for the TL_EVENT_ESCAPE that follows, and the first word its stack pointer.
+ */
 #define TL_RECORD_ESCAPE 87
 #define TL_RECORD_SAVE 88            /* the program asks the flight recorder to save */
 #define TL_RECORD_OBJECT 96          /* its address and size; the site is its type, or 0 */

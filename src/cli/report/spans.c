@@ -151,7 +151,8 @@ struct reason {
     char *names; /* of the sites that have it */
 };
 
-static void print_reasons(const struct tl_site_names *names, const struct tl_site_stats *sites, size_t count) {
+static void print_reasons(const struct tl_site_names *names, const struct tl_site_stats *sites,
+                          size_t count) {
     TL_ARRAY(struct reason) all = {0};
     struct tl_intern numbers = {0};
     for (const struct tl_site_stats *site = sites; site < sites + count; site++) {
@@ -162,7 +163,8 @@ static void print_reasons(const struct tl_site_names *names, const struct tl_sit
             size_t number = tl_intern(&numbers, tl_text_key(*text));
             TL_EXTEND(&all, number);
             char *before = all.items[number - 1].names;
-            all.items[number - 1] = (struct reason){*text, before ? tl_format("%s, %s", before, name) : tl_strdup(name)};
+            all.items[number - 1] =
+                (struct reason){*text, before ? tl_format("%s, %s", before, name) : tl_strdup(name)};
             tl_free(before);
         }
         TL_RELEASE(&texts);
@@ -247,7 +249,8 @@ void tl_json_set_site_stats(json_t *item, const struct tl_capture *capture,
                             const struct tl_site_stats *site) {
     tl_json_set_count(item, "calls", site->calls);
     tl_json_set_count(item, "unfinished", site->unfinished);
-    tl_remarks reasons = site->unfinished ? tl_unfinished_reasons(capture, site->site, site->partial) : (tl_remarks){0};
+    tl_remarks reasons =
+        site->unfinished ? tl_unfinished_reasons(capture, site->site, site->partial) : (tl_remarks){0};
     tl_json_set_texts(item, "unfinished_reasons", reasons.items, reasons.count);
     TL_RELEASE(&reasons);
     tl_json_set_flag(item, "partial", site->partial);

@@ -1,8 +1,8 @@
 #include "recorder/hooks/ledger.h"
 
+#include "base/text.h"
 #include "plan/twins.h"
 #include "ring/escape.h"
-#include "base/text.h"
 
 struct entry {
     struct tl_hooked_file *file;
@@ -24,10 +24,10 @@ struct tl_ledger {
     pthread_mutex_t lock; /* never held while planning, so that the rings are drained meanwhile */
     TL_ARRAY(struct entry) sites, refusals;
     TL_ARRAY(struct clone) clones;
-    TL_ARRAY(char *) escapes; /* from TL_FIRST_DESCRIBED_ESCAPE on */
+    TL_ARRAY(char *) escapes;        /* from TL_FIRST_DESCRIBED_ESCAPE on */
     struct tl_intern escape_numbers; /* by text */
-    struct tl_map written; /* the capture's site for each function, which its clones' sites share */
-    struct tl_map refused; /* by function, as many plans may refuse the same one */
+    struct tl_map written;           /* the capture's site for each function, which its clones' sites share */
+    struct tl_map refused;           /* by function, as many plans may refuse the same one */
 };
 
 struct tl_ledger *tl_ledger_new(void) {
@@ -148,19 +148,24 @@ static void write_site(struct tl_capture_ids *ids, const struct entry *entry, co
     tl_free(signature);
 }
 
-static void write_remarks(const struct tl_ledger *ledger, struct tl_capture_ids *ids, const struct entry *entry) {
+static void write_remarks(const struct tl_ledger *ledger, struct tl_capture_ids *ids,
+                          const struct entry *entry) {
     struct tl_planner *planner = entry->file->planner;
     struct tl_twins twins = {0};
     tl_twins_add(&twins, planner->module, &planner->choices, entry->function->original, entry->symbol);
     for (uint32_t at = entry->clones; at; at = ledger->clones.items[at - 1].next)
-        tl_twins_add(&twins, planner->module, &planner->choices, ledger->clones.items[at - 1].function, entry->symbol);
+        tl_twins_add(&twins, planner->module, &planner->choices, ledger->clones.items[at - 1].function,
+                     entry->symbol);
     TL_EACH (name, &twins.names)
-        tl_write_remark(ids->writer, &(struct tl_remark_record){TL_REMARK_TWIN, entry->capture_id, .text = *name});
+        tl_write_remark(ids->writer,
+                        &(struct tl_remark_record){TL_REMARK_TWIN, entry->capture_id, .text = *name});
     tl_twins_release(&twins);
     if (entry->is_leaky)
-        tl_write_remark(ids->writer,
-                        &(struct tl_remark_record){TL_REMARK_UNFINISHED, entry->capture_id,
-                         .text = "a computed goto may lead straight to a return that has no room for a jump"});
+        tl_write_remark(
+            ids->writer,
+            &(struct tl_remark_record){
+                TL_REMARK_UNFINISHED, entry->capture_id,
+                .text = "a computed goto may lead straight to a return that has no room for a jump"});
 }
 
 uint32_t tl_ledger_write_site(struct tl_ledger *ledger, struct tl_capture_ids *ids, uint32_t site) {

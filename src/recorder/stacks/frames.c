@@ -109,9 +109,11 @@ static void write_twins(struct tl_frames *frames, struct tl_mapped_file *file, u
     const struct tl_function *function = &tl_module_functions(file->module)->items[index];
     struct tl_twins twins = {0};
     tl_choices_read(&file->choices, file->module);
-    tl_twins_add(&twins, file->module, &file->choices, index, function->symbol_count ? function->symbols[0] : NULL);
+    tl_twins_add(&twins, file->module, &file->choices, index,
+                 function->symbol_count ? function->symbols[0] : NULL);
     TL_EACH (name, &twins.names) {
-        struct tl_remark_record remark = {TL_REMARK_TWIN, 0, file->capture_id, line->function, line->symbol, *name};
+        struct tl_remark_record remark = {TL_REMARK_TWIN, 0,    file->capture_id, line->function,
+                                          line->symbol,   *name};
         tl_write_remark(tl_sink_lock(frames->sink)->writer, &remark);
         tl_sink_unlock(frames->sink);
     }
