@@ -1,6 +1,7 @@
 /* Finds the pieces that compilers split off from functions, with or without symbols, and whose they are. */
 #include "plan/survey.h"
 
+#include "plan/instruction.h"
 #include "symbols/frames.h"
 
 /* In `owner`, until the fragments are joined. */
@@ -15,15 +16,23 @@ static bool arrives_with_frame(const struct tl_survey *survey, uint64_t address)
     return tl_module_frame_state(survey->module, address) == TL_FRAME_LIVE;
 }
 
+/* Compilers that leave epilogues out may also describe a late prologue from the function's start. Only the C
+ * library's assembly has pieces with names of their own. */
+static bool begins_with_frame(const struct tl_survey *survey, const struct tl_function *function) {
+    if (!TL_EPILOGUES_ARE_DESCRIBED && function->symbol_count && !survey->module->is_static &&
+        !tl_module_is_runtime(survey->module))
+        return false;
+    return arrives_with_frame(survey, function->start);
+}
+
 void tl_survey_find_fragments(struct tl_survey *survey) {
     const struct tl_function *functions = survey->functions->items;
     for (uint32_t i = 0; i < survey->functions->count; i++) {
         struct tl_surveyed *surveyed = &survey->surveyed[i];
         surveyed->owner = surveyed->next_fragment = TL_NO_FUNCTION;
-        surveyed->is_fragment =
-            functions[i].is_cold ||
-            (!(tl_marks_at(survey, functions[i].start) & TL_MARK_CALLED) && !functions[i].is_signal_frame &&
-             arrives_with_frame(survey, functions[i].start));
+        surveyed->is_fragment = functions[i].is_cold ||
+                                (!(tl_marks_at(survey, functions[i].start) & TL_MARK_CALLED) &&
+                                 !functions[i].is_signal_frame && begins_with_frame(survey, &functions[i]));
     }
     /* One may begin with a part that needs no stack frame. Linkers put cold code first. */
     TL_EACH (link, &survey->links)
