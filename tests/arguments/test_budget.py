@@ -86,3 +86,12 @@ def test_thousands_of_cheap_hooks_stay(tickline, build):
     server = [build("cost/wide_server.c", "-O0", "-g0"), 3000, 3000, 20, 400]
     report = tickline.profile(server, "-f", "*", "--budget", "25")
     assert report.calls() > 20 * 3000 and not any(span["partial"] for span in report.spans())
+
+
+def test_the_watched_exits_of_a_busy_tail_target_go_too(tickline, build):
+    program = build("cost/busy_tail_target.c")
+    report = tickline.profile([program], "-f", "rare", "-f", "request", "--budget", "20")
+    rare, request = report.span("rare"), report.span("request")
+    assert (request["calls"], request["unfinished"], request["partial"]) == (40000, 0, False)
+    assert rare["calls"] == 40000 > rare["unfinished"] > 0
+    assert any("budget" in reason for reason in rare["unfinished_reasons"])
