@@ -64,7 +64,7 @@ static long read_slice(struct reader *reader, union data *data, uintptr_t addres
     return !length || read_memory(reader, data->text, address, length) ? (long)length : -1;
 }
 
-static uint64_t read_origin(const struct tl_operand *operand, const struct tl_tap *tap) {
+TL_ALWAYS_INLINE uint64_t read_origin(const struct tl_operand *operand, const struct tl_tap *tap) {
     unsigned vector = operand->index / 2 % TL_FLOAT_REGISTER_ARGUMENTS;
     switch (operand->origin) {
     case TL_FROM_REGISTER: return tl_tap_register(tap, operand->index);
@@ -74,8 +74,8 @@ static uint64_t read_origin(const struct tl_operand *operand, const struct tl_ta
     }
 }
 
-static bool follow(struct reader *reader, const struct tl_operand *operand, const struct tl_tap *tap,
-                   uint64_t *value) {
+TL_ALWAYS_INLINE bool follow(struct reader *reader, const struct tl_operand *operand,
+                             const struct tl_tap *tap, uint64_t *value) {
     *value = read_origin(operand, tap);
     unsigned loads = TL_MIN(operand->load_count, TL_COUNT(operand->offsets));
     size_t last_size = TL_MIN((operand->shift + operand->bit_count + 7U) / 8, sizeof *value);

@@ -8,6 +8,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* The start or end of a call. */
+struct moment {
+    uint32_t site;
+    uint64_t time;
+    bool at_end;
+};
+
 struct grouping {
     const struct tl_capture *capture;
     const char *name;
@@ -16,15 +23,11 @@ struct grouping {
     /* A thread's values wait for their calls. A coarse clock gives several calls one moment, so each moment
      * has a queue: its two ends, and for each turn one more than a group. */
     struct tl_intern queues, by_turn;
+    /* The latest value joins them only when another comes, since its call usually takes it before that. */
+    struct moment latest;
+    uint64_t latest_group;
     struct tl_event_walk *walk;
     const struct tl_event *next;
-};
-
-/* The start or end of a call. */
-struct moment {
-    uint32_t site;
-    uint64_t time;
-    bool at_end;
 };
 
 static struct tl_key key_of(struct moment moment, uint32_t turn) {
@@ -43,31 +46,45 @@ static uint64_t group_of(struct grouping *grouping, const struct tl_value_event 
     if (place) return place;
     struct tl_bytes copy = {tl_strndup(value->data.size ? value->data.data : "", value->data.size),
                             value->data.size};
-    TL_PUSH(&grouping->groups,
-            (struct tl_argument_group){value->owner, is_rest, value->type, is_rest ? 0 : flags, .value = copy});
+    TL_PUSH(&grouping->groups, (struct tl_argument_group){value->owner, is_rest, value->type,
+                                                          is_rest ? 0 : flags, .value = copy});
     tl_intern_set(&grouping->by_value, key, grouping->groups.count);
     return grouping->groups.count;
 }
 
 static void enqueue(struct grouping *grouping, struct moment moment, uint64_t group) {
-    uint64_t ends = tl_intern_get(&grouping->queues, key_of(moment, 0));
-    tl_intern_set(&grouping->by_turn, key_of(moment, (uint32_t)(ends >> 32)), group);
-    tl_intern_set(&grouping->queues, key_of(moment, 0), ends + (1ULL << 32));
+    if (grouping->latest_group) {
+        uint64_t ends = tl_intern_get(&grouping->queues, key_of(grouping->latest, 0));
+        tl_intern_set(&grouping->by_turn, key_of(grouping->latest, (uint32_t)(ends >> 32)),
+                      grouping->latest_group);
+        tl_intern_set(&grouping->queues, key_of(grouping->latest, 0), ends + (1ULL << 32));
+    }
+    grouping->latest = moment;
+    grouping->latest_group = group;
+}
+
+static uint64_t ends_of(const struct grouping *grouping, struct moment moment) {
+    return grouping->queues.count ? tl_intern_get(&grouping->queues, key_of(moment, 0)) : 0;
 }
 
 /* 0 if the queue is empty. */
 static uint64_t first_in_queue(const struct grouping *grouping, struct moment moment) {
-    uint64_t ends = tl_intern_get(&grouping->queues, key_of(moment, 0));
-    return ends ? tl_intern_get(&grouping->by_turn, key_of(moment, (uint32_t)ends)) : 0;
+    uint64_t ends = ends_of(grouping, moment);
+    if (ends) return tl_intern_get(&grouping->by_turn, key_of(moment, (uint32_t)ends));
+    const struct moment *latest = &grouping->latest;
+    return latest->site == moment.site && latest->time == moment.time && latest->at_end == moment.at_end
+               ? grouping->latest_group
+               : 0;
 }
 
 static uint64_t dequeue(struct grouping *grouping, struct moment moment) {
-    uint64_t ends = tl_intern_get(&grouping->queues, key_of(moment, 0));
-    if (!ends) return 0;
-    struct tl_key turn = key_of(moment, (uint32_t)ends++);
-    uint64_t group = tl_intern_get(&grouping->by_turn, turn);
-    tl_intern_set(&grouping->by_turn, turn, 0);
-    tl_intern_set(&grouping->queues, key_of(moment, 0), (uint32_t)ends == ends >> 32 ? 0 : ends);
+    uint64_t group = first_in_queue(grouping, moment), ends = ends_of(grouping, moment);
+    if (ends) {
+        tl_intern_set(&grouping->by_turn, key_of(moment, (uint32_t)ends++), 0);
+        tl_intern_set(&grouping->queues, key_of(moment, 0), (uint32_t)ends == ends >> 32 ? 0 : ends);
+    } else if (group) {
+        grouping->latest_group = 0;
+    }
     return group;
 }
 
@@ -89,7 +106,7 @@ static uint64_t take_group(struct grouping *grouping, const struct tl_walked_spa
     for (; grouping->next && grouping->next->time <= time;
          grouping->next = tl_event_walk_next(grouping->walk))
         take_value(grouping, grouping->next);
-    return grouping->queues.count ? dequeue(grouping, (struct moment){span->site, time, at_end}) : 0;
+    return dequeue(grouping, (struct moment){span->site, time, at_end});
 }
 
 static void enter(void *grouping, struct tl_walked_span *span) {
@@ -147,6 +164,7 @@ tl_argument_groups tl_group_by_argument(const struct tl_capture *capture,
         tl_event_walk_free(grouping.walk);
         tl_intern_release(&grouping.queues);
         tl_intern_release(&grouping.by_turn);
+        grouping.latest_group = 0;
     }
     tl_intern_release(&grouping.by_value);
     size_t kept = 0;

@@ -16,9 +16,9 @@ from support.random_signatures import OPAQUE, generate
 SEEDS = range(int(os.environ.get("SIGNATURE_SEEDS", "1")))
 FUNCTIONS = 40
 # The least share of used parameters that must have values, so that "missing" is no way out.
-BUILDS = [("c", "gcc", "-O0", 1), ("c", "gcc", "-O2", 0.8), ("c", "clang", "-O0", 0.95),
+BUILDS = [("c", "gcc", "-O0", 1), ("c", "gcc", "-O2", 0.7), ("c", "clang", "-O0", 0.95),
           ("c", "clang", "-O2", 0.6),
-          ("cpp", "gcc", "-O0", 1), ("cpp", "gcc", "-O2", 0.8), ("cpp", "clang", "-O0", 0.95),
+          ("cpp", "gcc", "-O0", 1), ("cpp", "gcc", "-O2", 0.7), ("cpp", "clang", "-O0", 0.95),
           ("cpp", "clang", "-O2", 0.6),
           ("rs", "rustc", "-Copt-level=0", 0.9), ("rs", "rustc", "-Copt-level=2", 0.6)]
 

@@ -78,7 +78,8 @@ enum tl_width tl_argument_width(const struct tl_module *module, const struct tl_
     return usage.reads_low && !usage.may_read && !usage.is_passed ? TL_WIDTH_LOW : TL_WIDTH_UNKNOWN;
 }
 
-bool tl_may_use_argument(const struct tl_module *module, const struct tl_function *function, unsigned number) {
+bool tl_may_use_argument(const struct tl_module *module, const struct tl_function *function,
+                         unsigned number) {
     struct usage usage = usage_from(module, function, function->start, number);
     return usage.reads_low || usage.reads_whole || usage.may_read || usage.is_passed;
 }
