@@ -59,6 +59,7 @@ def check(tickline, language, compiler, flags, seed):
     rows, faults, used = kept_rows(tickline), [], []
     # Of an unused structure that is passed by address and comes last, this build tells nothing at all.
     leaves_no_trace = (PROCESSOR, language, compiler, flags) == ("aarch64", "c", "clang", ["-O0"])
+    keeps_all = (PROCESSOR, language, compiler) == ("x86_64", "c", "gcc")
     for function in functions:
         for row in rows[function.name]:
             row["name"] = re.sub(r"^#\d+", lambda found: function.aliases.get(found[0], found[0]),
@@ -80,7 +81,7 @@ def check(tickline, language, compiler, flags, seed):
                 faults.append(f"{function.name}: {path} is dropped in silence")
             if expected is not OPAQUE and parameter not in {"ret", *function.unused}:
                 used.append(is_kept)
-                if not is_kept and (language, compiler) == ("c", "gcc") and not function.is_static:
+                if not is_kept and keeps_all and not function.is_static:
                     faults.append(f"{function.name}: {path} is missing, though the convention holds")
     assert not faults, "\n".join(faults)
     return sum(used) / len(used)

@@ -64,7 +64,7 @@ def test_awkward_values(tickline, build, compiler, level):
     values = kept(tickline, build("arguments/awkward.c", level, compiler=compiler), "put", "make_big",
                   f"make_big@{seed}", "make_big@ret.words[0]", "take_extremes", "log_line",
                   "log_line@arg1:i32", "windows",
-                  "reassign", "ignored@ret", "heeded@ret", *(f"mixed@{text}" for text in numbered),
+                  "reassign", "widen", "ignored@ret", "heeded@ret", *(f"mixed@{text}" for text in numbered),
                   *(f"take_packet@packet->{text}" for text in fields))
     assert values["put"] == {"x": -1, "y": 4_000_000_000}
     expected = {text.split(":")[0]: value for text, value in numbered.items()}
@@ -78,6 +78,8 @@ def test_awkward_values(tickline, build, compiler, level):
     is_lossy = (compiler, level) == ("clang", "-O2")
     for name, passed in {"a": 10, "b": 20, "c": 30}.items():
         assert values["reassign"][name] == passed or (is_lossy and values["reassign"][name] is MISSING)
+    assert values["widen"] == {"flags": MISSING if is_lossy else 1, "count": MISSING if is_lossy else 0,
+                               "kept": 2}
     assert values["heeded"] == {"ret": 19}
     assert values["ignored"] == {"ret": 16 if level == "-O0" else MISSING}
 

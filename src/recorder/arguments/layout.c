@@ -3,6 +3,7 @@
 #include "plan/future_state.h"
 #include "recorder/arguments/convention.h"
 #include "recorder/arguments/locations.h"
+#include "symbols/assignments.h"
 
 /* Rust's convention is not fixed, and DWARF does not mark `extern "C"`. Both pass these alike: a scalar, a
  * wrapper of a small integer, and a reference with a length or a table. Both return a large value in memory.
@@ -110,6 +111,18 @@ static void drop_unread(struct tl_layout *layout) {
                 piece->source = (struct tl_byte){0};
 }
 
+/* LLVM folds `flags |= 4` into a constant that it has made of the parameter, and describes only the outcome.
+ */
+static void drop_changed_constants(struct tl_layout *layout) {
+    for (size_t i = 0; i < layout->signature.parameters.count; i++) {
+        bool has_constant = false;
+        TL_EACH (piece, &layout->actual[i]) has_constant |= piece->source.kind == TL_BYTE_CONSTANT;
+        if (has_constant &&
+            tl_source_assigns(layout->module, layout->function, layout->signature.parameters.items[i].name))
+            layout->actual[i].count = 0;
+    }
+}
+
 static void place_in_future(struct tl_layout *layout) {
     unsigned argument = 0;
     if (!tl_find_future_state(layout->module, layout->function->start, layout->function->end, &argument,
@@ -138,6 +151,7 @@ void tl_layout_read(struct tl_layout *layout, struct tl_module *module, const st
     if (tl_function_is_continuation(function)) return;
     tl_locate_parameters(module, function, signature, layout->actual);
     drop_shared(layout);
+    if (signature->is_from_llvm && signature->may_be_rewritten) drop_changed_constants(layout);
     if (signature->keeps_convention) prefer_convention(layout);
     drop_unread(layout);
 }

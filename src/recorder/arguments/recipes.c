@@ -326,7 +326,7 @@ static void keep_numbered(struct maker *maker) {
         keep_word_of(maker, parameter, piece, word);
     else if (is_beyond && (is_rewritten || !expression->has_type))
         give_up(maker, expression->text, "it has no such argument");
-    else if (is_rewritten)
+    else if (is_rewritten || (layout->signature.is_incomplete && !expression->has_type))
         miss(maker, expression->text,
              "the compiler may have changed its arguments; name the parameter instead");
     else

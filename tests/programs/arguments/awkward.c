@@ -92,6 +92,14 @@ LOCAL int heeded(int number, int unused) {
     return number * 3 + 1;
 }
 
+LOCAL void widen(int flags, int count, int kept) {
+    flags |= 4;
+    if (!count) count = 10;
+    sink = flags;
+    sink = count;
+    sink = kept == 1;
+}
+
 int main(void) {
     static union {
         struct packet packet;
@@ -108,6 +116,7 @@ int main(void) {
     log_line("%d", -6);
     reassign(10 * one, 20 * one, 30 * one);
     windows(11 * one, 12 * one);
+    widen(1, 0, 2);
     ignored(5 * one);
     sink = heeded(6 * one, one);
 }
