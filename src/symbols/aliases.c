@@ -47,7 +47,8 @@ static void add_table(struct tl_module *module, const struct tl_symbol_table *ta
         TL_PUSH(&inner->aliases,
                 (struct tl_alias){symbol.st_value, symbol.st_size, name, is_static ? file : 0,
                                   rank_of(&symbol, name), ELF64_ST_TYPE(symbol.st_info),
-                                  ELF64_ST_BIND(symbol.st_info) == STB_LOCAL});
+                                  ELF64_ST_BIND(symbol.st_info) == STB_LOCAL,
+                                  ELF64_ST_BIND(symbol.st_info) == STB_WEAK});
     }
 }
 
@@ -64,6 +65,9 @@ void tl_module_read_aliases(struct tl_module *module) {
     add_table(module, tl_module_symbols(module));
     add_table(module, &inner->dynamic_symbols);
     TL_SORT(&inner->aliases, compare_aliases);
+    size_t from_symbols = inner->aliases.count;
+    tl_module_add_folded(module);
+    if (inner->aliases.count > from_symbols) TL_SORT(&inner->aliases, compare_aliases);
 
     struct tl_alias *aliases = inner->aliases.items;
     inner->alias_names = (const char **)tl_alloc(inner->aliases.count + 1, sizeof(const char *));

@@ -74,8 +74,8 @@ bool tl_module_mentions(struct tl_module *module, const char *needle) {
 
 /* Cheap, so that most modules never have their functions listed. */
 static bool may_match(const struct tl_glob *glob, struct tl_module *module) {
-    return !*glob->needle || glob->address_module || tl_glob_reaches_nameless(glob) ||
-           tl_module_mentions(module, glob->needle);
+    return !*glob->needle || tl_module_may_hide_folded(module) || glob->address_module ||
+           tl_glob_reaches_nameless(glob) || tl_module_mentions(module, glob->needle);
 }
 
 struct hit {

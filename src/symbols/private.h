@@ -16,6 +16,7 @@ struct tl_alias {
     uint32_t rank; /* lower is better */
     uint8_t type;  /* STT_* */
     bool is_local; /* its binding is STB_LOCAL */
+    bool is_weak;
 };
 
 struct tl_module_private {
@@ -49,6 +50,10 @@ const struct tl_symbol_table *tl_module_symbols(struct tl_module *module);
 bool tl_module_read_dynamic(struct tl_module *module);
 /* Fills `aliases` and `alias_names`. */
 void tl_module_read_aliases(struct tl_module *module);
+/* Whether it may have functions whose symbols the linker has dropped as it folded them. */
+bool tl_module_may_hide_folded(const struct tl_module *module);
+/* Appends those to `aliases`, which must be sorted. */
+void tl_module_add_folded(struct tl_module *module);
 /* Sets `original`, `is_part` and `is_cold` of every function. */
 void tl_module_group_clones(struct tl_module *module);
 void tl_sources_free(struct tl_sources *sources);

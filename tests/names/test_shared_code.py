@@ -20,9 +20,11 @@ def test_folded_functions_are_named_everywhere(tickline, build):
     assert tickline.functions("-f", "add_user", program)[0]["shares_code_with"] == ["add_order"]
 
 
-def test_functions_that_the_linker_folds(tickline, build):
-    need("ld.lld")
-    program = build("names/folded.c", "-fno-ipa-icf", "-ffunction-sections", "-fuse-ld=lld", "-Wl,--icf=all")
+@pytest.mark.parametrize("linker", ["lld", "gold"])
+def test_functions_that_the_linker_folds(tickline, build, linker):
+    need(f"ld.{linker}")
+    program = build("names/folded.c", "-fno-ipa-icf", "-ffunction-sections", f"-fuse-ld={linker}",
+                    "-Wl,--icf=all")
     assert tickline.profile([program], "-f", "add_user").span("add_user")["shares_code_with"] == ["add_order"]
 
 

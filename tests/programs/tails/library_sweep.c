@@ -3,7 +3,7 @@
 // they are first made, while another thread runs. It prints the results that are long doubles.
 //
 // processor: x86_64
-// build: -fno-builtin -lm
+// build: -O0 -fno-builtin -lm
 #include "../awkward/assembly.h"
 
 #ifndef MATH_FUNCTIONS
@@ -87,7 +87,7 @@ int printf(const char *format, ...), pause(void);
 int pthread_create(word *thread, void *attributes, int (*run)(void), void *argument);
 word newlocale(int mask, const char *name, word base);
 
-__attribute__((optimize("O0"))) int main(void) {
+int main(void) {
 #ifdef BY_POINTER
     pthread_create(scratch, 0, pause, 0);
 #endif

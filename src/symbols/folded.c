@@ -1,0 +1,121 @@
+/* When gold folds identical functions, it drops the symbols of the static ones. Their DWARF stays, and points
+ * at the code that was kept. */
+#include "symbols/source.h"
+
+#include "base/search.h"
+#include "base/text.h"
+
+#include <dwarf.h>
+#include <stdlib.h>
+
+struct unit_start {
+    uint64_t address;
+    Dwarf_Off unit;
+};
+
+typedef TL_ARRAY(struct unit_start) unit_starts;
+
+struct search {
+    struct tl_module_private *inner;
+    size_t symbol_count; /* the aliases that came from symbols, which are sorted */
+};
+
+bool tl_module_may_hide_folded(const struct tl_module *module) {
+    Elf *elf = module->private_->file.elf;
+    size_t names;
+    if (elf_getshdrstrndx(elf, &names)) return false;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        const Elf64_Shdr *header = elf64_getshdr(section);
+        const char *name = header ? elf_strptr(elf, names, header->sh_name) : NULL;
+        if (name && !strcmp(name, ".note.gnu.gold-version")) return true;
+    }
+    return false;
+}
+
+/* The index of the first symbol there, or `symbol_count`. */
+static size_t symbol_at(const struct search *search, uint64_t address) {
+    const struct tl_alias *aliases = search->inner->aliases.items;
+    size_t first = TL_FIRST_WHERE(i, search->symbol_count, aliases[i].address >= address);
+    return first < search->symbol_count && aliases[first].address == address ? first : search->symbol_count;
+}
+
+/* gcc gives a static C++ function no linkage name. A mangled symbol has its plain name after the length of
+ * that. */
+static bool stands_for(const char *symbol, const char *name) {
+    if (!tl_symbol_is_mangled(symbol) || tl_symbol_is_mangled(name))
+        return tl_symbol_stem(symbol) == tl_symbol_stem(name) && !strncmp(symbol, name, tl_symbol_stem(name));
+    int length = (int)strcspn(name, "<");
+    char *spelling = tl_format("%d%.*s", length, length, name);
+    bool found = strstr(symbol, spelling);
+    tl_free(spelling);
+    return found;
+}
+
+static int add_function(Dwarf_Die *function, void *context) {
+    const struct search *search = context;
+    struct tl_module_private *inner = search->inner;
+    Dwarf_Attribute attribute;
+    Dwarf_Addr address = 0;
+    const char *name = dwarf_formstring(dwarf_attr_integrate(function, DW_AT_linkage_name, &attribute));
+    if (!name) name = dwarf_formstring(dwarf_attr_integrate(function, DW_AT_name, &attribute));
+    /* Only a plain name can be looked for in a mangled one. */
+    if (!name || *name == '~' || tl_starts_with(name, "operator") || dwarf_lowpc(function, &address) ||
+        dwarf_hasattr_integrate(function, DW_AT_external))
+        return DWARF_CB_OK;
+    size_t first = symbol_at(search, address);
+    bool is_known = first == search->symbol_count;
+    for (size_t i = first; i < search->symbol_count && inner->aliases.items[i].address == address; i++)
+        is_known |= stands_for(inner->aliases.items[i].name, name);
+    if (!is_known)
+        TL_PUSH(&inner->aliases, (struct tl_alias){address, .name = name, .rank = UINT32_MAX,
+                                                   .type = STT_FUNC, .is_local = true});
+    return DWARF_CB_OK;
+}
+
+static int by_address(const void *left, const void *right) {
+    return TL_COMPARE(((const struct unit_start *)left)->address,
+                      ((const struct unit_start *)right)->address);
+}
+
+/* A function that can be folded has a section, and so a range, of its own. */
+static unit_starts read_starts(Dwarf *dwarf) {
+    unit_starts starts = {0};
+    Dwarf_Die die;
+    for (Dwarf_CU *unit = NULL; !dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL);) {
+        Dwarf_Addr base, start, end;
+        for (ptrdiff_t at = 0; (at = dwarf_ranges(&die, at, &base, &start, &end)) > 0;)
+            if (start && start < end) TL_PUSH(&starts, (struct unit_start){start, dwarf_dieoffset(&die)});
+    }
+    TL_SORT(&starts, by_address);
+    return starts;
+}
+
+static Dwarf *find_dwarf(struct tl_module *module) {
+    Dwarf_Die unit;
+    TL_EACH (alias, &module->private_->aliases)
+        if (tl_source_unit(module, alias->address, &unit)) return dwarf_cu_getdwarf(unit.cu);
+    return NULL;
+}
+
+void tl_module_add_folded(struct tl_module *module) {
+    struct search search = {module->private_, module->private_->aliases.count};
+    Dwarf *dwarf = tl_module_may_hide_folded(module) ? find_dwarf(module) : NULL;
+    if (!dwarf) return;
+    unit_starts starts = read_starts(dwarf);
+    struct tl_map read = {0};
+    TL_EACH (start, &starts) {
+        bool is_shared = (start != starts.items && start[-1].address == start->address) ||
+                         (start != &TL_LAST(&starts) && start[1].address == start->address);
+        size_t symbol = is_shared ? symbol_at(&search, start->address) : search.symbol_count;
+        /* Every unit that uses an inline function has a range for it, and to read them all would take long.
+         */
+        if (symbol == search.symbol_count || search.inner->aliases.items[symbol].is_weak ||
+            tl_map_get(&read, start->unit))
+            continue;
+        tl_map_set(&read, start->unit, 1);
+        Dwarf_Die unit;
+        if (dwarf_offdie(dwarf, start->unit, &unit)) dwarf_getfuncs(&unit, add_function, &search, 0);
+    }
+    tl_map_release(&read);
+    TL_RELEASE(&starts);
+}
