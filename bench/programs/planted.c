@@ -1,32 +1,45 @@
-/* A loop of six different jobs. One of them does PLANTED percent of its usual work. */
+/* A loop of seven different jobs. PLANTED holds four percentages of the usual work: that of job_planted, of
+ * every job, of the rare long calls of job_uneven, and of each round, whose extra work is in no job. */
 #include <stdint.h>
 #include <stdlib.h>
 
-enum { ROUNDS = 2000, STEPS = 8000, CELLS = 4096 };
+enum { ROUNDS = 1500, STEPS = 8000, CELLS = 4096, RARE = 25, LONG_CALL = 10 };
 
 static volatile uint64_t cells[CELLS];
+static long one = 100, all = 100, tail = 100, rounds = 100;
 
 #define JOB(name, step)                                                                                      \
-    __attribute__((noinline)) static uint64_t name(uint64_t value, long steps) {                             \
+    __attribute__((noipa)) static uint64_t name(uint64_t value, long steps) {                                \
         for (long i = 0; i < steps; i++) value = (step);                                                     \
         return value;                                                                                        \
     }
+#define JOBS_NAMED(prefix)                                                                                   \
+    JOB(prefix##_multiply, value * 6364136223846793005U + 1)                                                 \
+    JOB(prefix##_shift, (value ^ (value >> 7)) + 3)                                                          \
+    JOB(prefix##_divide, value / (uint64_t)(i + 2) + UINT32_MAX)                                             \
+    JOB(prefix##_load, value + cells[value % CELLS] + 1)                                                     \
+    JOB(prefix##_store, cells[i % CELLS] = value + 7)                                                        \
+    JOB(prefix##_planted, (value ^ (value >> 13)) * 31 + 5)                                                  \
+    JOB(prefix##_uneven, (value ^ (value >> 11)) * 33 + 1)                                                   \
+    static uint64_t prefix##_each(uint64_t value, long steps, int round) {                                   \
+        value = prefix##_divide(prefix##_shift(prefix##_multiply(value, steps), steps), steps / 4);          \
+        value = prefix##_planted(prefix##_store(prefix##_load(value, steps), steps), steps * one / 100);     \
+        return prefix##_uneven(value, round % RARE ? steps / 2 : steps / 2 * LONG_CALL * tail / 100);        \
+    }
 
-JOB(job_multiply, value * 6364136223846793005U + 1)
-JOB(job_shift, (value ^ (value >> 7)) + 3)
-JOB(job_divide, value / (uint64_t)(i + 2) + UINT32_MAX)
-JOB(job_load, value + cells[value % CELLS] + 1)
-JOB(job_store, cells[i % CELLS] = value + 7)
-JOB(job_planted, (value ^ (value >> 13)) * 31 + 5)
+JOBS_NAMED(job)
+JOBS_NAMED(unhooked)
+
+__attribute__((noipa)) static uint64_t run_round(uint64_t value, int round) {
+    return unhooked_each(job_each(value, STEPS * all / 100, round), STEPS * (rounds - 100) / 100, round);
+}
 
 int main(void) {
-    const char *percent = getenv("PLANTED");
-    long planted = percent ? STEPS * strtol(percent, NULL, 10) / 100 : STEPS;
+    char *rest = getenv("PLANTED");
+    long *percentages[] = {&one, &all, &tail, &rounds};
+    for (size_t i = 0; rest && i < 4; i++) *percentages[i] = strtol(rest, &rest, 10);
     uint64_t value = 1;
-    for (int round = 0; round < ROUNDS; round++) {
-        value = job_divide(job_shift(job_multiply(value, STEPS), STEPS), STEPS / 4);
-        value = job_planted(job_store(job_load(value, STEPS), STEPS), planted);
-    }
+    for (int round = 0; round < ROUNDS; round++) value = run_round(value, round);
     cells[0] = value;
     return 0;
 }

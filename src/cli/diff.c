@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 #include "cli/diff/output.h"
-#include "cli/input.h"
+#include "cli/diff/runs.h"
+#include "cli/terminal.h"
 
 enum { JSON = 1, FAIL_OVER };
 
@@ -11,11 +12,9 @@ static bool is_any_over(const struct tl_diff *diff, double limit) {
     return false;
 }
 
-static int compare(struct tl_input *inputs, bool json, double limit) {
-    struct tl_diff diff = {.captures = {inputs[TL_OLD].capture, inputs[TL_NEWER].capture},
-                           .selections = {inputs[TL_OLD].selection, inputs[TL_NEWER].selection}};
+static int compare(const tl_diff_runs *runs, bool json, double limit) {
+    struct tl_diff diff = {.runs = {runs[TL_OLD], runs[TL_NEWER]}};
     tl_diff_compare(&diff);
-    for (enum tl_side side = 0; side < TL_SIDES; side++) tl_progress_clear(&inputs[side].progress);
     /* A gate with nothing to judge would stay open for ever. */
     bool is_blind = limit > 0 && !tl_diff_has_evidence(&diff);
     bool is_over = limit > 0 && is_any_over(&diff, limit);
@@ -41,34 +40,35 @@ static int run(struct tl_arguments *arguments) {
         json |= option->id == JSON;
         if (option->id == FAIL_OVER && tl_option_percent(arguments, option, &limit)) return TL_EXIT_USAGE;
     }
-    struct tl_input inputs[TL_SIDES];
-    int status = tl_input_open(&inputs[TL_OLD], arguments, arguments->operands[TL_OLD]);
-    if (status) return status;
-    status = tl_input_open(&inputs[TL_NEWER], arguments, arguments->operands[TL_NEWER]);
-    if (!status) {
-        status = compare(inputs, json, limit);
-        tl_input_close(&inputs[TL_NEWER]);
+    tl_diff_runs runs[TL_SIDES] = {0};
+    int status = 0;
+    for (enum tl_side side = 0; side < TL_SIDES && !status; side++)
+        status = tl_read_runs(arguments, arguments->operands[side], &runs[side]);
+    if (!status) status = compare(runs, json, limit);
+    for (enum tl_side side = 0; side < TL_SIDES; side++) {
+        TL_EACH (each, &runs[side]) tl_diff_run_release(each);
+        TL_RELEASE(&runs[side]);
     }
-    tl_input_close(&inputs[TL_OLD]);
     return status;
 }
 
 static const struct tl_option options[] = {
-    {FAIL_OVER, "fail-over", 0, "PERCENT", "end with 1 if anything is surely worse by more than this"},
+    {FAIL_OVER, "fail-over", 0, "PERCENT",
+     "end with 1 if anything is worse, beyond noise, by more than this"},
     {JSON, "json", 0, NULL, "for scripts"},
     {0},
 };
 
 static const struct tl_example examples[] = {
     {"tickline diff before.tick after.tick", "what changed, and what is just noise"},
-    {"tickline diff main.tick branch.tick --fail-over 10", "a gate for continuous integration"},
+    {"tickline diff main/ branch/ --fail-over 10", "a gate, with five runs or so in each folder"},
     {0},
 };
 
 const struct tl_command tl_diff_command = {
     .name = "diff",
     .operands = "OLD NEW",
-    .summary = "Compare two captures by span, sampled function and allocation site",
+    .summary = "Compare two captures, or two folders of runs, and tell change from noise",
     .options = options,
     .examples = examples,
     .min_operands = 2,

@@ -3,6 +3,7 @@
 import json
 import random
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -12,15 +13,16 @@ from support.programs import built_library
 from support.tickline import MS
 
 US = 1000
+SPEEDS = [1, 1.02, 0.99, 1.01, 0.98]
 
 
 def line(what, name, count, amount, symbol="", module="app"):
     return f"{what}\t{name}\t{symbol}\t{module}\t{count}\t{round(amount)}\n"
 
 
-def spans(name, median, calls=400, spread=0.1, **identity):
+def spans(name, median, calls=400, spread=0.1, what="span", **identity):
     """Evenly spread around the median."""
-    return "".join(line("span", name, 1, median * (1 + spread * (2 * i / calls - 1)), **identity)
+    return "".join(line(what, name, 1, median * (1 + spread * (2 * i / calls - 1)), **identity)
                    for i in range(calls))
 
 
@@ -46,13 +48,22 @@ class Comparison:
 
 @pytest.fixture
 def diff(tickline, build):
-    """Writes the captures `old` and `new`, and compares them with a gate."""
+    """Writes `old` and `new`, and compares them with a gate. A list of scripts makes a folder of runs."""
     writer = build("diff/scripted.c", *built_library("tickline-capture"))
 
+    def write(name, script):
+        written = run([writer, name], script)
+        assert written.status == 0, written.err
+
     def compare(old, new, limit=10):
-        for name, script in (("old", old), ("new", new)):
-            written = run([writer, name], script)
-            assert written.status == 0, written.err
+        for name, side in (("old", old), ("new", new)):
+            shutil.rmtree(name) if Path(name).is_dir() else Path(name).unlink(missing_ok=True)
+            if isinstance(side, str):
+                write(name, side)
+                continue
+            Path(name).mkdir()
+            for number, script in enumerate(side):
+                write(f"{name}/{number}.tick", script)
         return Comparison(tickline("diff", "old", "new", "--json", "--fail-over", limit))
     return compare
 
@@ -62,7 +73,7 @@ def test_a_slowdown_of_30_percent_fails_the_gate_by_name(diff, tickline):
     assert (found.status, found.changed(), found.json["failed"]) == (1, {"parse": "worse"}, True)
     assert re.fullmatch(r"tickline: parse is worse by more than 10%: its median went from .*\n", found.err)
     row = found.json["spans"][0]
-    assert 10 < row["least_percent"] < row["change_percent"] < row["most_percent"] < 50
+    assert 0 < row["least_percent"] < row["change_percent"] < row["most_percent"] < 60
     assert row["change_percent"] == pytest.approx(30, abs=2)
     assert re.search(r"worse .* \+(29|30|31)% .* 400 +app +parse\n", tickline.output("diff", "old", "new"))
     assert tickline("diff", "old", "new", "--fail-over", "35%").status == 0
@@ -81,29 +92,155 @@ def test_a_speedup_passes_and_is_no_slowdown_of_the_rest(diff):
     assert (found.status, found.changed()) == (0, {"parse": "better"})
 
 
-def test_a_slower_machine_is_excused_and_mentioned_but_only_so_far(diff):
-    found = diff(others() + spans("parse", 10 * US), others(1.4) + spans("parse", 25 * US))
-    assert found.changed() == {"parse": "worse"}
-    assert re.search(r"most spans take 1\.(39|4\d) times as long", found.warnings)
-    assert set(diff(others(), others(4)).verdicts().values()) == {"worse"}
+@pytest.mark.parametrize("factor", [1.5, 2.6])
+def test_other_rows_are_no_excuse(diff, factor):
+    found = diff(others(), others(factor))
+    assert (found.status, set(found.verdicts().values())) == (1, {"worse"})
 
 
-def test_rows_that_scatter_widen_the_noise(diff):
+def test_rows_that_got_faster_do_not_hide_one_that_got_slower(diff):
     def scattered(factors):
         return "".join(spans(f"job{i}", 10 * US * factor) for i, factor in enumerate(factors))
-    assert not diff(scattered([1] * 7), scattered([0.75, 0.85, 0.9, 1, 1.1, 1.2, 1.3])).changed()
+    assert diff(scattered([1] * 7), scattered([0.5, 0.6, 0.9, 1, 1.1, 1.1, 1.4])).verdicts()["job6"] == "worse"
+
+
+def test_a_few_fast_calls_are_no_excuse(diff):
+    found = diff(others() + line("span", "f", 400, 50 * US),
+                 others() + line("span", "f", 40, 50 * US) + line("span", "f", 360, 90 * US))
+    assert (found.status, found.changed()) == (1, {"f": "worse"})
+
+
+@pytest.mark.parametrize("program", [
+    lambda factor: "".join(line("span", f"f{row}", 20, 5 * US * factor) for row in range(300)),
+    lambda factor: line("span", "main", 1, 200 * MS * factor) + line("span", "tiny", 5000, 20),
+    lambda factor: line("frame", "frame", 4, 16 * MS * factor),
+    lambda factor: spans("frame", 16 * MS * factor, calls=15, spread=0.9, what="frame"),
+    lambda factor: samples(**{f"f{row}": round(2 * factor) for row in range(15)}),
+    lambda factor: line("sample", "read", round(60 * factor), MS, module="[kernel]"),
+    lambda factor: line("metadata", "command", 1, 0, "app") + samples(f=3) + line("blocked", "", 9, 9 * MS * factor),
+    lambda factor: "".join(line("span", f"f{row}", round(60 / factor), 5 * US * factor) for row in range(300)),
+    lambda factor: line("span", "nap", 100, 3 * MS * factor) + samples(f=4) + line("preempted", "", 9, MS * factor),
+], ids=["many small spans", "one long call", "few frames", "uneven frames", "few samples", "system calls",
+        "waits", "stopped by a timer", "sleeping on a busy machine"])
+def test_one_run_never_passes_a_program_that_is_50_percent_slower(diff, program):
+    assert diff(program(1), program(1)).status == 0
+    found = diff(program(1), program(1.5))
+    assert found.status == 1 and "worse by more than 10%" in found.err
+    assert diff(program(1), program(1.5), limit=60).status == 0
+
+
+def test_a_slower_program_fails_the_gate_even_if_noise_could_explain_it(diff):
+    found = diff(samples(f=400), samples(f=500))
+    assert (found.status, found.changed("functions")) == (1, {"[all]": "unknown"})
+    assert "[all] seems worse" in found.err and "more runs" in found.err
+
+
+def test_slower_frames_fail_the_gate_though_no_zone_changed(diff, tickline, build, linking):
+    found = diff(others() + spans("frame", 2 * MS, what="frame"), others() + spans("frame", 6 * MS, what="frame"))
+    assert (found.status, found.changed(), found.changed("frames")) == (1, {}, {"frame": "worse"})
+    assert found.json["frames"][0]["change_percent"] == pytest.approx(200, abs=5)
+    program = build("diff/slower_frames.c", *linking["shared"])
+    for name, added in (("before", 0), ("after", 50_000)):
+        assert tickline.record([program, added], "-o", name).status == 0
+    found = Comparison(tickline("diff", "before", "after", "--json", "--fail-over", 10))
+    row, = found.json["frames"]
+    assert (found.status, row["over_limit"], row["new"]["frames"]) == (1, True, 39)
+
+
+def test_a_slower_minority_of_calls_fails_the_gate(diff):
+    def capture(slow_calls, slow):
+        return others() + spans("serve", 20 * US, 2000) + line("span", "serve", slow_calls, slow)
+    found = diff(capture(60, 60 * US), capture(60, 180 * US))
+    assert (found.status, found.changed(), found.changed("spans_p99")) == (1, {}, {"serve": "worse"})
+    assert "its p99 went from" in found.err
+    found = diff(capture(8, 60 * US), capture(8, 20 * MS))
+    assert (found.status, found.changed("spans_p99"), found.changed("spans_mean")) == (1, {}, {"serve": "worse"})
+
+
+def test_runs_show_a_change_that_one_run_cannot(diff, tickline):
+    old, new = ([others(speed) + spans("parse", 10 * US * speed * factor) for speed in SPEEDS] for factor in (1, 1.15))
+    assert diff(old[0], new[0]).status == 0
+    found = diff(old, new)
+    assert (found.status, found.changed(), found.json["runs"]) == (1, {"parse": "worse"}, {"old": 5, "new": 5})
+    row = found.json["spans"][0]
+    assert (row["old"]["calls"], row["old"]["p50_ns"]) == (400, pytest.approx(10 * US, rel=0.01))
+    assert row["change_percent"] == pytest.approx(15, abs=1.5)
+    assert "5 runs against 5: the noise is learnt" in tickline.output("diff", "old", "new")
+    assert tickline("diff", "old", "new", "--fail-over", 20).status == 0
+
+
+def test_runs_that_scatter_widen_the_noise(diff):
+    def runs(*factors):
+        return [others() + spans("moody", 10 * US * factor) for factor in factors]
+    assert diff(runs(1, 1, 1, 1, 1), runs(1.4, 1.4, 1.4, 1.4, 1.4)).changed() == {"moody": "worse"}
+    assert not diff(runs(0.6, 0.8, 1, 1.3, 1.7), runs(0.7, 1.1, 1.4, 1.6, 2)).changed()
+
+
+def test_a_disturbed_run_neither_makes_a_change_nor_hides_one(diff):
+    def runs(factor, last):
+        return [others(speed * factor) for speed in [*SPEEDS[:4], last]]
+    found = diff(runs(1, 1), runs(1, 2))
+    assert (found.status, found.changed()) == (0, {}) and "1 of the 5 runs of NEW ran much slower" in found.warnings
+    assert set(diff(runs(1, 2), runs(1.2, 1)).verdicts().values()) == {"worse"}
+
+
+def test_runs_judge_a_function_that_is_called_once(diff):
+    old, new = ([others() + line("span", "load", 1, 2 * MS * speed * factor) for speed in SPEEDS] for factor in (1, 1.2))
+    assert diff(old, new).changed() == {"load": "worse"}
+
+
+def test_runs_show_how_allocations_vary(diff):
+    def runs(*counts):
+        return [line("block", "queue", count, 500) for count in counts]
+    assert diff(runs(100, 160, 130, 80, 110), runs(150, 90, 170, 140, 120)).status == 0
+    assert diff(runs(100, 100, 100), runs(112, 112, 112)).status == 1
+
+
+@pytest.mark.parametrize("old_runs, new_runs", [(5, None), (None, 5), (1, 2), (2, 2), (3, 8)])
+def test_files_and_folders_mix(diff, old_runs, new_runs):
+    def side(runs, factor):
+        return [others(factor * SPEEDS[i % 5]) for i in range(runs)] if runs else others(factor)
+    found = diff(side(old_runs, 1), side(new_runs, 1))
+    assert (found.status, found.changed()) == (0, {})
+    assert found.json["runs"] == {"old": old_runs or 1, "new": new_runs or 1}
+    assert diff(side(old_runs, 1), side(new_runs, 1.5)).status == 1
+
+
+def test_runs_that_were_recorded_differently_are_named(diff):
+    whole, lossy = samples(f=100), samples(f=10) + line("loss", "", 1, 7)
+    found = diff([whole, whole, lossy, lossy, others()], [whole] * 3)
+    assert (found.status, found.json["functions"][0]["old"]["samples"]) == (0, 100)
+    assert "only 4 of the 5 runs of OLD have samples" in found.warnings
+    assert "2 of the 5 runs of OLD are partial" in found.warnings and found.warnings.count("were lost") == 1
+
+
+def test_a_folder_holds_whole_captures_and_nothing_else(diff, tickline):
+    def refused(*words):
+        result = tickline("diff", "old", "new", "--json")
+        return (result.status, result.out) == (1, "") and all(word in result.err for word in words)
+    diff([others()] * 3, [others()] * 3)
+    whole = Path("new/0.tick").read_bytes()
+    Path("new/.gitkeep").touch()
+    Path("new/0.tick.old").write_bytes(whole)
+    assert json.loads(tickline.output("diff", "old", "new/", "--json"))["runs"]["new"] == 3
+    middle = len(whole) // 2
+    for content in (b"some notes about these runs", b"", whole[:-20], whole[:middle] + b"\xff" * 8 + whole[middle + 8:]):
+        Path("new/stray").write_bytes(content)
+        assert refused("new/stray", "whole captures and nothing else")
+    Path("new/stray").unlink()
+    Path("new/inner").mkdir()
+    assert refused("new/inner is not a file")
+    tickline("diff", "new/inner", "old").assert_error(1, "new/inner holds no capture")
 
 
 @pytest.mark.parametrize("old, new, verdict", [
     (line("span", "f", 9000, 20), line("span", "f", 9000, 30), "noise"),
     (line("span", "f", 51, US) + line("span", "f", 49, 90 * US),
      line("span", "f", 49, US) + line("span", "f", 51, 90 * US), "noise"),
-    (spans("f", 90 * US), spans("f", 90 * US) + line("span", "f", 2, 900 * MS), "noise"),
-    (line("span", "f", 400, 50 * US),
-     line("span", "f", 40, 50 * US) + line("span", "f", 360, 90 * US), "noise"),
+    (spans("f", 90 * US), spans("f", 90 * US) + line("span", "f", 2, 3 * MS), "noise"),
     (line("span", "f", 3, MS), line("span", "f", 3, 2 * MS), "unknown"),
     (spans("f", 300, calls=50), spans("f", 900, calls=50), "small"),
-], ids=["one step of the clock", "two humps", "outliers", "busy neighbour", "few calls", "tiny row"])
+], ids=["one step of the clock", "two humps", "outliers", "few calls", "tiny row"])
 def test_what_one_run_cannot_show_passes(diff, old, new, verdict):
     found = diff(others() + old, others() + new)
     assert (found.status, found.verdicts()["f"]) == (0, verdict)

@@ -11,7 +11,9 @@ enum {
     STALLED_CALLS = 2,
     LEAST_GRAIN_NS = 20,
     TIME_SLICE_NS = 2000000,
-    STALL_NS = 10000000, /* what may befall any one call */
+    TICK_NS = 500000,     /* between the timer interrupts of a kernel and its host together */
+    INTERRUPT_NS = 30000, /* on a virtual machine */
+    STALL_NS = 10000000,  /* what may befall any one call */
 };
 
 static const double SIGMAS = 2.5;
@@ -51,6 +53,8 @@ static void describe_rank(const struct ranking *ranking, double percent, struct 
 
 static void describe_median(const struct ranking *ranking, struct tl_diff_figure *figure) {
     describe_rank(ranking, 50, figure);
+    double slow_ns = with_slower(ranking, fmax(ranking->count / 100, STALLED_CALLS));
+    figure->usual_self_ns = fmin(figure->self_ns, slow_ns * ranking->count);
     /* Waiting lengthens the typical call only if that is about as long as a turn on a CPU. */
     double turns = figure->value / TIME_SLICE_NS;
     figure->waiting = tl_diff_waiting(ranking->run, figure->total_ns) * fmin(turns * turns, 1);
@@ -71,9 +75,16 @@ static void describe_mean(const struct ranking *ranking, struct tl_diff_figure *
 static void describe_tail(const struct ranking *ranking, struct tl_diff_figure *figure) {
     const struct tl_diff_run *run = ranking->run;
     describe_rank(ranking, 1, figure);
+    double slower = ranking->count / 100;
+    /* Where interrupts hit about one call in a hundred, p99 jumps between a call with one and a call without.
+     */
+    double interrupts = figure->total_ns / TICK_NS + (run->period_ns ? figure->total_ns / run->period_ns : 0);
+    double undisturbed = with_slower(ranking, slower + interrupts);
+    if (figure->value - undisturbed < INTERRUPT_NS)
+        figure->error = fmax(figure->error, log_ratio(figure->value, undisturbed) / 2);
     if (!run->cpu_ns) return;
     /* Each preemption can put a call in the tail, but together they add no more than they lasted. */
-    double share = fmin(figure->total_ns / run->cpu_ns, 1), slower = ranking->count / 100;
+    double share = fmin(figure->total_ns / run->cpu_ns, 1);
     double unhindered = fmax(with_slower(ranking, slower + share * run->preemptions),
                              figure->value - share * run->preempted_ns / ceil(slower));
     figure->waiting = log_ratio(figure->value, unhindered);

@@ -1,268 +1,274 @@
-/* Bounds each row's change. Ratios are handled as logarithms, so that better and worse are symmetrical. */
+/* Bounds each row's change. The noise comes from how runs of one side differ, or is assumed; it never comes
+ * from how other rows changed. Ratios are handled as logarithms, so that better and worse are symmetrical. */
 #include "analysis/diff/diff.h"
 
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
-/* The chance that counting noise alone changes any row of a section. */
-static const double FALSE_ALARMS = 0.02;
-/* What differs between runs unseen by either, such as the layout of memory and the clock's frequency. */
-static const double RUN_NOISE[TL_MEASURES] = {0.05, 0.10, 0.01, 0.01, 0.01};
+static const struct allowance {
+    double unseen;  /* the ratio by which two builds or two hours can differ while the runs of each agree */
+    double assumed; /* and by which two single runs can differ */
+    double chance;  /* that scatter makes any row of the section worse */
+} allowances[TL_MEASURES] = {
+    [TL_MEDIAN] = {1.05, 1.2, 0.004},     [TL_MEAN] = {1.06, 1.35, 0.002},
+    [TL_P99] = {1.07, 1.6, 0.004},        [TL_FRAME_MEDIAN] = {1.05, 1.2, 0.004},
+    [TL_FRAME_MEAN] = {1.06, 1.4, 0.002}, [TL_FRAME_P99] = {1.07, 1.6, 0.004},
+    [TL_CPU_TIME] = {1.07, 1.3, 0.002},   [TL_WHOLE_RUN] = {1.06, 1.4, 0.004},
+    [TL_BYTES] = {1.01, 1.01, 0.002},     [TL_BLOCKS] = {1.01, 1.01, 0.002},
+    [TL_LEAKED] = {1.01, 1.01, 0.002},
+};
+
 /* The kernel's time depends on its caches and on other programs. */
-static const double KERNEL_NOISE = 0.7;
-/* A busy neighbour on the same core can halve a program's speed; more than that is the program's doing. */
-static const double MOST_DRIFT = M_LN2, SAME_WORK = 2.2, MOST_UNREST = 0.55;
-/* The spread of a normal distribution over its median deviation. */
-static const double NORMAL_SPREAD = 1.4826;
-static const double WITNESS_ERROR = 0.25, MEAN_ERROR = 0.05, LEAF_SHARE = 0.9, MATERIAL_SHARE = 0.01;
-/* Under the first no change matters; over the second any does, however large the whole. */
-static const double MATERIAL[TL_MEASURES][2] = {
-    {0, 1e7}, {0, INFINITY}, {4096, INFINITY}, {16, INFINITY}, {4096, INFINITY}};
+static const struct allowance KERNEL = {1.25, 2, 0};
+/* Small rows are at the mercy of caches and of a neighbour on the core. From one run to the next, any row may
+ * gain this share of the whole, up to this time and this ratio. */
+static const double MOVABLE_SHARE = 0.04, MOVABLE_NS = 4e7, MOVABLE_RATIO = 2;
+static const double FEW_RUNS_SIGMAS = 3, SUM_CHANCE = 0.01, SPEED_CHANCE = 0.005, SHORT_INTERRUPT_NS = 4000;
 
-enum {
-    INDEPENDENT_CALLS = 1000, /* neighbouring calls share the machine's mood, so more add no certainty */
-    WITNESS_CALLS = 20,
-    LEAST_GRAIN_NS = 20,
-    TIME_SLICE_NS = 2000000,
-    CROWD = 5,
-    FEW = 30
+/* The runs that speak for a row on one side. */
+struct typical {
+    double middle;       /* of the value */
+    double below, above; /* how far a run's own bounds lie from it */
 };
 
-struct bounds {
-    double low, high;
-};
-
-/* A row that is precise and independent enough to tell how the machine differed between the runs. */
-struct witness {
-    const struct tl_diff_row *row;
-    double shift, error;
-};
-
-struct judging {
+struct bounding {
     const struct tl_diff *diff;
-    const struct tl_diff_section *section;
     enum tl_measure measure;
-    TL_ARRAY(struct witness) witnesses; /* by shift */
-    double sigmas, scatter;
+    double offset;                     /* added to amounts, which can be 0 */
+    TL_ARRAY(struct typical) typicals; /* two for each row */
+    struct tl_scatter common;
+    double sizes; /* of all rows */
 };
 
-/* How many standard deviations chance exceeds so rarely that all the rows together seldom do. */
-static double sigmas_for(size_t rows) {
-    double sigmas = 2;
-    while (erfc(sigmas / M_SQRT2) * (double)rows > FALSE_ALARMS) sigmas += 0.05;
-    return sigmas;
+static bool is_total_time(const struct bounding *bounding, const struct tl_diff_row *row) {
+    return row->identity.is_sum && (bounding->measure == TL_CPU_TIME || bounding->measure == TL_WHOLE_RUN);
 }
 
-/* The ranks between which the true median lies need no assumption about the distribution's shape. */
-static struct bounds median_bounds(const struct tl_capture *capture, const struct tl_histogram *durations,
-                                   double sigmas) {
-    double reach = ceil(50 * sigmas / sqrt((double)TL_MIN(durations->count, INDEPENDENT_CALLS)));
-    if (reach >= 50) return (struct bounds){0, INFINITY};
-    uint64_t grain = TL_MAX(tl_measuring_cost_ns(capture, 1), tl_capture_ns(capture, 1));
-    double slack = (double)TL_MAX(grain, LEAST_GRAIN_NS) / 2;
-    uint64_t low = tl_capture_ns(capture, tl_histogram_percentile(durations, 50 - (unsigned)reach));
-    uint64_t high = tl_capture_ns(capture, tl_histogram_percentile(durations, 50 + (unsigned)reach));
-    return (struct bounds){fmax((double)low - slack, 0), (double)high + slack};
+static double log_of(const struct bounding *bounding, double value) {
+    return value + bounding->offset > 0 ? log(fmax(value, 0) + bounding->offset) : -INFINITY;
 }
 
-/* The root of a count of random events has a standard deviation of a half. */
-static struct bounds sample_bounds(const struct tl_diff_figure *figure, double period, double sigmas) {
-    double count = (double)figure->count;
-    if (figure->count) period = (double)figure->value / count;
-    return (struct bounds){period * pow(fmax(sqrt(count) - sigmas / 2, 0), 2),
-                           period * pow(sqrt(count + 1) + sigmas / 2, 2)};
+/* False if the run has nothing to say about the row. */
+static bool figure_in(const struct bounding *bounding, const struct tl_diff_row *row, enum tl_side side,
+                      size_t index, struct tl_diff_figure *figure) {
+    enum { UNSEEN_SAMPLES = 5 };
+    const struct tl_diff_run *run = &bounding->diff->runs[side].items[index];
+    *figure = row->runs[side].items[index];
+    if (!tl_is_amount(bounding->measure)) return figure->seen && isfinite(figure->high);
+    if (!figure->seen) figure->partial = run->is_partial;
+    if (!figure->count && bounding->measure == TL_CPU_TIME) {
+        figure->high = UNSEEN_SAMPLES * run->period_ns;
+        figure->error = 1;
+    }
+    return run->rows[bounding->measure].count != 0;
 }
 
-static struct bounds bounds_of(const struct judging *judging, const struct tl_diff_row *row,
-                               enum tl_side side, double sigmas) {
-    const struct tl_diff_figure *figure = &row->sides[side];
-    if (judging->measure == TL_MEDIAN)
-        return median_bounds(judging->diff->captures[side], &figure->durations, sigmas);
-    struct bounds bounds = {(double)figure->value, (double)figure->value};
-    if (judging->measure == TL_CPU_TIME)
-        bounds = sample_bounds(figure, judging->section->periods[side], sigmas);
-    if (figure->partial) bounds.high = INFINITY;
-    if (figure->partial && judging->measure == TL_LEAKED) bounds.low = 0; /* the frees may be missing */
-    return bounds;
+static void sum_up_counts(struct tl_diff_row *row, enum tl_side side) {
+    struct tl_diff_figure *sum = &row->sides[side];
+    double runs = 0;
+    TL_EACH (figure, &row->runs[side]) runs += figure->seen;
+    TL_EACH (figure, &row->runs[side]) {
+        if (!figure->seen) continue;
+        sum->seen = true;
+        sum->partial |= figure->partial;
+        sum->count += figure->count / runs;
+        sum->total_ns += figure->total_ns / runs;
+        sum->self_ns += figure->self_ns / runs;
+        sum->usual_self_ns += figure->usual_self_ns / runs;
+        sum->grain = fmax(sum->grain, figure->grain);
+        sum->start_ns = figure->start_ns;
+    }
 }
 
-/* Of the shift, from what each run shows of its own noise. Two like errors add up to root 2 times one. */
-static struct bounds shift_bounds(const struct judging *judging, const struct tl_diff_row *row,
-                                  double sigmas) {
-    struct bounds old = bounds_of(judging, row, TL_OLD, sigmas / M_SQRT2);
-    struct bounds new = bounds_of(judging, row, TL_NEWER, sigmas / M_SQRT2);
-    return (struct bounds){new.low > 0 ? log(new.low / old.high) : -INFINITY,
-                           old.low > 0 ? log(new.high / old.low) : INFINITY};
+/* Adds the runs' values to `values`. */
+static struct typical sum_up(const struct bounding *bounding, struct tl_diff_row *row, enum tl_side side,
+                             tl_reals *values) {
+    enum { BELOW, ABOVE, ERROR, WAITING, COUNT, LISTS };
+    tl_reals lists[LISTS] = {0};
+    bool is_amount = tl_is_amount(bounding->measure), has_whole = false;
+    struct tl_diff_figure figure, *sum = &row->sides[side];
+    sum_up_counts(row, side);
+    for (size_t i = 0; i < row->runs[side].count; i++)
+        has_whole |= figure_in(bounding, row, side, i, &figure) && !figure.partial;
+    for (size_t i = 0; i < row->runs[side].count; i++) {
+        if (!figure_in(bounding, row, side, i, &figure) || (is_amount && has_whole && figure.partial))
+            continue;
+        double value = log_of(bounding, is_amount ? figure.value : fmax(figure.value, 1));
+        TL_PUSH(values, value);
+        TL_PUSH(&lists[BELOW], value - log_of(bounding, figure.low));
+        TL_PUSH(&lists[ABOVE], fmax(log_of(bounding, figure.high) - value, 0));
+        TL_PUSH(&lists[ERROR], figure.error);
+        TL_PUSH(&lists[WAITING], figure.waiting);
+        TL_PUSH(&lists[COUNT], figure.count);
+    }
+    row->counted[side] = values->count;
+    sum->error = tl_median_of(&lists[ERROR]);
+    sum->waiting = tl_median_of(&lists[WAITING]);
+    if (is_amount) {
+        sum->partial = !has_whole;
+        sum->count = tl_mean_of(&lists[COUNT]);
+    }
+    struct typical typical = {0, tl_median_of(&lists[BELOW]), tl_median_of(&lists[ABOVE])};
+    for (size_t i = 0; i < LISTS; i++) TL_RELEASE(&lists[i]);
+    return typical;
 }
 
-static int by_shift(const void *left, const void *right) {
-    return TL_COMPARE(((const struct witness *)left)->shift, ((const struct witness *)right)->shift);
+/* Takes each run's speed out of the values, if that makes them agree better. It does not for a call that
+ * sleeps. */
+static void follow_speed(const struct bounding *bounding, struct tl_diff_row *row, tl_reals *values,
+                         double error) {
+    const struct tl_diff_speeds *speeds = &bounding->diff->speeds;
+    if (!speeds->scatter.freedom || !tl_is_of_durations(bounding->measure)) return;
+    tl_reals evened[TL_SIDES] = {0};
+    struct tl_diff_figure figure;
+    for (enum tl_side side = 0; side < TL_SIDES; side++)
+        for (size_t i = 0; i < speeds->runs[side].count; i++)
+            if (figure_in(bounding, row, side, i, &figure) && !speeds->runs[side].items[i].is_disturbed)
+                TL_PUSH(&evened[side], log(fmax(figure.value, 1)) - speeds->runs[side].items[i].slowness);
+    struct tl_scatter scatter = tl_scatter_within(evened, error, TL_FASTER_HALF);
+    row->follows_speed = TL_MIN(evened[TL_OLD].count, evened[TL_NEWER].count) >= TL_ENOUGH_RUNS &&
+                         scatter.variance < row->scatter.variance;
+    if (row->follows_speed) row->scatter = scatter;
+    for (enum tl_side side = 0; side < TL_SIDES; side++) {
+        TL_RELEASE(row->follows_speed ? &values[side] : &evened[side]);
+        if (row->follows_speed) values[side] = evened[side];
+    }
 }
 
-/* A span with children would repeat what they say. */
-static bool is_independent(const struct tl_diff_row *row) {
-    const struct tl_diff_figure *old = &row->sides[TL_OLD];
-    return !row->is_sum && !row->is_kernel && (double)old->self_ns >= LEAF_SHARE * (double)old->total_ns;
+static void describe(struct bounding *bounding, struct tl_diff_row *row) {
+    tl_reals values[TL_SIDES] = {0};
+    struct typical typicals[TL_SIDES];
+    for (enum tl_side side = 0; side < TL_SIDES; side++)
+        typicals[side] = sum_up(bounding, row, side, &values[side]);
+    double error = fmin(row->sides[TL_OLD].error, row->sides[TL_NEWER].error);
+    /* A p99 that jumps by the length of an interrupt has not been disturbed: it does that. */
+    if (bounding->measure == TL_P99 || bounding->measure == TL_FRAME_P99)
+        error = fmax(error, log1p(SHORT_INTERRUPT_NS / exp(tl_median_of(&values[TL_OLD]))));
+    row->scatter =
+        tl_scatter_within(values, error, is_total_time(bounding, row) ? TL_FASTEST_QUARTER : TL_FASTER_HALF);
+    follow_speed(bounding, row, values, error);
+    for (enum tl_side side = 0; side < TL_SIDES; side++) {
+        typicals[side].middle = tl_mean_of(&values[side]);
+        TL_PUSH(&bounding->typicals, typicals[side]);
+        TL_EACH (value, &values[side]) *value = exp(*value) - bounding->offset;
+        row->sides[side].value = fmax(round(tl_mean_of(&values[side])), 0);
+        TL_RELEASE(&values[side]);
+    }
 }
 
-/* Self time is independent even of children, and its mean is finer than the clock. */
-static void hear_self_time(struct judging *judging, const struct tl_diff_row *row) {
+double tl_diff_size(enum tl_measure measure, const struct tl_diff_row *row, enum tl_side side) {
+    /* A change of p99 is taken to be one of this share of the calls. */
+    static const double TAIL_SHARE = 0.05;
+    if (!tl_is_of_durations(measure)) return row->sides[side].value;
+    double calls = fmin(row->sides[TL_OLD].count, row->sides[TL_NEWER].count);
+    return row->sides[side].value * calls * (measure == TL_P99 ? TAIL_SHARE : 1);
+}
+
+static double whole_of(const struct tl_diff *diff, enum tl_measure measure) {
+    if (measure == TL_MEAN || measure == TL_P99) return diff->sections[TL_MEDIAN].whole;
+    double whole = 0;
+    TL_EACH (row, &diff->sections[measure].rows) {
+        const struct tl_diff_figure *old = &row->sides[TL_OLD];
+        /* A few stalls must not make every row look small. */
+        if (measure == TL_MEDIAN)
+            whole += old->usual_self_ns;
+        else
+            whole = fmax(whole, tl_diff_size(measure, row, TL_OLD));
+    }
+    return whole;
+}
+
+/* The rows share their section's chance of a false alarm: half of it evenly, and half by their sizes. */
+static double chance_for(const struct bounding *bounding, const struct tl_diff_row *row) {
+    double rows = (double)bounding->diff->sections[bounding->measure].rows.count;
+    double chance = allowances[bounding->measure].chance;
+    if (row->identity.is_sum) return tl_is_of_durations(bounding->measure) ? chance / rows : SUM_CHANCE;
+    return chance * (1 / rows + tl_diff_size(bounding->measure, row, TL_OLD) / fmax(bounding->sizes, 1)) / 2;
+}
+
+static const struct allowance *allowance_for(const struct bounding *bounding, const struct tl_diff_row *row) {
+    if (is_total_time(bounding, row)) return &allowances[TL_WHOLE_RUN];
+    return row->identity.is_kernel ? &KERNEL : &allowances[bounding->measure];
+}
+
+/* The standard deviation of the difference between the sides, over that of one run. */
+static double error_of_difference(const struct tl_diff_row *row) {
+    return sqrt(1 / (double)row->counted[TL_OLD] + 1 / (double)row->counted[TL_NEWER]);
+}
+
+static double reach_of(struct tl_scatter scatter, double chance) {
+    return tl_student_quantile(chance, scatter.freedom) * sqrt(scatter.variance);
+}
+
+/* By how much chance alone may put the side `higher` above the other. */
+static double learnt_margin(const struct bounding *bounding, const struct tl_diff_row *row,
+                            enum tl_side higher) {
+    double chance = chance_for(bounding, row);
+    double reach = reach_of(row->scatter, chance);
+    /* Rows that scatter alike know their scatter better together. A noisy crowd must not hide a steady row.
+     */
+    if (!row->identity.is_sum)
+        reach = fmin(reach, reach_of(tl_scatter_pooled(row->scatter, bounding->common), chance));
+    /* A few runs can agree by luck, but each is no more exact than its own calls or samples make it. */
+    double error = row->sides[higher].error;
+    if (bounding->measure == TL_CPU_TIME) error = hypot(error, row->sides[!higher].error) / M_SQRT2;
+    double margin = fmax(reach, tl_student_quantile(chance, INFINITY) * error);
+    /* All rows share the error in the runs' speeds, so it has just one chance to mislead. */
+    if (row->follows_speed) margin = hypot(margin, reach_of(bounding->diff->speeds.scatter, SPEED_CHANCE));
+    double grain = log1p(row->sides[higher].grain / fmax(row->sides[!higher].value, 1));
+    return hypot(hypot(margin * error_of_difference(row), log(allowance_for(bounding, row)->unseen)), grain);
+}
+
+static double assumed_margin(const struct bounding *bounding, const struct tl_diff_row *row,
+                             const struct typical *typicals, enum tl_side higher) {
+    double ratio = allowance_for(bounding, row)->assumed;
+    if (!row->identity.is_sum && bounding->measure < TL_BYTES) {
+        double movable = fmin(MOVABLE_SHARE * bounding->diff->sections[bounding->measure].whole, MOVABLE_NS);
+        double size = fmax(tl_diff_size(bounding->measure, row, !higher), 1);
+        ratio = fmax(ratio, fmin(1 + movable / size, MOVABLE_RATIO));
+    }
+    double margin = hypot(log(ratio), typicals[higher].below + typicals[!higher].above) / M_SQRT2;
+    return hypot(margin, FEW_RUNS_SIGMAS * sqrt(row->scatter.variance)) * error_of_difference(row);
+}
+
+static double margin_of(const struct bounding *bounding, const struct tl_diff_row *row,
+                        const struct typical *typicals, enum tl_side higher) {
+    /* A partial capture's amounts are lower bounds, but its leaks may just lack their frees. */
+    if (tl_is_amount(bounding->measure) &&
+        (row->sides[!higher].partial || (bounding->measure == TL_LEAKED && row->sides[higher].partial)))
+        return INFINITY;
+    return tl_diff_is_learnt(row) ? learnt_margin(bounding, row, higher)
+                                  : assumed_margin(bounding, row, typicals, higher);
+}
+
+static void bound(const struct bounding *bounding, struct tl_diff_row *row, const struct typical *typicals) {
     const struct tl_diff_figure *old = &row->sides[TL_OLD], *new = &row->sides[TL_NEWER];
-    if (TL_MIN(old->count, new->count) < INDEPENDENT_CALLS || !old->self_ns || !new->self_ns) return;
-    double shift =
-        log((double)new->self_ns / (double)new->count / ((double)old->self_ns / (double)old->count));
-    TL_PUSH(&judging->witnesses, (struct witness){row, shift, MEAN_ERROR});
+    row->ratio = row->net_ratio = new->value / old->value;
+    row->least = 0;
+    row->most = INFINITY;
+    if (!row->counted[TL_OLD] || !row->counted[TL_NEWER]) return;
+    double shift = typicals[TL_NEWER].middle - typicals[TL_OLD].middle, waiting = new->waiting - old->waiting;
+    row->net_ratio /= exp(fmax(waiting, 0));
+    if (new->value) row->least = exp(shift - fmax(waiting, 0) - margin_of(bounding, row, typicals, TL_NEWER));
+    if (old->value) row->most = exp(shift - fmin(waiting, 0) + margin_of(bounding, row, typicals, TL_OLD));
 }
 
-static void find_witnesses(struct judging *judging) {
-    TL_EACH (row, &judging->section->rows) {
-        if (row->sides[TL_OLD].count < WITNESS_CALLS) continue;
-        struct bounds shift = shift_bounds(judging, row, 1);
-        double error = (shift.high - shift.low) / 2;
-        if (is_independent(row) && error <= WITNESS_ERROR)
-            TL_PUSH(&judging->witnesses, (struct witness){row, log(row->ratio), error});
-        else if (judging->measure == TL_MEDIAN)
-            hear_self_time(judging, row);
-    }
-    TL_SORT(&judging->witnesses, by_shift);
-}
-
-/* The middle shift of the witnesses but the one at `left_out`, or 0. */
-static double middle_shift(const struct witness *witnesses, size_t count, size_t left_out) {
-    count -= left_out < count;
-    if (!count) return 0;
-    size_t low = (count - 1) / 2, high = count / 2;
-    return (witnesses[low + (low >= left_out)].shift + witnesses[high + (high >= left_out)].shift) / 2;
-}
-
-static double drift_for(const struct judging *judging, const struct tl_diff_row *row) {
-    size_t place = 0;
-    while (place < judging->witnesses.count && judging->witnesses.items[place].row != row) place++;
-    return middle_shift(judging->witnesses.items, judging->witnesses.count, place);
-}
-
-/* How much the witnesses but `row` disagree beyond their own errors, as a standard deviation. */
-static double scatter_of(const struct judging *judging, const struct tl_diff_row *row) {
-    if (judging->witnesses.count < CROWD) return 0;
-    double drift = drift_for(judging, row);
-    TL_ARRAY(struct witness) excesses = {0};
-    TL_EACH (witness, &judging->witnesses) {
-        if (witness->row == row) continue;
-        double variance = pow(NORMAL_SPREAD * (witness->shift - drift), 2) - pow(witness->error, 2);
-        TL_PUSH(&excesses, (struct witness){.shift = sqrt(fmax(variance, 0))});
-    }
-    TL_SORT(&excesses, by_shift);
-    double scatter = excesses.count ? excesses.items[(excesses.count - 1) / 2].shift : 0;
-    TL_RELEASE(&excesses);
-    return scatter;
-}
-
-/* Waiting for a CPU lengthens the typical call only if that is about as long as a turn on one. */
-static double waiting_in(const struct judging *judging, const struct tl_diff_row *row, enum tl_side side) {
-    if (judging->measure != TL_MEDIAN) return 0;
-    double turns = (double)row->sides[side].value / TIME_SLICE_NS;
-    return log1p(judging->diff->preempted[side]) * fmin(turns * turns, 1);
-}
-
-/* A neighbour on the core slows some loops and not others, but seldom all the time. So this is the
- * fastest call that is near enough to the median to be the same work, undisturbed. */
-static double undisturbed_ns(const struct judging *judging, const struct tl_diff_row *row,
-                             enum tl_side side) {
-    const struct tl_histogram *durations = &row->sides[side].durations;
-    uint32_t bucket = tl_bucket_of((uint64_t)((double)tl_histogram_percentile(durations, 50) / SAME_WORK));
-    while (!tl_map_get(&durations->counts, bucket)) bucket++;
-    return (double)tl_capture_ns(judging->diff->captures[side], tl_bucket_middle(bucket));
-}
-
-static struct bounds allow_for_neighbours(const struct judging *judging, const struct tl_diff_row *row,
-                                          struct bounds shift) {
-    if (judging->measure != TL_MEDIAN || (shift.low <= 0 && shift.high >= 0)) return shift;
-    double undisturbed = log(undisturbed_ns(judging, row, TL_NEWER) / undisturbed_ns(judging, row, TL_OLD));
-    return (struct bounds){fmin(shift.low, undisturbed), fmax(shift.high, undisturbed)};
-}
-
-/* A loop that ran at several speeds within one run may keep to the slowest for all of another. A row that is
- * spread more widely than a neighbour explains just does different work. */
-static double unrest_of(const struct judging *judging, const struct tl_diff_row *row) {
-    double most = 0;
-    for (enum tl_side side = TL_OLD; judging->measure == TL_MEDIAN && side <= TL_NEWER; side++)
-        if (row->sides[side].durations.count)
-            most = fmax(most, log((double)row->sides[side].value / undisturbed_ns(judging, row, side)));
-    return most < MOST_UNREST ? most / 2 : 0;
-}
-
-/* A drift may excuse a change but never makes one: the other rows may be those that really changed. */
-static struct bounds widen(const struct judging *judging, const struct tl_diff_row *row,
-                           struct bounds shift) {
-    double drift = fmax(-MOST_DRIFT, fmin(drift_for(judging, row), MOST_DRIFT));
-    /* Among many, one row makes no difference. */
-    double scatter = judging->witnesses.count > FEW ? judging->scatter : scatter_of(judging, row);
-    bool is_kernel = row->is_kernel && judging->measure == TL_CPU_TIME;
-    double noise = hypot(is_kernel ? KERNEL_NOISE : RUN_NOISE[judging->measure], judging->sigmas * scatter);
-    /* A slower machine does not slow all code alike. */
-    noise = hypot(hypot(noise, drift / 2), unrest_of(judging, row));
-    return (struct bounds){shift.low - noise - fmax(drift, 0) - waiting_in(judging, row, TL_NEWER),
-                           shift.high + noise - fmin(drift, 0) + waiting_in(judging, row, TL_OLD)};
-}
-
-static double weight_of(enum tl_measure measure, const struct tl_diff_row *row) {
-    const struct tl_diff_figure *old = &row->sides[TL_OLD], *new = &row->sides[TL_NEWER];
-    double difference = fabs((double)new->value - (double)old->value);
-    if (measure != TL_MEDIAN) return difference;
-    if (!old->seen || !new->seen) return (double)(old->total_ns + new->total_ns);
-    return difference * (double)TL_MAX(old->count, new->count);
-}
-
-static bool matters(const struct judging *judging, double weight) {
-    const double *limits = MATERIAL[judging->measure];
-    return weight >=
-           fmax(limits[0], fmin(MATERIAL_SHARE * (double)judging->section->whole[TL_OLD], limits[1]));
-}
-
-static enum tl_change change_of(const struct judging *judging, const struct tl_diff_row *row) {
-    bool is_sure = row->least > 1 || row->most < 1;
-    /* A function without samples may just have been missed. */
-    if (!row->sides[TL_OLD].seen || !row->sides[TL_NEWER].seen) {
-        if (judging->measure == TL_CPU_TIME && !is_sure) return TL_WITHIN_NOISE;
-        return row->sides[TL_OLD].seen ? TL_GONE : TL_APPEARED;
-    }
-    if (is_sure) return !matters(judging, row->weight) ? TL_TOO_SMALL : row->least > 1 ? TL_WORSE : TL_BETTER;
-    if (judging->measure == TL_MEDIAN)
-        return row->least == 0 && isinf(row->most) ? TL_UNJUDGED : TL_WITHIN_NOISE;
-    return row->sides[TL_OLD].partial || row->sides[TL_NEWER].partial ? TL_UNJUDGED : TL_WITHIN_NOISE;
-}
-
-static int by_change(const void *left, const void *right) {
-    const struct tl_diff_row *a = left, *b = right;
-    int order = TL_COMPARE(a->change, b->change);
-    if (!order) order = TL_COMPARE(b->weight, a->weight);
-    if (!order) order = TL_COMPARE(a->is_sum, b->is_sum);
-    return order ? order : strcmp(a->name, b->name);
-}
-
-static void judge_section(struct tl_diff *diff, enum tl_measure measure) {
+void tl_diff_bound(struct tl_diff *diff, enum tl_measure measure) {
     struct tl_diff_section *section = &diff->sections[measure];
-    struct judging judging = {diff, section, measure, .sigmas = sigmas_for(section->rows.count)};
+    struct bounding bounding = {diff, measure, .offset = tl_is_amount(measure)};
+    if (measure == TL_CPU_TIME)
+        TL_EACH (run, &diff->runs[TL_OLD]) bounding.offset = fmax(bounding.offset, run->period_ns / 2);
+    TL_ARRAY(struct tl_scatter) scatters = {0};
     TL_EACH (row, &section->rows) {
-        row->ratio = (double)row->sides[TL_NEWER].value / (double)row->sides[TL_OLD].value;
-        row->weight = weight_of(measure, row);
+        describe(&bounding, row);
+        if (row->identity.is_sum) continue;
+        bounding.sizes += tl_diff_size(measure, row, TL_OLD);
+        /* Amounts differ too much in size to share their scatter. */
+        if (tl_diff_is_learnt(row) && !tl_is_amount(measure)) TL_PUSH(&scatters, row->scatter);
     }
-    if (measure <= TL_CPU_TIME) find_witnesses(&judging);
-    judging.scatter = scatter_of(&judging, NULL);
-    if (judging.witnesses.count > 1)
-        section->drift = exp(middle_shift(judging.witnesses.items, judging.witnesses.count, SIZE_MAX));
-    TL_EACH (row, &section->rows) {
-        struct bounds shift = shift_bounds(&judging, row, judging.sigmas);
-        shift = widen(&judging, row, allow_for_neighbours(&judging, row, shift));
-        row->least = exp(shift.low);
-        row->most = exp(shift.high);
-        row->change = change_of(&judging, row);
-    }
-    TL_RELEASE(&judging.witnesses);
-    TL_SORT(&section->rows, by_change);
-}
-
-void tl_diff_judge(struct tl_diff *diff) {
-    for (enum tl_measure measure = 0; measure < TL_MEASURES; measure++) judge_section(diff, measure);
+    bounding.common = tl_scatter_in_common(scatters.items, scatters.count);
+    section->whole = whole_of(diff, measure);
+    for (size_t i = 0; i < section->rows.count; i++)
+        bound(&bounding, &section->rows.items[i], &bounding.typicals.items[TL_SIDES * i]);
+    TL_RELEASE(&scatters);
+    TL_RELEASE(&bounding.typicals);
 }

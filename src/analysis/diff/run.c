@@ -11,8 +11,7 @@
 #include <ctype.h>
 #include <math.h>
 
-/* By so much the start and the end of a process vary, whatever it does between them. */
-enum { START_NS = 10000000, USUAL_PERIOD_NS = 1000000 };
+enum { START_NS = 8000000, USUAL_PERIOD_NS = 1000000 };
 static const double SAMPLE_SIGMAS = 2.5;
 
 struct reading {
@@ -67,6 +66,7 @@ static void add_with_sum(struct reading *reading, enum tl_measure measure, struc
 static void add_durations(struct reading *reading, enum tl_measure median, struct tl_diff_identity identity,
                           const struct tl_site_stats *stats) {
     size_t place = place_of(reading, median, identity);
+    reading->run->is_timed = true;
     TL_EXTEND(&reading->durations[median], place + 1);
     struct tl_diff_durations *durations = &reading->durations[median].items[place];
     const struct tl_map *counts = &stats->durations.counts;
@@ -152,6 +152,7 @@ static void bound_samples(struct tl_run_row *row) {
     if (row->identity.is_sum) {
         /* Chance decides where a sample falls. A timer decides how many there are. */
         figure->error = 1 / figure->count;
+        figure->start_ns = START_NS;
         figure->low = figure->value - period - START_NS;
         figure->high = figure->value + period;
         return;
@@ -186,6 +187,7 @@ static void read_samples(struct reading *reading) {
     struct tl_off_cpu off = tl_off_cpu_of(reading->capture, reading->selection);
     run->preempted_ns = (double)off.preempted.amount;
     run->preemptions = (double)off.preempted.count;
+    run->is_timed = sum.count || off.blocked.sum.count;
     tl_stack_weights_release(&off.blocked);
 }
 
@@ -224,6 +226,7 @@ static void read_elapsed(struct reading *reading) {
                                                            .value = ns,
                                                            .count = 1,
                                                            .total_ns = ns,
+                                                           .start_ns = START_NS,
                                                            .low = ns - run->paused_ns - START_NS,
                                                            .high = ns,
                                                            .waiting = tl_diff_waiting(run, ns)}});
@@ -243,7 +246,7 @@ struct tl_diff_run tl_diff_run_of(const struct tl_capture *capture, const struct
     read_frames(&reading);
     read_heap(&reading);
     run.is_damaged = !tl_capture_is_complete(capture);
-    if (command && !is_excerpt && !run.is_damaged) read_elapsed(&reading);
+    if (command && run.is_timed && !is_excerpt && !run.is_damaged) read_elapsed(&reading);
     tl_stack_functions_release(&reading.functions);
     for (enum tl_measure measure = 0; measure < TL_MEASURES; measure++)
         tl_intern_release(&reading.places[measure]);

@@ -41,11 +41,13 @@ struct tl_diff_figure {
     double value;
     double count;             /* of calls, frames, samples or blocks */
     double total_ns, self_ns; /* of spans and frames */
+    double usual_self_ns;     /* without the few slowest calls */
     double low, high;         /* where chance within the run could have put the value */
     double grain;             /* the least difference that the clock can show */
-    /* The rest are logarithms of ratios. */
-    double error;   /* the standard deviation of that chance, downwards */
-    double waiting; /* how much of the value may be waiting for a CPU */
+    double start_ns;          /* by so much it varies with the start and end of a process alone */
+                              /* The rest are logarithms of ratios. */
+    double error;             /* the standard deviation of that chance, downwards */
+    double waiting;           /* how much of the value may be waiting for a CPU */
 };
 
 struct tl_run_row {
@@ -59,6 +61,7 @@ struct tl_diff_run {
     bool is_damaged, is_partial;
     double period_ns; /* that a sample stands for */
     double cpu_ns, preempted_ns, preemptions;
+    bool is_timed;    /* it has samples, waits, spans or frames */
     double paused_ns; /* by the profiler */
     struct tl_warnings warnings;
     TL_ARRAY(char *) texts; /* those of the identities */

@@ -6,8 +6,8 @@
 #include <stdbool.h>
 #include <stdlib.h>
 
-/* A disturbance only ever slows a run, so the runs under the median show the undisturbed scatter. */
-static const double REACH = 2, LEAST_REACH = 0.03;
+/* A disturbance only ever slows a run, so the faster runs show the undisturbed scatter. */
+static const double REACHES[] = {[TL_FASTER_HALF] = 1.25, [TL_FASTEST_QUARTER] = 2.5}, LEAST_REACH = 0.03;
 /* Durations are kept to within this. */
 static const double LEAST_DEVIATION = 0.005;
 static const double MOST_FREEDOM = 24;
@@ -28,17 +28,24 @@ double tl_mean_of(const tl_reals *values) {
     return values->count ? sum / (double)values->count : 0;
 }
 
-struct tl_scatter tl_scatter_within(tl_reals sides[2], double least_deviation) {
-    double medians[2], squares = 0, faster = 0;
+struct tl_scatter tl_scatter_within(tl_reals sides[2], double least_deviation,
+                                    enum tl_undisturbed undisturbed) {
+    double edges[2], squares = 0, faster = 0;
     for (int side = 0; side < 2; side++) {
-        medians[side] = tl_median_of(&sides[side]);
-        for (size_t i = 0; i < sides[side].count / 2; i++, faster++)
-            squares += pow(medians[side] - sides[side].items[i], 2);
+        edges[side] = tl_median_of(&sides[side]);
+        size_t under = sides[side].count / 2;
+        if (undisturbed == TL_FASTEST_QUARTER && sides[side].count > 2) {
+            under = (sides[side].count + 1) / 4;
+            edges[side] = sides[side].items[under];
+        }
+        for (size_t i = 0; i < under; i++) squares += pow(edges[side] - sides[side].items[i], 2);
+        faster += (double)under;
     }
-    double reach = fmax(REACH * fmax(sqrt(squares / fmax(faster, 1)), least_deviation), LEAST_REACH);
+    double deviation = fmax(sqrt(squares / fmax(faster, 1)), least_deviation);
+    double reach = fmax(REACHES[undisturbed] * deviation, LEAST_REACH);
     struct tl_scatter scatter = {0};
     for (int side = 0; side < 2; side++) {
-        TL_EACH (value, &sides[side]) *value = fmin(*value, medians[side] + reach);
+        TL_EACH (value, &sides[side]) *value = fmin(*value, edges[side] + reach);
         double mean = tl_mean_of(&sides[side]);
         TL_EACH (value, &sides[side]) scatter.variance += pow(*value - mean, 2);
         scatter.freedom += fmax((double)sides[side].count - 1, 0);
@@ -80,12 +87,14 @@ static double student_tail(double angle, unsigned freedom) {
 }
 
 double tl_student_quantile(double chance, double freedom) {
-    enum { STEPS = 24, AS_GOOD_AS_NORMAL = 100 };
+    enum { STEPS = 22, AS_GOOD_AS_NORMAL = 100 };
     unsigned whole = (unsigned)fmax(fmin(freedom, AS_GOOD_AS_NORMAL), 1);
     double low = 0, high = M_PI_2;
     for (int step = 0; step < STEPS; step++) {
         double middle = (low + high) / 2;
-        *(student_tail(middle, whole) > chance ? &low : &high) = middle;
+        double tail = whole == AS_GOOD_AS_NORMAL ? erfc(sqrt(whole / 2.0) * tan(middle)) / 2
+                                                 : student_tail(middle, whole);
+        *(tail > chance ? &low : &high) = middle;
     }
     return sqrt(whole) * tan(low);
 }

@@ -7,7 +7,13 @@ static const struct {
     const char *list, *value, *count;
 } keys[TL_MEASURES] = {
     [TL_MEDIAN] = {"spans", "p50_ns", "calls"},
+    [TL_MEAN] = {"spans_mean", "mean_ns", "calls"},
+    [TL_P99] = {"spans_p99", "p99_ns", "calls"},
+    [TL_FRAME_MEDIAN] = {"frames", "p50_ns", "frames"},
+    [TL_FRAME_MEAN] = {"frames_mean", "mean_ns", "frames"},
+    [TL_FRAME_P99] = {"frames_p99", "p99_ns", "frames"},
     [TL_CPU_TIME] = {"functions", "self_ns", "samples"},
+    [TL_WHOLE_RUN] = {"whole_run", "ns", NULL},
     [TL_BYTES] = {"allocated_bytes", "bytes", "allocations"},
     [TL_BLOCKS] = {"allocations", "allocations", "allocations"},
     [TL_LEAKED] = {"leaked_bytes", "bytes", "allocations"},
@@ -21,11 +27,11 @@ static void set_percent(json_t *object, const char *key, double ratio) {
 static json_t *figure_json(enum tl_measure measure, const struct tl_diff_figure *figure) {
     if (!figure->seen) return json_null();
     json_t *object = json_object();
-    tl_json_set_count(object, keys[measure].value, figure->value);
-    tl_json_set_count(object, keys[measure].count, figure->count);
+    tl_json_set_count(object, keys[measure].value, tl_diff_rounded(figure->value));
+    if (keys[measure].count) tl_json_set_count(object, keys[measure].count, tl_diff_rounded(figure->count));
     if (measure == TL_MEDIAN) {
-        tl_json_set_count(object, "total_ns", figure->total_ns);
-        tl_json_set_count(object, "self_ns", figure->self_ns);
+        tl_json_set_count(object, "total_ns", tl_diff_rounded(figure->total_ns));
+        tl_json_set_count(object, "self_ns", tl_diff_rounded(figure->self_ns));
     }
     tl_json_set_flag(object, "partial", figure->partial);
     return object;
@@ -35,10 +41,10 @@ static void add_row(json_t *root, enum tl_measure measure, const struct tl_diff_
     static const char *const verdicts[TL_CHANGES] = {"worse",   "better", "new",  "gone",
                                                      "unknown", "noise",  "small"};
     json_t *item = tl_json_add_item(root, keys[measure].list);
-    tl_json_set_text(item, "name", row->name);
-    tl_json_set_text(item, "module", row->module);
-    if (*row->symbol) tl_json_set_text(item, "symbol", row->symbol);
-    if (*row->file) tl_json_set_text(item, "file", row->file);
+    tl_json_set_text(item, "name", row->identity.name);
+    tl_json_set_text(item, "module", row->identity.module);
+    if (*row->identity.symbol) tl_json_set_text(item, "symbol", row->identity.symbol);
+    if (*row->identity.file) tl_json_set_text(item, "file", row->identity.file);
     tl_json_set_text(item, "verdict", verdicts[row->change]);
     json_object_set_new(item, "old", figure_json(measure, &row->sides[TL_OLD]));
     json_object_set_new(item, "new", figure_json(measure, &row->sides[TL_NEWER]));
@@ -54,6 +60,10 @@ void tl_print_diff_as_json(const struct tl_diff *diff, double limit, bool failed
     json_t *root = json_object();
     tl_json_set_count(root, "schema", 1);
     if (limit > 0) tl_json_set_flag(root, "failed", failed);
+    json_t *runs = json_object();
+    tl_json_set_count(runs, "old", diff->runs[TL_OLD].count);
+    tl_json_set_count(runs, "new", diff->runs[TL_NEWER].count);
+    json_object_set_new(root, "runs", runs);
     tl_json_set_warnings(root, &diff->warnings);
     for (enum tl_measure measure = 0; measure < TL_MEASURES; measure++)
         TL_EACH (row, &diff->sections[measure].rows) add_row(root, measure, row, limit);

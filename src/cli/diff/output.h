@@ -4,6 +4,11 @@
 
 #include "analysis/diff/diff.h"
 
+/* A mean of runs, as a whole number. */
+static inline uint64_t tl_diff_rounded(double value) {
+    return value < 0x1p63 ? (uint64_t)(value + 0.5) : INT64_MAX;
+}
+
 void tl_print_diff(const struct tl_diff *diff);
 void tl_print_diff_as_json(const struct tl_diff *diff, double limit, bool failed);
 /* Names on standard error each row that is over the limit. */

@@ -32,6 +32,13 @@ static void add_one(const char *what, const tickline_stack_frame *place, uint64_
     } else if (!strcmp(what, "sample")) {
         add((tickline_record){.kind = TICKLINE_RECORD_SAMPLE,
                               .sample = {.stack = place, .period_ns = amount}});
+    } else if (!strcmp(what, "frame")) {
+        add((tickline_record){
+            .kind = TICKLINE_RECORD_FRAME_MARK, .duration_ns = amount, .frame_mark = {place->function}});
+    } else if (!strcmp(what, "blocked")) {
+        add((tickline_record){.kind = TICKLINE_RECORD_OFF_CPU,
+                              .duration_ns = amount,
+                              .off_cpu = {.reason = TICKLINE_OFF_CPU_BLOCKED}});
     } else if (!strcmp(what, "preempted")) {
         add((tickline_record){.kind = TICKLINE_RECORD_OFF_CPU,
                               .duration_ns = amount,
