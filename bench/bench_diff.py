@@ -20,7 +20,8 @@ LOOPS = [("usual", "100 100 100 100"), ("one", "120 100 100 100"), ("all", "100 
          ("third", "130 100 100 100"), ("half", "100 150 100 100")]
 # The percentages of ROWS that sqlite3 has to scan.
 TABLES = [("usual", 100), ("all", 120), ("usual", 100), ("half", 150)]
-SQLITE_FLAGS = {"hooked sqlite3": ["-f", "libsqlite3*!sqlite3_*"], "sampled sqlite3": []}
+SQLITE_FLAGS: dict[str, list[str]] = {"hooked sqlite3": ["-f", "libsqlite3*!sqlite3_*"],
+                                      "sampled sqlite3": []}
 
 
 @dataclass
@@ -62,7 +63,8 @@ def compare(bench: Bench, old: list[Path], new: list[Path]) -> tuple[bool, bool]
     if not done.stdout or "nothing to judge" in done.stderr:
         raise Failure(f"diff could not compare {old} with {new}: {done.stderr}")
     found = json.loads(done.stdout)
-    rows = [row for key, rows in found.items() if isinstance(rows, list) and key != "warnings" for row in rows]
+    del found["warnings"]
+    rows = [row for section in found.values() if isinstance(section, list) for row in section]
     return found["failed"], any(row["verdict"] in ("worse", "better", "new", "gone") for row in rows)
 
 
@@ -73,7 +75,8 @@ def draw(bench: Bench, program: str, pool: str, runs: int) -> Rates:
     outcomes = []
     for _ in range(DRAWS):
         old = generator.sample(usual, runs)
-        outcomes.append(compare(bench, old, generator.sample([run for run in others if run not in old], runs)))
+        new = generator.sample([run for run in others if run not in old], runs)
+        outcomes.append(compare(bench, old, new))
     return Rates(*(Figure.of(100 * sum(column) / DRAWS) for column in zip(*outcomes)))
 
 

@@ -9,7 +9,7 @@ static volatile uint64_t cells[CELLS];
 static long one = 100, all = 100, tail = 100, rounds = 100;
 
 #define JOB(name, step)                                                                                      \
-    __attribute__((noipa)) static uint64_t name(uint64_t value, long steps) {                                \
+    __attribute__((noinline)) static uint64_t name(uint64_t value, long steps) {                             \
         for (long i = 0; i < steps; i++) value = (step);                                                     \
         return value;                                                                                        \
     }
@@ -30,7 +30,7 @@ static long one = 100, all = 100, tail = 100, rounds = 100;
 JOBS_NAMED(job)
 JOBS_NAMED(unhooked)
 
-__attribute__((noipa)) static uint64_t run_round(uint64_t value, int round) {
+__attribute__((noinline)) static uint64_t run_round(uint64_t value, int round) {
     return unhooked_each(job_each(value, STEPS * all / 100, round), STEPS * (rounds - 100) / 100, round);
 }
 

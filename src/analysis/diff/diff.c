@@ -184,14 +184,20 @@ bool tl_diff_is_over(const struct tl_diff_row *row, double percent) {
     return (row->change == TL_WORSE || row->is_suspect) && row->net_ratio > 1 + percent / 100;
 }
 
+/* Two recordings may last equally long just because a timer ended both. So that alone passes only a program
+ * that has nothing else to show, such as one that sleeps too much to be sampled. */
+static bool is_length_evidence(const struct tl_diff *diff) {
+    const size_t *spans = diff->sections[TL_MEDIAN].recorded,
+                 *frames = diff->sections[TL_FRAME_MEDIAN].recorded;
+    return !spans[TL_OLD] && !spans[TL_NEWER] && !frames[TL_OLD] && !frames[TL_NEWER];
+}
+
 bool tl_diff_has_evidence(const struct tl_diff *diff) {
     for (enum tl_measure measure = 0; measure < TL_MEASURES; measure++) {
         TL_EACH (row, &diff->sections[measure].rows) {
             if (row->change == TL_WORSE || row->is_suspect) return true;
-            /* Two recordings that share nothing else may last equally long just because a timer ended both.
-             */
-            if (measure != TL_WHOLE_RUN && row->sides[TL_OLD].seen && row->sides[TL_NEWER].seen &&
-                row->change != TL_UNJUDGED)
+            if (row->sides[TL_OLD].seen && row->sides[TL_NEWER].seen && row->change != TL_UNJUDGED &&
+                (measure != TL_WHOLE_RUN || is_length_evidence(diff)))
                 return true;
         }
     }

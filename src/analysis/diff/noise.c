@@ -10,7 +10,7 @@ static const struct allowance {
     double chance;  /* that scatter makes any row of the section worse */
 } allowances[TL_MEASURES] = {
     [TL_MEDIAN] = {1.05, 1.2, 0.004},     [TL_MEAN] = {1.06, 1.35, 0.002},
-    [TL_P99] = {1.07, 1.6, 0.004},        [TL_FRAME_MEDIAN] = {1.05, 1.2, 0.004},
+    [TL_P99] = {1.06, 1.6, 0.008},        [TL_FRAME_MEDIAN] = {1.05, 1.2, 0.004},
     [TL_FRAME_MEAN] = {1.06, 1.4, 0.002}, [TL_FRAME_P99] = {1.07, 1.6, 0.004},
     [TL_CPU_TIME] = {1.07, 1.3, 0.002},   [TL_WHOLE_RUN] = {1.06, 1.4, 0.004},
     [TL_BYTES] = {1.01, 1.01, 0.002},     [TL_BLOCKS] = {1.01, 1.01, 0.002},
@@ -22,7 +22,7 @@ static const struct allowance KERNEL = {1.25, 2, 0};
 /* Small rows are at the mercy of caches and of a neighbour on the core. From one run to the next, any row may
  * gain this share of the whole, up to this time and this ratio. */
 static const double MOVABLE_SHARE = 0.04, MOVABLE_NS = 4e7, MOVABLE_RATIO = 2;
-static const double FEW_RUNS_SIGMAS = 3, SUM_CHANCE = 0.01, SPEED_CHANCE = 0.005, SHORT_INTERRUPT_NS = 4000;
+static const double FEW_RUNS_SIGMAS = 3, SUM_CHANCE = 0.01, SPEED_CHANCE = 0.01, SHORT_INTERRUPT_NS = 4000;
 
 /* The runs that speak for a row on one side. */
 struct typical {
@@ -33,8 +33,8 @@ struct typical {
 struct bounding {
     const struct tl_diff *diff;
     enum tl_measure measure;
-    double offset;                     /* added to amounts, which can be 0 */
-    TL_ARRAY(struct typical) typicals; /* two for each row */
+    double offset; /* added to amounts, which can be 0 */
+
     struct tl_scatter common;
     double sizes; /* of all rows */
 };
@@ -134,9 +134,9 @@ static void follow_speed(const struct bounding *bounding, struct tl_diff_row *ro
     }
 }
 
-static void describe(struct bounding *bounding, struct tl_diff_row *row) {
+static void describe(const struct bounding *bounding, struct tl_diff_row *row, struct typical *typicals) {
     tl_reals values[TL_SIDES] = {0};
-    struct typical typicals[TL_SIDES];
+
     for (enum tl_side side = 0; side < TL_SIDES; side++)
         typicals[side] = sum_up(bounding, row, side, &values[side]);
     double error = fmin(row->sides[TL_OLD].error, row->sides[TL_NEWER].error);
@@ -148,7 +148,7 @@ static void describe(struct bounding *bounding, struct tl_diff_row *row) {
     follow_speed(bounding, row, values, error);
     for (enum tl_side side = 0; side < TL_SIDES; side++) {
         typicals[side].middle = tl_mean_of(&values[side]);
-        TL_PUSH(&bounding->typicals, typicals[side]);
+
         TL_EACH (value, &values[side]) *value = exp(*value) - bounding->offset;
         row->sides[side].value = fmax(round(tl_mean_of(&values[side])), 0);
         TL_RELEASE(&values[side]);
@@ -258,8 +258,9 @@ void tl_diff_bound(struct tl_diff *diff, enum tl_measure measure) {
     if (measure == TL_CPU_TIME)
         TL_EACH (run, &diff->runs[TL_OLD]) bounding.offset = fmax(bounding.offset, run->period_ns / 2);
     TL_ARRAY(struct tl_scatter) scatters = {0};
+    struct typical *typicals = tl_alloc(TL_SIDES * section->rows.count + 1, sizeof *typicals);
     TL_EACH (row, &section->rows) {
-        describe(&bounding, row);
+        describe(&bounding, row, &typicals[TL_SIDES * (row - section->rows.items)]);
         if (row->identity.is_sum) continue;
         bounding.sizes += tl_diff_size(measure, row, TL_OLD);
         /* Amounts differ too much in size to share their scatter. */
@@ -268,7 +269,7 @@ void tl_diff_bound(struct tl_diff *diff, enum tl_measure measure) {
     bounding.common = tl_scatter_in_common(scatters.items, scatters.count);
     section->whole = whole_of(diff, measure);
     for (size_t i = 0; i < section->rows.count; i++)
-        bound(&bounding, &section->rows.items[i], &bounding.typicals.items[TL_SIDES * i]);
+        bound(&bounding, &section->rows.items[i], &typicals[TL_SIDES * i]);
     TL_RELEASE(&scatters);
-    TL_RELEASE(&bounding.typicals);
+    tl_free(typicals);
 }

@@ -34,7 +34,7 @@ static void add_one(const char *what, const tickline_stack_frame *place, uint64_
                               .sample = {.stack = place, .period_ns = amount}});
     } else if (!strcmp(what, "frame")) {
         add((tickline_record){
-            .kind = TICKLINE_RECORD_FRAME_MARK, .duration_ns = amount, .frame_mark = {place->function}});
+            .kind = TICKLINE_RECORD_FRAME_MARK, .duration_ns = amount, .frame_mark.name = place->function});
     } else if (!strcmp(what, "blocked")) {
         add((tickline_record){.kind = TICKLINE_RECORD_OFF_CPU,
                               .duration_ns = amount,

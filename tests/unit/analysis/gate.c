@@ -59,7 +59,8 @@ static void work(struct inventing *run, const char *name, double ns, bool is_spa
             (tickline_record){
                 .kind = TICKLINE_RECORD_SPAN,
                 .duration_ns = (uint64_t)ns,
-                .span = {name, run->contents & HOOKS ? TICKLINE_SPAN_HOOK : TICKLINE_SPAN_ZONE}},
+                .span = {.name = name,
+                         .kind = run->contents & HOOKS ? TICKLINE_SPAN_HOOK : TICKLINE_SPAN_ZONE}},
             run->now);
     run->now += ns + 1;
 }
@@ -85,7 +86,7 @@ static void play(struct inventing *run, struct slowdown slowdown, bool has_neigh
         }
         work(run, "unhooked", frame_ns * (0.1 + 1.1 * slowdown.frames), false);
         if (run->contents & FRAME_MARKS)
-            add(run, (tickline_record){.kind = TICKLINE_RECORD_FRAME_MARK, .frame_mark = {"frame"}},
+            add(run, (tickline_record){.kind = TICKLINE_RECORD_FRAME_MARK, .frame_mark.name = "frame"},
                 run->now);
     }
 }
@@ -135,7 +136,7 @@ static struct rates draw(const tl_diff_runs *old, const tl_diff_runs *new, size_
     for (int i = 0; i < DRAWS; i++) {
         shuffle(old);
         shuffle(new);
-        struct tl_diff diff = {.runs = {{old->items, runs}, {new->items + runs, runs}}};
+        struct tl_diff diff = {.runs = {{old->items, runs, runs}, {new->items + runs, runs, runs}}};
         tl_diff_compare(&diff);
         assert_true(tl_diff_has_evidence(&diff));
         bool failed = false, changed = false;
