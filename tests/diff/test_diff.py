@@ -188,6 +188,13 @@ def test_a_disturbed_run_neither_makes_a_change_nor_hides_one(diff):
     assert set(diff(runs(1, 2), runs(1.2, 1)).verdicts().values()) == {"worse"}
 
 
+def test_runs_that_waited_for_a_cpu_are_no_slowdown(diff):
+    def runs(*waits):
+        return [line("metadata", "command", 1, 0, "app") + samples(f=80) + line("span", "f", 80, MS)
+                + line("preempted", "", wait, MS) for wait in waits]
+    assert diff(runs(0, 1, 80, 80, 81), runs(80, 79, 80, 82, 80)).status == 0
+
+
 def test_runs_judge_a_function_that_is_called_once(diff):
     old, new = ([others() + line("span", "load", 1, 2 * MS * speed * factor) for speed in SPEEDS]
                 for factor in (1, 1.2))

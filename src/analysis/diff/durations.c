@@ -64,6 +64,10 @@ static void describe_mean(const struct ranking *ranking, struct tl_diff_figure *
     double total = (double)ranking->durations->finished_ns;
     figure->value = total / ranking->count;
     figure->waiting = tl_diff_waiting(ranking->run, total);
+    /* Chance decides how many of the run's preemptions fall on this row. */
+    double waited = total * -expm1(-figure->waiting);
+    if (waited > 0)
+        figure->error = sqrt(waited * ranking->run->preempted_ns / ranking->run->preemptions) / total;
     /* All the waiting of a run may have fallen on one row, as may a few stalls that nothing recorded. */
     double stalls = ranking->run->preempted_ns + ranking->run->paused_ns;
     for (int i = 0; i < STALLED_CALLS; i++) stalls += fmin(with_slower(ranking, i), STALL_NS);

@@ -79,10 +79,10 @@ static void sum_up_counts(struct tl_diff_row *row, enum tl_side side) {
     }
 }
 
-/* Adds the runs' values to `values`. */
+/* Adds the runs' values to `values`, and without their waiting to `net`. */
 static struct typical sum_up(const struct bounding *bounding, struct tl_diff_row *row, enum tl_side side,
-                             tl_reals *values) {
-    enum { BELOW, ABOVE, ERROR, WAITING, COUNT, LISTS };
+                             tl_reals *values, tl_reals *net) {
+    enum { BELOW, ABOVE, ERROR, COUNT, LISTS };
     tl_reals lists[LISTS] = {0};
     bool is_amount = tl_is_amount(bounding->measure), has_whole = false;
     struct tl_diff_figure figure, *sum = &row->sides[side];
@@ -97,12 +97,12 @@ static struct typical sum_up(const struct bounding *bounding, struct tl_diff_row
         TL_PUSH(&lists[BELOW], value - log_of(bounding, figure.low));
         TL_PUSH(&lists[ABOVE], fmax(log_of(bounding, figure.high) - value, 0));
         TL_PUSH(&lists[ERROR], figure.error);
-        TL_PUSH(&lists[WAITING], figure.waiting);
+        TL_PUSH(net, value - figure.waiting);
         TL_PUSH(&lists[COUNT], figure.count);
     }
     row->counted[side] = values->count;
     sum->error = tl_median_of(&lists[ERROR]);
-    sum->waiting = tl_median_of(&lists[WAITING]);
+
     if (is_amount) {
         sum->partial = !has_whole;
         sum->count = tl_mean_of(&lists[COUNT]);
@@ -135,16 +135,22 @@ static void follow_speed(const struct bounding *bounding, struct tl_diff_row *ro
 }
 
 static void describe(const struct bounding *bounding, struct tl_diff_row *row, struct typical *typicals) {
-    tl_reals values[TL_SIDES] = {0};
+    tl_reals values[TL_SIDES] = {0}, net[TL_SIDES] = {0};
 
     for (enum tl_side side = 0; side < TL_SIDES; side++)
-        typicals[side] = sum_up(bounding, row, side, &values[side]);
+        typicals[side] = sum_up(bounding, row, side, &values[side], &net[side]);
     double error = fmin(row->sides[TL_OLD].error, row->sides[TL_NEWER].error);
     /* A p99 that jumps by the length of an interrupt has not been disturbed: it does that. */
     if (bounding->measure == TL_P99 || bounding->measure == TL_FRAME_P99)
         error = fmax(error, log1p(SHORT_INTERRUPT_NS / exp(tl_median_of(&values[TL_OLD]))));
-    row->scatter =
-        tl_scatter_within(values, error, is_total_time(bounding, row) ? TL_FASTEST_QUARTER : TL_FASTER_HALF);
+    enum tl_undisturbed undisturbed = is_total_time(bounding, row) ? TL_FASTEST_QUARTER : TL_FASTER_HALF;
+    row->scatter = tl_scatter_within(values, error, undisturbed);
+    /* Runs differ in how long they waited, so it must be that of the runs that count. */
+    tl_scatter_within(net, error, undisturbed);
+    for (enum tl_side side = 0; side < TL_SIDES; side++) {
+        row->sides[side].waiting = tl_mean_of(&values[side]) - tl_mean_of(&net[side]);
+        TL_RELEASE(&net[side]);
+    }
     follow_speed(bounding, row, values, error);
     for (enum tl_side side = 0; side < TL_SIDES; side++) {
         typicals[side].middle = tl_mean_of(&values[side]);
