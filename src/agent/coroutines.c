@@ -45,11 +45,7 @@ static void end_poll(uintptr_t sp) {
 }
 
 void tl_coroutine_callout(uint32_t tag, const struct tl_callout_call *call) {
-#ifdef __aarch64__
-    uintptr_t sp = (uintptr_t)((const struct tl_wrapped_call *)call + 1);
-#else
-    uintptr_t sp = (uintptr_t)&call->seventh_argument - sizeof(long);
-#endif
+    uintptr_t sp = tl_callout_sp(call);
     if (tag == TL_CALLOUT_CONTINUE) send(TL_TAG(TL_RECORD_CONTINUE, 0), sp, (uintptr_t)call->arguments[0]);
     if (!(tag & TL_CALLOUT_POLL)) return;
     const uint8_t *future = (const uint8_t *)call->arguments[(tag & TL_POLL_BY_SECOND_ARGUMENT) != 0];

@@ -2,8 +2,6 @@
 
 #include "base/memory.h"
 
-#include <string.h>
-
 static size_t home_of(const struct tl_map *map, uint64_t key) {
     return (size_t)((key * 0x9e3779b97f4a7c15U) >> (__builtin_clzll(map->capacity) + 1));
 }
@@ -54,14 +52,4 @@ void tl_map_set(struct tl_map *map, uint64_t key, uint64_t value) {
 void tl_map_release(struct tl_map *map) {
     tl_free(map->entries);
     *map = (struct tl_map){0};
-}
-
-uint64_t tl_hash_bytes(uint64_t seed, const void *bytes, size_t size) {
-    uint64_t hash = seed ^ 0xcbf29ce484222325U; /* FNV-1a */
-    for (size_t i = 0; i < size; i++) hash = (hash ^ ((const uint8_t *)bytes)[i]) * 0x100000001b3U;
-    return hash;
-}
-
-uint64_t tl_hash_text(uint64_t seed, const char *text) {
-    return tl_hash_bytes(seed, text, strlen(text) + 1);
 }

@@ -1,4 +1,5 @@
-/* A hash table from 64-bit keys to non-zero 64-bit values. All zeros is an empty one. */
+/* A hash table from 64-bit keys to non-zero 64-bit values. All zeros is an empty one. A key must be the
+ * identity itself, never a hash of it: see intern.h. */
 #ifndef TL_BASE_MAP_H
 #define TL_BASE_MAP_H
 
@@ -19,10 +20,5 @@ uint64_t tl_map_get(const struct tl_map *map, uint64_t key);
 /* A value of 0 removes the key. */
 void tl_map_set(struct tl_map *map, uint64_t key, uint64_t value);
 void tl_map_release(struct tl_map *map);
-
-/* A key for bytes. Pass an earlier result as `seed` to hash several pieces, else 0. */
-uint64_t tl_hash_bytes(uint64_t seed, const void *bytes, size_t size);
-/* With its NUL, so that texts in a row stay apart. */
-uint64_t tl_hash_text(uint64_t seed, const char *text);
 
 #endif

@@ -124,7 +124,7 @@ static int list(const char *path, struct tl_filter *filter, bool json) {
     if (!tl_filter_wants_any(filter)) tl_filter_add(filter, "*", false, NULL);
     tl_filter_match(filter, listing.module, path, true, &listing.matches);
     listing.planner = tl_planner_new(listing.module);
-    tl_match_futures(filter, listing.planner, path, &listing.matches);
+    tl_match_futures(filter, listing.module, path, &listing.matches);
     tl_filter_each_miss(filter, warn, NULL);
     try_hooks(&listing);
     (json ? print_json : print_table)(&listing);

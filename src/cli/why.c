@@ -43,7 +43,8 @@ static void gather_warnings(struct tl_answer *answer) {
     tl_warn_about_twins(&answer->warnings, answer->capture, answer->name);
     for (size_t i = 0; i < answer->shown; i++) {
         tl_warn_about_twins(&answer->warnings, answer->capture, answer->causes.explained.items[i].culprit);
-        tl_warn_about_twins(&answer->warnings, answer->capture, answer->causes.explained.items[i].culprit_callee);
+        tl_warn_about_twins(&answer->warnings, answer->capture,
+                            answer->causes.explained.items[i].culprit_callee);
     }
     tl_warn_about_capture(&answer->warnings, answer->capture);
     tl_warn_about_flight(&answer->warnings, answer->capture);

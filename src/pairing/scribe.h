@@ -25,7 +25,7 @@ struct tl_scribe {
     struct tl_scribe_options options;
     struct tl_writer *writer;
     struct tl_event_source source;
-    struct tl_intern sites; /* the capture's id for each definition, which many processes may make */
+    struct tl_intern sites;  /* the capture's id for each definition, which many processes may make */
     struct tl_map explained; /* see unfinished.h */
     uint32_t meter_labels[TL_SPAN_METERS];
     uint64_t faults[TL_FAULTS];

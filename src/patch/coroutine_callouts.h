@@ -1,10 +1,9 @@
-/* The tags of callouts in the functions that run coroutines. */
+/* The tags of callouts in the functions that poll Rust's futures. A C++ coroutine's has TL_CALLOUT_CONTINUE.
+ */
 #ifndef TL_PATCH_COROUTINE_CALLOUTS_H
 #define TL_PATCH_COROUTINE_CALLOUTS_H
 
 #include "patch/plan.h"
-
-enum { TL_CALLOUT_CONTINUE = TL_FIRST_WRAP - 1 };
 
 /* A tag with the first bit is negative, and so no wrap. Its low bits are the offset of the future's state. */
 #define TL_CALLOUT_POLL 0x80000000U

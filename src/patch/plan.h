@@ -64,6 +64,7 @@ enum tl_callout {
     TL_CALLOUT_SIGALTSTACK,
     TL_CALLOUT_COUNT_ALLOCATION,
     TL_CALLOUT_NEW_HANDLER, /* an operator new that has failed looks for it */
+    TL_CALLOUT_CONTINUE,    /* it runs a C++ coroutine */
 
     TL_CALLOUT_MMAP = TL_FIRST_WRAP,
     TL_CALLOUT_MUNMAP,

@@ -49,9 +49,11 @@ static char *owner_name(const struct tl_function *closure) {
     return NULL;
 }
 
-/* A future is made by copying. Before Rust 1.67 it was wrapped too, and a large one needed its stack probed. */
+/* A future is made by copying. Before Rust 1.67 it was wrapped too, and a large one needed its stack probed.
+ */
 static bool does_work(const char *symbol) {
-    return strcmp(symbol, "memcpy") != 0 && !strstr(symbol, "from_generator") && !strstr(symbol, "probestack");
+    return strcmp(symbol, "memcpy") != 0 && !strstr(symbol, "from_generator") &&
+           !strstr(symbol, "probestack");
 }
 
 struct futures {
@@ -106,9 +108,9 @@ static int by_function(const void *left, const void *right) {
     return TL_COMPARE(((const struct tl_match *)left)->function, ((const struct tl_match *)right)->function);
 }
 
-void tl_match_futures(struct tl_filter *filter, struct tl_planner *planner, const char *loaded_as,
+void tl_match_futures(struct tl_filter *filter, struct tl_module *module, const char *loaded_as,
                       struct tl_matches *matches) {
-    struct futures futures = {.module = planner->module};
+    struct futures futures = {.module = module};
     if (!tl_filter_wants_any(filter) || !tl_module_mentions(futures.module, "rust_eh_personality")) return;
     find_polls(filter, loaded_as, &futures);
     if (futures.polls.count) find_ordinary_owners(&futures, matches);

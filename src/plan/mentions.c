@@ -60,7 +60,9 @@ bool tl_function_mentions(struct tl_mentions *mentions, const struct tl_function
     struct tl_instruction instruction;
     for (uint64_t at = function->start; tl_decode(mentions->module, at, function->end, &instruction);
          at = tl_end_of(&instruction))
-        if (!(instruction.is_direct && instruction.target == function->start) && mentions_here(mentions, &instruction)) return true;
+        if (!(instruction.is_direct && instruction.target == function->start) &&
+            mentions_here(mentions, &instruction))
+            return true;
     return false;
 }
 

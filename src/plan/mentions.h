@@ -15,7 +15,8 @@ struct tl_mentions {
     bool has_slots;
 };
 
-/* Whether it calls or jumps to another function that is wanted, directly or through the GOT, or takes the address of the text. */
+/* Whether it calls or jumps to another function that is wanted, directly or through the GOT, or takes the
+ * address of the text. */
 bool tl_function_mentions(struct tl_mentions *mentions, const struct tl_function *function);
 void tl_mentions_release(struct tl_mentions *mentions);
 

@@ -65,3 +65,15 @@ def test_digests(tickline):
     boxes = [box for row in worker["rows"] for box in row]
     assert sum(count for _, _, _, count, *_ in boxes) >= SPANS["tiny"][0]
     assert [60_999_800, 150] in [longest for _, _, site, _, _, *longest in boxes if site == tiny]
+
+
+@pytest.mark.tools
+def test_progress_gaps_and_remarks(tickline):
+    path = KEPT / "invented-2.tick"
+    report = tickline.report(path)
+    assert {name: tuple(map(report.span(name).get, FIGURES)) for name in SPANS} == SPANS
+    assert any("complete up to 0.080s" in text for text in report["warnings"])
+    assert report.span("query")["shares_code_with"] == ["lookup"]
+    assert "it left by a tail call" in report.span("task")["unfinished_reasons"]
+    with serving(tickline, path) as server:
+        assert server.ask("capture")["without_switches"] == [[3_000_000, 3_500_000], [82_000_000, 100_000_000]]

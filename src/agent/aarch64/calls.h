@@ -20,6 +20,11 @@ struct tl_wrapped_call {
     uint64_t unused;
 };
 
+/* That of the function's events. */
+static inline uintptr_t tl_callout_sp(const struct tl_callout_call *call) {
+    return (uintptr_t)((const struct tl_wrapped_call *)call + 1);
+}
+
 /* The stub closes its frame and goes on with a b.eq, which is taken to run the function. */
 static inline uintptr_t tl_wrapped_body(const struct tl_wrapped_call *call) {
     return (uintptr_t)(call->stub + 1 + (call->stub[1] >> 5 & 0x7ffff));

@@ -9,6 +9,11 @@ struct tl_callout_call {
     long seventh_argument;
 };
 
+/* That of the function's events. */
+static inline uintptr_t tl_callout_sp(const struct tl_callout_call *call) {
+    return (uintptr_t)&call->seventh_argument - sizeof(long);
+}
+
 struct tl_wrapped_call {
     long arguments[6];
     long result; /* left alone for a function that has none */

@@ -1,6 +1,7 @@
 /* The answer for a person: the overview, then each call with its verdict before its evidence. */
 #include "base/text.h"
 
+#include "analysis/remarks.h"
 #include "analysis/why/distribution.h"
 #include "cli/table.h"
 #include "cli/units.h"
@@ -223,6 +224,15 @@ static void print_groups(const struct tl_answer *answer) {
     tl_table_print(&table);
 }
 
+static void print_unfinished_reasons(const struct tl_answer *answer) {
+    TL_EACH (site, &tl_capture_catalog(answer->capture)->sites) {
+        if (answer->subject.sites.count != 1 || !tl_map_get(&answer->subject.sites, site->id)) continue;
+        tl_remarks reasons = tl_unfinished_reasons(answer->capture, site->id, answer->causes.ranking.partial);
+        TL_EACH (reason, &reasons) print_fact("because", tl_strdup(*reason));
+        TL_RELEASE(&reasons);
+    }
+}
+
 static void print_heading(const struct tl_answer *answer) {
     const struct tl_ranking *ranking = &answer->causes.ranking;
     tl_print(TL_STYLE_BOLD, "%s", answer->name);
@@ -240,6 +250,7 @@ static void print_heading(const struct tl_answer *answer) {
         tl_print(TL_STYLE_WARNING, ", lasting at least %s%s", tl_show_time(ranking->unfinished_ns).text,
                  ranking->unfinished > 1 ? " in all" : "");
     putchar('\n');
+    print_unfinished_reasons(answer);
 }
 
 void tl_print_answer(const struct tl_answer *answer) {

@@ -57,7 +57,7 @@ void tl_wanted_match(struct tl_wanted_values *values, struct tl_module *module, 
         tl_filter_match(wanted->filter, module, loaded_as, false, &matches);
         TL_EACH (match, &matches) tl_map_set(&wanted->matched, match->function, IS_FUNCTION);
         matches.count = 0;
-        tl_match_futures(wanted->filter, &(struct tl_planner){.module = module}, loaded_as, &matches);
+        tl_match_futures(wanted->filter, module, loaded_as, &matches);
         TL_EACH (match, &matches) tl_map_set(&wanted->matched, match->function, IS_FUTURE);
         TL_RELEASE(&matches);
     }

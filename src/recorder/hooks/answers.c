@@ -52,7 +52,7 @@ static void wish_for_new_module(struct tl_answerer *answerer, struct tl_hooked_f
     }
     struct tl_matches matches = {0};
     tl_filter_match(answerer->filter, file->planner->module, file->loaded_as, false, &matches);
-    tl_match_futures(answerer->filter, file->planner, file->loaded_as, &matches);
+    tl_match_futures(answerer->filter, file->planner->module, file->loaded_as, &matches);
     struct matching matching = {answerer, .file = file};
     tl_wanted_match(answerer->values, file->planner->module, file->loaded_as);
     tl_wish_matches(list, &matches, site_for, &matching);

@@ -144,7 +144,8 @@ void tl_stacks_map(struct tl_stacks *stacks, uint32_t pid, uint64_t ns, const st
     struct tl_mapped_file *file =
         mapping->inode || is_our_vdso ? tl_mapped_file_find(&stacks->files, pid, ns, mapping) : NULL;
     if (!file || tl_is_nameless_memory(file)) {
-        for (struct tl_code_range text; tl_find_remapped_text(space, pid, start, end, &text); start = text.end)
+        for (struct tl_code_range text; tl_find_remapped_text(space, pid, start, end, &text);
+             start = text.end)
             map_anonymous(stacks, space, start, text.start);
         map_anonymous(stacks, space, start, end);
         return;

@@ -1,4 +1,5 @@
 #include "capture/span_walk.h"
+#include "base/hash.h"
 #include "base/map.h"
 #include "model.h"
 
@@ -13,7 +14,7 @@ static void add_call(struct digest *digest, uint32_t site, uint32_t thread, uint
                      bool finished) {
     uint64_t fields[] = {site, thread, start, end, finished};
     digest->calls++;
-    digest->hash += tl_hash_bytes(0, fields, sizeof fields);
+    digest->hash += tl_hash(0, fields, sizeof fields);
 }
 
 static void digest_entry(void *context, struct tl_walked_span *span) {

@@ -58,6 +58,9 @@ static void write_names(void) {
     tl_write_gap(writer, (struct tl_gap_record){TL_SOURCE_SWITCHES, US(3000), US(3500)});
     for (enum tl_source_kind source = 0; source < TL_SOURCE_KINDS; source++)
         tl_write_progress(writer, (struct tl_progress_record){source, US(80000 + 1000 * source), 0});
+    tl_write_remark(writer, &(struct tl_remark_record){TL_REMARK_TWIN, QUERY, .text = "lookup"});
+    tl_write_remark(writer,
+                    &(struct tl_remark_record){TL_REMARK_UNFINISHED, TASK, .text = "it left by a tail call"});
     tl_write_refusal(writer, &(struct tl_refusal_record){"stub", PROGRAM, "it is too short"});
     for (enum tl_loss_cause cause = TL_LOSS_RING_FULL; cause < TL_LOSS_SWITCHED_OFF; cause++)
         tl_write_loss(writer, &(struct tl_loss_record){CHILD_MAIN, cause, US(60000 + cause), cause});
