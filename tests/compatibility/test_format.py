@@ -76,4 +76,5 @@ def test_progress_gaps_and_remarks(tickline):
     assert report.span("query")["shares_code_with"] == ["lookup"]
     assert "it left by a tail call" in report.span("task")["unfinished_reasons"]
     with serving(tickline, path) as server:
-        assert server.ask("capture")["without_switches"] == [[3_000_000, 3_500_000], [82_000_000, 100_000_000]]
+        unseen = server.ask("capture")["without_switches"]
+    assert unseen == [[3_000_000, 3_500_000], [82_000_000, 100_000_000]]

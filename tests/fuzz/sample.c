@@ -34,7 +34,8 @@ static void write_catalog(struct tl_writer *writer) {
     tl_write_module(writer, &(struct tl_module_record){1, "a", "/bin/a", "00ff"});
     for (uint32_t id = 1; id <= 2; id++) {
         tl_write_process(writer, &(struct tl_process_record){id, 100 + id, 99 + id, id - 1, "a"});
-        tl_write_thread(writer, &(struct tl_thread_record){id, id, 100 + id, id == 1 ? "main" : "other"});
+        tl_write_thread(writer,
+                        &(struct tl_thread_record){id, id, 100 + id, .name = id == 1 ? "main" : "other"});
     }
     for (uint32_t id = 1; id <= TL_COUNT(functions); id++) {
         tl_write_stack_frame(writer,

@@ -72,7 +72,8 @@ def compile_rust(source: Path, program: Path, flags: Sequence[str]) -> None:
     if run([rustc, "--version"], env=os.environ).status:
         pytest.skip("rustc has no toolchain")
     own = directives(source, "build")[0]
-    defaults = [flag for flag, key in [("-O", "opt-level"), ("-g", "debuginfo")] if key not in " ".join(flags)]
+    given = " ".join(flags)
+    defaults = [flag for flag, key in [("-O", "opt-level"), ("-g", "debuginfo")] if key not in given]
     succeed([rustc, *defaults, *own, *flags, source, "-o", program], env=os.environ)
 
 

@@ -111,8 +111,9 @@ def test_time_that_the_host_took_is_not_the_programs(sampler, hitch, why, is_sto
         pytest.skip("a mount namespace needs root")
     if int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) < 2:
         pytest.skip("every user may sample the kernel here")
+    cpus = ["", *range(os.cpu_count())]
     for name in "stat", "other":
-        Path(name).write_text("".join(f"cpu{cpu} 0 0 0 0 0 0 0 1 0 0\n" for cpu in ["", *range(os.cpu_count())]))
+        Path(name).write_text("".join(f"cpu{cpu} 0 0 0 0 0 0 0 1 0 0\n" for cpu in cpus))
         Path(name).chmod(0o666)
     script = 'mount --bind stat /proc/stat && exec setpriv --reuid 65534 --regid 65534 --clear-groups "$@"'
     succeed(["unshare", "-m", "sh", "-c", script, "sh", sampler.binary, "record", "--", hitch,

@@ -1,4 +1,6 @@
-"""A span of a coroutine or fiber lasts from its begin to its end, and has self time and children only while it runs."""
+"""A span in a coroutine or fiber has self time and children only while that runs."""
+
+import csv
 
 import pytest
 
@@ -27,12 +29,11 @@ def was_away(span, ns):
 def test_two_coroutines_keep_their_own_durations(play, compiler):
     report = play("coroutines.cpp", "overlapping", compiler=compiler)
     request = zone(report, "request")
-    assert finished(report, "request") == [2] and request["max_ns"] >= 80 * MS
-    assert request["total_ns"] - request["max_ns"] >= 40 * MS and was_away(request, 120 * MS)
-    # The second began 20 ms after the first, and ended at least 60 ms after it.
-    first_end = report["instants"][0]["first_ns"]
-    ends_last = request["max_start_ns"] + request["max_ns"] >= first_end + 60 * MS
-    assert ends_last == (request["max_start_ns"] > first_end - (request["total_ns"] - request["max_ns"]) + 10 * MS)
+    assert finished(report, "request") == [2] and was_away(request, 120 * MS)
+    rows = csv.DictReader(play.tickline.output("export", "--to", "csv", "-o", "-").splitlines())
+    first, second = sorted((int(row["start_ns"]), int(row["duration_ns"])) for row in rows
+                           if (row["name"], row["kind"]) == ("request", "zone"))
+    assert first[1] >= 40 * MS and second[1] >= 80 * MS and sum(second) >= sum(first) + 60 * MS
 
 
 @pytest.mark.parametrize("compiler", COMPILERS)
@@ -52,7 +53,8 @@ def test_a_scheduler_keeps_its_work_and_its_zones(play, compiler):
 def test_coroutines_that_move_between_threads(recorded, compiler):
     report = recorded("coroutines.cpp", "migrating", compiler=compiler)
     assert finished(report, "script", "step", "worker") == [10, 20, 30]
-    assert recorded.paths()["worker/script/step/decode"] == 20 and zone(report, "script")["self_ns"] >= 20 * MS
+    assert recorded.paths()["worker/script/step/decode"] == 20
+    assert zone(report, "script")["self_ns"] >= 20 * MS
 
 
 @pytest.mark.parametrize("compiler", COMPILERS)
@@ -81,15 +83,15 @@ def test_fibers_are_roots_whatever_is_hooked(tickline, recorded, flags):
     assert all(was_away(report.span(name), 40 * MS) for name in ("audio", "ai", "anim"))
 
 
-@boost
-def test_a_switch_that_cannot_be_seen_is_owned_up_to(alone):
-    assert any(UNSEEN in text for text in alone("fibers.cpp", "unwound").get("warnings", []) +
-               alone("nesting.c", "coroutines").get("warnings", []))
+def test_a_switch_that_cannot_be_seen_is_owned_up_to(play):
+    warnings = play("nesting.c", "coroutines").get("warnings", [])
+    assert any(UNSEEN in text for text in warnings) == (play.mode == "dump")
 
 
 @boost
 def test_calls_that_boost_unwinds_by_force_finish(tickline, recorded):
-    report = tickline.profile([recorded.program("fibers.cpp"), "unwound"], "-f", "wait_for_ever", "-f", "discard")
+    program = recorded.program("fibers.cpp")
+    report = tickline.profile([program, "unwound"], "-f", "wait_for_ever", "-f", "discard")
     assert finished(report, "wait_for_ever", "job", "discard") == [10, 10, 10]
     assert was_away(report.span("wait_for_ever"), 10 * MS) and report.span("discard")["self_ns"] >= 10 * MS
 
@@ -103,7 +105,8 @@ def test_a_fibers_stack_is_whole(sampler, recorded):
 @pytest.mark.parametrize("flags", [["-Copt-level=0"], ["-Copt-level=0", "-Cdebuginfo=0"],
                                    ["-Copt-level=0", "-Csymbol-mangling-version=v0"], ["-Copt-level=2"]])
 def test_an_async_fn_lasts_from_its_first_poll_to_its_last(tickline, build, flags):
-    report = tickline.profile([build("futures.rs", *flags)], "-f", "app::fetch", "-f", "app::page", "-f", "app::prepare")
+    program = build("futures.rs", *flags)
+    report = tickline.profile([program], "-f", "app::fetch", "-f", "app::page", "-f", "app::prepare")
     # The optimiser makes copies, and inlines the three within `page`.
     fetch = {key: sum(copy[key] for copy in report.spans("app::fetch"))
              for key in ("calls", "unfinished", "total_ns", "self_ns")}

@@ -49,6 +49,7 @@ def test_longjmp(play):
     report = play("nesting.c", "jumps")
     assert finished(report, "top", "turn", "in leaf") == [1, 100, 1]
     assert report.calls("jumped out of") == 100
+    assert finished(report, "jumped out of") == [0 if play.mode == "dump" else 100]
     assert play.paths()["top/turn/jumped out of"] == 100
 
 

@@ -112,6 +112,21 @@ static char *tell_preempted(struct tl_explanation *why, const char *place) {
     return tl_format("It was ready to run%s, but other work had its CPU", place);
 }
 
+static const char *explain_blindness(enum tl_blindness blindness) {
+    switch (blindness) {
+    case TL_BLIND_ROUGH:
+        return "without perf events, waits are placed too roughly for so short a call. See 'tickline "
+               "doctor'.";
+    case TL_BLIND_NO_SWITCHES:
+        return "the capture has no context switches. Record with 'tickline record', and without --sample 0.";
+    case TL_BLIND_LATE:
+        return "the context switches of that time had yet to be written. If the recording is still going, "
+               "ask again in a second.";
+    case TL_BLIND_UNFOLLOWED: return "the thread's context switches were not being followed then.";
+    default: return "the context switches of that time were lost.";
+    }
+}
+
 static char *tell_unknown(struct tl_explanation *why, const char *place) {
     const struct tl_evidence *evidence = &why->evidence;
     if (evidence->away_ns > evidence->part_ns[TL_PART_UNKNOWN] / 2) {
@@ -121,18 +136,8 @@ static char *tell_unknown(struct tl_explanation *why, const char *place) {
     }
     if (!tl_is_mostly_unproven(evidence))
         return tl_format("It was off the CPU%s, for a reason that the capture does not hold", place);
-    static const char *const reasons[] = {
-        [TL_BLIND_ROUGH] =
-            "without perf events, waits are placed too roughly for so short a call. See 'tickline doctor'.",
-        [TL_BLIND_NO_SWITCHES] =
-            "the capture has no context switches. Record with 'tickline record', and without --sample 0.",
-        [TL_BLIND_LATE] = "the context switches of that time had yet to be written. If the recording is "
-                          "still going, ask again in a second.",
-        [TL_BLIND_UNFOLLOWED] = "the thread's context switches were not being followed then.",
-        [TL_BLIND_LOST] = "the context switches of that time were lost.",
-    };
-    why->advice =
-        tl_format("The evidence is too thin to tell running from waiting: %s", reasons[evidence->blindness]);
+    why->advice = tl_format("The evidence is too thin to tell running from waiting: %s",
+                            explain_blindness(evidence->blindness));
     return why->culprit ? tl_format("It ran or waited%s", place) : tl_strdup("The cause is unknown");
 }
 

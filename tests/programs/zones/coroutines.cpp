@@ -47,7 +47,6 @@ static void overlapping() {
     nap(20);
     Eager second = request();
     nap(20);
-    TL_INSTANT("first ends");
     resume(first.handle);
     nap(60);
     resume(second.handle);
