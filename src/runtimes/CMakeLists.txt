@@ -22,3 +22,6 @@ configure_file(python/sitecustomize.py ${PROJECT_BINARY_DIR}/${python_folder}/si
 if(TICKLINE_INSTALL)
     install(FILES python/sitecustomize.py DESTINATION ${python_folder})
 endif()
+
+# Its counters' sites name their file, which must not hold the way to the sources.
+set_source_files_properties(dispatch_cost.c PROPERTIES COMPILE_OPTIONS -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)

@@ -32,7 +32,7 @@ def test_two_coroutines_keep_their_own_durations(play, compiler):
     assert finished(report, "request") == [2] and was_away(request, 120 * MS)
     rows = csv.DictReader(play.tickline.output("export", "--to", "csv", "-o", "-").splitlines())
     first, second = sorted((int(row["start_ns"]), int(row["duration_ns"])) for row in rows
-                           if (row["name"], row["kind"]) == ("request", "zone"))
+                           if (row["name"], row["module"]) == ("request", ""))
     assert first[1] >= 40 * MS and second[1] >= 80 * MS and sum(second) >= sum(first) + 60 * MS
 
 
