@@ -234,7 +234,7 @@ void tl_signature_open_future(struct tl_signature *signature) {
         pinned.kind == TL_TYPE_POINTER ? unresumed_state(tl_type_within(pinned)) : (struct tl_type){0};
     tl_signature_release(signature);
     signature->is_incomplete = !state.kind;
-    for (struct tl_part part = {0};
+    for (struct tl_type_part part = {0};
          signature->parameters.count < MOST_PARAMETERS && tl_next_part(state, &part);)
         TL_PUSH(&signature->parameters,
                 (struct tl_parameter){tl_strdup(part.name ? part.name : "#"), part.type, part.die,

@@ -171,7 +171,7 @@ static uint64_t bit_offset_of(Dwarf_Die *member, uint64_t type_size) {
     return bits + 8 * word - tl_die_number(member, DW_AT_bit_offset) - tl_die_number(member, DW_AT_bit_size);
 }
 
-static bool next_member(struct tl_type type, struct tl_part *part) {
+static bool next_member(struct tl_type type, struct tl_type_part *part) {
     Dwarf_Die *die = &part->die;
     for (int end = part->index++ ? dwarf_siblingof(die, die) : dwarf_child(&type.die, die); !end;
          end = dwarf_siblingof(die, die)) {
@@ -189,7 +189,7 @@ static bool next_member(struct tl_type type, struct tl_part *part) {
     return false;
 }
 
-bool tl_next_part(struct tl_type type, struct tl_part *part) {
+bool tl_next_part(struct tl_type type, struct tl_type_part *part) {
     if (type.kind == TL_TYPE_RECORD || type.kind == TL_TYPE_UNION) return next_member(type, part);
     if (type.kind < TL_TYPE_ARRAY) return false;
     if (!part->index) part->type = tl_type_within(type);
@@ -203,17 +203,17 @@ struct search {
     unsigned steps;
 };
 
-static bool is_sought(const struct search *search, const struct tl_part *part) {
+static bool is_sought(const struct search *search, const struct tl_type_part *part) {
     if (!search->name.size) return part->type.kind == TL_TYPE_POINTER;
     return part->name && strlen(part->name) == search->name.size &&
            !memcmp(part->name, search->name.data, search->name.size);
 }
 
-static bool find(struct search *search, struct tl_type type, unsigned nesting, struct tl_part *found) {
+static bool find(struct search *search, struct tl_type type, unsigned nesting, struct tl_type_part *found) {
     if (!nesting || type.kind == TL_TYPE_ARRAY || type.kind == TL_TYPE_VECTOR) return false;
-    for (*found = (struct tl_part){0}; tl_next_part(type, found);)
+    for (*found = (struct tl_type_part){0}; tl_next_part(type, found);)
         if (is_sought(search, found)) return true;
-    for (struct tl_part part = {0}; search->steps++ < MOST_STEPS && tl_next_part(type, &part);) {
+    for (struct tl_type_part part = {0}; search->steps++ < MOST_STEPS && tl_next_part(type, &part);) {
         if ((part.name && search->name.size) || !find(search, part.type, nesting - 1, found)) continue;
         found->bit_offset += part.bit_offset;
         found->is_virtual |= part.is_virtual;
@@ -222,13 +222,13 @@ static bool find(struct search *search, struct tl_type type, unsigned nesting, s
     return false;
 }
 
-bool tl_find_field(struct tl_type type, struct tl_bytes name, struct tl_part *field) {
+bool tl_find_field(struct tl_type type, struct tl_bytes name, struct tl_type_part *field) {
     return find(&(struct search){.name = name}, type, TL_MAX_TYPE_NESTING, field);
 }
 
 struct tl_type tl_type_unwrapped(struct tl_type type) {
     for (unsigned i = 0; i < TL_MAX_TYPE_NESTING && type.kind == TL_TYPE_RECORD && type.size; i++) {
-        struct tl_part part = {0};
+        struct tl_type_part part = {0};
         while (tl_next_part(type, &part) && !part.type.size) continue;
         if (part.type.size != type.size || part.bit_count) break;
         type = part.type;
@@ -239,7 +239,7 @@ struct tl_type tl_type_unwrapped(struct tl_type type) {
 static bool is_empty(struct tl_type type, unsigned nesting, unsigned *steps) {
     if (type.kind == TL_TYPE_ARRAY && !type.size) return true;
     if (!nesting || (type.kind != TL_TYPE_RECORD && type.kind != TL_TYPE_UNION)) return false;
-    for (struct tl_part part = {0}; tl_next_part(type, &part);)
+    for (struct tl_type_part part = {0}; tl_next_part(type, &part);)
         if (++*steps > MOST_STEPS || part.is_virtual || !is_empty(part.type, nesting - 1, steps))
             return false;
     return true;
@@ -254,7 +254,7 @@ static uint64_t alignment_of(struct tl_type type, unsigned nesting, unsigned *st
     if (!tl_type_has_parts(type) || type.kind == TL_TYPE_VECTOR || !nesting) return TL_MAX(type.size, 1U);
     if (type.kind >= TL_TYPE_ARRAY) return alignment_of(tl_type_within(type), nesting - 1, steps);
     uint64_t most = TL_MAX(tl_die_number(&type.die, DW_AT_alignment), 1U);
-    for (struct tl_part part = {0}; ++*steps < MOST_STEPS && tl_next_part(type, &part);) {
+    for (struct tl_type_part part = {0}; ++*steps < MOST_STEPS && tl_next_part(type, &part);) {
         uint64_t own = alignment_of(part.type, nesting - 1, steps);
         own = TL_MAX(own, tl_die_number(&part.die, DW_AT_alignment));
         /* DWARF does not say that a record is packed, but its offsets and size may. */
@@ -313,7 +313,7 @@ static enum tl_copying copying_of(struct tl_type type, unsigned nesting, unsigne
     uint64_t verdict = tl_die_number(&type.die, DW_AT_calling_convention);
     if (verdict) return verdict == DW_CC_pass_by_reference ? TL_COPIED_BY_CODE : TL_COPIED_AS_BYTES;
     enum tl_copying copying = copying_by_methods(&type.die);
-    for (struct tl_part part = {0}; copying != TL_COPIED_BY_CODE && tl_next_part(type, &part);) {
+    for (struct tl_type_part part = {0}; copying != TL_COPIED_BY_CODE && tl_next_part(type, &part);) {
         enum tl_copying own = part.is_virtual ? TL_COPIED_BY_CODE : copying_of(part.type, nesting - 1, steps);
         if (own != TL_COPIED_AS_BYTES) copying = own;
     }
@@ -331,7 +331,7 @@ static bool is_within(Dwarf_Die *die, const char *namespace) {
     return found;
 }
 
-static bool find_named(struct tl_type type, const char *name, struct tl_part *field) {
+static bool find_named(struct tl_type type, const char *name, struct tl_type_part *field) {
     return tl_find_field(type, (struct tl_bytes){name, strlen(name)}, field);
 }
 
@@ -355,7 +355,7 @@ bool tl_type_is_text(struct tl_type type, struct tl_text_layout *layout) {
     *layout = (struct tl_text_layout){.length = WORD};
     if (type.kind == TL_TYPE_UNKNOWN)
         return tl_starts_with(name, texts[0].name) && is_within(&type.die, "__cxx11");
-    struct tl_part address, length = {0}, vector;
+    struct tl_type_part address, length = {0}, vector;
     if (!strcmp(name, "String") && find_named(type, "vec", &vector) &&
         find_named(vector.type, "len", &length) && find_named(vector.type, "", &address)) {
         *layout = (struct tl_text_layout){address.bit_offset / 8, .length = length.bit_offset / 8};

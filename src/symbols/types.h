@@ -38,7 +38,7 @@ struct tl_type {
 };
 
 /* A member, a base class, an element, or half of a complex number. */
-struct tl_part {
+struct tl_type_part {
     Dwarf_Die die;    /* of a member or base */
     const char *name; /* NULL for a base, an element and an anonymous member */
     struct tl_type type;
@@ -66,9 +66,9 @@ static inline bool tl_type_has_parts(struct tl_type type) {
     return type.kind >= TL_TYPE_RECORD;
 }
 /* Start from a part that is all zeros. */
-bool tl_next_part(struct tl_type type, struct tl_part *part);
+bool tl_next_part(struct tl_type type, struct tl_type_part *part);
 /* As the language finds it: among the members, then within anonymous ones and bases. */
-bool tl_find_field(struct tl_type type, struct tl_bytes name, struct tl_part *field);
+bool tl_find_field(struct tl_type type, struct tl_bytes name, struct tl_type_part *field);
 /* The one member that fills a record, and so on within that; else the type itself. */
 struct tl_type tl_type_unwrapped(struct tl_type type);
 /* Whether a record holds no data at all. */

@@ -41,7 +41,7 @@ static void find_values(struct place place) {
                                         "f@this->sides",
                                         "f@request->owner.initials[1]"};
     static const struct tl_recipe_sink sink = {NULL, require_recipe, require_reason, require_reason};
-    struct tl_layout layout;
+    struct tl_call_layout layout;
     struct tl_callers callers = {0};
     tl_layout_read(&layout, place.module, place.function, false);
     tl_make_recipes(&layout, &callers, &(struct tl_expression){0}, &sink);

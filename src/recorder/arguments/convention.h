@@ -24,8 +24,8 @@ struct tl_allotment {
 
 /* The result comes first, and then each argument in turn. Each returns false if the type leaves room for
  * doubt; then the places of later arguments are not known either. */
-bool tl_allot_result(struct tl_allotment *taken, struct tl_type type, struct tl_place *place);
-bool tl_allot_argument(struct tl_allotment *taken, struct tl_type type, struct tl_place *place);
+bool tl_allot_result(struct tl_allotment *taken, struct tl_type type, struct tl_value_place *place);
+bool tl_allot_argument(struct tl_allotment *taken, struct tl_type type, struct tl_value_place *place);
 
 static inline struct tl_byte tl_allot_stack(struct tl_allotment *taken, uint64_t size, uint64_t alignment) {
     uint64_t step = alignment > TL_WORD ? alignment : TL_WORD;

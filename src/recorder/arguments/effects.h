@@ -18,7 +18,7 @@ enum tl_move_kind {
     TL_MOVE_ADDRESS, /* of `from`, without reading it */
 };
 
-struct tl_move {
+struct tl_data_move {
     struct tl_spot to, from;
     uint8_t size;
     enum tl_move_kind kind;
@@ -32,7 +32,7 @@ struct tl_effects {
     uint64_t may_read;    /* such as by copying a whole vector, or by a push that may only make room */
     uint64_t writes;
     struct tl_spot memory; /* that it reads, writes or takes the address of, before any index */
-    struct tl_move moves[3];
+    struct tl_data_move moves[3];
     unsigned move_count;
     bool aligns_stack;
 };
@@ -47,7 +47,7 @@ static inline uint64_t tl_register_bit(unsigned number) {
 static inline void tl_add_move(struct tl_effects *effects, struct tl_spot to, struct tl_spot from,
                                unsigned size, enum tl_move_kind kind) {
     if (!to.is_memory) effects->writes |= tl_register_bit(to.register_);
-    effects->moves[effects->move_count++] = (struct tl_move){to, from, (uint8_t)size, kind};
+    effects->moves[effects->move_count++] = (struct tl_data_move){to, from, (uint8_t)size, kind};
 }
 
 #endif

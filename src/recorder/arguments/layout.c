@@ -23,7 +23,7 @@ static bool has_known_convention(const struct tl_signature *signature, struct tl
 }
 
 static bool allot(const struct tl_signature *signature, struct tl_allotment *taken, struct tl_type type,
-                  struct tl_place *place) {
+                  struct tl_value_place *place) {
     /* LLVM has passed wide integers and Rust's pairs in several ways where the registers run out. */
     bool may_split = signature->is_from_llvm && type.size > TL_WORD &&
                      (signature->language == TL_LANGUAGE_RUST || type.kind == TL_TYPE_SIGNED ||
@@ -32,7 +32,7 @@ static bool allot(const struct tl_signature *signature, struct tl_allotment *tak
         (may_split && taken->integers + 2 > tl_convention.integer_count))
         return false;
     if (signature->is_old_style && type.kind == TL_TYPE_REAL && type.size < TL_WORD) {
-        struct tl_place as_double = {0};
+        struct tl_value_place as_double = {0};
         tl_allot_argument(taken, type, &as_double);
         TL_RELEASE(&as_double);
         return true;
@@ -40,7 +40,7 @@ static bool allot(const struct tl_signature *signature, struct tl_allotment *tak
     return tl_allot_argument(taken, type, place);
 }
 
-static void follow_convention(struct tl_layout *layout) {
+static void follow_convention(struct tl_call_layout *layout) {
     const struct tl_signature *signature = &layout->signature;
     struct tl_allotment taken = {0};
     bool is_known = has_known_convention(signature, signature->result, true) &&
@@ -54,13 +54,13 @@ static void follow_convention(struct tl_layout *layout) {
 
 enum verdict { SILENT, AGREES, DIFFERS };
 
-static enum verdict compare(const struct tl_piece *piece, const struct tl_place *conventional) {
+static enum verdict compare(const struct tl_piece *piece, const struct tl_value_place *conventional) {
     struct tl_byte expected = tl_place_at(conventional, piece->offset).source;
     if (!expected.kind || piece->source.kind <= TL_BYTE_CONSTANT) return SILENT;
     return tl_same_byte(piece->source, expected) ? AGREES : DIFFERS;
 }
 
-static bool is_shared(const struct tl_layout *layout, const struct tl_piece *piece) {
+static bool is_shared(const struct tl_call_layout *layout, const struct tl_piece *piece) {
     for (size_t i = 0; i < layout->signature.parameters.count; i++)
         TL_EACH (other, &layout->actual[i])
             if (other != piece && tl_pieces_overlap(piece, other)) return true;
@@ -68,7 +68,7 @@ static bool is_shared(const struct tl_layout *layout, const struct tl_piece *pie
 }
 
 /* Where a function begins by assigning one parameter to another, DWARF gives both the same place. */
-static void drop_shared(struct tl_layout *layout) {
+static void drop_shared(struct tl_call_layout *layout) {
     TL_ARRAY(struct tl_piece *) doubtful = {0};
     for (size_t i = 0; i < layout->signature.parameters.count; i++)
         TL_EACH (piece, &layout->actual[i])
@@ -80,14 +80,14 @@ static void drop_shared(struct tl_layout *layout) {
 }
 
 /* DWARF from GCC does not mention an attribute such as ms_abi, but its locations give that away. */
-static bool contradicts_convention(const struct tl_layout *layout) {
+static bool contradicts_convention(const struct tl_call_layout *layout) {
     for (size_t i = 0; i < layout->signature.parameters.count; i++)
         TL_EACH (piece, &layout->actual[i])
             if (compare(piece, &layout->conventional[i]) == DIFFERS) return true;
     return false;
 }
 
-static void prefer_convention(struct tl_layout *layout) {
+static void prefer_convention(struct tl_call_layout *layout) {
     const struct tl_signature *signature = &layout->signature;
     if (contradicts_convention(layout)) {
         /* Clang would have named another convention, so it has left a parameter out. */
@@ -103,7 +103,7 @@ static void prefer_convention(struct tl_layout *layout) {
 }
 
 /* A caller that knows that an object is never read passes its address without filling it. */
-static void drop_unread(struct tl_layout *layout) {
+static void drop_unread(struct tl_call_layout *layout) {
     for (size_t i = 0; i < layout->signature.parameters.count; i++)
         TL_EACH (piece, &layout->actual[i])
             if (piece->source.is_loaded && piece->source.kind == TL_BYTE_REGISTER &&
@@ -113,7 +113,7 @@ static void drop_unread(struct tl_layout *layout) {
 
 /* LLVM folds `flags |= 4` into a constant that it has made of the parameter, and describes only the outcome.
  */
-static void drop_changed_constants(struct tl_layout *layout) {
+static void drop_changed_constants(struct tl_call_layout *layout) {
     for (size_t i = 0; i < layout->signature.parameters.count; i++) {
         bool has_constant = false;
         TL_EACH (piece, &layout->actual[i]) has_constant |= piece->source.kind == TL_BYTE_CONSTANT;
@@ -123,7 +123,7 @@ static void drop_changed_constants(struct tl_layout *layout) {
     }
 }
 
-static void place_in_future(struct tl_layout *layout) {
+static void place_in_future(struct tl_call_layout *layout) {
     unsigned argument = 0;
     if (!tl_find_future_state(layout->module, layout->function->start, layout->function->end, &argument,
                               &(uint64_t){0}))
@@ -135,9 +135,9 @@ static void place_in_future(struct tl_layout *layout) {
     }
 }
 
-void tl_layout_read(struct tl_layout *layout, struct tl_module *module, const struct tl_function *function,
-                    bool is_future) {
-    *layout = (struct tl_layout){module, function, .is_future = is_future};
+void tl_layout_read(struct tl_call_layout *layout, struct tl_module *module,
+                    const struct tl_function *function, bool is_future) {
+    *layout = (struct tl_call_layout){module, function, .is_future = is_future};
     const struct tl_signature *signature = &layout->signature;
     layout->has_dwarf = tl_signature_read(module, function, &layout->signature) && !signature->is_untyped;
     if (layout->has_dwarf && is_future) tl_signature_open_future(&layout->signature);
@@ -156,7 +156,7 @@ void tl_layout_read(struct tl_layout *layout, struct tl_module *module, const st
     drop_unread(layout);
 }
 
-void tl_layout_release(struct tl_layout *layout) {
+void tl_layout_release(struct tl_call_layout *layout) {
     for (size_t i = 0; i < layout->signature.parameters.count; i++) {
         TL_RELEASE(&layout->conventional[i]);
         TL_RELEASE(&layout->actual[i]);
@@ -167,7 +167,7 @@ void tl_layout_release(struct tl_layout *layout) {
     tl_signature_release(&layout->signature);
 }
 
-bool tl_layout_has_result(const struct tl_layout *layout, struct tl_callers *callers) {
+bool tl_layout_has_result(const struct tl_call_layout *layout, struct tl_callers *callers) {
     const struct tl_signature *signature = &layout->signature;
     /* What resumes a coroutine returns nothing, whatever its DWARF says. */
     if (tl_function_is_continuation(layout->function) && !layout->function->is_part) return false;

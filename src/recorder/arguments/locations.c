@@ -200,8 +200,8 @@ static struct term evaluate(struct tracer *tracer, const Dwarf_Op *operation, co
     return term.is_value && term.addend ? unknown : term;
 }
 
-static void add_byte(struct tracer *tracer, struct tl_place *place, uint64_t offset, struct tl_byte byte,
-                     bool is_of_constant) {
+static void add_byte(struct tracer *tracer, struct tl_value_place *place, uint64_t offset,
+                     struct tl_byte byte, bool is_of_constant) {
     bool is_usable = byte.kind == TL_BYTE_CONSTANT ? tracer->allows_constants || !is_of_constant
                                                    : byte.kind != TL_BYTE_FRAME;
     if (byte.kind == TL_BYTE_CONSTANT && byte.is_low_bit)
@@ -210,7 +210,7 @@ static void add_byte(struct tracer *tracer, struct tl_place *place, uint64_t off
 }
 
 static void add_term(struct tracer *tracer, const struct term *term, uint64_t offset, uint64_t size,
-                     struct tl_place *place) {
+                     struct tl_value_place *place) {
     struct tl_byte memory =
         term->is_value ? (struct tl_byte){0} : tl_pointee(term->bytes, (int64_t)term->addend);
     if (term->is_value) {
@@ -225,7 +225,7 @@ static void add_term(struct tracer *tracer, const struct term *term, uint64_t of
 }
 
 static void add_location(struct tracer *tracer, const Dwarf_Op *operations, size_t count, uint64_t size,
-                         struct tl_place *place) {
+                         struct tl_value_place *place) {
     const Dwarf_Op *end = operations + count;
     for (uint64_t offset = 0; operations < end && offset < size;) {
         const Dwarf_Op *stop = operations;
@@ -242,7 +242,7 @@ static void add_location(struct tracer *tracer, const Dwarf_Op *operations, size
 }
 
 static void add_constant(struct tracer *tracer, Dwarf_Attribute *attribute, struct tl_type type,
-                         struct tl_place *place) {
+                         struct tl_value_place *place) {
     Dwarf_Block block;
     Dwarf_Word number = 0;
     unsigned form = dwarf_whatform(attribute);
@@ -259,7 +259,7 @@ static void add_constant(struct tracer *tracer, Dwarf_Attribute *attribute, stru
 }
 
 /* Later entries of a list may tell of bytes that earlier ones leave out. */
-static void add_list(struct tracer *tracer, uint64_t size, struct tl_place *place) {
+static void add_list(struct tracer *tracer, uint64_t size, struct tl_value_place *place) {
     const struct tl_function *function = tracer->whole->function;
     uint64_t body = TL_MAX(tracer->signature->prologue_end, function->start);
     Dwarf_Addr base = 0, start = 0, end = 0;
@@ -312,7 +312,7 @@ static struct tl_byte correct_stack_location(struct tracer *tracer, struct tl_ty
         return unknown;
     if (tracer->signature->language != TL_LANGUAGE_C)
         return type.size <= TL_WORD || tl_is_wide_pointer(type) ? piece->source : unknown;
-    struct tl_place usual = {0};
+    struct tl_value_place usual = {0};
     bool is_known = tl_allot_argument(&(struct tl_allotment){0}, type, &usual);
     bool is_by_address = tl_place_at(&usual, 0).source.is_loaded;
     TL_RELEASE(&usual);
@@ -329,7 +329,7 @@ static void correct(struct tracer *tracer, struct tl_type type, struct tl_piece 
     }
 }
 
-static void locate(struct tracer *tracer, struct tl_parameter *parameter, struct tl_place *place) {
+static void locate(struct tracer *tracer, struct tl_parameter *parameter, struct tl_value_place *place) {
     struct tl_type type = parameter->type;
     uint64_t size = type.kind == TL_TYPE_UNKNOWN && !type.size ? UINT32_MAX : type.size;
     tracer->allows_constants = tracer->signature->may_be_rewritten;
@@ -354,7 +354,7 @@ static void find_frame(struct tracer *tracer) {
 }
 
 void tl_locate_parameters(const struct tl_module *module, const struct tl_function *function,
-                          const struct tl_signature *signature, struct tl_place *places) {
+                          const struct tl_signature *signature, struct tl_value_place *places) {
     struct tracer tracer = {signature, tl_prologue_new(module, function),
                             .moment = tl_prologue_new(module, function)};
     tl_prologue_run(tracer.whole, function->end);

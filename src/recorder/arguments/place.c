@@ -32,7 +32,7 @@ static bool join(struct tl_piece *last, const struct tl_piece *next) {
     return true;
 }
 
-void tl_place_add(struct tl_place *place, uint64_t offset, uint64_t size, struct tl_byte source) {
+void tl_place_add(struct tl_value_place *place, uint64_t offset, uint64_t size, struct tl_byte source) {
     while (size) {
         struct tl_piece next = {offset, size, source};
         uint64_t held = 0;
@@ -49,7 +49,7 @@ void tl_place_add(struct tl_place *place, uint64_t offset, uint64_t size, struct
     }
 }
 
-struct tl_piece tl_place_at(const struct tl_place *place, uint64_t offset) {
+struct tl_piece tl_place_at(const struct tl_value_place *place, uint64_t offset) {
     TL_EACH (piece, place) {
         uint64_t within = offset - piece->offset;
         if (piece->offset <= offset && within < piece->size)

@@ -33,7 +33,7 @@ struct tl_piece {
 };
 
 /* Bytes that no piece holds are unknown. Release with TL_RELEASE. */
-struct tl_place {
+struct tl_value_place {
     struct tl_piece *items;
     size_t count, capacity;
 };
@@ -56,9 +56,9 @@ struct tl_byte tl_byte_after(struct tl_byte source, uint64_t distance);
 bool tl_same_byte(struct tl_byte left, struct tl_byte right);
 
 /* Bytes that it already holds keep their sources, even unknown ones. */
-void tl_place_add(struct tl_place *place, uint64_t offset, uint64_t size, struct tl_byte source);
+void tl_place_add(struct tl_value_place *place, uint64_t offset, uint64_t size, struct tl_byte source);
 /* The rest of the piece that holds the byte; its source is unknown if none does. */
-struct tl_piece tl_place_at(const struct tl_place *place, uint64_t offset);
+struct tl_piece tl_place_at(const struct tl_value_place *place, uint64_t offset);
 /* Whether any of their bytes come from the same register or memory. */
 bool tl_pieces_overlap(const struct tl_piece *left, const struct tl_piece *right);
 

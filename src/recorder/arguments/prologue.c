@@ -88,7 +88,8 @@ static struct tl_byte read_byte(const struct tl_prologue *prologue, struct tl_sp
     return tl_prologue_stored(prologue, byte.at, false, &byte) || byte.at >= 0 ? byte : unknown;
 }
 
-static void read_move(const struct tl_prologue *prologue, const struct tl_move *move, struct tl_byte *bytes) {
+static void read_move(const struct tl_prologue *prologue, const struct tl_data_move *move,
+                      struct tl_byte *bytes) {
     for (unsigned i = 0; i < move->size; i++)
         bytes[i] = move->kind == TL_MOVE_ADDRESS ? (struct tl_byte){0} : read_byte(prologue, move->from, i);
     if (move->kind == TL_MOVE_LOW_BIT && move->size && bytes->kind) bytes->is_low_bit = true;
@@ -109,7 +110,7 @@ static void store(struct tl_prologue *prologue, struct tl_byte memory, const str
 
 static void apply(struct tl_prologue *prologue, const struct tl_effects *effects) {
     struct tl_byte bytes[TL_COUNT(effects->moves)][LARGEST_MOVE];
-    const struct tl_move *moves = effects->moves;
+    const struct tl_data_move *moves = effects->moves;
     for (unsigned i = 0; i < effects->move_count; i++) read_move(prologue, &moves[i], bytes[i]);
     for (unsigned i = 0; i < effects->move_count; i++)
         if (moves[i].to.is_memory) store(prologue, memory_of(prologue, moves[i].to), bytes[i], moves[i].size);

@@ -14,7 +14,7 @@ static const char no_dwarf[] =
     "it has no debug information; build with -g, or use --arg with arg0, arg1 and so on";
 
 struct maker {
-    const struct tl_layout *layout;
+    const struct tl_call_layout *layout;
     struct tl_callers *callers;
     const struct tl_expression *expression;
     const struct tl_recipe_sink *sink;
@@ -57,11 +57,11 @@ static const char *fault_of_type(struct tl_value value) {
 
 /* The fields of bases and of anonymous members are named as fields of `owner`, as in the source. */
 static char *name_part(const char *name, struct tl_value owner, struct tl_value whole,
-                       const struct tl_part *part) {
+                       const struct tl_type_part *part) {
     if (whole.type.kind == TL_TYPE_ARRAY || whole.type.kind == TL_TYPE_VECTOR)
         return tl_format("%s[%llu]", name, (unsigned long long)part->index - 1);
     if (!part->name) return NULL;
-    struct tl_part found;
+    struct tl_type_part found;
     bool is_hidden = tl_find_field(owner.type, (struct tl_bytes){part->name, strlen(part->name)}, &found) &&
                      owner.bit_offset + found.bit_offset != whole.bit_offset + part->bit_offset;
     return tl_format("%s.%s%s%s", name, is_hidden ? tl_die_name(&whole.type.die) : "", is_hidden ? "::" : "",
@@ -73,7 +73,7 @@ static void keep_typed(struct maker *maker, const char *name, struct tl_value va
 static void keep_parts(struct maker *maker, const char *name, struct tl_value owner, struct tl_value whole,
                        unsigned nesting, bool is_shared) {
     is_shared |= whole.type.kind == TL_TYPE_UNION;
-    for (struct tl_part part = {0}; maker->fields <= MOST_FIELDS && tl_next_part(whole.type, &part);) {
+    for (struct tl_type_part part = {0}; maker->fields <= MOST_FIELDS && tl_next_part(whole.type, &part);) {
         if ((part.is_virtual && !part.is_base) ||
             (tl_type_is_empty(part.type) && part.type.kind != TL_TYPE_ARRAY))
             continue;
@@ -103,7 +103,7 @@ static void keep_typed(struct maker *maker, const char *name, struct tl_value va
         keep(maker, name, tl_value_recipe(value));
 }
 
-static bool is_anywhere(const struct tl_place *place) {
+static bool is_anywhere(const struct tl_value_place *place) {
     TL_EACH (piece, place)
         if (piece->source.kind) return true;
     return false;
@@ -150,7 +150,7 @@ static void finish(struct maker *maker, const char *name, struct tl_value value,
 
 static void finish_word(struct maker *maker, struct tl_byte source, unsigned untyped) {
     struct tl_piece piece = {0, TL_WORD, source};
-    finish(maker, maker->expression->text, (struct tl_value){.place = &(struct tl_place){&piece, 1, 1}},
+    finish(maker, maker->expression->text, (struct tl_value){.place = &(struct tl_value_place){&piece, 1, 1}},
            untyped);
 }
 
@@ -163,7 +163,7 @@ static void finish_path(struct maker *maker, const char *name, struct tl_value v
 }
 
 static struct tl_value parameter_value(struct maker *maker, size_t index) {
-    const struct tl_layout *layout = maker->layout;
+    const struct tl_call_layout *layout = maker->layout;
     struct tl_parameter *parameter = &layout->signature.parameters.items[index];
     bool is_described = parameter->has_die && dwarf_hasattr(&parameter->die, DW_AT_location);
     maker->why_lost = tl_function_is_continuation(layout->function)
@@ -218,7 +218,7 @@ static void keep_named(struct maker *maker) {
 
 static void keep_result(struct maker *maker) {
     const struct tl_expression *expression = maker->expression;
-    const struct tl_layout *layout = maker->layout;
+    const struct tl_call_layout *layout = maker->layout;
     struct tl_type type = layout->signature.result;
     const char *fields = expression->path + strlen("ret");
     bool is_real = expression->has_type && !expression->load_count &&
@@ -243,8 +243,8 @@ static void keep_result(struct maker *maker) {
 }
 
 /* The parameter that `places` have in a word, and the piece of it there; false if none. */
-static bool find_in_word(const struct tl_layout *layout, const struct tl_place *places, struct tl_byte word,
-                         size_t *index, struct tl_piece *found) {
+static bool find_in_word(const struct tl_call_layout *layout, const struct tl_value_place *places,
+                         struct tl_byte word, size_t *index, struct tl_piece *found) {
     for (*index = 0; *index < layout->signature.parameters.count; ++*index)
         TL_EACH (piece, &places[*index]) {
             struct tl_byte start = piece->source;
@@ -285,7 +285,7 @@ static void keep_word_of(struct maker *maker, size_t index, struct tl_piece piec
 }
 
 /* For a function that DWARF does not describe, its code may tell the width. */
-static unsigned guess_type(const struct tl_layout *layout, struct tl_byte word, bool is_real) {
+static unsigned guess_type(const struct tl_call_layout *layout, struct tl_byte word, bool is_real) {
     static const unsigned types[2][3] = {{TL_RAW_WORD, TL_RAW_LOW_WORD, TL_VALUE_I64},
                                          {TL_RAW_REAL, TL_VALUE_FLOAT, TL_VALUE_DOUBLE}};
     return types[is_real][word.kind == TL_BYTE_REGISTER
@@ -296,7 +296,7 @@ static unsigned guess_type(const struct tl_layout *layout, struct tl_byte word, 
 /* The number counts as the convention does, even where the optimiser has moved the parameter. */
 static void keep_numbered(struct maker *maker) {
     const struct tl_expression *expression = maker->expression;
-    const struct tl_layout *layout = maker->layout;
+    const struct tl_call_layout *layout = maker->layout;
     bool is_real = expression->root == TL_ROOT_REAL;
     unsigned index = expression->index,
              registers = is_real ? TL_VECTOR_ARGUMENTS : tl_convention.integer_count;
@@ -333,7 +333,7 @@ static void keep_numbered(struct maker *maker) {
         finish_word(maker, word, is_result_address ? TL_VALUE_POINTER : guess_type(layout, word, is_real));
 }
 
-void tl_make_recipes(const struct tl_layout *layout, struct tl_callers *callers,
+void tl_make_recipes(const struct tl_call_layout *layout, struct tl_callers *callers,
                      const struct tl_expression *expression, const struct tl_recipe_sink *sink) {
     struct maker maker = {layout, callers, expression, .sink = sink};
     if (!expression->text)

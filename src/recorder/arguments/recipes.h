@@ -14,7 +14,7 @@ struct tl_recipe_sink {
     void (*doubt)(void *context, const char *name, const char *likely_type);
 };
 
-void tl_make_recipes(const struct tl_layout *layout, struct tl_callers *callers,
+void tl_make_recipes(const struct tl_call_layout *layout, struct tl_callers *callers,
                      const struct tl_expression *expression, const struct tl_recipe_sink *sink);
 
 #endif

@@ -26,7 +26,7 @@ struct walk {
 /* Unoptimised code puts each argument in its frame before anything else, and never reads the register again.
  */
 static bool puts_in_frame(const struct tl_effects *effects, uint64_t bit) {
-    const struct tl_move *move = effects->moves;
+    const struct tl_data_move *move = effects->moves;
     return effects->move_count == 1 && move->to.is_memory && !move->from.is_memory &&
            tl_register_bit(move->from.register_) == bit &&
            (move->to.register_ == tl_convention.frame_pointer ||

@@ -95,7 +95,7 @@ static struct tl_recipe bits_recipe(struct tl_value value, uint64_t count, enum 
     return recipe;
 }
 
-struct tl_value tl_value_part(struct tl_value value, const struct tl_part *part) {
+struct tl_value tl_value_part(struct tl_value value, const struct tl_type_part *part) {
     value.type = part->type;
     value.bit_offset += part->bit_offset;
     value.bit_count = part->bit_count;
@@ -122,7 +122,7 @@ static int follow_index(struct tl_value *value, uint64_t index, struct tl_error 
     bool is_pointer = whole.kind == TL_TYPE_POINTER;
     if (!is_pointer && whole.kind != TL_TYPE_ARRAY && whole.kind != TL_TYPE_VECTOR)
         return TL_FAIL(error, ENOENT, "only an array or a pointer takes an index");
-    struct tl_part element = {.type = tl_type_within(whole)};
+    struct tl_type_part element = {.type = tl_type_within(whole)};
     uint64_t size = is_pointer || !whole.size ? INT32_MAX : whole.size;
     if (!element.type.size || index >= size / element.type.size)
         return TL_FAIL(error, ENOENT, "there is no element %llu", (unsigned long long)index);
@@ -133,7 +133,7 @@ static int follow_index(struct tl_value *value, uint64_t index, struct tl_error 
 }
 
 static int follow_field(struct tl_value *value, const char *name, int length, struct tl_error *error) {
-    struct tl_part field;
+    struct tl_type_part field;
     if (value->type.kind == TL_TYPE_POINTER) go_within(value);
     if (value->type.kind == TL_TYPE_VOID)
         return TL_FAIL(error, ENOENT, "a void pointer has no field %.*s", length, name);
@@ -159,7 +159,7 @@ int tl_value_follow(struct tl_value *value, const char *path, struct tl_error *e
 
 bool tl_value_find_scalar(struct tl_value *value, struct tl_type whole, uint64_t offset) {
     for (unsigned i = 0; i < TL_MAX_TYPE_NESTING && tl_type_has_parts(whole); i++) {
-        struct tl_part part = {0};
+        struct tl_type_part part = {0};
         bool found = false;
         while (!found && whole.kind != TL_TYPE_UNION && offset < whole.size && tl_next_part(whole, &part))
             found = !part.is_virtual && !part.bit_count && offset - part.bit_offset / 8 < part.type.size &&

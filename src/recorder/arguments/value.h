@@ -9,14 +9,14 @@
 #include "symbols/types.h"
 
 struct tl_value {
-    struct tl_type type;          /* void for a word of no known type */
-    const struct tl_place *place; /* NULL if it is in memory, at `address` */
+    struct tl_type type;                /* void for a word of no known type */
+    const struct tl_value_place *place; /* NULL if it is in memory, at `address` */
     struct tl_operand address;
     uint64_t bit_offset, bit_count; /* from the start of either; the count is 0 unless it is a bit field */
     bool is_lost;                   /* the way to it is not known */
 };
 
-struct tl_value tl_value_part(struct tl_value value, const struct tl_part *part);
+struct tl_value tl_value_part(struct tl_value value, const struct tl_type_part *part);
 /* What lies at an offset from where a pointer leads, or from the start of an array, with no type. */
 struct tl_value tl_value_load(struct tl_value value, int64_t offset);
 /* Follows each ->field, .field and [index] of `path`. Fails if the types have no such path. */

@@ -72,7 +72,7 @@ bool tl_wanted_concerns(const struct tl_wanted_values *values, uint32_t function
 struct publishing {
     struct tl_wanted_values *values;
     const struct tl_arena_view *view;
-    const struct tl_layout *layout;
+    const struct tl_call_layout *layout;
     uint32_t site;
 };
 
@@ -157,7 +157,7 @@ static struct tl_expression settle_type(const struct tl_wanted_values *values, u
 void tl_wanted_publish(struct tl_wanted_values *values, const struct tl_arena_view *view,
                        struct tl_module *module, uint32_t function, uint32_t site) {
     /* A frame or a trigger needs no DWARF, which is slow to read. */
-    struct tl_layout layout = {module, .function = &tl_module_functions(module)->items[function]};
+    struct tl_call_layout layout = {module, .function = &tl_module_functions(module)->items[function]};
     struct publishing publishing = {values, view, &layout, site};
     struct tl_recipe_sink sink = {&publishing, add_recipe, give_up, doubt};
     TL_EACH (wanted, &values->wanted) {

@@ -38,7 +38,7 @@ static uint64_t count_within(struct members *members, struct tl_type type, unsig
         return 1;
     }
     uint64_t count = 0;
-    for (struct tl_part part = {0}; !members->is_doubtful && tl_next_part(type, &part);) {
+    for (struct tl_type_part part = {0}; !members->is_doubtful && tl_next_part(type, &part);) {
         members->is_doubtful = ++members->parts > MOST_PARTS;
         uint64_t own = count_within(members, part.type, nesting - 1);
         count = type.kind == TL_TYPE_UNION ? TL_MAX(count, own) : count + own;
@@ -57,13 +57,13 @@ static struct members members_of(struct tl_type type) {
 }
 
 static void put_in_registers(unsigned *taken, unsigned first, uint64_t each, uint64_t size,
-                             struct tl_place *place) {
+                             struct tl_value_place *place) {
     for (uint64_t offset = 0; offset < size; offset += each)
         tl_place_add(place, offset, TL_MIN(each, size - offset), tl_in_register(first + (*taken)++));
 }
 
 /* The address for a large one goes in x8, which takes no argument's place, and is lost by the return. */
-bool tl_allot_result(struct tl_allotment *taken, struct tl_type type, struct tl_place *place) {
+bool tl_allot_result(struct tl_allotment *taken, struct tl_type type, struct tl_value_place *place) {
     (void)taken;
     struct members members = members_of(type);
     if (members.is_doubtful || tl_type_copying(type) != TL_COPIED_AS_BYTES) return true;
@@ -81,7 +81,7 @@ static uint64_t alignment_of(struct tl_type type) {
     return alignment > TL_WORD && tl_die_number(&type.die, DW_AT_alignment) ? 0 : alignment;
 }
 
-bool tl_allot_argument(struct tl_allotment *taken, struct tl_type type, struct tl_place *place) {
+bool tl_allot_argument(struct tl_allotment *taken, struct tl_type type, struct tl_value_place *place) {
     enum tl_copying copying = tl_type_copying(type);
     struct members members = copying == TL_COPIED_BY_CODE ? (struct members){0} : members_of(type);
     if (copying == TL_COPYING_UNKNOWN || members.is_doubtful) return false;

@@ -48,7 +48,7 @@ static void classify_within(struct classes *classes, struct tl_type type, uint64
         mark(classes, bit_offset, 8 * TL_MAX(type.size, 1U), class_of_scalar(type, bit_offset));
         return;
     }
-    for (struct tl_part part = {0}; classes->of[0] != DOUBTFUL && tl_next_part(type, &part);) {
+    for (struct tl_type_part part = {0}; classes->of[0] != DOUBTFUL && tl_next_part(type, &part);) {
         if (!nesting || ++classes->parts > MOST_PARTS || (part.type.kind == TL_TYPE_ARRAY && !part.type.size))
             classes->of[0] = DOUBTFUL;
         else if (part.bit_count)
@@ -78,7 +78,7 @@ static struct classes classify(struct tl_type type) {
 }
 
 static void put_in_registers(struct tl_allotment *taken, const uint8_t *integers, struct classes classes,
-                             uint64_t size, struct tl_place *place) {
+                             uint64_t size, struct tl_value_place *place) {
     struct tl_byte source = {0};
     for (uint64_t i = 0; i < TL_COUNT(classes.of) && classes.of[i]; i++) {
         if (classes.of[i] == SSE_UP)
@@ -91,7 +91,7 @@ static void put_in_registers(struct tl_allotment *taken, const uint8_t *integers
     }
 }
 
-bool tl_allot_result(struct tl_allotment *taken, struct tl_type type, struct tl_place *place) {
+bool tl_allot_result(struct tl_allotment *taken, struct tl_type type, struct tl_value_place *place) {
     if (type.kind == TL_TYPE_VOID) return true;
     enum tl_copying copying = tl_type_copying(type);
     struct classes classes = copying == TL_COPIED_BY_CODE ? (struct classes){.of = {MEMORY}} : classify(type);
@@ -109,7 +109,7 @@ bool tl_allot_result(struct tl_allotment *taken, struct tl_type type, struct tl_
     return true;
 }
 
-bool tl_allot_argument(struct tl_allotment *taken, struct tl_type type, struct tl_place *place) {
+bool tl_allot_argument(struct tl_allotment *taken, struct tl_type type, struct tl_value_place *place) {
     enum tl_copying copying = tl_type_copying(type);
     if (copying == TL_COPIED_BY_CODE) {
         tl_place_add(place, 0, type.size ? type.size : UINT32_MAX, tl_behind(tl_allot_word(taken)));
