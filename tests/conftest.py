@@ -109,6 +109,15 @@ def linking(tickline):
 
 
 @pytest.fixture(scope="session")
+def without_perf(build):
+    """Runs a command where perf_event_open is refused."""
+    program = build("system/without_perf.c")
+    if run([program, "true"]).status == 77:
+        pytest.skip("this kernel has no seccomp filters")
+    return program
+
+
+@pytest.fixture(scope="session")
 def tracing_is_allowed(tickline):
     verdict, = [line for line in tickline("doctor").out.splitlines() if "record -p" in line]
     return "can hook" in verdict

@@ -35,6 +35,7 @@ test_arm_briefly() {
         tests/heap/test_heap.py::test_blocks_that_other_threads_free
         'tests/zones/test_nesting.py::test_one_tree[hooked-static]'
         'tests/zones/test_api.py::test_counters[record]'
+        tests/zones/test_coroutines.py::test_coroutines_that_move_between_threads
         'tests/zones/test_bad_input.py::test_a_storm_of_signals[record]'
         "$profiler"::test_figures\[figures.c-{callees,recursion,tail_calls,library_functions}\]
         "$profiler"::test_figures\[inspectors.c-{arguments_and_results,vectors}\]

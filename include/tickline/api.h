@@ -192,9 +192,9 @@ TL_API_(const char *tickline_version(void), "")
 // clang-format on
 
 #ifndef TL_DISABLE
-/* For AArch64 clang gives the address of the frame record, which may be as low as the stack pointer. */
+/* For AArch64, clang's __builtin_dwarf_cfa gives the frame record, which lies below the saved registers. */
 #if defined(__aarch64__) && defined(__clang__)
-#define TL_FRAME_ADDRESS_() ((const char *)__builtin_dwarf_cfa() + 16)
+#define TL_FRAME_ADDRESS_() __builtin_sponentry()
 #else
 #define TL_FRAME_ADDRESS_() __builtin_dwarf_cfa()
 #endif

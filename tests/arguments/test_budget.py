@@ -2,6 +2,7 @@
 
 import pytest
 
+from support.emulation import EMULATED
 from support.process import run, succeed
 from support.programs import ROOT, need
 
@@ -47,6 +48,7 @@ def test_awkward_programs_behave_the_same(tickline, build, name):
     assert (recorded.status, recorded.out) == (alone.status, alone.out), recorded.err
 
 
+@pytest.mark.skipif(EMULATED, reason="sqlite3 is the host's")
 def test_sqlite_gives_the_same_results(tickline):
     command, load = [need("sqlite3"), ":memory:"], (ROOT / "examples/sqlite/load.sql").read_text()
     assert tickline.record(command, *TIGHT, feed=load).out == run(command, load).out
@@ -72,9 +74,9 @@ def test_the_function_of_a_trigger_stays_hooked(tickline, build):
 
 
 @pytest.mark.parametrize("refuses_perf", [False, True])
-def test_thousands_of_warm_functions_are_kept_to_the_budget(tickline, build, refuses_perf):
+def test_thousands_of_warm_functions_are_kept_to_the_budget(request, tickline, build, refuses_perf):
     """No hook is busy, and the short sleeps would pay for them all if they counted as running."""
-    prefix = [build("system/without_perf.c")] if refuses_perf else []
+    prefix = [request.getfixturevalue("without_perf")] if refuses_perf else []
     server = [build("cost/wide_server.c", "-O0", "-g0"), 1, 1000, 1000, 400]
     succeed([*prefix, *tickline.record_command(server, "-f", "*", "--budget", "25")])
     report = tickline.whole_report()

@@ -16,9 +16,9 @@ def costly(build, linking):
 
 
 @pytest.fixture(params=["as allowed", "perf refused"])
-def record(request, tickline, build):
+def record(request, tickline):
     """Gives the report, and the nanoseconds that recording has added."""
-    prefix = [build("system/without_perf.c")] if request.param == "perf refused" else []
+    prefix = [request.getfixturevalue("without_perf")] if request.param == "perf refused" else []
 
     def run(command, *flags):
         added = int(succeed([*prefix, *tickline.record_command(command, *flags)])) - int(succeed(command))

@@ -22,11 +22,9 @@ def hitch(build, linking):
 
 
 @pytest.fixture(params=["perf", "refused"])
-def record(request, unprivileged, build, hitch):
+def record(request, unprivileged, hitch):
     """Starts a recording of the program, which goes on until its input ends."""
-    wrapper = [build("system/without_perf.c")] if request.param == "refused" else []
-    if wrapper and run([*wrapper, "true"]).status == 77:
-        pytest.skip("this kernel has no seccomp filters")
+    wrapper = [request.getfixturevalue("without_perf")] if request.param == "refused" else []
     return lambda *flags: started([*wrapper, unprivileged.binary, "record", *flags, "--", hitch],
                                   **unprivileged.options)
 

@@ -4,7 +4,7 @@ import csv
 
 import pytest
 
-from support.emulation import EMULATED
+from support.emulation import EMULATED, PROCESSOR
 from support.tickline import MS
 
 COMPILERS = ["gcc", "clang"]
@@ -62,7 +62,9 @@ def test_coroutines_that_move_between_threads(recorded, compiler):
 def test_coroutines_that_are_destroyed_or_hand_over(play, compiler, scene, name):
     report = play("coroutines.cpp", scene, compiler=compiler)
     assert finished(report, name) == [10] and was_away(zone(report, name), 20 * MS)
-    assert play.paths()["tick/physics"] == 10
+    hands_over_by_call = (PROCESSOR, compiler, scene) == ("aarch64", "clang", "transferring")
+    nests = hands_over_by_call and play.mode != "dump"
+    assert play.paths()["tick/handing over/physics" if nests else "tick/physics"] == 10
 
 
 @pytest.mark.skipif(EMULATED, reason="ASan does not run under emulation")

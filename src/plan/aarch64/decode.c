@@ -47,6 +47,10 @@ static bool is_add(uint32_t word) {
     return (word & 0xffc00000) == A64_ADD;
 }
 
+static bool is_load(uint32_t word) {
+    return (word & 0xffc00000) == A64_LDR;
+}
+
 /* Besides unused encodings, those that mix their own address into a signature, and so cannot move. */
 static bool is_unknown(uint32_t word) {
     enum { PACM = 0xd50324ff };
@@ -111,16 +115,28 @@ static bool find_page(const struct tl_module *module, uint64_t address, unsigned
         uint32_t word = word_at(module, at);
         *page = page_of(word, at);
         if (a64_is_adrp(word) && a64_destination(word) == number) return true;
-        if (!word || (is_add(word) && a64_destination(word) == number)) break;
+        if (!word || ((is_add(word) || is_load(word)) && a64_destination(word) == number)) break;
     }
     return false;
 }
 
+/* The slot of the GOT that the instruction loads, or 0. Without a PLT, a call to a library begins so. */
+static uint64_t loaded_slot(const struct tl_module *module, uint32_t word, uint64_t address) {
+    uint64_t page = 0;
+    if (!is_load(word) || a64_source(word) == A64_SP || !find_page(module, address, a64_source(word), &page))
+        return 0;
+    const struct tl_section *table = tl_module_section(module, ".got");
+    uint64_t slot = page + a64_field(word, 10, 12) * sizeof(uint64_t);
+    return table && slot - table->address < table->size ? slot : 0;
+}
+
 static void read_reference(const struct tl_module *module, uint32_t word,
                            struct tl_instruction *instruction) {
-    uint64_t address = instruction->address, page = 0;
+    uint64_t address = instruction->address, page = 0, slot = loaded_slot(module, word, address);
     if (a64_is_adrp(word)) instruction->constant = page_of(word, address);
-    if (a64_is_literal_load(word))
+    if (slot)
+        instruction->reference = slot;
+    else if (a64_is_literal_load(word))
         instruction->reference = address + distance_of(word, 5, 19);
     else if (a64_is_adr(word))
         instruction->reference = address + adr_distance(word);
@@ -130,7 +146,7 @@ static void read_reference(const struct tl_module *module, uint32_t word,
     else
         return;
     instruction->has_reference = true;
-    instruction->takes_address = !a64_is_literal_load(word);
+    instruction->takes_address = !slot && !a64_is_literal_load(word);
 }
 
 static bool raises_stack_pointer(uint32_t word) {
