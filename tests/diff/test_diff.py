@@ -188,6 +188,15 @@ def test_a_disturbed_run_neither_makes_a_change_nor_hides_one(diff):
     assert set(diff(runs(1, 2), runs(1.2, 1)).verdicts().values()) == {"worse"}
 
 
+def test_a_slow_spell_over_most_runs_is_judged_by_the_fastest(diff):
+    def runs(*counts):
+        return [samples(f=count) for count in counts]
+    found = diff(runs(1000, 1300, 1600, 1650, 1700), runs(1200, 1210, 1230, 1900, 2000))
+    assert found.status == 1 and "rose by 20% from fastest run to fastest run" in found.err
+    assert diff(runs(1000, 1010, 1020, 1100, 1700), runs(1010, 1200, 1300, 1400, 1450)).status == 0
+    assert diff(runs(1000, 1010, 1020, 1030, 1040), runs(1000, 2000, 2000, 2000, 2000)).status == 1
+
+
 def test_runs_that_waited_for_a_cpu_are_no_slowdown(diff):
     def runs(*waits):
         return [line("metadata", "command", 1, 0, "app") + samples(f=80) + line("span", "f", 80, MS)

@@ -12,6 +12,8 @@ static const double MATERIAL_SHARE = 0.01, MATERIAL_NS = 1e7, LEARNT_FINENESS = 
 static const double LEAST_AMOUNTS[TL_MEASURES] = {[TL_BYTES] = 4096, [TL_BLOCKS] = 16, [TL_LEAKED] = 4096};
 /* A program that is 50% slower still seems this much slower if a neighbour on the core slowed the old run. */
 static const double SUSPECT_RATIO = 1.15, SUSPECT_SHARE = 0.5;
+/* Of several runs, such a neighbour may slow most, but seldom all. So the fastest is the best witness. */
+static const double SUSPECT_FASTEST_RATIO = 1.12, SUSPECT_TYPICAL_RATIO = 1.4;
 
 static double weight_of(enum tl_measure measure, const struct tl_diff_row *row) {
     const struct tl_diff_figure *old = &row->sides[TL_OLD], *new = &row->sides[TL_NEWER];
@@ -48,6 +50,11 @@ static bool is_overall(enum tl_measure measure, const struct tl_diff_row *row) {
            row->counted[TL_NEWER] && !row->sides[TL_OLD].partial;
 }
 
+static bool seems_slower(const struct tl_diff_row *row) {
+    if (!tl_diff_is_learnt(row)) return row->net_ratio > SUSPECT_RATIO;
+    return row->fastest_ratio > SUSPECT_FASTEST_RATIO || row->net_ratio > SUSPECT_TYPICAL_RATIO;
+}
+
 /* Noise is no reason to pass a program that was much slower as a whole. */
 static void mark_suspects(struct tl_diff *diff) {
     double longest = 0;
@@ -56,8 +63,8 @@ static void mark_suspects(struct tl_diff *diff) {
             if (is_overall(measure, row)) longest = fmax(longest, tl_diff_size(measure, row, TL_OLD));
     for (enum tl_measure measure = 0; measure < TL_MEASURES; measure++) {
         TL_EACH (row, &diff->sections[measure].rows) {
-            row->is_suspect = is_overall(measure, row) && row->change != TL_WORSE &&
-                              row->net_ratio > SUSPECT_RATIO && row->weight > row->sides[TL_NEWER].start_ns &&
+            row->is_suspect = is_overall(measure, row) && row->change != TL_WORSE && seems_slower(row) &&
+                              row->weight > row->sides[TL_NEWER].start_ns &&
                               tl_diff_size(measure, row, TL_OLD) >= SUSPECT_SHARE * longest;
             if (row->is_suspect) row->change = TL_UNJUDGED;
         }
@@ -181,7 +188,8 @@ void tl_diff_release(struct tl_diff *diff) {
 }
 
 bool tl_diff_is_over(const struct tl_diff_row *row, double percent) {
-    return (row->change == TL_WORSE || row->is_suspect) && row->net_ratio > 1 + percent / 100;
+    double ratio = tl_diff_rests_on_fastest(row) ? row->fastest_ratio : row->net_ratio;
+    return (row->change == TL_WORSE || row->is_suspect) && ratio > 1 + percent / 100;
 }
 
 /* Two recordings may last equally long just because a timer ended both. So that alone passes only a program

@@ -35,7 +35,8 @@ struct tl_diff_row {
 
     /* New over old. The true ratio lies between the bounds, which may be 0 and infinity. */
     double ratio, least, most;
-    double net_ratio; /* without the longer wait for a CPU in the new runs */
+    double net_ratio;     /* without the longer wait for a CPU in the new runs */
+    double fastest_ratio; /* of each side's fastest run, without its waiting */
     enum tl_change change;
     double weight;   /* how much of the whole changed, in the measure's unit */
     bool is_suspect; /* the whole program was much slower, in too few or too short runs to be sure of it */
@@ -94,6 +95,11 @@ double tl_diff_size(enum tl_measure measure, const struct tl_diff_row *row, enum
 
 static inline bool tl_diff_is_learnt(const struct tl_diff_row *row) {
     return TL_MIN(row->counted[TL_OLD], row->counted[TL_NEWER]) >= TL_ENOUGH_RUNS;
+}
+
+/* Whether the row is suspect for its fastest runs, more than for its typical ones. */
+static inline bool tl_diff_rests_on_fastest(const struct tl_diff_row *row) {
+    return row->is_suspect && tl_diff_is_learnt(row) && row->fastest_ratio > row->net_ratio;
 }
 
 #endif

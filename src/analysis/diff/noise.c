@@ -147,6 +147,8 @@ static void describe(const struct bounding *bounding, struct tl_diff_row *row, s
     row->scatter = tl_scatter_within(values, error, undisturbed);
     /* Runs differ in how long they waited, so it must be that of the runs that count. */
     tl_scatter_within(net, error, undisturbed);
+    if (net[TL_OLD].count && net[TL_NEWER].count)
+        row->fastest_ratio = exp(net[TL_NEWER].items[0] - net[TL_OLD].items[0]);
     for (enum tl_side side = 0; side < TL_SIDES; side++) {
         row->sides[side].waiting = tl_mean_of(&values[side]) - tl_mean_of(&net[side]);
         TL_RELEASE(&net[side]);

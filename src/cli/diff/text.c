@@ -142,10 +142,15 @@ void tl_print_diff(const struct tl_diff *diff) {
 
 static void complain_about_row(enum tl_measure measure, const struct tl_diff_row *row, double limit) {
     char *label = label_of(row);
-    tl_complain("%s %s worse by more than %g%%: its %s went from %s to %s%s", label,
-                row->is_suspect ? "seems" : "is", limit, measures[measure].noun,
-                show_value(measure, row, TL_OLD).text, show_value(measure, row, TL_NEWER).text,
-                row->is_suspect ? "; more runs would tell it from noise" : "");
+    const char *doubt = row->is_suspect ? "; more runs would tell it from noise" : "";
+    if (tl_diff_rests_on_fastest(row))
+        tl_complain(
+            "%s seems worse by more than %g%%: its %s rose by %.0f%% from fastest run to fastest run%s",
+            label, limit, measures[measure].noun, 100 * (row->fastest_ratio - 1), doubt);
+    else
+        tl_complain("%s %s worse by more than %g%%: its %s went from %s to %s%s", label,
+                    row->is_suspect ? "seems" : "is", limit, measures[measure].noun,
+                    show_value(measure, row, TL_OLD).text, show_value(measure, row, TL_NEWER).text, doubt);
     tl_free(label);
 }
 
