@@ -59,7 +59,9 @@ void tl_steal_watch(struct tl_steal *steal) {
 }
 
 uint64_t tl_steal_claim(struct tl_steal *steal, int cpu, uint64_t end_ns, uint64_t length_ns) {
-    if (steal->read_ns < end_ns && length_ns >= unit_ns()) read_totals(steal);
+    /* A host may also take its time in many short turns. */
+    bool may_have_grown = length_ns >= unit_ns() || tl_monotonic_ns() - steal->read_ns >= unit_ns();
+    if (steal->read_ns < end_ns && may_have_grown) read_totals(steal);
     size_t index = (size_t)cpu + 1;
     if (index >= steal->cpus.count) return 0;
     struct tl_stolen *stolen = &steal->cpus.items[index];

@@ -110,7 +110,10 @@ static void write_sample(struct tl_timeline *timeline, const struct thread *thre
 static uint64_t count_steal(struct tl_timeline *timeline, struct thread *thread, uint64_t start,
                             uint64_t end) {
     int64_t period = (int64_t)timeline->options.period_ns;
-    int64_t silence = TL_MIN(thread->uncovered_ns, (int64_t)(end - start)) - period;
+    /* Without the kernel's samples, count_run leaves no old silence, so all of a short run can be new
+     * silence. */
+    int64_t room = (int64_t)(end - start) - (timeline->options.sees_kernel ? period : 0);
+    int64_t silence = TL_MIN(thread->uncovered_ns - period, room);
     uint64_t stolen =
         silence > period / 2 ? tl_steal_claim(&timeline->steal, thread->cpu, end, (uint64_t)silence) : 0;
     if (stolen)
