@@ -51,6 +51,10 @@ static bool is_load(uint32_t word) {
     return (word & 0xffc00000) == A64_LDR;
 }
 
+static uint32_t load_offset(uint32_t load) {
+    return a64_field(load, 10, 12) * (uint32_t)sizeof(uint64_t);
+}
+
 /* Besides unused encodings, those that mix their own address into a signature, and so cannot move. */
 static bool is_unknown(uint32_t word) {
     enum { PACM = 0xd50324ff };
@@ -126,7 +130,7 @@ static uint64_t loaded_slot(const struct tl_module *module, uint32_t word, uint6
     if (!is_load(word) || a64_source(word) == A64_SP || !find_page(module, address, a64_source(word), &page))
         return 0;
     const struct tl_section *table = tl_module_section(module, ".got");
-    uint64_t slot = page + a64_field(word, 10, 12) * sizeof(uint64_t);
+    uint64_t slot = page + load_offset(word);
     return table && slot - table->address < table->size ? slot : 0;
 }
 
@@ -201,10 +205,10 @@ bool tl_decode(const struct tl_module *module, uint64_t address, uint64_t end,
 uint64_t tl_plt_slot(const struct tl_module *module, uint64_t address) {
     if (is_bti(word_at(module, address))) address += A64_SIZE;
     uint32_t page = word_at(module, address), load = word_at(module, address + A64_SIZE);
-    uint32_t offset = a64_field(load, 10, 12) * (uint32_t)sizeof(uint64_t);
+    uint32_t offset = load_offset(load);
     bool is_entry =
-        a64_is_adrp(page) && a64_destination(page) == A64_IP0 &&
-        (load & 0xffc003ff) == (A64_LDR | A64_IP0 << 5 | (A64_IP0 + 1)) &&
+        a64_is_adrp(page) && a64_destination(page) == A64_IP0 && is_load(load) &&
+        a64_source(load) == A64_IP0 && a64_destination(load) == A64_IP0 + 1 &&
         word_at(module, address + 2ULL * A64_SIZE) == (A64_ADD | offset << 10 | A64_IP0 << 5 | A64_IP0);
     return is_entry ? page_of(page, address) + offset : 0;
 }
