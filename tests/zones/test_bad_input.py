@@ -42,7 +42,7 @@ def test_huge_names_and_data(play):
     assert report.calls("x" * 1024) == 1 and warns(report, "cut")
     assert [len(value["last"]) for value in report["values"]] == [32000, 8000]
     assert len(report["messages"][0]["text"]) == 32000
-    assert "x" * 63 in [thread["name"] for thread in report["threads"]]
+    assert [thread["name"] for thread in report["threads"] if thread["tid"] == thread["pid"]] == ["x" * 63]
 
 
 def test_endless_names_still_count(recorded):
