@@ -147,3 +147,11 @@ def test_stacks_lead_through_the_hooks_of_processes_that_end_at_once(sample, bui
     stacks = sample(command, "-f", "step", "--sample", "4000")
     assert stacks.through("_start", "main", "step", "[tickline]") > 30
     assert stacks.through("[jit]") < stacks.through("step") / 20
+
+
+@pytest.mark.unsanitized
+def test_a_program_that_ends_as_its_file_is_opened_keeps_its_names(tickline, build):
+    program = build("names/last_moment.c")
+    variables = {**ENVIRONMENT, "LD_PRELOAD": f"{program}.so"}
+    report = tickline.profile([program], "--heap", "--sample", "0", env=variables)
+    assert [site["stack"][:2] for site in report["heap"]["sites"]] == [["leak", "main"]], report["warnings"]

@@ -29,10 +29,17 @@ static bool was_written_since(const struct stat *status, uint64_t ns) {
     return written > ns && written <= tl_monotonic_ns() && tl_file_time_ns(status->st_ctim) > ns;
 }
 
-static int open_mapped(uint32_t pid, const struct tl_mapping *mapping, struct stat *status) {
+static int locate_and_open(uint32_t pid, const struct tl_mapping *mapping, struct stat *status) {
     char *path = tl_mapping_locate(pid, mapping, status);
     int found = path ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
     tl_free(path);
+    return found;
+}
+
+static int open_mapped(uint32_t pid, const struct tl_mapping *mapping, struct stat *status) {
+    int found = locate_and_open(pid, mapping, status);
+    /* A path through /proc ends with its process, which may be between the two steps. */
+    if (found < 0) found = locate_and_open(pid, mapping, status);
     if (found < 0 || (!fstat(found, status) && status->st_ino == mapping->inode)) return found;
     close(found);
     return -1;
