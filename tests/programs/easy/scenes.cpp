@@ -24,6 +24,8 @@ static void dump(const char *path = "out.prof") {
 static void children() {
     EASY_BLOCK("plain");
     EASY_END_BLOCK;
+    // Arm's clock is coarse, and an event in a block's last tick lies inside the block.
+    for (auto ended = profiler::now(); profiler::now() == ended;) continue;
     EASY_EVENT("event");
     EASY_BLOCK("forced", profiler::FORCE_ON);
     EASY_BLOCK("under forced");
