@@ -21,11 +21,15 @@ static void dump(const char *path = "out.prof") {
     show(path, profiler::dumpBlocksToFile(path));
 }
 
+// Arm's clock is coarse, and what happens within one tick has no order.
+static void await_tick() {
+    for (auto before = profiler::now(); profiler::now() == before;) continue;
+}
+
 static void children() {
     EASY_BLOCK("plain");
     EASY_END_BLOCK;
-    // Arm's clock is coarse, and an event in a block's last tick lies inside the block.
-    for (auto ended = profiler::now(); profiler::now() == ended;) continue;
+    await_tick();
     EASY_EVENT("event");
     EASY_BLOCK("forced", profiler::FORCE_ON);
     EASY_BLOCK("under forced");
@@ -193,9 +197,11 @@ static void switches() {
     log << "5 " << getpid() << " 1 stale 1\n6 1 " << getpid() << " scenes 2\n";
     for (const char *name : {"first", "with space"}) {
         EASY_FUNCTION();
+        await_tick();
         log << profiler::now() << ' ' << getpid() << " 77 " << name << " 70\n";
         usleep(100);
         log << profiler::now() << " 77 " << getpid() << " scenes " << getpid() << "\nrubbish\n";
+        await_tick();
     }
     log << profiler::now() << ' ' << getpid() << " 77 never 70\n";
 }
