@@ -116,7 +116,7 @@ def test_detaching_while_threads_are_in_the_vdso(attacher, build):
     with subprocess.Popen([build("tails/clock_storm.c"), "threads"], stdout=subprocess.PIPE) as program:
         try:
             program.stdout.readline()
-            for _ in range(5):
+            for _ in range(10):
                 attacher.output("record", "-p", program.pid, "-f", "to_*", "--sample=0", "--duration=50ms")
                 span = attacher.report().span("to_gettimeofday")
                 assert span["calls"] > 100 and span["unfinished"] <= 3

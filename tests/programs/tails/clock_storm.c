@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/time.h>
 #include <time.h>
 
@@ -29,10 +30,14 @@ static void check(int signal) {
 
 __attribute__((noipa)) static void *loop(void *for_ever) {
     expected = __builtin_return_address(0);
+    struct timeval *now = mmap(NULL, sizeof *now, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     for (long i = 0; i < 500000 || for_ever; i++) {
         time_t seconds = 0;
-        struct timeval now = {0};
-        if (to_time(&seconds) != seconds || to_gettimeofday(&now) || now.tv_sec < seconds) abort();
+        *now = (struct timeval){0};
+        // An attached recorder drops what it cannot keep up with, which leaves calls unfinished. A page fault
+        // in the vDSO makes the calls fewer, and still keeps the threads there.
+        if (for_ever) madvise(now, sizeof *now, MADV_DONTNEED);
+        if (to_time(&seconds) != seconds || to_gettimeofday(now) || now->tv_sec < seconds) abort();
     }
     expected = NULL;
     return NULL;
