@@ -19,7 +19,8 @@ NOBODY = 65534
 # Which tests run in just one pass of ./dev test, by a part of their ids.
 PASSES = {
     "unsanitized": """/install/ /profiler/ /test_drop_in. /test_dump. /test_headers. /test_nesting.
-                      /test_static. ::test_awkward_programs _however_compiled""".split(),
+                      /test_static. ::test_awkward_programs _however_compiled /test_awkward_builds.
+                      /test_unwinders.""".split(),
     "tools": """/diff/ /export/ /flight/ /names/ /prof/ /push/ /report/ /samples/ /sysprof/ /system/ /viewer/
                 /why/ /test_list. /test_selection.""".split()}
 # Opens a disabled clock on itself, for user mode only, and ends with 0 if that is allowed.

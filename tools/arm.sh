@@ -7,7 +7,7 @@ test_emulated() (
         step "SKIPPED: the emulated Arm tests, since ./dev test runs on Arm here"
         return
     fi
-    install_packages build demo test arm
+    install_packages build demo test toolchains optional arm
     # Some tests compare the two builds.
     build gcc
     build arm

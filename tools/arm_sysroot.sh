@@ -4,7 +4,10 @@
 # state to itself, so it needs no privilege and changes nothing outside FOLDER.
 set -euo pipefail
 
-mapfile -t packages < <(sed -n 's/^sysroot //p' "$(dirname "${BASH_SOURCE[0]}")/packages.txt")
+tools=$(dirname "${BASH_SOURCE[0]}")
+# shellcheck source=tools/packages.sh
+source "$tools/packages.sh"
+mapfile -t packages < <(sed -n 's/^sysroot //p' "$tools/packages.txt")
 sysroot=$(realpath -m "$1")
 [[ $(cat "$sysroot/packages" 2>/dev/null) != "${packages[*]}" ]] || exit 0
 
@@ -28,7 +31,13 @@ Dir::Cache "$state";
 Dir::Cache::pkgcache "$state/packages.bin";
 END
 apt-get -c "$state/settings" -qq update
-(cd "$state/archives" && apt-get -c "$state/settings" -qq download "${packages[@]}")
+offered=()
+for line in "${packages[@]}"; do
+    read -ra names <<<"$line"
+    ((${#names[@]} == 1)) || names[0]=$(first_offered -c "$state/settings" "${names[@]}")
+    offered+=("${names[0]}")
+done
+(cd "$state/archives" && apt-get -c "$state/settings" -qq download "${offered[@]}")
 printf '%s\0' "$state"/archives/*.deb | xargs -0 -P "$(nproc)" -I{} dpkg-deb --extract {} "$sysroot"
 
 # An absolute link would lead out of the folder.

@@ -54,7 +54,7 @@ lint_viewer() (
 )
 
 run_lint() {
-    install_packages build test lint
+    install_packages build test optional lint
     local files=() failed=()
     if (($#)); then
         mapfile -t files < <(realpath -e --relative-to=. -- "$@")

@@ -9,21 +9,54 @@ as_root() {
     if ((EUID == 0)); then "$@"; else sudo "$@"; fi
 }
 
+is_installed() {
+    dpkg-query -W -f '${db:Status-Status}\n' "$@" 2>/dev/null | grep -x installed >/dev/null
+}
+
+# first_offered [APT_OPTIONS] NAME...: prints the first that apt can install, if any.
+first_offered() {
+    LC_ALL=C apt-cache -o APT::Cmd::Pattern-Only=true policy "$@" |
+        awk '/^[^ ]/ { sub(/:.*/, ""); name = $0 } $1 == "Candidate:" && $2 != "(none)" && !found++ { print name }'
+}
+
+update_package_lists() {
+    [[ -n ${lists_are_fresh:-} ]] || as_root apt-get update -qq
+    lists_are_fresh=1
+}
+
 # install_packages GROUP...
 install_packages() {
-    local group package missing=()
+    local group names package wanted=() missing=()
     if ! command -v dpkg-query >/dev/null; then
         step "This is not Debian or Ubuntu: install the equivalents of tools/packages.txt yourself"
         return
     fi
-    while read -r group package; do
+    while read -r group names; do
         [[ -n $group && " $* " == *" $group "* ]] || continue
-        [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null) == installed* ]] ||
-            missing+=("$package")
+        read -ra wanted <<<"$names"
+        ! is_installed "${wanted[@]}" || continue
+        # A container starts with no lists. Otherwise a package that this release lacks must not ask for root each time.
+        [[ -n ${lists_are_fresh:-}$(apt-get indextargets) ]] || update_package_lists
+        package=$(first_offered "${wanted[@]}")
+        if [[ -z $package && $group == optional ]]; then
+            step "SKIPPED: the tests that need ${wanted[0]}, which this system does not offer"
+        else
+            missing+=("${package:-${wanted[0]}}")
+        fi
     done <tools/packages.txt
     ((${#missing[@]})) || return 0
 
     step "Installing ${missing[*]}"
-    as_root apt-get update -qq
+    update_package_lists
     as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+install_conda_packages() {
+    local packages
+    mapfile -t packages < <(sed -n 's/^conda //p' tools/packages.txt)
+    [[ $(cat build/conda/packages 2>/dev/null) != "${packages[*]}" ]] || return 0
+    command -v micromamba >/dev/null || return
+    step "Installing ${packages[*]} into build/conda"
+    micromamba create --quiet --yes --prefix "$PWD/build/conda" --override-channels --channel conda-forge "${packages[@]}" &&
+        echo "${packages[*]}" >build/conda/packages
 }

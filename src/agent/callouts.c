@@ -16,6 +16,7 @@
 #include "agent/timers.h"
 #include "agent/unseen.h"
 #include "base/syscall.h"
+#include "patch/unwinders.h"
 #include "ring/confine.h"
 
 #include <fcntl.h>
@@ -23,13 +24,23 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
-/* So the program's own unwinder gets through stubs. */
+/* By these two the program's own unwinder gets through stubs. */
 static bool find_object(struct tl_callout_call *call) {
     const struct tl_area *area = tl_areas_find((uintptr_t)call->arguments[0]);
     if (!area) return false;
     tl_area_describe(area, (void *)call->arguments[1]);
     call->result = 0;
     return true;
+}
+
+static void visit_module(struct tl_callout_call *call) {
+    long *given = call->arguments;
+    struct tl_module_visit visit = {(uint64_t)given[0], (uint64_t)given[1], (uint64_t)given[2]};
+    const struct tl_area *area = tl_areas_find(tl_sought_address(&visit, tl_callout_sp(call)));
+    if (!area) return;
+    tl_area_stand_in(area, &visit);
+    given[0] = (long)visit.info;
+    given[1] = (long)visit.size;
 }
 
 static bool execute(long directory, long path, const long lists[2], long flags) {
@@ -134,6 +145,7 @@ bool tl_callout(enum tl_callout callout, struct tl_callout_call *call) {
     switch (callout) {
     case TL_CALLOUT_LOADER: note_loader(); return false;
     case TL_CALLOUT_FIND_OBJECT: return find_object(call);
+    case TL_CALLOUT_VISIT_MODULE: visit_module(call); return false;
     case TL_CALLOUT_EXECVE: return execute(AT_FDCWD, arguments[0], arguments + 1, 0);
     case TL_CALLOUT_EXECVEAT: return execute(arguments[0], arguments[1], arguments + 2, arguments[4]);
     case TL_CALLOUT_FEXECVE:

@@ -168,17 +168,6 @@ void tl_area_set_routines(const struct tl_area *area, void (*const routines[TL_R
     TL_SYSCALL(mprotect, (long)area->start, 1, PROT_READ | PROT_EXEC);
 }
 
-void tl_area_describe(const struct tl_area *area, void *found) {
-    struct found_object {
-        uint64_t flags;
-        void *start, *end, *link_map, *eh_frame_hdr;
-    };
-    *(struct found_object *)found =
-        (struct found_object){.start = area->start,
-                              .end = area->start + area->size,
-                              .eh_frame_hdr = area->start + area->eh_frame_hdr_offset};
-}
-
 void tl_area_unmap(const struct tl_area *area) {
     TL_SYSCALL(munmap, (long)area->start, area->size);
 }

@@ -31,8 +31,6 @@ int tl_patch_revert(const struct tl_plan *plan, uintptr_t bias, bool keep_island
 void tl_area_undo(const struct tl_area *area, uintptr_t bias, bool (*is_off)(uint32_t site));
 /* Safe while other threads use the area. */
 void tl_area_set_routines(const struct tl_area *area, void (*const routines[TL_ROUTINES])(void));
-/* Fills in glibc's struct dl_find_object, by which the program's own unwinder gets through stubs. */
-void tl_area_describe(const struct tl_area *area, void *found);
 /* With its jump aimed at its stub. */
 struct tl_edit tl_edit_as_made(const struct tl_edit *edit, uintptr_t bias, const struct tl_area *area);
 /* Only once no thread can reach it. */

@@ -51,6 +51,7 @@ enum tl_callout {
     TL_CALLOUT_NONE,
     TL_CALLOUT_LOADER,
     TL_CALLOUT_FIND_OBJECT,
+    TL_CALLOUT_VISIT_MODULE, /* the callback that an unwinder gives to dl_iterate_phdr */
     TL_CALLOUT_EXECVE,
     TL_CALLOUT_EXECVEAT,
     TL_CALLOUT_FEXECVE,

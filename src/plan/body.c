@@ -49,6 +49,11 @@ static void read_from(struct reading *reading, uint64_t address) {
         reading->jumps_indirectly |= instruction->flow == TL_FLOW_INDIRECT && !instruction->has_reference;
         if (!tl_goes_on(instruction)) return;
         address = tl_end_of(instruction);
+        uint64_t fill =
+            instruction->flow == TL_FLOW_CALL ? tl_survey_fill_after_call(reading->survey, address) : 0;
+        if (!fill) continue;
+        tl_map_set(&reading->decoded, address, fill);
+        return;
     }
 }
 

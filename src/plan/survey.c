@@ -8,7 +8,7 @@
 
 #include <stdlib.h>
 
-enum { MAX_CODE_SPAN = 1U << 30, LABEL_ALIGNMENT = 8 };
+enum { MAX_CODE_SPAN = 1U << 30, LABEL_ALIGNMENT = 8, LONGEST_FILL = 63 };
 
 struct sweep {
     struct tl_survey *survey;
@@ -21,6 +21,25 @@ struct sweep {
 uint32_t tl_function_index(struct tl_module *module, uint64_t address) {
     const struct tl_function *function = tl_function_at(module, address);
     return function ? (uint32_t)(function - tl_module_functions(module)->items) : TL_NO_FUNCTION;
+}
+
+uint64_t tl_survey_fill_after_call(const struct tl_survey *survey, uint64_t address) {
+    enum { LOCK = 0xf0 };
+    size_t available = 0;
+    const uint8_t *bytes = tl_module_bytes(survey->module, address, &available);
+    uint64_t size = 0;
+    while (size < TL_MIN(available, LONGEST_FILL) && bytes[size] == bytes[0] &&
+           !(tl_marks_at(survey, address + size) & TL_MARK_TARGET))
+        size++;
+    uint64_t label = address + size;
+    if (!size || label % LABEL_ALIGNMENT || !(tl_marks_at(survey, label) & TL_MARK_TARGET) ||
+        bytes[0] == LOCK)
+        return 0;
+    /* If they are whole instructions, they may be run. */
+    struct tl_instruction instruction;
+    for (uint64_t at = address; at < label; at = tl_end_of(&instruction))
+        if (!tl_decode(survey->module, at, label, &instruction) || instruction.looks_like_data) return size;
+    return 0;
 }
 
 static void note_jump(struct tl_survey *survey, uint32_t from, uint64_t target) {
@@ -78,12 +97,30 @@ static void sweep_range(struct sweep *sweep, uint32_t function, uint64_t address
             sweep->at_dead_end = true;
         else if (after_call)
             tl_mark(survey, address, TL_MARK_POINTED);
+        if (after_call) address += tl_survey_fill_after_call(survey, address);
     }
+}
+
+/* How many zeros align the function that comes next, as mold fills between object files; 0 if it is not so.
+ */
+static uint64_t zeros_before_function(const struct tl_survey *survey, uint64_t start) {
+    size_t available = 0;
+    const uint8_t *bytes = tl_module_bytes(survey->module, start, &available);
+    uint64_t size = 0;
+    while (size < TL_MIN(available, LONGEST_FILL) && !bytes[size] &&
+           !tl_function_at(survey->module, start + size))
+        size++;
+    uint64_t end = start + size;
+    return size < (end & -end) && tl_function_at(survey->module, end) ? size : 0;
 }
 
 /* Code that no function covers may jump into those that do. */
 static void sweep_gap(struct sweep *sweep, uint64_t start, uint64_t end) {
     if (start >= end) return;
+    if (sweep->at_dead_end && zeros_before_function(sweep->survey, start)) {
+        TL_PUSH(&sweep->dead_ends, start);
+        return;
+    }
     TL_EACH (section, &sweep->survey->module->sections)
         if (section->executable)
             sweep_range(sweep, TL_NO_FUNCTION, TL_MAX(start, section->address),
@@ -174,6 +211,9 @@ static void mark_padding(struct tl_survey *survey, uint64_t start) {
     while (!(tl_marks_at(survey, end) & TL_MARK_REACHED) &&
            tl_decode(survey->module, end, survey->high, &filler) && filler.is_filler)
         end = tl_end_of(&filler);
+    for (uint64_t zeros = zeros_before_function(survey, end);
+         zeros && !(tl_marks_at(survey, end) & TL_MARK_REACHED); zeros--)
+        end++;
     if (end % LABEL_ALIGNMENT && tl_function_at(survey->module, start)) return;
     for (uint64_t at = start; at < end && !(tl_marks_at(survey, at) & TL_MARK_READ); at++)
         tl_mark(survey, at, TL_MARK_PADDING);

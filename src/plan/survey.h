@@ -58,6 +58,10 @@ static inline void tl_mark(struct tl_survey *survey, uint64_t address, unsigned 
         survey->marks[address - survey->low] |= (uint8_t)marks;
 }
 
+/* How many bytes at `address`, which follows a call, only align the next label, so that the call cannot
+ * return. Assembly may fill with any byte, and not just with instructions that do nothing. */
+uint64_t tl_survey_fill_after_call(const struct tl_survey *survey, uint64_t address);
+
 /* The index of the function that holds an address, or TL_NO_FUNCTION. */
 uint32_t tl_function_index(struct tl_module *module, uint64_t address);
 

@@ -40,9 +40,11 @@ static void put_common_entry(struct tl_buffer *area) {
         DW_CFA_def_cfa,
         TL_STUB_SP_COLUMN,
         CFA_SKEW,
-        DW_CFA_val_offset,
+        DW_CFA_val_expression, /* LLVM's unwinder aborts at a DW_CFA_val_offset */
         TL_STUB_SP_COLUMN,
-        1,
+        2,
+        DW_OP_lit0 + CFA_SKEW,
+        DW_OP_minus,
     };
     size_t start = open_entry(area);
     tl_put_u32(area, 0);

@@ -97,12 +97,7 @@ void tl_wish_support(struct tl_wish_list *list, bool for_agent) {
         wish->keeps_return = strcmp(support->symbol, "ontop_fcontext") == 0;
         wish->follow = true; /* there is no second chance */
     }
-    const struct tl_map *landings = &list->planner->landings;
-    for (size_t i = 0; i < landings->capacity; i++) {
-        if (!landings->entries[i].value) continue;
-        struct tl_wish *wish = tl_wish_for(list, tl_function_index(module, landings->entries[i].key));
-        if (wish) wish->has_landing = true;
-    }
+    tl_wish_unwinders(list);
 }
 
 void tl_wish_allocation_counts(struct tl_wish_list *list) {

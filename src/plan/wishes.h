@@ -35,6 +35,8 @@ void tl_wish_matches(struct tl_wish_list *list, const struct tl_matches *matches
 /* Wishes for the module's context switches, landings and callouts; of those, but for the agent, just the
  * unwinder's. */
 void tl_wish_support(struct tl_wish_list *list, bool for_agent);
+/* A part of that, in unwinders.c. */
+void tl_wish_unwinders(struct tl_wish_list *list);
 /* Wishes for the allocating functions that the module defines to be counted. */
 void tl_wish_allocation_counts(struct tl_wish_list *list);
 /* Follows the function that a jump to this address of the module ends up in. */

@@ -2,7 +2,7 @@ tickline_linkable(tickline-profiler tl_profiler_objects USES dw elf z ${decoder_
 
 # What runs between two of the program's instructions, with just the integer registers saved.
 set(in_probes books.c calls.c interruptions.c lookup.c probe.c readings.c suspended.c threads.c ${TICKLINE_CPU}/user_code.c
-    ../patch/bare.c)
+    ../patch/bare.c ../patch/unwinders.c)
 set(finishing ../patch/call_shapes.c ../patch/cut_call.c ../patch/finish.c)
 set_source_files_properties(${in_probes} ${finishing} PROPERTIES COMPILE_OPTIONS "${probe_options};-fno-builtin")
 

@@ -2,6 +2,7 @@
  * once. */
 #include "base/compiler.h"
 #include "base/syscall.h"
+#include "patch/unwinders.h"
 #include "profiler/interruptions.h"
 #include "profiler/steps.h"
 #include "profiler/user_code.h"
@@ -171,13 +172,27 @@ TL_ALWAYS_INLINE void probe(const struct tl_tap *tap, enum tl_routine routine) {
     if (thread && (function || thread->depth || kind > TL_EVENT_ESCAPE)) pass(thread, function, tap, routine);
 }
 
-void tl_tap(struct tl_tap *tap, enum tl_routine routine) {
-    if (TL_LIKELY(routine != TL_ROUTINE_CALLOUT)) {
-        probe(tap, routine);
-        return;
-    }
-    /* The only one that we ask for is that of _dl_find_object. */
+static void find_object(struct tl_tap *tap) {
     const struct tl_area *area = tl_engine_area_at(tl_tap_argument(tap, 0));
     if (area) tl_area_describe(area, (void *)tl_tap_argument(tap, 1));
     tl_tap_answer(tap, area, 0);
+}
+
+static void visit_module(struct tl_tap *tap) {
+    struct tl_module_visit visit = {tl_tap_argument(tap, 0), tl_tap_argument(tap, 1),
+                                    tl_tap_argument(tap, 2)};
+    const struct tl_area *area = tl_engine_area_at(tl_sought_address(&visit, tl_tap_sp(tap)));
+    if (area) tl_area_stand_in(area, &visit);
+    tl_tap_set_first_arguments(tap, visit.info, visit.size);
+    tl_tap_answer(tap, false, 0);
+}
+
+/* The only callouts that we ask for are those of unwinders. */
+void tl_tap(struct tl_tap *tap, enum tl_routine routine) {
+    if (TL_LIKELY(routine != TL_ROUTINE_CALLOUT))
+        probe(tap, routine);
+    else if ((uint32_t)tap->tag == TL_CALLOUT_FIND_OBJECT)
+        find_object(tap);
+    else
+        visit_module(tap);
 }

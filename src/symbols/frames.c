@@ -29,14 +29,6 @@ void tl_module_each_landing_pad(struct tl_module *module,
         if (fde.lsda) tl_lsda_each_landing_pad(tl_module_region(module, fde.lsda), fde.start, visit, context);
 }
 
-bool tl_module_is_plt_entry(const struct tl_module *module, uint64_t address) {
-    uint64_t header_size = module->machine == EM_AARCH64 ? 32 : 16;
-    TL_EACH (section, &module->sections)
-        if (address - section->address < section->size && tl_section_is_plt(section))
-            return strcmp(section->name, ".plt") != 0 || address - section->address >= header_size;
-    return false;
-}
-
 const struct tl_eh_frame *tl_module_eh_frame(const struct tl_module *module) {
     return &module->private_->eh_frame;
 }

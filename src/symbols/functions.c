@@ -6,25 +6,6 @@
 
 typedef TL_ARRAY(struct tl_function) function_list;
 
-bool tl_section_is_plt(const struct tl_section *section) {
-    return tl_starts_with(section->name, ".plt") || !strcmp(section->name, ".iplt");
-}
-
-void tl_skip_branch_prefixes(struct tl_cursor *code) {
-    enum { ENDBR64 = 4 };
-    if (code->left >= ENDBR64 && !memcmp(code->at, "\xf3\x0f\x1e\xfa", ENDBR64)) tl_take(code, ENDBR64);
-    if (code->left && code->at[0] == 0xf2) tl_take(code, 1);
-}
-
-/* For x86-64 files with no section headers: a push from the GOT, or a jump through it and an entry's padding.
- */
-static bool looks_like_plt(struct tl_cursor code) {
-    enum { JUMP = 6 };
-    tl_skip_branch_prefixes(&code);
-    if (code.left <= JUMP || code.at[0] != 0xff) return false;
-    return code.at[1] == 0x35 || (code.at[1] == 0x25 && (code.at[JUMP] == 0x66 || code.at[JUMP] == 0x0f));
-}
-
 uint64_t tl_module_code_limit(const struct tl_module *module, uint64_t address) {
     uint64_t limit = address;
     TL_EACH (segment, &module->segments)
@@ -49,9 +30,9 @@ static function_list read_unwound(const struct tl_module *module) {
     struct tl_fde fde = {0};
     bool sorted = true;
     for (size_t position = 0; tl_eh_frame_next(frame, &position, &fde);) {
-        struct tl_cursor code = tl_module_cursor(module, fde.start);
-        code.left = TL_MIN(code.left, fde.end - fde.start);
-        if (!module->sections.count && module->machine == EM_X86_64 && looks_like_plt(code)) continue;
+        if (!module->sections.count && module->machine == EM_X86_64 &&
+            tl_looks_like_x86_plt(module, fde.start, fde.end))
+            continue;
         sorted = sorted && (!list.count || TL_LAST(&list).start <= fde.start);
         TL_PUSH(&list, (struct tl_function){
                            .start = fde.start, .end = fde.end, .is_signal_frame = fde.cie.is_signal_frame});

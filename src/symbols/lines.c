@@ -1,46 +1,14 @@
 #include "symbols/lines.h"
 
 #include "base/text.h"
+#include "symbols/plt.h"
 #include "symbols/source.h"
 
 #include <dwarf.h>
 
-/* These two give the GOT slot that the entry around `address` jumps through, or 0. */
-static uint64_t slot_of_x86_entry(struct tl_module *module, const struct tl_section *section,
-                                  uint64_t address) {
-    enum { ENTRY = 16, SHORT_ENTRY = 8 };
-    struct tl_cursor first = tl_module_cursor(module, section->address);
-    bool is_short = !strcmp(section->name, ".plt.got") && first.left && first.at[0] == 0xff;
-    uint64_t start = address - (address - section->address) % (is_short ? SHORT_ENTRY : ENTRY);
-    struct tl_cursor code = tl_module_cursor(module, start);
-    size_t before = code.left;
-    tl_skip_branch_prefixes(&code);
-    if (tl_take_u16(&code) != 0x25ff) return 0;
-    int32_t distance = (int32_t)tl_take_u32(&code);
-    return start + before - code.left + (uint64_t)distance;
-}
-
-/* Entries differ in size, but each has `adrp x16; ldr x17, [x16, offset]`, after at most a `bti c`. */
-static uint64_t slot_of_arm_entry(struct tl_module *module, const struct tl_section *section,
-                                  uint64_t address) {
-    enum { LONGEST_ENTRY = 24 };
-    struct tl_cursor code = tl_module_cursor(module, address & ~3ULL);
-    uint64_t last = (address & ~3ULL) + (tl_take_u32(&code) == 0xd503245f ? 4 : 0);
-    for (uint64_t at = last; at >= section->address && last - at < LONGEST_ENTRY; at -= 4) {
-        code = tl_module_cursor(module, at);
-        uint32_t page = tl_take_u32(&code);
-        uint32_t load = tl_take_u32(&code);
-        if ((page & 0x9f00001f) != 0x90000010 || (load & 0xffc003ff) != 0xf9400211) continue;
-        int64_t pages = (int32_t)(page >> 5 << 13 | (page >> 29 & 3) << 11) >> 11;
-        return (at & ~0xfffULL) + ((uint64_t)pages << 12) + (load >> 10 & 0xfff) * sizeof(uint64_t);
-    }
-    return 0;
-}
-
 /* An entry is named after what it finds in the GOT. */
-static char *name_plt_entry(struct tl_module *module, const struct tl_section *section, uint64_t address) {
-    uint64_t slot = module->machine == EM_AARCH64 ? slot_of_arm_entry(module, section, address)
-                                                  : slot_of_x86_entry(module, section, address);
+static char *name_plt_entry(struct tl_module *module, uint64_t address) {
+    uint64_t slot = tl_plt_slot_around(module, address);
     const struct tl_import *import = slot ? tl_module_import_at(module, slot) : NULL;
     const char *symbol = import ? import->symbol : NULL;
     const struct tl_function *resolver = import && !symbol ? tl_function_at(module, import->resolver) : NULL;
@@ -56,9 +24,7 @@ static char *name_function(struct tl_module *module, uint64_t address) {
     if (function) return tl_function_name(module, function);
     const char *go_name = tl_go_function_at(module, address);
     if (go_name) return tl_strdup(go_name);
-    TL_EACH (section, &module->sections)
-        if (tl_section_is_plt(section) && address - section->address < section->size)
-            return name_plt_entry(module, section, address);
+    if (tl_plt_section_at(module, address)) return name_plt_entry(module, address);
     return tl_format("[%s]", module->name);
 }
 

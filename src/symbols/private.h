@@ -61,8 +61,10 @@ void tl_sources_free(struct tl_sources *sources);
 /* From Go's own table; NULL if that has none there. */
 const char *tl_go_function_at(const struct tl_module *module, uint64_t address);
 bool tl_section_is_plt(const struct tl_section *section);
-/* Steps over an x86-64 endbr64 and a bnd prefix. */
-void tl_skip_branch_prefixes(struct tl_cursor *code);
+/* NULL if the address lies in none. */
+const struct tl_section *tl_plt_section_at(const struct tl_module *module, uint64_t address);
+/* For files with no section headers: whether an unwind entry is that of a PLT. */
+bool tl_looks_like_x86_plt(const struct tl_module *module, uint64_t start, uint64_t end);
 
 /* The length of a symbol without the suffixes that compilers add. */
 size_t tl_symbol_stem(const char *symbol);

@@ -44,15 +44,24 @@ struct walker {
     bool is_arm, whole_rows_only;
 };
 
+static void describe_plt(const struct tl_unwinder *unwinder, uint32_t depth, struct tl_row *row) {
+    *row = (struct tl_row){.cfa = {.kind = TL_RULE_REGISTER, .base = TL_AARCH64_SP, .offset = depth},
+                           .return_register = TL_AARCH64_LR};
+    if (unwinder->machine == EM_AARCH64) return;
+    row->cfa.base = TL_X86_64_SP;
+    row->cfa.offset += WORD;
+    row->return_register = TL_X86_64_PC;
+    row->registers[TL_X86_64_PC] = (struct tl_rule){.kind = TL_RULE_AT_OFFSET, .offset = -WORD};
+}
+
 static enum kind find_row(const struct tl_unwinder *unwinder, uint64_t address, struct tl_row *row,
                           bool *is_signal_frame) {
     struct tl_unwind_module module = {0};
     struct tl_fde fde;
     if (!unwinder->find(unwinder->context, address, &module)) return NOT_CODE;
     address -= module.bias;
-    if (module.is_plt && unwinder->machine == EM_AARCH64) {
-        *row = (struct tl_row){.cfa = {.kind = TL_RULE_REGISTER, .base = TL_AARCH64_SP},
-                               .return_register = TL_AARCH64_LR};
+    if (module.is_plt) {
+        describe_plt(unwinder, module.plt_depth, row);
         return WHOLE_ROW;
     }
     if (!tl_eh_frame_find(&module.frame, address, &fde))

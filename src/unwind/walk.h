@@ -10,7 +10,8 @@
 struct tl_unwind_module {
     struct tl_eh_frame frame; /* all zeros for code with no unwind information, such as a JIT's */
     uint64_t bias;            /* an address in the process, less the same one in `frame` */
-    bool is_plt;              /* which on AArch64 has no unwind information, and no stack frame */
+    bool is_plt;              /* then `frame` is not used */
+    uint32_t plt_depth;       /* the bytes that have been pushed since the call */
 };
 
 /* All zeros is a free one. */

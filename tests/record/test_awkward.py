@@ -2,11 +2,9 @@
 
 import pytest
 
-from support.emulation import EMULATED, NOT_UNDER_QEMU, PROCESSOR, TRIPLET
-from support.process import run
-from support.programs import PROGRAMS, directives, need
-
-SOURCES = sorted(path for path in (PROGRAMS / "awkward").iterdir() if path.suffix in (".c", ".cpp", ".rs"))
+from support.awkward import SOURCES, check_counts, run_both_ways
+from support.emulation import PROCESSOR
+from support.programs import PROGRAMS, need_linker
 
 # Those whose subject is the machine code, which other compilers and flags change.
 SWEPT = """alternate_stack.c arguments.c backtrace.c computed_goto.c coroutines.c dlopen_cycle.c
@@ -15,35 +13,6 @@ SWEPT = """alternate_stack.c arguments.c backtrace.c computed_goto.c coroutines.
 GUARDED = "gcc -mbranch-protection=standard" if PROCESSOR == "aarch64" else "gcc -fcf-protection=full"
 SIGNED = [path for path in SOURCES if PROCESSOR == "aarch64" and path.suffix != ".rs"]
 VARIANTS = ["gcc -O0", "gcc -Os", GUARDED, "gcc -fno-plt", "clang -O2"]
-
-
-def run_both_ways(tickline, program, source):
-    alone = run([program])
-    if alone.status == 77:
-        pytest.skip("this machine or user cannot run the program")
-    assert alone.status == int(directives(source, "exit")[0][0]), f"fails even alone: {alone.err}"
-    recorded = tickline.record([program])
-    assert (recorded.status, recorded.out) == (alone.status, alone.out), recorded.err
-    assert alone.err in recorded.err
-    if directives(source, "loses"):
-        assert tickline.report()["lost_events"]
-        return tickline.report()
-    return tickline.whole_report()
-
-
-def check_counts(tickline, build, source, *flags):
-    if directives(source, "processor") not in ([], [[PROCESSOR]]):
-        pytest.skip("the program is for another processor")
-    if EMULATED and source.stem in NOT_UNDER_QEMU:
-        pytest.skip(NOT_UNDER_QEMU[source.stem])
-    if "-mavx" in directives(source, "build")[0] and " avx " not in open("/proc/cpuinfo").read():
-        pytest.skip("this CPU has no AVX")
-    report = run_both_ways(tickline, build(f"awkward/{source.name}", *flags), source)
-    refused = report.refused()
-    stated = directives(source, "calls")
-    stated += [line for line in directives(source, "calls-or-refused") if not refused.get(line[0])]
-    assert stated
-    assert {name: report.calls(name) for name, _ in stated} == {name: int(n) for name, n in stated}, refused
 
 
 @pytest.mark.parametrize("source", SOURCES, ids=lambda source: source.stem)
@@ -75,5 +44,4 @@ def test_every_return_behind_an_indirect_jump_is_seen(tickline, build, name):
 @pytest.mark.parametrize("placement", ["-pie", "-no-pie"])
 @pytest.mark.parametrize("linker", ["lld", "mold"])
 def test_address_zero_with_other_linkers(tickline, build, linker, placement):
-    need(f"{TRIPLET}-ld.{linker}" if EMULATED else f"ld.{linker}")
-    check_counts(tickline, build, PROGRAMS / "awkward/address_zero.c", f"-fuse-ld={linker}", placement)
+    check_counts(tickline, build, PROGRAMS / "awkward/address_zero.c", need_linker(linker), placement)

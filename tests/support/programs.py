@@ -10,7 +10,7 @@ from typing import Sequence
 
 import pytest
 
-from support.emulation import BUILD, EMULATED, ROOT
+from support.emulation import BUILD, EMULATED, ROOT, TRIPLET
 from support.process import ENVIRONMENT, run, succeed
 
 PROGRAMS = ROOT / "tests/programs"
@@ -20,6 +20,24 @@ COMPILERS = {"gcc": {".c": "gcc", ".cpp": "g++"}, "clang": {".c": "clang", ".cpp
 def need(tool: str) -> str:
     """The path of a program; skips the test if it is not installed."""
     return shutil.which(tool) or pytest.skip(f"{tool} is not installed")
+
+
+def need_linker(name: str) -> str:
+    """The compiler's flag for it."""
+    need(f"{TRIPLET}-ld.{name}" if EMULATED else f"ld.{name}")
+    return f"-fuse-ld={name}"
+
+
+def need_library(name: str, compiler: str = "gcc") -> str:
+    """The path of a library's file."""
+    path = succeed([need(compiler), f"-print-file-name={name}"]).strip()
+    return path if os.path.isabs(path) else pytest.skip(f"{name} is not installed")
+
+
+def need_conda(name: str) -> Path:
+    """A file of the packages that ./dev takes from conda-forge."""
+    path = BUILD.parent / "conda" / name
+    return path if path.exists() else pytest.skip(f"conda-forge's {name} is not installed")
 
 
 def redis_server() -> str:
@@ -59,7 +77,7 @@ def compile_native(source: Path, program: Path, compiler: str, flags: Sequence[s
     for second in directives(source, "build-shared"):
         succeed([*command, *second, *flags, "-o", f"{program}.so"])
     for second in directives(source, "build-linked"):
-        succeed([*command, *second, *flags, "-o", f"{program}-part"])
+        succeed([*command, *flags, *second, "-o", f"{program}-part"])
         own.append(f"{program}-part")
     succeed([*command, *own, *flags, "-o", program])
 

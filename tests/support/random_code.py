@@ -220,7 +220,7 @@ class X86(Generator):
                          f"{after}: add -{below}(%rsp), {b}")
 
     def transfer(self, verb: str, name: str) -> str:
-        return self.pick(f"{verb} {name}", f"{verb} {name}", f"bnd {verb} {name}",
+        return self.pick(f"{verb} {name}", f"{verb} {name}", f".byte 0xf2; {verb} {name}",
                          f"{verb} *{self.slot(name)}(%rip)", f"lea {name}(%rip), %r11; {verb} *%r11",
                          f"lea {name}(%rip), %r11; notrack {verb} *%r11",
                          f"lea {self.slot(name)}-8(%rip), %r9; {verb} *8(%r9)")

@@ -61,6 +61,11 @@ static inline uint64_t tl_tap_argument(const struct tl_tap *tap, unsigned index)
     return index < TL_REGISTER_ARGUMENTS ? tap->x[index] : tap->stack[index - TL_REGISTER_ARGUMENTS];
 }
 
+static inline void tl_tap_set_first_arguments(struct tl_tap *tap, uint64_t first, uint64_t second) {
+    tap->x[0] = first;
+    tap->x[1] = second;
+}
+
 static inline void tl_tap_answer(struct tl_tap *tap, bool answered, uint64_t result) {
     enum { ZERO_FLAG = 1 << 30 };
     tap->flags = answered ? 0 : ZERO_FLAG;

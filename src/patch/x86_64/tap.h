@@ -70,6 +70,11 @@ static inline uint64_t tl_tap_argument(const struct tl_tap *tap, unsigned index)
     }
 }
 
+static inline void tl_tap_set_first_arguments(struct tl_tap *tap, uint64_t first, uint64_t second) {
+    tap->rdi = first;
+    tap->rsi = second;
+}
+
 /* At a callout: lets the function run, or returns `result` in its place. */
 static inline void tl_tap_answer(struct tl_tap *tap, bool answered, uint64_t result) {
     enum { ZERO_FLAG = 1 << 14 };

@@ -273,3 +273,12 @@ enum tl_call_part tl_call_part(const uint8_t *code, size_t size, uint32_t *value
     if (word % 32 == NUMBER_REGISTER) return TL_CALL_NUMBER;
     return word % 32 ? TL_NO_CALL_PART : TL_CALL_OPTION;
 }
+
+/* Its upper half goes in last, by a movk. */
+const uint8_t *tl_find_constant(const uint8_t *code, size_t size, uint32_t value) {
+    enum { MOVK_UPPER = 0x72a00000, ALL_BUT_SIZE_AND_REGISTER = 0x7fffffe0 };
+    for (size_t at = -(uintptr_t)code % A64_SIZE; at + A64_SIZE <= size; at += A64_SIZE)
+        if ((a64_word(code + at) & ALL_BUT_SIZE_AND_REGISTER) == (MOVK_UPPER | value >> 16 << 5))
+            return code + at;
+    return NULL;
+}

@@ -2,6 +2,7 @@
 
 #include "base/compiler.h"
 #include "ring/event.h"
+#include "symbols/plt.h"
 
 #include <Zydis/Zydis.h>
 #include <string.h>
@@ -97,13 +98,7 @@ bool tl_decode(const struct tl_module *module, uint64_t address, uint64_t end,
 }
 
 uint64_t tl_plt_slot(const struct tl_module *module, uint64_t address) {
-    static const uint8_t endbr64[] = {0xf3, 0x0f, 0x1e, 0xfa};
-    struct tl_instruction jump;
-    if (!tl_decode(module, address, UINT64_MAX, &jump)) return 0;
-    if (jump.size == sizeof endbr64 && memcmp(jump.bytes, endbr64, sizeof endbr64) == 0 &&
-        !tl_decode(module, tl_end_of(&jump), UINT64_MAX, &jump))
-        return 0;
-    return jump.flow == TL_FLOW_INDIRECT ? jump.reference : 0;
+    return tl_x86_plt_entry_at(module, address).slot;
 }
 
 enum tl_call_part tl_call_part(const uint8_t *code, size_t size, uint32_t *value) {
@@ -121,29 +116,56 @@ bool tl_guards_branches(const struct tl_module *module) {
     return false;
 }
 
-/* Found by their code, as they have no names in stripped files and may be linked into any module. Each ends
- * in a jump of two bytes. */
+#define CODE(bytes) bytes, sizeof(bytes) - 1
+
+/* Found by their code, as they have no names in stripped files and may be linked into any module. */
 static const struct landing {
-    const char *code;
+    const char *lead;
+    size_t lead_size;
+    const char *endings[2]; /* each ends in a `ret`, or in a jump of two bytes */
     uint32_t event;
 } landings[] = {
-    {"\x48\x89\xcc\x59\xff\xe1", TL_EVENT_CATCH},         /* libgcc: mov %rcx,%rsp; pop %rcx; jmp *%rcx */
-    {"\x48\x8b\x67\x38\x5f\x59\xff\xe1", TL_EVENT_CATCH}, /* LLVM's libunwind */
-    {"\x4c\x89\xc4\x4c\x89\xcd\xff\xe2", TL_EVENT_JUMP},  /* glibc: mov %r8,%rsp; mov %r9,%rbp; jmp *%rdx */
-    {"\x4c\x89\xc4\x4c\x89\xcd\x90\xff\xe2", TL_EVENT_JUMP},
+    /* libgcc: mov %rcx,%rsp; pop %rcx; jmp *%rcx */
+    {CODE("\x48\x89\xcc\x59"), {"\xff\xe1"}, TL_EVENT_CATCH},
+    /* One built without shadow stacks in mind: mov 0(%rbp),%rbp; mov %rcx,%rsp; ret */
+    {CODE("\x48\x8b\x6d\x00\x48\x89\xcc"), {"\xc3"}, TL_EVENT_CATCH},
+    /* LLVM's libunwind: mov 56(%rdi),%rsp; pop %rdi; and then pop %rcx; jmp *%rcx, or before version 14, ret
+     */
+    {CODE("\x48\x8b\x67\x38\x5f"), {"\x59\xff\xe1", "\xc3"}, TL_EVENT_CATCH},
+    /* The libunwind project's: push %rcx; mov 0x98(%rdi),%rcx; mov 0x68(%rdi),%rdi; ret */
+    {CODE("\x51\x48\x8b\x8f\x98\x00\x00\x00\x48\x8b\x7f\x68"), {"\xc3"}, TL_EVENT_CATCH},
+    /* glibc: mov %r8,%rsp; mov %r9,%rbp; perhaps a static probe; jmp *%rdx */
+    {CODE("\x4c\x89\xc4\x4c\x89\xcd"), {"\xff\xe2", "\x90\xff\xe2"}, TL_EVENT_JUMP},
 };
+
+/* The last instruction of the landing whose lead ends at `rest`; NULL if it ends in another way. */
+static const uint8_t *last_instruction(const struct landing *landing, const uint8_t *rest,
+                                       const uint8_t *end) {
+    for (size_t i = 0; i < TL_COUNT(landing->endings) && landing->endings[i]; i++) {
+        size_t size = strlen(landing->endings[i]);
+        if (size <= (size_t)(end - rest) && !memcmp(rest, landing->endings[i], size))
+            return rest + size - TL_MIN(size, 2);
+    }
+    return NULL;
+}
 
 void tl_each_landing(const struct tl_module *module,
                      void (*visit)(void *context, uint64_t jump, uint32_t event), void *context) {
     TL_EACH (segment, &module->segments) {
         const uint8_t *end = segment->bytes + segment->size;
-        for (size_t i = 0; segment->executable && i < TL_COUNT(landings); i++) {
-            size_t size = strlen(landings[i].code);
+        for (const struct landing *landing = landings;
+             segment->executable && landing < landings + TL_COUNT(landings); landing++) {
             for (const uint8_t *at = segment->bytes;
-                 (at = memmem(at, (size_t)(end - at), landings[i].code, size));) {
-                at += size;
-                visit(context, segment->address + (uint64_t)(at - segment->bytes) - 2, landings[i].event);
+                 (at = memmem(at, (size_t)(end - at), landing->lead, landing->lead_size));) {
+                at += landing->lead_size;
+                const uint8_t *jump = last_instruction(landing, at, end);
+                if (jump)
+                    visit(context, segment->address + (uint64_t)(jump - segment->bytes), landing->event);
             }
         }
     }
+}
+
+const uint8_t *tl_find_constant(const uint8_t *code, size_t size, uint32_t value) {
+    return memmem(code, size, &value, sizeof value);
 }

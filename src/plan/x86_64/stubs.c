@@ -1,6 +1,9 @@
 #include "plan/stubs.h"
 
 #include "base/compiler.h"
+#include "base/cursor.h"
+#include "ring/event.h"
+#include "symbols/plt.h"
 
 #include <string.h>
 
@@ -79,30 +82,6 @@ static void put_through_area(struct stub *stub, unsigned operation, size_t offse
     tl_put_u32(stub->code, (uint32_t)(offset - stub->code->size - sizeof(int32_t)));
 }
 
-static void put_probe(struct stub *stub, const struct tl_probe *probe) {
-    bool has_target =
-        probe->routine == TL_ROUTINE_INDIRECT || probe->routine == TL_ROUTINE_INDIRECT_IF_PENDING;
-    uint32_t skew = probe->popped ? WORD : 0;
-    move_stack_pointer(stub, -(int32_t)(RED_ZONE + skew + (has_target ? 0 : WORD)));
-    if (has_target && probe->slot) {
-        PUT(stub, 0xff, THROUGH_PUSH << 3 | 5);
-        tl_assembly_put_fixup(stub->assembly, TL_FIXUP_DISTANCE, probe->slot);
-    } else if (has_target && probe->is_direct) {
-        PUT(stub, HOP, WORD);
-        tl_assembly_put_fixup(stub->assembly, TL_FIXUP_ADDRESS, stub->move->instruction.target);
-        put_through_area(stub, THROUGH_PUSH, stub->code->size - WORD);
-    } else if (has_target) {
-        put_with_operand(stub, &stub->move->instruction, THROUGH_PUSH);
-    }
-    set_depth(stub, skew + RED_ZONE + WORD);
-    PUT(stub, 0x68);
-    tl_put_u32(stub->code, probe->tag);
-    set_depth(stub, stub->depth + WORD);
-    put_through_area(stub, THROUGH_CALL, probe->routine * sizeof(uint64_t));
-    set_depth(stub, skew);
-    if (skew) move_stack_pointer(stub, WORD);
-}
-
 /* Returns what end_skip takes. */
 static size_t skip_if(struct stub *stub, unsigned condition) {
     PUT(stub, (uint8_t)(SHORT_BRANCH | condition), 0);
@@ -111,6 +90,62 @@ static size_t skip_if(struct stub *stub, unsigned condition) {
 
 static void end_skip(struct stub *stub, size_t start) {
     stub->code->bytes[start - 1] = (uint8_t)(stub->code->size - start);
+}
+
+/* Pushes what the slot holds. Where all unbound slots hold the same, which tells nothing of the callee, that
+ * gives way to the address of the PLT entry. Such an entry overwrites %r11, and the loader the flags. */
+static void put_slot_load(struct stub *stub, uint64_t slot) {
+    const struct tl_module *module = stub->assembly->module;
+    uint64_t entry = stub->move->instruction.target;
+    PUT(stub, 0xff, THROUGH_PUSH << 3 | 5);
+    tl_assembly_put_fixup(stub->assembly, TL_FIXUP_DISTANCE, slot);
+    size_t available = 0;
+    const uint8_t *bytes = tl_module_bytes(module, slot, &available);
+    struct tl_cursor in_file = tl_cursor_over(bytes, available);
+    uint64_t unbound = tl_take_u64(&in_file);
+    if (!tl_x86_plt_entry_at(module, entry).is_numbered_by_register ||
+        !tl_module_bytes(module, unbound, &available))
+        return;
+    set_depth(stub, stub->depth + WORD);
+    PUT(stub, 0x4c, 0x8d, 0x1d); /* lea unbound(%rip), %r11 */
+    tl_assembly_put_fixup(stub->assembly, TL_FIXUP_DISTANCE, unbound);
+    PUT(stub, 0x4c, 0x39, 0x1c, 0x24); /* cmp %r11, (%rsp) */
+    size_t skip = skip_if(stub, IF_ZERO ^ 1);
+    PUT(stub, 0x4c, 0x8d, 0x1d);
+    tl_assembly_put_fixup(stub->assembly, TL_FIXUP_DISTANCE, entry);
+    PUT(stub, 0x4c, 0x89, 0x1c, 0x24); /* mov %r11, (%rsp) */
+    end_skip(stub, skip);
+}
+
+/* How far below the stack pointer the event is to lie. A landing's must lie above the calls that it ends,
+ * even if it has an address yet to pop. */
+static int32_t skew_of(const struct stub *stub, const struct tl_probe *probe) {
+    bool lands_by_return =
+        probe->tag >> TL_SITE_BITS == TL_EVENT_CATCH && stub->move->instruction.flow == TL_FLOW_RETURN;
+    return lands_by_return ? -WORD / 2 : probe->popped * WORD;
+}
+
+static void put_probe(struct stub *stub, const struct tl_probe *probe) {
+    bool has_target =
+        probe->routine == TL_ROUTINE_INDIRECT || probe->routine == TL_ROUTINE_INDIRECT_IF_PENDING;
+    int32_t skew = skew_of(stub, probe);
+    move_stack_pointer(stub, -(RED_ZONE + skew + (has_target ? 0 : WORD)));
+    if (has_target && probe->slot) {
+        put_slot_load(stub, probe->slot);
+    } else if (has_target && probe->is_direct) {
+        PUT(stub, HOP, WORD);
+        tl_assembly_put_fixup(stub->assembly, TL_FIXUP_ADDRESS, stub->move->instruction.target);
+        put_through_area(stub, THROUGH_PUSH, stub->code->size - WORD);
+    } else if (has_target) {
+        put_with_operand(stub, &stub->move->instruction, THROUGH_PUSH);
+    }
+    set_depth(stub, (uint32_t)(skew + RED_ZONE + WORD));
+    PUT(stub, 0x68);
+    tl_put_u32(stub->code, probe->tag);
+    set_depth(stub, stub->depth + WORD);
+    put_through_area(stub, THROUGH_CALL, probe->routine * sizeof(uint64_t));
+    set_depth(stub, (uint32_t)skew);
+    if (skew) move_stack_pointer(stub, skew);
 }
 
 static void put_probes(struct stub *stub, const struct tl_probes *probes) {

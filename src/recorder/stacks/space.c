@@ -2,6 +2,7 @@
 
 #include "base/search.h"
 #include "symbols/frames.h"
+#include "symbols/plt.h"
 #include "unwind/native.h"
 
 #include <elf.h>
@@ -36,7 +37,7 @@ static bool find_code(void *context, uint64_t address, struct tl_unwind_module *
     if (range->file && tl_mapped_file_load(range->file)) {
         module->frame = *tl_module_eh_frame(range->file->module);
         module->bias = address - tl_code_range_address(range, address);
-        module->is_plt = tl_module_is_plt_entry(range->file->module, address - module->bias);
+        module->is_plt = tl_plt_stack_depth(range->file->module, address - module->bias, &module->plt_depth);
     }
     return true;
 }

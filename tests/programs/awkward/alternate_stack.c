@@ -5,6 +5,7 @@
 // calls: note 200
 // calls: fault 100
 // calls: after 100
+// unfinished: fault on_signal
 #include <setjmp.h>
 #include <signal.h>
 #include <stdio.h>

@@ -4,6 +4,7 @@
 // calls: pick 1000
 // calls: spin 2000
 // calls: rarely 1000
+// not-with: clang
 #include <stdio.h>
 
 struct pair {

@@ -3,6 +3,7 @@
 // exit: 0
 // calls: process 1000
 // calls: complain 200
+// not-with: clang
 #include <stdio.h>
 
 static unsigned long complaints;

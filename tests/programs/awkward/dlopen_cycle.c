@@ -6,7 +6,7 @@
 // calls: plugin_init 20
 // calls: plugin_work 2000
 #ifdef PLUGIN
-static unsigned long state;
+static volatile unsigned long state;
 
 __attribute__((constructor, noipa)) static void plugin_init(void) {
     state = 42;

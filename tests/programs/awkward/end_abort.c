@@ -3,6 +3,7 @@
 // exit: 134
 // calls: allocate 10000
 // calls: finish 1
+// unfinished: finish main
 #include <stdio.h>
 #include <stdlib.h>
 

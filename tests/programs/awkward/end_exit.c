@@ -3,6 +3,7 @@
 // exit: 7
 // calls: allocate 10000
 // calls: finish 1
+// unfinished: finish main
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>

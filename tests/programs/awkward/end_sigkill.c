@@ -3,6 +3,7 @@
 // exit: 137
 // calls: allocate 10000
 // calls: finish 1
+// unfinished: finish main
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -2,6 +2,7 @@
 // build:
 // exit: 5
 // calls: mix 600
+// unfinished: main through
 #define _GNU_SOURCE
 #include "mix.h"
 #include <fcntl.h>

@@ -2,6 +2,7 @@
 // build:
 // exit: 0
 // calls: main 3
+// unfinished: main
 #include <fcntl.h>
 #include <sys/syscall.h>
 #include <unistd.h>

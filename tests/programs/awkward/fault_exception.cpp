@@ -3,6 +3,7 @@
 // exit: 0
 // calls: load 100
 // calls: on_fault 50
+// not-with: clang
 #include <csignal>
 #include <cstdio>
 

@@ -4,6 +4,7 @@
 // calls: leaf 200000
 // calls: integers 100
 // calls: doubles 100
+// not-with: clang
 #include <stdio.h>
 
 static volatile unsigned long state = 1;

@@ -2,6 +2,7 @@
 // build:
 // exit: 0
 // calls: mix 300
+// unfinished: main
 #include "confined.h"
 #include <stdlib.h>
 #include <sys/resource.h>

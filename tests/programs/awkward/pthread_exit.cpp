@@ -4,6 +4,7 @@
 // calls: worker 20
 // calls: descend 80
 // calls: cleanup 80
+// not-with: libc++
 #include <cstdio>
 #include <pthread.h>
 

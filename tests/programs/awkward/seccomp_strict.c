@@ -2,6 +2,7 @@
 // build:
 // exit: 0
 // calls: before 1
+// unfinished: main
 // loses: events
 #include "mix.h"
 #include <linux/seccomp.h>

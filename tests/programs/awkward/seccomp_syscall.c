@@ -3,6 +3,7 @@
 // exit: 0
 // calls: mix 2000000
 // calls: through 1
+// unfinished: through
 #include "mix.h"
 #include <linux/filter.h>
 #include <linux/seccomp.h>

@@ -2,6 +2,7 @@
 // build:
 // exit: 0
 // calls: mix 400
+// unfinished: dash+*
 #include "mix.h"
 #include <stdio.h>
 #include <stdlib.h>

@@ -12,6 +12,7 @@ __attribute__((noipa)) int zero(void) {
     return 0;
 }
 __attribute__((noipa)) static int identity(int x) {
+    __asm__ volatile("" : "+r"(x));
     return x;
 }
 __attribute__((noipa)) int forward(int x) {

@@ -4,6 +4,7 @@
 // calls: launch 5
 // calls: replace_image 5
 // calls: mix 505
+// unfinished: replace_image
 #include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>

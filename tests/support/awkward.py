@@ -1,0 +1,47 @@
+"""Runs the programs of tests/programs/awkward, alone and with every function hooked."""
+
+from fnmatch import fnmatch
+
+import pytest
+
+from support.emulation import EMULATED, NOT_UNDER_QEMU, PROCESSOR
+from support.process import run
+from support.programs import PROGRAMS, directives
+
+SOURCES = sorted(path for path in (PROGRAMS / "awkward").iterdir() if path.suffix in (".c", ".cpp", ".rs"))
+
+
+def skip_unless_runnable(source):
+    if directives(source, "processor") not in ([], [[PROCESSOR]]):
+        pytest.skip("the program is for another processor")
+    if EMULATED and source.stem in NOT_UNDER_QEMU:
+        pytest.skip(NOT_UNDER_QEMU[source.stem])
+    if "-mavx" in directives(source, "build")[0] and " avx " not in open("/proc/cpuinfo").read():
+        pytest.skip("this CPU has no AVX")
+
+
+def run_both_ways(tickline, program, source):
+    alone = run([program])
+    if alone.status == 77:
+        pytest.skip("this machine or user cannot run the program")
+    assert alone.status == int(directives(source, "exit")[0][0]), f"fails even alone: {alone.err}"
+    recorded = tickline.record([program])
+    assert (recorded.status, recorded.out) == (alone.status, alone.out), recorded.err
+    assert alone.err in recorded.err
+    if directives(source, "loses"):
+        assert tickline.report()["lost_events"]
+        return tickline.report()
+    return tickline.whole_report()
+
+
+def check_counts(tickline, build, source, *flags, compiler="gcc"):
+    skip_unless_runnable(source)
+    report = run_both_ways(tickline, build(f"awkward/{source.name}", *flags, compiler=compiler), source)
+    refused = report.refused()
+    stated = directives(source, "calls")
+    stated += [line for line in directives(source, "calls-or-refused") if not refused.get(line[0])]
+    assert stated
+    assert {name: report.calls(name) for name, _ in stated} == {name: int(n) for name, n in stated}, refused
+    excused = [pattern for line in directives(source, "unfinished") for pattern in line]
+    assert not [span["name"] for span in report.spans()
+                if span["unfinished"] and not any(fnmatch(span["name"], pattern) for pattern in excused)]

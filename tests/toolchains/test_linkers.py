@@ -1,0 +1,38 @@
+"""Tail calls finish, and stacks are whole, through each linker's PLT."""
+
+import pytest
+
+from support.emulation import PROCESSOR
+from support.process import ENVIRONMENT, succeed
+from support.programs import need_linker
+from support.tickline import MS
+
+LINKERS = ["bfd", "gold", "lld", "mold"]
+LAYOUTS = {"lazy": ["-Wl,-z,lazy"], "now": ["-Wl,-z,now"], "fixed": ["-no-pie", "-Wl,-z,lazy"]}
+if PROCESSOR == "x86_64":
+    LAYOUTS["guarded"] = ["-fcf-protection", "-Wl,-z,lazy"]
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("linker", LINKERS)
+def test_tail_calls_into_libraries_finish(tickline, build, linker, layout):
+    program = build("toolchains/plt.c", need_linker(linker), *LAYOUTS[layout])
+    recorded = tickline.record([program], "-f", "to_*")
+    assert (recorded.status, recorded.out) == (0, succeed([program]))
+    report = tickline.whole_report()
+    assert {span["name"]: (span["calls"], span["unfinished"]) for span in report.spans()} == dict.fromkeys(
+        ["to_library", "to_free", "to_time"], (5, 0))
+    assert report.span("to_library")["total_ns"] >= 10 * MS
+
+
+@pytest.mark.parametrize("binds", [True, False], ids=["bound", "never_bound"])
+@pytest.mark.parametrize("linker", LINKERS)
+def test_stacks_in_the_plt_are_whole(sampler, build, linker, binds):
+    program = build("toolchains/plt.c", need_linker(linker), *LAYOUTS["lazy"])
+    variables = {**ENVIRONMENT, **({} if binds else {"LD_BIND_NOT": "1"})}
+    samples = sampler.profile([program, "cross"], "--sample", 10000, env=variables)["samples"]
+    totals = {function["name"]: function["total"] for function in samples["functions"]}
+    assert samples["truncated"] <= samples["count"] / 500
+    assert totals["cross"] > 0.98 * samples["count"]
+    if binds:
+        assert [name for name in totals if name.endswith("@plt")][0] == "library_nothing@plt"

@@ -1,0 +1,50 @@
+"""Each unwinder gets through stubs, and the calls that it leaves are seen to end."""
+
+import pytest
+
+from support.process import run, succeed
+from support.programs import need_conda, need_library
+
+
+def llvm(*flags):
+    need_library("libc++.so", "clang")
+    return ["-stdlib=libc++", "--rtlib=compiler-rt", "--unwindlib=libunwind", *flags]
+
+
+# Each gives the flags that link it. All but the first find unwind information with dl_iterate_phdr.
+UNWINDERS = {
+    "libgcc": lambda: [],
+    "conda's libgcc": lambda: [f"-Wl,-rpath,{need_conda('lib/libgcc_s.so.1').parent}"],
+    "LLVM's": llvm,
+    "LLVM's, linked in": lambda: llvm("-static-libstdc++", "-static-libgcc"),
+}
+
+
+def check_throwing(tickline, program, scene):
+    recorded = tickline.record([program, scene], "-f", "thrower", "-f", "load", "-f", "step")
+    assert (recorded.status, recorded.out) == (0, succeed([program, scene]))
+    span = tickline.whole_report().span("thrower")
+    assert (span["calls"], span["unfinished"]) == (50, 0)
+
+
+@pytest.mark.parametrize("unwinder", UNWINDERS)
+def test_exceptions_end_calls(tickline, build, unwinder):
+    check_throwing(tickline, build("toolchains/unwinding.cpp", *UNWINDERS[unwinder](), compiler="clang"), "throw")
+
+
+def test_exceptions_through_the_libunwind_project_end_calls(tickline, build):
+    library = need_library("libunwind.so.8")
+    check_throwing(tickline, build("toolchains/unwinding.cpp", "-Wl,--no-as-needed", library), "throw")
+
+
+@pytest.mark.parametrize("unwinder", list(UNWINDERS)[:2])
+def test_an_exception_from_a_fault_in_a_stub(tickline, build, unwinder):
+    check_throwing(tickline, build("toolchains/unwinding.cpp", *UNWINDERS[unwinder]()), "fault")
+
+
+@pytest.mark.parametrize("unwinder", UNWINDERS)
+def test_backtraces_from_signals_cross_stubs(tickline, build, unwinder):
+    program = build("toolchains/unwinding.cpp", *UNWINDERS[unwinder](), compiler="clang")
+    if run([program, "trace"]).out != "500 0\n":
+        pytest.skip("this unwinder cannot leave a signal handler even without hooks")
+    assert tickline.record([program, "trace"], "-f", "step").out == "500 0\n"
