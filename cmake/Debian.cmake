@@ -22,7 +22,7 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "libcurl4 | libcurl4t64, libmicrohttpd12 | libmicrohttpd12t64")
 # The -dev packages are for linking the static libraries.
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS
-    "libdebuginfod1 | libdebuginfod1t64, libdw-dev, libelf-dev, libiberty-dev, libzstd-dev, libzydis-dev, zlib1g-dev")
+    "libdebuginfod1 | libdebuginfod1t64, libdw-dev, libelf-dev, libiberty-dev, liblzma-dev, libzstd-dev, libzydis-dev, zlib1g-dev")
 
 # CPack's own shlibs file comes with a warning for each module that has no soname.
 set(control ${PROJECT_BINARY_DIR}/package/debian)

@@ -53,7 +53,7 @@ if(NOT TICKLINE_ZONES_ONLY)
         TARGETS tickline-capture_shared tickline-capture_static PRIVATE -lzstd -lz -pthread)
     list(TRANSFORM decoder_libraries PREPEND -l OUTPUT_VARIABLE decoder_flags)
     tickline_module(tickline-profiler "The in-process profiler"
-        TARGETS tickline-profiler_shared tickline-profiler_static PRIVATE -ldw -lelf -lz ${decoder_flags} -liberty -pthread)
+        TARGETS tickline-profiler_shared tickline-profiler_static PRIVATE -ldw -lelf -llzma -lz -lzstd ${decoder_flags} -liberty -pthread)
 endif()
 
 if(NOT TICKLINE_INSTALL)

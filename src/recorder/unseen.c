@@ -3,6 +3,8 @@
 #include "format/tick/heap_marks.h"
 #include "patch/plan.h"
 
+#include <string.h>
+
 struct unseen {
     struct tl_sink *sink;
     struct tl_arena *arena;
@@ -43,13 +45,23 @@ static bool is_go_program(const struct tl_arena *arena, uint32_t pid) {
     return false;
 }
 
+/* Since 1.23, Go begins with a child that runs nothing, to learn what the kernel supports. */
+static bool is_program_of_go(const struct tl_arena *arena, const struct tl_roster *roster,
+                             const struct tl_member *latest) {
+    const struct tl_member *first = latest;
+    while (first->earlier) first = first->earlier;
+    if (!is_go_program(arena, first->parent_pid)) return false;
+    const struct tl_member *parent = tl_roster_process(roster, first->parent_pid, first->start);
+    return first != latest || !parent || strcmp(parent->name, first->name) != 0;
+}
+
 /* No agent sees Go's exec, so none has counted the program that follows among those that it expects. */
 static void expect_children_of_go(struct unseen *unseen) {
-    const struct tl_map *processes = &tl_sink_lock(unseen->sink)->roster.processes;
-    for (size_t i = 0; i < processes->capacity; i++) {
-        const struct tl_member *process = (const struct tl_member *)(uintptr_t)processes->entries[i].value;
-        while (process && process->earlier) process = process->earlier;
-        if (process && is_go_program(unseen->arena, process->parent_pid)) unseen->arena->programs_expected++;
+    const struct tl_roster *roster = &tl_sink_lock(unseen->sink)->roster;
+    for (size_t i = 0; i < roster->processes.capacity; i++) {
+        const struct tl_member *process =
+            (const struct tl_member *)(uintptr_t)roster->processes.entries[i].value;
+        if (process && is_program_of_go(unseen->arena, roster, process)) unseen->arena->programs_expected++;
     }
     tl_sink_unlock(unseen->sink);
 }

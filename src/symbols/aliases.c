@@ -1,5 +1,6 @@
 /* Gathers the names of a module's code from its symbol tables. */
 #include "base/text.h"
+#include "symbols/frames.h"
 #include "symbols/private.h"
 
 #include <stdlib.h>
@@ -21,14 +22,14 @@ static const char *without_version(struct tl_module_private *inner, const char *
     return TL_LAST(&inner->strings);
 }
 
-static bool may_name_code(const struct tl_module *module, const Elf64_Sym *symbol, const char *name) {
+static bool may_name_code(struct tl_module *module, const Elf64_Sym *symbol, const char *name) {
     if (symbol->st_shndx == SHN_UNDEF || symbol->st_shndx == SHN_ABS || !*name) return false;
     int type = ELF64_ST_TYPE(symbol->st_info);
     if (type == STT_FUNC || type == STT_GNU_IFUNC) return true;
     /* Assembly often leaves out the type, but such a label may as well be data: its FDE decides. */
     struct tl_fde fde;
     return type == STT_NOTYPE && ELF64_ST_BIND(symbol->st_info) != STB_LOCAL &&
-           tl_eh_frame_find(&module->private_->eh_frame, symbol->st_value, &fde) &&
+           tl_eh_frame_find(tl_module_eh_frame(module), symbol->st_value, &fde) &&
            fde.start == symbol->st_value;
 }
 

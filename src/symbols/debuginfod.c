@@ -43,6 +43,7 @@ int tl_module_fetch_debug_file(struct tl_module *module, struct tl_error *error)
     close(result);
     bool fits = tl_elf_open_same_build(&inner->debug_file, tl_strdup(path), module->build_id, 0);
     free(path);
+    if (fits && !inner->eh_frame.more) inner->sought_debug_frame = false;
     if (fits) return 0;
     return TL_FAIL(error, ENOEXEC,
                    "the debug file that debuginfod sent for %s is damaged or of another build", module->path);

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "symbols/sections.h"
 
 #include <elfutils/libdwelf.h>
 #include <errno.h>
@@ -45,18 +46,34 @@ int tl_elf_open_as(struct tl_elf_file *file, const char *location, const char *p
     }
     int result = begin(file, path, error);
     if (result) close(file->descriptor);
+    char real[PATH_MAX];
+    if (!result && realpath(path, real)) file->real_path = tl_strdup(real);
     return result;
 }
 
-void tl_elf_close(struct tl_elf_file *file) {
-    if (!file->elf) return;
+bool tl_elf_open_memory(struct tl_elf_file *file, struct tl_buffer image) {
+    *file = (struct tl_elf_file){elf_memory((char *)image.bytes, image.size), -1, .image = image.bytes};
+    if (elf64_getehdr(file->elf) && image.bytes[EI_DATA] == ELFDATA2LSB) return true;
+    tl_elf_close(file);
+    return false;
+}
+
+void tl_elf_close_handles(struct tl_elf_file *file) {
+    if (file->elf && file->descriptor >= 0) close(file->descriptor);
     elf_end(file->elf);
-    close(file->descriptor);
     file->elf = NULL;
+}
+
+void tl_elf_close(struct tl_elf_file *file) {
+    tl_elf_close_handles(file);
+    tl_free(file->image);
+    tl_free(file->real_path);
+    *file = (struct tl_elf_file){.descriptor = -1};
 }
 
 bool tl_elf_is_unchanged(const struct tl_elf_file *file) {
     struct stat now;
+    if (file->image) return true;
     return !fstat(file->descriptor, &now) && now.st_size == file->status.st_size &&
            now.st_mtim.tv_sec == file->status.st_mtim.tv_sec &&
            now.st_mtim.tv_nsec == file->status.st_mtim.tv_nsec;
@@ -82,19 +99,7 @@ char *tl_elf_build_id(const struct tl_elf_file *file) {
 }
 
 bool tl_elf_has_dwarf(const struct tl_elf_file *file) {
-    size_t names;
-    if (elf_getshdrstrndx(file->elf, &names)) return false;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
-        const Elf64_Shdr *header = elf64_getshdr(section);
-        const char *name = header ? elf_strptr(file->elf, names, header->sh_name) : NULL;
-        if (name && (!strcmp(name, ".debug_info") || !strcmp(name, ".zdebug_info"))) return true;
-    }
-    return false;
-}
-
-static struct tl_cursor section_bytes(Elf_Scn *section) {
-    Elf_Data *data = elf_rawdata(section, NULL);
-    return data && data->d_buf ? tl_cursor_over(data->d_buf, data->d_size) : tl_cursor_over(NULL, 0);
+    return tl_find_section(file->elf, ".debug_info");
 }
 
 struct tl_symbol_table tl_symbol_table_over(struct tl_cursor entries, struct tl_cursor names) {
@@ -108,7 +113,7 @@ struct tl_symbol_table tl_elf_symbols(const struct tl_elf_file *file) {
         const Elf64_Shdr *header = elf64_getshdr(section);
         if (!header || header->sh_type != SHT_SYMTAB) continue;
         struct tl_symbol_table table = tl_symbol_table_over(
-            section_bytes(section), section_bytes(elf_getscn(file->elf, header->sh_link)));
+            tl_section_bytes(section), tl_section_bytes(elf_getscn(file->elf, header->sh_link)));
         if (tl_elf_is_unchanged(file)) return table;
     }
     return (struct tl_symbol_table){0};
@@ -143,15 +148,14 @@ bool tl_elf_open_same_build(struct tl_elf_file *debug, char *path, const char *b
     return same;
 }
 
-static bool open_linked(struct tl_elf_file *debug, const struct tl_elf_file *file, const char *path,
-                        const char *build_id) {
+static bool open_linked(struct tl_elf_file *debug, const struct tl_elf_file *file, const char *build_id) {
     static const struct {
         const char *before, *after;
     } places[] = {{"", ""}, {"", ".debug/"}, {DEBUG_ROOT, ""}};
     GElf_Word checksum = 0;
     const char *link = dwelf_elf_gnu_debuglink(file->elf, &checksum);
-    char real[PATH_MAX];
-    if (!link || !tl_elf_is_unchanged(file) || !realpath(path, real)) return false;
+    const char *real = file->real_path;
+    if (!link || !tl_elf_is_unchanged(file) || !real) return false;
     int folder = (int)(tl_basename(real) - real);
     for (size_t i = 0; i < TL_COUNT(places); i++) {
         /* A debug file often has the name of its program, which is no debug file of itself. */
@@ -162,11 +166,10 @@ static bool open_linked(struct tl_elf_file *debug, const struct tl_elf_file *fil
     return false;
 }
 
-bool tl_elf_open_debug(struct tl_elf_file *debug, const struct tl_elf_file *file, const char *path,
-                       const char *build_id) {
+bool tl_elf_open_debug(struct tl_elf_file *debug, const struct tl_elf_file *file, const char *build_id) {
     if (*build_id) {
         char *place = tl_format(DEBUG_ROOT "/.build-id/%.2s/%s.debug", build_id, build_id + 2);
         if (tl_elf_open_same_build(debug, place, build_id, 0)) return true;
     }
-    return open_linked(debug, file, path, build_id);
+    return open_linked(debug, file, build_id);
 }

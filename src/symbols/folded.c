@@ -4,16 +4,10 @@
 
 #include "base/search.h"
 #include "base/text.h"
+#include "symbols/sections.h"
 
 #include <dwarf.h>
 #include <stdlib.h>
-
-struct unit_start {
-    uint64_t address;
-    Dwarf_Off unit;
-};
-
-typedef TL_ARRAY(struct unit_start) unit_starts;
 
 struct search {
     struct tl_module_private *inner;
@@ -21,15 +15,7 @@ struct search {
 };
 
 bool tl_module_may_hide_folded(const struct tl_module *module) {
-    Elf *elf = module->private_->file.elf;
-    size_t names;
-    if (elf_getshdrstrndx(elf, &names)) return false;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        const Elf64_Shdr *header = elf64_getshdr(section);
-        const char *name = header ? elf_strptr(elf, names, header->sh_name) : NULL;
-        if (name && !strcmp(name, ".note.gnu.gold-version")) return true;
-    }
-    return false;
+    return tl_find_section(module->private_->file.elf, ".note.gnu.gold-version");
 }
 
 /* The index of the first symbol there, or `symbol_count`. */
@@ -72,50 +58,25 @@ static int add_function(Dwarf_Die *function, void *context) {
     return DWARF_CB_OK;
 }
 
-static int by_address(const void *left, const void *right) {
-    return TL_COMPARE(((const struct unit_start *)left)->address,
-                      ((const struct unit_start *)right)->address);
-}
-
 /* A function that can be folded has a section, and so a range, of its own. */
-static unit_starts read_starts(Dwarf *dwarf) {
-    unit_starts starts = {0};
-    Dwarf_Die die;
-    for (Dwarf_CU *unit = NULL; !dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL);) {
-        Dwarf_Addr base, start, end;
-        for (ptrdiff_t at = 0; (at = dwarf_ranges(&die, at, &base, &start, &end)) > 0;)
-            if (start && start < end) TL_PUSH(&starts, (struct unit_start){start, dwarf_dieoffset(&die)});
-    }
-    TL_SORT(&starts, by_address);
-    return starts;
-}
-
-static Dwarf *find_dwarf(struct tl_module *module) {
-    Dwarf_Die unit;
-    TL_EACH (alias, &module->private_->aliases)
-        if (tl_source_unit(module, alias->address, &unit)) return dwarf_cu_getdwarf(unit.cu);
-    return NULL;
-}
-
 void tl_module_add_folded(struct tl_module *module) {
     struct search search = {module->private_, module->private_->aliases.count};
-    Dwarf *dwarf = tl_module_may_hide_folded(module) ? find_dwarf(module) : NULL;
-    if (!dwarf) return;
-    unit_starts starts = read_starts(dwarf);
+    if (!search.symbol_count || !tl_module_may_hide_folded(module)) return;
+    tl_module_read_sources(module);
+    struct tl_sources *sources = module->private_->sources;
     struct tl_map read = {0};
-    TL_EACH (start, &starts) {
-        bool is_shared = (start != starts.items && start[-1].address == start->address) ||
-                         (start != &TL_LAST(&starts) && start[1].address == start->address);
-        size_t symbol = is_shared ? symbol_at(&search, start->address) : search.symbol_count;
+    TL_EACH (range, &sources->ranges) {
+        bool is_shared = (range != sources->ranges.items && range[-1].start == range->start) ||
+                         (range != &TL_LAST(&sources->ranges) && range[1].start == range->start);
+        size_t symbol = is_shared ? symbol_at(&search, range->start) : search.symbol_count;
         /* Every unit that uses an inline function has a range for it, and to read them all would take long.
          */
         if (symbol == search.symbol_count || search.inner->aliases.items[symbol].is_weak ||
-            tl_map_get(&read, start->unit))
+            tl_map_get(&read, range->unit))
             continue;
-        tl_map_set(&read, start->unit, 1);
-        Dwarf_Die unit;
-        if (dwarf_offdie(dwarf, start->unit, &unit)) dwarf_getfuncs(&unit, add_function, &search, 0);
+        tl_map_set(&read, range->unit, 1);
+        Dwarf_Die *entries = tl_unit_entries(module, &sources->units.items[range->unit]);
+        if (entries) dwarf_getfuncs(entries, add_function, &search, 0);
     }
     tl_map_release(&read);
-    TL_RELEASE(&starts);
 }

@@ -16,7 +16,7 @@ static bool is_as_on_entry(const struct tl_module *module, const struct tl_row *
 enum tl_frame_state tl_module_frame_state(struct tl_module *module, uint64_t address) {
     struct tl_fde fde;
     struct tl_row row;
-    if (!tl_eh_frame_find(&module->private_->eh_frame, address, &fde) || !tl_fde_row(&fde, address, &row))
+    if (!tl_eh_frame_find(tl_module_eh_frame(module), address, &fde) || !tl_fde_row(&fde, address, &row))
         return TL_FRAME_UNKNOWN;
     if (row.registers[row.return_register].kind == TL_RULE_UNDEFINED) return TL_FRAME_OUTERMOST;
     return is_as_on_entry(module, &row) ? TL_FRAME_NONE : TL_FRAME_LIVE;
@@ -27,8 +27,4 @@ void tl_module_each_landing_pad(struct tl_module *module,
     struct tl_fde fde = {0};
     for (size_t position = 0; tl_eh_frame_next(&module->private_->eh_frame, &position, &fde);)
         if (fde.lsda) tl_lsda_each_landing_pad(tl_module_region(module, fde.lsda), fde.start, visit, context);
-}
-
-const struct tl_eh_frame *tl_module_eh_frame(const struct tl_module *module) {
-    return &module->private_->eh_frame;
 }

@@ -1,4 +1,4 @@
-/* What a module's .eh_frame and exception tables say about its code. */
+/* What a module's unwind information and exception tables say about its code. */
 #ifndef TL_SYMBOLS_FRAMES_H
 #define TL_SYMBOLS_FRAMES_H
 
@@ -19,10 +19,10 @@ enum tl_frame_state tl_module_frame_state(struct tl_module *module, uint64_t add
 void tl_module_each_landing_pad(struct tl_module *module,
                                 void (*visit)(void *context, uint64_t owner, uint64_t pad), void *context);
 
-/* For a stack walker. */
-const struct tl_eh_frame *tl_module_eh_frame(const struct tl_module *module);
+/* With what .debug_frame adds. */
+const struct tl_eh_frame *tl_module_eh_frame(struct tl_module *module);
 /* How many bytes the Go function there has taken of the stack at that address; false if it is no Go function.
  */
-bool tl_go_frame_size(const struct tl_module *module, uint64_t address, uint64_t *size);
+bool tl_go_frame_size(struct tl_module *module, uint64_t address, uint64_t *size);
 
 #endif

@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "symbols/frames.h"
 #include "symbols/private.h"
 
 #include <inttypes.h>
@@ -24,18 +25,20 @@ static int compare_starts(const void *a, const void *b) {
 }
 
 /* One nameless function for each FDE, by address. */
-static function_list read_unwound(const struct tl_module *module) {
-    const struct tl_eh_frame *frame = &module->private_->eh_frame;
+static function_list read_unwound(struct tl_module *module) {
     function_list list = {0};
-    struct tl_fde fde = {0};
     bool sorted = true;
-    for (size_t position = 0; tl_eh_frame_next(frame, &position, &fde);) {
-        if (!module->sections.count && module->machine == EM_X86_64 &&
-            tl_looks_like_x86_plt(module, fde.start, fde.end))
-            continue;
-        sorted = sorted && (!list.count || TL_LAST(&list).start <= fde.start);
-        TL_PUSH(&list, (struct tl_function){
-                           .start = fde.start, .end = fde.end, .is_signal_frame = fde.cie.is_signal_frame});
+    for (const struct tl_eh_frame *frame = tl_module_eh_frame(module); frame; frame = frame->more) {
+        struct tl_fde fde = {0};
+        for (size_t position = 0; tl_eh_frame_next(frame, &position, &fde);) {
+            if (!module->sections.count && module->machine == EM_X86_64 &&
+                tl_looks_like_x86_plt(module, fde.start, fde.end))
+                continue;
+            sorted = sorted && (!list.count || TL_LAST(&list).start <= fde.start);
+            TL_PUSH(&list, (struct tl_function){.start = fde.start,
+                                                .end = fde.end,
+                                                .is_signal_frame = fde.cie.is_signal_frame});
+        }
     }
     if (!sorted) TL_SORT(&list, compare_starts);
     return list;

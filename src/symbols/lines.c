@@ -96,8 +96,9 @@ size_t tl_module_lines(struct tl_module *module, uint64_t address,
     lines[0] = (struct tl_source_line){.function = name_function(module, address),
                                        .symbol = symbol_at(module, address)};
     size_t count = 1;
-    Dwarf_Die unit, scope;
-    if (!tl_source_unit(module, address, &unit)) return count;
+    struct tl_unit *unit = tl_unit_at(module, address);
+    if (!unit) return count;
+    Dwarf_Die scope;
     for (bool found = tl_source_function(module, address, &scope); found && descend(&scope, address);) {
         if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine) continue;
         place_call(module, &scope, &lines[count - 1]);
@@ -105,7 +106,7 @@ size_t tl_module_lines(struct tl_module *module, uint64_t address,
         if (!name) return count;
         lines[count++] = (struct tl_source_line){.function = name, .symbol = declaration_of(module, &scope)};
     }
-    place_instruction(module, &unit, address, &lines[count - 1]);
+    place_instruction(module, &unit->die, address, &lines[count - 1]);
     return count;
 }
 
@@ -117,5 +118,11 @@ const char *tl_module_naming_fault(const struct tl_module *module) {
         return "is cut off or damaged: its sections cannot be read, so some of its functions have no names";
     if (inner->has_damaged_dwarf)
         return "has damaged DWARF, so some of its source lines and inlined functions are missing";
+    if (inner->sources && inner->sources->lacks_split_unit)
+        return "has split DWARF whose .dwo or .dwp file is missing, damaged or of another build, so its "
+               "inlined "
+               "functions are missing";
+    if (inner->has_damaged_mini_debug)
+        return "has damaged MiniDebugInfo, so some of its functions have no names";
     return NULL;
 }

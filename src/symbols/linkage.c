@@ -235,3 +235,40 @@ void tl_module_each_pointer(struct tl_module *module, void (*visit)(void *contex
             if (entry >> bit & 1) visit_stored(module, next, &visitor);
     }
 }
+
+struct stored_pointer {
+    uint64_t slot, address, after;
+};
+
+static void match_slot(struct tl_module *module, const Elf64_Rela *relocation, void *context) {
+    struct stored_pointer *pointer = context;
+    if (relocation->r_offset == pointer->slot && effect_of(module, relocation) == STORES_RELATIVE)
+        pointer->address = (uint64_t)relocation->r_addend;
+}
+
+/* Without a relocation, or with a packed one, the address is in the file. */
+uint64_t tl_module_pointer_at(struct tl_module *module, uint64_t slot) {
+    struct tl_cursor in_file = tl_module_cursor(module, slot);
+    struct stored_pointer pointer = {slot, .address = tl_take_u64(&in_file)};
+    each_relocation(module, match_slot, &pointer);
+    return pointer.address;
+}
+
+static void match_address(struct tl_module *module, const Elf64_Rela *relocation, void *context) {
+    struct stored_pointer *pointer = context;
+    if ((uint64_t)relocation->r_addend == pointer->address &&
+        effect_of(module, relocation) == STORES_RELATIVE && relocation->r_offset > pointer->after)
+        pointer->slot = TL_MIN(pointer->slot, relocation->r_offset);
+}
+
+uint64_t tl_module_find_pointer(struct tl_module *module, uint64_t address, uint64_t after) {
+    struct stored_pointer pointer = {UINT64_MAX, address, after};
+    each_relocation(module, match_address, &pointer);
+    TL_EACH (segment, &module->segments) {
+        uint64_t end = segment->address + segment->size;
+        for (uint64_t slot = TL_ROUND_UP(TL_MAX(segment->address, after + 1), WORD);
+             segment->writable && slot + WORD <= end && slot < pointer.slot; slot += WORD)
+            if (!memcmp(segment->bytes + (slot - segment->address), &address, WORD)) pointer.slot = slot;
+    }
+    return pointer.slot == UINT64_MAX ? 0 : pointer.slot;
+}

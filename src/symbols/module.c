@@ -1,5 +1,7 @@
 #include "base/text.h"
+#include "symbols/frames.h"
 #include "symbols/private.h"
+#include "symbols/sections.h"
 
 #include <errno.h>
 #include <fnmatch.h>
@@ -81,15 +83,13 @@ static int read_segments(struct tl_module *module, const Elf64_Phdr *headers, si
 
 static void read_sections(struct tl_module *module) {
     Elf *elf = module->private_->file.elf;
-    size_t names;
-    if (elf_getshdrstrndx(elf, &names)) return;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+    const char *name;
+    for (Elf_Scn *section = NULL; (section = tl_next_section(elf, section, &name));) {
         const Elf64_Shdr *header = elf64_getshdr(section);
-        if (!header || !(header->sh_flags & SHF_ALLOC) || !header->sh_size) continue;
+        if (!(header->sh_flags & SHF_ALLOC) || !header->sh_size) continue;
         /* .tbss takes no room: the next section has the same address. */
         if (header->sh_type == SHT_NOBITS && (header->sh_flags & SHF_TLS)) continue;
-        const char *name = elf_strptr(elf, names, header->sh_name);
-        if (name && header->sh_size <= UINT64_MAX - header->sh_addr)
+        if (header->sh_size <= UINT64_MAX - header->sh_addr)
             TL_PUSH(&module->sections, (struct tl_section){name, header->sh_addr, header->sh_size,
                                                            header->sh_flags & SHF_EXECINSTR});
     }
@@ -146,16 +146,21 @@ int tl_module_open(const char *path, struct tl_module **out, struct tl_error *er
     return tl_module_open_as(path, path, out, error);
 }
 
-static void close_elf_files(void *inner) {
-    tl_elf_close(&((struct tl_module_private *)inner)->file);
-    tl_elf_close(&((struct tl_module_private *)inner)->debug_file);
+static void each_elf_file(struct tl_module_private *inner, void (*visit)(struct tl_elf_file *file)) {
+    visit(&inner->file);
+    visit(&inner->debug_file);
+    visit(&inner->mini_debug_file);
+}
+
+static void close_handles(void *inner) {
+    each_elf_file(inner, tl_elf_close_handles);
 }
 
 int tl_module_open_as(const char *location, const char *path, struct tl_module **out,
                       struct tl_error *error) {
     struct tl_module *module = TL_NEW(struct tl_module);
     module->private_ = TL_NEW(struct tl_module_private);
-    tl_release_with(module->private_, close_elf_files);
+    tl_release_with(module->private_, close_handles);
     module->path = tl_strdup(path);
     module->name = tl_basename(module->path);
     int result = tl_elf_open_as(&module->private_->file, location, path, error);
@@ -169,7 +174,9 @@ void tl_module_close(struct tl_module *module) {
     if (!module) return;
     struct tl_module_private *inner = module->private_;
     tl_sources_free(inner->sources);
-    close_elf_files(inner);
+    each_elf_file(inner, tl_elf_close);
+    tl_buffer_release(&inner->debug_frame_records);
+    tl_buffer_release(&inner->debug_frame_index);
     TL_EACH (string, &inner->strings) tl_free(*string);
     TL_RELEASE(&inner->strings);
     TL_RELEASE(&inner->aliases);
@@ -187,7 +194,7 @@ void tl_module_close(struct tl_module *module) {
 }
 
 static void close_descriptor(struct tl_elf_file *file) {
-    if (!file->elf) return;
+    if (!file->elf || file->descriptor < 0) return;
     elf_cntl(file->elf, ELF_C_FDDONE);
     close(file->descriptor);
     file->descriptor = -1;
@@ -195,16 +202,24 @@ static void close_descriptor(struct tl_elf_file *file) {
 
 void tl_module_close_files(struct tl_module *module) {
     tl_module_symbols(module);
-    close_descriptor(&module->private_->file);
-    close_descriptor(&module->private_->debug_file);
+    tl_module_eh_frame(module);
+    each_elf_file(module->private_, close_descriptor);
 }
 
 const struct tl_elf_file *tl_module_debug_file(struct tl_module *module) {
     struct tl_module_private *inner = module->private_;
-    if (!inner->sought_debug_file)
-        tl_elf_open_debug(&inner->debug_file, &inner->file, module->path, module->build_id);
+    if (!inner->sought_debug_file) tl_elf_open_debug(&inner->debug_file, &inner->file, module->build_id);
     inner->sought_debug_file = true;
     return inner->debug_file.elf ? &inner->debug_file : NULL;
+}
+
+static void read_mini_debug(struct tl_module_private *inner) {
+    Elf_Scn *section =
+        tl_elf_is_unchanged(&inner->file) ? tl_find_section(inner->file.elf, ".gnu_debugdata") : NULL;
+    if (section && tl_elf_open_xz(&inner->mini_debug_file, section))
+        inner->symbols = tl_elf_symbols(&inner->mini_debug_file);
+    else
+        inner->has_damaged_mini_debug = section;
 }
 
 const struct tl_symbol_table *tl_module_symbols(struct tl_module *module) {
@@ -213,6 +228,7 @@ const struct tl_symbol_table *tl_module_symbols(struct tl_module *module) {
         inner->read_symbols = true;
         if (tl_module_debug_file(module)) inner->symbols = tl_elf_symbols(&inner->debug_file);
         if (!inner->symbols.count) inner->symbols = tl_elf_symbols(&inner->file);
+        if (!inner->symbols.count) read_mini_debug(inner);
     }
     return &inner->symbols;
 }

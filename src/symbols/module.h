@@ -59,6 +59,8 @@ const struct tl_section *tl_module_section(const struct tl_module *module, const
 bool tl_module_is_runtime(const struct tl_module *module);
 bool tl_is_runtime_name(const char *name);
 
+/* Why the DWARF that was made for that code cannot be read; NULL if it can, or none was made. */
+const char *tl_module_dwarf_fault(struct tl_module *module, uint64_t address);
 /* Where a function is declared, from DWARF; false if unknown. */
 bool tl_module_source(struct tl_module *module, uint64_t address, const char **file, uint32_t *line);
 

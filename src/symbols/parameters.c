@@ -208,7 +208,7 @@ bool tl_signature_read(struct tl_module *module, const struct tl_function *funct
     signature->is_untyped =
         !signature->parameters.count && !signature->result.kind && !describes_types(&declaration);
     if (!signature->is_from_llvm) return true;
-    signature->prologue_end = find_prologue_end(&unit, function);
+    signature->prologue_end = find_prologue_end(&tl_unit_at(module, function->start)->die, function);
     signature->is_incomplete =
         signature->language == TL_LANGUAGE_C && !lists_every_parameter(function, signature);
     return true;

@@ -63,13 +63,26 @@ uint64_t tl_eh_frame_read_header(struct tl_eh_frame *frame, struct tl_region hea
     return records;
 }
 
-/* The record at `offset`, after its length; empty at the terminator. */
-static struct tl_cursor record_at(const struct tl_region *records, uint64_t offset) {
-    struct tl_cursor cursor = tl_cursor_over(records->bytes, records->size);
+struct record {
+    struct tl_cursor rest;
+    size_t end;   /* 0 at the terminator */
+    uint64_t cie; /* the offset of an FDE's */
+    bool is_cie;
+};
+
+static struct record record_at(const struct tl_eh_frame *frame, uint64_t offset) {
+    struct tl_cursor cursor = tl_cursor_over(frame->records.bytes, frame->records.size);
     tl_take(&cursor, offset);
     uint64_t length = tl_take_u32(&cursor);
-    if (length == UINT32_MAX) length = tl_take_u64(&cursor);
-    return tl_take_cursor(&cursor, length);
+    bool is_wide = length == UINT32_MAX;
+    if (is_wide) length = tl_take_u64(&cursor);
+    uint64_t here = frame->records.size - cursor.left;
+    struct record record = {.rest = tl_take_cursor(&cursor, length)};
+    record.end = record.rest.left ? here + length : 0;
+    uint64_t id = is_wide && frame->is_debug_frame ? tl_take_u64(&record.rest) : tl_take_u32(&record.rest);
+    record.is_cie = id == (!frame->is_debug_frame ? 0 : is_wide ? UINT64_MAX : UINT32_MAX);
+    record.cie = frame->is_debug_frame ? id : here - id;
+    return record;
 }
 
 static bool read_augmentation(const char *letters, struct tl_cursor data, struct tl_cie *cie) {
@@ -87,32 +100,33 @@ static bool read_augmentation(const char *letters, struct tl_cursor data, struct
     return !data.failed;
 }
 
-static bool read_cie(const struct tl_region *records, size_t offset, struct tl_cie *cie) {
+static bool read_cie(const struct tl_eh_frame *frame, size_t offset, struct tl_cie *cie) {
     if (cie->is_read && cie->offset == offset) return true;
     *cie = (struct tl_cie){.offset = offset, .lsda_encoding = PE_OMIT};
-    struct tl_cursor cursor = record_at(records, offset);
-    if (tl_take_u32(&cursor) != 0) return false;
+    struct record record = record_at(frame, offset);
+    struct tl_cursor cursor = record.rest;
     uint8_t version = tl_take_u8(&cursor);
-    if (version != 1 && version != 3) return false;
+    if (!record.is_cie || (version != 1 && version != 3 && version != 4)) return false;
     const char *letters = tl_take_c_string(&cursor);
+    /* The sizes of an address and of a segment's number. */
+    if (version == 4 && tl_take_u16(&cursor) != sizeof(uint64_t)) return false;
     cie->code_factor = tl_take_varint(&cursor);
     cie->data_factor = tl_take_signed_varint(&cursor);
     cie->return_register = version == 1 ? tl_take_u8(&cursor) : tl_take_varint(&cursor);
-    cie->has_augmentation = letters[0] != '\0';
-    if (cie->has_augmentation) {
-        struct tl_cursor data = tl_take_cursor(&cursor, tl_take_varint(&cursor));
-        if (letters[0] != 'z' || !read_augmentation(letters + 1, data, cie)) return false;
-    }
+    cie->has_augmentation = letters[0] == 'z';
+    struct tl_cursor data = tl_take_cursor(&cursor, cie->has_augmentation ? tl_take_varint(&cursor) : 0);
+    if (!read_augmentation(letters + cie->has_augmentation, data, cie)) return false;
     cie->program = cursor;
     cie->is_read = !cursor.failed;
     return cie->is_read;
 }
 
-static bool read_fde(const struct tl_region *records, struct tl_cursor cursor, struct tl_fde *fde) {
-    if (!cursor.left) return false;
-    size_t here = (size_t)(cursor.at - records->bytes);
-    uint32_t back = tl_take_u32(&cursor);
-    if (!back || back > here || !read_cie(records, here - back, &fde->cie)) return false;
+static bool read_fde(const struct tl_eh_frame *frame, uint64_t offset, struct tl_fde *fde) {
+    const struct tl_region *records = &frame->records;
+    struct record record = record_at(frame, offset);
+    if (!record.end || record.is_cie || !read_cie(frame, record.cie, &fde->cie)) return false;
+    struct tl_cursor cursor = record.rest;
+    fde->offset = offset;
     fde->start = take_encoded(&cursor, fde->cie.address_encoding, records);
     fde->end = fde->start + take_number(&cursor, fde->cie.address_encoding);
     fde->lsda = 0;
@@ -131,8 +145,7 @@ static uint64_t index_field(const struct tl_eh_frame *frame, size_t entry, size_
 }
 
 static bool read_indexed(const struct tl_eh_frame *frame, size_t entry, struct tl_fde *fde) {
-    uint64_t offset = index_field(frame, entry, 1) - frame->records.address;
-    return read_fde(&frame->records, record_at(&frame->records, offset), fde);
+    return read_fde(frame, index_field(frame, entry, 1) - frame->records.address, fde);
 }
 
 bool tl_eh_frame_next(const struct tl_eh_frame *frame, size_t *position, struct tl_fde *fde) {
@@ -143,10 +156,10 @@ bool tl_eh_frame_next(const struct tl_eh_frame *frame, size_t *position, struct 
         return false;
     }
     for (;;) {
-        struct tl_cursor record = record_at(&frame->records, *position);
-        if (!record.left) return false;
-        *position = (size_t)(record.at - frame->records.bytes) + record.left;
-        if (read_fde(&frame->records, record, fde)) return true;
+        size_t offset = *position, end = record_at(frame, offset).end;
+        if (!end) return false;
+        *position = end;
+        if (read_fde(frame, offset, fde)) return true;
     }
 }
 
@@ -154,7 +167,7 @@ static bool covers(const struct tl_fde *fde, uint64_t address) {
     return fde->start <= address && address < fde->end;
 }
 
-bool tl_eh_frame_find(const struct tl_eh_frame *frame, uint64_t address, struct tl_fde *fde) {
+static bool find_in(const struct tl_eh_frame *frame, uint64_t address, struct tl_fde *fde) {
     fde->cie.is_read = false;
     if (!frame->index_count) {
         for (size_t position = 0; tl_eh_frame_next(frame, &position, fde);)
@@ -165,6 +178,11 @@ bool tl_eh_frame_find(const struct tl_eh_frame *frame, uint64_t address, struct 
     for (size_t count = frame->index_count; count > 1; count -= count / 2)
         if (index_field(frame, low + count / 2, 0) <= address) low += count / 2;
     return read_indexed(frame, low, fde) && covers(fde, address);
+}
+
+bool tl_eh_frame_find(const struct tl_eh_frame *frame, uint64_t address, struct tl_fde *fde) {
+    while (frame && !find_in(frame, address, fde)) frame = frame->more;
+    return frame;
 }
 
 void tl_lsda_each_landing_pad(struct tl_region table, uint64_t owner,

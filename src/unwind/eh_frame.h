@@ -1,5 +1,5 @@
-/* The records of .eh_frame, .eh_frame_hdr and exception tables. Trusts no byte, allocates nothing and is safe
- * in a signal handler. */
+/* The records of .eh_frame, .eh_frame_hdr, .debug_frame and exception tables. Trusts no byte, allocates
+ * nothing and is safe in a signal handler. */
 #ifndef TL_UNWIND_EH_FRAME_H
 #define TL_UNWIND_EH_FRAME_H
 
@@ -18,6 +18,8 @@ struct tl_eh_frame {
     const uint8_t *index;
     size_t index_count;
     uint64_t index_base;
+    bool is_debug_frame;            /* its records are those of .debug_frame, which differ a little */
+    const struct tl_eh_frame *more; /* or NULL: where tl_eh_frame_find looks next */
 };
 
 /* What the FDEs of one compiler share. */
@@ -33,6 +35,7 @@ struct tl_cie {
 /* The unwind information of one run of code. */
 struct tl_fde {
     uint64_t start, end;
+    size_t offset; /* of its record */
     uint64_t lsda; /* the address of its exception table; 0 if none */
     struct tl_cursor program;
     struct tl_cie cie;

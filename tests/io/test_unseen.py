@@ -1,14 +1,13 @@
 """What record --io cannot see is said, and the children of Go programs keep their hooks."""
 
 import errno
-import fcntl
 from pathlib import Path
 
 import pytest
 
 from support.emulation import EMULATED
 from support.process import ENVIRONMENT, succeed
-from support.programs import PROGRAMS, need
+from support.programs import need, need_conda
 
 MEGABYTE = 1_000_000
 
@@ -51,19 +50,14 @@ def test_a_call_that_outlasts_its_process(tickline, play):
     assert "[pipe]  (1 never returned)" in tickline.output("report")
 
 
-@pytest.fixture(scope="module", params=["cgo", "pure"])
+@pytest.fixture(scope="module", params=["cgo", "pure", "newest"])
 def go_parent(request, build):
-    if EMULATED:
-        pytest.skip("Go builds for the host")
-    program = build.directory / f"go_{request.param}"
-    variables = {"HOME": str(build.directory), "GOPROXY": "off",
-                 "CGO_ENABLED": "1" if request.param == "cgo" else "0"}
-    with open(f"{program}.lock", "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not program.exists():
-            succeed([need("go"), "build", "-o", program, PROGRAMS / "io/parent.go"],
-                    env=ENVIRONMENT | variables)
-    return program
+    compiler = need_conda("bin/go") if request.param == "newest" else need("go")
+    return build("io/parent.go", f"CGO_ENABLED={int(request.param != 'pure')}", compiler=str(compiler))
+
+
+def is_pure(program):
+    return "CGO_ENABLED_0" in program.parent.name
 
 
 def unhooked(report):
@@ -81,7 +75,7 @@ def test_go_is_said_to_be_unseen(tickline, go_parent):
 def test_children_of_go_are_hooked(tickline, build, go_parent, prefix):
     report = tickline.profile([*prefix, go_parent, build("known_io.c"), "nested"], "--io", "-f", "save")
     assert report.span("save")["io"]["written_bytes"] == 303
-    assert unhooked(report) == (go_parent.name == "go_pure")
+    assert unhooked(report) == is_pure(go_parent)
     assert 0.99 <= report["io"]["unseen_written_bytes"] / MEGABYTE < 1.01
 
 
@@ -97,4 +91,4 @@ def test_children_of_go_see_the_environment_that_they_would(tickline, go_parent,
 def test_a_child_that_go_gives_another_environment_is_counted(sampler, build, go_parent):
     command = [go_parent, build("known_io.c"), "nested"]
     report = sampler.profile(command, "-f", "save", env=ENVIRONMENT | {"CLEAN": "1"})
-    assert unhooked(report) == 1 + (go_parent.name == "go_pure")
+    assert unhooked(report) == 1 + is_pure(go_parent)

@@ -45,14 +45,6 @@ def test_stacks_lead_through_the_plt(sample, native):
     assert sample([native, "plt"]).through("_start", "call_library", "getppid@plt") > 100
 
 
-def test_stripped_go_has_names(sample, own_directory):
-    succeed([need("go"), "build", "-ldflags=-s", "-o", "busy", PROGRAMS / "samples/busy.go"],
-            env={**ENVIRONMENT, "HOME": str(own_directory), "GOPROXY": "off"})
-    stacks = sample(["./busy"])
-    count = stacks.report["samples"]["count"]
-    assert stacks.through("main.main.func1", "main.work", "main.churn") > 0.8 * count > 0
-
-
 def test_stacks_lead_through_the_vdso(sample, native):
     stacks = sample([native, "vdso"])
     assert stacks.through("_start", "read_clock") > 100

@@ -88,10 +88,8 @@ def test_each_side_of_an_exec_is_one_thread_with_its_spans_and_samples(sampler, 
         assert report.calls(name) == 1 and total(report, name) == pytest.approx(100, rel=0.25)
 
 
-def test_go(sampler, own_directory):
-    succeed([need("go"), "build", "-o", "busy", PROGRAMS / "samples/busy.go"],
-            env={**ENVIRONMENT, "HOME": str(own_directory), "GOPROXY": "off"})
-    report = sampler.profile(["./busy"], *PLAIN)
+def test_go(sampler, build):
+    report = sampler.profile([build("samples/busy.go")], *PLAIN)
     count = report["samples"]["count"]
     assert count > 50 and report["samples"]["truncated"] < 0.05 * count
     assert total(report, "main.churn") > 0.9 * count and total(report, "main.main.func1") > 0.9 * count

@@ -95,6 +95,16 @@ def compile_rust(source: Path, program: Path, flags: Sequence[str]) -> None:
     succeed([rustc, *defaults, *own, *flags, source, "-o", program], env=os.environ)
 
 
+def compile_go(source: Path, program: Path, compiler: str, flags: Sequence[str]) -> None:
+    """A flag such as CGO_ENABLED=0 is a variable. All builds in a directory share one cache."""
+    if EMULATED:
+        pytest.skip("Go builds for the host")
+    variables = {"HOME": str(program.parents[1]), "GOPROXY": "off", "CGO_ENABLED": "1", "CC": "gcc"}
+    variables.update(flag.split("=") for flag in flags if flag[0] != "-")
+    succeed([need("go") if compiler in COMPILERS else compiler, "build", *(flag for flag in flags if flag[0] == "-"),
+             "-o", program, source], env=ENVIRONMENT | variables)
+
+
 class Builder:
     """Builds each program once for each set of flags, for all who share the directory. Copy a program before
     changing it."""
@@ -114,6 +124,8 @@ class Builder:
                 return program
             if source.suffix == ".rs":
                 compile_rust(source, program, flags)
+            elif source.suffix == ".go":
+                compile_go(source, program, compiler, flags)
             else:
                 compile_native(source, program, compiler, flags)
         return program

@@ -140,6 +140,10 @@ void tl_layout_read(struct tl_call_layout *layout, struct tl_module *module,
     *layout = (struct tl_call_layout){module, function, .is_future = is_future};
     const struct tl_signature *signature = &layout->signature;
     layout->has_dwarf = tl_signature_read(module, function, &layout->signature) && !signature->is_untyped;
+    layout->no_dwarf = tl_module_dwarf_fault(module, function->start);
+    if (!layout->no_dwarf)
+        layout->no_dwarf =
+            "it has no debug information; build with -g, or use --arg with arg0, arg1 and so on";
     if (layout->has_dwarf && is_future) tl_signature_open_future(&layout->signature);
     size_t count = signature->parameters.count;
     layout->conventional = tl_alloc(count + 1, sizeof *layout->conventional);

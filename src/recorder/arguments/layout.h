@@ -11,6 +11,7 @@ struct tl_call_layout {
     const struct tl_function *function;
     bool is_future; /* it stands for a Rust `async fn`, and its spans begin at the first poll */
     bool has_dwarf;
+    const char *no_dwarf; /* why not, for the user */
     struct tl_signature signature;
     /* One for each parameter: where the convention has it, as far as that is known, and where it is. */
     struct tl_value_place *conventional, *actual;

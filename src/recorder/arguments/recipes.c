@@ -10,9 +10,6 @@
 
 enum { MOST_FIELDS = 16, MOST_ELEMENTS = 8 };
 
-static const char no_dwarf[] =
-    "it has no debug information; build with -g, or use --arg with arg0, arg1 and so on";
-
 struct maker {
     const struct tl_call_layout *layout;
     struct tl_callers *callers;
@@ -176,7 +173,7 @@ static struct tl_value parameter_value(struct maker *maker, size_t index) {
 static void keep_parameters(struct maker *maker) {
     const struct tl_signature *signature = &maker->layout->signature;
     if (!maker->layout->has_dwarf) {
-        miss(maker, "the arguments", no_dwarf);
+        miss(maker, "the arguments", maker->layout->no_dwarf);
         return;
     }
     for (size_t i = 0; i < signature->parameters.count; i++)
@@ -210,7 +207,7 @@ static void keep_named(struct maker *maker) {
     }
     char *hint = tl_nearest_finish(&nearest);
     char *reason = tl_format("it has no parameter %s%s", name, hint);
-    if (!found) give_up(maker, expression->text, maker->layout->has_dwarf ? reason : no_dwarf);
+    if (!found) give_up(maker, expression->text, maker->layout->has_dwarf ? reason : maker->layout->no_dwarf);
     tl_free(reason);
     tl_free(hint);
     tl_free(name);
@@ -230,7 +227,7 @@ static void keep_result(struct maker *maker) {
     if (layout->is_future)
         miss(maker, expression->text, maker->why_lost);
     else if (*fields && !layout->has_dwarf)
-        give_up(maker, expression->text, no_dwarf);
+        give_up(maker, expression->text, maker->layout->no_dwarf);
     else if (!is_raw && type.kind == TL_TYPE_VOID)
         give_up(maker, expression->text, "it returns nothing");
     else if (!tl_layout_has_result(layout, maker->callers))

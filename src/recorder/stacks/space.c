@@ -111,7 +111,7 @@ static bool is_entry_code(const struct tl_address_space *space, uint64_t address
 
 static bool find_go_frame_size(const struct tl_address_space *space, uint64_t address, uint64_t *size) {
     const struct tl_code_range *range = tl_address_space_find(space, address);
-    const struct tl_module *module = range && range->file ? tl_mapped_file_load(range->file) : NULL;
+    struct tl_module *module = range && range->file ? tl_mapped_file_load(range->file) : NULL;
     return module && module->is_go && tl_go_frame_size(module, tl_code_range_address(range, address), size);
 }
 

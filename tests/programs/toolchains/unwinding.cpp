@@ -1,6 +1,6 @@
-// Exceptions, then one from a signal handler, then backtraces from wherever a timer interrupts. Prints how
-// many of each went right, and the number of modules that the program itself is shown meanwhile. build:
-// -fnon-call-exceptions
+// Throws, throws from a signal handler, or takes backtraces from wherever a timer interrupts. Prints how
+// many went right, and how often the program itself was shown a module that is not there.
+// build: -fnon-call-exceptions
 #include <csignal>
 #include <cstdio>
 #include <cstring>
