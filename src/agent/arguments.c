@@ -29,6 +29,7 @@ static bool read_piece(struct reader *reader, void *to, uintptr_t address, size_
     if (address < TL_PAGE_SIZE || tl_ring_is_confined()) return false;
     if (*reader->history == CAREFUL_READINGS && tl_page_read_directly(to, address, size, reader->now))
         return true;
+    if (*reader->history >= CAREFUL_READINGS) tl_pages_count_slow_reading();
     if (tl_page_read_carefully(to, address, size)) return true;
     *reader->history = UINT8_MAX;
     return false;

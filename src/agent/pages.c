@@ -19,7 +19,7 @@ enum { SLOTS = 1024, STAMP_BITS = 29, LIFETIME_SHIFT = 23, STRETCH_SHIFT = 16, S
 /* `changes` counts those that have begun or ended in its high half, and those under way in its low half. */
 #define ONE_CHANGE (1ULL << 32)
 
-static const struct tl_arena *arena;
+static struct tl_arena *arena;
 static bool may_copy;
 static _Atomic uint64_t changes;
 /* A page's number above a stamp, which every change and the passing of time move on. */
@@ -116,6 +116,12 @@ bool tl_page_read_directly(void *to, uintptr_t address, size_t size, uint64_t no
         *slot = entry;
     }
     return tl_copy_in_section(to, (const void *)address, size, &changes, seen, rseq_cs);
+}
+
+void tl_pages_count_slow_reading(void) {
+    enum { NOTABLE = 10000 }; /* about 10 ms */
+    static _Atomic uint32_t count;
+    if (count < NOTABLE && ++count == NOTABLE) tl_arena_note_slow_path(arena, TL_SLOW_VALUES);
 }
 
 /* Unlike process_vm_readv, this would read a page that the program has protected. */

@@ -16,6 +16,8 @@ void tl_pages_start(const struct tl_arena_view *view);
 /* Each within one page. This one is false also where it is not safe. `now` is in the ring's ticks. */
 bool tl_page_read_directly(void *to, uintptr_t address, size_t size, uint64_t now);
 bool tl_page_read_carefully(void *to, uintptr_t address, size_t size);
+/* For a value that could not be read directly. The user is told if there are many. */
+void tl_pages_count_slow_reading(void);
 /* Just now. */
 bool tl_pages_are_readable(const void *start, size_t size);
 

@@ -4,6 +4,7 @@
 #include "base/attempt.h"
 #include "base/replace.h"
 #include "pairing/scribe.h"
+#include "ring/claim.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -160,6 +161,9 @@ static int write_capture(void *context) {
     TL_EACH (listed, &dump->blocks) write_block(dump, listed);
     end_threads(dump);
     if (dump->dropped) tl_scribe_lose(&dump->scribe, NULL, TL_LOSS_OVERWRITTEN, dump->dropped);
+    if (library->clock != TL_CLOCK_CYCLES || !tl_claim_rseq_cs())
+        warn(writer,
+             tl_slow_path_warning(library->clock == TL_CLOCK_CYCLES ? TL_SLOW_NO_RSEQ : TL_SLOW_CLOCK));
     tl_scribe_finish(&dump->scribe, warn, writer);
     return tl_writer_finish(writer);
 }

@@ -21,8 +21,8 @@ tickline_library(tl_recorder
     inject/resident.c inject/session.c inject/tracee.c inject/${TICKLINE_CPU}/cpu.c inject/${TICKLINE_CPU}/trampoline.S
     ../patch/call_shapes.c ../patch/cut_call.c
     polled/counters.c polled/descendants.c polled/footprint.c polled/memory.c polled/own_io.c polled/readings.c
-    samples/census.c samples/following.c samples/happening.c samples/intake.c samples/perf.c samples/sampler.c samples/sleepers.c
-    samples/timeline.c samples/${TICKLINE_CPU}/registers.c
+    samples/census.c samples/cpus.c samples/following.c samples/happening.c samples/hotplug.c samples/intake.c samples/perf.c
+    samples/sampler.c samples/sleepers.c samples/timeline.c samples/${TICKLINE_CPU}/registers.c
     sysprof/offer.c sysprof/receiver.c sysprof/ring.c
     USES tl_recorder_hooks tl_recorder_stacks tl_analysis tl_capture tl_pairing tl_symbols Threads::Threads)
 

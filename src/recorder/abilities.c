@@ -4,18 +4,17 @@
 #include "recorder/fallback/timers.h"
 #include "recorder/perf_access.h"
 #include "recorder/proc.h"
+#include "recorder/samples/perf.h"
+#include "recorder/samples/sampler.h"
 #include "recorder/sandbox.h"
 #include "ring/reader.h"
 
 #include <errno.h>
-#include <linux/perf_event.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/rseq.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -59,9 +58,27 @@ static struct tl_finding try_perf(enum tl_perf_use use, const char *gain, const 
                                tl_perf_advice(use, refusal)};
 }
 
+/* As record does, but for ourselves, and with events that are never switched on. */
+static struct tl_perf *open_perf(bool whole_system) {
+    return tl_perf_open(&(struct tl_perf_options){(uint32_t)getpid(), TL_NS_PER_S / TL_DEFAULT_SAMPLE_HZ,
+                                                  whole_system, false});
+}
+
+static struct tl_finding try_rings(bool whole_system, const char *gain, const char *loss) {
+    struct tl_perf *perf = open_perf(whole_system);
+    char *obstacle = tl_perf_obstacle(perf);
+    struct tl_finding finding =
+        perf->refusal
+            ? (struct tl_finding){false, tl_format("%s, so %s", obstacle, loss), tl_perf_remedy(perf)}
+            : yes(gain);
+    tl_free(obstacle);
+    tl_perf_close(perf);
+    return finding;
+}
+
 static struct tl_finding try_sampling(void) {
-    return try_perf(TL_PERF_OWN_SAMPLES, "perf events sample any program, and time each context switch",
-                    "perf_event_open is refused, so timers and /proc stand in");
+    return try_rings(false, "perf events sample any program, and time each context switch",
+                     "timers and /proc stand in");
 }
 
 static struct tl_finding try_timers(void) {
@@ -91,8 +108,7 @@ static struct tl_finding try_kernel_stacks(void) {
 }
 
 static struct tl_finding try_whole_system(void) {
-    return try_perf(TL_PERF_WHOLE_SYSTEM, "the whole system can be sampled",
-                    "only the recorded program can be sampled");
+    return try_rings(true, "the whole system can be sampled", "only the recorded program can be sampled");
 }
 
 static struct tl_finding try_hardware(void) {
@@ -151,26 +167,25 @@ static struct tl_finding try_attaching(void) {
                   : yes("record -p can hook your running processes");
 }
 
-/* Perf buffers have an allowance of their own besides ulimit -l, so only mapping one tells. */
 static struct tl_finding try_locked_memory(void) {
-    enum { WANTED_PER_CPU = 512 << 10 };
-    struct perf_event_attr attributes = {.size = sizeof attributes,
-                                         .type = PERF_TYPE_SOFTWARE,
-                                         .config = PERF_COUNT_SW_DUMMY,
-                                         .exclude_kernel = 1};
-    int fd = tl_perf_event_open(&attributes, 0, -1);
-    if (fd < 0) return yes("none is needed without perf events");
-    size_t wanted = WANTED_PER_CPU;
-    while (wanted < (size_t)sysconf(_SC_NPROCESSORS_ONLN) * WANTED_PER_CPU) wanted *= 2;
-    size_t size = wanted + (size_t)getpagesize();
-    void *buffer = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    close(fd);
-    if (buffer == MAP_FAILED)
-        return no("there is little room for sample buffers, so samples may be lost",
-                  "raise ulimit -l or kernel.perf_event_mlock_kb");
-    munmap(buffer, size);
-    return (struct tl_finding){true, tl_format("%zu KiB of sample buffers can be locked", wanted >> 10),
-                               NULL};
+    static const char advice[] = "raise ulimit -l or kernel.perf_event_mlock_kb";
+    struct tl_perf *perf = open_perf(false);
+    struct tl_finding finding;
+    if (perf->refusal == ENOBUFS)
+        finding = no("there is no room for sample buffers", advice);
+    else if (perf->refusal)
+        finding = yes("none is needed without perf events");
+    else if (tl_perf_is_cramped(perf))
+        finding =
+            no("there is little room for sample buffers, so deep stacks are cut and samples may be lost",
+               advice);
+    else
+        finding = (struct tl_finding){true,
+                                      tl_format("sample buffers take %zu KiB on %zu CPUs",
+                                                tl_perf_locked_bytes(perf) >> 10, tl_cpus_count(&perf->cpus)),
+                                      NULL};
+    tl_perf_close(perf);
+    return finding;
 }
 
 const struct tl_ability tl_abilities[] = {

@@ -32,3 +32,11 @@ size_t tl_descriptors_for_files(void) {
     getrlimit(RLIMIT_NOFILE, &limit);
     return TL_MIN(limit.rlim_cur / SHARE, MOST);
 }
+
+struct rlimit tl_descriptors_make_room(size_t count) {
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    if (count > limit.rlim_cur / 4)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+    return limit;
+}

@@ -11,6 +11,7 @@
 #include "recorder/metadata.h"
 #include "recorder/polled/counters.h"
 #include "recorder/proc.h"
+#include "recorder/samples/perf.h"
 #include "recorder/samples/sampler.h"
 #include "recorder/sandbox.h"
 #include "recorder/source.h"
@@ -251,7 +252,7 @@ static void warn_of_count(struct tl_recording *recording, uint32_t count, const 
 static void warn_of_unhooked(struct tl_recording *recording, uint32_t count, const char *noun,
                              const char *cause) {
     char *rest = tl_format("ran without %s, %s",
-                           recording->context.perf_refusal ? "samples or hooks" : "hooks", cause);
+                           tl_perf_is_refused(recording->options.perf) ? "samples or hooks" : "hooks", cause);
     warn_of_count(recording, count, noun, rest);
     tl_free(rest);
 }
@@ -272,6 +273,8 @@ static void give_arenas_warnings(struct tl_recording *recording) {
     tl_runtimes_review(recording->options.runtimes, tl_arena_need(view, TL_PIECE_BOARD), warn, recording);
     warn_of_count(recording, arena->programs_without_counter, "program",
                   "switched the cycle counter off, so each later event cost a system call");
+    for (enum tl_slow_path path = 0; path < TL_SLOW_PATHS; path++)
+        if (arena->slow_paths & 1U << path) warn(recording, tl_slow_path_warning(path));
     if (!recording->hooks) return;
     bool follows_exec = !recording->options.is_running;
     int32_t unreached = (int32_t)(arena->programs_expected - (follows_exec ? arena->programs_greeted : 0));
@@ -315,6 +318,7 @@ static struct tl_collector_summary stop_sources(struct tl_recording *recording) 
 
 static void free_recording(struct tl_recording *recording) {
     if (recording->hooks) tl_hooks_free(recording->hooks);
+    tl_perf_close(recording->options.perf);
     tl_budget_free(recording->budget);
     tl_sink_free(recording->sink);
     tl_writer_free(recording->writer);

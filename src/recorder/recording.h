@@ -28,6 +28,7 @@ struct tl_recording_options {
     struct tl_lineage *lineage; /* its; borrowed */
     bool is_running;            /* already, rather than held before its exec */
     bool is_static;             /* and so gets its agent as a running one does */
+    struct tl_perf *perf;       /* which the recording takes over; NULL if `sample_hz` is 0 */
     uint32_t sample_hz;         /* 0 for no samples or switches */
     bool whole_system;
     bool is_watched; /* the file is read as it grows */

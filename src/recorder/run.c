@@ -8,8 +8,8 @@
 #include "recorder/family.h"
 #include "recorder/inject/inject.h"
 #include "recorder/launch.h"
-#include "recorder/perf_access.h"
 #include "recorder/program.h"
+#include "recorder/samples/perf.h"
 #include "recorder/sandbox.h"
 #include "recorder/signals.h"
 #include "recorder/sysprof/offer.h"
@@ -28,8 +28,11 @@ enum {
 struct run {
     const struct tl_run_options *options;
     char *path;
-    struct tl_filter *filter; /* NULL if the program runs without the agent */
+    struct tl_filter *filter;   /* NULL if the program runs without the agent */
+    struct tl_filter *no_hooks; /* that filter, for an agent that is there for other reasons */
+    bool may_take_agent;
     struct tl_program_traits traits;
+    struct tl_perf *perf;
     enum tl_clock clock;
     struct tl_arena_view view;
     struct tl_environment environment;
@@ -94,6 +97,12 @@ int tl_run_make_arena(const struct tl_run_options *options, enum tl_clock clock,
     arena->meters = options->meters;
     arena->has_budget = options->budget_percent > 0;
     return 0;
+}
+
+struct tl_perf *tl_run_open_perf(const struct tl_run_options *options, uint32_t pid) {
+    if (!options->sample_hz) return NULL;
+    return tl_perf_open(&(struct tl_perf_options){pid, TL_NS_PER_S / options->sample_hz,
+                                                  options->whole_system, options->pid});
 }
 
 uint64_t tl_run_deadline(const struct tl_run_options *options) {
@@ -218,6 +227,7 @@ static int record_launch(struct run *run, struct tl_launch *launch) {
     struct tl_recording_options wanted = tl_run_recording_options(options, &run->view, &run->output);
     wanted.clock = run->clock;
     wanted.filter = run->filter;
+    wanted.perf = run->perf;
     if (run->filter) wanted.hooks = tl_hooks_start(&run->view, run->filter, options->values);
     wanted.is_static = run->filter && run->traits.is_static;
     wanted.pid = (uint32_t)launch->pid;
@@ -253,13 +263,40 @@ static int record_launch(struct run *run, struct tl_launch *launch) {
     return record_to_the_end(run);
 }
 
+static int hold_program(struct run *run, struct tl_launch *launch, struct tl_error *error) {
+    /* An injected agent needs no variable, and could not hide one. */
+    bool is_injected = run->filter && run->traits.is_static;
+    int arena_id = is_injected && !run->traits.has_zones ? -1 : run->view.id;
+    tl_environment_release(&run->environment);
+    int result = tl_environment_make(&run->environment, arena_id, run->filter && !is_injected,
+                                     run->options->runtimes, error);
+    return result ? result
+                  : tl_launch_hold(launch, run->path, run->options->command, run->environment.entries.items,
+                                   error);
+}
+
+/* Only opening the program's own perf events shows whether they can be used. If not, the agent takes the
+ * samples. */
+static int hold_with_sampling(struct run *run, struct tl_launch *launch, struct tl_error *error) {
+    int result = hold_program(run, launch, error);
+    if (result) return result;
+    run->perf = tl_run_open_perf(run->options, (uint32_t)launch->pid);
+    if (!tl_perf_is_refused(run->perf) || run->filter || !run->may_take_agent || run->traits.is_static)
+        return 0;
+    tl_launch_cancel(launch);
+    run->filter = run->no_hooks = tl_filter_new();
+    result = hold_program(run, launch, error);
+    if (result) tl_perf_close(run->perf);
+    return result;
+}
+
 static int launch_and_record(struct run *run) {
     struct tl_error error;
     if (tl_run_open_output(run->options, &run->output, &error))
         return fail(run, &error, TL_EXIT_RECORDER_FAILED);
     struct tl_launch launch;
     int status = 0;
-    if (tl_launch_hold(&launch, run->path, run->options->command, run->environment.entries.items, &error)) {
+    if (hold_with_sampling(run, &launch, &error)) {
         status = fail(run, &error, TL_EXIT_RECORDER_FAILED);
     } else {
         if (run->options->flight.keep_ns) tl_signals_keep_for_saving();
@@ -279,27 +316,14 @@ static int run_found_program(struct run *run) {
     if (tl_sysprof_offer(run->path, run->options->offers_sysprof, &run->sysprof_socket, &error) ||
         tl_run_make_arena(run->options, run->clock, &run->view, &error))
         return fail(run, &error, TL_EXIT_RECORDER_FAILED);
-    /* An injected agent needs no variable, and could not hide one. */
-    bool is_injected = run->filter && run->traits.is_static;
-    int arena_id = is_injected && !run->traits.has_zones ? -1 : run->view.id;
     run->environment.agent_fd = -1;
     int status =
-        tl_runtimes_prepare(run->options->runtimes, tl_arena_need(&run->view, TL_PIECE_BOARD), &error) ||
-                tl_environment_make(&run->environment, arena_id, run->filter && !is_injected,
-                                    run->options->runtimes, &error)
+        tl_runtimes_prepare(run->options->runtimes, tl_arena_need(&run->view, TL_PIECE_BOARD), &error)
             ? fail(run, &error, TL_EXIT_RECORDER_FAILED)
             : launch_and_record(run);
     tl_environment_release(&run->environment);
     tl_arena_abandon(&run->view);
     return status;
-}
-
-/* Only the agent can tell libtickline of locked memory, seccomp and the cycle counter, and see that zones are
- * suspended. Where perf_event_open is refused, it also takes the samples. */
-static bool needs_agent_without_hooks(const struct run *run) {
-    if (run->traits.is_bare_go) return false;
-    if (run->traits.is_static) return run->traits.may_suspend_zones;
-    return run->traits.has_zones || (run->options->sample_hz && tl_perf_try(TL_PERF_OWN_SAMPLES));
 }
 
 static int run_with_agent_if_needed(struct run *run) {
@@ -308,10 +332,14 @@ static int run_with_agent_if_needed(struct run *run) {
     run->filter = run->options->filter;
     int refusal = tl_program_check_agent(run->path, &run->traits, &error);
     if (refusal && run->filter) return fail(run, &error, TL_EXIT_RECORDER_FAILED);
-    if (refusal || run->filter || !needs_agent_without_hooks(run)) return run_found_program(run);
-    run->filter = tl_filter_new();
+    run->may_take_agent = !refusal && !run->traits.is_bare_go;
+    /* Only the agent can tell libtickline of locked memory, seccomp and the cycle counter, and see that zones
+     * are suspended. */
+    if (!run->filter && run->may_take_agent &&
+        (run->traits.is_static ? run->traits.may_suspend_zones : run->traits.has_zones))
+        run->filter = run->no_hooks = tl_filter_new();
     int status = run_found_program(run);
-    tl_filter_free(run->filter);
+    if (run->no_hooks) tl_filter_free(run->no_hooks);
     return status;
 }
 

@@ -46,6 +46,8 @@ struct tl_recording_options tl_run_recording_options(const struct tl_run_options
 /* With the options that the agent and the planner read. */
 int tl_run_make_arena(const struct tl_run_options *options, enum tl_clock clock, struct tl_arena_view *view,
                       struct tl_error *error);
+/* For the process with that id; NULL if no samples are wanted. */
+struct tl_perf *tl_run_open_perf(const struct tl_run_options *options, uint32_t pid);
 /* When a recording that starts now is to end; UINT64_MAX for never. */
 uint64_t tl_run_deadline(const struct tl_run_options *options);
 /* How long to sleep between two steps. */

@@ -9,8 +9,6 @@
 struct tl_source_context {
     const struct tl_recording_options *options;
     struct tl_sink *sink;
-    /* The errno with which perf_event_open was refused, for the sources listed after the sampler; else 0. */
-    int perf_refusal;
     /* A source that cannot start says why here, and then the program is not run. */
     struct tl_error error;
 };

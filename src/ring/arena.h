@@ -22,6 +22,7 @@
 #include "base/clock.h"
 #include "ring/arguments.h"
 #include "ring/board.h"
+#include "ring/slow_paths.h"
 #include "ring/timer_samples.h"
 
 #include <pthread.h>
@@ -34,7 +35,7 @@
 #define TL_ARENA_VARIABLE "TICKLINE_ARENA"
 
 enum {
-    TL_ARENA_VERSION = 0x746c0008, /* changes with the layout */
+    TL_ARENA_VERSION = 0x746c0009, /* changes with the layout */
     TL_MAX_RINGS = 16384,
     TL_RINGS_IN_PIECE = 16,
     TL_SIZE_CLASSES = 3,
@@ -132,6 +133,7 @@ struct tl_arena {
     _Atomic uint32_t programs_greeted, programs_expected; /* to notice those that the agent never reached */
     _Atomic uint32_t programs_with_shadow_stacks, programs_without_counter, programs_with_unread_filters;
     _Atomic uint32_t plans_missed;
+    _Atomic uint32_t slow_paths;                        /* a bit for each enum tl_slow_path */
     _Atomic uint32_t pages_change_unseen;               /* some module maps memory by inline system calls */
     _Atomic uint32_t closes_unseen;                     /* or closes descriptors so */
     _Atomic uint32_t unseen;                            /* the TL_UNSEEN_* */
@@ -190,6 +192,10 @@ static inline size_t tl_buffer_size(uint32_t size_class) {
 static inline uint32_t tl_buffer_count(const struct tl_arena_view *view, uint32_t size_class) {
     if (size_class == 0) return TL_MAX_RINGS;
     return size_class == 1 ? TL_MEDIUM_BUFFERS : view->large_buffers;
+}
+
+static inline void tl_arena_note_slow_path(struct tl_arena *arena, enum tl_slow_path path) {
+    if (!(arena->slow_paths & 1U << path)) arena->slow_paths |= 1U << path;
 }
 
 /* The process runs a Go program, or is about to. */

@@ -210,12 +210,15 @@ static void renew_limit(struct tl_ring *ring, uint64_t now) {
     ring->limit = atomic_load(&ring->head) + TL_MIN(room_in(ring), step);
 }
 
-static void allow_inline_writes(void) {
+static void allow_inline_writes(const struct tl_raw_event *event) {
     struct tl_ring_thread *thread = tl_ring_this_thread();
     void *rseq_cs = tl_claim_rseq_cs();
-    if (!rseq_cs || !thread->watched || tl_ring_state->view.clock != TL_CLOCK_CYCLES ||
-        tl_ring_state->lacks_counter)
-        return;
+    bool counts_cycles = tl_ring_state->view.clock == TL_CLOCK_CYCLES;
+    /* These two come even where nothing is hooked, and seldom. */
+    uint32_t kind = event->tag >> TL_SITE_BITS;
+    if ((!rseq_cs || !counts_cycles) && kind != TL_EVENT_PAUSE && kind != TL_RECORD_THREAD_NAME)
+        tl_arena_note_slow_path(header(), counts_cycles ? TL_SLOW_NO_RSEQ : TL_SLOW_CLOCK);
+    if (!rseq_cs || !thread->watched || !counts_cycles || tl_ring_state->lacks_counter) return;
     thread->rseq_cs = rseq_cs;
     thread->epoch = thread->ring_epoch;
 }
@@ -247,7 +250,7 @@ static void write_undisturbed(const struct tl_raw_event *event) {
     if (lost) tl_ring_put(ring, &(struct tl_raw_event){.tag = TL_TAG(TL_EVENT_LOSS, 0), .sp = lost}, now);
     tl_ring_put(ring, event, now);
     if (atomic_load(&ring->head) + TL_SLOT_SIZE >= ring->limit) renew_limit(ring, now);
-    allow_inline_writes();
+    allow_inline_writes(event);
 }
 
 struct tl_ring *tl_ring_current(void) {

@@ -135,6 +135,7 @@ static int record(struct attachment *attachment, enum tl_clock clock) {
     }
     tl_workers_prepare(&attachment->workers);
     wanted.hooks = attachment->workers.hooks;
+    wanted.perf = tl_run_open_perf(options, options->pid);
     attachment->recording = tl_recording_start(&wanted);
     if (begin(attachment, &error)) {
         options->tell(error.message);

@@ -3,10 +3,8 @@
 #include "base/text.h"
 #include "recorder/fallback/timers.h"
 #include "recorder/fallback/waits.h"
-#include "recorder/perf_access.h"
 #include "recorder/poller.h"
-
-#include <string.h>
+#include "recorder/samples/perf.h"
 
 struct fallback {
     struct tl_witness witness;
@@ -32,23 +30,22 @@ static void explain(const struct tl_source_context *context, bool has_timers) {
                   has_timers
                       ? "samples come from CPU timers, at most one a kernel tick and without kernel stacks"
                       : "this program got no samples (timers cannot reach a static, setuid or musl one)");
-    char *advice = tl_perf_try(TL_PERF_OWN_SAMPLES)
-                       ? tl_perf_advice(TL_PERF_OWN_SAMPLES, context->perf_refusal)
-                       : tl_strdup("see tickline doctor");
-    char *text = tl_format("perf_event_open is refused (%s), so %s, and waits are estimated from /proc; for "
-                           "the full picture, %s",
-                           strerror(context->perf_refusal), effect, advice);
+    char *refusal = tl_perf_obstacle(context->options->perf),
+         *advice = tl_perf_remedy(context->options->perf);
+    char *text = tl_format("%s, so %s, and waits are estimated from /proc; for the full picture, %s", refusal,
+                           effect, advice);
     tl_sink_lock(context->sink);
     tl_sink_warn(context->sink, text);
     tl_sink_unlock(context->sink);
     tl_free(text);
+    tl_free(refusal);
     tl_free(advice);
     tl_free(effect);
 }
 
 static void *start(struct tl_source_context *context) {
     const struct tl_recording_options *options = context->options;
-    if (!context->perf_refusal) return NULL;
+    if (!tl_perf_is_refused(options->perf)) return NULL;
     struct fallback *fallback = TL_NEW(struct fallback);
     fallback->witness =
         (struct tl_witness){.sink = context->sink, .stacks = tl_stacks_new(context->sink, options)};

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "recorder/descriptors.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -16,9 +17,8 @@ enum {
 
 static size_t descriptors_to_spend(void) {
     struct rlimit limit;
+    tl_descriptors_make_room(SIZE_MAX);
     getrlimit(RLIMIT_NOFILE, &limit);
-    if (!setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max}))
-        limit.rlim_cur = limit.rlim_max;
     return limit.rlim_cur - TL_MIN(SPARE_DESCRIPTORS, limit.rlim_cur / 2);
 }
 
@@ -26,11 +26,16 @@ static void close_after(struct tl_following *following, size_t count) {
     while (following->fds.count > count) close(following->fds.items[--following->fds.count]);
 }
 
+static bool needs_event(const struct tl_following *following, const struct tl_perf *perf,
+                        const struct tl_perf_ring *ring) {
+    return ring >= perf->rings.items + following->first_ring && tl_perf_is_for_threads(perf, ring);
+}
+
 static int follow(struct tl_following *following, const struct tl_perf *perf, struct tl_task task,
                   size_t most_descriptors) {
     size_t before = following->fds.count;
     TL_EACH (ring, &perf->rings) {
-        if (!tl_perf_is_for_threads(perf, ring)) continue;
+        if (!needs_event(following, perf, ring)) continue;
         int fd = following->fds.count + perf->rings.count < most_descriptors
                      ? tl_perf_open_thread(perf, ring, task.tid)
                      : -EMFILE;
@@ -107,7 +112,7 @@ void tl_following_start(struct tl_following *following, const struct tl_perf *pe
     const int *fd = following->fds.items;
     TL_EACH (task, &following->tasks) {
         TL_EACH (ring, &perf->rings)
-            if (tl_perf_is_for_threads(perf, ring)) tl_perf_connect(*fd++, ring);
+            if (needs_event(following, perf, ring)) tl_perf_connect(*fd++, ring);
         tl_intake_observe(intake, find_thread, task);
     }
     TL_EACH (clock, &following->clocks) tl_system_clock_read(clock->id, &clock->start_ns);

@@ -16,6 +16,7 @@ struct tl_process_clock {
 
 /* All zeros is an empty one. */
 struct tl_following {
+    size_t first_ring; /* those before it are served already */
     tl_tasks tasks;
     TL_ARRAY(int) fds;
     TL_ARRAY(struct tl_process_clock) clocks;

@@ -139,3 +139,11 @@ void tl_intake_observe(struct tl_intake *intake, bool (*look)(void *context, str
     if (look(context, &happening)) TL_PUSH(&intake->unsorted, happening);
     pthread_mutex_unlock(&intake->lock);
 }
+
+void tl_intake_lock(struct tl_intake *intake) {
+    pthread_mutex_lock(&intake->lock);
+}
+
+void tl_intake_unlock(struct tl_intake *intake) {
+    pthread_mutex_unlock(&intake->lock);
+}

@@ -19,5 +19,8 @@ void tl_intake_add(struct tl_intake *intake, struct tl_happening happening);
  * tells of a change meanwhile comes after it. */
 void tl_intake_observe(struct tl_intake *intake, bool (*look)(void *context, struct tl_happening *happening),
                        void *context);
+/* Keeps other threads from the rings, so that more can be added. */
+void tl_intake_lock(struct tl_intake *intake);
+void tl_intake_unlock(struct tl_intake *intake);
 
 #endif

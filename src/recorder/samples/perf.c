@@ -1,19 +1,25 @@
 #include "recorder/samples/perf.h"
 
 #include "base/clock.h"
+#include "base/text.h"
+#include "recorder/descriptors.h"
 #include "recorder/perf_access.h"
+#include "recorder/sandbox.h"
 
 #include <errno.h>
 #include <limits.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 enum {
     LARGEST_RING = 2 << 20, /* of samples; the other ring is a quarter of it */
+    /* The largest that fits the 516 KiB for each CPU that the kernel allows by default, beyond ulimit -l. */
+    ORDINARY_RING = 256 << 10,
     SMALLEST_RING = 128 << 10,
+    ALL_LARGE_RINGS = 32 << 20,           /* nor does root pin more, unless ordinary ones take more */
     FEWEST_SAMPLES = 8,                   /* that a ring must hold, if need be with less of each stack */
     LARGEST_OTHER_RECORD = PATH_MAX + 128 /* a mapping */
 };
@@ -28,7 +34,7 @@ static struct perf_event_attr describe(const struct tl_perf *perf, const struct 
                                        pid_t tid) {
     bool tasks = ring->carries & TL_CARRIES_TASKS;
     bool inherits = tid != EVERYONE;
-    bool awaits_exec = inherits && !perf->options.is_running;
+    bool awaits_exec = inherits && !ring->finds_running;
     struct perf_event_attr attributes = {
         .type = PERF_TYPE_SOFTWARE,
         .size = sizeof attributes,
@@ -79,52 +85,40 @@ void tl_perf_connect(int event, const struct tl_perf_ring *ring) {
 
 static int add_ring(struct tl_perf *perf, struct tl_perf_ring ring) {
     /* Any thread of a running process may end, so its rings belong to events of our own, which stay off. */
-    pid_t owner = perf->options.is_running ? OURSELVES : (pid_t)perf->options.pid;
+    pid_t owner = ring.finds_running ? OURSELVES : (pid_t)perf->options.pid;
     ring.fd = open_event(perf, &ring, tl_perf_is_for_threads(perf, &ring) ? owner : EVERYONE);
     if (ring.fd < 0) return ring.fd == -ENODEV ? 0 : ring.fd; /* that CPU is offline */
     ring.control = mmap(NULL, page_size() + ring.size, PROT_READ | PROT_WRITE, MAP_SHARED, ring.fd, 0);
     if (ring.control == MAP_FAILED) {
         close(ring.fd);
-        return -ENOMEM;
+        return -ENOBUFS;
     }
     TL_PUSH(&perf->rings, ring);
     TL_PUSH(&perf->polled, (struct pollfd){.fd = ring.fd, .events = POLLIN});
     return 0;
 }
 
-static int add_rings(struct tl_perf *perf, size_t size) {
+static int add_cpu(struct tl_perf *perf, size_t cpu, bool finds_running) {
     unsigned with_samples = perf->options.whole_system ? TL_CARRIES_TASKS : 0;
-    unsigned with_switches = with_samples ^ TL_CARRIES_TASKS;
-    long cpus = sysconf(_SC_NPROCESSORS_CONF);
+    struct tl_perf_ring ring = {.cpu = (uint16_t)cpu,
+                                .carries = TL_CARRIES_SAMPLES | with_samples,
+                                .finds_running = finds_running,
+                                .size = perf->ring_size};
+    int result = add_ring(perf, ring);
+    ring.carries = TL_CARRIES_SWITCHES | (with_samples ^ TL_CARRIES_TASKS);
+    ring.size /= 4;
+    return result ? result : add_ring(perf, ring);
+}
+
+int tl_perf_add_cpus(struct tl_perf *perf, const struct tl_cpus *cpus) {
     int result = 0;
-    for (long cpu = 0; cpu < cpus && !result; cpu++) {
-        struct tl_perf_ring ring = {
-            .cpu = (uint16_t)cpu, .carries = TL_CARRIES_SAMPLES | with_samples, .size = size};
-        result = add_ring(perf, ring);
-        ring.carries = TL_CARRIES_SWITCHES | with_switches;
-        ring.size /= 4;
-        if (!result) result = add_ring(perf, ring);
-    }
-    if (!result && !perf->rings.count) result = -ENODEV;
-    if (result) tl_perf_close(perf);
+    for (size_t cpu = 0; cpu < TL_MAX_CPUS && !result; cpu++)
+        if (tl_cpus_have(cpus, cpu) && !tl_cpus_have(&perf->cpus, cpu)) result = add_cpu(perf, cpu, true);
+    perf->cpus = *cpus;
     return result;
 }
 
-int tl_perf_open(struct tl_perf *perf, const struct tl_perf_options *options) {
-    perf->options = *options;
-    perf->sees_kernel = true;
-    for (size_t size = LARGEST_RING;;) {
-        int result = add_rings(perf, size);
-        if ((result == -EACCES || result == -EPERM) && perf->sees_kernel)
-            perf->sees_kernel = false;
-        else if (result == -ENOMEM && size > SMALLEST_RING)
-            size /= 2; /* rings count as locked memory */
-        else
-            return result;
-    }
-}
-
-void tl_perf_close(struct tl_perf *perf) {
+void tl_perf_refuse(struct tl_perf *perf, int refusal) {
     TL_EACH (ring, &perf->rings) {
         munmap(ring->control, page_size() + ring->size);
         close(ring->fd);
@@ -132,6 +126,68 @@ void tl_perf_close(struct tl_perf *perf) {
     }
     TL_RELEASE(&perf->rings);
     TL_RELEASE(&perf->polled);
+    perf->refusal = refusal;
+}
+
+static void try_rings(struct tl_perf *perf) {
+    int result = 0;
+    perf->refusal = 0;
+    for (size_t cpu = 0; cpu < TL_MAX_CPUS && !result; cpu++)
+        if (tl_cpus_have(&perf->cpus, cpu)) result = add_cpu(perf, cpu, perf->options.is_running);
+    if (result || !perf->rings.count) tl_perf_refuse(perf, result ? -result : ENODEV);
+}
+
+struct tl_perf *tl_perf_open(const struct tl_perf_options *options) {
+    struct tl_perf *perf = TL_NEW(struct tl_perf);
+    perf->options = *options;
+    perf->sees_kernel = true;
+    tl_cpus_add_online(&perf->cpus, NULL);
+    if (!tl_sandbox_kills(TL_FOR_PERF)) tl_cpus_add_allowed(&perf->cpus, options->pid);
+    size_t count = tl_cpus_count(&perf->cpus);
+    perf->ring_size = LARGEST_RING;
+    while (perf->ring_size > ORDINARY_RING && perf->ring_size * count > ALL_LARGE_RINGS) perf->ring_size /= 2;
+    struct rlimit descriptors = tl_descriptors_make_room(2 * count);
+    for (try_rings(perf); perf->refusal; try_rings(perf)) {
+        if ((perf->refusal == EACCES || perf->refusal == EPERM) && perf->sees_kernel)
+            perf->sees_kernel = false;
+        else if (perf->refusal == ENOBUFS && perf->ring_size > SMALLEST_RING)
+            perf->ring_size /= 2; /* what this user's other rings leave can only be learned by trying */
+        else
+            break;
+    }
+    /* The program may be started again, and must not inherit ours. */
+    if (perf->refusal) setrlimit(RLIMIT_NOFILE, &descriptors);
+    return perf;
+}
+
+void tl_perf_close(struct tl_perf *perf) {
+    if (perf) tl_perf_refuse(perf, 0);
+    tl_free(perf);
+}
+
+size_t tl_perf_locked_bytes(const struct tl_perf *perf) {
+    return tl_cpus_count(&perf->cpus) * (perf->ring_size + perf->ring_size / 4 + 2 * page_size());
+}
+
+bool tl_perf_is_cramped(const struct tl_perf *perf) {
+    return perf->ring_size < ORDINARY_RING;
+}
+
+char *tl_perf_obstacle(const struct tl_perf *perf) {
+    size_t count = tl_cpus_count(&perf->cpus);
+    if (perf->refusal == ENOBUFS)
+        return tl_format("perf events on %zu CPUs need %zu KiB of locked memory, which cannot be had", count,
+                         tl_perf_locked_bytes(perf) >> 10);
+    if (perf->refusal == EMFILE)
+        return tl_format("perf events on %zu CPUs need more descriptors than are allowed", count);
+    return tl_format("perf_event_open is refused (%s)", strerror(perf->refusal));
+}
+
+char *tl_perf_remedy(const struct tl_perf *perf) {
+    if (perf->refusal == ENOBUFS) return tl_strdup("raise ulimit -l or kernel.perf_event_mlock_kb");
+    if (perf->refusal == EMFILE) return tl_strdup("raise ulimit -Hn");
+    enum tl_perf_use use = perf->options.whole_system ? TL_PERF_WHOLE_SYSTEM : TL_PERF_OWN_SAMPLES;
+    return tl_perf_try(use) ? tl_perf_advice(use, perf->refusal) : tl_strdup("see tickline doctor");
 }
 
 void tl_perf_wait(struct tl_perf *perf, int milliseconds) {

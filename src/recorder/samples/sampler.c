@@ -4,8 +4,10 @@
 
 #include "base/clock.h"
 #include "base/syscall.h"
+#include "base/text.h"
 #include "recorder/samples/census.h"
 #include "recorder/samples/following.h"
+#include "recorder/samples/hotplug.h"
 #include "recorder/samples/sleepers.h"
 #include "recorder/samples/timeline.h"
 
@@ -23,8 +25,9 @@ enum {
 struct sampler {
     struct tl_sink *sink;
     struct tl_lineage *lineage;
-    struct tl_perf perf;
+    struct tl_perf *perf;
     struct tl_following following;
+    struct tl_hotplug hotplug;
     struct tl_census census;
     uint64_t census_due_ns;
     struct tl_intake *intake;
@@ -75,15 +78,17 @@ static void note_processes(struct tl_lineage *lineage, const tl_happenings *happ
 static void *read_rings(void *context) {
     struct sampler *sampler = context;
     tl_happenings happenings = {0};
-    for (bool is_last = false; !is_last;) {
-        tl_perf_wait(&sampler->perf, READ_INTERVAL_MS);
-        is_last = atomic_load(&sampler->stopping);
+    for (;;) {
+        tl_perf_wait(sampler->perf, READ_INTERVAL_MS);
+        bool is_last = atomic_load(&sampler->stopping);
         uint64_t now_ns = tl_intake_take(sampler->intake, &happenings);
         TL_EACH (happening, &happenings) tl_sleepers_follow(&sampler->sleepers, happening);
         note_processes(sampler->lineage, &happenings, now_ns);
-        if (sampler->perf.options.is_running) tl_census_note(&sampler->census, &happenings);
+        if (sampler->perf->options.is_running) tl_census_note(&sampler->census, &happenings);
         hand_over(sampler, &happenings, now_ns, is_last);
-        if (!is_last) tl_sleepers_visit(&sampler->sleepers, now_ns, sampler->intake);
+        if (is_last) break;
+        tl_sleepers_visit(&sampler->sleepers, now_ns, sampler->intake);
+        tl_hotplug_watch(&sampler->hotplug, sampler->perf, sampler->intake);
     }
     TL_RELEASE(&happenings);
     return NULL;
@@ -121,7 +126,7 @@ static void *unwind(void *context) {
 
 static void free_sampler(struct sampler *sampler) {
     tl_following_close(&sampler->following);
-    tl_perf_close(&sampler->perf);
+    tl_hotplug_close(&sampler->hotplug);
     tl_timeline_finish(sampler->timeline, sampler->end_ns);
     tl_stacks_finish(sampler->stacks);
     tl_census_release(&sampler->census);
@@ -134,8 +139,8 @@ static void free_sampler(struct sampler *sampler) {
  */
 static void take_census(struct sampler *sampler) {
     sampler->census_due_ns = UINT64_MAX;
-    if (sampler->perf.options.is_running && !sampler->following.left_out)
-        tl_census_take(&sampler->census, sampler->perf.options.pid);
+    if (sampler->perf->options.is_running && !sampler->following.left_out)
+        tl_census_take(&sampler->census, sampler->perf->options.pid);
 }
 
 static void step(void *state) {
@@ -154,6 +159,7 @@ static void stop(void *state) {
     tl_timeline_expect(sampler->timeline, cpu_ns);
     tl_sink_lock(sampler->sink);
     tl_following_warn(&sampler->following, sampler->sink);
+    tl_hotplug_warn(&sampler->hotplug, sampler->sink);
     tl_census_warn(&sampler->census, sampler->sink);
     if (sampler->sleepers.refusals)
         tl_sink_warn(sampler->sink,
@@ -177,28 +183,28 @@ static int start_threads(struct sampler *sampler) {
     return code;
 }
 
-static void note_refusal(struct tl_source_context *context, int code) {
-    context->perf_refusal = code;
-    if (context->options->whole_system)
-        tl_describe(&context->error,
-                    "cannot sample the whole system: %s; --all needs root, CAP_PERFMON or a "
-                    "kernel.perf_event_paranoid of 0 or less",
-                    strerror(code));
+static void refuse_whole_system(struct tl_source_context *context) {
+    const struct tl_perf *perf = context->options->perf;
+    char *obstacle = tl_perf_obstacle(perf), *remedy = tl_perf_remedy(perf);
+    tl_describe(&context->error, "cannot sample the whole system: %s; %s%s", obstacle,
+                perf->refusal == EACCES ? "--all needs root or CAP_PERFMON, or else " : "", remedy);
+    tl_free(obstacle);
+    tl_free(remedy);
 }
 
 static void *start(struct tl_source_context *context) {
     const struct tl_recording_options *options = context->options;
-    if (!options->sample_hz) return NULL;
+    if (!options->perf) return NULL;
     struct sampler *sampler = TL_NEW(struct sampler);
-    uint64_t period_ns = TL_NS_PER_S / options->sample_hz;
-    int result =
-        tl_perf_open(&sampler->perf, &(struct tl_perf_options){options->pid, period_ns, options->whole_system,
-                                                               options->is_running});
-    if (!result && options->is_running) result = tl_following_open(&sampler->following, &sampler->perf);
-    if (result) {
+    sampler->perf = options->perf;
+    uint64_t period_ns = sampler->perf->options.period_ns;
+    int result = !sampler->perf->refusal && options->is_running
+                     ? tl_following_open(&sampler->following, sampler->perf)
+                     : 0;
+    if (result) tl_perf_refuse(sampler->perf, -result);
+    if (sampler->perf->refusal) {
         tl_following_close(&sampler->following);
-        tl_perf_close(&sampler->perf);
-        note_refusal(context, -result);
+        if (options->whole_system) refuse_whole_system(context);
         tl_free(sampler);
         return NULL;
     }
@@ -207,13 +213,13 @@ static void *start(struct tl_source_context *context) {
     sampler->sink = context->sink;
     sampler->lineage = options->lineage;
     tl_lineage_note_progress(sampler->lineage, tl_monotonic_ns());
-    sampler->intake = tl_intake_new(&sampler->perf, context->sink);
+    sampler->intake = tl_intake_new(sampler->perf, context->sink);
     sampler->stacks = tl_stacks_new(context->sink, options);
     sampler->timeline = tl_timeline_new(&(struct tl_timeline_options){
-        context->sink, sampler->stacks, period_ns, sampler->perf.sees_kernel, options->whole_system});
+        context->sink, sampler->stacks, period_ns, sampler->perf->sees_kernel, options->whole_system});
     int code = start_threads(sampler);
     if (!code) {
-        tl_following_start(&sampler->following, &sampler->perf, sampler->intake);
+        tl_following_start(&sampler->following, sampler->perf, sampler->intake);
         return sampler;
     }
     tl_describe(&context->error, "cannot start the threads that take samples: %s", strerror(code));

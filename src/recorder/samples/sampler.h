@@ -1,5 +1,4 @@
-/* Stack samples and context switches, through perf_event_open. If that is refused it starts nothing, and sets
- * the context's `perf_refusal`. */
+/* Stack samples and context switches, through perf_event_open. If that is refused it starts nothing. */
 #ifndef TL_RECORDER_SAMPLES_SAMPLER_H
 #define TL_RECORDER_SAMPLES_SAMPLER_H
 
