@@ -31,7 +31,7 @@ bool tl_callee_is_plain(const struct tl_callee *callee, bool is_entered_at_start
     bool is_start = is_entered_at_start && !survey->surveyed[callee->function].is_fragment;
     if (tl_starts_with(planner->module->name, "libm.so")) return is_start;
     bool is_libc = has_plain_ifuncs(planner->module);
-    if (is_libc && is_start && has_plain_name(function, "")) return true;
+    if (is_libc && is_start && (has_plain_name(function, "") || has_plain_name(function, "__"))) return true;
     /* The choices of libc's IFUNCs jump into each other, with all that they need in registers. */
     return (is_libc || (planner->module->is_static && has_plain_name(function, "__"))) &&
            tl_choosers_of(tl_planner_choices(planner), callee->function);

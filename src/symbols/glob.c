@@ -107,7 +107,7 @@ void tl_glob_release(struct tl_glob *glob) {
 /* libfoo.so.1.2 also answers to libfoo.so.1, libfoo.so and libfoo. */
 static bool names_file(const char *pattern, const char *path) {
     char *name = tl_strdup(strchr(pattern, '/') ? path : tl_basename(path));
-    const char *ending = strstr(tl_basename(name), ".so");
+    char *ending = strstr(name + (tl_basename(name) - name), ".so");
     bool found = !fnmatch(pattern, name, 0);
     for (char *dot; !found && ending && (dot = strrchr(ending, '.'));) {
         *dot = '\0';

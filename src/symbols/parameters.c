@@ -215,9 +215,8 @@ bool tl_signature_read(struct tl_module *module, const struct tl_function *funct
 }
 
 /* A future is an enum, whose first variant holds the arguments. */
-static struct tl_type unresumed_state(struct tl_type future) {
-    if (future.kind != TL_TYPE_VARIANT) return (struct tl_type){0};
-    TL_EACH_CHILD (variants, &future.die)
+static struct tl_type unresumed_state(Dwarf_Die *future) {
+    TL_EACH_CHILD (variants, future)
         TL_EACH_CHILD (variant, variants) {
             Dwarf_Die member;
             if (dwarf_tag(variant) != DW_TAG_variant || dwarf_child(variant, &member)) continue;
@@ -227,11 +226,29 @@ static struct tl_type unresumed_state(struct tl_type future) {
     return (struct tl_type){0};
 }
 
+/* Some versions of rustc leave the future out of the parameters. That of `{async_fn#0}` is declared beside
+ * it, as
+ * `{async_fn_env#0}`. */
+static struct tl_type state_beside(Dwarf_Die *function) {
+    Dwarf_Die origin = origin_of(function), *scopes = NULL;
+    const char *name = tl_die_name(&origin), *number = strchr(name, '#');
+    struct tl_type state = {0};
+    if (number && dwarf_getscopes_die(&origin, &scopes) > 1) {
+        char *wanted = tl_format("%.*s_env%s", (int)(number - name), name, number);
+        TL_EACH_CHILD (sibling, &scopes[1])
+            if (!strcmp(tl_die_name(sibling), wanted)) state = unresumed_state(sibling);
+        tl_free(wanted);
+    }
+    free(scopes);
+    return state;
+}
+
 void tl_signature_open_future(struct tl_signature *signature) {
     struct tl_type pinned = signature->parameters.count ? tl_type_unwrapped(signature->parameters.items->type)
                                                         : (struct tl_type){0};
+    struct tl_type future = pinned.kind == TL_TYPE_POINTER ? tl_type_within(pinned) : (struct tl_type){0};
     struct tl_type state =
-        pinned.kind == TL_TYPE_POINTER ? unresumed_state(tl_type_within(pinned)) : (struct tl_type){0};
+        future.kind == TL_TYPE_VARIANT ? unresumed_state(&future.die) : state_beside(&signature->die);
     tl_signature_release(signature);
     signature->is_incomplete = !state.kind;
     for (struct tl_type_part part = {0};

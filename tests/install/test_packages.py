@@ -216,6 +216,18 @@ def test_missing_dependencies_are_named_with_the_way_around_them(own_directory):
     succeed([*configure, "-DTICKLINE_ZONES_ONLY=ON"], env=bare)
 
 
+@pytest.mark.skipif(PROCESSOR != "x86_64", reason="only x86-64 needs Zydis")
+def test_dependencies_that_are_too_old_are_named(own_directory):
+    Path("old/include/Zydis").mkdir(parents=True)
+    Path("old/include/Zydis/Zydis.h").write_text("#define ZYDIS_VERSION (ZyanU64)0x0003000200010000\n")
+    Path("old/libdw.pc").write_text("Name: libdw\nDescription: old\nVersion: 0.176\n")
+    configure = ["cmake", "-S", ROOT, "-B", "build", "-G", "Ninja"]
+    result = run(configure, env={**ENVIRONMENT, "CMAKE_PREFIX_PATH": own_directory / "old", "PKG_CONFIG_PATH": own_directory / "old"})
+    assert result.status == 1 and "libzstd" not in result.err
+    assert "Zydis 4.0 or later, but this is 3.2" in result.err and "libdw 0.186 or later, but this is 0.176" in result.err
+    succeed(configure)
+
+
 def test_a_cross_build_never_runs_its_own_program(tickline):
     configure = ["cmake", "-S", ROOT, "-B", "build", "-G", "Ninja", "-DCMAKE_SYSTEM_NAME=Linux",
                  f"-DCMAKE_SYSTEM_PROCESSOR={PROCESSOR}"]

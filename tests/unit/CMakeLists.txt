@@ -12,6 +12,8 @@ function(tickline_unit_test name)
     endif()
     target_link_libraries(${target} PRIVATE ${ARGN} PkgConfig::cmocka)
     tickline_target(${target})
+    # cmocka 2 renames macros, and the new names are not in version 1.
+    target_compile_definitions(${target} PRIVATE CMOCKA_DISABLE_DEPRECATION_WARNINGS)
     add_test(NAME ${folder}/${name} COMMAND ${target})
     set_tests_properties(${folder}/${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 120)
 endfunction()

@@ -31,7 +31,6 @@ static void seal(struct tl_writer *writer, struct tl_chunk_entry *entry) {
     entry->offset = writer->size;
     entry->size = (uint32_t)size;
     struct tl_chunk_header header = {
-        .marker = TL_CHUNK_MARKER,
         .kind = (uint16_t)entry->kind,
         .flags = (uint16_t)entry->flags,
         .size = entry->size,
@@ -40,6 +39,7 @@ static void seal(struct tl_writer *writer, struct tl_chunk_entry *entry) {
         .last = entry->last,
         .payload_checksum = tl_crc32c(writer->chunk.bytes + sizeof header, size),
     };
+    memcpy(header.marker, TL_CHUNK_MARKER, sizeof header.marker);
     header.checksum = tl_chunk_header_checksum(&header);
     memcpy(writer->chunk.bytes, &header, sizeof header);
     append(writer, writer->chunk.bytes, writer->chunk.size);
@@ -90,13 +90,13 @@ static void write_header(struct tl_writer *writer, const struct tl_writer_option
     clock_gettime(CLOCK_REALTIME, &now);
     uint64_t unix_ns = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
     struct tl_file_header header = {
-        .magic = TL_FILE_MAGIC,
         .version = TL_FORMAT_VERSION,
         .clock = options->clock,
         .start_ticks = options->start.ticks,
         .start_monotonic_ns = options->start.monotonic_ns,
         .start_unix_ns = options->start_unix_ns ? options->start_unix_ns : unix_ns,
     };
+    memcpy(header.magic, TL_FILE_MAGIC, sizeof header.magic);
     if (getentropy(header.id, sizeof header.id)) writer->error = -errno;
     header.checksum = tl_file_header_checksum(&header);
     append(writer, &header, sizeof header);

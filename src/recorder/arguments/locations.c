@@ -270,7 +270,10 @@ static void add_list(struct tracer *tracer, uint64_t size, struct tl_value_place
                                                                  &operations, &count)) > 0;
          i++) {
         tracer->is_lasting = end == (Dwarf_Addr)-1;
-        if (tracer->is_lasting) start = function->start;
+        /* LLVM's is so only after the prologue, which may have loaded the register from the stack. */
+        if (tracer->is_lasting)
+            start = tracer->signature->is_tracked && tl_prologue_run(tracer->moment, body) ? body
+                                                                                           : function->start;
         if (start < function->start || start >= function->end) continue;
         if (!tl_prologue_run(tracer->moment, start)) return;
         tracer->is_late = start > body;

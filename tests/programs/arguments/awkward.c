@@ -113,7 +113,7 @@ int main(void) {
     take_packet(&held.packet);
     for (int length = 255; length < 259; length++) take_text(memset(text, 'x', (size_t)length));
     take_extremes(1e4000L, 0.1L);
-    log_line("%d", -6);
+    log_line(one ? "%d" : "", -6 * one);
     reassign(10 * one, 20 * one, 30 * one);
     windows(11 * one, 12 * one);
     widen(1, 0, 2);

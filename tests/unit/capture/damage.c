@@ -61,7 +61,8 @@ static void what_is_no_capture_is_refused_with_the_reason(void **state) {
     (void)state;
     assert_refused("", 0, EINVAL, "empty");
     assert_refused("SELECT 1;", 9, EINVAL, "not a capture");
-    struct tl_file_header header = {.magic = TL_FILE_MAGIC, .version = TL_FORMAT_VERSION + 1};
+    struct tl_file_header header = {.version = TL_FORMAT_VERSION + 1};
+    memcpy(header.magic, TL_FILE_MAGIC, sizeof header.magic);
     header.checksum = tl_file_header_checksum(&header);
     assert_refused(&header, sizeof header, ENOTSUP, "sample needs a newer tickline");
     for (size_t size = 1; size < sizeof header; size++) assert_refused(&header, size, EINVAL, "cut off");

@@ -12,8 +12,10 @@
                        .time_ns = (time), __VA_ARGS__})
 #define ADD(...) assert_int_equal(tickline_writer_add(writer, &RECORD(__VA_ARGS__)), 0)
 #define REFUSED(code, words, ...)                                                                            \
-    (assert_int_equal(tickline_writer_add(writer, &RECORD(__VA_ARGS__)), -(code)),                           \
-     assert_non_null(strstr(tickline_capture_error(), words)))
+    do {                                                                                                     \
+        assert_int_equal(tickline_writer_add(writer, &RECORD(__VA_ARGS__)), -(code));                        \
+        assert_non_null(strstr(tickline_capture_error(), words));                                            \
+    } while (0)
 
 static char path[64];
 static tickline_writer *writer;
