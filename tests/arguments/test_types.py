@@ -6,6 +6,7 @@ from collections import defaultdict
 import pytest
 
 from support.emulation import EMULATED, PROCESSOR
+from support.process import succeed
 
 BUILDS = [(compiler, level) for compiler in ("gcc", "clang") for level in ("-O0", "-O2")]
 MISSING = object()
@@ -78,8 +79,9 @@ def test_awkward_values(tickline, build, compiler, level):
     is_lossy = (compiler, level) == ("clang", "-O2")
     for name, passed in {"a": 10, "b": 20, "c": 30}.items():
         assert values["reassign"][name] == passed or (is_lossy and values["reassign"][name] is MISSING)
-    assert values["widen"] == {"flags": MISSING if is_lossy else 1, "count": MISSING if is_lossy else 0,
-                               "kept": 2}
+    # These describe just the constants that the function's first statements make of its parameters.
+    folds = is_lossy or ((compiler, level) == ("gcc", "-O2") and int(succeed(["gcc", "-dumpversion"]).split(".")[0]) >= 16)
+    assert values["widen"] == {"flags": MISSING if folds else 1, "count": MISSING if folds else 0, "kept": 2}
     assert values["heeded"] == {"ret": 19}
     assert values["ignored"] == {"ret": 16 if level == "-O0" else MISSING}
 

@@ -10,7 +10,7 @@ import pytest
 
 from support.manual import PAGES, blocks, check_output, text_of
 from support.process import ENVIRONMENT, run, succeed
-from support.programs import ROOT, need
+from support.programs import ROOT, need, need_sqlite
 
 pytestmark = pytest.mark.unsanitized
 
@@ -58,7 +58,7 @@ def desk(unprivileged, build, linking, prefix):
 def test_commands_run_and_print_what_is_shown(desk, page):
     script = script_of(page)
     for tool in TOOLS.intersection(script.split()):
-        need(tool)
+        need_sqlite() if tool == "sqlite3" else need(tool)
     if re.search(r"run\.tick|read capture\.tick|\Atickline (export|view)", script):
         script = "tickline record -f serve -- ./server\ncp capture.tick run.tick\n" + script
     result = desk(script)

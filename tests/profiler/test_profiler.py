@@ -33,7 +33,8 @@ def program(tickline, build):
     lib = tickline.binary.parents[1] / "lib"
     decoder = ["-lZydis"] if PROCESSOR == "x86_64" else []
     links = {"shared": built_library("tickline-profiler"),
-             "static": [str(lib / "libtickline-profiler.a"), "-ldw", "-lelf", "-lz", *decoder, "-liberty"]}
+             "static": [str(lib / "libtickline-profiler.a"), "-ldw", "-lelf", "-llzma", "-lz", "-lzstd", *decoder,
+                        "-liberty"]}
 
     def make(name, link="shared", *flags):
         return build(f"profiler/{name}", f"-I{ROOT / 'include'}", *flags, *links[link])

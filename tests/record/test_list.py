@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from support.process import succeed
-from support.programs import need
+from support.programs import need, need_sqlite
 
 
 def test_addresses_and_sizes_match_the_symbol_table(tickline, build):
@@ -36,7 +36,7 @@ def library_of(program, name):
     return re.search(rf"{name}\S* => (\S+)", succeed(["ldd", need(program)]))[1]
 
 
-@pytest.mark.parametrize("find", [lambda: library_of("sqlite3", "libsqlite3"),
+@pytest.mark.parametrize("find", [lambda: library_of(need_sqlite(), "libsqlite3"),
                                   lambda: need("redis-check-rdb"),
                                   lambda: need("/usr/bin/python3")], ids=["libsqlite3", "redis", "python3"])
 def test_nearly_every_function_of_a_real_program_can_be_hooked(tickline, find):

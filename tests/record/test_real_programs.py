@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from support.process import finish, run, started, succeed, wait_until
-from support.programs import PROGRAMS, ROOT, need, redis_server
+from support.programs import PROGRAMS, ROOT, need, need_sqlite, redis_server
 
 LOAD = (ROOT / "examples/sqlite/load.sql").read_text().replace("50000", "5000")
 
@@ -25,13 +25,13 @@ def assert_same_results(tickline, command, feed=None):
 
 
 def test_sqlite(tickline):
-    report = assert_same_results(tickline, [need("sqlite3"), ":memory:"], LOAD)
+    report = assert_same_results(tickline, [need_sqlite(), ":memory:"], LOAD)
     assert report.calls("sqlite3_step") > 0 and report.calls() > 1_000_000
 
 
 def test_sqlite_as_an_ordinary_user(unprivileged):
     statements = "SELECT 1;\nSELECT 2 UNION SELECT 3;\n"
-    command, pattern = [need("sqlite3"), ":memory:"], "libsqlite3*!sqlite3_*"
+    command, pattern = [need_sqlite(), ":memory:"], "libsqlite3*!sqlite3_*"
     before = unprivileged.profile(command, "-f", pattern, feed=statements)
     after = unprivileged.profile(command, "-f", pattern, feed=statements * 2)
     assert after.calls("sqlite3_step") - before.calls("sqlite3_step") == 5  # three rows and two ends

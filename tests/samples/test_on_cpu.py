@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from support.process import ENVIRONMENT, started, succeed
-from support.programs import PROGRAMS, ROOT, need
+from support.programs import PROGRAMS, ROOT, need, need_sqlite
 from support.tickline import MS
 
 PLAIN = ("-o", "capture.tick")
@@ -30,7 +30,7 @@ def busy(build):
 
 def test_stacks_of_sqlite_are_whole(sampler):
     load = (ROOT / "examples/sqlite/load.sql").read_text().replace("50000", "300000")
-    report = sampler.profile([need("sqlite3"), ":memory:"], *PLAIN, feed=load)
+    report = sampler.profile([need_sqlite(), ":memory:"], *PLAIN, feed=load)
     assert_whole(report, 200)
     assert total(report, "sqlite3_step") > 0.8 * report["samples"]["count"]
 

@@ -40,6 +40,13 @@ def need_conda(name: str) -> Path:
     return path if path.exists() else pytest.skip(f"conda-forge's {name} is not installed")
 
 
+def need_sqlite() -> str:
+    """The shell, if it has the names of its library. Some distributions link that in, and strip it."""
+    if "libsqlite3" not in succeed(["ldd", need("sqlite3")]):
+        pytest.skip("sqlite3 does not use libsqlite3")
+    return need("sqlite3")
+
+
 def redis_server() -> str:
     """One binary is both the checker and the server, and tells by its name."""
     Path("redis-server").symlink_to(need("redis-check-rdb"))

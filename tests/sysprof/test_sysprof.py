@@ -15,7 +15,7 @@ FILES = sorted(path.stem for path in CAPTURES.glob("*.syscap"))
 @pytest.fixture
 def sysprof(build):
     if not Path("/usr/include/sysprof-4").exists():
-        pytest.skip("libsysprof-4-dev is not installed")
+        pytest.skip("libsysprof-capture is not installed")
     return lambda name: build(f"sysprof/{name}.c")
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from support.process import run
-from support.programs import need
+from support.programs import need_sqlite
 from support.tickline import MS
 
 AWKWARD = """address_sanitizer.c alternate_stack.c close_all_fds.c coroutines.c custom_malloc.c daemon.c
@@ -44,7 +44,7 @@ def test_shares_are_true_and_the_loss_is_explained(profile, habits):
 def test_whole_stacks_in_sqlite(profile):
     query = """with recursive n(i) as (select 1 union all select i + 1 from n limit 2000000)
                select sum(i) from n"""
-    report = profile(need("sqlite3"), ":memory:", query)
+    report = profile(need_sqlite(), ":memory:", query)
     assert report["samples"]["truncated"] <= report["samples"]["count"] / 100
     assert cpu_ns(report, "sqlite3_step") > 0.9 * report["samples"]["cpu_ns"]
 

@@ -88,7 +88,7 @@ def test_every_function_on_strings_numbers_and_time(request, tickline, flags):
     names = [name for name in names if not re.match(r"fe[a-z]|.*f(32|64)", name)]
     assert len(names) > 400
     # These begin with a small integer. In the others, any integer may be a pointer.
-    counts = ("jn", "yn", "ldexp", "scalb")
+    counts = ("jn", "yn", "ldexp", "scalb", "rootn", "pown", "compoundn")
     Path("math_functions.h").write_text("#define MATH_FUNCTIONS(F) " + " ".join(
         f"F({name}, {'3' if name.startswith(counts) else 'A'}, B, OUT)" for name in names))
     compile_native(PROGRAMS / "tails/library_sweep.c", Path("sweep"), "gcc",

@@ -8,6 +8,7 @@ from support.programs import need_conda, need_library
 
 def llvm(*flags):
     need_library("libc++.so", "clang")
+    need_library("libunwind.a", "clang")
     return ["-stdlib=libc++", "--rtlib=compiler-rt", "--unwindlib=libunwind", *flags]
 
 

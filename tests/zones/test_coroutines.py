@@ -2,6 +2,8 @@
 
 import csv
 
+from pathlib import Path
+
 import pytest
 
 from support.emulation import EMULATED, PROCESSOR
@@ -74,7 +76,8 @@ def test_a_sanitizers_fake_stack_is_no_coroutine(alone):
     assert alone.paths()["tick/physics"] == 10 and not report.get("warnings")
 
 
-boost = pytest.mark.skipif(EMULATED, reason="there is no Boost for AArch64 here")
+boost = pytest.mark.skipif(EMULATED or not Path("/usr/include/boost/context").exists(),
+                           reason="Boost.Context is not installed for this processor")
 
 
 @boost

@@ -5,6 +5,8 @@
 #include "recorder/arguments/locations.h"
 #include "symbols/assignments.h"
 
+#include <dwarf.h>
+
 /* Rust's convention is not fixed, and DWARF does not mark `extern "C"`. Both pass these alike: a scalar, a
  * wrapper of a small integer, and a reference with a length or a table. Both return a large value in memory.
  */
@@ -112,13 +114,15 @@ static void drop_unread(struct tl_call_layout *layout) {
 }
 
 /* LLVM folds `flags |= 4` into a constant that it has made of the parameter, and describes only the outcome.
- */
+ * So does GCC 16, where earlier ones list each value in turn. */
 static void drop_changed_constants(struct tl_call_layout *layout) {
     for (size_t i = 0; i < layout->signature.parameters.count; i++) {
+        struct tl_parameter *parameter = &layout->signature.parameters.items[i];
         bool has_constant = false;
         TL_EACH (piece, &layout->actual[i]) has_constant |= piece->source.kind == TL_BYTE_CONSTANT;
         if (has_constant &&
-            tl_source_assigns(layout->module, layout->function, layout->signature.parameters.items[i].name))
+            (layout->signature.is_from_llvm || dwarf_hasattr(&parameter->die, DW_AT_const_value)) &&
+            tl_source_assigns(layout->module, layout->function, parameter->name))
             layout->actual[i].count = 0;
     }
 }
@@ -155,7 +159,7 @@ void tl_layout_read(struct tl_call_layout *layout, struct tl_module *module,
     if (tl_function_is_continuation(function)) return;
     tl_locate_parameters(module, function, signature, layout->actual);
     drop_shared(layout);
-    if (signature->is_from_llvm && signature->may_be_rewritten) drop_changed_constants(layout);
+    if (signature->may_be_rewritten) drop_changed_constants(layout);
     if (signature->keeps_convention) prefer_convention(layout);
     drop_unread(layout);
 }

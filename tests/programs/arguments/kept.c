@@ -25,6 +25,7 @@ struct request {
 };
 
 APART int handle(const struct request *request, int code, const char *path, float share, bool urgent) {
+    __asm__ volatile("" : : "r"(request) : "memory"); // or its caller need not fill it
     if (code == -7) usleep(3000);
     return code + (int)share + urgent + (request == NULL) + (path == NULL);
 }

@@ -2,7 +2,7 @@
 // build: -fsanitize=address
 // exit: 0
 // calls: mix 300
-// unfinished: _exit
+// unfinished: *_exit
 #include "confined.h"
 
 int main(void) {

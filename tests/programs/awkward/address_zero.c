@@ -18,6 +18,7 @@ __attribute__((noipa)) const Elf64_Ehdr *own_header(void) {
 }
 
 int main(void) {
-    printf("%#lx %.3s\n", offset_of(main), (const char *)own_header()->e_ident + 1);
+    const void *volatile address = main;
+    printf("%#lx %.3s\n", offset_of(address), (const char *)own_header()->e_ident + 1);
     return 0;
 }
