@@ -1,4 +1,4 @@
-"""record -p: the pause that a process sees, against gdb's, and a hundred rounds on a Redis under load"""
+"""record -p: a call's cost, the pause that a process sees, against gdb's, and a hundred rounds on a Redis under load"""
 
 import contextlib
 import hashlib
@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Iterator
 
 from bench.bench_redis import SERVER, wait_for
-from bench.harness import Bench, Command, Failure, Figure, have_peer, need
+from bench.harness import Bench, Command, Failure, Figure, have_peer, interleave, need
 
 PAUSE_ROUNDS = 15
 REDIS_ROUNDS = 100
@@ -85,6 +85,25 @@ def show_pauses(bench: Bench, threads: int) -> None:
     bench.show(f"{threads} threads, all pauses: attach", total, "ms")
     if peers:
         bench.show(f"{threads} threads, all pauses over gdb's", total / longest["gdb"], "x", at_most=1)
+
+
+def show_call_cost(bench: Bench) -> None:
+    with running(bench, [bench.compile("thread_locals.c")]) as program:
+        def call_ns() -> float:
+            assert program.stdin and program.stdout
+            print(file=program.stdin, flush=True)
+            return float(program.stdout.readline())
+
+        def attached_ns() -> float:
+            with attached(bench, program.pid, "-f", "tiny", "--sample", 0):
+                nanoseconds = call_ns()
+            bench.report()
+            return nanoseconds
+
+        figures = interleave({"floor": bench.floor(), "alone": call_ns, "attached": attached_ns})
+    added = figures["attached"] - figures["alone"]
+    bench.show("a call, with much thread-local data", added, "ns")
+    bench.show("the same, over the floor", added / figures["floor"], "F", at_most=1.5)
 
 
 class Client:
@@ -164,6 +183,7 @@ def show_redis_rounds(bench: Bench, pid: int, load: Process) -> None:
 
 
 def run(bench: Bench) -> None:
+    show_call_cost(bench)
     for threads in (4, 100):
         show_pauses(bench, threads)
     (bench.directory / "redis-server").symlink_to(need("redis-check-rdb"))
