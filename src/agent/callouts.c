@@ -36,9 +36,7 @@ static bool find_object(struct tl_callout_call *call) {
 static void visit_module(struct tl_callout_call *call) {
     long *given = call->arguments;
     struct tl_module_visit visit = {(uint64_t)given[0], (uint64_t)given[1], (uint64_t)given[2]};
-    const struct tl_area *area = tl_areas_find(tl_sought_address(&visit, tl_callout_sp(call)));
-    if (!area) return;
-    tl_area_stand_in(area, &visit);
+    tl_areas_stand_in(tl_areas_find, &visit, tl_callout_sp(call));
     given[0] = (long)visit.info;
     given[1] = (long)visit.size;
 }

@@ -13,18 +13,22 @@ void tl_area_describe(const struct tl_area *area, void *found) {
                               .eh_frame_hdr = area->start + area->eh_frame_hdr_offset};
 }
 
-/* libgcc's data are the address and a null pointer. LLVM's are two pointers and the address. libunwind's, an
- * address and a pointer, must not match: it takes the CFA for the stack pointer, which a stub's is not. */
-uint64_t tl_sought_address(const struct tl_module_visit *visit, uint64_t sp) {
+/* The address is the first word of libgcc's data, and the third of LLVM's. Both keep them on the stack. */
+static const struct tl_area *sought_area(const struct tl_area *(*find)(uintptr_t address),
+                                         const struct tl_module_visit *visit, uint64_t sp) {
     enum { WITHIN_CALLERS = 4096 };
     const uint64_t *words = (const uint64_t *)visit->data;
     if (visit->size - sizeof(struct dl_phdr_info) > sizeof(struct dl_phdr_info) ||
         visit->data - sp > WITHIN_CALLERS || visit->data % sizeof *words)
-        return 0;
-    return words[1] ? words[2] : words[0];
+        return NULL;
+    const struct tl_area *area = find(words[0]);
+    return area ? area : find(words[2]);
 }
 
-void tl_area_stand_in(const struct tl_area *area, struct tl_module_visit *visit) {
+void tl_areas_stand_in(const struct tl_area *(*find)(uintptr_t address), struct tl_module_visit *visit,
+                       uint64_t sp) {
+    const struct tl_area *area = sought_area(find, visit, sp);
+    if (!area) return;
     /* Callbacks run under the loader's lock. There are several for those of signal handlers, which nest. */
     static struct module {
         struct dl_phdr_info info;

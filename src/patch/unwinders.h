@@ -12,9 +12,9 @@ struct tl_module_visit {
     uint64_t info, size, data;
 };
 
-/* For TL_CALLOUT_VISIT_MODULE: the address that the unwinder is looking for, or 0. */
-uint64_t tl_sought_address(const struct tl_module_visit *visit, uint64_t sp);
-/* Has the callback see the area in place of the module. */
-void tl_area_stand_in(const struct tl_area *area, struct tl_module_visit *visit);
+/* For TL_CALLOUT_VISIT_MODULE: if the unwinder looks for an address in an area, has it see that area in place
+ * of the module. `find` gives the area that holds an address, or NULL. */
+void tl_areas_stand_in(const struct tl_area *(*find)(uintptr_t address), struct tl_module_visit *visit,
+                       uint64_t sp);
 
 #endif

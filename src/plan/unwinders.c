@@ -50,5 +50,6 @@ void tl_wish_unwinders(struct tl_wish_list *list) {
         if (wish) wish->has_landing = true;
         has_unwinder |= wish && landings->entries[i].value == TL_EVENT_CATCH;
     }
-    if (has_unwinder) wish_module_visitors(list);
+    /* That one takes a stack frame's CFA for its caller's stack pointer, which a stub's is not. */
+    if (has_unwinder && !tl_holds_libunwind_project(list->planner->module)) wish_module_visitors(list);
 }

@@ -181,8 +181,7 @@ static void find_object(struct tl_tap *tap) {
 static void visit_module(struct tl_tap *tap) {
     struct tl_module_visit visit = {tl_tap_argument(tap, 0), tl_tap_argument(tap, 1),
                                     tl_tap_argument(tap, 2)};
-    const struct tl_area *area = tl_engine_area_at(tl_sought_address(&visit, tl_tap_sp(tap)));
-    if (area) tl_area_stand_in(area, &visit);
+    tl_areas_stand_in(tl_engine_area_at, &visit, tl_tap_sp(tap));
     tl_tap_set_first_arguments(tap, visit.info, visit.size);
     tl_tap_answer(tap, false, 0);
 }

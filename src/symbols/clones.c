@@ -23,7 +23,9 @@ static size_t find_suffix(const char *symbol, const char *const *words) {
 
 size_t tl_symbol_stem(const char *symbol) {
     size_t copy = find_suffix(symbol, copies), rename = find_suffix(symbol, renames);
-    return TL_MIN(copy, rename);
+    /* LLVM's link-time optimiser just numbers them, as in `helper.3`. */
+    size_t dot = strcspn(symbol, "."), digits = symbol[dot] ? strspn(symbol + dot + 1, "0123456789") : 0;
+    return dot && digits && dot + 1 + digits == TL_MIN(copy, rename) ? dot : TL_MIN(copy, rename);
 }
 
 static bool has_suffix(const char *symbol, const char *word) {

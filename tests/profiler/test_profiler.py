@@ -7,7 +7,7 @@ import pytest
 
 from support.emulation import EMULATED, PROCESSOR
 from support.process import ENVIRONMENT, run, succeed
-from support.programs import PROGRAMS, ROOT, built_library, directives, need
+from support.programs import PROGRAMS, ROOT, built_library, directives, need, need_conda
 
 AWKWARD = """alternate_stack.c backtrace.c cold_parts.c computed_goto.c coroutine_migration.c coroutines.c
              custom_malloc.c deep_recursion.c errno.c exceptions.cpp exceptions_static_runtime.cpp
@@ -95,7 +95,16 @@ def test_awkward_flow_beside_a_recorder(tickline, program, name, scene, pattern)
 
 @pytest.mark.parametrize("name", AWKWARD)
 def test_awkward_programs(program, build, name):
-    subject = build(f"awkward/{name}")
+    check_awkward(program, name, build(f"awkward/{name}"))
+
+
+@pytest.mark.skipif(EMULATED, reason="the library is the host's")
+def test_an_unwinder_that_visits_each_module(program, build):
+    name, library = "signal_backtrace.c", need_conda("lib/libgcc_s.so.1")
+    check_awkward(program, name, build(f"awkward/{name}", "-Wl,--no-as-needed", str(library), f"-Wl,-rpath,{library.parent}"))
+
+
+def check_awkward(program, name, subject):
     stated = {function: int(n) for function, n in directives(PROGRAMS / "awkward" / name, "calls")}
     symbols = [line.split() for line in succeed([need("nm"), "--defined-only", subject]).splitlines()]
     addresses = {symbol: address for address, _, symbol in symbols}

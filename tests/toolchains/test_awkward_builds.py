@@ -17,11 +17,12 @@ DISTRIBUTIONS = {
     "ubuntu": f"{COMMON} -D_FORTIFY_SOURCE=3 {FRAME_POINTERS} -Wl,-z,now,-Bsymbolic-functions",
     "arch": f"{COMMON} -D_FORTIFY_SOURCE=3 {FRAME_POINTERS} -fno-plt -fexceptions -D_GLIBCXX_ASSERTIONS "
             "-Wl,-z,now,--as-needed",
+    "fedora": f"{COMMON} -D_FORTIFY_SOURCE=3 {FRAME_POINTERS} -fexceptions -D_GLIBCXX_ASSERTIONS -Wl,-z,now",
 }
 COMPILERS, LINKERS = ["gcc", "clang"], ["bfd", "lld", "mold"]
 # Each compiler meets each linker and each distribution, unless every combination is asked for.
 BUILDS = list(product(COMPILERS, LINKERS, DISTRIBUTIONS)) if os.environ.get("TICKLINE_EVERY_BUILD") else [
-    ("gcc", "bfd", "ubuntu"), ("gcc", "lld", "arch"), ("gcc", "mold", "debian"),
+    ("gcc", "bfd", "ubuntu"), ("gcc", "lld", "arch"), ("gcc", "mold", "debian"), ("gcc", "bfd", "fedora"),
     ("clang", "bfd", "arch"), ("clang", "lld", "debian"), ("clang", "mold", "ubuntu")]
 
 
@@ -38,6 +39,9 @@ CASES = [pytest.param(source, *build, library, id="-".join([source.stem, *build,
 @pytest.mark.parametrize("source, compiler, linker, distribution, library", CASES)
 def test_same_behaviour_and_exact_counts(tickline, build, source, compiler, linker, distribution, library):
     flags = [need_linker(linker), *DISTRIBUTIONS[distribution].split()]
+    # lld cannot read what gcc leaves for it to optimise, and clang would see through every function after all.
+    if distribution == "fedora" and compiler == "gcc" and linker != "lld":
+        flags.append("-flto")
     if compiler == "clang":
         # It has no noipa, and would leave out the calls of functions that it can see through.
         flags += ["-fPIC", "-fsemantic-interposition"]

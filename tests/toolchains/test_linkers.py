@@ -36,3 +36,9 @@ def test_stacks_in_the_plt_are_whole(sampler, build, linker, binds):
     assert totals["cross"] > 0.98 * samples["count"]
     if binds:
         assert [name for name in totals if name.endswith("@plt")][0] == "library_nothing@plt"
+
+
+def test_a_static_function_that_the_linker_has_numbered_keeps_its_name(tickline, build):
+    program = build("awkward/same_name.c", need_linker("lld"), "-flto", compiler="clang")
+    assert "helper." in succeed(["nm", program])
+    assert tickline.profile([program], "-f", "helper").calls("helper") == 700

@@ -2,8 +2,9 @@
 
 import pytest
 
+from support.awkward import check_counts
 from support.process import run, succeed
-from support.programs import need_conda, need_library
+from support.programs import PROGRAMS, need_conda, need_library
 
 
 def llvm(*flags):
@@ -49,3 +50,14 @@ def test_backtraces_from_signals_cross_stubs(tickline, build, unwinder):
     if run([program, "trace"]).out != "500 0\n":
         pytest.skip("this unwinder cannot leave a signal handler even without hooks")
     assert tickline.record([program, "trace"], "-f", "step").out == "500 0\n"
+
+
+def test_the_c_librarys_backtrace_through_condas_libgcc(tickline, build):
+    check_counts(tickline, build, PROGRAMS / "awkward/signal_backtrace.c", "-Wl,--no-as-needed", "-lgcc_s",
+                 *UNWINDERS["conda's libgcc"]())
+
+
+def test_backtraces_by_the_libunwind_project_do_no_harm(tickline, build):
+    program = build("toolchains/unwinding.cpp", "-Wl,--no-as-needed", need_library("libunwind.so.8"))
+    recorded = tickline.record([program, "trace"], "-f", "step")
+    assert recorded.status == 0 and recorded.out.endswith(" 0\n") and tickline.report().calls("step")
