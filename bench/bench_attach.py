@@ -1,4 +1,4 @@
-"""record -p: a call's cost, the pause that a process sees, against gdb's, and a hundred rounds on a Redis under load"""
+"""record -p: a call's cost, the pause against gdb's, and a hundred rounds on a Redis under load"""
 
 import contextlib
 import hashlib

@@ -1,4 +1,4 @@
-"""Debug information: how long record --args takes on a program of many units, in each format against plain DWARF"""
+"""record --args on a program of many units, in each debug format against plain DWARF"""
 
 from functools import partial
 from pathlib import Path
@@ -12,7 +12,8 @@ ALLOWED = 1.5
 
 def write_sources(directory: Path) -> list[Path]:
     texts = ["".join(f"struct s{unit}_{i} {{ int a; long b; }};\n"
-                     f"long f{unit}_{i}(struct s{unit}_{i} s, const char *t) {{ return s.a * {i} + s.b + *t; }}\n"
+                     f"long f{unit}_{i}(struct s{unit}_{i} s, const char *t)\n"
+                     f"{{ return s.a * {i} + s.b + *t; }}\n"
                      for i in range(FUNCTIONS)) for unit in range(UNITS)]
     texts[0] += ("long (*volatile first)(struct s0_0, const char *) = f0_0;\n"
                  'int main(void) { return !first((struct s0_0){7, 1}, "x"); }\n')
@@ -25,9 +26,9 @@ def write_sources(directory: Path) -> list[Path]:
 def build_all(bench: Bench) -> dict[str, str]:
     """By format, the program's name."""
     sources = write_sources(bench.directory)
-    for name, flags in {"plain": [], "dwo": ["-gsplit-dwarf"], "dwp": ["-gsplit-dwarf", "-gdwarf-4"],
-                        "frame": ["-fno-asynchronous-unwind-tables"]}.items():
-        bench.run(["gcc", "-O2", "-g", *flags, *sources, "-o", name])
+    for name, flags in {"plain": "", "dwo": "-gsplit-dwarf", "dwp": "-gsplit-dwarf -gdwarf-4",
+                        "frame": "-fno-asynchronous-unwind-tables"}.items():
+        bench.run(["gcc", "-O2", "-g", *flags.split(), *sources, "-o", name])
     bench.run([need("llvm-dwp"), *bench.directory.glob("dwp-*.dwo"), "-o", "dwp.dwp"])
     bench.run(["objcopy", "--compress-debug-sections=zstd", "plain", "zstd"])
     return {"plain DWARF": "plain", ".dwo": "dwo", ".dwp": "dwp", "zstd": "zstd", ".debug_frame": "frame"}
@@ -41,7 +42,8 @@ def milliseconds(bench: Bench, program: str) -> float:
 
 
 def run(bench: Bench) -> None:
-    figures = interleave({name: partial(milliseconds, bench, program) for name, program in build_all(bench).items()})
+    programs = build_all(bench)
+    figures = interleave({name: partial(milliseconds, bench, program) for name, program in programs.items()})
     plain = figures.pop("plain DWARF")
     bench.show("plain DWARF", plain, "ms")
     for name, figure in figures.items():

@@ -7,7 +7,7 @@ enum { CALLS = 20000, BATCHES = 20 };
 
 static __thread volatile char scratch[65536];
 
-__attribute__((noipa)) void tiny(void) {
+__attribute__((noinline)) void tiny(void) {
     scratch[0]++;
 }
 

@@ -180,10 +180,10 @@ struct tl_split_units *tl_split_units_new(const struct tl_module *module, Dwarf 
     const struct tl_module_private *inner = module->private_;
     const char *path = inner->file.real_path ? inner->file.real_path : module->path;
     struct tl_split_units *units = TL_NEW(struct tl_split_units);
-    *units =
-        (struct tl_split_units){module->machine, tl_strndup(path, (size_t)(tl_basename(path) - path)),
-                                .shared = {{".debug_addr", DW_AT_addr_base, DW_AT_GNU_addr_base},
-                                           {".debug_ranges", DW_AT_GNU_ranges_base, DW_AT_GNU_ranges_base}}};
+    *units = (struct tl_split_units){
+        module->machine, tl_strndup(path, (size_t)(tl_basename(path) - path)),
+        .shared = {{".debug_addr", DW_AT_addr_base, DW_AT_GNU_addr_base, {0}},
+                   {".debug_ranges", DW_AT_GNU_ranges_base, DW_AT_GNU_ranges_base, {0}}}};
     read_package(units, path, inner->debug_file.real_path);
     Dwarf_Die die;
     Dwarf_Word start;

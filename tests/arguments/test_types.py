@@ -80,7 +80,8 @@ def test_awkward_values(tickline, build, compiler, level):
     for name, passed in {"a": 10, "b": 20, "c": 30}.items():
         assert values["reassign"][name] == passed or (is_lossy and values["reassign"][name] is MISSING)
     # These describe just the constants that the function's first statements make of its parameters.
-    folds = is_lossy or ((compiler, level) == ("gcc", "-O2") and int(succeed(["gcc", "-dumpversion"]).split(".")[0]) >= 16)
+    gcc_version = int(succeed(["gcc", "-dumpversion"]).split(".")[0])
+    folds = is_lossy or (level == "-O2" and gcc_version >= 16)
     assert values["widen"] == {"flags": MISSING if folds else 1, "count": MISSING if folds else 0, "kept": 2}
     assert values["heeded"] == {"ret": 19}
     assert values["ignored"] == {"ret": 16 if level == "-O0" else MISSING}

@@ -222,9 +222,11 @@ def test_dependencies_that_are_too_old_are_named(own_directory):
     Path("old/include/Zydis/Zydis.h").write_text("#define ZYDIS_VERSION (ZyanU64)0x0003000200010000\n")
     Path("old/libdw.pc").write_text("Name: libdw\nDescription: old\nVersion: 0.176\n")
     configure = ["cmake", "-S", ROOT, "-B", "build", "-G", "Ninja"]
-    result = run(configure, env={**ENVIRONMENT, "CMAKE_PREFIX_PATH": own_directory / "old", "PKG_CONFIG_PATH": own_directory / "old"})
+    old = own_directory / "old"
+    result = run(configure, env={**ENVIRONMENT, "CMAKE_PREFIX_PATH": old, "PKG_CONFIG_PATH": old})
     assert result.status == 1 and "libzstd" not in result.err
-    assert "Zydis 4.0 or later, but this is 3.2" in result.err and "libdw 0.186 or later, but this is 0.176" in result.err
+    assert "Zydis 4.0 or later, but this is 3.2" in result.err
+    assert "libdw 0.186 or later, but this is 0.176" in result.err
     succeed(configure)
 
 

@@ -11,7 +11,7 @@ from support.process import run, succeed
 from support.programs import PROGRAMS, compile_native, need, need_conda
 
 SOURCE = PROGRAMS / "toolchains/debug_info.c"
-NO_TABLES = ["-fno-asynchronous-unwind-tables", "-fno-unwind-tables"]
+NO_TABLES = "-fno-asynchronous-unwind-tables -fno-unwind-tables"
 ARGUMENTS = {"first": {"rounds": 1000000, "name": "cart"},
              "second": {"order.count": 1000000, "order.price": 2.5, "name": "cart"}}
 
@@ -33,8 +33,7 @@ def separate():
 
 def package(tool="llvm-dwp"):
     succeed([need(tool), *split_files(), "-o", "program.dwp"])
-    for file in split_files():
-        file.unlink()
+    remove_split_files()
 
 
 def move():
@@ -59,7 +58,8 @@ FORMATS = {
     "dwo of 64 bits": ("gcc -gsplit-dwarf -gdwarf64", []),
     "dwo with type units": ("gcc -gsplit-dwarf -fdebug-types-section", []),
     "dwo of clang": ("clang -gsplit-dwarf -ffunction-sections", []),
-    "dwo of clang's DWARF 4": ("clang -gsplit-dwarf -gdwarf-4 -fsplit-dwarf-inlining -ffunction-sections", []),
+    "dwo of clang's DWARF 4": ("clang -gsplit-dwarf -gdwarf-4 -fsplit-dwarf-inlining -ffunction-sections",
+                               []),
     "dwo, moved": ("gcc -gsplit-dwarf", [move]),
     "dwo with zstd": ("gcc -gsplit-dwarf", [lambda: compress("zstd", "program", *split_files())]),
     "dwp": ("clang -gsplit-dwarf", [package]),
@@ -68,11 +68,11 @@ FORMATS = {
     "zstd": ("gcc", [lambda: compress("zstd")]),
     "zstd in a debug file": ("clang", [separate, lambda: compress("zstd", "program.debug")]),
     "zlib": ("gcc", [lambda: compress("zlib")]),
-    "debug_frame": (f"gcc {' '.join(NO_TABLES)}", []),
-    "debug_frame of clang": (f"clang {' '.join(NO_TABLES)}", []),
-    "debug_frame of 64 bits": (f"gcc -gdwarf64 -fno-dwarf2-cfi-asm {' '.join(NO_TABLES)}", []),
-    "debug_frame with zstd": (f"gcc {' '.join(NO_TABLES)}", [separate, lambda: compress("zstd", "program.debug")]),
-    "debug_frame with GNU's zlib": (f"gcc {' '.join(NO_TABLES)}", [lambda: compress("zlib-gnu")]),
+    "debug_frame": (f"gcc {NO_TABLES}", []),
+    "debug_frame of clang": (f"clang {NO_TABLES}", []),
+    "debug_frame of 64 bits": (f"gcc -gdwarf64 -fno-dwarf2-cfi-asm {NO_TABLES}", []),
+    "debug_frame with zstd": (f"gcc {NO_TABLES}", [separate, lambda: compress("zstd", "program.debug")]),
+    "debug_frame with GNU's zlib": (f"gcc {NO_TABLES}", [lambda: compress("zlib-gnu")]),
 }
 
 
@@ -108,7 +108,7 @@ def test_samples_hooks_and_arguments(sample, name):
     assert values(stacks.report) == ARGUMENTS
     assert stacks.through("first", "spin") > stacks.through("first", "second", "spin") > 5
     span = stacks.report.span("second")
-    assert (span["file"], span["line"]) == (str(SOURCE), line_of("long second(struct order order, const char *name) {"))
+    assert (span["file"], span["line"]) == (str(SOURCE), line_of("name) {\n    spin(order"))
 
 
 @pytest.mark.parametrize("split", ["packed", "unpacked"])
@@ -134,14 +134,22 @@ def rebuild_split_files():
     shutil.copy("kept", "program")
 
 
-@pytest.mark.parametrize("harm", [lambda: [file.unlink() for file in split_files()], rebuild_split_files,
-                                  lambda: [file.write_bytes(file.read_bytes()[:500]) for file in split_files()]],
-                         ids=["missing", "stale", "cut"])
+def remove_split_files():
+    for file in split_files():
+        file.unlink()
+
+
+def cut_split_files():
+    for file in split_files():
+        file.write_bytes(file.read_bytes()[:500])
+
+
+@pytest.mark.parametrize("harm", [remove_split_files, rebuild_split_files, cut_split_files])
 def test_a_split_file_that_is_of_no_use_is_named(sample, harm):
     make("gcc -gsplit-dwarf", [harm])
     stacks = sample(["./program"], "--args", "first")
-    assert re.search(r"first.*lies in \S+\.dwo or program\.dwp", stacks.warnings) and "-g" not in stacks.warnings.split()
-    assert "inlined functions are missing" in stacks.warnings
+    assert re.search(r"first.*lies in \S+\.dwo or program\.dwp", stacks.warnings)
+    assert "build with -g" not in stacks.warnings and "inlined functions are missing" in stacks.warnings
     assert stacks.through("main", "first", "second") > 5 and "spin" not in stacks.names()
 
 
@@ -152,7 +160,8 @@ def test_damaged_mini_debug_info_is_named(sample):
     assert "damaged MiniDebugInfo" in sample(["./program"]).warnings
 
 
-@pytest.mark.parametrize("flags", [[], ["-buildmode=pie"], ["-buildmode=pie", "-ldflags=-s -linkmode=external"]],
+@pytest.mark.parametrize("flags", [[], ["-buildmode=pie"],
+                                   ["-buildmode=pie", "-ldflags=-s -linkmode=external"]],
                          ids=["plain", "pie", "linked_by_gcc"])
 @pytest.mark.parametrize("go", [lambda: need("go"), lambda: need_conda("bin/go")], ids=["system", "newest"])
 def test_stripped_go_has_names(sample, build, go, flags):

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from support.process import ENVIRONMENT, run, succeed
-from support.programs import PROGRAMS, need
+from support.programs import need
 
 
 @pytest.fixture

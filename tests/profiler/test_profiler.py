@@ -33,8 +33,8 @@ def program(tickline, build):
     lib = tickline.binary.parents[1] / "lib"
     decoder = ["-lZydis"] if PROCESSOR == "x86_64" else []
     links = {"shared": built_library("tickline-profiler"),
-             "static": [str(lib / "libtickline-profiler.a"), "-ldw", "-lelf", "-llzma", "-lz", "-lzstd", *decoder,
-                        "-liberty"]}
+             "static": [str(lib / "libtickline-profiler.a"), "-ldw", "-lelf", "-llzma", "-lz", "-lzstd",
+                        *decoder, "-liberty"]}
 
     def make(name, link="shared", *flags):
         return build(f"profiler/{name}", f"-I{ROOT / 'include'}", *flags, *links[link])
@@ -101,7 +101,8 @@ def test_awkward_programs(program, build, name):
 @pytest.mark.skipif(EMULATED, reason="the library is the host's")
 def test_an_unwinder_that_visits_each_module(program, build):
     name, library = "signal_backtrace.c", need_conda("lib/libgcc_s.so.1")
-    check_awkward(program, name, build(f"awkward/{name}", "-Wl,--no-as-needed", str(library), f"-Wl,-rpath,{library.parent}"))
+    flags = ["-Wl,--no-as-needed", str(library), f"-Wl,-rpath,{library.parent}"]
+    check_awkward(program, name, build(f"awkward/{name}", *flags))
 
 
 def check_awkward(program, name, subject):

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from support.process import ENVIRONMENT, started, succeed
-from support.programs import PROGRAMS, ROOT, need, need_sqlite
+from support.process import started
+from support.programs import ROOT, need, need_sqlite
 from support.tickline import MS
 
 PLAIN = ("-o", "capture.tick")

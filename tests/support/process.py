@@ -7,13 +7,18 @@ import signal
 import subprocess
 import time
 from dataclasses import dataclass
+from pathlib import Path
 from typing import IO, Any, Callable, Iterator, Optional, Sequence
 
-from support.emulation import SETTINGS, adapted
+from support.emulation import PROCESSOR, SETTINGS, adapted
 
 TIMEOUT = 60
 # Fixed, so that a user's locale, NO_COLOR or DEBUGINFOD_URLS changes nothing.
 ENVIRONMENT = {"PATH": os.environ["PATH"], "LANG": "C.UTF-8", "TERM": "xterm", **SETTINGS}
+# On some virtual machines every recording rightly has this warning, which is then no test's concern.
+SLOW_CLOCK = "as the cycle counter is not used"
+CLOCK_SOURCE = Path("/sys/devices/system/clocksource/clocksource0/current_clocksource")
+HAS_SLOW_CLOCK = PROCESSOR == "x86_64" and not (CLOCK_SOURCE.exists() and CLOCK_SOURCE.read_text() == "tsc\n")
 
 
 @dataclass
@@ -45,6 +50,8 @@ def started(command: Sequence[object], **options: Any) -> Iterator["subprocess.P
 def finish(process: "subprocess.Popen[str]", feed: Optional[str] = None) -> Result:
     out, err = process.communicate(feed, timeout=TIMEOUT)
     assert "Sanitizer:" not in (err or "") and "runtime error:" not in (err or ""), err
+    if HAS_SLOW_CLOCK and err:
+        err = "".join(line for line in err.splitlines(keepends=True) if SLOW_CLOCK not in line)
     status = process.returncode
     return Result(status if status >= 0 else 128 - status, out or "", err or "")
 

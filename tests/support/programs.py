@@ -108,8 +108,9 @@ def compile_go(source: Path, program: Path, compiler: str, flags: Sequence[str])
         pytest.skip("Go builds for the host")
     variables = {"HOME": str(program.parents[1]), "GOPROXY": "off", "CGO_ENABLED": "1", "CC": "gcc"}
     variables.update(flag.split("=") for flag in flags if flag[0] != "-")
-    succeed([need("go") if compiler in COMPILERS else compiler, "build", *(flag for flag in flags if flag[0] == "-"),
-             "-o", program, source], env=ENVIRONMENT | variables)
+    go = need("go") if compiler in COMPILERS else compiler
+    succeed([go, "build", *(flag for flag in flags if flag[0] == "-"), "-o", program, source],
+            env=ENVIRONMENT | variables)
 
 
 class Builder:

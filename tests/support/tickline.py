@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any, Optional, Sequence
 
-from support.process import Result, run, succeed
+from support.process import HAS_SLOW_CLOCK, SLOW_CLOCK, Result, run, succeed
 
 MS = 1_000_000
 
@@ -60,7 +60,10 @@ class Tickline:
         return run(self.record_command(command, *flags), **self.options, **options)
 
     def report(self, *arguments: object) -> Report:
-        return Report(json.loads(self.output("report", "--json", *arguments)))
+        report = Report(json.loads(self.output("report", "--json", *arguments)))
+        if HAS_SLOW_CLOCK:
+            report["warnings"] = [text for text in report["warnings"] if SLOW_CLOCK not in text]
+        return report
 
     def whole_report(self) -> Report:
         """The report of a capture that must have lost nothing."""

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support.process import ENVIRONMENT, run
+from support.process import run
 from support.programs import need
 from support.tickline import MS
 
@@ -16,15 +16,15 @@ DEFAULT_KIB_FOR_EACH_CPU = 516
 
 @pytest.fixture
 def pretend(build, sampler):
-    """Runs tickline where those CPUs are online, with these limits, and unless `by` is given as an ordinary user."""
+    """Runs tickline where those CPUs are online, with these limits, and by default as an ordinary user."""
     def run_pretending(online, *arguments, by=sampler, locked_kib=64, descriptors="1024:", prefix=()):
         Path("online").write_text(online)
         Path("online").chmod(0o666)
-        user = [f"--re{kind}={by.options['user']}" for kind in ("uid", "gid")] + ["--clear-groups"] if by.options else []
-        if run([need("prlimit"), f"--memlock={locked_kib << 10}", "true"]).status:
+        limits = [need("prlimit"), f"--memlock={locked_kib << 10}", f"--nofile={descriptors}"]
+        if run([*limits, "true"]).status:
             pytest.skip("the limit on locked memory cannot be raised")
-        result = run([*prefix, "prlimit", f"--memlock={locked_kib << 10}", f"--nofile={descriptors}", need("setpriv"), *user,
-                      "env", f"LD_PRELOAD={build('system/pretend_cpus.c')}", by.binary, *arguments], env=ENVIRONMENT)
+        preload = f"LD_PRELOAD={build('system/pretend_cpus.c')}"
+        result = run([*prefix, *limits, "env", preload, by.binary, *arguments], **by.options)
         assert result.status == 0, result.err
         return result
     return run_pretending
@@ -61,25 +61,28 @@ def test_rings_shrink_to_fit(pretend, sampler, program):
 @pytest.mark.skipif(os.geteuid(), reason="only root may lock for CPUs that are not there")
 def test_256_cpus_take_no_more_than_the_kernel_allows_anyone(pretend, tickline, program):
     result = pretend("0-127,128-255\n", "record", "--", program, by=tickline)
-    assert result.out.split()[0] == "1024" and 256 * 256 < rings_kib(result) < 256 * DEFAULT_KIB_FOR_EACH_CPU
+    assert result.out.split()[0] == "1024"
+    assert 256 * 256 < rings_kib(result) < 256 * DEFAULT_KIB_FOR_EACH_CPU
     check_work(tickline.whole_report())
 
 
-@pytest.mark.parametrize("limits, cause, remedy", [({}, "locked memory", "ulimit -l"),
-                                                   ({"descriptors": "40:60", "locked_kib": 8192}, "descriptors", "ulimit -Hn")],
-                         ids=["memory", "descriptors"])
+@pytest.mark.parametrize("limits, cause, remedy", [
+    ({}, "locked memory", "ulimit -l"),
+    ({"descriptors": "40:60", "locked_kib": 8192}, "descriptors", "ulimit -Hn")], ids=["memory", "files"])
 def test_timers_stand_in_for_rings_that_do_not_fit(pretend, sampler, program, limits, cause, remedy):
     result = pretend("0-4095\n", "record", "--", program, **limits)
     assert result.out.split() == [limits.get("descriptors", "1024:").split(":")[0], "0"]
     warning, = sampler.whole_report()["warnings"]
     assert all(words in warning for words in (cause, remedy, "CPU timers")) and "refused" not in warning
     check_work(sampler.report())
-    assert re.search(rf"^sampling +no .*{cause}.*\n.*{remedy}", pretend("0-4095\n", "doctor", **limits).out, re.M)
+    said = pretend("0-4095\n", "doctor", **limits).out
+    assert re.search(rf"^sampling +no .*{cause}.*\n.*{remedy}", said, re.M)
 
 
 @pytest.mark.parametrize("listed", ["", "0\n"], ids=["hidden", "renumbered"])
 def test_a_containers_list_is_not_trusted_alone(pretend, sampler, program, listed):
-    pretend(listed, "record", "--", program, locked_kib=8192, prefix=["taskset", "-c", max(os.sched_getaffinity(0))])
+    pinned = ["taskset", "-c", max(os.sched_getaffinity(0))]
+    pretend(listed, "record", "--", program, locked_kib=8192, prefix=pinned)
     check_work(sampler.whole_report())
 
 

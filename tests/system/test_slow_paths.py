@@ -1,5 +1,7 @@
 """Events take the fast path wherever they can, and the user is told where they do not."""
 
+import re
+
 import pytest
 
 from support.attaching import ask, attached, serving
@@ -10,7 +12,7 @@ NO_RSEQ = {"GLIBC_TUNABLES": "glibc.pthread.rseq=0"}
 
 @pytest.fixture
 def fast(tickline):
-    if any(line.split(" no ")[0].strip() in ("rseq", "fast clock") for line in tickline("doctor").out.splitlines()):
+    if re.search(r"^(rseq|fast clock) +no ", tickline("doctor").out, re.MULTILINE):
         pytest.skip("this machine has no fast path")
 
 
@@ -33,7 +35,8 @@ def test_launching_one(attacher, build, fast, flags):
     assert not slow_paths(attacher)
 
 
-@pytest.mark.parametrize("setting, cause", [(NO_RSEQ, "rseq"), ({"TICKLINE_CLOCK": "monotonic"}, "cycle counter")])
+@pytest.mark.parametrize("setting, cause", [(NO_RSEQ, "rseq"),
+                                            ({"TICKLINE_CLOCK": "monotonic"}, "cycle counter")])
 def test_a_slow_path_is_named_once_it_is_taken(tickline, build, fast, setting, cause):
     program = build("system/thread_locals.c")
     assert cause in tickline.record([program], "-f", "tiny", env=ENVIRONMENT | setting).err

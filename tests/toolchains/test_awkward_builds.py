@@ -27,7 +27,8 @@ BUILDS = list(product(COMPILERS, LINKERS, DISTRIBUTIONS)) if os.environ.get("TIC
 
 
 def can_build(source, *tools):
-    return source.suffix != ".rs" and not any(set(line) & set(tools) for line in directives(source, "not-with"))
+    unfit = {tool for line in directives(source, "not-with") for tool in line}
+    return source.suffix != ".rs" and unfit.isdisjoint(tools)
 
 
 CASES = [pytest.param(source, *build, library, id="-".join([source.stem, *build, *library]))
@@ -39,7 +40,7 @@ CASES = [pytest.param(source, *build, library, id="-".join([source.stem, *build,
 @pytest.mark.parametrize("source, compiler, linker, distribution, library", CASES)
 def test_same_behaviour_and_exact_counts(tickline, build, source, compiler, linker, distribution, library):
     flags = [need_linker(linker), *DISTRIBUTIONS[distribution].split()]
-    # lld cannot read what gcc leaves for it to optimise, and clang would see through every function after all.
+    # lld cannot optimise gcc's objects, and clang would see through every function after all.
     if distribution == "fedora" and compiler == "gcc" and linker != "lld":
         flags.append("-flto")
     if compiler == "clang":

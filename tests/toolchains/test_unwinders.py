@@ -31,7 +31,8 @@ def check_throwing(tickline, program, scene):
 
 @pytest.mark.parametrize("unwinder", UNWINDERS)
 def test_exceptions_end_calls(tickline, build, unwinder):
-    check_throwing(tickline, build("toolchains/unwinding.cpp", *UNWINDERS[unwinder](), compiler="clang"), "throw")
+    program = build("toolchains/unwinding.cpp", *UNWINDERS[unwinder](), compiler="clang")
+    check_throwing(tickline, program, "throw")
 
 
 def test_exceptions_through_the_libunwind_project_end_calls(tickline, build):
