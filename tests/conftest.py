@@ -11,7 +11,7 @@ import pytest
 pytest.register_assert_rewrite("support")
 
 from support.emulation import BUILD  # noqa: E402
-from support.process import run, succeed  # noqa: E402
+from support.process import HAS_SLOW_CLOCK, run, succeed  # noqa: E402
 from support.programs import ROOT, Builder, built_library  # noqa: E402
 from support.tickline import Tickline  # noqa: E402
 
@@ -23,6 +23,11 @@ PASSES = {
                       /test_unwinders.""".split(),
     "tools": """/diff/ /export/ /flight/ /names/ /prof/ /push/ /report/ /samples/ /sysprof/ /system/ /viewer/
                 /why/ /test_list. /test_selection.""".split()}
+# These count on events that need no system call, or on a capture without the warning that they do.
+NEED_CYCLE_COUNTER = """::test_a_program_that_restricts_itself ::test_threads_write_through_every_attach
+                        ::test_a_span_longer_than_the_kept_time ::test_namesakes_are_told_apart
+                        ::test_threads_many_chunks_and ::test_the_page_follows_a_recording
+                        ::test_missing_data_is_in_plain_sight""".split()
 # Opens a disabled clock on itself, for user mode only, and ends with 0 if that is allowed.
 PROBE = """
 import ctypes, struct
@@ -38,6 +43,8 @@ def pytest_collection_modifyitems(items):
         # With both marks it would never run.
         if marks and not any(map(item.get_closest_marker, PASSES)):
             item.add_marker(marks[0])
+        if HAS_SLOW_CLOCK and any(part in item.nodeid for part in NEED_CYCLE_COUNTER):
+            item.add_marker(pytest.mark.skip("the kernel does not keep time with the cycle counter"))
 
 
 @pytest.fixture(scope="session")

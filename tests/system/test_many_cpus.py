@@ -55,7 +55,8 @@ def test_rings_shrink_to_fit(pretend, sampler, program):
     result = pretend("0-23\n", "record", "--", program, locked_kib=8192)
     assert rings_kib(result) > 24 * 256 and not sampler.whole_report()["warnings"]
     check_work(sampler.report())
-    assert re.search(r"^locked memory +yes .* 24 CPUs", pretend("0-23\n", "doctor", locked_kib=8192).out, re.M)
+    said = pretend("0-23\n", "doctor", locked_kib=8192).out
+    assert re.search(r"^locked memory +yes .* 24 CPUs", said, re.M)
 
 
 @pytest.mark.skipif(os.geteuid(), reason="only root may lock for CPUs that are not there")
