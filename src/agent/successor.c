@@ -37,7 +37,7 @@ static enum tl_successor judge_notes(long fd, const Elf64_Phdr *segment) {
     struct tl_cursor notes =
         tl_cursor_over(bytes, read_at(fd, bytes, TL_MIN(segment->p_filesz, MOST_NOTES), segment->p_offset));
     if (tl_after(bytes + sizeof(Elf64_Nhdr), "Go")) return TL_SUCCESSOR_STATIC_GO;
-    return tl_beacon_next(&notes, segment->p_align) ? TL_SUCCESSOR_HAS_ZONES : TL_SUCCESSOR_OUT_OF_REACH;
+    return tl_beacon_next(&notes) ? TL_SUCCESSOR_HAS_ZONES : TL_SUCCESSOR_OUT_OF_REACH;
 }
 
 static bool has_soname(long fd, const Elf64_Phdr *segment) {

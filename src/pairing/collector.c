@@ -57,6 +57,7 @@ struct tl_collector *tl_collector_new(const struct tl_collector_options *options
                                                 options->context, read_site, options->view});
     collector->scribe.source.slack =
         CLOCK_SLACK_MS * (options->clock == TL_CLOCK_CYCLES ? tl_cycles_per_ms() : TL_NS_PER_MS);
+    collector->scribe.source.tails_come_early = options->has_twins;
     collector->fingerprint = tl_arena_fingerprint(options->view);
     collector->start = tl_clock_calibrate(options->clock);
     return collector;
@@ -246,10 +247,15 @@ static bool drain_ring(struct tl_collector *collector, struct thread *thread, ui
     return reader->position == reader->end;
 }
 
+/* A tail jump has no time, and goes with the event before it. */
+static uint64_t merging_time(const struct tl_collector *collector, struct tl_slot slot) {
+    return tl_slot_kind(slot) == TL_EVENT_TAIL ? 0 : tl_slot_time(slot, collector->options.origin);
+}
+
 static uint64_t next_time(const struct tl_collector *collector, const struct tl_ring_reader *reader) {
     const struct tl_slot *slots = NULL;
     if (reader->position == reader->end) return UINT64_MAX;
-    return tl_ring_peek(reader, &slots) ? tl_slot_time(*slots, collector->options.origin) : 0;
+    return tl_ring_peek(reader, &slots) ? merging_time(collector, *slots) : 0;
 }
 
 /* The position after the next event, and after those that follow it up to `time`. */
@@ -257,7 +263,7 @@ static uint64_t position_after(const struct tl_collector *collector, const struc
                                uint64_t time) {
     const struct tl_slot *slots = NULL;
     size_t count = tl_ring_peek(reader, &slots), at = 0;
-    while (at < count && (!at || tl_slot_time(slots[at], collector->options.origin) <= time))
+    while (at < count && (!at || merging_time(collector, slots[at]) <= time))
         at += 1 + tl_slot_payload(slots[at]) / TL_SLOT_SIZE;
     return count ? TL_MIN(reader->position + at * TL_SLOT_SIZE, reader->end) : reader->end;
 }

@@ -142,6 +142,15 @@ static bool on_leave(struct tl_pairing_thread *thread, const struct event *event
 }
 
 static bool on_tail(struct tl_pairing_thread *thread, const struct event *event) {
+    size_t depth =
+        thread->process->source->tails_come_early
+            ? find_open(thread,
+                        &(struct tl_span_query){.sp = event->sp, .site = event->site, .in_tail = true})
+            : 0;
+    if (depth) {
+        thread->open.items[depth - 1].in_tail = true;
+        return true;
+    }
     enum reach reach = reach_span(thread, event);
     if (reach == REACHED) TL_LAST(&thread->open).in_tail = true;
     return reach != MUST_WAIT;

@@ -17,6 +17,9 @@ struct tl_event_source {
     uint64_t latest; /* no honest event has a later time */
     /* How far a thread's time may step back before its events are disbelieved, or 0; and how far one has. */
     uint64_t slack, worst_step_back;
+    /* Two rings are merged, so a tail jump, which has no time, may come within a zone that ended before it.
+     */
+    bool tails_come_early;
     /* The capture's site for each site that events name, or 0 to ask `resolve_site`, which gives 0 for none.
      */
     uint32_t *sites, site_count; /* by tl_source_index */

@@ -75,9 +75,6 @@ const uint8_t *tl_find_constant(const uint8_t *code, size_t size, uint32_t value
 /* Whether the loader maps its code so that indirect branches must find landing pads. */
 bool tl_guards_branches(const struct tl_module *module);
 
-/* Whether the libunwind project's unwinder is in the module. */
-bool tl_holds_libunwind_project(struct tl_module *module);
-
 /* Visits the last jump of each unwinder (TL_EVENT_CATCH) and longjmp (TL_EVENT_JUMP) in the module, and of a
  * context switch that does not end in a return (TL_EVENT_RESUME). */
 void tl_each_landing(const struct tl_module *module,

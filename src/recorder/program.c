@@ -1,5 +1,6 @@
 #include "recorder/program.h"
 
+#include "base/elf_note.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "ring/beacon.h"
@@ -82,14 +83,10 @@ static bool has_soname(const struct tl_elf_file *file, const GElf_Phdr *dynamic)
 
 static bool has_note(const struct tl_elf_file *file, const GElf_Phdr *segment, const char *owner,
                      uint32_t type) {
-    Elf_Data *notes = elf_getdata_rawchunk(file->elf, (int64_t)segment->p_offset, segment->p_filesz,
-                                           segment->p_align == 8 ? ELF_T_NHDR8 : ELF_T_NHDR);
-    GElf_Nhdr note;
-    for (size_t at = 0, name = 0, rest = 0; notes && (at = gelf_getnote(notes, at, &note, &name, &rest));)
-        if (note.n_type == type && note.n_namesz > strlen(owner) &&
-            !memcmp((const char *)notes->d_buf + name, owner, strlen(owner) + 1))
-            return true;
-    return false;
+    Elf_Data *data =
+        elf_getdata_rawchunk(file->elf, (int64_t)segment->p_offset, segment->p_filesz, ELF_T_BYTE);
+    struct tl_cursor notes = tl_cursor_over(data ? data->d_buf : NULL, data ? data->d_size : 0);
+    return !tl_take_elf_note(&notes, owner, type).failed;
 }
 
 struct linking {

@@ -2,9 +2,8 @@
 
 #include <link.h>
 
-static void read_notes(struct tl_cursor notes, size_t alignment, struct tl_beacons *search) {
-    for (const struct tl_beacon *beacon;
-         (beacon = (const struct tl_beacon *)tl_beacon_next(&notes, alignment));) {
+static void read_notes(struct tl_cursor notes, struct tl_beacons *search) {
+    for (const struct tl_beacon *beacon; (beacon = (const struct tl_beacon *)tl_beacon_next(&notes));) {
         search->has_stranger |= beacon->version != TL_ARENA_VERSION;
         if (beacon->version != TL_ARENA_VERSION) continue;
         if (beacon->recorder) {
@@ -23,7 +22,7 @@ static int search_module(struct dl_phdr_info *module, size_t size, void *search)
          header++)
         if (header->p_type == PT_NOTE)
             read_notes(tl_cursor_over((const void *)(module->dlpi_addr + header->p_vaddr), header->p_memsz),
-                       header->p_align, search);
+                       search);
     return 0;
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/compiler.h"
 #include "base/cursor.h"
+#include "base/elf_note.h"
 #include "ring/port.h"
 
 #include <string.h>
@@ -44,20 +45,11 @@ struct tl_beacon {
             ".asciz \"" TL_BEACON_OWNER "\"; .balign 4; .long tl_beacon - .; .popsection")
 
 /* Where the next of our notes in a segment points, counted from where `notes` lie; 0 after the last. */
-static inline uintptr_t tl_beacon_next(struct tl_cursor *notes, uint64_t segment_alignment) {
-    size_t alignment = segment_alignment == 8 ? 8 : 4;
-    while (notes->left) {
-        uint32_t name_size = tl_take_u32(notes);
-        uint32_t size = tl_take_u32(notes);
-        tl_take_u32(notes);
-        const uint8_t *name = tl_take(notes, name_size);
-        tl_take(notes, -(uintptr_t)notes->at % alignment);
-        const uint8_t *description = tl_take(notes, TL_ROUND_UP((uint64_t)size, alignment));
-        if (!notes->failed && size == sizeof(int32_t) && name_size == sizeof TL_BEACON_OWNER &&
-            memcmp(name, TL_BEACON_OWNER, name_size) == 0)
-            return (uintptr_t)description + (uintptr_t)(intptr_t) * (const int32_t *)description;
-    }
-    return 0;
+static inline uintptr_t tl_beacon_next(struct tl_cursor *notes) {
+    struct tl_cursor description = tl_take_elf_note(notes, TL_BEACON_OWNER, 1);
+    uintptr_t place = (uintptr_t)description.at;
+    int32_t distance = (int32_t)tl_take_u32(&description);
+    return description.failed ? 0 : place + (uintptr_t)(intptr_t)distance;
 }
 
 /* What the loaded modules' beacons offer between them. */

@@ -6,6 +6,7 @@
 #include <zstd.h>
 
 enum {
+    HARMLESS_SIZE = 64 << 20,
     ZSTD_COMPRESSED = 2,   /* ELFCOMPRESS_ZSTD, which <elf.h> has only from glibc 2.37 */
     MOST_EXPANSION = 1032, /* zlib's own limit, which keeps a damaged size from taking all memory */
 };
@@ -47,7 +48,8 @@ bool tl_section_is_zstd(Elf_Scn *section) {
 static bool read_zstd(Elf_Scn *section, struct tl_buffer *out) {
     uint64_t size = elf64_getchdr(section)->ch_size;
     struct tl_cursor packed = tl_section_bytes(section);
-    if (!tl_take(&packed, sizeof(Elf64_Chdr)) || size / MOST_EXPANSION > packed.left ||
+    if (!tl_take(&packed, sizeof(Elf64_Chdr)) ||
+        (size > HARMLESS_SIZE && size / MOST_EXPANSION > packed.left) ||
         ZSTD_decompress(tl_buffer_reserve(out, size), size, packed.at, packed.left) != size)
         return false;
     out->size += size;

@@ -11,7 +11,7 @@ enum { MAX_NESTING = 64 };
 static void index_function(struct tl_sources *sources, Dwarf_Die *die) {
     Dwarf_Addr base, start, end;
     for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
-        if (tl_map_get(&sources->function_at, start)) continue;
+        if (start == end || tl_map_get(&sources->function_at, start)) continue;
         TL_PUSH(&sources->functions, *die);
         tl_map_set(&sources->function_at, start, sources->functions.count);
     }

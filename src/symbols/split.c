@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "symbols/dwo_file.h"
+#include "symbols/frames.h"
 #include "symbols/source.h"
 
 #include <dwarf.h>
@@ -24,6 +25,7 @@ struct shared_section {
 
 struct tl_split_units {
     uint16_t machine;
+    const struct tl_eh_frame *frame;
     char *folder; /* the module's */
     struct tl_dwo_file package;
     struct shared_section shared[2];
@@ -114,6 +116,27 @@ static struct tl_buffer make_skeleton(const struct tl_split_units *units, Dwarf_
     return tl_elf_image_finish(&image, units->machine);
 }
 
+struct fitting {
+    const struct tl_eh_frame *frame;
+    Dwarf_Die *skeleton;
+};
+
+/* GCC's id of a unit leaves out where things are, so another build may have the same. */
+static int check_bounds(Dwarf_Die *function, void *context) {
+    enum { PAST_DROPPED = 4096 }; /* linkers put a function that they drop near address 0, or at -1 */
+    const struct fitting *fitting = context;
+    Dwarf_Addr start, end;
+    struct tl_fde fde;
+    if (!dwarf_hasattr(function, DW_AT_high_pc)) return DWARF_CB_OK;
+    if (dwarf_lowpc(function, &start) || dwarf_highpc(function, &end)) return DWARF_CB_ABORT;
+    /* One that cannot be reached may have no code, and so the address of the next. */
+    if (start == end) return DWARF_CB_OK;
+    bool fits = tl_eh_frame_find(fitting->frame, start, &fde)
+                    ? fde.start == start && fde.end == end
+                    : (int64_t)start < PAST_DROPPED || dwarf_haspc(fitting->skeleton, start) == 1;
+    return fits ? DWARF_CB_OK : DWARF_CB_ABORT;
+}
+
 static bool join(struct tl_split_units *units, Dwarf_Die *skeleton, const struct tl_dwo_unit *unit,
                  struct tl_dwo_file *file, Dwarf_Die *whole) {
     struct tl_buffer image = tl_dwo_file_extract(file, unit, units->machine);
@@ -128,8 +151,10 @@ static bool join(struct tl_split_units *units, Dwarf_Die *skeleton, const struct
     bool is_joined = joined.dwarf &&
                      !dwarf_get_units(joined.dwarf, NULL, &(Dwarf_CU *){NULL}, NULL, NULL, NULL, whole) &&
                      whole->cu;
+    if (is_joined) tl_dwarf_guard(dwarf_cu_getdwarf(whole->cu));
+    is_joined =
+        is_joined && dwarf_getfuncs(whole, check_bounds, &(struct fitting){units->frame, skeleton}, 0) <= 0;
     if (is_joined) {
-        tl_dwarf_guard(dwarf_cu_getdwarf(whole->cu));
         TL_PUSH(&units->joined, joined);
     } else {
         dwarf_end(joined.dwarf);
@@ -149,10 +174,11 @@ bool tl_split_unit_read(struct tl_split_units *units, Dwarf_Die *skeleton, Dwarf
 
     const char *name = tl_split_file_name(skeleton);
     const char *built_in = dwarf_formstring(dwarf_attr(skeleton, DW_AT_comp_dir, &attribute));
-    /* The build may have been moved, or have recorded only relative paths. */
-    char *paths[] = {*name == '/' || !built_in ? tl_strdup(name) : tl_format("%s/%s", built_in, name),
-                     tl_format("%s/%s", units->folder, name),
-                     tl_format("%s/%s", units->folder, tl_basename(name))};
+    char *built = *name == '/' || !built_in ? tl_strdup(name) : tl_format("%s/%s", built_in, name);
+    /* The build may have been moved, or have recorded paths from a root that lies above the module. */
+    char *paths[] = {built, tl_format("%s%s", units->folder, name),
+                     tl_format("%s%s", units->folder, tl_basename(name)),
+                     tl_format("%s../%s", units->folder, name), tl_format("%s../../%s", units->folder, name)};
     bool found = false;
     for (size_t i = 0; i < TL_COUNT(paths); i++) {
         struct tl_dwo_file file = {0};
@@ -176,12 +202,12 @@ static void read_package(struct tl_split_units *units, const char *path, const c
     }
 }
 
-struct tl_split_units *tl_split_units_new(const struct tl_module *module, Dwarf *skeletons) {
+struct tl_split_units *tl_split_units_new(struct tl_module *module, Dwarf *skeletons) {
     const struct tl_module_private *inner = module->private_;
     const char *path = inner->file.real_path ? inner->file.real_path : module->path;
     struct tl_split_units *units = TL_NEW(struct tl_split_units);
     *units = (struct tl_split_units){
-        module->machine, tl_strndup(path, (size_t)(tl_basename(path) - path)),
+        module->machine, tl_module_eh_frame(module), tl_strndup(path, (size_t)(tl_basename(path) - path)),
         .shared = {{".debug_addr", DW_AT_addr_base, DW_AT_GNU_addr_base, {0}},
                    {".debug_ranges", DW_AT_GNU_ranges_base, DW_AT_GNU_ranges_base, {0}}}};
     read_package(units, path, inner->debug_file.real_path);

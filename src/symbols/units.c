@@ -2,7 +2,6 @@
 #include "symbols/source.h"
 
 #include "base/text.h"
-#include "symbols/frames.h"
 #include "symbols/sections.h"
 #include "symbols/split.h"
 
@@ -127,20 +126,10 @@ struct tl_unit *tl_unit_at(struct tl_module *module, uint64_t address) {
     return range->start <= address && address < range->end ? &sources->units.items[range->unit] : NULL;
 }
 
-/* GCC's id of a unit leaves out where things are, so a build with other flags may have the same. */
-static int check_size(Dwarf_Die *function, void *frame) {
-    Dwarf_Addr start, end;
-    struct tl_fde fde;
-    bool differs = !dwarf_lowpc(function, &start) && !dwarf_highpc(function, &end) &&
-                   tl_eh_frame_find(frame, start, &fde) && fde.start == start && fde.end != end;
-    return differs ? DWARF_CB_ABORT : DWARF_CB_OK;
-}
-
 static void read_split(struct tl_module *module, struct tl_unit *unit, const char *name) {
     struct tl_sources *sources = module->private_->sources;
     if (!sources->split) sources->split = tl_split_units_new(module, sources->dwarf);
-    if (tl_split_unit_read(sources->split, &unit->die, &unit->whole) &&
-        dwarf_getfuncs(&unit->whole, check_size, (void *)tl_module_eh_frame(module), 0) <= 0) {
+    if (tl_split_unit_read(sources->split, &unit->die, &unit->whole)) {
         tl_map_set(&sources->skeletons, (uintptr_t)dwarf_cu_getdwarf(unit->whole.cu), (uintptr_t)unit);
         return;
     }

@@ -43,6 +43,12 @@ def move():
     Path("program").symlink_to("elsewhere/program")
 
 
+def add_stale_package():
+    """GCC may give its units the ids of the new ones."""
+    make("gcc -gsplit-dwarf -gdwarf-4 -O1", [package])
+    make("gcc -gsplit-dwarf -gdwarf-4", [])
+
+
 def add_mini_debug_info():
     """As Fedora's find-debuginfo does."""
     succeed(["objcopy", "--only-keep-debug", "program", "mini"])
@@ -61,6 +67,7 @@ FORMATS = {
     "dwo of clang's DWARF 4": ("clang -gsplit-dwarf -gdwarf-4 -fsplit-dwarf-inlining -ffunction-sections",
                                []),
     "dwo, moved": ("gcc -gsplit-dwarf", [move]),
+    "dwo beside a stale dwp": ("gcc", [add_stale_package]),
     "dwo with zstd": ("gcc -gsplit-dwarf", [lambda: compress("zstd", "program", *split_files())]),
     "dwp": ("clang -gsplit-dwarf", [package]),
     "dwp of DWARF 4": ("gcc -gsplit-dwarf -gdwarf-4", [lambda: package("dwp")]),
@@ -119,6 +126,16 @@ def test_split_dwarf_of_rust(sample, build, split):
     stacks = sample([program], "--args", "first")
     assert not stacks.warnings and values(stacks.report) == {"first": ARGUMENTS["first"]}
     assert stacks.through("first", "app::spin") > 0.8 * stacks.report["samples"]["count"] > 20
+
+
+def test_split_dwarf_with_paths_from_the_root_of_its_build(sample):
+    for folder in ("tree/objects", "tree/bin"):
+        Path(folder).mkdir(parents=True)
+    compile_ = ["gcc", "-O2", "-g", "-gsplit-dwarf", f"-ffile-prefix-map={Path('tree').resolve()}=.", "-c"]
+    succeed([*compile_, SOURCE, "-o", "objects/first.o"], cwd="tree")
+    succeed([*compile_, SOURCE, "-DSECOND", "-o", "objects/second.o"], cwd="tree")
+    succeed(["gcc", "objects/first.o", "objects/second.o", "-o", "bin/program"], cwd="tree")
+    assert values(sample(["tree/bin/program"], "--args", "first", "--args", "second").report) == ARGUMENTS
 
 
 def test_mini_debug_info(sample):

@@ -2,12 +2,14 @@
 
 import pytest
 
+from support.attaching import ask, attached, serving
 from support.emulation import PROCESSOR
 from support.process import ENVIRONMENT, succeed
 from support.programs import need_linker
 from support.tickline import MS
 
 LINKERS = ["bfd", "gold", "lld", "mold"]
+ZONE_HOOKS = ["-f", "to_sleep", "-f", "prepare", "--sample", "0"]
 LAYOUTS = {"lazy": ["-Wl,-z,lazy"], "now": ["-Wl,-z,now"], "fixed": ["-no-pie", "-Wl,-z,lazy"]}
 if PROCESSOR == "x86_64":
     LAYOUTS["guarded"] = ["-fcf-protection", "-Wl,-z,lazy"]
@@ -42,3 +44,24 @@ def test_a_static_function_that_the_linker_has_numbered_keeps_its_name(tickline,
     program = build("awkward/same_name.c", need_linker("lld"), "-flto", compiler="clang")
     assert "helper." in succeed(["nm", program])
     assert tickline.profile([program], "-f", "helper").calls("helper") == 700
+
+
+def check_zones_and_calls(report):
+    assert {span["name"]: (span["calls"], span["unfinished"]) for span in report.spans()} == dict.fromkeys(
+        ["order", "before", "prepare", "to_sleep", "within"], (20, 0))
+    assert report.span("to_sleep")["p50_ns"] >= MS and not report["warnings"]
+    assert report.span("before")["total_ns"] < report.span("within")["total_ns"]
+
+
+@pytest.mark.parametrize("linker", LINKERS)
+def test_zones_and_hooks_in_a_running_program(attacher, build, linking, linker):
+    with serving([build("toolchains/zones.c", need_linker(linker), *linking["static"])]) as program:
+        with attached(attacher, program.pid, *ZONE_HOOKS):
+            assert ask(program, "") == "ok"
+    check_zones_and_calls(attacher.whole_report())
+
+
+@pytest.mark.parametrize("linker", LINKERS)
+def test_zones_and_hooks_in_a_static_program(attacher, build, linking, linker):
+    program = build("toolchains/zones.c", need_linker(linker), "-static", *linking["static"])
+    check_zones_and_calls(attacher.profile([program], *ZONE_HOOKS, feed="\n"))

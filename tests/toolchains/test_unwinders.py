@@ -13,9 +13,10 @@ def llvm(*flags):
     return ["-stdlib=libc++", "--rtlib=compiler-rt", "--unwindlib=libunwind", *flags]
 
 
-# Each gives the flags that link it. All but the first find unwind information with dl_iterate_phdr.
+# Each gives the flags that link it. The last three find unwind information with dl_iterate_phdr.
 UNWINDERS = {
     "libgcc": lambda: [],
+    "libgcc, linked in": lambda: ["-static-libstdc++", "-static-libgcc"],
     "conda's libgcc": lambda: [f"-Wl,-rpath,{need_conda('lib/libgcc_s.so.1').parent}"],
     "LLVM's": llvm,
     "LLVM's, linked in": lambda: llvm("-static-libstdc++", "-static-libgcc"),
@@ -40,7 +41,7 @@ def test_exceptions_through_the_libunwind_project_end_calls(tickline, build):
     check_throwing(tickline, build("toolchains/unwinding.cpp", "-Wl,--no-as-needed", library), "throw")
 
 
-@pytest.mark.parametrize("unwinder", list(UNWINDERS)[:2])
+@pytest.mark.parametrize("unwinder", list(UNWINDERS)[:3])
 def test_an_exception_from_a_fault_in_a_stub(tickline, build, unwinder):
     check_throwing(tickline, build("toolchains/unwinding.cpp", *UNWINDERS[unwinder]()), "fault")
 

@@ -4,7 +4,6 @@
 #include "base/cursor.h"
 #include "plan/aarch64/encoding.h"
 #include "ring/event.h"
-#include "symbols/linkage.h"
 
 enum { LOOK_BACK = 32 };
 
@@ -282,8 +281,4 @@ const uint8_t *tl_find_constant(const uint8_t *code, size_t size, uint32_t value
         if ((a64_word(code + at) & ALL_BUT_SIZE_AND_REGISTER) == (MOVK_UPPER | value >> 16 << 5))
             return code + at;
     return NULL;
-}
-
-bool tl_holds_libunwind_project(struct tl_module *module) {
-    return tl_module_exports(module, "_ULaarch64_step", &(uint64_t){0}, 1);
 }

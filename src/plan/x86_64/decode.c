@@ -117,8 +117,6 @@ bool tl_guards_branches(const struct tl_module *module) {
 }
 
 #define CODE(bytes) bytes, sizeof(bytes) - 1
-/* Its setcontext: push %rcx; mov 0x98(%rdi),%rcx; mov 0x68(%rdi),%rdi; and then ret */
-#define LIBUNWIND_PROJECT "\x51\x48\x8b\x8f\x98\x00\x00\x00\x48\x8b\x7f\x68"
 
 /* Found by their code, as they have no names in stripped files and may be linked into any module. */
 static const struct landing {
@@ -134,7 +132,8 @@ static const struct landing {
     /* LLVM's libunwind: mov 56(%rdi),%rsp; pop %rdi; and then pop %rcx; jmp *%rcx, or before version 14, ret
      */
     {CODE("\x48\x8b\x67\x38\x5f"), {"\x59\xff\xe1", "\xc3"}, TL_EVENT_CATCH},
-    {CODE(LIBUNWIND_PROJECT), {"\xc3"}, TL_EVENT_CATCH},
+    /* The libunwind project's: push %rcx; mov 0x98(%rdi),%rcx; mov 0x68(%rdi),%rdi; ret */
+    {CODE("\x51\x48\x8b\x8f\x98\x00\x00\x00\x48\x8b\x7f\x68"), {"\xc3"}, TL_EVENT_CATCH},
     /* glibc: mov %r8,%rsp; mov %r9,%rbp; perhaps a static probe; jmp *%rdx */
     {CODE("\x4c\x89\xc4\x4c\x89\xcd"), {"\xff\xe2", "\x90\xff\xe2"}, TL_EVENT_JUMP},
 };
@@ -169,11 +168,4 @@ void tl_each_landing(const struct tl_module *module,
 
 const uint8_t *tl_find_constant(const uint8_t *code, size_t size, uint32_t value) {
     return memmem(code, size, &value, sizeof value);
-}
-
-bool tl_holds_libunwind_project(struct tl_module *module) {
-    TL_EACH (segment, &module->segments)
-        if (segment->executable && memmem(segment->bytes, segment->size, CODE(LIBUNWIND_PROJECT)))
-            return true;
-    return false;
 }

@@ -26,7 +26,7 @@ static void read_notes(struct tl_linked *linked, uint64_t address, const Elf64_P
     alignas(8) uint8_t copy[MOST_NOTES];
     struct tl_cursor notes = tl_cursor_over(copy, TL_MIN(segment->p_memsz, sizeof copy));
     if (!peek(linked, address, copy, notes.left)) return;
-    for (uintptr_t place; (place = tl_beacon_next(&notes, segment->p_align));) {
+    for (uintptr_t place; (place = tl_beacon_next(&notes));) {
         struct tl_beacon beacon;
         if (!peek(linked, address + (place - (uintptr_t)copy), &beacon, sizeof beacon) || !beacon.version)
             continue;

@@ -114,8 +114,9 @@ static void check_links_and_figures(const tickline_report *snapshot, unsigned th
 static void watch_busy_threads(void) {
     pthread_t threads[3];
     for (long i = 0; i < 3; i++) pthread_create(&threads[i], NULL, keep_busy, (void *)i);
-    for (int round = 0; round<100; round += tickline_report_thread_count(report)> 0) {
-        if (round % 40 == 10 && tickline_report_thread_count(report)) tickline_profiler_reset(profiler);
+    // A round counts only if there were calls since the last reset.
+    for (int round = 0; round < 100; round += tickline_report_first_root(report, 0) != NULL) {
+        if (round % 40 == 10 && tickline_report_first_root(report, 0)) tickline_profiler_reset(profiler);
         tickline_report_free(report);
         report = tickline_profiler_report(profiler);
         for (unsigned i = 0; i < tickline_report_thread_count(report); i++)

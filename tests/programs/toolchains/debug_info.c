@@ -17,6 +17,11 @@ static inline __attribute__((always_inline)) void spin(long rounds) {
 }
 
 #ifdef SECOND
+// It has no code.
+void unreachable_(void) {
+    __builtin_unreachable();
+}
+
 long second(struct order order, const char *name) {
     spin(order.count);
     if (__builtin_expect(!name, 0)) puts("none");

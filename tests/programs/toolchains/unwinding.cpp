@@ -1,6 +1,7 @@
 // Throws, throws from a signal handler, or takes backtraces from wherever a timer interrupts. Prints how
 // many went right, and how often the program itself was shown a module that is not there.
 // build: -fnon-call-exceptions
+#include <alloca.h>
 #include <csignal>
 #include <cstdio>
 #include <cstring>
@@ -34,13 +35,35 @@ static _Unwind_Ptr outermost_frame() {
     return last;
 }
 
+// As a program's own code might, it looks for unwind information, and leaves most of its data unset.
+struct Found {
+    int headers;
+    const void *places[40];
+};
+
+static int find_headers(dl_phdr_info *info, size_t, void *found) {
+    for (int i = 0; i < info->dlpi_phnum; i++)
+        static_cast<Found *>(found)->headers += info->dlpi_phdr[i].p_type == PT_GNU_EH_FRAME;
+    strangers = strangers + (*info->dlpi_name == '[');
+    return 0;
+}
+
+__attribute__((noipa)) static void visit_modules() {
+    Found found;
+    found.headers = 0;
+    dl_iterate_phdr(find_headers, &found);
+}
+
+__attribute__((noipa)) static void step_at_depth(size_t bytes) {
+    *static_cast<volatile char *>(alloca(bytes)) = 0;
+    outermost = step(outermost);
+}
+
 static void on_timer(int) {
     if (traces == 500) return;
     whole = whole + (outermost_frame() == outermost);
     traces = traces + 1;
-    dl_iterate_phdr([](dl_phdr_info *info, size_t,
-                       void *) { return (strangers = strangers + (*info->dlpi_name == '[')), 0; },
-                    nullptr);
+    visit_modules();
 }
 
 static int count_caught(int (*attempt)()) {
@@ -62,6 +85,8 @@ int main(int argc, char **argv) {
     sigaction(SIGSEGV, &action, nullptr);
     if (strstr(wanted, "fault")) printf("%d\n", count_caught([] { return load(nullptr); }));
     if (!strstr(wanted, "trace")) return 0;
+    // The hook leaves addresses of its stub all over the stack.
+    for (size_t bytes = 16; bytes < 512; bytes += 16) step_at_depth(bytes), visit_modules();
     outermost = outermost_frame();
     signal(SIGALRM, on_timer);
     itimerval often = {{0, 300}, {0, 300}}, never = {};
