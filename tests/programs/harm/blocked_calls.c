@@ -59,7 +59,7 @@ struct call {
     int error;
     pthread_t thread;
     atomic_int tid;
-    atomic_bool has_ended;
+    atomic_bool has_ended, was_signalled;
 };
 
 static char pattern[SIZE];
@@ -471,6 +471,13 @@ static void stop(const char *path) {
 
 static void handle(int signal) {
     (void)signal;
+    EACH(call) if (call->tid == gettid()) call->was_signalled = true;
+}
+
+/* A call would be completed by data that came before its thread had woken. */
+static void signal_threads(void) {
+    EACH(call) if (call->kind != IS_BUSY) pthread_kill(call->thread, SIGUSR1);
+    EACH(call) while (call->kind != IS_BUSY && !call->was_signalled && !call->has_ended) usleep(200);
 }
 
 int main(int argc, char **argv) {
@@ -485,10 +492,8 @@ int main(int argc, char **argv) {
         if (!strcmp(order, "start\n")) start();
         if (!strcmp(order, "move\n")) move_parts();
         if (!strcmp(order, "stop\n")) stop(argc > 2 ? argv[2] : NULL);
-        EACH(call) {
-            if (!strcmp(order, "signal\n") && call->kind != IS_BUSY) pthread_kill(call->thread, SIGUSR1);
-            pending += call->kind == TIMES_OUT && !call->has_ended;
-        }
+        if (!strcmp(order, "signal\n")) signal_threads();
+        EACH(call) pending += call->kind == TIMES_OUT && !call->has_ended;
         printf("%d\n", pending);
     }
     finish();
