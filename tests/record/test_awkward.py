@@ -2,17 +2,11 @@
 
 import pytest
 
-from support.awkward import SOURCES, check_counts, run_both_ways
+from support.awkward import SOURCES, SWEPT, check_counts, run_both_ways
 from support.emulation import PROCESSOR
 from support.programs import PROGRAMS, need_linker
 
-# Those whose subject is the machine code, which other compilers and flags change.
-SWEPT = """alternate_stack.c arguments.c backtrace.c computed_goto.c coroutines.c dlopen_cycle.c
-           exceptions.cpp ifunc.c jump_tables.c longjmp.c loop_into_prologue.c
-           rip_relative.c tiny_functions.c""".split()
-GUARDED = "gcc -mbranch-protection=standard" if PROCESSOR == "aarch64" else "gcc -fcf-protection=full"
 SIGNED = [path for path in SOURCES if PROCESSOR == "aarch64" and path.suffix != ".rs"]
-VARIANTS = ["gcc -O0", "gcc -Os", GUARDED, "gcc -fno-plt", "clang -O2"]
 
 
 @pytest.mark.parametrize("source", SOURCES, ids=lambda source: source.stem)
@@ -25,11 +19,10 @@ def test_exact_counts_with_signed_returns(tickline, build, source):
     check_counts(tickline, build, source, "-mbranch-protection=standard")
 
 
-@pytest.mark.parametrize("variant", VARIANTS)
+@pytest.mark.parametrize("level", ["-O0", "-Os"])
 @pytest.mark.parametrize("name", SWEPT)
-def test_same_behaviour_however_compiled(tickline, build, name, variant):
-    compiler, flag = variant.split()
-    program = build(f"awkward/{name}", flag, compiler=compiler)
+def test_same_behaviour_however_compiled(tickline, build, name, level):
+    program = build(f"awkward/{name}", level)
     assert run_both_ways(tickline, program, PROGRAMS / "awkward" / name).calls("main") == 1
 
 

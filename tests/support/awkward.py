@@ -9,6 +9,10 @@ from support.process import run
 from support.programs import PROGRAMS, directives
 
 SOURCES = sorted(path for path in (PROGRAMS / "awkward").iterdir() if path.suffix in (".c", ".cpp", ".rs"))
+# Those whose subject is the machine code, which other compilers and flags change.
+SWEPT = """alternate_stack.c arguments.c backtrace.c computed_goto.c coroutines.c dlopen_cycle.c
+           exceptions.cpp ifunc.c jump_tables.c longjmp.c loop_into_prologue.c rip_relative.c
+           tail_calls.c tiny_functions.c""".split()
 
 
 def skip_unless_runnable(source):

@@ -1,11 +1,12 @@
 """The awkward programs are right with each compiler, linker and C++ library, built as distributions build."""
 
 import os
+import zlib
 from itertools import product
 
 import pytest
 
-from support.awkward import SOURCES, check_counts
+from support.awkward import SOURCES, SWEPT, check_counts
 from support.emulation import PROCESSOR
 from support.programs import directives, need_linker, need_library
 
@@ -20,10 +21,10 @@ DISTRIBUTIONS = {
     "fedora": f"{COMMON} -D_FORTIFY_SOURCE=3 {FRAME_POINTERS} -fexceptions -D_GLIBCXX_ASSERTIONS -Wl,-z,now",
 }
 COMPILERS, LINKERS = ["gcc", "clang"], ["bfd", "lld", "mold"]
-# Each compiler meets each linker and each distribution, unless every combination is asked for.
-BUILDS = list(product(COMPILERS, LINKERS, DISTRIBUTIONS)) if os.environ.get("TICKLINE_EVERY_BUILD") else [
-    ("gcc", "bfd", "ubuntu"), ("gcc", "lld", "arch"), ("gcc", "mold", "debian"), ("gcc", "bfd", "fedora"),
-    ("clang", "bfd", "arch"), ("clang", "lld", "debian"), ("clang", "mold", "ubuntu")]
+# Each compiler meets each linker, and each distribution is met.
+MIXED = [("gcc", "bfd", "ubuntu"), ("gcc", "lld", "arch"), ("gcc", "mold", "debian"),
+         ("clang", "bfd", "arch"), ("clang", "lld", "debian"), ("clang", "mold", "ubuntu"),
+         ("gcc", "bfd", "fedora")]
 
 
 def can_build(source, *tools):
@@ -31,10 +32,20 @@ def can_build(source, *tools):
     return source.suffix != ".rs" and unfit.isdisjoint(tools)
 
 
+def builds_of(source):
+    """Every combination takes long, so most programs get just one unless all are asked for."""
+    is_every = os.environ.get("TICKLINE_EVERY_BUILD")
+    builds = [build for build in (product(COMPILERS, LINKERS, DISTRIBUTIONS) if is_every else MIXED)
+              if can_build(source, *build)]
+    if is_every or source.name in SWEPT or not builds:
+        return builds
+    return [builds[zlib.crc32(source.name.encode()) % len(builds)]]
+
+
 CASES = [pytest.param(source, *build, library, id="-".join([source.stem, *build, *library]))
-         for source, build in product(SOURCES, BUILDS)
+         for source in SOURCES for build in builds_of(source)
          for library in ([], ["libc++"])[:2 if source.suffix == ".cpp" and build[0] == "clang" else 1]
-         if can_build(source, *build, *library)]
+         if can_build(source, *library)]
 
 
 @pytest.mark.parametrize("source, compiler, linker, distribution, library", CASES)

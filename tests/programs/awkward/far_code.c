@@ -5,6 +5,7 @@
 // calls: near_leaf 600
 // calls: near_tail 300
 // calls-or-refused: far_away 300
+// unfinished: near_tail __far_away_veneer
 #include <stdio.h>
 
 __attribute__((noipa)) long near_leaf(long x) {

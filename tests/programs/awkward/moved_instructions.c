@@ -25,6 +25,7 @@
 // calls: with_detour 100
 // calls: triple 600
 // calls-or-refused: only_load_exclusive 100
+// unfinished: *call_first *call_register_first
 #include "assembly.h"
 #include <stdio.h>
 
@@ -50,6 +51,7 @@ __asm__(".text; .balign 8; .word 0; .Ldata: .word 0x89abcdef, 0x01234567, 0x7654
         FUNCTION(always, "b.al triple")
         FUNCTION(just_jump, "b triple")
         FUNCTION(untimed, "ret")
+        /* These call without a frame, so their callee seems to take their place, and they stay unfinished. */
         FUNCTION(call_first, "bl untimed; adr x1, call_first; sub x0, x30, x1; ret x9")
         FUNCTION(call_register_first, "blr x1; adr x1, call_register_first; sub x0, x30, x1; ret x9")
         FUNCTION(to_call_first, "mov x9, x30; b call_first")

@@ -6,3 +6,7 @@ tickline_unit_test(coarse_clock tl_analysis test_captures)
 tickline_unit_test(why tl_analysis test_captures)
 tickline_unit_test(zoom tl_analysis test_captures)
 tickline_unit_test(gate tl_analysis test_captures tl_capture_public tl_attempt)
+if(TICKLINE_SANITIZE)
+    # Its many draws check statistics, which the other build does faster. tests/diff has this code sanitized.
+    set_tests_properties(analysis/gate PROPERTIES DISABLED ON)
+endif()
