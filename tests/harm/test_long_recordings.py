@@ -12,14 +12,15 @@ pytestmark = pytest.mark.unsanitized
 
 
 @pytest.mark.parametrize("perf", ["allowed", "refused"])
-def test_a_flight_recorder_stops_growing(tickline, build, linking, filtered, perf):
-    command = tickline.record_command([build("harm/churn.c", *linking["static"]), 40],
-                                      "--keep", "200ms", "-f", "work")
+def test_a_flight_recorder_stops_growing(unprivileged, build, linking, filtered, perf):
+    """Distinct stacks are remembered, and the kernel's, which root would see, keep coming for minutes."""
+    command = unprivileged.record_command([build("harm/churn.c", *linking["static"]), 40],
+                                          "--keep", "200ms", "-f", "work")
     prefix = [filtered, "perf_event_open"] if perf == "refused" else []
-    sizes_kb = [int(word) for word in succeed([*prefix, *command]).split()]
+    sizes_kb = [int(word) for word in succeed([*prefix, *command], **unprivileged.options).split()]
     # Holding them all takes over 3 MB in that time.
     assert sizes_kb[-1] - sizes_kb[-16] < 1024, sizes_kb
-    report = tickline.report()
+    report = unprivileged.report()
     assert report["complete"] and 2 < len(report["threads"]) < 1000
     assert all(row["name"] for row in report["threads"])
 

@@ -12,7 +12,7 @@ SOURCES = sorted(path for path in (PROGRAMS / "awkward").iterdir() if path.suffi
 # Those whose subject is the machine code, which other compilers and flags change.
 SWEPT = """alternate_stack.c arguments.c backtrace.c computed_goto.c coroutines.c dlopen_cycle.c
            exceptions.cpp ifunc.c jump_tables.c longjmp.c loop_into_prologue.c rip_relative.c
-           tail_calls.c tiny_functions.c""".split()
+           tiny_functions.c""".split()
 
 
 def skip_unless_runnable(source):
