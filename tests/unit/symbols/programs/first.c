@@ -29,8 +29,10 @@ KEPT static int work_cold(int x) {
     return x + 4;
 }
 
+/* clang would call the choice directly, if it could tell it. */
 KEPT static int (*pick(void))(int) {
-    return twin;
+    int (*volatile choice)(int) = twin;
+    return choice;
 }
 int picked(int x) __attribute__((ifunc("pick")));
 
