@@ -2,9 +2,13 @@
 // interrupts a section returns to its abort address. That is all that rings of one thread each depend on.
 #define _GNU_SOURCE
 #include <dlfcn.h>
+#include <link.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
 #include <sys/rseq.h>
+#include <unistd.h>
 
 static __thread struct rseq area __attribute__((tls_model("initial-exec")));
 ptrdiff_t offset_of_area __asm__("__rseq_offset");
@@ -19,6 +23,25 @@ __attribute__((used)) static void (*announce_area(void))(void) {
 }
 static void announced(void) __attribute__((ifunc("announce_area")));
 __attribute__((used)) static void (*const announcement)(void) = announced;
+
+static int rebind_libc(struct dl_phdr_info *module, size_t size, void *real_offset) {
+    (void)size;
+    if (!strstr(module->dlpi_name, "/libc.so")) return 0;
+    for (const Elf64_Phdr *part = module->dlpi_phdr; part < module->dlpi_phdr + module->dlpi_phnum; part++) {
+        void **slots = (void **)(module->dlpi_addr + part->p_vaddr);
+        for (size_t i = 0; part->p_type == PT_GNU_RELRO && i < part->p_memsz / sizeof *slots; i++) {
+            if (slots[i] != &offset_of_area) continue;
+            mprotect((void *)((uintptr_t)&slots[i] & -getpagesize()), 1, PROT_READ | PROT_WRITE);
+            slots[i] = real_offset;
+        }
+    }
+    return 1;
+}
+
+// From 2.41, libc would take our area for a registered one, and abort when a new thread's is refused.
+__attribute__((constructor)) static void hide_area_from_libc(void) {
+    dl_iterate_phdr(rebind_libc, dlsym(RTLD_NEXT, "__rseq_offset"));
+}
 
 // Ends in a tail call, so the handler's stack is as it would be.
 static void deliver(int number, siginfo_t *info, void *context) {
