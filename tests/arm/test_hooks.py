@@ -1,9 +1,11 @@
 """What hooks do on AArch64 beyond tests/record, under qemu."""
 
+import signal
+
 import pytest
 
 from support.emulation import EMULATED, HOST_BUILD, ROOT, SYSROOT
-from support.process import ENVIRONMENT, succeed
+from support.process import ENVIRONMENT, run, succeed
 from support.programs import PROGRAMS, directives, need
 from support.tickline import Tickline
 
@@ -38,7 +40,10 @@ def test_sqlite_makes_the_same_calls_as_on_the_host(tickline):
                                             ("clang", "-mbranch-protection=standard")])
 @pytest.mark.parametrize("name", ["coroutines.c", "exceptions.cpp", "longjmp.c", "tail_dlopen.c"])
 def test_every_call_ends(tickline, build, name, compiler, flag):
-    report = tickline.profile([build(f"awkward/{name}", flag, compiler=compiler)])
+    program = build(f"awkward/{name}", flag, compiler=compiler)
+    if run([program]).status == 128 + signal.SIGILL:
+        pytest.skip("this compiler's program dies of its branch protection even alone")
+    report = tickline.profile([program])
     assert report.calls("main") == 1 and not unfinished(report) and not report.refused()
 
 
