@@ -19,10 +19,14 @@
 #define CHECK(condition) ((condition) ? (void)0 : (puts("failed: " #condition), exit(1)))
 #define NAMED __attribute__((noipa)) static
 
-static long cpu_us(void) {
+static long clock_us(clockid_t clock) {
     struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    clock_gettime(clock, &now);
     return now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
+static long cpu_us(void) {
+    return clock_us(CLOCK_THREAD_CPUTIME_ID);
 }
 
 __attribute__((always_inline)) static inline void spin_us(long us) {
@@ -78,9 +82,12 @@ static void own_sigprof(void) {
     signal(SIGPROF, count_tick);
     work();
     CHECK(own_ticks == 0);
+    /* The timer goes by this clock of the process, which counts kernel ticks and strays on a busy machine. */
+    enum { PROF_CLOCK = -8 };
     setitimer(ITIMER_PROF, &(struct itimerval){{0, 10000}, {0, 10000}}, NULL);
-    work();
-    CHECK(own_ticks >= 5 && own_ticks <= 15);
+    long start = clock_us(PROF_CLOCK), due = 0;
+    for (; due < 8; due = (clock_us(PROF_CLOCK) - start) / 10000) work();
+    CHECK(labs(own_ticks - due) <= 2);
 }
 
 static void reset_signals(void) {
