@@ -95,6 +95,23 @@ void tl_arena_unmap(const struct tl_arena_view *view) {
     tl_arena_each_mapping(view, unmap, &(bool){view->keeps_segments_whole});
 }
 
+/* In one step. If it fails, the piece stays. */
+static void put_blank_over(void *start, size_t size) {
+    void *blank = tl_pages_map(size);
+    if (blank && tl_syscall_failed(TL_SYSCALL(mremap, (long)blank, (long)size, (long)size,
+                                              MREMAP_MAYMOVE | MREMAP_FIXED, (long)start)))
+        tl_pages_unmap(blank, size);
+}
+
+void tl_arena_retire(struct tl_arena_view *view, void *blanks[TL_RING_PIECES]) {
+    for (uint32_t piece = 0; piece < TL_RING_PIECES && !view->keeps_segments_whole; piece++) {
+        if (blanks[piece]) tl_pages_unmap(blanks[piece], tl_piece_size(piece));
+        blanks[piece] = atomic_exchange(&view->pieces[piece], NULL);
+        if (blanks[piece]) put_blank_over(blanks[piece], tl_piece_size(piece));
+    }
+    tl_arena_unmap(view);
+}
+
 static uint32_t segment_of(uint32_t place) {
     return place % (1U << SEGMENT_BITS) - 1;
 }

@@ -21,6 +21,10 @@ int tl_arena_map(struct tl_arena_view *view, int id);
 bool tl_arena_map_segment(struct tl_arena_view *view, uint32_t segment);
 /* Only once no thread can use it. */
 void tl_arena_unmap(const struct tl_arena_view *view);
+/* The same after the kernel has restarted all inline writes. One of them may still be in a page fault, which
+ * would kill the process if it found no memory. So blank pages take the rings' places, until the next call.
+ */
+void tl_arena_retire(struct tl_arena_view *view, void *blanks[TL_RING_PIECES]);
 void tl_arena_each_mapping(const struct tl_arena_view *view,
                            void (*visit)(void *context, void *start, size_t size), void *context);
 

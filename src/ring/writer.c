@@ -72,8 +72,10 @@ bool tl_ring_unmap(bool others_are_stopped) {
     if (atomic_load(&state->process.holders)) return false;
     atomic_store(&state->process.starting, 0);
     atomic_store(&state->process.epoch, 0); /* again, as the last holder may have taken up the new one */
+    if (state->may_unmap && others_are_stopped) tl_arena_unmap(&state->view);
     /* A kernel that lacks the barrier costs the process some address space. */
-    if (state->may_unmap && (others_are_stopped || restart_inline_writes())) tl_arena_unmap(&state->view);
+    if (state->may_unmap && !others_are_stopped && restart_inline_writes())
+        tl_arena_retire(&state->view, state->blanks);
     state->may_unmap = false;
     return true;
 }

@@ -51,6 +51,7 @@ struct tl_ring_state {
     char program_name[TL_NAME_SIZE];
     _Atomic uint64_t last_epoch;
     struct tl_arena_view view;
+    void *blanks[TL_RING_PIECES]; /* for tl_arena_retire */
 };
 
 /* Whoever links this file provides these two: ring/fixed_state.c, or libtickline. */

@@ -77,6 +77,27 @@ def test_threads_write_through_every_attach_and_a_killed_recorder(attacher, buil
         assert ask(program, "work") == "off" and arenas(program.pid) <= 1
 
 
+def mappings(pid, ending):
+    """The writable ones whose line ends so."""
+    found = re.findall(rf"^(\w+)-(\w+) rw.*{ending}$", Path(f"/proc/{pid}/maps").read_text(), re.MULTILINE)
+    return [range(int(start, 16), int(end, 16)) for start, end in found]
+
+
+def test_a_late_page_fault_finds_memory_where_the_rings_were(attacher, build, linking):
+    """Restarting a write does not call off the page fault that it is in."""
+    sizes = []
+    with serving([build("attach/zoned.c", *linking["static"])]) as program:
+        for _ in range(3):
+            with attached(attacher, program.pid, "--sample", "0"):
+                assert ask(program, "other") == "on"
+                rings = max(mappings(program.pid, "/SYSV.*"), key=len)
+            assert ask(program, "other") == "off" and not arenas(program.pid)
+            blanks = mappings(program.pid, " 0 *")
+            assert any(rings[0] in blank and rings[-1] in blank for blank in blanks)
+            sizes.append(sum(map(len, blanks)))
+    assert sizes[0] == sizes[-1]
+
+
 def test_hooks_and_zones_begin_and_end_together(attacher, build, linking):
     with started([build("faults/rounds.c", *linking["static"])]) as program:
         pid = int(read_line(program))
