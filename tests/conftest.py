@@ -11,7 +11,7 @@ import pytest
 pytest.register_assert_rewrite("support")
 
 from support.emulation import BUILD  # noqa: E402
-from support.process import HAS_SLOW_CLOCK, run, succeed  # noqa: E402
+from support.process import HAS_SLOW_CLOCK, kill_processes_in, run, succeed, wait_until  # noqa: E402
 from support.programs import ROOT, Builder, built_library  # noqa: E402
 from support.tickline import Tickline  # noqa: E402
 
@@ -67,6 +67,8 @@ def own_directory(public_directory, monkeypatch):
     with tempfile.TemporaryDirectory(dir=public_directory) as name:
         monkeypatch.chdir(name)
         yield Path(name)
+        # A shell or a daemon that left its process group could write here while the directory is removed.
+        wait_until(lambda: not kill_processes_in(Path(name)))
 
 
 @pytest.fixture(scope="session")

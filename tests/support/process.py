@@ -74,6 +74,17 @@ def wait_until(condition: Callable[[], object]) -> None:
         time.sleep(0.01)
 
 
+def kill_processes_in(directory: Path) -> int:
+    """Kills the other processes that work in a directory or below it. Returns how many still did."""
+    count = 0
+    for pid in {int(name) for name in os.listdir("/proc") if name.isdigit()} - {os.getpid()}:
+        with contextlib.suppress(OSError):
+            if Path(os.readlink(f"/proc/{pid}/cwd")).is_relative_to(directory.resolve()):
+                os.kill(pid, signal.SIGKILL)
+                count += 1
+    return count
+
+
 def read_line(process: "subprocess.Popen[str]", stream: Optional[IO[str]] = None) -> str:
     """One line of output, unbuffered so that finish() still sees the rest."""
     stream = stream or process.stdout
