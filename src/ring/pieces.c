@@ -14,7 +14,7 @@ enum { LARGEST_LOCKED_SEGMENT = 16 << 20 };
 
 static size_t bytes_in(uint32_t piece) {
     if (piece < TL_PIECE_MEDIUM) return sizeof(struct tl_ring_piece);
-    if (piece < TL_PIECE_MAILBOX) return tl_buffer_size(piece < TL_PIECE_LARGE ? 1 : 2);
+    if (piece < TL_RING_PIECES) return tl_buffer_size(piece < TL_PIECE_LARGE ? 1 : 2);
     if (piece < TL_PIECE_SITE_BUCKETS) return TL_MAILBOX_SIZE;
     if (piece < TL_PIECE_ARGUMENTS) return TL_SITE_PIECE_SIZE;
     switch (piece) {
@@ -181,7 +181,7 @@ static bool can_afford(struct tl_arena_view *view, size_t size) {
 void *tl_arena_map_piece(const struct tl_arena_view *shown, uint32_t piece) {
     struct tl_arena_view *view = (struct tl_arena_view *)shown;
     size_t size = tl_piece_size(piece);
-    bool is_buffer = piece >= TL_PIECE_MEDIUM && piece < TL_PIECE_MAILBOX;
+    bool is_buffer = piece >= TL_PIECE_MEDIUM && piece < TL_RING_PIECES;
     if (!view->keeps_segments_whole && (view->is_sealed || (is_buffer && !can_afford(view, size))))
         return NULL;
     uint32_t place = place_of(view, piece);

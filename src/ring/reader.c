@@ -31,7 +31,7 @@ static size_t segment_size(const struct tl_arena_view *view, uint32_t segment) {
     if (segment + 1 < TL_SEGMENTS) return (size_t)FIRST_SEGMENT_SIZE << 2 * segment;
     size_t size = 0;
     for (uint32_t piece = 0; piece < TL_PIECES; piece++)
-        if (piece < TL_PIECE_LARGE + view->large_buffers || piece >= TL_PIECE_MAILBOX)
+        if (piece < TL_PIECE_LARGE + view->large_buffers || piece >= TL_RING_PIECES)
             size += tl_piece_size(piece);
     return size;
 }
@@ -162,7 +162,7 @@ void tl_arena_destroy(const struct tl_arena_view *view) {
 void tl_arena_abandon(const struct tl_arena_view *view) {
     tl_arena_stop(view);
     /* The rings themselves stay, as they are on their threads' robust lists. */
-    for (uint32_t piece = 0; piece < TL_PIECE_MAILBOX; piece++)
+    for (uint32_t piece = 0; piece < TL_RING_PIECES; piece++)
         if (view->pieces[piece])
             madvise(view->pieces[piece],
                     piece < TL_PIECE_MEDIUM ? offsetof(struct tl_ring_piece, rings) : tl_piece_size(piece),
