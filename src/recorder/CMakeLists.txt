@@ -6,8 +6,8 @@ tickline_library(tl_recorder_hooks hooks/answers.c hooks/files.c hooks/ledger.c 
 tickline_library(tl_recorder_sink descriptors.c sink.c proc.c sandbox.c USES tl_pairing Threads::Threads)
 
 tickline_library(tl_recorder_stacks companions.c event_cost.c maps.c poller.c runtimes.c
-    stacks/files.c stacks/frame_pointer.c stacks/frames.c stacks/jit.c stacks/jit_files.c stacks/naming.c stacks/remapped.c stacks/space.c
-    stacks/stacks.c stacks/stubs.c stacks/tails.c
+    stacks/files.c stacks/frame_pointer.c stacks/frames.c stacks/jit.c stacks/jit_files.c stacks/machine_code.c
+    stacks/naming.c stacks/remapped.c stacks/space.c stacks/stacks.c stacks/stubs.c stacks/tails.c
     USES tl_recorder_sink tl_plan tl_symbols tl_format Threads::Threads)
 
 tickline_library(tl_recorder

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from support.emulation import PROCESSOR
 from support.process import ENVIRONMENT, run, succeed
 from support.programs import need
 
@@ -43,6 +44,16 @@ def test_stacks_lead_through_a_signal(sample, native):
 
 def test_stacks_lead_through_the_plt(sample, native):
     assert sample([native, "plt"]).through("_start", "call_library", "getppid@plt") > 100
+
+
+@pytest.mark.skipif(PROCESSOR != "x86_64", reason="the program is for another processor")
+@pytest.mark.parametrize("flag", ["-fomit-frame-pointer", "-fno-omit-frame-pointer"])
+@pytest.mark.parametrize("function", ["bare", "roomy", "framed"])
+def test_stacks_lead_out_of_assembly_without_unwind_information(sample, build, function, flag):
+    stacks = sample([build("names/frameless.c", flag), function])
+    assert stacks.through(function) > 100
+    callers = {stack[:stack.index(function)][-2:] for stack in stacks if function in stack}
+    assert callers == {("main", "caller")}
 
 
 def test_stacks_lead_through_the_vdso(sample, native):

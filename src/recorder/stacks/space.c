@@ -1,6 +1,7 @@
 #include "recorder/stacks/space.h"
 
 #include "base/search.h"
+#include "recorder/stacks/machine_code.h"
 #include "symbols/frames.h"
 #include "symbols/plt.h"
 #include "unwind/native.h"
@@ -97,22 +98,51 @@ void tl_address_space_map(struct tl_address_space *space, struct tl_code_range r
     space->ranges.count = first + count + rest;
 }
 
+/* The module that holds the code, and the code's address there. NULL if it has no file that can be read. */
+static struct tl_module *module_at(const struct tl_address_space *space, uint64_t address, uint64_t *own) {
+    const struct tl_code_range *range = tl_address_space_find(space, address);
+    if (!range || !range->file) return NULL;
+    *own = tl_code_range_address(range, address);
+    return tl_mapped_file_load(range->file);
+}
+
+static bool has_unwind_information(struct tl_module *module, uint64_t own) {
+    struct tl_fde fde;
+    return tl_eh_frame_find(tl_module_eh_frame(module), own, &fde);
+}
+
 /* The loader's first instructions have no unwind information to say that nothing called them. */
 static bool is_entry_code(const struct tl_address_space *space, uint64_t address) {
     enum { ENTRY_CODE_SIZE = 64 };
-    const struct tl_code_range *range = tl_address_space_find(space, address);
-    const struct tl_module *module = range && range->file ? tl_mapped_file_load(range->file) : NULL;
-    if (!module || !module->entry || !tl_module_is_runtime(module)) return false;
-    struct tl_fde fde;
-    uint64_t own = tl_code_range_address(range, address);
-    return own - module->entry < ENTRY_CODE_SIZE &&
-           !tl_eh_frame_find(tl_module_eh_frame(range->file->module), own, &fde);
+    uint64_t own = 0;
+    struct tl_module *module = module_at(space, address, &own);
+    return module && module->entry && tl_module_is_runtime(module) && own - module->entry < ENTRY_CODE_SIZE &&
+           !has_unwind_information(module, own);
+}
+
+/* Some assembly has neither unwind information nor a frame pointer. So has the code that starts and ends
+ * every library, where page faults gather samples. Gives the registers at the call of such a function. */
+static bool leave_frameless_function(const struct tl_address_space *space, const struct tl_raw_stack *stack,
+                                     struct tl_registers *caller) {
+    uint64_t own = 0, offset = 0, back = 0;
+    struct tl_module *module = module_at(space, stack->registers->pc, &own);
+    if (!module || module->is_go || has_unwind_information(module, own) ||
+        !tl_find_return_slot(module, own, &offset))
+        return false;
+    uint64_t slot = stack->registers->values[TL_NATIVE_SP] + offset;
+    if (!tl_memory_read(stack->memory, slot, &back)) return false;
+    module = module_at(space, back - 1, &own);
+    if (!module || tl_call_before(module, own + 1, 0) == TL_NO_CALL) return false;
+    *caller = *stack->registers;
+    caller->pc = back - 1;
+    tl_register_set(caller, TL_NATIVE_SP, slot + sizeof back);
+    return true;
 }
 
 static bool find_go_frame_size(const struct tl_address_space *space, uint64_t address, uint64_t *size) {
-    const struct tl_code_range *range = tl_address_space_find(space, address);
-    struct tl_module *module = range && range->file ? tl_mapped_file_load(range->file) : NULL;
-    return module && module->is_go && tl_go_frame_size(module, tl_code_range_address(range, address), size);
+    uint64_t own = 0;
+    struct tl_module *module = module_at(space, address, &own);
+    return module && module->is_go && tl_go_frame_size(module, own, size);
 }
 
 /* Go is unwound by frame pointers, which skip the caller of a function that has set up none. Returns an
@@ -132,7 +162,12 @@ struct tl_walk tl_address_space_unwind(struct tl_address_space *space, const str
         space->unwinder.cache = tl_alloc(CACHED_RULES, sizeof *space->unwinder.cache);
         space->unwinder.cache_size = CACHED_RULES;
     }
-    struct tl_walk walk = tl_unwind(&space->unwinder, stack->registers, stack->memory, addresses, capacity);
+    struct tl_registers at_call;
+    size_t left = capacity && leave_frameless_function(space, stack, &at_call);
+    if (left) addresses[0] = stack->registers->pc;
+    struct tl_walk walk = tl_unwind(&space->unwinder, left ? &at_call : stack->registers, stack->memory,
+                                    addresses + left, capacity - left);
+    walk.count += left;
     uint64_t caller = walk.count && walk.count < capacity ? find_go_caller(space, stack) : 0;
     if (caller && (walk.count == 1 || addresses[1] != caller)) {
         memmove(addresses + 2, addresses + 1, (walk.count++ - 1) * sizeof *addresses);
