@@ -54,7 +54,7 @@ static uint64_t end_of_copy(const struct search *search) {
 }
 
 /* These two return the record's address, or 0. */
-static uint64_t find_by_prologue(const struct search *search, struct tl_prologue prologue) {
+static uint64_t find_by_prologue(const struct search *search, struct tl_frame_size prologue) {
     uint64_t lowest = search->cut.sp + prologue.size;
     if (prologue.is_exact && caller_of_record(search, lowest) != TL_NO_CALL &&
         walk_from(search, lowest).end == TL_WALK_WHOLE)
@@ -87,5 +87,5 @@ struct tl_walk tl_unwind_finding_frame_pointer(struct tl_address_space *space,
         return walk_from(&search, find_by_chain(&search));
     search.function = stopped_at - code.address + fde.start;
     return walk_from(&search,
-                     find_by_prologue(&search, tl_read_prologue(code.module, fde.start, code.address + 1)));
+                     find_by_prologue(&search, tl_read_frame_size(code.module, fde.start, code.address + 1)));
 }

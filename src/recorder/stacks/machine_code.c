@@ -29,8 +29,8 @@ static bool moves_stack_freely(const struct tl_instruction *instruction) {
            (bytes[2] & 0xc7) == 0xc4;
 }
 
-struct tl_prologue tl_read_prologue(const struct tl_module *module, uint64_t start, uint64_t end) {
-    struct tl_prologue prologue = {0};
+struct tl_frame_size tl_read_frame_size(const struct tl_module *module, uint64_t start, uint64_t end) {
+    struct tl_frame_size prologue = {0};
     if (module->machine != EM_X86_64) return prologue;
     bool has_frame = false, is_over = false;
     struct tl_instruction instruction;

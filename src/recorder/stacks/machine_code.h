@@ -4,13 +4,13 @@
 
 #include "symbols/module.h"
 
-struct tl_prologue {
+struct tl_frame_size {
     uint64_t size; /* the least distance from rsp to rbp */
     bool is_exact;
 };
 
 /* Of the function that begins at `start`, having run up to `end`. */
-struct tl_prologue tl_read_prologue(const struct tl_module *module, uint64_t start, uint64_t end);
+struct tl_frame_size tl_read_frame_size(const struct tl_module *module, uint64_t start, uint64_t end);
 
 enum tl_call_match { TL_NO_CALL, TL_SOME_CALL, TL_CALL_OF_FUNCTION };
 
