@@ -50,7 +50,7 @@ static bool look_at(struct tl_descendants *descendants, struct tl_descendant *pr
                     tl_task_ids *children) {
     uint64_t cpu_ns;
     process->is_gone = !tl_system_clock_read(process->clock, &cpu_ns) || is_replaced(process, cpu_ns);
-    if (process->is_gone) return false;
+    if (process->is_gone || process->was_left) return !process->is_gone;
     bool has_run = cpu_ns > process->cpu_ns;
     process->cpu_ns = cpu_ns;
     process->seen_ns = tl_monotonic_ns();
@@ -62,8 +62,13 @@ static bool look_at(struct tl_descendants *descendants, struct tl_descendant *pr
     return true;
 }
 
+static void leave(struct tl_descendants *descendants, struct tl_descendant *process) {
+    if (!process->was_left) descendants->visitor.leave(descendants->visitor.context, process);
+    process->was_left = true;
+}
+
 static void forget(struct tl_descendants *descendants, struct tl_descendant *process) {
-    descendants->visitor.leave(descendants->visitor.context, process);
+    leave(descendants, process);
     tl_map_set(&descendants->known, process->pid, 0);
     tl_proc_close(&process->stat);
     TL_RELEASE(&process->tids);
@@ -107,7 +112,7 @@ void tl_descendants_part_with(struct tl_descendants *descendants, uint32_t pid) 
     TL_EACH (process, &descendants->processes) {
         if (process->pid != pid) continue;
         look_at(descendants, process, NULL);
-        forget(descendants, process);
+        leave(descendants, process);
         return;
     }
 }

@@ -22,6 +22,7 @@ struct tl_descendant {
     struct tl_proc_file stat;
     uint64_t ran_ns, list_at_ns;
     bool may_have_forked;
+    bool was_left; /* it stays known until it is reaped, or a poll would take it for a new process */
 };
 
 struct tl_descendant_visitor {

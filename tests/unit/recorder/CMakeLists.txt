@@ -1,0 +1,1 @@
+tickline_unit_test(descendants tl_recorder)
