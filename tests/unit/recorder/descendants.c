@@ -31,7 +31,7 @@ static void a_child_is_not_met_again_between_its_end_and_its_reaping(void **stat
     (void)state;
     pid_t child = fork();
     assert_true(child >= 0);
-    while (!child) pause();
+    if (!child) _exit(pause());
     struct tally tally = {0};
     struct tl_descendants descendants;
     struct tl_lineage *lineage = tl_lineage_new((uint32_t)child, -1);
