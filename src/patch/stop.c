@@ -2,6 +2,7 @@
 
 #include "base/compiler.h"
 #include "base/own_module.h"
+#include "base/scheduling.h"
 #include "base/syscall.h"
 #include "patch/bare.h"
 #include "patch/x86_64/held.h"

@@ -5,8 +5,6 @@
 #ifndef TL_PATCH_STOP_H
 #define TL_PATCH_STOP_H
 
-#include "base/syscall.h"
-
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -21,20 +19,5 @@ struct tl_stop {
 /* Returns 0 once the work is done; -EPERM if ptrace is refused, as under a debugger; -EBUSY if a thread stays
  * in the way. */
 int tl_stop_threads(const struct tl_stop *stop);
-
-/* For a thread that holds others. Since Linux 6.12, a task that asks for short turns need not wait for a busy
- * one to finish its own. */
-static inline void tl_hurry(void) {
-    enum { SHORT_TURN_NS = 100000 };
-    struct {
-        uint32_t size, policy;
-        uint64_t flags;
-        int32_t nice, priority;
-        uint64_t runtime, deadline, period;
-    } attributes = {0};
-    if (TL_SYSCALL(sched_getattr, 0, (long)&attributes, sizeof attributes, 0)) return;
-    attributes.runtime = SHORT_TURN_NS;
-    TL_SYSCALL(sched_setattr, 0, (long)&attributes, 0);
-}
 
 #endif

@@ -1,8 +1,8 @@
 #include "recorder/inject/inject.h"
 
 #include "base/clock.h"
+#include "base/scheduling.h"
 #include "base/syscall.h"
-#include "patch/stop.h"
 #include "recorder/inject/check.h"
 #include "recorder/inject/install.h"
 #include "recorder/lineage.h"

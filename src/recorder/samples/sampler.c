@@ -3,6 +3,7 @@
 #include "recorder/samples/sampler.h"
 
 #include "base/clock.h"
+#include "base/scheduling.h"
 #include "base/syscall.h"
 #include "base/text.h"
 #include "recorder/samples/census.h"
@@ -10,6 +11,7 @@
 #include "recorder/samples/hotplug.h"
 #include "recorder/samples/sleepers.h"
 #include "recorder/samples/timeline.h"
+#include "recorder/sandbox.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -78,6 +80,8 @@ static void note_processes(struct tl_lineage *lineage, const tl_happenings *happ
 static void *read_rings(void *context) {
     struct sampler *sampler = context;
     tl_happenings happenings = {0};
+    /* The largest ring holds 34 samples, and on a crowded machine a turn can take longer to come. */
+    if (!tl_sandbox_kills(TL_FOR_SCHEDULING)) tl_hurry();
     for (;;) {
         tl_perf_wait(sampler->perf, READ_INTERVAL_MS);
         bool is_last = atomic_load(&sampler->stopping);
