@@ -5,12 +5,20 @@ import (
 	"os"
 	"os/exec"
 	"os/user"
+	"runtime"
 )
+
+// The file's bytes must be the main thread's. Once another thread and a child have both ended, the kernel's
+// count no longer tells theirs apart.
+func init() {
+	runtime.LockOSThread()
+}
 
 func main() {
 	user.Current()
 	os.WriteFile("from_go", make([]byte, 1000000), 0600)
 	os.ReadFile("from_go")
+	runtime.UnlockOSThread()
 	if len(os.Args) == 1 {
 		return
 	}
