@@ -19,26 +19,15 @@ struct search {
     uint64_t function; /* where the one that needs rbp starts; 0 if it has no unwind information */
 };
 
-struct code {
-    struct tl_module *module; /* NULL if it has no file that can be read */
-    uint64_t address;         /* in the module's own addresses */
-    bool exists;
-};
-
-static struct code code_at(const struct search *search, uint64_t address) {
-    const struct tl_code_range *range = tl_address_space_find(search->space, address);
-    if (!range || !range->file) return (struct code){.exists = range};
-    return (struct code){tl_mapped_file_load(range->file), tl_code_range_address(range, address), true};
-}
-
 static enum tl_call_match caller_of_record(const struct search *search, uint64_t record) {
     uint64_t returns_to = 0;
     if (!tl_memory_read(search->stack->memory, record + WORD, &returns_to)) return TL_NO_CALL;
     returns_to &= ~tl_signature_bits();
-    struct code code = code_at(search, returns_to - 1);
-    if (!code.module) return code.exists ? TL_SOME_CALL : TL_NO_CALL;
-    uint64_t end = code.address + 1;
-    return tl_call_before(code.module, end, search->function - returns_to + end);
+    uint64_t own = 0;
+    const struct tl_module *module = tl_address_space_module(search->space, returns_to - 1, &own);
+    if (!module) return tl_address_space_find(search->space, returns_to - 1) ? TL_SOME_CALL : TL_NO_CALL;
+    uint64_t end = own + 1;
+    return tl_call_before(module, end, search->function - returns_to + end);
 }
 
 static struct tl_walk walk_from(const struct search *search, uint64_t record) {
@@ -80,12 +69,11 @@ struct tl_walk tl_unwind_finding_frame_pointer(struct tl_address_space *space,
     struct search search = {
         space, stack, addresses, capacity, tl_address_space_unwind(space, stack, addresses, capacity), 0};
     if (search.cut.end != TL_WALK_CUT || !search.cut.count) return search.cut;
-    uint64_t stopped_at = addresses[search.cut.count - 1];
-    struct code code = code_at(&search, stopped_at);
+    uint64_t stopped_at = addresses[search.cut.count - 1], own = 0;
+    struct tl_module *module = tl_address_space_module(space, stopped_at, &own);
     struct tl_fde fde;
-    if (!code.module || !tl_eh_frame_find(tl_module_eh_frame(code.module), code.address, &fde))
+    if (!module || !tl_eh_frame_find(tl_module_eh_frame(module), own, &fde))
         return walk_from(&search, find_by_chain(&search));
-    search.function = stopped_at - code.address + fde.start;
-    return walk_from(&search,
-                     find_by_prologue(&search, tl_read_frame_size(code.module, fde.start, code.address + 1)));
+    search.function = stopped_at - own + fde.start;
+    return walk_from(&search, find_by_prologue(&search, tl_read_frame_size(module, fde.start, own + 1)));
 }

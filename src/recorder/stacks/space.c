@@ -31,6 +31,14 @@ uint64_t tl_code_range_address(const struct tl_code_range *range, uint64_t addre
     return module ? tl_module_address_of(module, offset) : offset;
 }
 
+struct tl_module *tl_address_space_module(const struct tl_address_space *space, uint64_t address,
+                                          uint64_t *own) {
+    const struct tl_code_range *range = tl_address_space_find(space, address);
+    if (!range || !range->file) return NULL;
+    *own = tl_code_range_address(range, address);
+    return tl_mapped_file_load(range->file);
+}
+
 static bool find_code(void *context, uint64_t address, struct tl_unwind_module *module) {
     const struct tl_code_range *range = tl_address_space_find(context, address);
     if (!range) return false;
@@ -98,14 +106,6 @@ void tl_address_space_map(struct tl_address_space *space, struct tl_code_range r
     space->ranges.count = first + count + rest;
 }
 
-/* The module that holds the code, and the code's address there. NULL if it has no file that can be read. */
-static struct tl_module *module_at(const struct tl_address_space *space, uint64_t address, uint64_t *own) {
-    const struct tl_code_range *range = tl_address_space_find(space, address);
-    if (!range || !range->file) return NULL;
-    *own = tl_code_range_address(range, address);
-    return tl_mapped_file_load(range->file);
-}
-
 static bool has_unwind_information(struct tl_module *module, uint64_t own) {
     struct tl_fde fde;
     return tl_eh_frame_find(tl_module_eh_frame(module), own, &fde);
@@ -115,7 +115,7 @@ static bool has_unwind_information(struct tl_module *module, uint64_t own) {
 static bool is_entry_code(const struct tl_address_space *space, uint64_t address) {
     enum { ENTRY_CODE_SIZE = 64 };
     uint64_t own = 0;
-    struct tl_module *module = module_at(space, address, &own);
+    struct tl_module *module = tl_address_space_module(space, address, &own);
     return module && module->entry && tl_module_is_runtime(module) && own - module->entry < ENTRY_CODE_SIZE &&
            !has_unwind_information(module, own);
 }
@@ -125,13 +125,13 @@ static bool is_entry_code(const struct tl_address_space *space, uint64_t address
 static bool leave_frameless_function(const struct tl_address_space *space, const struct tl_raw_stack *stack,
                                      struct tl_registers *caller) {
     uint64_t own = 0, offset = 0, back = 0;
-    struct tl_module *module = module_at(space, stack->registers->pc, &own);
+    struct tl_module *module = tl_address_space_module(space, stack->registers->pc, &own);
     if (!module || module->is_go || has_unwind_information(module, own) ||
         !tl_find_return_slot(module, own, &offset))
         return false;
     uint64_t slot = stack->registers->values[TL_NATIVE_SP] + offset;
     if (!tl_memory_read(stack->memory, slot, &back)) return false;
-    module = module_at(space, back - 1, &own);
+    module = tl_address_space_module(space, back - 1, &own);
     if (!module || tl_call_before(module, own + 1, 0) == TL_NO_CALL) return false;
     *caller = *stack->registers;
     caller->pc = back - 1;
@@ -141,7 +141,7 @@ static bool leave_frameless_function(const struct tl_address_space *space, const
 
 static bool find_go_frame_size(const struct tl_address_space *space, uint64_t address, uint64_t *size) {
     uint64_t own = 0;
-    struct tl_module *module = module_at(space, address, &own);
+    struct tl_module *module = tl_address_space_module(space, address, &own);
     return module && module->is_go && tl_go_frame_size(module, own, size);
 }
 

@@ -27,6 +27,10 @@ void tl_address_space_map(struct tl_address_space *space, struct tl_code_range r
 const struct tl_code_range *tl_address_space_find(const struct tl_address_space *space, uint64_t address);
 /* The first range that ends after `address`, or the end of `ranges`; NULL if there are none at all. */
 const struct tl_code_range *tl_address_space_from(const struct tl_address_space *space, uint64_t address);
+/* The module that holds the code, and in `own` the code's address there. NULL if it has no file that can be
+ * read. */
+struct tl_module *tl_address_space_module(const struct tl_address_space *space, uint64_t address,
+                                          uint64_t *own);
 struct tl_walk tl_address_space_unwind(struct tl_address_space *space, const struct tl_raw_stack *stack,
                                        uint64_t *addresses, size_t capacity);
 
