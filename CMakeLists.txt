@@ -40,18 +40,15 @@ if(NOT TICKLINE_ZONES_ONLY)
     include(cmake/Dependencies.cmake)
 endif()
 
-# libtickline takes sources from these, and none of their own libraries.
-set(zone_folders base format ring pairing capture export guest listen easy)
-
-# A folder may use only those before it.
-foreach(folder base format ring pairing unwind patch agent capture symbols analysis export push guest runtimes listen easy plan
-        profiler recorder server cli)
-    if(NOT TICKLINE_ZONES_ONLY)
-        add_subdirectory(src/${folder})
-    elseif(folder IN_LIST zone_folders)
-        add_subdirectory(src/${folder} EXCLUDE_FROM_ALL)
-    endif()
-endforeach()
+# A folder may use those before it in its group, and the groups after USES. docs/architecture.md describes them.
+tickline_group(core base format ring pairing ingest unwind protocol hold capture zstd totals prof_export)
+tickline_group(code symbols plan arguments USES core)
+tickline_group(guest patch agent zones runtimes listen easy profiler USES core code)
+tickline_group(recorder system preload ingest stacks hooks flight sources recording inject launch attach connect
+    USES core code)
+tickline_group(reader import library analysis USES core code)
+tickline_group(output text report why diff export push http view USES core code reader)
+tickline_group(cli USES core code recorder reader output)
 
 include(cmake/Install.cmake)
 if(TICKLINE_INSTALL AND NOT TICKLINE_ZONES_ONLY)

@@ -69,3 +69,26 @@ function(tickline_companion target)
         install(TARGETS ${target} LIBRARY DESTINATION ${folder})
     endif()
 endfunction()
+
+# Guests compile some of its files again, with options of their own.
+set(core ${PROJECT_SOURCE_DIR}/src/core)
+
+# libtickline takes sources from these, and none of their own libraries.
+set(zone_folders core/base core/format core/ring core/pairing core/ingest core/capture core/prof_export guest/zones
+    guest/listen guest/easy)
+
+# tickline_group(GROUP FOLDERS... [USES GROUPS...]) builds the folders of src/GROUP. tools/check_layers.py reads these calls.
+function(tickline_group group)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "" "" USES)
+    list(TRANSFORM arg_UNPARSED_ARGUMENTS PREPEND ${group}/ OUTPUT_VARIABLE folders)
+    if(NOT folders)
+        set(folders ${group})
+    endif()
+    foreach(folder ${folders})
+        if(NOT TICKLINE_ZONES_ONLY)
+            add_subdirectory(src/${folder})
+        elseif(folder IN_LIST zone_folders)
+            add_subdirectory(src/${folder} EXCLUDE_FROM_ALL)
+        endif()
+    endforeach()
+endfunction()

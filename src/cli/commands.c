@@ -1,10 +1,10 @@
 #include "cli/commands.h"
 
-#include "base/memory.h"
-#include "base/text.h"
-#include "cli/terminal.h"
-#include "cli/units.h"
-#include "symbols/nearest.h"
+#include "code/symbols/nearest.h"
+#include "core/base/memory.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "output/text/terminal.h"
 
 #include <errno.h>
 #include <getopt.h>

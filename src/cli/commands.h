@@ -4,7 +4,7 @@
 #ifndef TL_CLI_COMMANDS_H
 #define TL_CLI_COMMANDS_H
 
-#include "base/compiler.h"
+#include "core/base/compiler.h"
 
 #include <stdbool.h>
 #include <stdint.h>

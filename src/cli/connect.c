@@ -1,13 +1,13 @@
-#include "base/files.h"
-#include "base/memory.h"
-#include "base/text.h"
-#include "capture/import.h"
 #include "cli/commands.h"
-#include "cli/connect/client.h"
-#include "cli/terminal.h"
-#include "format/prof/protocol.h"
-#include "recorder/capture_file.h"
-#include "recorder/metadata.h"
+#include "core/base/files.h"
+#include "core/base/memory.h"
+#include "core/base/text.h"
+#include "core/capture/import.h"
+#include "core/format/prof/protocol.h"
+#include "output/text/terminal.h"
+#include "recorder/connect/client.h"
+#include "recorder/ingest/metadata.h"
+#include "recorder/recording/capture_file.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -1,7 +1,7 @@
 #include "cli/commands.h"
-#include "cli/diff/output.h"
-#include "cli/diff/runs.h"
-#include "cli/terminal.h"
+#include "cli/diff_runs.h"
+#include "output/diff/output.h"
+#include "output/text/terminal.h"
 
 enum { JSON = 1, FAIL_OVER };
 

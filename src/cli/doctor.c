@@ -1,9 +1,9 @@
-#include "base/files.h"
-#include "base/memory.h"
-#include "base/text.h"
 #include "cli/commands.h"
-#include "cli/terminal.h"
-#include "recorder/abilities.h"
+#include "core/base/files.h"
+#include "core/base/memory.h"
+#include "core/base/text.h"
+#include "output/text/terminal.h"
+#include "recorder/recording/abilities.h"
 
 #include <fcntl.h>
 #include <jansson.h>

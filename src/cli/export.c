@@ -1,19 +1,19 @@
-#include "analysis/warnings.h"
-#include "base/buffer.h"
-#include "base/files.h"
-#include "base/replace.h"
-#include "base/text.h"
-#include "cli/export/flame_graph.h"
-#include "cli/export/html.h"
+#include "core/prof_export/export.h"
 #include "cli/input.h"
-#include "export/chrome.h"
-#include "export/csv.h"
-#include "export/cut.h"
-#include "export/easy.h"
-#include "export/folded.h"
-#include "export/perfetto.h"
-#include "export/pprof.h"
-#include "export/sysprof.h"
+#include "core/base/buffer.h"
+#include "core/base/files.h"
+#include "core/base/replace.h"
+#include "core/base/text.h"
+#include "output/export/chrome.h"
+#include "output/export/csv.h"
+#include "output/export/cut.h"
+#include "output/export/flame_graph.h"
+#include "output/export/folded.h"
+#include "output/export/perfetto.h"
+#include "output/export/pprof.h"
+#include "output/export/sysprof.h"
+#include "output/view/saved_page.h"
+#include "reader/analysis/common/warnings.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -70,7 +70,8 @@ static int write_sysprof(struct job *job, int fd, struct tl_error *error) {
 }
 
 static int write_svg(struct job *job, int fd, struct tl_error *error) {
-    return tl_write_flame_graph(&job->input, (enum tl_flame_weight)job->weight, fd, error);
+    return tl_write_flame_graph(job->input.capture, &job->input.selection, (enum tl_flame_weight)job->weight,
+                                fd, error);
 }
 
 static int write_profile(struct job *job, bool is_folded, int fd, struct tl_error *error) {
@@ -100,7 +101,7 @@ static int write_folded(struct job *job, int fd, struct tl_error *error) {
 
 static int write_html(struct job *job, int fd, struct tl_error *error) {
     (void)error;
-    return tl_write_html(&job->input, tl_basename(job->source), fd);
+    return tl_write_html(job->input.capture, &job->input.selection, tl_basename(job->source), fd);
 }
 
 static int write_csv(struct job *job, int fd, struct tl_error *error) {

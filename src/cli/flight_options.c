@@ -1,7 +1,7 @@
 #include "cli/flight_options.h"
 
-#include "cli/terminal.h"
-#include "cli/units.h"
+#include "core/base/units.h"
+#include "output/text/terminal.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
-#include "base/memory.h"
-#include "base/text.h"
 #include "cli/help/documents.h"
-#include "cli/terminal.h"
+#include "core/base/memory.h"
+#include "core/base/text.h"
+#include "output/text/terminal.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "cli/input.h"
 
-#include "symbols/nearest.h"
+#include "code/symbols/nearest.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>

@@ -2,10 +2,10 @@
 #ifndef TL_CLI_INPUT_H
 #define TL_CLI_INPUT_H
 
-#include "capture/capture.h"
-#include "capture/selection.h"
 #include "cli/commands.h"
-#include "cli/terminal.h"
+#include "core/capture/capture.h"
+#include "core/capture/selection.h"
+#include "output/text/terminal.h"
 
 /* Above any command's own ids. */
 enum { TL_OPTION_SINCE = 1000, TL_OPTION_UNTIL, TL_OPTION_THREAD };

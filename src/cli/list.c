@@ -1,13 +1,13 @@
-#include "analysis/remarks.h"
-#include "base/text.h"
 #include "cli/commands.h"
-#include "cli/json.h"
-#include "cli/table.h"
-#include "cli/units.h"
-#include "plan/coroutines.h"
-#include "plan/twins.h"
-#include "plan/wishes.h"
-#include "recorder/program.h"
+#include "code/plan/coroutines.h"
+#include "code/plan/twins.h"
+#include "code/plan/wishes.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "output/text/json.h"
+#include "output/text/table.h"
+#include "reader/analysis/combined/remarks.h"
+#include "recorder/preload/program.h"
 
 #include <inttypes.h>
 #include <unistd.h>

@@ -1,5 +1,5 @@
 #include "cli/commands.h"
-#include "cli/terminal.h"
+#include "output/text/terminal.h"
 
 #include <errno.h>
 #include <string.h>

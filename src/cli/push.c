@@ -1,8 +1,8 @@
-#include "analysis/warnings.h"
-#include "base/text.h"
 #include "cli/input.h"
-#include "push/clickhouse.h"
-#include "push/pyroscope.h"
+#include "core/base/text.h"
+#include "output/push/clickhouse.h"
+#include "output/push/pyroscope.h"
+#include "reader/analysis/common/warnings.h"
 
 #include <errno.h>
 #include <limits.h>

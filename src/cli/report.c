@@ -1,6 +1,6 @@
 #include "cli/commands.h"
 #include "cli/input.h"
-#include "cli/report/sections.h"
+#include "output/report/sections.h"
 
 enum { JSON = 1, TREE, BOTTOM_UP, BY_THREAD, BY_ARG, SORT, ROWS };
 enum { TABLE_ROWS = 30, TREE_ROWS = 60 };

@@ -1,5 +1,5 @@
-#include "cli/terminal.h"
-#include "cli/view/viewer.h"
+#include "cli/viewer.h"
+#include "output/text/terminal.h"
 
 enum { BASELINE = 1 };
 

@@ -1,8 +1,8 @@
-#include "analysis/remarks.h"
 #include "cli/commands.h"
 #include "cli/input.h"
-#include "cli/units.h"
-#include "cli/why/answer.h"
+#include "core/base/units.h"
+#include "output/why/answer.h"
+#include "reader/analysis/combined/remarks.h"
 
 enum { JSON = 1, FRAMES, COUNT };
 enum { USUAL_COUNT = 3, MOST_COUNT = 10000 };

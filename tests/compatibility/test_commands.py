@@ -81,7 +81,7 @@ def test_csv_columns(tickline):
 
 
 def test_routes(tickline):
-    sources = "".join(path.read_text() for path in (ROOT / "src/cli/view").rglob("routes.c"))
+    sources = "".join(path.read_text() for path in (ROOT / "src/output/view").rglob("routes.c"))
     with serving(tickline, CAPTURE) as server:
         assert server.route("absent")[0] == 404
         assert_kept("routes", [f"api/{route}" for route in re.findall(r'"api/(\w+)"', sources)

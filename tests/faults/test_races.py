@@ -9,15 +9,17 @@ from support.programs import ROOT
 pytestmark = pytest.mark.unsanitized  # It links that build's libraries, and sanitizers do not mix.
 
 # All that touch the arena.
-SOURCES = ("ring/claim.c ring/confine.c ring/fixed_state.c ring/pieces.c ring/writer.c ring/reader.c "
-           "pairing/collector.c pairing/plain.c pairing/pairing.c")
-LIBRARIES = "pairing/libtl_scribe.a ring/libtl_ring_reader.a format/libtl_format.a base/libtl_base.a"
+SOURCES = ("core/ring/claim.c core/ring/confine.c core/ring/fixed_state.c core/ring/pieces.c "
+           "core/ring/writer.c core/ring/reader.c core/pairing/plain.c core/pairing/pairing.c "
+           "recorder/ingest/collector.c core/base/malloc_allocator.c")
+LIBRARIES = ("ingest/libtl_ingest.a pairing/libtl_pairing.a ring/libtl_ring_reader.a format/libtl_format.a "
+             "base/libtl_base.a")
 
 
 def test_guests_and_the_collector_do_not_race(build):
     program = build("faults/races.c", "-fsanitize=thread", "-O1", "-D_GNU_SOURCE", f"-I{ROOT / 'src'}",
-                    *(str(ROOT / "src" / name) for name in [*SOURCES.split(), "base/heap.c"]),
-                    *(str(BUILD / "src" / name) for name in LIBRARIES.split()))
+                    *(str(ROOT / "src" / name) for name in SOURCES.split()),
+                    *(str(BUILD / "src/core" / name) for name in LIBRARIES.split()))
     # Older runtimes need the addresses of a kernel that does not randomise them.
     if run(["sh", "-c", 'setarch -R "$0" 2>/dev/null', program]).status:
         pytest.skip("ThreadSanitizer cannot run here")

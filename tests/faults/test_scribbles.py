@@ -24,8 +24,8 @@ OPTIONS = [[], ["--budget", "1000", "--heap"], ["--keep", "60s"], ["--meter", "c
 
 @pytest.fixture
 def program(build, linking):
-    return build("faults/scribble.c", "-D_GNU_SOURCE", f"-I{ROOT / 'src'}", str(ROOT / "src/ring/pieces.c"),
-                 *linking["static"])
+    return build("faults/scribble.c", "-D_GNU_SOURCE", f"-I{ROOT / 'src'}",
+                 str(ROOT / "src/core/ring/pieces.c"), *linking["static"])
 
 
 @pytest.mark.parametrize("place, ink, seed", EVERY if SEEDS else SAMPLE)

@@ -3,15 +3,15 @@
 # libtickline has no sanitizers, so the files that parse are compiled again, and the others taken as they are.
 set(listener_parsers requests server switch_log)
 list(JOIN listener_parsers | pattern)
-set(guest "$<FILTER:$<TARGET_OBJECTS:tl_guest_objects>,INCLUDE,/src/(guest|listen|ring)/[^.]*\\.[cS]\\.o$>")
-list(TRANSFORM listener_parsers REPLACE .+ ${PROJECT_SOURCE_DIR}/src/listen/\\0.c)
+set(guest "$<FILTER:$<TARGET_OBJECTS:tl_guest_objects>,INCLUDE,/src/(guest/zones|guest/listen|core/ring)/[^.]*\\.[cS]\\.o$>")
+list(TRANSFORM listener_parsers REPLACE .+ ${PROJECT_SOURCE_DIR}/src/guest/listen/\\0.c)
 
 add_executable(fuzzer captures.c collector.c commands.c connect.c dwo.c eh_frame.c elf.c expressions.c http.c http_guards.c
     jit.c library.c listener.c mailbox.c main.c proc.c rings.c sample.c tick_mutator.c ${listener_parsers}
     "$<FILTER:${guest},EXCLUDE,/listen/(${pattern})\\.c>" "$<FILTER:$<TARGET_OBJECTS:tickline>,EXCLUDE,/main\\.c>")
 set_target_properties(fuzzer PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 get_target_property(libraries tickline LINK_LIBRARIES)
-list(REMOVE_ITEM libraries tl_heap)
+list(REMOVE_ITEM libraries tl_malloc_allocator)
 target_link_libraries(fuzzer PRIVATE tl_attempt tl_capture_public ${libraries})
 tickline_target(fuzzer)
 target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)

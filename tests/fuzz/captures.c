@@ -1,7 +1,7 @@
 /* The three kinds of file that commands read. */
-#include "base/crc32c.h"
-#include "capture/import.h"
 #include "commands.h"
+#include "core/base/crc32c.h"
+#include "core/capture/import.h"
 #include "sample.h"
 #include "target.h"
 #include "tick_mutator.h"

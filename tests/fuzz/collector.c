@@ -1,6 +1,6 @@
 /* The rings of Sysprof's collector. An input is what a thread writes to its ring. */
-#include "format/syscap/frame.h"
-#include "recorder/sysprof/receiver.h"
+#include "core/format/syscap/frame.h"
+#include "recorder/sources/sysprof/receiver.h"
 #include "recording.h"
 
 #include <errno.h>

@@ -1,10 +1,10 @@
 #include "commands.h"
 
-#include "base/text.h"
-#include "capture/chunk_reader.h"
-#include "capture/event_walk.h"
-#include "capture/span_walk.h"
 #include "cli/commands.h"
+#include "core/base/text.h"
+#include "core/capture/chunk_reader.h"
+#include "core/capture/event_walk.h"
+#include "core/capture/span_walk.h"
 #include "target.h"
 
 #include <jansson.h>

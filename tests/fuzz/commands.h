@@ -2,7 +2,7 @@
 #ifndef FUZZ_COMMANDS_H
 #define FUZZ_COMMANDS_H
 
-#include "capture/capture.h"
+#include "core/capture/capture.h"
 
 /* Gives the file to the command that `choice` stands for, or if thorough to each. A file named "exported" may
  * be left. */

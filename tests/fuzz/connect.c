@@ -1,8 +1,8 @@
 /* `tickline connect`. An input is all that the listening program sends. */
-#include "base/files.h"
-#include "capture/import.h"
-#include "cli/connect/client.h"
-#include "format/prof/protocol.h"
+#include "core/base/files.h"
+#include "core/capture/import.h"
+#include "core/format/prof/protocol.h"
+#include "recorder/connect/client.h"
 #include "target.h"
 
 #include <sys/eventfd.h>

@@ -1,6 +1,6 @@
 /* The .dwo or .dwp file of a sound program. */
-#include "symbols/lines.h"
-#include "symbols/parameters.h"
+#include "code/symbols/lines.h"
+#include "code/symbols/parameters.h"
 #include "target.h"
 
 static void write_seeds(void) {

@@ -1,6 +1,6 @@
 /* Unwind tables. An input is a module's .eh_frame_hdr and what follows it, and serves as the stack too. */
+#include "core/unwind/walk.h"
 #include "target.h"
-#include "unwind/walk.h"
 
 #include <elf.h>
 

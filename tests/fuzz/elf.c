@@ -1,9 +1,9 @@
 /* Programs and libraries: their symbols, relocations and DWARF, and the planner's reading of their code. */
-#include "base/text.h"
+#include "code/arguments/recipes.h"
+#include "code/symbols/lines.h"
+#include "code/symbols/linkage.h"
 #include "commands.h"
-#include "recorder/arguments/recipes.h"
-#include "symbols/lines.h"
-#include "symbols/linkage.h"
+#include "core/base/text.h"
 #include "target.h"
 
 #include <unistd.h>

@@ -1,13 +1,13 @@
 /* What users write in options. An input is read as each of: --arg, a pattern, --trigger, a time and a name.
  */
-#include "analysis/frames.h"
-#include "base/text.h"
 #include "cli/flight_options.h"
-#include "cli/terminal.h"
-#include "cli/units.h"
-#include "recorder/arguments/expression.h"
-#include "symbols/module.h"
-#include "symbols/pattern.h"
+#include "code/arguments/expression.h"
+#include "code/symbols/module.h"
+#include "code/symbols/pattern.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "output/text/terminal.h"
+#include "reader/analysis/spans/frame_series.h"
 #include "target.h"
 
 static struct tl_module *module;

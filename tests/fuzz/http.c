@@ -1,8 +1,8 @@
 /* The viewer's routes. An input is a digit that chooses the capture, then ROUTE?KEY=VALUE&... already
  * decoded, as libmicrohttpd does that. */
-#include "base/text.h"
-#include "cli/view/routes.h"
 #include "commands.h"
+#include "core/base/text.h"
+#include "output/view/routes.h"
 #include "sample.h"
 #include "target.h"
 

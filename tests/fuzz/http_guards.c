@@ -1,7 +1,7 @@
 /* The guards of the viewer's server, which this process starts on loopback. An input is all that a client
  * sends, with an @ for the token. */
-#include "base/text.h"
-#include "server/server.h"
+#include "core/base/text.h"
+#include "output/http/server.h"
 #include "target.h"
 
 #include <arpa/inet.h>

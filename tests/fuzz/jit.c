@@ -1,6 +1,6 @@
 /* Perf maps and jitdumps, which are read while they grow. */
-#include "base/files.h"
-#include "base/text.h"
+#include "core/base/files.h"
+#include "core/base/text.h"
 #include "recorder/stacks/jit_files.h"
 #include "recording.h"
 

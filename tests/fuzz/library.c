@@ -1,6 +1,6 @@
 /* Reads a capture through libtickline-capture, and checks what its header promises. */
-#include "base/text.h"
 #include "commands.h"
+#include "core/base/text.h"
 #include "target.h"
 
 #include <errno.h>

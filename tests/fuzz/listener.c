@@ -1,8 +1,8 @@
 /* libtickline's listener. An input is all that a client sends, or else the log of context switches. */
 #include "commands.h"
-#include "listen/prof_dump.h"
-#include "listen/server.h"
-#include "listen/switch_log.h"
+#include "guest/listen/prof_dump.h"
+#include "guest/listen/server.h"
+#include "guest/listen/switch_log.h"
 #include "sample.h"
 #include "target.h"
 

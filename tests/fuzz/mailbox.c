@@ -1,7 +1,7 @@
 /* An agent's request for plans. It is asked twice, so that it can name the states of the first answer. */
-#include "patch/mailbox.h"
+#include "core/protocol/mailbox.h"
+#include "code/symbols/functions.h"
 #include "recorder/hooks/answers.h"
-#include "symbols/functions.h"
 #include "target.h"
 
 #include <sys/stat.h>
@@ -30,7 +30,7 @@ static void run(const uint8_t *bytes, size_t size) {
     /* The recorder looks into the process that asks, and none has this number. */
     tl_set_u32(&request, offsetof(struct tl_mail_request, pid), 0);
     struct tl_wanted_values values = {0};
-    struct tl_answerer answerer = {tl_filter_new(), .ledger = tl_ledger_new(), .values = &values};
+    struct tl_answerer answerer = {tl_filter_new(), .hook_log = tl_hook_log_new(), .values = &values};
     REQUIRE(!tl_filter_add(answerer.filter, "libsample_shapes*!*operator*", false, NULL));
     for (int round = 0; round < 2; round++) {
         answer.size = 0;
@@ -43,7 +43,7 @@ static void run(const uint8_t *bytes, size_t size) {
         }
         REQUIRE(!in.failed);
     }
-    tl_ledger_free(answerer.ledger);
+    tl_hook_log_free(answerer.hook_log);
     tl_answerer_release(&answerer);
     tl_filter_free(answerer.filter);
     tl_wanted_release(&values);

@@ -1,8 +1,8 @@
 /* One program holds every target, as each would take long to link. libFuzzer passes over options with two
  * dashes, so those are ours. run.sh gives them. With none, it lists the targets. */
-#include "base/files.h"
-#include "base/heap.h"
-#include "base/text.h"
+#include "core/base/files.h"
+#include "core/base/malloc_allocator.h"
+#include "core/base/text.h"
 #include "target.h"
 
 #include <fcntl.h>

@@ -1,8 +1,8 @@
 /* The kernel's text files, in which programs choose the names. An input is read as each of them. */
-#include "recorder/proc.h"
-#include "base/text.h"
-#include "recorder/maps.h"
-#include "symbols/kernel.h"
+#include "recorder/system/proc.h"
+#include "code/symbols/kernel.h"
+#include "core/base/text.h"
+#include "recorder/system/maps.h"
 #include "target.h"
 
 #include <unistd.h>

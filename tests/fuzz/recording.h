@@ -3,7 +3,7 @@
 #define FUZZ_RECORDING_H
 
 #include "commands.h"
-#include "recorder/sink.h"
+#include "recorder/ingest/sink.h"
 #include "target.h"
 
 struct recording {

@@ -1,21 +1,21 @@
 /* What a program leaves in the arena. An input is the slots of one thread's ring, and then another's. */
-#include "pairing/collector.h"
-#include "patch/plan.h"
-#include "recorder/heap/heap.h"
+#include "core/protocol/plan.h"
+#include "core/ring/heap_records.h"
+#include "core/ring/reader.h"
+#include "recorder/ingest/collector.h"
+#include "recorder/sources/heap/heap.h"
 #include "recording.h"
-#include "ring/heap_records.h"
-#include "ring/reader.h"
 
 #include <stdlib.h>
 #include <unistd.h>
 
 enum { HOOKS = 4, SITES = 2 * HOOKS, STACK = 0x7000, THREADS = 2 };
 
-static const uint8_t kind_ranges[][2] = {{TL_EVENT_BEGIN, TL_EVENT_LOSS},
-                                         {TL_RECORD_THREAD_NAME, TL_RECORD_JIT_NAME},
-                                         {TL_RECORD_METERS, TL_RECORD_SAVE},
-                                         {TL_RECORD_OBJECT, TL_RECORD_MANAGED_THREAD},
-                                         {TL_RECORD_BLOCK, TL_RECORD_IO}};
+static const uint8_t kind_ranges[][2] = {{TL_SLOT_BEGIN, TL_SLOT_LOSS},
+                                         {TL_SLOT_THREAD_NAME, TL_SLOT_JIT_NAME},
+                                         {TL_SLOT_METERS, TL_SLOT_SAVE},
+                                         {TL_SLOT_OBJECT, TL_SLOT_MANAGED_THREAD},
+                                         {TL_SLOT_BLOCK, TL_SLOT_IO}};
 
 static uint32_t below(unsigned *seed, uint32_t limit) {
     return (uint32_t)rand_r(seed) % limit;
@@ -26,7 +26,7 @@ static void put_plausible_event(struct tl_buffer *out, unsigned *seed, uint64_t 
     const uint8_t *range = kind_ranges[below(seed, 2) ? 0 : below(seed, TL_COUNT(kind_ranges))];
     uint32_t kind = range[0] + below(seed, range[1] - range[0] + 1), site = below(seed, SITES);
     if (site > HOOKS) site += TL_FIRST_GUEST_SITE - HOOKS - 1;
-    uint64_t sp = 8ULL * below(seed, 4) + (kind < TL_EVENT_FIRST_RECORD ? STACK : 0);
+    uint64_t sp = 8ULL * below(seed, 4) + (kind < TL_SLOT_FIRST_RECORD ? STACK : 0);
     struct tl_slot slot = tl_slot_make(time, sp, TL_TAG(kind, site));
     tl_put(out, &slot, sizeof slot);
     for (uint64_t done = 0; done < tl_slot_payload(slot); done += sizeof(uint64_t))

@@ -1,9 +1,9 @@
 #include "sample.h"
 
-#include "analysis/run_totals.h"
-#include "capture/compression.h"
-#include "format/tick/meters.h"
-#include "format/tick/span_encoder.h"
+#include "core/capture/compression.h"
+#include "core/format/tick/meters.h"
+#include "core/format/tick/span_encoder.h"
+#include "core/totals/run_totals.h"
 #include "target.h"
 
 #include <unistd.h>

@@ -2,7 +2,7 @@
 #ifndef FUZZ_SAMPLE_H
 #define FUZZ_SAMPLE_H
 
-#include "capture/capture.h"
+#include "core/capture/capture.h"
 
 enum sample {
     SAMPLE_PLAIN,

@@ -2,8 +2,8 @@
 #ifndef FUZZ_TARGET_H
 #define FUZZ_TARGET_H
 
-#include "base/buffer.h"
-#include "base/compiler.h"
+#include "core/base/buffer.h"
+#include "core/base/compiler.h"
 
 #include <stdbool.h>
 

@@ -1,8 +1,8 @@
 #include "tick_mutator.h"
 
-#include "base/array.h"
-#include "capture/compression.h"
-#include "format/tick/writer.h"
+#include "core/base/array.h"
+#include "core/capture/compression.h"
+#include "core/format/tick/writer.h"
 #include "target.h"
 
 #include <stdlib.h>

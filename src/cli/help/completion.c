@@ -1,5 +1,5 @@
-#include "base/memory.h"
 #include "cli/help/documents.h"
+#include "core/base/memory.h"
 
 #include <string.h>
 

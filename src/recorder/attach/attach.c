@@ -1,14 +1,14 @@
 #include "recorder/attach/attach.h"
 
-#include "base/text.h"
-#include "pairing/collector.h"
+#include "core/base/text.h"
+#include "core/ring/reader.h"
 #include "recorder/attach/linked.h"
 #include "recorder/attach/workers.h"
-#include "recorder/descriptors.h"
-#include "recorder/exhaustion.h"
+#include "recorder/ingest/collector.h"
 #include "recorder/inject/inject.h"
-#include "recorder/signals.h"
-#include "ring/reader.h"
+#include "recorder/launch/exhaustion.h"
+#include "recorder/launch/signals.h"
+#include "recorder/system/descriptors.h"
 
 #include <errno.h>
 
@@ -167,7 +167,8 @@ static int record_target(struct attachment *attachment, struct tl_error *error) 
     enum tl_clock clock = tl_linked_clock(&attachment->linked);
     int result = tl_run_make_arena(options, clock, &attachment->view, error);
     if (result) return result;
-    result = tl_runtimes_prepare(options->runtimes, tl_arena_need(&attachment->view, TL_PIECE_BOARD), error);
+    result = tl_runtimes_prepare(options->runtimes, tl_arena_need(&attachment->view, TL_PIECE_RUNTIME_TABLE),
+                                 error);
     if (!result) result = tl_run_open_output(options, &attachment->output, error);
     if (!result) {
         if (options->flight.keep_ns) tl_signals_keep_for_saving();

@@ -1,10 +1,10 @@
 #include "recorder/attach/linked.h"
 
-#include "base/text.h"
-#include "recorder/abilities.h"
+#include "core/base/text.h"
+#include "core/ring/guest_exports.h"
 #include "recorder/inject/check.h"
-#include "recorder/maps.h"
-#include "ring/beacon.h"
+#include "recorder/recording/abilities.h"
+#include "recorder/system/maps.h"
 
 #include <elf.h>
 #include <errno.h>
@@ -19,20 +19,20 @@ static bool peek(const struct tl_linked *linked, uint64_t address, void *bytes, 
 }
 
 static bool poke(const struct tl_linked *linked, size_t offset, const void *bytes, size_t size) {
-    return pwrite(linked->memory, bytes, size, (off_t)(linked->door + offset)) == (ssize_t)size;
+    return pwrite(linked->memory, bytes, size, (off_t)(linked->attach_control + offset)) == (ssize_t)size;
 }
 
 static void read_notes(struct tl_linked *linked, uint64_t address, const Elf64_Phdr *segment) {
     alignas(8) uint8_t copy[MOST_NOTES];
     struct tl_cursor notes = tl_cursor_over(copy, TL_MIN(segment->p_memsz, sizeof copy));
     if (!peek(linked, address, copy, notes.left)) return;
-    for (uintptr_t place; (place = tl_beacon_next(&notes));) {
-        struct tl_beacon beacon;
-        if (!peek(linked, address + (place - (uintptr_t)copy), &beacon, sizeof beacon) || !beacon.version)
+    for (uintptr_t place; (place = tl_next_exports(&notes));) {
+        struct tl_guest_exports exports;
+        if (!peek(linked, address + (place - (uintptr_t)copy), &exports, sizeof exports) || !exports.version)
             continue;
-        linked->has_stranger |= beacon.version != TL_ARENA_VERSION && beacon.library;
-        if (beacon.version != TL_ARENA_VERSION) continue;
-        if (beacon.door) linked->door = (uintptr_t)beacon.door;
+        linked->has_stranger |= exports.version != TL_ARENA_VERSION && exports.library;
+        if (exports.version != TL_ARENA_VERSION) continue;
+        if (exports.attach_control) linked->attach_control = (uintptr_t)exports.attach_control;
     }
 }
 
@@ -51,7 +51,7 @@ static void read_module(struct tl_linked *linked, uint64_t start) {
 }
 
 /* Looks only at files with code, as reading from a device's memory may set something off. */
-static void find_door(struct tl_linked *linked) {
+static void find_attach_control(struct tl_linked *linked) {
     uint64_t start = 0, inode = 0; /* of the last file that was mapped from its first byte */
     struct tl_maps maps = tl_maps_open(linked->target->pid);
     for (struct tl_mapping mapping; tl_maps_next(&maps, &mapping);) {
@@ -69,24 +69,26 @@ static void find_door(struct tl_linked *linked) {
 void tl_linked_open(struct tl_linked *linked, const struct tl_target *target) {
     *linked =
         (struct tl_linked){target, .memory = tl_proc_open(tl_proc_live_thread(target->pid), "mem", O_RDWR)};
-    find_door(linked);
+    find_attach_control(linked);
 }
 
-static bool read_door(const struct tl_linked *linked, struct tl_door *door) {
-    return linked->door && peek(linked, linked->door, door, sizeof *door);
+static bool read_attach_control(const struct tl_linked *linked, struct tl_attach_control *attach_control) {
+    return linked->attach_control &&
+           peek(linked, linked->attach_control, attach_control, sizeof *attach_control);
 }
 
 enum tl_clock tl_linked_clock(const struct tl_linked *linked) {
-    struct tl_door door;
-    if (!read_door(linked, &door)) return tl_clock_choose();
-    return door.clock == TL_CLOCK_CYCLES ? TL_CLOCK_CYCLES : TL_CLOCK_MONOTONIC;
+    struct tl_attach_control attach_control;
+    if (!read_attach_control(linked, &attach_control)) return tl_clock_choose();
+    return attach_control.clock == TL_CLOCK_CYCLES ? TL_CLOCK_CYCLES : TL_CLOCK_MONOTONIC;
 }
 
-static bool knock(const struct tl_linked *linked, int32_t arena_id) {
-    _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the knock is the second byte");
-    return poke(linked, offsetof(struct tl_door, refusal), &(int32_t){0}, sizeof(int32_t)) &&
-           poke(linked, offsetof(struct tl_door, arena_id), &arena_id, sizeof arena_id) &&
-           poke(linked, offsetof(struct tl_door, active) + 1, &(uint8_t){TL_KNOCK >> 8}, 1);
+static bool request_attach(const struct tl_linked *linked, int32_t arena_id) {
+    _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "TL_ATTACH_REQUESTED is the second byte");
+    return poke(linked, offsetof(struct tl_attach_control, refusal), &(int32_t){0}, sizeof(int32_t)) &&
+           poke(linked, offsetof(struct tl_attach_control, arena_id), &arena_id, sizeof arena_id) &&
+           poke(linked, offsetof(struct tl_attach_control, active) + 1, &(uint8_t){TL_ATTACH_REQUESTED >> 8},
+                1);
 }
 
 static void warn(struct tl_recording *recording, const char *cause) {
@@ -108,25 +110,27 @@ static void warn_of_memory(struct tl_recording *recording) {
 void tl_linked_invite(struct tl_linked *linked, const struct tl_arena_view *view,
                       struct tl_recording *recording) {
     if (linked->memory < 0) warn_of_memory(recording);
-    if (!linked->door && linked->has_stranger)
+    if (!linked->attach_control && linked->has_stranger)
         warn(recording, "its libtickline is not the recorder's version");
-    struct tl_door door;
+    struct tl_attach_control attach_control;
     /* A child may have been forked since its parent was invited. */
-    if (!read_door(linked, &door) || (door.arena_id == view->id && door.active)) return;
+    if (!read_attach_control(linked, &attach_control) ||
+        (attach_control.arena_id == view->id && attach_control.active))
+        return;
     const char *cause = tl_inject_sharing_obstacle((pid_t)linked->target->pid);
     if (!cause) tl_inject_share_arena((pid_t)linked->target->pid, view);
-    linked->was_invited = !cause && knock(linked, view->id);
+    linked->was_invited = !cause && request_attach(linked, view->id);
     if (!linked->was_invited) warn(recording, cause ? cause : "its memory cannot be written");
 }
 
 void tl_linked_dismiss(struct tl_linked *linked, struct tl_recording *recording) {
-    struct tl_door door;
-    if (!linked->was_invited || !read_door(linked, &door)) return;
-    if (door.refusal == EALREADY)
+    struct tl_attach_control attach_control;
+    if (!linked->was_invited || !read_attach_control(linked, &attach_control)) return;
+    if (attach_control.refusal == EALREADY)
         warn(recording, "they go to the tickline that launched it");
-    else if (door.refusal)
+    else if (attach_control.refusal)
         warn(recording, "it could not map the recorder's memory");
-    knock(linked, -1);
+    request_attach(linked, -1);
 }
 
 void tl_linked_close(struct tl_linked *linked) {

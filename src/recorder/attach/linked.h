@@ -1,15 +1,15 @@
-/* Tells the libtickline in a running process that a recording has begun or ended, by writing to its door (see
- * ring/beacon.h). The process is not stopped. */
+/* Tells the libtickline in a running process that a recording has begun or ended, by writing to its attach
+ * control (see core/ring/guest_exports.h). The process is not stopped. */
 #ifndef TL_RECORDER_ATTACH_LINKED_H
 #define TL_RECORDER_ATTACH_LINKED_H
 
 #include "recorder/attach/target.h"
-#include "recorder/recording.h"
+#include "recorder/recording/recording.h"
 
 struct tl_linked {
     const struct tl_target *target;
-    int memory;    /* stays with the program that ran at first; -1 if it is refused */
-    uint64_t door; /* 0 if there is no library */
+    int memory;              /* stays with the program that ran at first; -1 if it is refused */
+    uint64_t attach_control; /* 0 if there is no library */
     bool has_stranger, was_invited;
 };
 

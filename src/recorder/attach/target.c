@@ -1,7 +1,7 @@
 #include "recorder/attach/target.h"
 
-#include "base/text.h"
-#include "pairing/collector.h"
+#include "core/base/text.h"
+#include "recorder/ingest/collector.h"
 
 #include <elf.h>
 #include <errno.h>

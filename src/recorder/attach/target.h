@@ -2,9 +2,9 @@
 #ifndef TL_RECORDER_ATTACH_TARGET_H
 #define TL_RECORDER_ATTACH_TARGET_H
 
-#include "base/error.h"
-#include "recorder/proc.h"
-#include "ring/arena.h"
+#include "core/base/error.h"
+#include "core/ring/arena.h"
+#include "recorder/system/proc.h"
 
 #include <sys/types.h>
 

@@ -1,8 +1,8 @@
 #include "recorder/attach/workers.h"
 
-#include "base/text.h"
+#include "core/base/text.h"
 #include "recorder/inject/inject.h"
-#include "recorder/lineage.h"
+#include "recorder/system/lineage.h"
 
 #include <errno.h>
 
@@ -37,7 +37,7 @@ static void find_library(struct tl_workers *workers, uint32_t pid) {
     worker->linked.memory = -1;
     if (!tl_target_open(&worker->target, pid, &(struct tl_error){0}))
         tl_linked_open(&worker->linked, &worker->target);
-    if (worker->linked.door)
+    if (worker->linked.attach_control)
         TL_PUSH(&workers->linked, worker);
     else
         free_worker(worker);

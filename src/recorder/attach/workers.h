@@ -3,7 +3,7 @@
 #ifndef TL_RECORDER_ATTACH_WORKERS_H
 #define TL_RECORDER_ATTACH_WORKERS_H
 
-#include "base/map.h"
+#include "core/base/map.h"
 #include "recorder/attach/linked.h"
 
 struct tl_worker;

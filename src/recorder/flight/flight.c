@@ -1,11 +1,11 @@
 #include "recorder/flight/flight.h"
 
-#include "base/text.h"
-#include "capture/compression.h"
+#include "code/symbols/nearest.h"
+#include "core/base/text.h"
+#include "core/capture/compression.h"
 #include "recorder/flight/ended.h"
 #include "recorder/flight/save.h"
 #include "recorder/flight/watch.h"
-#include "symbols/nearest.h"
 
 #include <pthread.h>
 #include <time.h>

@@ -3,8 +3,8 @@
 #ifndef TL_RECORDER_FLIGHT_FLIGHT_H
 #define TL_RECORDER_FLIGHT_FLIGHT_H
 
-#include "format/tick/writer.h"
-#include "pairing/roster.h"
+#include "core/format/tick/writer.h"
+#include "core/ingest/thread_table.h"
 #include "recorder/flight/options.h"
 
 struct tl_flight;

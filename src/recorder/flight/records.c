@@ -1,6 +1,6 @@
 #include "recorder/flight/records.h"
 
-#include "base/array.h"
+#include "core/base/array.h"
 
 #include <string.h>
 

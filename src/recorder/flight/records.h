@@ -2,9 +2,9 @@
 #ifndef TL_RECORDER_FLIGHT_RECORDS_H
 #define TL_RECORDER_FLIGHT_RECORDS_H
 
-#include "base/map.h"
-#include "format/tick/catalog.h"
-#include "format/tick/writer.h"
+#include "core/base/map.h"
+#include "core/format/tick/catalog.h"
+#include "core/format/tick/writer.h"
 
 /* All zeros is an empty one. */
 struct tl_flight_records {

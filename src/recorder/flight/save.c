@@ -1,8 +1,8 @@
 #include "recorder/flight/save.h"
 
-#include "base/replace.h"
-#include "capture/compression.h"
-#include "format/tick/event_chunk.h"
+#include "core/base/replace.h"
+#include "core/capture/compression.h"
+#include "core/format/tick/event_chunk.h"
 #include "recorder/flight/records.h"
 
 #include <errno.h>

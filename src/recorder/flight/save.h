@@ -3,7 +3,7 @@
 #ifndef TL_RECORDER_FLIGHT_SAVE_H
 #define TL_RECORDER_FLIGHT_SAVE_H
 
-#include "format/tick/writer.h"
+#include "core/format/tick/writer.h"
 #include "recorder/flight/store.h"
 
 /* Losses and gaps are held like chunks of these kinds, whose payload is the record. */

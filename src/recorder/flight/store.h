@@ -3,8 +3,8 @@
 #ifndef TL_RECORDER_FLIGHT_STORE_H
 #define TL_RECORDER_FLIGHT_STORE_H
 
-#include "analysis/run_totals.h"
-#include "format/tick/chunk.h"
+#include "core/format/tick/chunk.h"
+#include "core/totals/run_totals.h"
 
 #include <stdalign.h>
 

@@ -1,6 +1,6 @@
 #include "recorder/flight/watch.h"
 
-#include "base/text.h"
+#include "core/base/text.h"
 
 /* Past this many, the frames of new threads share one series for each name. */
 enum { MAX_THREAD_SERIES = 64 };

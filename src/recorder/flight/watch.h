@@ -3,10 +3,10 @@
 #ifndef TL_RECORDER_FLIGHT_WATCH_H
 #define TL_RECORDER_FLIGHT_WATCH_H
 
-#include "analysis/run_totals.h"
-#include "base/intern.h"
-#include "format/tick/events.h"
-#include "format/tick/span_decoder.h"
+#include "core/base/intern.h"
+#include "core/format/tick/events.h"
+#include "core/format/tick/span_decoder.h"
+#include "core/totals/run_totals.h"
 #include "recorder/flight/options.h"
 
 struct tl_watched_site {

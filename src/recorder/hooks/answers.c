@@ -1,13 +1,13 @@
 #include "recorder/hooks/answers.h"
 
-#include "base/compiler.h"
-#include "base/text.h"
-#include "plan/coroutines.h"
-#include "plan/inline_calls.h"
-#include "plan/instruction.h"
-#include "plan/wraps.h"
+#include "code/plan/coroutines.h"
+#include "code/plan/inline_calls.h"
+#include "code/plan/instruction.h"
+#include "code/plan/wraps.h"
+#include "core/base/compiler.h"
+#include "core/base/text.h"
+#include "core/ring/escape.h"
 #include "recorder/stacks/stubs.h"
-#include "ring/escape.h"
 
 #include <unistd.h>
 
@@ -34,13 +34,13 @@ static uint32_t site_for(void *context, const struct tl_match *match) {
     uint32_t original = tl_module_functions(module)->items[match->function].original;
     bool keeps_values = tl_wanted_concerns(answerer->values, match->function);
     uint32_t site = keeps_values ? 0 : (uint32_t)tl_map_get(&matching->sites, original);
-    if (!site) site = tl_ledger_add_site(answerer->ledger, matching->file, match);
+    if (!site) site = tl_hook_log_add_site(answerer->hook_log, matching->file, match);
     if (!site) return 0;
     if (keeps_values)
         tl_wanted_publish(answerer->values, answerer->view, module, match->function, site);
     else
         tl_map_set(&matching->sites, original, site);
-    if (match->function != original) tl_ledger_add_clone(answerer->ledger, site, match->function);
+    if (match->function != original) tl_hook_log_add_clone(answerer->hook_log, site, match->function);
     return site;
 }
 
@@ -62,7 +62,7 @@ static void wish_for_new_module(struct tl_answerer *answerer, struct tl_hooked_f
     tl_wish_coroutines(list);
     if (answerer->counts_allocations) tl_wish_allocation_counts(list);
     tl_wish_wraps(list, answerer->wraps);
-    tl_wish_inline_callouts(list);
+    tl_wish_inline_intercepts(list);
     if (answerer->wraps & TL_WRAP_PAGES && tl_changes_pages_inline(list))
         answerer->view->arena->pages_change_unseen = true;
     if (answerer->wraps & TL_WRAP_IO && tl_closes_descriptors_inline(list))
@@ -119,10 +119,10 @@ static uint32_t plan_module(struct tl_answerer *answerer, const struct asked *as
     struct tl_patch_state *state = tl_planner_plan(list->planner, &request);
     if (asked->is_old) widen_windows(state->plan, list->planner->module);
     TL_EACH (refusal, &state->refusals)
-        tl_ledger_add_refusal(answerer->ledger, asked->file, tl_wish_for(list, refusal->function)->site,
-                              refusal);
+        tl_hook_log_add_refusal(answerer->hook_log, asked->file, tl_wish_for(list, refusal->function)->site,
+                                refusal);
     TL_EACH (function, &state->leaky)
-        tl_ledger_add_leak(answerer->ledger, tl_wish_for(list, *function)->site);
+        tl_hook_log_add_leak(answerer->hook_log, tl_wish_for(list, *function)->site);
     TL_PUSH(&answerer->states, (struct tl_known_state){asked->file, state});
     return (uint32_t)answerer->states.count;
 }
@@ -178,7 +178,7 @@ static uint32_t classify(struct tl_answerer *answerer, const struct tl_process_w
     struct tl_tail_outcome outcome = tl_wished_outcome(process, targeted, address);
     if (outcome.target != TL_TARGET_LOST) return outcome.target;
     if (outcome.may_be_called) return TL_LOST_BY(TL_ESCAPE_CALLABLE);
-    return TL_LOST_BY(tl_ledger_add_escape(answerer->ledger, describe_escape(targeted, &outcome)));
+    return TL_LOST_BY(tl_hook_log_add_escape(answerer->hook_log, describe_escape(targeted, &outcome)));
 }
 
 static void note_placements(const struct tl_answerer *answerer, uint32_t pid, struct tl_cursor request) {

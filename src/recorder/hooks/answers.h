@@ -2,11 +2,11 @@
 #ifndef TL_RECORDER_HOOKS_ANSWERS_H
 #define TL_RECORDER_HOOKS_ANSWERS_H
 
-#include "base/buffer.h"
-#include "base/cursor.h"
-#include "base/intern.h"
-#include "recorder/arguments/wanted.h"
-#include "recorder/hooks/ledger.h"
+#include "code/arguments/wanted.h"
+#include "core/base/buffer.h"
+#include "core/base/cursor.h"
+#include "core/base/intern.h"
+#include "recorder/hooks/hook_log.h"
 
 struct tl_known_state {
     struct tl_hooked_file *file;
@@ -17,7 +17,7 @@ struct tl_known_state {
 struct tl_answerer {
     struct tl_filter *filter;
     uint32_t wraps; /* TL_WRAP_* */
-    struct tl_ledger *ledger;
+    struct tl_hook_log *hook_log;
     bool undoable;
     bool counts_allocations;
     const struct tl_arena_view *view;

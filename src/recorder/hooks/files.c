@@ -1,9 +1,9 @@
 #include "recorder/hooks/files.h"
 
-#include "base/text.h"
-#include "recorder/descriptors.h"
-#include "recorder/maps.h"
+#include "core/base/text.h"
 #include "recorder/stacks/files.h"
+#include "recorder/system/descriptors.h"
+#include "recorder/system/maps.h"
 
 #include <limits.h>
 #include <stdlib.h>

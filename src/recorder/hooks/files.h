@@ -2,9 +2,9 @@
 #ifndef TL_RECORDER_HOOKS_FILES_H
 #define TL_RECORDER_HOOKS_FILES_H
 
-#include "base/intern.h"
-#include "patch/mailbox.h"
-#include "plan/wishes.h"
+#include "code/plan/wishes.h"
+#include "core/base/intern.h"
+#include "core/protocol/mailbox.h"
 
 #include <sys/stat.h>
 

@@ -1,8 +1,8 @@
-/* The recorder's end of patch/mailbox.h. */
-#include "base/syscall.h"
-#include "base/text.h"
+/* The recorder's end of core/protocol/mailbox.h. */
+#include "core/base/syscall.h"
+#include "core/base/text.h"
+#include "core/ring/reader.h"
 #include "recorder/hooks/answers.h"
-#include "ring/reader.h"
 
 #include <sys/resource.h>
 
@@ -94,7 +94,7 @@ struct tl_hooks *tl_hooks_start(const struct tl_arena_view *view, struct tl_filt
     allow_many_files();
     hooks->view = view;
     pthread_mutex_init(&hooks->planning, NULL);
-    hooks->answerer = (struct tl_answerer){filter, view->arena->wraps, .ledger = tl_ledger_new(),
+    hooks->answerer = (struct tl_answerer){filter, view->arena->wraps, .hook_log = tl_hook_log_new(),
                                            .undoable = view->arena->has_budget};
     hooks->answerer.counts_allocations = view->arena->meters >> TL_BY_MALLOCS & 1;
     hooks->answerer.view = view;
@@ -117,7 +117,7 @@ void tl_hooks_stop(struct tl_hooks *hooks) {
 
 void tl_hooks_free(struct tl_hooks *hooks) {
     for (size_t i = 0; i < TL_MAILBOXES; i++) tl_buffer_release(&hooks->deliveries[i].answer);
-    tl_ledger_free(hooks->answerer.ledger);
+    tl_hook_log_free(hooks->answerer.hook_log);
     tl_answerer_release(&hooks->answerer);
     pthread_mutex_destroy(&hooks->planning);
     tl_free(hooks);
@@ -154,21 +154,21 @@ void tl_hooks_pin(struct tl_hooks *hooks, uint32_t state, uint64_t address) {
 }
 
 uint32_t tl_hooks_write_site(struct tl_hooks *hooks, struct tl_capture_ids *ids, uint32_t site) {
-    return tl_ledger_write_site(hooks->answerer.ledger, ids, site);
+    return tl_hook_log_write_site(hooks->answerer.hook_log, ids, site);
 }
 
 void tl_hooks_write_switched_off(struct tl_hooks *hooks, struct tl_capture_ids *ids, uint32_t site,
                                  uint64_t ticks) {
-    tl_ledger_write_switched_off(hooks->answerer.ledger, ids, site, ticks);
+    tl_hook_log_write_switched_off(hooks->answerer.hook_log, ids, site, ticks);
 }
 
 const char *tl_hooks_describe_escape(struct tl_hooks *hooks, uint32_t cause) {
-    return tl_ledger_escape(hooks->answerer.ledger, cause);
+    return tl_hook_log_escape(hooks->answerer.hook_log, cause);
 }
 
 void tl_hooks_write_refusals(struct tl_hooks *hooks, struct tl_capture_ids *ids) {
-    tl_ledger_write_refusals(hooks->answerer.ledger, ids);
-    if (hooks->stopped) tl_ledger_write_sources(hooks->answerer.ledger, ids);
+    tl_hook_log_write_refusals(hooks->answerer.hook_log, ids);
+    if (hooks->stopped) tl_hook_log_write_sources(hooks->answerer.hook_log, ids);
 }
 
 void tl_hooks_each_warning(struct tl_hooks *hooks, void (*warn)(void *context, const char *text),

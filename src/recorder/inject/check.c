@@ -1,14 +1,14 @@
 #include "recorder/inject/check.h"
 
-#include "base/text.h"
-#include "recorder/abilities.h"
-#include "recorder/companions.h"
+#include "core/base/text.h"
+#include "core/ring/reader.h"
 #include "recorder/inject/inject.h"
 #include "recorder/inject/resident.h"
-#include "recorder/proc.h"
-#include "recorder/program.h"
-#include "recorder/sandbox.h"
-#include "ring/reader.h"
+#include "recorder/preload/companions.h"
+#include "recorder/preload/program.h"
+#include "recorder/recording/abilities.h"
+#include "recorder/system/proc.h"
+#include "recorder/system/sandbox.h"
 
 #include <errno.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef TL_RECORDER_INJECT_CHECK_H
 #define TL_RECORDER_INJECT_CHECK_H
 
-#include "ring/arena.h"
+#include "core/ring/arena.h"
 
 #include <sys/types.h>
 

@@ -2,8 +2,8 @@
 #ifndef TL_RECORDER_INJECT_CPU_H
 #define TL_RECORDER_INJECT_CPU_H
 
-#include "base/buffer.h"
-#include "patch/cut_call.h"
+#include "core/base/buffer.h"
+#include "core/hold/cut_call.h"
 
 #include <stdbool.h>
 #include <sys/types.h>
@@ -15,12 +15,12 @@ struct tl_thread_state {
     uint64_t signal_mask;
 };
 
-/* Code for any address. It does an errand, then restores the thread by itself from a frame on its stack, so a
- * thread that has been diverted needs its tracer no more. Its last system call restores the signal mask, and
- * ends at tl_trampoline_done. */
+/* Code for any address. It does a remote call, then restores the thread by itself from a frame on its stack,
+ * so a thread that has been diverted needs its tracer no more. Its last system call restores the signal mask,
+ * and ends at tl_trampoline_done. */
 extern const uint8_t tl_trampoline[], tl_trampoline_call[], tl_trampoline_done[], tl_trampoline_end[];
 
-struct tl_errand {
+struct tl_remote_call {
     uint64_t function; /* 0 for a system call */
     uint64_t stack;    /* for the function; 0 for the thread's own */
     long number;
@@ -47,13 +47,14 @@ enum tl_cut_remedy tl_cpu_mend(pid_t tid, struct tl_thread_state *state, struct 
                                struct tl_cut_call *call);
 /* Gives other arguments to a call that will begin again. */
 void tl_cpu_change_call(struct tl_thread_state *state, const struct tl_cut_call *call);
-/* As the next does for an errand. */
+/* As the next does for a remote call. */
 uint64_t tl_cpu_divert_to_finisher(pid_t tid, struct tl_thread_state *state, struct tl_cut_call *call,
                                    uint64_t finisher, struct tl_buffer *frame);
 
-/* Changes the state to one that runs the errand, and fills `frame`, which belongs at the address returned. */
+/* Changes the state to one that runs the remote call, and fills `frame`, which belongs at the address
+ * returned. */
 uint64_t tl_cpu_divert(pid_t tid, struct tl_thread_state *state, uint64_t trampoline,
-                       const struct tl_errand *errand, struct tl_buffer *frame);
+                       const struct tl_remote_call *remote_call, struct tl_buffer *frame);
 /* Of a system call, in a thread that is at tl_trampoline_done. */
 long tl_cpu_result(const struct tl_thread_state *state);
 

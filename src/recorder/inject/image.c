@@ -1,9 +1,9 @@
 #include "recorder/inject/image.h"
 
-#include "base/memory.h"
-#include "recorder/companions.h"
+#include "code/symbols/elf_file.h"
+#include "core/base/memory.h"
 #include "recorder/inject/cpu.h"
-#include "symbols/elf_file.h"
+#include "recorder/preload/companions.h"
 
 #include <errno.h>
 #include <gelf.h>

@@ -2,8 +2,8 @@
 #ifndef TL_RECORDER_INJECT_IMAGE_H
 #define TL_RECORDER_INJECT_IMAGE_H
 
-#include "base/error.h"
-#include "patch/visit.h"
+#include "core/base/error.h"
+#include "core/protocol/visit.h"
 
 /* Offsets count from its first byte. */
 struct tl_image {

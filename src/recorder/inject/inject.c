@@ -1,14 +1,14 @@
 #include "recorder/inject/inject.h"
 
-#include "base/clock.h"
-#include "base/scheduling.h"
-#include "base/syscall.h"
+#include "core/base/clock.h"
+#include "core/base/scheduling.h"
+#include "core/base/syscall.h"
+#include "core/ring/reader.h"
 #include "recorder/inject/check.h"
 #include "recorder/inject/install.h"
-#include "recorder/lineage.h"
-#include "recorder/proc.h"
-#include "recorder/sandbox.h"
-#include "ring/reader.h"
+#include "recorder/system/lineage.h"
+#include "recorder/system/proc.h"
+#include "recorder/system/sandbox.h"
 
 #include <errno.h>
 #include <semaphore.h>

@@ -3,8 +3,8 @@
 #ifndef TL_RECORDER_INJECT_INJECT_H
 #define TL_RECORDER_INJECT_INJECT_H
 
-#include "base/error.h"
-#include "ring/arena.h"
+#include "core/base/error.h"
+#include "core/ring/arena.h"
 
 #include <sys/types.h>
 

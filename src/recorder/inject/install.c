@@ -1,7 +1,7 @@
 #include "recorder/inject/install.h"
 
-#include "recorder/environment.h"
 #include "recorder/inject/places.h"
+#include "recorder/preload/environment.h"
 
 #include <errno.h>
 
@@ -39,7 +39,7 @@ static int announce(void *context) {
     return result ? result : tl_session_step(session, resident, TL_STEP_ANNOUNCE);
 }
 
-/* The area whose plan a thread at that address is in the way of. At a door it may find the jump or the
+/* The area whose plan a thread at that address is in the way of. At a patch point it may find the jump or the
  * instruction. */
 static const struct tl_resident_area *area_in_the_way(const struct tl_installation *installation,
                                                       uint64_t address) {

@@ -2,7 +2,7 @@
 #ifndef TL_RECORDER_INJECT_INSTALL_H
 #define TL_RECORDER_INJECT_INSTALL_H
 
-#include "recorder/hooks.h"
+#include "recorder/hooks/hooks.h"
 #include "recorder/inject/session.h"
 
 /* Set those before `resident`, and zero the rest. */

@@ -1,11 +1,11 @@
 #include "recorder/inject/layout.h"
 
-#include "base/cpu.h"
-#include "base/text.h"
+#include "code/symbols/elf_file.h"
+#include "code/symbols/linkage.h"
+#include "core/base/cpu.h"
+#include "core/base/text.h"
 #include "recorder/inject/maps.h"
-#include "recorder/proc.h"
-#include "symbols/elf_file.h"
-#include "symbols/linkage.h"
+#include "recorder/system/proc.h"
 
 #include <gelf.h>
 #include <link.h>

@@ -3,7 +3,7 @@
 #ifndef TL_RECORDER_INJECT_LAYOUT_H
 #define TL_RECORDER_INJECT_LAYOUT_H
 
-#include "patch/visit.h"
+#include "core/protocol/visit.h"
 #include "recorder/inject/tracee.h"
 
 /* Fills in the offsets, the loader and the program. False unless glibc has set the process up. */

@@ -1,7 +1,7 @@
 #include "recorder/inject/maps.h"
 
-#include "base/text.h"
-#include "recorder/maps.h"
+#include "core/base/text.h"
+#include "recorder/system/maps.h"
 
 tl_code_mappings tl_code_mappings_read(pid_t tid) {
     tl_code_mappings mappings = {0};

@@ -2,8 +2,8 @@
 #ifndef TL_RECORDER_INJECT_MAPS_H
 #define TL_RECORDER_INJECT_MAPS_H
 
-#include "base/array.h"
-#include "symbols/module.h"
+#include "code/symbols/module.h"
+#include "core/base/array.h"
 
 #include <sys/types.h>
 

@@ -1,7 +1,7 @@
 #include "recorder/inject/places.h"
 
-#include "base/compiler.h"
-#include "patch/visit.h"
+#include "core/base/compiler.h"
+#include "core/protocol/visit.h"
 
 #include <errno.h>
 

@@ -1,10 +1,10 @@
 #include "recorder/inject/resident.h"
 
-#include "base/clock.h"
-#include "base/syscall.h"
-#include "base/text.h"
-#include "recorder/companions.h"
+#include "core/base/clock.h"
+#include "core/base/syscall.h"
+#include "core/base/text.h"
 #include "recorder/inject/layout.h"
+#include "recorder/preload/companions.h"
 
 #include <errno.h>
 #include <sys/mman.h>
@@ -58,17 +58,17 @@ bool tl_resident_is_recording(const struct tl_tracee *tracee, const struct tl_re
 }
 
 /* Returns the call's own result, or why it could not be made. */
-static long system_call(struct tl_tracee *tracee, struct tl_errand errand) {
+static long system_call(struct tl_tracee *tracee, struct tl_remote_call remote_call) {
     long result = 0;
-    int status = tl_tracee_run(tracee, &errand, NULL, &result);
+    int status = tl_tracee_run(tracee, &remote_call, NULL, &result);
     return status ? status : result;
 }
 
 int tl_resident_unmap(struct tl_tracee *tracee, const struct tl_resident *resident) {
     if (tracee->finisher == resident->visit.finisher) tracee->finisher = 0;
     return (int)system_call(
-        tracee,
-        (struct tl_errand){.number = SYS_munmap, .arguments = {resident->visit.start, resident->visit.size}});
+        tracee, (struct tl_remote_call){.number = SYS_munmap,
+                                        .arguments = {resident->visit.start, resident->visit.size}});
 }
 
 /* It is found only once it is executable, and by then it is whole. */
@@ -81,9 +81,9 @@ static int fill(struct tl_tracee *tracee, const struct tl_image *image, const st
                          sizeof file) ||
         !tl_tracee_write(tracee, resident->address, &resident->visit, sizeof resident->visit))
         return -ESRCH;
-    return (int)system_call(tracee,
-                            (struct tl_errand){.number = SYS_mprotect,
-                                               .arguments = {base, image->code_size, PROT_READ | PROT_EXEC}});
+    return (int)system_call(
+        tracee, (struct tl_remote_call){.number = SYS_mprotect,
+                                        .arguments = {base, image->code_size, PROT_READ | PROT_EXEC}});
 }
 
 int tl_resident_load(struct tl_tracee *tracee, struct tl_image *image, struct tl_visit visit,
@@ -97,10 +97,10 @@ int tl_resident_load(struct tl_tracee *tracee, struct tl_image *image, struct tl
     uint64_t below = TL_ROUND_UP(sizeof(struct tl_visit_block), (size_t)getpagesize());
     visit.size = below + image->memory_size;
     long start =
-        system_call(tracee, (struct tl_errand){.number = SYS_mmap,
-                                               .arguments = {0, visit.size, PROT_READ | PROT_WRITE,
-                                                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE,
-                                                             UINT64_MAX, 0}});
+        system_call(tracee, (struct tl_remote_call){.number = SYS_mmap,
+                                                    .arguments = {0, visit.size, PROT_READ | PROT_WRITE,
+                                                                  MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE,
+                                                                  UINT64_MAX, 0}});
     if (tl_syscall_failed(start)) return (int)start;
     visit.start = (uint64_t)start;
     uint64_t base = visit.start + below;
@@ -147,8 +147,8 @@ int tl_resident_step(struct tl_tracee *tracee, struct tl_resident *resident, enu
     visit->step = step;
     visit->has_writable_code = has_writable_code;
     visit->result = -ECANCELED;
-    struct tl_errand working = {visit->entry, resident->address, .arguments = {resident->address, true}};
-    struct tl_errand waiting = {visit->entry, .arguments = {resident->address, false}};
+    struct tl_remote_call working = {visit->entry, resident->address, .arguments = {resident->address, true}};
+    struct tl_remote_call waiting = {visit->entry, .arguments = {resident->address, false}};
     if (!tl_tracee_write(tracee, resident->address, visit, sizeof *visit)) return -ESRCH;
     int result = tl_tracee_run(tracee, &working, &waiting, &(long){0});
     if (result) return result;

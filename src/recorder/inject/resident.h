@@ -1,8 +1,8 @@
-/* An agent that a recorder has mapped into a process: the recorder's end of patch/visit.h. */
+/* An agent that a recorder has mapped into a process: the recorder's end of core/protocol/visit.h. */
 #ifndef TL_RECORDER_INJECT_RESIDENT_H
 #define TL_RECORDER_INJECT_RESIDENT_H
 
-#include "patch/plan.h"
+#include "core/protocol/plan.h"
 #include "recorder/inject/image.h"
 #include "recorder/inject/maps.h"
 #include "recorder/inject/tracee.h"

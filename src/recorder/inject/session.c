@@ -1,7 +1,7 @@
 #include "recorder/inject/session.h"
 
-#include "base/compiler.h"
-#include "base/text.h"
+#include "core/base/compiler.h"
+#include "core/base/text.h"
 #include "recorder/inject/places.h"
 
 #include <errno.h>
@@ -16,7 +16,7 @@ static bool is_in_trampoline(void *context, uint64_t address) {
 }
 
 /* The threads that a dead recorder had diverted may not be back yet. */
-static bool is_on_errand(struct tl_session *session, const struct tl_held_thread *thread) {
+static bool is_on_remote_call(struct tl_session *session, const struct tl_held_thread *thread) {
     if (!thread->tid) return false;
     TL_EACH (resident, &session->residents)
         if (tl_cpu_sp(&thread->state) - resident->visit.start < resident->visit.size ||
@@ -53,8 +53,8 @@ static int prepare(struct tl_session *session) {
     /* It was there already, and one of those threads may even have taken a signal on its way out. */
     unsigned kinds = 0;
     TL_EACH (thread, &tracee->threads) {
-        session->obstacle = "a thread is still on an earlier recorder's errand";
-        if (is_on_errand(session, thread)) return -EAGAIN;
+        session->obstacle = "a thread is still running a call that an earlier recorder gave it";
+        if (is_on_remote_call(session, thread)) return -EAGAIN;
         kinds |=
             tl_places_find(tracee, thread, &(struct tl_place_search){is_in_trampoline, .context = tracee});
     }
@@ -80,7 +80,8 @@ int tl_session_step(struct tl_session *session, struct tl_resident *resident, en
     return tl_resident_step(&session->tracee, resident, step, session->has_writable_code);
 }
 
-/* At a door a thread may find the jump or the instruction. Stubs lead back only to places that stay. */
+/* At a patch point a thread may find the jump or the instruction. Stubs lead back only to places that stay.
+ */
 static bool is_within_edit(void *context, uint64_t address) {
     const struct tl_resident *resident = context;
     TL_EACH (area, &resident->areas) {

@@ -1,8 +1,8 @@
 #include "recorder/inject/tracee.h"
 
-#include "base/compiler.h"
-#include "recorder/proc.h"
-#include "recorder/sandbox.h"
+#include "core/base/compiler.h"
+#include "recorder/system/proc.h"
+#include "recorder/system/sandbox.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -335,10 +335,10 @@ static void set_mask(pid_t tid, uint64_t mask) {
 
 /* Signals are blocked only while the trampoline is there to unblock them. */
 static bool divert(const struct tl_tracee *tracee, const struct tl_held_thread *thread,
-                   const struct tl_errand *errand) {
+                   const struct tl_remote_call *remote_call) {
     struct tl_thread_state state = thread->state;
     struct tl_buffer frame = {0};
-    uint64_t address = tl_cpu_divert(thread->tid, &state, tracee->trampoline, errand, &frame);
+    uint64_t address = tl_cpu_divert(thread->tid, &state, tracee->trampoline, remote_call, &frame);
     bool is_diverted =
         tl_tracee_write(tracee, address, frame.bytes, frame.size) && tl_cpu_write(thread->tid, &state);
     if (is_diverted) set_mask(thread->tid, UINT64_MAX);
@@ -360,7 +360,8 @@ static int run_to_the_end(const struct tl_tracee *tracee, pid_t tid, long *resul
         int stop = await_stop(tracee, tid, INT32_MAX);
         if (stop < 0 || !tl_cpu_read(tid, &state)) return -ESRCH;
         signal = signal_of(stop);
-        /* SIGSTOP cannot be blocked. Any other is a fault of the errand, and must not reach the program. */
+        /* SIGSTOP cannot be blocked. Any other is a fault of the remote call, and must not reach the program.
+         */
         bool has_failed = signal && signal != SIGSTOP;
         if (!has_failed && (stop != AT_SYSTEM_CALL || tl_cpu_pc(&state) != end)) continue;
         *result = tl_cpu_result(&state);
@@ -370,8 +371,8 @@ static int run_to_the_end(const struct tl_tracee *tracee, pid_t tid, long *resul
     }
 }
 
-int tl_tracee_run(struct tl_tracee *tracee, const struct tl_errand *errand, const struct tl_errand *waiting,
-                  long *result) {
+int tl_tracee_run(struct tl_tracee *tracee, const struct tl_remote_call *remote_call,
+                  const struct tl_remote_call *waiting, long *result) {
     const struct tl_held_thread *worker = tl_tracee_worker(tracee);
     struct tl_buffer saved = {0};
     tl_cpu_save_volatile(worker->tid, &saved);
@@ -380,8 +381,9 @@ int tl_tracee_run(struct tl_tracee *tracee, const struct tl_errand *errand, cons
         if (waiting && thread != worker && runs_program(thread))
             all_diverted &= divert(tracee, thread, waiting);
     /* A thread may be at the very end of its stack just now. */
-    int status = all_diverted && divert(tracee, worker, errand) ? run_to_the_end(tracee, worker->tid, result)
-                                                                : -EAGAIN;
+    int status = all_diverted && divert(tracee, worker, remote_call)
+                     ? run_to_the_end(tracee, worker->tid, result)
+                     : -EAGAIN;
     /* One that has not stopped is left to find its own way back. */
     tracee->keeps_trampoline |= status == -ETIMEDOUT;
     TL_EACH (thread, &tracee->threads)

@@ -1,13 +1,13 @@
-/* Holds the threads of another process, and has them run errands. At no moment does the process depend on
- * its tracer staying alive. All of it is for one thread, which should end soon: that is the only way to let
- * go of a thread that will not stop.
+/* Holds the threads of another process, and has them run remote calls. At no moment does the process depend
+ * on its tracer staying alive. All of it is for one thread, which should end soon: that is the only way to
+ * let go of a thread that will not stop.
  *
  * Failures are negative errnos: -ESRCH if it has ended, -ETIMEDOUT if a thread does not stop. */
 #ifndef TL_RECORDER_INJECT_TRACEE_H
 #define TL_RECORDER_INJECT_TRACEE_H
 
-#include "base/array.h"
-#include "base/map.h"
+#include "core/base/array.h"
+#include "core/base/map.h"
 #include "recorder/inject/cpu.h"
 #include "recorder/inject/maps.h"
 
@@ -41,7 +41,7 @@ void tl_tracee_release(struct tl_tracee *tracee);
 void tl_tracee_finish_calls(struct tl_tracee *tracee);
 /* Lets one run for a moment. The array may grow. */
 int tl_tracee_nudge(struct tl_tracee *tracee, size_t index, long microseconds);
-/* The one that runs errands. */
+/* The one that runs remote calls. */
 struct tl_held_thread *tl_tracee_worker(const struct tl_tracee *tracee);
 
 /* For a child that has yet to call exec. */
@@ -58,10 +58,10 @@ bool tl_tracee_write(const struct tl_tracee *tracee, uint64_t address, const voi
 
 /* Lends some unused bytes of its code to the trampoline, until the release. -ENOSPC if there are none. */
 int tl_tracee_place_trampoline(struct tl_tracee *tracee, const tl_code_mappings *mappings);
-/* Has the worker run an errand, and gives the result if that is a system call. The other threads are diverted
- * to `waiting` meanwhile, unless it is NULL, and only get to run that if we die. */
-int tl_tracee_run(struct tl_tracee *tracee, const struct tl_errand *errand, const struct tl_errand *waiting,
-                  long *result);
+/* Has the worker run a remote call, and gives the result if that is a system call. The other threads are
+ * diverted to `waiting` meanwhile, unless it is NULL, and only get to run that if we die. */
+int tl_tracee_run(struct tl_tracee *tracee, const struct tl_remote_call *remote_call,
+                  const struct tl_remote_call *waiting, long *result);
 
 bool tl_thread_has_ended(pid_t tid);
 void tl_sleep_us(long microseconds);

@@ -1,13 +1,13 @@
 #include "recorder/stacks/files.h"
 
-#include "base/clock.h"
-#include "base/files.h"
-#include "base/text.h"
-#include "recorder/companions.h"
-#include "recorder/descriptors.h"
-#include "recorder/maps.h"
-#include "symbols/elf_file.h"
-#include "symbols/lines.h"
+#include "code/symbols/elf_file.h"
+#include "code/symbols/lines.h"
+#include "core/base/clock.h"
+#include "core/base/files.h"
+#include "core/base/text.h"
+#include "recorder/preload/companions.h"
+#include "recorder/system/descriptors.h"
+#include "recorder/system/maps.h"
 
 #include <fcntl.h>
 #include <sys/auxv.h>

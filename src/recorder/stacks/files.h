@@ -3,10 +3,10 @@
 #ifndef TL_RECORDER_STACKS_FILES_H
 #define TL_RECORDER_STACKS_FILES_H
 
-#include "base/intern.h"
-#include "base/map.h"
-#include "plan/choices.h"
-#include "recorder/stacks.h"
+#include "code/plan/choices.h"
+#include "core/base/intern.h"
+#include "core/base/map.h"
+#include "recorder/stacks/stacks.h"
 
 #include <sys/stat.h>
 

@@ -4,9 +4,9 @@
  * to a call of that very function. Only x86-64's prologues are read. */
 #include "recorder/stacks/frame_pointer.h"
 
+#include "code/symbols/unwind_info.h"
+#include "core/unwind/native.h"
 #include "recorder/stacks/machine_code.h"
-#include "symbols/frames.h"
-#include "unwind/native.h"
 
 enum { WORD = 8 };
 

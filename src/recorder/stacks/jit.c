@@ -1,6 +1,6 @@
 #include "recorder/stacks/jit.h"
 
-#include "base/text.h"
+#include "core/base/text.h"
 
 #include <string.h>
 

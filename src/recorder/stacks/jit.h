@@ -2,9 +2,9 @@
 #ifndef TL_RECORDER_STACKS_JIT_H
 #define TL_RECORDER_STACKS_JIT_H
 
-#include "base/array.h"
-#include "base/map.h"
-#include "format/tick/events.h"
+#include "core/base/array.h"
+#include "core/base/map.h"
+#include "core/format/tick/events.h"
 
 #include <stdbool.h>
 

@@ -1,7 +1,7 @@
 #include "recorder/stacks/jit_files.h"
 
-#include "base/text.h"
-#include "recorder/stacks/frames.h"
+#include "core/base/text.h"
+#include "recorder/stacks/stack_frames.h"
 
 #include <ctype.h>
 #include <errno.h>

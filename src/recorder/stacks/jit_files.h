@@ -2,7 +2,7 @@
 #ifndef TL_RECORDER_STACKS_JIT_FILES_H
 #define TL_RECORDER_STACKS_JIT_FILES_H
 
-#include "recorder/sink.h"
+#include "recorder/ingest/sink.h"
 #include "recorder/stacks/jit.h"
 #include "recorder/stacks/tails.h"
 

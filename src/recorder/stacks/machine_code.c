@@ -1,6 +1,6 @@
 #include "recorder/stacks/machine_code.h"
 
-#include "plan/instruction.h"
+#include "code/plan/instruction.h"
 
 #include <string.h>
 

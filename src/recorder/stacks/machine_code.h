@@ -2,7 +2,7 @@
 #ifndef TL_RECORDER_STACKS_MACHINE_CODE_H
 #define TL_RECORDER_STACKS_MACHINE_CODE_H
 
-#include "symbols/module.h"
+#include "code/symbols/module.h"
 
 struct tl_frame_size {
     uint64_t size; /* the least distance from rsp to rbp */

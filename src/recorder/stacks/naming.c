@@ -1,7 +1,7 @@
 #include "recorder/stacks/naming.h"
 
-#include "base/clock.h"
-#include "base/text.h"
+#include "core/base/clock.h"
+#include "core/base/text.h"
 
 #include <signal.h>
 
@@ -10,7 +10,7 @@ enum {
     JIT_DELAY_NS = 300 * TL_NS_PER_MS, /* for a name to come through a ring, and its process to be known */
 };
 
-typedef TL_ARRAY(struct tl_naming_job) errands;
+typedef TL_ARRAY(struct tl_naming_job) remote_calls;
 
 struct known_link {
     struct tl_unnamed_stack link;
@@ -22,10 +22,10 @@ struct tl_naming {
     pthread_t thread;
     pthread_mutex_t lock; /* for the next three; taken after the sink's */
     pthread_cond_t finishing;
-    errands inbox;
+    remote_calls inbox;
     bool is_finishing;
 
-    errands taken, waiting, jit_names;
+    remote_calls taken, waiting, jit_names;
     struct tl_frames *frames;
     TL_ARRAY(struct known_link) links;
     TL_ARRAY(uint32_t) path;
@@ -49,26 +49,26 @@ static uint32_t write_stack(struct tl_naming *naming, uint32_t link, uint64_t ti
     return stack;
 }
 
-static void write_event(struct tl_naming *naming, struct tl_naming_job *errand) {
-    struct tl_event *event = &errand->event;
+static void write_event(struct tl_naming *naming, struct tl_naming_job *remote_call) {
+    struct tl_event *event = &remote_call->event;
     uint32_t *stack = event->kind == TL_EVENT_SAMPLE       ? &event->sample.stack
                       : event->kind == TL_EVENT_SWITCH     ? &event->off_cpu.stack
                       : event->kind == TL_EVENT_ALLOCATION ? &event->allocation.stack
                                                            : NULL;
     if (stack) *stack = write_stack(naming, *stack, event->time);
-    if (errand->file) event->map.module = tl_frames_module(naming->frames, errand->file);
+    if (remote_call->file) event->map.module = tl_frames_module(naming->frames, remote_call->file);
     tl_write_event(tl_sink_lock(naming->sink)->writer, event);
     tl_sink_unlock(naming->sink);
     if (event->kind == TL_EVENT_SWITCH) tl_free((void *)event->off_cpu.next_name);
 }
 
-static void write_waiting(struct tl_naming *naming, struct tl_naming_job *errand) {
-    if (errand->kind == TL_NAMING_EVENT) {
-        write_event(naming, errand);
+static void write_waiting(struct tl_naming *naming, struct tl_naming_job *remote_call) {
+    if (remote_call->kind == TL_NAMING_EVENT) {
+        write_event(naming, remote_call);
         return;
     }
     tl_sink_lock(naming->sink);
-    tl_sink_progress(naming->sink, errand->progress);
+    tl_sink_progress(naming->sink, remote_call->progress);
     tl_sink_unlock(naming->sink);
 }
 
@@ -76,9 +76,9 @@ static struct tl_jit *latest_jit(const struct tl_naming *naming, uint32_t pid) {
     return (struct tl_jit *)(uintptr_t)tl_map_get(&naming->jit_by_pid, pid);
 }
 
-static void add_jit_name(struct tl_naming *naming, struct tl_naming_job *errand) {
-    const struct tl_event *event = &errand->event;
-    struct tl_jit *jit = latest_jit(naming, errand->pid);
+static void add_jit_name(struct tl_naming *naming, struct tl_naming_job *remote_call) {
+    const struct tl_event *event = &remote_call->event;
+    struct tl_jit *jit = latest_jit(naming, remote_call->pid);
     while (jit && jit->earlier && jit->born > event->time) jit = jit->earlier;
     char *name = (char *)event->jit.name;
     if (jit)
@@ -99,19 +99,19 @@ static void end_jit(struct tl_naming *naming, struct tl_jit *jit) {
     naming->jit_files.count = kept;
 }
 
-static void accept_errand(struct tl_naming *naming, const struct tl_naming_job *errand) {
-    switch (errand->kind) {
-    case TL_NAMING_LINK: TL_PUSH(&naming->links, (struct known_link){.link = errand->link}); break;
+static void accept_remote_call(struct tl_naming *naming, const struct tl_naming_job *remote_call) {
+    switch (remote_call->kind) {
+    case TL_NAMING_LINK: TL_PUSH(&naming->links, (struct known_link){.link = remote_call->link}); break;
     case TL_NAMING_PROGRESS:
-    case TL_NAMING_EVENT: TL_PUSH(&naming->waiting, *errand); break;
-    case TL_NAMING_JIT_NAME: TL_PUSH(&naming->jit_names, *errand); break;
-    case TL_NAMING_JIT_FILE: TL_PUSH(&naming->jit_files, errand->jit_file); break;
-    case TL_NAMING_JIT_END: end_jit(naming, errand->jit); break;
+    case TL_NAMING_EVENT: TL_PUSH(&naming->waiting, *remote_call); break;
+    case TL_NAMING_JIT_NAME: TL_PUSH(&naming->jit_names, *remote_call); break;
+    case TL_NAMING_JIT_FILE: TL_PUSH(&naming->jit_files, remote_call->jit_file); break;
+    case TL_NAMING_JIT_END: end_jit(naming, remote_call->jit); break;
     case TL_NAMING_JIT_BEGIN:
-        if (errand->jit->parent) errand->jit->parent->children++;
-        errand->jit->earlier = latest_jit(naming, errand->jit->pid);
-        tl_map_set(&naming->jit_by_pid, errand->jit->pid, (uintptr_t)errand->jit);
-        TL_PUSH(&naming->jits, errand->jit);
+        if (remote_call->jit->parent) remote_call->jit->parent->children++;
+        remote_call->jit->earlier = latest_jit(naming, remote_call->jit->pid);
+        tl_map_set(&naming->jit_by_pid, remote_call->jit->pid, (uintptr_t)remote_call->jit);
+        TL_PUSH(&naming->jits, remote_call->jit);
     }
 }
 
@@ -141,7 +141,7 @@ static void free_unused_jits(struct tl_naming *naming, uint64_t now) {
                 naming->jits.count * sizeof(void *));
 }
 
-static void run_sent_before(struct tl_naming *naming, errands *queue, uint64_t ns,
+static void run_sent_before(struct tl_naming *naming, remote_calls *queue, uint64_t ns,
                             void (*run)(struct tl_naming *, struct tl_naming_job *)) {
     size_t done = 0;
     while (done < queue->count && queue->items[done].sent_ns < ns) run(naming, &queue->items[done++]);
@@ -156,12 +156,12 @@ static bool wait_and_take(struct tl_naming *naming) {
     pthread_mutex_lock(&naming->lock);
     if (!naming->is_finishing)
         pthread_cond_clockwait(&naming->finishing, &naming->lock, CLOCK_MONOTONIC, &deadline);
-    errands taken = naming->inbox;
+    remote_calls taken = naming->inbox;
     naming->inbox = naming->taken;
     naming->taken = taken;
     bool is_last = naming->is_finishing;
     pthread_mutex_unlock(&naming->lock);
-    TL_EACH (errand, &naming->taken) accept_errand(naming, errand);
+    TL_EACH (remote_call, &naming->taken) accept_remote_call(naming, remote_call);
     naming->taken.count = 0;
     return is_last;
 }
@@ -196,9 +196,9 @@ struct tl_naming *tl_naming_start(struct tl_sink *sink) {
     return naming;
 }
 
-void tl_naming_send(struct tl_naming *naming, const struct tl_naming_job *errand) {
+void tl_naming_send(struct tl_naming *naming, const struct tl_naming_job *remote_call) {
     pthread_mutex_lock(&naming->lock);
-    TL_PUSH(&naming->inbox, *errand);
+    TL_PUSH(&naming->inbox, *remote_call);
     pthread_mutex_unlock(&naming->lock);
 }
 

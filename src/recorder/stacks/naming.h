@@ -3,8 +3,8 @@
 #ifndef TL_RECORDER_STACKS_NAMING_H
 #define TL_RECORDER_STACKS_NAMING_H
 
-#include "recorder/stacks/frames.h"
 #include "recorder/stacks/jit_files.h"
+#include "recorder/stacks/stack_frames.h"
 
 /* A stack before it is named. They are numbered from 1 as they are sent. */
 struct tl_unnamed_stack {
@@ -43,7 +43,7 @@ struct tl_naming;
 
 struct tl_naming *tl_naming_start(struct tl_sink *sink);
 /* Any thread, with or without the sink's lock. */
-void tl_naming_send(struct tl_naming *naming, const struct tl_naming_job *errand);
+void tl_naming_send(struct tl_naming *naming, const struct tl_naming_job *remote_call);
 /* Waits for all that was sent. Not with the sink's lock. */
 void tl_naming_finish(struct tl_naming *naming);
 

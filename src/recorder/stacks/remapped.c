@@ -1,8 +1,8 @@
 #include "recorder/stacks/remapped.h"
 
-#include "base/text.h"
-#include "recorder/maps.h"
-#include "recorder/proc.h"
+#include "core/base/text.h"
+#include "recorder/system/maps.h"
+#include "recorder/system/proc.h"
 
 #include <linux/magic.h>
 #include <sys/vfs.h>

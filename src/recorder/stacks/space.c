@@ -1,10 +1,10 @@
 #include "recorder/stacks/space.h"
 
-#include "base/search.h"
+#include "code/symbols/plt.h"
+#include "code/symbols/unwind_info.h"
+#include "core/base/search.h"
+#include "core/unwind/native.h"
 #include "recorder/stacks/machine_code.h"
-#include "symbols/frames.h"
-#include "symbols/plt.h"
-#include "unwind/native.h"
 
 #include <elf.h>
 

@@ -1,15 +1,16 @@
-#include "recorder/stacks.h"
+#include "recorder/stacks/stacks.h"
 
-#include "base/intern.h"
-#include "base/text.h"
-#include "recorder/companions.h"
-#include "recorder/event_cost.h"
-#include "recorder/maps.h"
+#include "core/base/intern.h"
+#include "core/base/text.h"
+#include "core/unwind/native.h"
+#include "recorder/preload/companions.h"
+#include "recorder/preload/runtimes.h"
+#include "recorder/stacks/event_cost.h"
 #include "recorder/stacks/frame_pointer.h"
 #include "recorder/stacks/naming.h"
 #include "recorder/stacks/remapped.h"
 #include "recorder/stacks/space.h"
-#include "unwind/native.h"
+#include "recorder/system/maps.h"
 
 #include <string.h>
 
@@ -29,9 +30,9 @@ struct tl_stacks {
 };
 
 static void take_jit_name(void *context, uint32_t pid, const struct tl_event *event) {
-    struct tl_naming_job errand = {TL_NAMING_JIT_NAME, pid, tl_monotonic_ns(), .event = *event};
-    errand.event.jit.name = tl_strdup(event->jit.name);
-    tl_naming_send(context, &errand);
+    struct tl_naming_job remote_call = {TL_NAMING_JIT_NAME, pid, tl_monotonic_ns(), .event = *event};
+    remote_call.event.jit.name = tl_strdup(event->jit.name);
+    tl_naming_send(context, &remote_call);
 }
 
 static void listen_for_jit_names(struct tl_sink *sink, struct tl_naming *naming) {
@@ -252,10 +253,10 @@ uint32_t tl_stacks_add(struct tl_stacks *stacks, const struct tl_raw_stack *stac
 }
 
 void tl_stacks_write(struct tl_stacks *stacks, const struct tl_event *event) {
-    struct tl_naming_job errand = {TL_NAMING_EVENT, .sent_ns = tl_monotonic_ns(), .event = *event};
+    struct tl_naming_job remote_call = {TL_NAMING_EVENT, .sent_ns = tl_monotonic_ns(), .event = *event};
     if (event->kind == TL_EVENT_SWITCH && event->off_cpu.next_name)
-        errand.event.off_cpu.next_name = tl_strdup(event->off_cpu.next_name);
-    tl_naming_send(stacks->naming, &errand);
+        remote_call.event.off_cpu.next_name = tl_strdup(event->off_cpu.next_name);
+    tl_naming_send(stacks->naming, &remote_call);
 }
 
 void tl_stacks_progress(struct tl_stacks *stacks, struct tl_progress_record progress) {

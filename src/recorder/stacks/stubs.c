@@ -1,8 +1,8 @@
 #include "recorder/stacks/stubs.h"
 
-#include "base/compiler.h"
-#include "base/memory.h"
-#include "recorder/proc.h"
+#include "core/base/compiler.h"
+#include "core/base/memory.h"
+#include "recorder/system/proc.h"
 
 #include <pthread.h>
 #include <string.h>

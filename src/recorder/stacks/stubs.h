@@ -2,8 +2,8 @@
 #ifndef TL_RECORDER_STACKS_STUBS_H
 #define TL_RECORDER_STACKS_STUBS_H
 
-#include "patch/plan.h"
-#include "unwind/eh_frame.h"
+#include "core/protocol/plan.h"
+#include "core/unwind/eh_frame.h"
 
 struct tl_stubs {
     size_t users;

@@ -1,10 +1,10 @@
 #include "recorder/stacks/tails.h"
 
-#include "base/array.h"
-#include "base/clock.h"
-#include "base/text.h"
-#include "recorder/poller.h"
+#include "core/base/array.h"
+#include "core/base/clock.h"
+#include "core/base/text.h"
 #include "recorder/stacks/files.h"
+#include "recorder/system/poller.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

@@ -3,7 +3,7 @@
 #ifndef TL_RECORDER_STACKS_TAILS_H
 #define TL_RECORDER_STACKS_TAILS_H
 
-#include "base/buffer.h"
+#include "core/base/buffer.h"
 
 #include <stdbool.h>
 

@@ -1,8 +1,8 @@
 /* Both ends of the rings and a collector in one process, for ThreadSanitizer. Threads come and go, outgrow
  * their buffers, and wait for room or with "drop" drop. Prints how many events were lost. */
-#include "pairing/collector.h"
-#include "ring/reader.h"
-#include "ring/writer.h"
+#include "core/ring/reader.h"
+#include "core/ring/writer.h"
+#include "recorder/ingest/collector.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -17,9 +17,9 @@ static atomic_bool all_ended;
 static void *call(void *count) {
     static const char name[] = "a name that takes more than one slot";
     for (intptr_t i = 0; i < (intptr_t)count; i++) {
-        tl_ring_write(TL_TAG(TL_EVENT_BEGIN, SITE), SP);
-        if (i % 64 == 0) tl_ring_write_record(TL_TAG(TL_RECORD_THREAD_NAME, 0), name, sizeof name);
-        tl_ring_write(TL_TAG(TL_EVENT_END, SITE), SP);
+        tl_ring_write(TL_TAG(TL_SLOT_BEGIN, SITE), SP);
+        if (i % 64 == 0) tl_ring_write_record(TL_TAG(TL_SLOT_THREAD_NAME, 0), name, sizeof name);
+        tl_ring_write(TL_TAG(TL_SLOT_END, SITE), SP);
     }
     /* Stands for the kernel's store at the thread's death, which the sanitizer cannot see. */
     atomic_fetch_or(tl_life_word(&tl_ring_current()->life), 0);

@@ -1,8 +1,8 @@
 /* usage: scribble PLACE INK SEED [unwatched]. Overwrites a part of the memory that it shares with the
  * recorder, again and again, between calls of `work` on passing threads. It prints the number of calls.
  * `unwatched` stops its parent, the recorder, meanwhile. */
-#include "patch/mailbox.h"
-#include "ring/pieces.h"
+#include "core/protocol/mailbox.h"
+#include "core/ring/pieces.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -77,7 +77,7 @@ static void scribble(void) {
         {"tables", tl_arena_piece(&view, TL_PIECE_SITE_PLACES), TL_SITE_PIECE_SIZE},
         {"tables", tl_arena_piece(&view, TL_PIECE_SITE_TEXT), TL_SITE_PIECE_SIZE},
         {"tables", tl_arena_piece(&view, TL_PIECE_ARGUMENTS), sizeof(struct tl_argument_table)},
-        {"tables", tl_arena_piece(&view, TL_PIECE_BOARD), sizeof(struct tl_runtime_board)},
+        {"tables", tl_arena_piece(&view, TL_PIECE_RUNTIME_TABLE), sizeof(struct tl_runtime_table)},
         {"mailboxes", tl_arena_piece(&view, TL_PIECE_MAILBOX), sizeof(struct tl_mailbox)},
     };
     for (size_t i = 0; i < sizeof places / sizeof *places; i++)

@@ -1,6 +1,6 @@
 /* Arm's counter may tick as seldom as every 40 ns, so that several events have one time. */
-#include "analysis/by_argument.h"
-#include "analysis/heap_use.h"
+#include "reader/analysis/memory/heap_use.h"
+#include "reader/analysis/spans/by_argument.h"
 #include "scratch.h"
 
 enum { FUNCTION = 1, EXPRESSION };

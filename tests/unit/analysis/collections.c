@@ -1,4 +1,4 @@
-#include "analysis/collections.h"
+#include "reader/analysis/memory/collections.h"
 #include "scratch.h"
 
 static void write_phase(struct scratch *scratch, uint32_t thread, struct tl_gc_event gc, uint64_t start,

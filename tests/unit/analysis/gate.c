@@ -1,6 +1,6 @@
 /* How often diff catches a slowdown and how often it cries wolf, on pools of invented runs with seeded noise.
  */
-#include "analysis/diff/diff.h"
+#include "reader/analysis/diff/diff.h"
 #include "scratch.h"
 
 #include <math.h>

@@ -1,5 +1,5 @@
-#include "analysis/span_shares.h"
-#include "format/tick/events.h"
+#include "reader/analysis/combined/span_shares.h"
+#include "core/format/tick/events.h"
 #include "scratch.h"
 
 /* Threads 1 and 2 are of process 1, and thread 3 of process 2.

@@ -1,5 +1,5 @@
-#include "analysis/span_stats.h"
-#include "capture/chunk_reader.h"
+#include "reader/analysis/spans/span_stats.h"
+#include "core/capture/chunk_reader.h"
 #include "model.h"
 
 #include <stdlib.h>

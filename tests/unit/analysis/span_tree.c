@@ -1,4 +1,4 @@
-#include "analysis/span_tree.h"
+#include "reader/analysis/spans/span_tree.h"
 #include "model.h"
 
 #include <stdio.h>

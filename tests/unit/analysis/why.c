@@ -1,5 +1,5 @@
-#include "analysis/why/causes.h"
 #include "model.h"
+#include "reader/analysis/why/causes.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,9 +1,9 @@
-#include "analysis/zoom/cover.h"
-#include "analysis/zoom/picture.h"
-#include "base/crc32c.h"
-#include "capture/chunk_reader.h"
-#include "capture/span_walk.h"
+#include "core/base/crc32c.h"
+#include "core/capture/chunk_reader.h"
+#include "core/capture/span_walk.h"
 #include "model.h"
+#include "reader/analysis/zoom/cover.h"
+#include "reader/analysis/zoom/picture.h"
 
 enum { WIDTH = 500, USUAL = 1, RARE = 2, FRAME = 3 };
 

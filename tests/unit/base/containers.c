@@ -1,9 +1,9 @@
-#include "base/array.h"
-#include "base/buffer.h"
-#include "base/compiler.h"
-#include "base/cursor.h"
-#include "base/histogram.h"
-#include "base/intern.h"
+#include "core/base/array.h"
+#include "core/base/buffer.h"
+#include "core/base/compiler.h"
+#include "core/base/cursor.h"
+#include "core/base/histogram.h"
+#include "core/base/intern.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,8 +1,8 @@
-#include "base/crc32c.h"
-#include "capture/event_walk.h"
-#include "capture/span_reader.h"
-#include "capture/span_walk.h"
-#include "format/tick/writer_state.h"
+#include "core/base/crc32c.h"
+#include "core/capture/event_walk.h"
+#include "core/capture/span_reader.h"
+#include "core/capture/span_walk.h"
+#include "core/format/tick/writer_state.h"
 #include "model.h"
 
 #include <errno.h>

@@ -1,4 +1,4 @@
-#include "capture/event_walk.h"
+#include "core/capture/event_walk.h"
 #include "scratch.h"
 
 #define SAME(field) assert_int_equal(got->field, want->field)

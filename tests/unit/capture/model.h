@@ -3,7 +3,7 @@
 #ifndef TEST_MODEL_H
 #define TEST_MODEL_H
 
-#include "capture/selection.h"
+#include "core/capture/selection.h"
 #include "scratch.h"
 
 /* Ids run from 1 to these. */

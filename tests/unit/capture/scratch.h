@@ -2,9 +2,9 @@
 #ifndef TEST_SCRATCH_H
 #define TEST_SCRATCH_H
 
-#include "capture/capture.h"
-#include "capture/compression.h"
-#include "format/tick/span_encoder.h"
+#include "core/capture/capture.h"
+#include "core/capture/compression.h"
+#include "core/format/tick/span_encoder.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,4 +1,4 @@
-#include "capture/span_order.h"
+#include "reader/library/span_order.h"
 #include "model.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
-#include "capture/span_walk.h"
-#include "base/hash.h"
-#include "base/map.h"
+#include "core/capture/span_walk.h"
+#include "core/base/hash.h"
+#include "core/base/map.h"
 #include "model.h"
 
 #include <stdio.h>

@@ -3,5 +3,5 @@ target_compile_definitions(test_compatibility_every_kind PRIVATE KEPT="${PROJECT
 
 add_executable(write_every_kind write_every_kind.c)
 set_target_properties(write_every_kind PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(write_every_kind PRIVATE tl_analysis tl_heap)
+target_link_libraries(write_every_kind PRIVATE tl_analysis tl_malloc_allocator)
 tickline_target(write_every_kind)

@@ -1,8 +1,8 @@
 /* The kept captures must, between them, hold every kind that the format has. See CONTRIBUTING.md. */
-#include "capture/chunk_reader.h"
-#include "capture/event_walk.h"
-#include "format/tick/span_decoder.h"
-#include "format/tick/span_digest.h"
+#include "core/capture/chunk_reader.h"
+#include "core/capture/event_walk.h"
+#include "core/format/tick/span_decoder.h"
+#include "core/format/tick/span_digest.h"
 #include "scratch.h"
 
 #include <glob.h>

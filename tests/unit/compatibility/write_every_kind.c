@@ -1,10 +1,11 @@
 /* Writes an invented capture with every kind of chunk, record, op and event, but for the source frames that
  * only a converted file has. See CONTRIBUTING.md. */
-#include "analysis/run_totals.h"
-#include "capture/compression.h"
-#include "capture/span_reader.h"
-#include "format/tick/meters.h"
-#include "format/tick/writer_state.h"
+#include "core/capture/compression.h"
+#include "core/capture/span_reader.h"
+#include "core/format/tick/meters.h"
+#include "core/format/tick/writer_state.h"
+#include "core/totals/run_totals.h"
+#include "reader/analysis/spans/frame_series.h"
 
 #include <err.h>
 #include <fcntl.h>

@@ -1,1 +1,1 @@
-tickline_unit_test(easy tl_export_easy)
+tickline_unit_test(easy tl_prof_export)

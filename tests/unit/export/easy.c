@@ -1,7 +1,7 @@
 /* The exporter as a profiled program uses it: on an uncompressed capture, linked without zstd. */
-#include "export/easy.h"
-#include "export/easy/events.h"
-#include "format/tick/span_encoder.h"
+#include "core/format/tick/span_encoder.h"
+#include "core/prof_export/events.h"
+#include "core/prof_export/export.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

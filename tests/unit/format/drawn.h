@@ -3,7 +3,7 @@
 #ifndef TEST_DRAWN_H
 #define TEST_DRAWN_H
 
-#include "base/compiler.h"
+#include "core/base/compiler.h"
 #include "scratch.h"
 
 enum { ROUNDS = 3000 };

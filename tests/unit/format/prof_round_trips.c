@@ -1,7 +1,7 @@
 /* What is written in easy_profiler's file format and protocol comes back. */
+#include "core/format/prof/file.h"
+#include "core/format/prof/protocol.h"
 #include "drawn.h"
-#include "format/prof/file.h"
-#include "format/prof/protocol.h"
 
 #define VERSION TL_PROF_VERSION(2, 1, 0)
 

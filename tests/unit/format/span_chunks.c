@@ -1,5 +1,5 @@
-#include "base/crc32c.h"
-#include "capture/span_reader.h"
+#include "core/base/crc32c.h"
+#include "core/capture/span_reader.h"
 #include "model.h"
 
 struct sums {

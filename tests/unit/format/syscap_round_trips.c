@@ -1,6 +1,6 @@
 /* What is written in Sysprof's format comes back. */
+#include "core/format/syscap/frame.h"
 #include "drawn.h"
-#include "format/syscap/frame.h"
 
 /* For a fixed field, which the writer ends with a NUL. */
 #define NAME(member)                                                                                         \

@@ -1,9 +1,9 @@
-/* What is written to a .tick file comes back. capture/span_walk.c shows that for spans. */
-#include "analysis/run_totals.h"
+/* What is written to a .tick file comes back. core/capture/span_walk.c shows that for spans. */
+#include "core/format/tick/catalog.h"
+#include "core/format/tick/event_chunk.h"
+#include "core/format/tick/span_digest.h"
+#include "core/totals/run_totals.h"
 #include "drawn.h"
-#include "format/tick/catalog.h"
-#include "format/tick/event_chunk.h"
-#include "format/tick/span_digest.h"
 
 #define ID(member) IS(member, draw_bits(32) % TL_MAX_ID)
 

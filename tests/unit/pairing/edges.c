@@ -1,7 +1,7 @@
 /* The encoder's fast path, against its plain one. */
-#include "base/compiler.h"
-#include "format/tick/span_chunk.h"
-#include "format/tick/span_encoder.h"
+#include "core/base/compiler.h"
+#include "core/format/tick/span_chunk.h"
+#include "core/format/tick/span_encoder.h"
 #include "rig.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "rig.h"
 
-#include "format/tick/catalog.h"
-#include "format/tick/span_decoder.h"
+#include "core/format/tick/catalog.h"
+#include "core/format/tick/span_decoder.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -27,7 +27,7 @@ struct rig rig_start(bool drop) {
     rig.view = view;
     rig.writer = tl_writer_new(&(struct tl_writer_options){.fd = rig.fd, .start = {rig.origin, rig.origin}});
     static struct tl_capture_ids ids;
-    tl_roster_release(&ids.roster);
+    tl_thread_table_release(&ids.thread_table);
     ids = (struct tl_capture_ids){.writer = rig.writer};
     rig.collector = tl_collector_new(&(struct tl_collector_options){.view = &view,
                                                                     .ids = &ids,

@@ -2,8 +2,8 @@
 #ifndef TESTS_RIG_H
 #define TESTS_RIG_H
 
-#include "pairing/collector.h"
-#include "ring/reader.h"
+#include "core/ring/reader.h"
+#include "recorder/ingest/collector.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -20,7 +20,7 @@ enum {
     HIGH = 0x7f009000
 };
 
-#define ON(thread, kind, site, sp) ((struct step){TL_EVENT_##kind, site, sp, thread})
+#define ON(thread, kind, site, sp) ((struct step){TL_SLOT_##kind, site, sp, thread})
 #define DO(kind, site, sp) ON(0, kind, site, sp)
 /* Each maps a whole recorder's memory, which is slow under sanitizers. */
 enum { RANDOM_SCRIPTS = 420 };
@@ -138,7 +138,7 @@ static void no_end_is_trusted_across_a_loss(void **state) {
 }
 
 static void append_argument(const struct rig *rig, uint32_t owner, uint64_t sp, uint64_t time) {
-    append(rig, (struct step){TL_RECORD_ARGUMENT, 'v', 0, 0}, time);
+    append(rig, (struct step){TL_SLOT_ARGUMENT, 'v', 0, 0}, time);
     struct tl_ring *ring = tl_arena_ring(&rig->view, 0);
     *(struct tl_slot *)(tl_arena_buffer(&rig->view, 0, 0) + ring->head) =
         (struct tl_slot){sp, (uint64_t)owner << 32 | TL_VALUE_IS_ARGUMENT << 8 | TL_VALUE_STRING};
@@ -159,8 +159,8 @@ static void an_event_that_no_guest_writes_is_damage(void **state) {
     (void)state;
     const struct step nonsense[] = {DO(BEGIN, '!', S1),
                                     {50, 0, 0, 0},
-                                    {TL_RECORD_THREAD_NAME, 0, 1 << 20, 0},
-                                    {TL_RECORD_THREAD_NAME, 0, 64, 0}};
+                                    {TL_SLOT_THREAD_NAME, 0, 1 << 20, 0},
+                                    {TL_SLOT_THREAD_NAME, 0, 64, 0}};
     for (size_t i = 0; i < TL_COUNT(nonsense); i++) {
         const struct outcome *outcome = play(SCRIPT(DO(BEGIN, 'a', S0), nonsense[i], DO(END, 'a', S0)));
         assert_string_equal(outcome->spans, "a:1-1? ");
@@ -202,9 +202,9 @@ static void an_impossible_time_ends_no_span(void **state) {
 static void every_entry_is_counted_in_any_script(void **state) {
     (void)state;
     static const uint64_t places[] = {S0, S1, S2, S3, LOW, LOW - 64, HIGH};
-    static const uint32_t kinds[] = {TL_EVENT_BEGIN,   TL_EVENT_BEGIN,  TL_EVENT_BEGIN, TL_EVENT_END,
-                                     TL_EVENT_RETURN,  TL_EVENT_ESCAPE, TL_EVENT_CATCH, TL_EVENT_JUMP,
-                                     TL_EVENT_SUSPEND, TL_EVENT_RESUME, TL_EVENT_TAIL};
+    static const uint32_t kinds[] = {TL_SLOT_BEGIN,   TL_SLOT_BEGIN,  TL_SLOT_BEGIN, TL_SLOT_END,
+                                     TL_SLOT_RETURN,  TL_SLOT_ESCAPE, TL_SLOT_CATCH, TL_SLOT_JUMP,
+                                     TL_SLOT_SUSPEND, TL_SLOT_RESUME, TL_SLOT_TAIL};
     unsigned seed = 1;
     for (int round = 0; round < RANDOM_SCRIPTS; round++) {
         struct step steps[200] = {0};
@@ -213,7 +213,7 @@ static void every_entry_is_counted_in_any_script(void **state) {
             steps[i] = (struct step){kinds[rand_r(&seed) % TL_COUNT(kinds)], 'a' + rand_r(&seed) % 3,
                                      places[rand_r(&seed) % (1 + round % TL_COUNT(places))],
                                      rand_r(&seed) % (1 + round % 3)};
-            entries += steps[i].kind == TL_EVENT_BEGIN;
+            entries += steps[i].kind == TL_SLOT_BEGIN;
         }
         const struct outcome *outcome = play(steps);
         assert_int_equal(outcome->finished + outcome->unfinished + outcome->repeats, entries);

@@ -1,6 +1,6 @@
 /* The decoder and relocator for AArch64, on words from the GNU assembler. */
-#include "base/compiler.h"
-#include "plan/stubs.h"
+#include "code/plan/stubs.h"
+#include "core/base/compiler.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -78,7 +78,7 @@ static void check_relocation(const struct relocation *relocation) {
         assert_int_equal(is_aimed ? assembly.fixups.items[fixup++].address : 0, relocation->copy[i].address);
     }
     assert_int_equal(assembly.area.size, at);
-    assert_int_equal(assembly.doors.items[0].address, HERE);
+    assert_int_equal(assembly.patch_points.items[0].address, HERE);
     tl_free(tl_assembly_finish(&assembly));
 }
 

@@ -1,1 +1,1 @@
-tickline_unit_test(descendants tl_recorder)
+tickline_unit_test(descendants tl_recorder_sources)

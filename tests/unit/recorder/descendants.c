@@ -1,5 +1,5 @@
 /* Following real processes through /proc, with polls at chosen moments. */
-#include "recorder/polled/descendants.h"
+#include "recorder/sources/polled/descendants.h"
 
 #include <setjmp.h>
 #include <signal.h>

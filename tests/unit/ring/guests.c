@@ -1,6 +1,6 @@
 /* Real guests, each in a process of its own, against a real collector. */
+#include "core/ring/fixed_state.h"
 #include "rig.h"
-#include "ring/fixed_state.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -16,13 +16,13 @@ enum {
 };
 
 static void begin(uint32_t site, uint64_t sp) {
-    tl_ring_write(TL_TAG(TL_EVENT_BEGIN, site), sp);
+    tl_ring_write(TL_TAG(TL_SLOT_BEGIN, site), sp);
 }
 
 static void call_at(uint64_t sp, int count) {
     for (int i = 0; i < count; i++) {
         begin('a', sp);
-        tl_ring_write(TL_TAG(TL_EVENT_END, 'a'), sp);
+        tl_ring_write(TL_TAG(TL_SLOT_END, 'a'), sp);
     }
 }
 
@@ -153,7 +153,7 @@ static void a_killed_guest_keeps_every_call(void **state) {
 
 static void renames_itself(void) {
     for (int i = 0; i < 3000; i++) {
-        tl_ring_write_record(TL_TAG(TL_RECORD_THREAD_NAME, 0), LONG_NAME, sizeof LONG_NAME - 1);
+        tl_ring_write_record(TL_TAG(TL_SLOT_THREAD_NAME, 0), LONG_NAME, sizeof LONG_NAME - 1);
         call(1);
     }
 }

@@ -1,5 +1,5 @@
 /* The table of sites that all of a recording's processes share. */
-#include "ring/sites.h"
+#include "core/ring/sites.h"
 #include "rig.h"
 
 static uint32_t add(const struct rig *rig, uint32_t line, const char *name) {

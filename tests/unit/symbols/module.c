@@ -1,6 +1,6 @@
 #include "samples.h"
 
-#include "symbols/lines.h"
+#include "code/symbols/lines.h"
 
 /* The size of the samples' shortest instructions, and what differs between the C libraries. */
 #ifdef __aarch64__

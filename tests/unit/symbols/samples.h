@@ -2,10 +2,10 @@
 #ifndef TL_TESTS_SYMBOLS_SAMPLES_H
 #define TL_TESTS_SYMBOLS_SAMPLES_H
 
-#include "base/text.h"
-#include "symbols/frames.h"
-#include "symbols/linkage.h"
-#include "symbols/pattern.h"
+#include "code/symbols/linkage.h"
+#include "code/symbols/pattern.h"
+#include "code/symbols/unwind_info.h"
+#include "core/base/text.h"
 
 #include <dlfcn.h>
 #include <link.h>

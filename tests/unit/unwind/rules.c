@@ -1,6 +1,6 @@
 /* Hand-written unwind information, for what this machine's compilers do not emit. */
-#include "base/buffer.h"
-#include "unwind/walk.h"
+#include "core/base/buffer.h"
+#include "core/unwind/walk.h"
 
 #include <elf.h>
 #include <setjmp.h>

@@ -1,5 +1,5 @@
 /* Walks this process's own stacks, with backtrace() as the reference. */
-#include "unwind/local.h"
+#include "core/unwind/local.h"
 
 #include <elf.h>
 #include <execinfo.h>

@@ -1,4 +1,4 @@
-// The routes in src/cli/view/calls/. All but api/call follow since, until and threads. Figures are those of
+// The routes in src/output/view/calls/. All but api/call follow since, until and threads. Figures are those of
 // `report --json` and `why --json`. `frame=1` turns `site` into the frames of that site's name.
 
 export interface SpanRow {

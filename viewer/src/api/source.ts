@@ -1,4 +1,4 @@
-// Where replies come from. src/cli/view/ has the routes.
+// Where replies come from. src/output/view/ has the routes.
 
 export interface Range {
   since: number;

@@ -2,7 +2,7 @@
 
 /** The longest span in the box: its end was not seen. */
 export const UNFINISHED = 1;
-/** The box holds a call that took far longer than its fellows; src/analysis/zoom/slow_calls.h has the rule. */
+/** The box holds a call that took far longer than its fellows; src/reader/analysis/zoom/slow_calls.h has the rule. */
 export const SLOW = 2;
 /** The box holds a span of one of the request's `sites`. */
 export const MATCHES = 4;

@@ -132,16 +132,17 @@ uint64_t tl_cpu_divert_to_finisher(pid_t tid, struct tl_thread_state *state, str
 }
 
 uint64_t tl_cpu_divert(pid_t tid, struct tl_thread_state *state, uint64_t trampoline,
-                       const struct tl_errand *errand, struct tl_buffer *frame) {
+                       const struct tl_remote_call *remote_call, struct tl_buffer *frame) {
     struct user_regs_struct *r = &state->registers;
     put_signal_frame(tid, state, frame);
     uint64_t address = (r->sp - frame->size) & ~(uint64_t)15;
     r->regs[FRAME_REGISTER] = address;
-    r->sp = (errand->stack ? errand->stack : address) & ~(uint64_t)15;
-    r->pc = trampoline + (errand->function ? (uintptr_t)tl_trampoline_call - (uintptr_t)tl_trampoline : 0);
+    r->sp = (remote_call->stack ? remote_call->stack : address) & ~(uint64_t)15;
+    r->pc =
+        trampoline + (remote_call->function ? (uintptr_t)tl_trampoline_call - (uintptr_t)tl_trampoline : 0);
     r->pstate &= ~(uint64_t)BRANCH_TYPE;
-    r->regs[NUMBER_REGISTER] = errand->function ? errand->function : (uint64_t)errand->number;
-    memcpy(r->regs, errand->arguments, sizeof errand->arguments);
+    r->regs[NUMBER_REGISTER] = remote_call->function ? remote_call->function : (uint64_t)remote_call->number;
+    memcpy(r->regs, remote_call->arguments, sizeof remote_call->arguments);
     return address;
 }
 

@@ -1,6 +1,6 @@
 #include "recorder/inject/cpu.h"
 
-#include "patch/x86_64/held.h"
+#include "core/hold/x86_64/held.h"
 
 #include <elf.h>
 #include <sys/ptrace.h>
@@ -75,7 +75,7 @@ static void restart_system_call(struct user_regs_struct *registers) {
 }
 
 uint64_t tl_cpu_divert(pid_t tid, struct tl_thread_state *state, uint64_t trampoline,
-                       const struct tl_errand *errand, struct tl_buffer *frame) {
+                       const struct tl_remote_call *remote_call, struct tl_buffer *frame) {
     (void)tid;
     struct user_regs_struct *r = &state->registers;
     restart_system_call(r);
@@ -84,11 +84,12 @@ uint64_t tl_cpu_divert(pid_t tid, struct tl_thread_state *state, uint64_t trampo
         r->eflags,          r->rip};
     tl_put(frame, words, sizeof words);
     r->rbx = r->rsp - TL_RED_ZONE - sizeof words;
-    r->rsp = (errand->stack ? errand->stack : r->rbx) & ~(uint64_t)15;
-    r->rip = trampoline + (errand->function ? (uintptr_t)tl_trampoline_call - (uintptr_t)tl_trampoline : 0);
-    r->rax = errand->function ? errand->function : (uint64_t)errand->number;
+    r->rsp = (remote_call->stack ? remote_call->stack : r->rbx) & ~(uint64_t)15;
+    r->rip =
+        trampoline + (remote_call->function ? (uintptr_t)tl_trampoline_call - (uintptr_t)tl_trampoline : 0);
+    r->rax = remote_call->function ? remote_call->function : (uint64_t)remote_call->number;
     r->eflags &= ~(uint64_t)DIRECTION_FLAG;
-    set_arguments(r, errand->arguments);
+    set_arguments(r, remote_call->arguments);
     return r->rbx;
 }
 

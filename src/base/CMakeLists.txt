@@ -1,8 +1,0 @@
-tickline_library(tl_base array.c buffer.c clock.c crc32c.c error.c files.c hash.c histogram.c intern.c key.c map.c own_module.c
-    proc_lines.c replace.c seccomp.c text.c utf8.c)
-
-# memory.h on top of malloc. Each final program or library links one allocator.
-add_library(tl_heap OBJECT heap.c)
-tickline_target(tl_heap)
-add_library(tl_attempt OBJECT attempt.c)
-tickline_target(tl_attempt)

@@ -1,0 +1,68 @@
+/* Plans the patching of one module. One thread at a time. */
+#ifndef TL_CODE_PLAN_PLANNER_H
+#define TL_CODE_PLAN_PLANNER_H
+
+#include "code/plan/choices.h"
+#include "code/plan/space.h"
+#include "core/protocol/plan.h"
+
+/* What is wanted of one function. */
+struct tl_wish {
+    uint32_t function;
+    uint32_t site;      /* hook it under this number; or 0 */
+    uint8_t intercept;  /* enum tl_intercept */
+    bool follow;        /* watch its exits, as a tail call leads there */
+    bool entry_only;    /* something else watches its exits */
+    bool switches;      /* it switches between coroutines */
+    bool has_landing;   /* it ends an exception or a longjmp */
+    bool allocates;     /* a meter counts its calls; needs `follow` */
+    bool keeps_return;  /* its switch jumps to a function, which is to return in its place */
+    uint32_t coroutine; /* the intercept of a function that runs one: see
+                           core/protocol/coroutine_intercepts.h; or 0 */
+};
+
+struct tl_refusal {
+    uint32_t function;
+    const char *reason; /* static */
+};
+
+/* The module after some plans. It never changes, so any number of processes can be in it. */
+struct tl_patch_state {
+    const struct tl_patch_state *earlier;
+    struct tl_plan *plan; /* the one that leads here from `earlier` */
+    struct tl_claims claims;
+    struct tl_map targets;    /* one more than the TL_TARGET_* of each function that the plan dealt with */
+    struct tl_map faults;     /* for those that are lost, why: a static string */
+    TL_ARRAY(uint32_t) leaky; /* hooked functions in which a computed jump may pass an exit's probe by */
+    TL_ARRAY(struct tl_refusal) refusals; /* of wishes for a hook or an intercept */
+};
+
+struct tl_planner {
+    struct tl_module *module;  /* borrowed */
+    struct tl_survey *survey;  /* made when first needed */
+    struct tl_choices choices; /* likewise */
+    struct tl_map landings;    /* an event for the address of each jump that tl_each_landing gives */
+};
+
+struct tl_planner *tl_planner_new(struct tl_module *module);
+void tl_planner_free(struct tl_planner *planner);
+const struct tl_survey *tl_planner_survey(struct tl_planner *planner);
+const struct tl_choices *tl_planner_choices(struct tl_planner *planner);
+
+struct tl_plan_request {
+    const struct tl_patch_state *earlier; /* or NULL */
+    const struct tl_wish *wishes; /* one a function, and none for those that `earlier` has dealt with */
+    size_t wish_count;
+    bool running;
+    bool undoable; /* each hook can be switched off by itself while threads run */
+    bool is_alone; /* it is running, but its only thread waits for the plan, at a tail call */
+};
+
+struct tl_patch_state *tl_planner_plan(struct tl_planner *planner, const struct tl_plan_request *request);
+void tl_patch_state_free(struct tl_patch_state *state);
+/* The TL_TARGET_* for a tail jump to the function; false if no plan has dealt with it. */
+bool tl_patch_state_target(const struct tl_patch_state *state, uint32_t function, uint32_t *target);
+/* Why the function is lost, if a plan has tried it; else NULL. */
+const char *tl_patch_state_fault(const struct tl_patch_state *state, uint32_t function);
+
+#endif

@@ -1,0 +1,38 @@
+/* Writes a layout as machine code. One folder implements it for each processor. */
+#ifndef TL_CODE_PLAN_STUBS_H
+#define TL_CODE_PLAN_STUBS_H
+
+#include "code/plan/assembly.h"
+#include "code/plan/layout.h"
+
+/* A call to a routine. */
+struct tl_probe {
+    enum tl_routine routine;
+    uint32_t tag;
+    uint64_t
+        slot; /* for an indirect routine: the GOT slot with the target, or 0 for the jump's own operand */
+    bool is_direct; /* the target is the jump's own */
+    bool popped;    /* the return address has left the stack, and the event is to be as though it had not */
+};
+
+struct tl_probes {
+    struct tl_probe items[5];
+    unsigned count;
+};
+
+struct tl_probe_source {
+    /* Those that run when the function is called; after an intercept that has answered, those of a return
+     * follow. */
+    struct tl_probes entry, early_return;
+    struct tl_probes wrap; /* an intercept that comes before the entry's probes */
+    /* Those that run just before a moved instruction, or for a branch, when it is taken. */
+    struct tl_probes (*before)(const void *context, const struct tl_move *move);
+    const void *context;
+    uint32_t undoable_site; /* if not 0, the probes can be switched off under this number */
+};
+
+/* `probes` is NULL for a donor. */
+void tl_put_stub(struct tl_assembly *assembly, const struct tl_layout *layout,
+                 const struct tl_probe_source *probes);
+
+#endif

@@ -1,0 +1,60 @@
+/* Works out what is wanted of each function of a process: the user's hooks, what the guest needs for itself,
+ * and the functions that tail calls lead to from those. */
+#ifndef TL_CODE_PLAN_WISHES_H
+#define TL_CODE_PLAN_WISHES_H
+
+#include "code/plan/planner.h"
+#include "code/symbols/pattern.h"
+
+typedef TL_ARRAY(struct tl_wish) tl_wishes;
+
+/* For one module of the process. */
+struct tl_wish_list {
+    struct tl_planner *planner;         /* NULL if the module cannot be read */
+    const struct tl_patch_state *state; /* NULL if nothing is applied yet */
+    tl_wishes wishes;
+    struct tl_map places; /* one more than each function's index in `wishes` */
+    struct tl_map met;    /* the functions that were wished for, but that an earlier plan has dealt with */
+    size_t followed;      /* how many of them have had their tail calls followed */
+};
+
+struct tl_process_wishes {
+    struct tl_wish_list *lists;
+    size_t count;
+};
+
+/* NULL if an earlier plan has dealt with the function. Valid until the next call. */
+struct tl_wish *tl_wish_for(struct tl_wish_list *list, uint32_t function);
+void tl_wish_list_release(struct tl_wish_list *list);
+
+/* Nobody means these by a wildcard: our libraries' own, and those that nothing calls. */
+bool tl_is_no_function(struct tl_planner *planner, uint32_t function);
+/* Hooks the matches. `site_for` gives the number for each, which for an IFUNC goes to its choices. */
+void tl_wish_matches(struct tl_wish_list *list, const struct tl_matches *matches,
+                     uint32_t (*site_for)(void *context, const struct tl_match *match), void *context);
+/* Wishes for the module's context switches, landings and intercepts; of those, but for the agent, just the
+ * unwinder's. */
+void tl_wish_support(struct tl_wish_list *list, bool for_agent);
+/* A part of that, in unwinders.c. */
+void tl_wish_unwinders(struct tl_wish_list *list);
+/* Wishes for the allocating functions that the module defines to be counted. */
+void tl_wish_allocation_counts(struct tl_wish_list *list);
+/* Follows the function that a jump to this address of the module ends up in. */
+void tl_wish_target(const struct tl_process_wishes *process, struct tl_wish_list *list, uint64_t address);
+void tl_wish_tail_calls(const struct tl_process_wishes *process);
+
+struct tl_tail_outcome {
+    uint32_t target;           /* TL_TARGET_*; the rest is for TL_TARGET_LOST */
+    bool may_be_called;        /* the guest may call the code in place of the jump, and so see it return */
+    struct tl_wish_list *list; /* of a function that is to blame, or NULL */
+    uint32_t function;
+};
+
+/* What comes of such a jump, once each list's state is that of its plan. */
+struct tl_tail_outcome tl_wished_outcome(const struct tl_process_wishes *process, struct tl_wish_list *list,
+                                         uint64_t address);
+/* Just its target. */
+uint32_t tl_wished_target(const struct tl_process_wishes *process, struct tl_wish_list *list,
+                          uint64_t address);
+
+#endif

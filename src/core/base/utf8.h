@@ -1,0 +1,21 @@
+/* Makes text of any bytes. Each gives a copy that the caller frees with tl_free, in which a byte that is not
+ * UTF-8 is spelled \xNN. */
+#ifndef TL_CORE_BASE_UTF8_H
+#define TL_CORE_BASE_UTF8_H
+
+#include "core/base/buffer.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+char *tl_valid_utf8(const char *text);
+/* Does the same to control characters. */
+char *tl_printable(const char *text);
+/* Does the same to the characters that `is_unfit` picks. */
+char *tl_spell_bytes(const char *text, bool (*is_unfit)(uint32_t code));
+
+/* Appends tl_valid_utf8 of it as a JSON string, for output that is too long to build with Jansson, or that is
+ * written inside a profiled program. */
+void tl_put_json_string(struct tl_buffer *out, const char *text);
+
+#endif

@@ -1,0 +1,213 @@
+/* Everything timed that is not a nested span. Ids refer to records.h, and 0 is none. */
+#ifndef TL_CORE_FORMAT_TICK_EVENTS_H
+#define TL_CORE_FORMAT_TICK_EVENTS_H
+
+#include "core/format/tick/records.h"
+
+#include <stdbool.h>
+
+enum tl_event_kind {
+    TL_EVENT_VALUE,
+    TL_EVENT_SPAN_NAME,
+    TL_EVENT_INSTANT,
+    TL_EVENT_LOG,
+    TL_EVENT_FRAME_MARK,
+    TL_EVENT_MARK,
+    TL_EVENT_COUNTER,
+    TL_EVENT_SAMPLE,
+    TL_EVENT_SWITCH,
+    TL_EVENT_MAP,
+    TL_EVENT_JIT_NAME,
+    TL_EVENT_ALLOCATION,
+    TL_EVENT_GC_PHASE,
+    TL_EVENT_HEAP_SIZE,
+    TL_EVENT_IO,
+    TL_EVENT_FILE,
+    TL_EVENT_EXIT,
+    TL_EVENT_SOURCE_FRAME,
+    TL_EVENT_KINDS
+};
+
+enum tl_value_type {
+    TL_VALUE_BOOL,
+    TL_VALUE_CHAR,
+    TL_VALUE_I8,
+    TL_VALUE_U8,
+    TL_VALUE_I16,
+    TL_VALUE_U16,
+    TL_VALUE_I32,
+    TL_VALUE_U32,
+    TL_VALUE_I64,
+    TL_VALUE_U64,
+    TL_VALUE_FLOAT,
+    TL_VALUE_DOUBLE,
+    TL_VALUE_STRING,
+    TL_VALUE_POINTER,    /* 64 bits, shown in hex */
+    TL_VALUE_UNREADABLE, /* an argument behind a bad pointer; no data */
+    TL_VALUE_TYPES
+};
+
+/* Of one element; 0 for a type that has none. */
+static inline size_t tl_value_size(uint32_t type) {
+    static const uint8_t sizes[] = {1, 1, 1, 1, 2, 2, 4, 4, 8, 8, 4, 8, 1, 8};
+    return type < sizeof sizes ? sizes[type] : 0;
+}
+
+static inline bool tl_value_is_signed(uint32_t type) {
+    return type >= TL_VALUE_I8 && type <= TL_VALUE_I64 && (type - TL_VALUE_I8) % 2 == 0;
+}
+
+enum { TL_VALUE_IS_ARRAY = 1, TL_VALUE_IS_ARGUMENT = 2, TL_VALUE_IS_RESULT = 4 };
+/* See meters.h. The other two describe the call. */
+enum { TL_VALUE_IS_COST = 8, TL_VALUE_IS_RECURSIVE = 16, TL_VALUE_IS_UNFINISHED = 32 };
+/* Of arguments and results: an unreadable one whose place is not known; a string that goes on beyond its
+ * data. */
+enum { TL_VALUE_IS_MISSING = 64, TL_VALUE_IS_CUT = 128 };
+
+/* An argument has the time at which its span began, and a result the time at which it ended. */
+struct tl_value_event {
+    uint32_t site;  /* its name */
+    uint32_t owner; /* the site of the span that it belongs to, if known */
+    enum tl_value_type type;
+    uint32_t flags;
+    uint64_t id;          /* groups the readings of one variable */
+    struct tl_bytes data; /* little endian, unaligned */
+};
+
+/* Text about a site. A span's name has the time at which the span began. */
+struct tl_note_event {
+    uint32_t site;
+    const char *text;
+};
+
+enum tl_severity { TL_LOG_DEBUG, TL_LOG_INFO, TL_LOG_MESSAGE, TL_LOG_WARNING, TL_LOG_CRITICAL, TL_LOG_ERROR };
+
+static inline const char *tl_severity_name(enum tl_severity severity) {
+    static const char *const names[] = {"debug", "info", "message", "warning", "critical", "error"};
+    return severity <= TL_LOG_ERROR ? names[severity] : "unknown";
+}
+
+struct tl_log_event {
+    enum tl_severity severity;
+    const char *domain, *text;
+};
+
+struct tl_counter_event {
+    uint32_t id;
+    union tl_number value;
+};
+
+struct tl_sample_event {
+    uint32_t stack;
+    uint32_t cpu;    /* counted from 1 */
+    uint64_t period; /* the nanoseconds of CPU time that it stands for */
+};
+
+enum tl_switch_reason { TL_SWITCH_UNKNOWN, TL_SWITCH_BLOCKED, TL_SWITCH_PREEMPTED };
+
+/* Who took over, when the host of a virtual machine did. */
+#define TL_HOST_NAME "[host]"
+
+/* The thread was off the CPU for the event's duration. */
+struct tl_switch_event {
+    enum tl_switch_reason reason;
+    uint32_t stack;
+    uint32_t next_tid; /* who took over */
+    const char *next_name;
+};
+
+struct tl_map_event {
+    uint64_t address, size, file_offset, inode;
+    uint32_t module;
+};
+
+enum { TL_MAX_JIT_CODE_SIZE = 256 << 20 };
+
+struct tl_jit_name_event {
+    uint64_t address, size;
+    const char *name;
+};
+
+enum tl_allocation_action {
+    TL_ALLOCATED,
+    TL_FREED,
+    TL_MAPPED,
+    TL_UNMAPPED,
+    TL_ALLOCATED_MANAGED,
+    TL_REMAPPED,      /* what the thread has just unmapped is now here; it may have been a file */
+    TL_FREED_IF_LIVE, /* the allocator may be emptying its own cache, so an unknown block is no fault */
+    TL_ALLOCATION_ACTIONS
+};
+
+struct tl_allocation_event {
+    enum tl_allocation_action action;
+    uint64_t address, size;
+    uint32_t stack;
+    uint32_t type; /* a site */
+};
+
+enum tl_gc_phase { TL_GC_COLLECTION, TL_GC_PAUSE, TL_GC_MARK, TL_GC_SWEEP };
+
+struct tl_gc_event {
+    enum tl_gc_phase phase;
+    uint32_t generation;
+};
+
+struct tl_heap_size_event {
+    uint64_t reserved, used;
+};
+
+enum tl_io_operation { TL_IO_READ, TL_IO_WRITE, TL_IO_SYNC };
+
+static inline const char *tl_io_operation_name(enum tl_io_operation operation) {
+    static const char *const names[] = {"read", "write", "sync"};
+    return operation <= TL_IO_SYNC ? names[operation] : "unknown";
+}
+
+/* In place of an errno: the call never returned, so its bytes and its duration are not known. */
+enum { TL_IO_UNFINISHED = 4096 };
+
+struct tl_io_event {
+    enum tl_io_operation operation;
+    uint64_t bytes;
+    uint32_t error; /* an errno */
+    const char *path;
+};
+
+/* One piece of an embedded file, of at most 1 MiB. */
+struct tl_file_event {
+    const char *path;
+    uint64_t offset;
+    struct tl_bytes data;
+};
+
+/* A frame of the .syscap that the capture was converted from. See reader/import/syscap/source_facts.h. */
+struct tl_source_frame_event {
+    uint32_t big_endian;
+    struct tl_bytes frame, links;
+};
+
+struct tl_event {
+    enum tl_event_kind kind;
+    uint32_t process, thread;
+    uint64_t time, duration; /* in ticks */
+    union {
+        struct tl_value_event value;
+        struct tl_note_event note; /* span name, instant, frame mark, mark */
+        struct tl_log_event log;
+        struct tl_counter_event counter;
+        struct tl_sample_event sample;
+        struct tl_switch_event off_cpu;
+        struct tl_map_event map;
+        struct tl_jit_name_event jit;
+        struct tl_allocation_event allocation;
+        struct tl_gc_event gc;
+        struct tl_heap_size_event heap;
+        struct tl_io_event io;
+        struct tl_file_event file;
+        struct tl_source_frame_event source;
+        uint32_t exit_status; /* of the thread, or with no thread of the process, as wait(2) gives it */
+    };
+};
+
+#endif

@@ -1,0 +1,41 @@
+/* What the encoder and the decoder of span chunks agree on. */
+#ifndef TL_CORE_FORMAT_TICK_SPAN_CHUNK_H
+#define TL_CORE_FORMAT_TICK_SPAN_CHUNK_H
+
+#include "core/format/tick/chunk.h"
+#include "core/format/tick/span_tally.h"
+
+enum tl_span_op {
+    TL_OP_END,
+    TL_OP_ABANDON,
+    TL_OP_PARK,
+    TL_OP_RESUME,
+    TL_OP_REPEAT,
+    TL_OP_SETTLE,
+    TL_OP_SETTLE_UNFINISHED,
+    TL_OP_PAUSE,
+    TL_OP_BEGIN, /* stored with the site's number added */
+};
+
+enum {
+    TL_CHUNK_OPS = 1 << 19, /* the most in one chunk */
+    /* A step in time is one byte: an index into the chunk's table of usual steps, or this. */
+    TL_UNUSUAL_STEP = 255,
+};
+
+/* A tl_map key by which to know a parked span again. */
+static inline uint64_t tl_span_key(uint32_t site_id, uint64_t start) {
+    return (start ^ (uint64_t)site_id << 40) * 0xff51afd7ed558ccdU;
+}
+
+/* A span's start is stored relative to `now`. */
+void tl_put_span(struct tl_buffer *out, struct tl_span span, uint64_t now);
+/* Fails the cursor unless the site is less than `sites`. */
+struct tl_span tl_take_span(struct tl_cursor *in, size_t sites, uint64_t now);
+
+/* The figures, durations, pieces and pauses of a finished tally. Uses `scratch` as it likes. */
+void tl_put_summary(struct tl_buffer *out, const struct tl_span_tally *tally, struct tl_buffer *scratch);
+/* Into a tally that has just its sites. Damage fails the cursor. */
+void tl_take_summary(struct tl_cursor *in, struct tl_span_tally *tally, uint64_t first);
+
+#endif

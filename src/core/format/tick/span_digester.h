@@ -1,0 +1,67 @@
+/* Makes one thread's digests while its spans are encoded, and writes them. Times are ticks. */
+#ifndef TL_CORE_FORMAT_TICK_SPAN_DIGESTER_H
+#define TL_CORE_FORMAT_TICK_SPAN_DIGESTER_H
+
+#include "core/format/tick/span_digest.h"
+#include "core/format/tick/span_tally.h"
+#include "core/format/tick/writer.h"
+
+enum { TL_DIGEST_LEVELS = 6 };
+
+/* The box that a row is filling. Its first span names it. */
+struct tl_row_tip {
+    uint64_t limit; /* a span that ends before this joins it */
+    struct tl_box box;
+    uint64_t entered; /* when a span was last resumed in this row */
+    uint64_t paused;  /* within the span that is open in it */
+};
+
+struct tl_digest_run {
+    struct tl_digest digest;
+    uint64_t first, last, ops;
+    uint32_t parts; /* span chunks, or runs of the level below */
+};
+
+/* Set the first two, and leave the rest zero. */
+struct tl_digester {
+    struct tl_writer *writer;
+    uint32_t thread;
+    uint64_t first_end; /* of the spans in the first level's run */
+    uint64_t pause_end;
+    struct tl_row_tip tips[TL_MOST_ROWS + 1]; /* all deeper rows share the last */
+    struct tl_digest_run runs[TL_DIGEST_LEVELS];
+    TL_ARRAY(size_t) place_of_number;
+};
+
+TL_ALWAYS_INLINE struct tl_row_tip *tl_digester_tip(struct tl_digester *digester, size_t depth) {
+    return &digester->tips[TL_MIN(depth, (size_t)TL_MOST_ROWS)];
+}
+
+TL_ALWAYS_INLINE void tl_row_tip_join(struct tl_row_tip *tip, uint64_t end) {
+    tip->box.count++;
+    tip->box.end = end;
+}
+
+/* Of a span that has left the stack, as FINISHED, UNFINISHED or PARKED. */
+void tl_digester_add(struct tl_digester *digester, struct tl_site_tally *site, size_t depth, uint64_t start,
+                     uint64_t end, enum tl_piece_kind kind);
+
+/* The same, for a span that finished, was never parked and held no pause. */
+TL_ALWAYS_INLINE void tl_digester_add_plain(struct tl_digester *digester, struct tl_site_tally *site,
+                                            size_t depth, uint64_t start, uint64_t end) {
+    struct tl_row_tip *tip = tl_digester_tip(digester, depth);
+    if (TL_UNLIKELY(end >= tip->limit || end - start >= site->bar)) {
+        tl_digester_add(digester, site, depth, start, end, TL_PIECE_FINISHED);
+        return;
+    }
+    tl_row_tip_join(tip, end);
+}
+
+/* The profiler held the thread up, while `open` spans were. */
+void tl_digester_pause(struct tl_digester *digester, size_t open, uint64_t start, uint64_t end);
+/* After each span chunk, with its finished tally. */
+void tl_digester_end_chunk(struct tl_digester *digester, const struct tl_span_tally *tally, size_t ops);
+/* Writes what is left, and releases it. */
+void tl_digester_close(struct tl_digester *digester);
+
+#endif

@@ -1,0 +1,446 @@
+#include "core/format/tick/span_encoder.h"
+
+#include "core/format/tick/span_chunk.h"
+#include "core/format/tick/span_digester.h"
+#include "core/format/tick/writer_state.h"
+
+enum {
+    SITE_CACHE = 1024,
+    FIRST_CAPACITY = 256,
+    MAX_OP_SIZE = 5,
+    SHORT_OP_LIMIT = 1 << 14,
+    USUAL_STEP_LIMIT = 8192,
+    /* A chunk gets a summary only if that is small beside it. */
+    SUMMARY_MIN_OPS = 16384,
+    SUMMARY_OPS_PER_ENTRY = 64,
+};
+
+struct cached_site {
+    uint32_t id_plus_1, number;
+};
+
+struct tl_span_encoder {
+    struct tl_span_tally tally;
+    size_t count, capacity;        /* in ops */
+    uint16_t *steps;               /* the ticks before each op, up to USUAL_STEP_LIMIT */
+    TL_ARRAY(uint64_t) long_steps; /* those that reach it, in full */
+    struct tl_buffer ops, operands;
+    struct tl_buffer opening; /* the state at the chunk's start */
+    struct tl_writer *writer;
+    uint32_t thread;
+    uint32_t flags;
+    uint64_t sequence, flushed_sequence;
+    uint64_t latest_unparked; /* a span from another thread can have begun after this one's last event */
+    struct tl_map numbers;    /* from a site's id to 1 more than its number in this chunk */
+    struct cached_site cache[SITE_CACHE];
+    uint64_t resume_end; /* a span that began before this may have been parked */
+    struct tl_digester digester;
+};
+
+static __attribute__((noinline)) void cache_site(struct tl_span_encoder *encoder, uint32_t id) {
+    uint64_t known = tl_map_get(&encoder->numbers, id);
+    if (!known) {
+        known = tl_tally_add_site(&encoder->tally, id) + 1;
+        tl_map_set(&encoder->numbers, id, known);
+    }
+    encoder->cache[id % SITE_CACHE] = (struct cached_site){id + 1, (uint32_t)known - 1};
+}
+
+TL_ALWAYS_INLINE uint32_t number_of(struct tl_span_encoder *encoder, uint32_t id) {
+    const struct cached_site *cached = &encoder->cache[id % SITE_CACHE];
+    if (TL_UNLIKELY(cached->id_plus_1 != id + 1)) cache_site(encoder, id);
+    return cached->number;
+}
+
+/* Numbers the sites afresh, and notes the spans that are still open. */
+static void start_chunk(struct tl_span_encoder *encoder) {
+    struct tl_span_tally *tally = &encoder->tally;
+    size_t depth = tally->stack.count;
+    TL_EACH (open, &tally->stack) open->span.site = tally->sites.items[open->span.site].id;
+    TL_EACH (site, &tally->sites) encoder->cache[site->id % SITE_CACHE].id_plus_1 = 0;
+    tl_map_release(&encoder->numbers);
+    tl_tally_reset(tally);
+    tally->first = tally->now;
+    encoder->latest_unparked = encoder->flags = 0;
+    encoder->count = encoder->ops.size = encoder->operands.size = encoder->opening.size = 0;
+    encoder->long_steps.count = 0;
+
+    tl_put_varint(&encoder->opening, tally->pause_end);
+    tl_put_varint(&encoder->opening, depth);
+    for (uint64_t previous = 0; tally->stack.count < depth; previous = TL_LAST(&tally->stack).span.start) {
+        struct tl_span span = tally->stack.items[tally->stack.count].span;
+        span.site = number_of(encoder, span.site);
+        tl_put_span(&encoder->opening, span, previous);
+        tl_tally_push(tally, span);
+    }
+}
+
+static void put_outline(struct tl_span_encoder *encoder, struct tl_buffer *out) {
+    struct tl_buffer *plain = &encoder->writer->scratch[0];
+    plain->size = 0;
+    tl_put_varint(plain, encoder->tally.sites.count);
+    TL_EACH (site, &encoder->tally.sites) tl_put_varint(plain, site->id);
+    tl_put(plain, encoder->opening.bytes, encoder->opening.size);
+    tl_put_block(out, plain, encoder->writer->compress);
+}
+
+static void put_summary(struct tl_span_encoder *encoder, struct tl_buffer *out) {
+    struct tl_span_tally *tally = &encoder->tally;
+    struct tl_buffer *scratch = encoder->writer->scratch;
+    scratch[0].size = 0;
+    tl_tally_finish(tally);
+    if (encoder->count >= SUMMARY_MIN_OPS &&
+        encoder->count / SUMMARY_OPS_PER_ENTRY >= tally->sites.count + tally->pieces.count)
+        tl_put_summary(&scratch[0], tally, &scratch[1]);
+    tl_put_block(out, &scratch[0], encoder->writer->compress);
+}
+
+/* Lists the shortest steps that occur, and fills `codes` with their indexes. Many counters advance by tens of
+ * ticks at a time, and then a byte reaches that much further, whatever the stride and however it drifts. */
+static void choose_usual_steps(const struct tl_span_encoder *encoder, uint8_t codes[USUAL_STEP_LIMIT + 1],
+                               struct tl_buffer *table) {
+    memset(codes, TL_UNUSUAL_STEP, USUAL_STEP_LIMIT + 1);
+    size_t stride = (encoder->count / 32768) | 1; /* odd, as begins and ends tend to alternate */
+    for (size_t i = 0; i < encoder->count; i += stride)
+        if (encoder->steps[i] < USUAL_STEP_LIMIT) codes[encoder->steps[i]] = 0;
+    uint8_t chosen = 0;
+    for (uint32_t step = 0, next = 0; step < USUAL_STEP_LIMIT; step++) {
+        if (codes[step]) continue;
+        codes[step] = chosen;
+        if (chosen == TL_UNUSUAL_STEP) continue;
+        tl_put_varint(table, step + 1 - next);
+        next = step + 1;
+        chosen++;
+    }
+    tl_put_u8(table, 0);
+}
+
+static void put_steps(const struct tl_span_encoder *encoder, struct tl_buffer *out) {
+    struct tl_buffer *coded = &encoder->writer->scratch[0];
+    struct tl_buffer *exact = &encoder->writer->scratch[1];
+    coded->size = exact->size = 0;
+    uint8_t codes[USUAL_STEP_LIMIT + 1];
+    choose_usual_steps(encoder, codes, exact);
+
+    size_t count = encoder->count;
+    const uint16_t *steps = encoder->steps;
+    uint8_t *bytes = tl_buffer_reserve(coded, count);
+#pragma GCC unroll 8
+    for (size_t i = 0; i < count; i++) bytes[i] = codes[steps[i]];
+    const uint64_t *long_step = encoder->long_steps.items;
+    for (const uint8_t *at = bytes; (at = memchr(at, TL_UNUSUAL_STEP, count - (size_t)(at - bytes))); at++)
+        tl_put_varint(exact, steps[at - bytes] < USUAL_STEP_LIMIT ? steps[at - bytes] : *long_step++);
+    coded->size = count;
+    tl_put_noise_block(out, coded, encoder->writer->compress);
+    tl_put_block(out, exact, encoder->writer->compress);
+}
+
+static void write_chunk(struct tl_span_encoder *encoder) {
+    struct tl_writer *writer = encoder->writer;
+    struct tl_buffer *out = tl_writer_begin_chunk(writer);
+    tl_put_varint(out, encoder->sequence++);
+    tl_put_varint(out, encoder->tally.stack.count);
+    put_outline(encoder, out);
+    put_summary(encoder, out);
+    tl_put_block(out, &encoder->ops, writer->compress);
+    tl_put_block(out, &encoder->operands, writer->compress);
+    put_steps(encoder, out);
+    uint64_t last = TL_MAX(encoder->tally.now, encoder->latest_unparked);
+    tl_writer_end_chunk(writer, (struct tl_chunk_entry){.kind = TL_CHUNK_SPANS,
+                                                        .flags = encoder->flags,
+                                                        .thread = encoder->thread,
+                                                        .first = encoder->tally.first,
+                                                        .last = last});
+    tl_digester_end_chunk(&encoder->digester, &encoder->tally, encoder->count);
+    start_chunk(encoder);
+}
+
+static void release_ops(struct tl_span_encoder *encoder) {
+    tl_free(encoder->steps);
+    encoder->steps = NULL;
+    TL_RELEASE(&encoder->long_steps);
+    encoder->capacity = 0;
+    tl_buffer_release(&encoder->ops);
+    tl_buffer_release(&encoder->operands);
+    TL_RELEASE(&encoder->tally.durations);
+}
+
+static __attribute__((noinline)) void make_room(struct tl_span_encoder *encoder, uint64_t time) {
+    struct tl_span_tally *tally = &encoder->tally;
+    if (encoder->count == TL_CHUNK_OPS) {
+        write_chunk(encoder);
+        return;
+    }
+    /* Leave the time that a thread spent outside any span out of the chunk's range. */
+    if (!encoder->count && !tally->stack.count) tally->first = tally->now = TL_MAX(time, tally->now);
+    encoder->capacity = encoder->capacity ? encoder->capacity * 2 : FIRST_CAPACITY;
+    encoder->steps = tl_realloc(encoder->steps, encoder->capacity, sizeof *encoder->steps);
+    tl_buffer_reserve(&encoder->ops, encoder->capacity * MAX_OP_SIZE);
+}
+
+/* The first half of every op. It may start a new chunk, so sites are numbered after it. */
+TL_ALWAYS_INLINE void advance(struct tl_span_encoder *encoder, uint64_t time) {
+    if (TL_UNLIKELY(encoder->count == encoder->capacity)) make_room(encoder, time);
+    time = TL_MAX(time, encoder->tally.now);
+    uint64_t step = time - encoder->tally.now;
+    encoder->steps[encoder->count++] = (uint16_t)TL_MIN(step, (uint64_t)USUAL_STEP_LIMIT);
+    if (step >= USUAL_STEP_LIMIT) TL_PUSH(&encoder->long_steps, step);
+    tl_tally_advance(&encoder->tally, time);
+}
+
+/* A varint under SHORT_OP_LIMIT, with no branch between one byte and two. Returns its size. */
+TL_ALWAYS_INLINE size_t store_short_op(uint8_t *to, uint32_t op) {
+    uint32_t is_long = op >= 0x80;
+    uint16_t bytes = (uint16_t)((op & 0x7f) | is_long << 7 | (op >> 7) << 8);
+    memcpy(to, &bytes, sizeof bytes);
+    return 1 + is_long;
+}
+
+TL_ALWAYS_INLINE void put_op(struct tl_span_encoder *encoder, uint32_t op) {
+    if (TL_LIKELY(op < SHORT_OP_LIMIT))
+        encoder->ops.size += store_short_op(encoder->ops.bytes + encoder->ops.size, op);
+    else
+        tl_put_varint(&encoder->ops, op);
+}
+
+struct tl_span_encoder *tl_span_encoder_new(struct tl_writer *writer, uint32_t thread) {
+    struct tl_span_encoder *encoder = TL_NEW(struct tl_span_encoder);
+    encoder->writer = encoder->digester.writer = writer;
+    encoder->thread = encoder->digester.thread = thread;
+    encoder->tally.until = UINT64_MAX;
+    start_chunk(encoder);
+    return encoder;
+}
+
+void tl_span_encoder_flush(struct tl_span_encoder *encoder) {
+    /* A thread that has gone quiet gives its memory back. */
+    bool filled_a_chunk = encoder->sequence != encoder->flushed_sequence;
+    bool quiet =
+        (!filled_a_chunk && encoder->count <= encoder->capacity / 8) || encoder->capacity < SUMMARY_MIN_OPS;
+    if (encoder->count) write_chunk(encoder);
+    encoder->flushed_sequence = encoder->sequence;
+    if (quiet) release_ops(encoder);
+}
+
+void tl_span_encoder_close(struct tl_span_encoder *encoder) {
+    if (!encoder) return;
+    if (encoder->count) write_chunk(encoder);
+    tl_digester_close(&encoder->digester);
+    release_ops(encoder);
+    tl_tally_release(&encoder->tally);
+    tl_buffer_release(&encoder->opening);
+    tl_map_release(&encoder->numbers);
+    tl_free(encoder);
+}
+
+void tl_span_begin(struct tl_span_encoder *encoder, uint32_t site, uint64_t time) {
+    advance(encoder, time);
+    uint32_t number = number_of(encoder, site);
+    tl_tally_begin(&encoder->tally, number);
+    put_op(encoder, TL_OP_BEGIN + number);
+}
+
+TL_ALWAYS_INLINE void pop(struct tl_span_encoder *encoder, enum tl_span_op op, enum tl_piece_kind kind,
+                          uint64_t time) {
+    if (TL_UNLIKELY(!encoder->tally.stack.count)) return;
+    advance(encoder, time);
+    struct tl_span_tally *tally = &encoder->tally;
+    struct tl_span span = TL_LAST(&tally->stack).span;
+    tl_tally_pop(tally, kind);
+    tl_digester_add(&encoder->digester, &tally->sites.items[span.site], tally->stack.count, span.start,
+                    tally->now, kind);
+    put_op(encoder, op);
+}
+
+void tl_span_end(struct tl_span_encoder *encoder, uint64_t time) {
+    pop(encoder, TL_OP_END, TL_PIECE_FINISHED, time);
+}
+
+/* Where the encoder writes next, held in registers: reloading it after each store is most of the cost. */
+struct pen {
+    uint64_t now;
+    uint16_t *step;
+    uint8_t *op;
+    struct tl_bucket_count *duration;
+    struct tl_tallied_span *above; /* the top of the stack is just before it */
+    size_t depth;                  /* of a span that would go there */
+    struct tl_span_encoder *encoder;
+};
+
+/* Returns the ticks since the last op. */
+TL_ALWAYS_INLINE uint64_t pen_advance(struct pen *pen, uint64_t time) {
+    uint64_t step = TL_MAX(time, pen->now) - pen->now;
+    pen->now += step;
+    *pen->step++ = (uint16_t)step;
+    if (TL_UNLIKELY(step >= USUAL_STEP_LIMIT)) {
+        pen->step[-1] = USUAL_STEP_LIMIT;
+        pen->encoder->long_steps.items[pen->encoder->long_steps.count++] = step;
+    }
+    return step;
+}
+
+TL_ALWAYS_INLINE void pen_end(struct pen *pen, struct tl_site_tally *site, struct tl_span span, uint64_t self,
+                              uint64_t time) {
+    self += pen_advance(pen, time);
+    struct tl_span_piece piece = {span, TL_PIECE_FINISHED, self, pen->now - span.start};
+    *pen->op++ = TL_OP_END;
+    *pen->duration++ = (struct tl_bucket_count){span.site, tl_bucket_of(piece.duration), 1};
+    tl_figures_add_piece(&site->figures, &piece, 0);
+    tl_digester_add_plain(&pen->encoder->digester, site, pen->depth, span.start, pen->now);
+}
+
+/* Further calls of the site that has just ended, as a loop makes them. Returns the last edge taken. */
+TL_ALWAYS_INLINE const struct tl_span_edge *pen_repeat(struct pen *pen, struct tl_site_tally *site,
+                                                       struct tl_span span, const struct tl_span_edge *edge,
+                                                       const struct tl_span_edge *end, uint64_t *between) {
+    for (const uint32_t id = edge[-1].site; end - edge > 2 && edge[1].site == id && !edge[2].site;
+         edge += 2) {
+        *between += pen_advance(pen, edge[1].time);
+        pen->op += store_short_op(pen->op, TL_OP_BEGIN + span.site);
+        span.start = pen->now;
+        pen_end(pen, site, span, 0, edge[2].time);
+    }
+    return edge;
+}
+
+/* Takes edges for as long as they are plain: of known sites, and of spans that lie wholly in this chunk with
+ * no pause inside. There is room for all of them. Returns the first that is not. */
+static const struct tl_span_edge *take_plain_edges(struct tl_span_encoder *encoder,
+                                                   const struct tl_span_edge *edge,
+                                                   const struct tl_span_edge *end) {
+    struct tl_span_tally *tally = &encoder->tally;
+    struct tl_site_tally *const sites = tally->sites.items;
+    const uint64_t first = tally->first;
+    const uint64_t earliest_start = TL_MAX(TL_MAX(first, tally->pause_end), encoder->resume_end);
+    struct pen pen = {tally->now,
+                      encoder->steps + encoder->count,
+                      encoder->ops.bytes + encoder->ops.size,
+                      tally->durations.items + tally->durations.count,
+                      tally->stack.items + tally->stack.count,
+                      tally->stack.count,
+                      encoder};
+    for (; edge != end; edge++) {
+        if (!edge->site) {
+            if (TL_UNLIKELY(!pen.depth)) break;
+            const struct tl_tallied_span top = pen.above[-1];
+            if (TL_UNLIKELY(top.span.start < earliest_start || top.span.outer - 1 < first)) break;
+            pen.depth--;
+            pen_end(&pen, &sites[top.span.site], top.span, top.self, edge->time);
+            sites[top.span.site].innermost = top.shadowed;
+            pen.above--;
+            continue;
+        }
+        const struct cached_site cached = encoder->cache[edge->site % SITE_CACHE];
+        if (TL_UNLIKELY(cached.id_plus_1 != edge->site + 1 || cached.number >= SHORT_OP_LIMIT - TL_OP_BEGIN))
+            break;
+        struct tl_site_tally *site = &sites[cached.number];
+        const uint64_t outer = site->innermost;
+        const uint64_t step = pen_advance(&pen, edge->time);
+        if (pen.depth) pen.above[-1].self += step;
+        pen.op += store_short_op(pen.op, TL_OP_BEGIN + cached.number);
+        const struct tl_span span = {cached.number, pen.now, outer};
+        /* A call that calls nothing need not go on the stack. */
+        if (edge + 1 != end && !edge[1].site && outer - 1 >= first) {
+            pen_end(&pen, site, span, 0, (++edge)->time);
+            uint64_t between = 0;
+            edge = pen_repeat(&pen, site, span, edge, end, &between);
+            if (pen.depth) pen.above[-1].self += between;
+        } else {
+            *pen.above++ = (struct tl_tallied_span){span, 0, outer};
+            pen.depth++;
+            site->innermost = span.start + 1;
+        }
+    }
+    encoder->count = (size_t)(pen.step - encoder->steps);
+    encoder->ops.size = (size_t)(pen.op - encoder->ops.bytes);
+    tally->stack.count = pen.depth;
+    tally->durations.count = (size_t)(pen.duration - tally->durations.items);
+    tally->now = pen.now;
+    return edge;
+}
+
+void tl_span_edges(struct tl_span_encoder *encoder, const struct tl_span_edge *edges, size_t count) {
+    struct tl_span_tally *tally = &encoder->tally;
+    for (const struct tl_span_edge *edge = edges, *end = edges + count; edge != end; edge++) {
+        size_t room = TL_MIN((size_t)(end - edge), encoder->capacity - encoder->count);
+        TL_RESERVE(&tally->stack, tally->stack.count + room);
+        TL_RESERVE(&tally->durations, tally->durations.count + room);
+        TL_RESERVE(&encoder->long_steps, encoder->long_steps.count + room);
+        if (room) edge = take_plain_edges(encoder, edge, edge + room);
+        if (edge == end) return;
+        if (edge->site)
+            tl_span_begin(encoder, edge->site, edge->time);
+        else
+            tl_span_end(encoder, edge->time);
+    }
+}
+
+void tl_span_abandon(struct tl_span_encoder *encoder, uint64_t time) {
+    pop(encoder, TL_OP_ABANDON, TL_PIECE_UNFINISHED, time);
+}
+
+void tl_span_repeat(struct tl_span_encoder *encoder, uint32_t site) {
+    advance(encoder, 0);
+    uint32_t number = number_of(encoder, site);
+    put_op(encoder, TL_OP_REPEAT);
+    tl_put_varint(&encoder->operands, number);
+    tl_tally_repeat(&encoder->tally, number);
+}
+
+/* The first free key for a parked span. Recursive calls can begin within one tick of each other. */
+static uint64_t free_parking_key(const struct tl_map *parked, uint32_t site, uint64_t start) {
+    uint64_t key = tl_span_key(site, start);
+    while (tl_map_get(parked, key)) key++;
+    return key;
+}
+
+void tl_span_park(struct tl_span_encoder *encoder, uint64_t time) {
+    if (!encoder->tally.stack.count) return;
+    struct tl_span span = TL_LAST(&encoder->tally.stack).span;
+    struct tl_map *parked = &encoder->writer->parked;
+    uint32_t site = encoder->tally.sites.items[span.site].id;
+    tl_map_set(parked, free_parking_key(parked, site, span.start), span.outer + 1);
+    pop(encoder, TL_OP_PARK, TL_PIECE_PARKED, time);
+}
+
+static struct tl_span unpark(struct tl_span_encoder *encoder, uint32_t site, uint64_t start) {
+    struct tl_map *parked = &encoder->writer->parked;
+    struct tl_span span = {number_of(encoder, site), start, 0};
+    uint64_t key = free_parking_key(parked, site, start);
+    if (key != tl_span_key(site, start)) {
+        span.outer = TL_MIN(tl_map_get(parked, key - 1) - 1, start + 1);
+        tl_map_set(parked, key - 1, 0);
+    }
+    tl_put_span(&encoder->operands, span, encoder->tally.now);
+    encoder->flags |= TL_CHUNK_UNPARKS;
+    encoder->latest_unparked = TL_MAX(encoder->latest_unparked, start);
+    return span;
+}
+
+void tl_span_resume(struct tl_span_encoder *encoder, uint32_t site, uint64_t start, uint64_t time) {
+    advance(encoder, TL_MAX(time, start));
+    put_op(encoder, TL_OP_RESUME);
+    encoder->resume_end = encoder->tally.now;
+    tl_digester_tip(&encoder->digester, encoder->tally.stack.count)->entered = encoder->tally.now;
+    tl_tally_resume(&encoder->tally, unpark(encoder, site, start));
+}
+
+void tl_span_settle(struct tl_span_encoder *encoder, uint32_t site, uint64_t start, uint64_t end,
+                    bool finished) {
+    advance(encoder, 0);
+    put_op(encoder, finished ? TL_OP_SETTLE : TL_OP_SETTLE_UNFINISHED);
+    uint64_t duration = end > start ? end - start : 0;
+    tl_tally_settle(&encoder->tally, unpark(encoder, site, start), duration, finished);
+    tl_put_varint(&encoder->operands, duration);
+}
+
+void tl_span_pause(struct tl_span_encoder *encoder, enum tl_pause_reason reason, uint64_t start,
+                   uint64_t end) {
+    if (end <= TL_MAX(start, encoder->tally.now)) return;
+    advance(encoder, start);
+    put_op(encoder, TL_OP_PAUSE);
+    tl_put_varint(&encoder->operands, reason);
+    tl_put_varint(&encoder->operands, end - encoder->tally.now);
+    tl_digester_pause(&encoder->digester, encoder->tally.stack.count, encoder->tally.now, end);
+    tl_tally_pause(&encoder->tally, end - encoder->tally.now);
+}

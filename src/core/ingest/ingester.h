@@ -1,0 +1,91 @@
+/* Writes what threads' events say into a capture, wherever the events were kept. Needs just libc. One thread
+ * at a time. */
+#ifndef TL_CORE_INGEST_INGESTER_H
+#define TL_CORE_INGEST_INGESTER_H
+
+#include "core/base/intern.h"
+#include "core/base/map.h"
+#include "core/format/tick/meters.h"
+#include "core/ingest/thread_table.h"
+#include "core/pairing/pairing.h"
+#include "core/ring/sites.h"
+
+struct tl_ingester_options {
+    struct tl_capture_ids *ids;
+    uint64_t origin; /* the clock's reading at time 0 */
+    /* Writes the hook that events know by that number and returns its id in the capture; 0 if there is none.
+     */
+    uint32_t (*resolve_hook)(void *context, uint32_t site);
+    void *hook_context;
+    bool (*read_site)(const void *context, uint32_t site, struct tl_shared_site_copy *copy);
+    const void *site_context;
+};
+
+struct tl_ingester {
+    struct tl_ingester_options options;
+    struct tl_writer *writer;
+    struct tl_event_source source;
+    struct tl_intern sites;  /* the capture's id for each definition, which many processes may make */
+    struct tl_map explained; /* see unfinished.h */
+    uint32_t meter_labels[TL_SPAN_METERS];
+    uint64_t faults[TL_FAULTS];
+    uint64_t lost_events;
+};
+
+struct tl_ingested_process {
+    struct tl_member *member;
+    uint32_t id, pid;
+    size_t thread_count;
+    struct tl_pairing_process *pairing;
+    struct tl_map counters;          /* by site and type */
+    struct tl_intern named_counters; /* by name and type */
+    struct tl_map tasks;             /* those of which just the begin or the end has been seen */
+};
+
+struct tl_ingested_thread {
+    struct tl_ingested_process *process;
+    struct tl_span_encoder *encoder;
+    struct tl_pairing_thread *pairing;
+    struct tl_member *member;
+    struct tl_open_io *open_io; /* see io.h */
+    uint32_t id, tid;
+    uint64_t after_frame_mark; /* the tick after its latest */
+    uint64_t gc_starts[4][4];  /* by generation and phase, the tick after its start; or 0 */
+    uint64_t last_stop;        /* of recording, as its latest frame mark had it */
+};
+
+/* The ingester must not move. */
+void tl_ingester_start(struct tl_ingester *ingester, const struct tl_ingester_options *options);
+/* Gives `warn` a sentence for each kind of fault, and releases the ingester. */
+void tl_ingester_finish(struct tl_ingester *ingester, void (*warn)(void *context, const char *text),
+                        void *context);
+
+/* Each joins the thread table's entry for that time, unless spans have been written under it already. */
+void tl_ingester_add_process(struct tl_ingester *ingester, struct tl_ingested_process *process,
+                             struct tl_process_record record);
+/* After its threads. */
+void tl_ingester_end_process(struct tl_ingested_process *process);
+void tl_ingester_add_thread(struct tl_ingester *ingester, struct tl_ingested_thread *thread,
+                            struct tl_ingested_process *process, uint32_t tid, uint64_t time);
+void tl_ingester_name_thread(struct tl_ingester *ingester, struct tl_ingested_thread *thread,
+                             const void *name, size_t size, enum tl_name_source source);
+/* It was last known to live at `time`. What is open is unfinished. */
+void tl_ingester_end_thread(struct tl_ingested_thread *thread, uint64_t time);
+/* `thread` may be NULL. */
+void tl_ingester_lose(struct tl_ingester *ingester, struct tl_ingested_thread *thread,
+                      enum tl_loss_cause cause, uint64_t events);
+
+/* How many bytes follow the slot as part of its event. */
+static inline uint64_t tl_slot_payload(struct tl_slot slot) {
+    if (tl_slot_kind(slot) < TL_SLOT_FIRST_RECORD) return 0;
+    return (tl_slot_sp(slot) + 2ULL * TL_SLOT_SIZE - 1) / TL_SLOT_SIZE * TL_SLOT_SIZE;
+}
+
+/* Takes an event at which tl_pair stopped with TL_PAIRING_OTHER. `payload` has one spare byte after it. False
+ * if no guest wrote it. In records.c. */
+bool tl_ingester_take(struct tl_ingester *ingester, struct tl_ingested_thread *thread, struct tl_slot slot,
+                      uint8_t *payload);
+/* Writes the tasks that never ended. In records.c. */
+void tl_ingester_settle_tasks(struct tl_ingested_thread *thread, uint64_t time);
+
+#endif

@@ -1,0 +1,32 @@
+/* The values of `record --arg`. Each comes just before the event of its call, and takes its time from that.
+ */
+#ifndef TL_CORE_PAIRING_ARGUMENTS_H
+#define TL_CORE_PAIRING_ARGUMENTS_H
+
+#include "core/base/array.h"
+#include "core/format/tick/writer.h"
+#include "core/ring/arguments.h"
+
+struct tl_pairing_thread;
+struct tl_open_span;
+
+struct tl_waiting_argument {
+    uint64_t sp; /* shifted, as a span's */
+    struct tl_event event;
+    char data[TL_MAX_ARGUMENT_TEXT];
+};
+
+struct tl_waiting_arguments {
+    struct tl_writer *writer;
+    TL_ARRAY(struct tl_waiting_argument) values;
+};
+
+/* `event` is a whole TL_EVENT_VALUE but for its time. */
+void tl_arguments_wait(struct tl_pairing_thread *thread, struct tl_writer *writer, uint64_t sp,
+                       const struct tl_event *event);
+/* Writes those of a span that begins or ends now. `flag` is TL_VALUE_IS_ARGUMENT or TL_VALUE_IS_RESULT. */
+void tl_arguments_attach(struct tl_pairing_thread *thread, const struct tl_open_span *span, uint32_t flag);
+/* Forgets those that the event at `sp` has not taken, and any that signal handlers have left. */
+void tl_arguments_drop(struct tl_pairing_thread *thread, uint64_t sp);
+
+#endif

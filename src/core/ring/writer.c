@@ -1,0 +1,329 @@
+#include "core/ring/writer.h"
+
+#include "core/base/compiler.h"
+#include "core/base/seccomp.h"
+#include "core/base/syscall.h"
+#include "core/format/tick/span_encoder.h"
+#include "core/ring/claim.h"
+#include "core/ring/confine.h"
+#include "core/ring/pieces.h"
+#include "core/ring/port.h"
+
+#include <errno.h>
+#include <linux/membarrier.h>
+#include <sys/mman.h>
+
+enum {
+    PATIENCE_STEPS = 10, /* counted, not timed, so that being stopped by Ctrl-Z uses up none */
+    PATIENCE_STEP_MS = 100,
+    BUDGET_STEP = 128 << 10,       /* so that a costly hook is soon noticed, and soon gone */
+    BUSY_MS = 8,                   /* a ring that wants draining this often deserves a larger buffer */
+    NOTES_SIZE = 2 * TL_SLOT_SIZE, /* room for a loss and a pause before the event */
+};
+
+void (*tl_ring_on_slow_call)(void);
+
+_Static_assert(offsetof(struct tl_ring_thread, ring) == TL_THREAD_RING &&
+                   offsetof(struct tl_ring_thread, rseq_cs) == TL_THREAD_RSEQ_CS,
+               "assembly depends on these");
+
+static struct tl_arena *header(void) {
+    return tl_ring_state->view.arena;
+}
+
+static int map_arena(int id, bool joins) {
+    struct tl_ring_state *state = tl_ring_state;
+    int result = (int)tl_wipe_on_fork(&state->process, sizeof state->process);
+    if (!result) result = tl_arena_map(&state->view, id);
+    if (result) return result;
+    tl_claim_prepare(!joins);
+    state->may_unmap = joins;
+    state->standing = joins ? TL_RING_JOINED : TL_RING_ATTACHED;
+    return 0;
+}
+
+int tl_ring_attach(int id) {
+    return map_arena(id, false);
+}
+
+int tl_ring_attach_named(const char *value) {
+    int id = (int)tl_next_number(&value, 10);
+    return tl_seccomp_filter_count() > tl_next_number(&value, 10) ? -EPERM : tl_ring_attach(id);
+}
+
+int tl_ring_join(int id, bool others_are_stopped) {
+    if (tl_ring_arena()) return -EALREADY;
+    return tl_ring_unmap(others_are_stopped) ? map_arena(id, true) : -EBUSY;
+}
+
+void tl_ring_leave(void) {
+    if (atomic_exchange(&tl_ring_state->standing, TL_RING_OUTSIDE) != TL_RING_OUTSIDE) tl_claim_new_epoch();
+}
+
+static bool restart_inline_writes(void) {
+    return !TL_SYSCALL(membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED_RSEQ, 0, 0) &&
+           !TL_SYSCALL(membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED_RSEQ, 0, 0);
+}
+
+bool tl_ring_unmap(bool others_are_stopped) {
+    struct tl_ring_state *state = tl_ring_state;
+    tl_ring_leave();
+    /* Sequentially consistent, as is tl_ring_hold: one of the two sees the other. */
+    if (atomic_load(&state->process.holders)) return false;
+    atomic_store(&state->process.starting, 0);
+    atomic_store(&state->process.epoch, 0); /* again, as the last holder may have taken up the new one */
+    if (state->may_unmap && others_are_stopped) tl_arena_unmap(&state->view);
+    /* A kernel that lacks the barrier costs the process some address space. */
+    if (state->may_unmap && !others_are_stopped && restart_inline_writes())
+        tl_arena_retire(&state->view, state->blanks);
+    state->may_unmap = false;
+    return true;
+}
+
+/* Whether the recorder lives, and the arena's state is from `least` up to recording. */
+static bool has_reached(enum tl_arena_state least) {
+    uint32_t state = atomic_load(&header()->state);
+    return state >= least && state <= TL_ARENA_RECORDING &&
+           atomic_load(tl_life_word(&header()->recorder_life)) & FUTEX_TID_MASK;
+}
+
+static bool is_inside(void) {
+    return tl_ring_state->standing != TL_RING_OUTSIDE && !tl_ring_this_thread()->silenced;
+}
+
+const struct tl_arena_view *tl_ring_hold(void) {
+    struct tl_ring_state *state = tl_ring_state;
+    if (!is_inside()) return NULL;
+    atomic_fetch_add(&state->process.holders, 1);
+    if (state->standing != TL_RING_OUTSIDE && has_reached(TL_ARENA_RECORDING)) return &state->view;
+    tl_ring_let_go();
+    return NULL;
+}
+
+void tl_ring_let_go(void) {
+    atomic_fetch_sub(&tl_ring_state->process.holders, 1);
+}
+
+const struct tl_arena_view *tl_ring_arena(void) {
+    if (tl_ring_state->standing == TL_RING_ATTACHED)
+        return is_inside() && has_reached(TL_ARENA_RECORDING) ? &tl_ring_state->view : NULL;
+    if (!tl_ring_hold()) return NULL;
+    tl_ring_let_go();
+    return &tl_ring_state->view;
+}
+
+const struct tl_arena_view *tl_ring_arena_for_plans(void) {
+    return is_inside() && has_reached(TL_ARENA_PREPARING) ? &tl_ring_state->view : NULL;
+}
+
+static uint64_t ticks_at(uint64_t ns) {
+    const struct tl_arena_view *view = tl_ring_hold();
+    if (!view) return 0;
+    __uint128_t ticks = (__uint128_t)(ns - view->origin.monotonic_ns) * view->arena->ticks_per_ns;
+    tl_ring_let_go();
+    return view->origin.ticks + (uint64_t)(ticks >> TL_RATE_SHIFT);
+}
+
+uint64_t tl_ring_now(void) {
+    bool counts_cycles = tl_ring_state->view.clock == TL_CLOCK_CYCLES;
+    if (TL_UNLIKELY(tl_ring_is_confined()) && tl_ring_this_thread()->silenced) return 0;
+    if (TL_LIKELY(counts_cycles && !tl_ring_state->lacks_counter)) return tl_cycles();
+    struct timespec now = {0};
+    if (tl_ring_forbids(TL_CALLS_CLOCK)) return 0;
+    /* Not the vDSO's, which reads the counter. */
+    TL_SYSCALL(clock_gettime, CLOCK_MONOTONIC, (long)&now);
+    uint64_t ns = (uint64_t)now.tv_sec * TL_NS_PER_S + (uint64_t)now.tv_nsec;
+    return counts_cycles ? ticks_at(ns) : ns;
+}
+
+static void ring_bell(void) {
+    atomic_fetch_add(&header()->bell, 1);
+    if (atomic_load(&header()->recorder_sleeps) && !tl_ring_forbids(TL_CALLS_FUTEX))
+        tl_futex_wake(&header()->bell);
+}
+
+static uint64_t room_in(struct tl_ring *ring) {
+    /* Pairs with the store in tl_ring_release: the recorder is done with the bytes before `tail`. */
+    uint64_t tail = atomic_load(&ring->tail);
+    uint64_t first = ring->first_byte[atomic_load(&ring->size_class) % TL_SIZE_CLASSES];
+    uint64_t used = atomic_load(&ring->head) - TL_MAX(tail, first);
+    return used <= ring->mask ? ring->mask + 1 - used : 0;
+}
+
+static bool may_wait(struct tl_ring *ring) {
+    return !header()->drop && ring->stalled_tail != atomic_load(&ring->tail) + 1;
+}
+
+static bool wait_for_room(struct tl_ring *ring, uint64_t size) {
+    atomic_store(&ring->waiting, 1);
+    for (int patience = PATIENCE_STEPS; patience && tl_ring_arena();) {
+        uint32_t progress = atomic_load(&ring->progress);
+        uint32_t heartbeat = atomic_load(&header()->heartbeat);
+        if (room_in(ring) >= size) break;
+        ring_bell();
+        tl_ring_wait(&ring->progress, progress, PATIENCE_STEP_MS);
+        patience = heartbeat == atomic_load(&header()->heartbeat) ? patience - 1 : PATIENCE_STEPS;
+    }
+    atomic_store(&ring->waiting, 0);
+    if (room_in(ring) >= size) return true;
+    ring->stalled_tail = atomic_load(&ring->tail) + 1;
+    return false;
+}
+
+void tl_ring_put(struct tl_ring *ring, const struct tl_raw_event *event, uint64_t time) {
+    uint64_t head = atomic_load_explicit(&ring->head, memory_order_relaxed);
+    uint64_t size = tl_raw_event_size(event);
+    *(struct tl_slot *)(ring->slots + (head & ring->mask)) =
+        tl_slot_make(time, size == TL_SLOT_SIZE ? event->sp : event->size, event->tag);
+    if (size > TL_SLOT_SIZE)
+        *(struct tl_slot *)(ring->slots + ((head + TL_SLOT_SIZE) & ring->mask)) =
+            (struct tl_slot){event->words[0], event->words[1]};
+    if (event->size) {
+        uint64_t offset = (head + 2 * sizeof(struct tl_slot)) & ring->mask;
+        size_t before_wrap = TL_MIN(event->size, ring->mask + 1 - offset);
+        __builtin_memcpy(ring->slots + offset, event->data, before_wrap);
+        __builtin_memcpy(ring->slots, (const uint8_t *)event->data + before_wrap, event->size - before_wrap);
+    }
+    /* Publishes the bytes. Pairs with the acquire load in tl_ring_mark. */
+    atomic_store_explicit(&ring->head, head + size, memory_order_release);
+}
+
+static bool make_room(struct tl_ring *ring, uint64_t size) {
+    while (room_in(ring) < size)
+        if (!tl_claim_larger_buffer(&tl_ring_state->view, ring)) break;
+    if (room_in(ring) >= size) return true;
+    if (size > ring->mask || !may_wait(ring)) return false;
+    uint64_t start = tl_ring_now();
+    if (!wait_for_room(ring, size)) return false;
+    uint64_t end = tl_ring_now();
+    tl_ring_put(ring,
+                &(struct tl_raw_event){.tag = TL_TAG(TL_SLOT_PAUSE, TL_PAUSE_RING_FULL), .sp = end - start},
+                end);
+    return true;
+}
+
+/* Lets the thread write a quarter of the ring before it next calls the recorder. */
+static void renew_limit(struct tl_ring *ring, uint64_t now) {
+    if (ring->limit && now - ring->last_bell < BUSY_MS * tl_cycles_per_ms())
+        tl_claim_larger_buffer(&tl_ring_state->view, ring);
+    if (ring->limit) ring_bell();
+    ring->last_bell = now;
+    uint64_t step = TL_MIN((ring->mask + 1) / 4, header()->has_budget ? BUDGET_STEP : UINT64_MAX);
+    ring->limit = atomic_load(&ring->head) + TL_MIN(room_in(ring), step);
+}
+
+static void allow_inline_writes(const struct tl_raw_event *event) {
+    struct tl_ring_thread *thread = tl_ring_this_thread();
+    void *rseq_cs = tl_claim_rseq_cs();
+    bool counts_cycles = tl_ring_state->view.clock == TL_CLOCK_CYCLES;
+    /* These two come even where nothing is hooked, and seldom. */
+    uint32_t kind = event->tag >> TL_SITE_BITS;
+    if ((!rseq_cs || !counts_cycles) && kind != TL_SLOT_PAUSE && kind != TL_SLOT_THREAD_NAME)
+        tl_arena_note_slow_path(header(), counts_cycles ? TL_SLOW_NO_RSEQ : TL_SLOW_CLOCK);
+    if (!rseq_cs || !thread->watched || !counts_cycles || tl_ring_state->lacks_counter) return;
+    thread->rseq_cs = rseq_cs;
+    thread->epoch = thread->ring_epoch;
+}
+
+/* All rings may be taken by threads that have died and that the recorder has yet to notice. */
+static struct tl_ring *own_ring(void) {
+    struct tl_ring *ring = tl_claim_ring(&tl_ring_state->view);
+    bool hopeless =
+        header()->drop || tl_ring_forbids(TL_CALLS_IDS) || atomic_load(&header()->lost_without_ring);
+    for (int patience = hopeless ? 0 : PATIENCE_STEPS; !ring && patience; patience--) {
+        ring_bell();
+        tl_ring_wait(&header()->state, TL_ARENA_RECORDING, PATIENCE_STEP_MS);
+        ring = tl_claim_ring(&tl_ring_state->view);
+    }
+    if (!ring) atomic_fetch_add(&header()->lost_without_ring, 1);
+    return ring;
+}
+
+static void write_undisturbed(const struct tl_raw_event *event) {
+    struct tl_ring *ring = own_ring();
+    if (!ring) return;
+    if (!make_room(ring, NOTES_SIZE + tl_raw_event_size(event))) {
+        ring->limit = 1; /* so that the next event comes here too, and is preceded by the loss */
+        if (!atomic_fetch_add(&ring->lost, 1)) ring_bell();
+        return;
+    }
+    uint64_t now = event->time ? event->time : tl_ring_now();
+    uint64_t lost = atomic_exchange(&ring->lost, 0);
+    if (lost) tl_ring_put(ring, &(struct tl_raw_event){.tag = TL_TAG(TL_SLOT_LOSS, 0), .sp = lost}, now);
+    tl_ring_put(ring, event, now);
+    if (atomic_load(&ring->head) + TL_SLOT_SIZE >= ring->limit) renew_limit(ring, now);
+    allow_inline_writes(event);
+}
+
+struct tl_ring *tl_ring_current(void) {
+    const struct tl_ring_thread *thread = tl_ring_this_thread();
+    return thread->ring_epoch == atomic_load(&tl_ring_state->process.epoch) ? thread->ring : NULL;
+}
+
+/* Dropping goes on, at no cost in system calls, until a good part of the ring is free again. */
+static bool keeps_dropping(void) {
+    struct tl_ring *ring = tl_ring_current();
+    if (!ring || !atomic_load(&ring->lost) || may_wait(ring) || room_in(ring) > ring->mask / 4) return false;
+    atomic_fetch_add_explicit(&ring->lost, 1, memory_order_relaxed);
+    return true;
+}
+
+/* Events of a signal handler that interrupts this are lost. */
+static void write_confined(const struct tl_raw_event *event) {
+    struct tl_ring_thread *thread = tl_ring_this_thread();
+    struct tl_ring *ring = tl_ring_current();
+    if (thread->writing) {
+        atomic_fetch_add(ring ? &ring->lost : &header()->lost_without_ring, 1);
+        return;
+    }
+    thread->epoch = UINT64_MAX;
+    thread->writing = true;
+    atomic_signal_fence(memory_order_seq_cst);
+    write_undisturbed(event);
+    atomic_signal_fence(memory_order_seq_cst);
+    thread->writing = false;
+    ring = tl_ring_current();
+    if (ring && atomic_load(&ring->lost)) ring->limit = 1;
+}
+
+/* Lets go before a signal can come, since its handler may never return. */
+static void write_and_let_go(const struct tl_raw_event *event) {
+    uint64_t signals = tl_signals_block();
+    write_undisturbed(event);
+    if (tl_ring_on_slow_call && event->tag >> TL_SITE_BITS <= TL_SLOT_END) tl_ring_on_slow_call();
+    tl_ring_let_go();
+    tl_signals_restore(signals);
+}
+
+void tl_ring_write_event(const struct tl_raw_event *event) {
+    if (!tl_ring_hold()) return;
+    if (keeps_dropping()) {
+        tl_ring_let_go();
+    } else if (tl_ring_is_confined()) {
+        write_confined(event);
+        tl_ring_let_go();
+    } else {
+        write_and_let_go(event);
+    }
+}
+
+void tl_ring_write(uint32_t tag, uint64_t sp) {
+    tl_ring_write_event(&(struct tl_raw_event){.tag = tag, .sp = sp});
+}
+
+void tl_ring_write_record(uint32_t tag, const void *bytes, size_t size) {
+    tl_ring_write_event(&(struct tl_raw_event){.tag = tag, .size = (uint32_t)size, .data = bytes});
+}
+
+void tl_ring_write_pause(uint32_t reason, uint64_t start) {
+    uint64_t end = tl_ring_now();
+    tl_ring_write_event(
+        &(struct tl_raw_event){.tag = TL_TAG(TL_SLOT_PAUSE, reason), .sp = end - start, .time = end});
+}
+
+static uint32_t forbidden_calls(void) {
+    return tl_ring_state->forbidden;
+}
+
+const struct tl_ring_calls tl_ring_calls = {tl_ring_write_event, tl_ring_arena, tl_ring_hold,
+                                            tl_ring_let_go,      tl_ring_now,   forbidden_calls};

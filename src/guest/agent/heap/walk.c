@@ -1,0 +1,143 @@
+#include "guest/agent/heap/walk.h"
+
+#include "core/base/syscall.h"
+#include "core/ring/confine.h"
+#include "core/unwind/native.h"
+#include "guest/agent/heap/code.h"
+#include "guest/patch/stack.h"
+
+#include <errno.h>
+
+enum { PAGE = 4096, LONGEST_STRETCH = 256 * PAGE, FRAME_REACH = 128, COUNT_BITS = 24 };
+/* The most stack that an allocator with no unwind information is taken to use. */
+enum { ALLOCATOR_REACH = 2048 };
+
+/* What this thread's last walk found readable: the first page, above the number of pages. It is one word
+ * because a signal handler may walk too. */
+static __thread uint64_t readable __attribute__((tls_model("initial-exec")));
+
+/* By the system call that a seccomp filter is likeliest to allow. It returns at once. */
+static bool can_read(uint64_t address) {
+    return !tl_ring_forbids(TL_CALLS_FUTEX) &&
+           tl_futex_wait((_Atomic uint32_t *)(address / PAGE * PAGE), UINT32_MAX - 1, 0) != -EFAULT;
+}
+
+static void start_at(struct tl_heap_walk *walk, uint64_t sp) {
+    uint64_t pages = readable;
+    walk->low = (pages >> COUNT_BITS) * PAGE;
+    walk->high = walk->low + pages % (1 << COUNT_BITS) * PAGE;
+    if (sp < walk->low && walk->low - sp < LONGEST_STRETCH)
+        while (sp < walk->low && can_read(walk->low - PAGE)) walk->low -= PAGE;
+    if (sp >= walk->low && sp < walk->high) return;
+    walk->low = sp / PAGE * PAGE;
+    walk->high = walk->low + PAGE;
+}
+
+/* A frame pointer may be garbage, and nothing says where a coroutine's stack ends. */
+static bool is_readable(struct tl_heap_walk *walk, uint64_t address) {
+    if (TL_LIKELY(address >= walk->low && address < walk->high)) return true;
+    if (address - walk->high >= LONGEST_STRETCH) return can_read(address);
+    while (address >= walk->high && can_read(walk->high)) walk->high += PAGE;
+    return address < walk->high || can_read(address);
+}
+
+static void note_word(struct tl_heap_walk *walk, const uint64_t *word) {
+    if (walk->word_count < TL_COUNT(walk->words))
+        walk->words[walk->word_count] = (struct tl_stack_word){(uintptr_t)word, *word};
+    walk->word_count++;
+}
+
+static bool read_word(void *walk, uint64_t address, uint64_t *value) {
+    if (address % sizeof *value || !is_readable(walk, address)) return false;
+    *value = *(const uint64_t *)address;
+    note_word(walk, (const uint64_t *)address);
+    return true;
+}
+
+/* Only a rule that is not cached leads here, and working it out takes a lot of stack. */
+static bool find_code(void *context, uint64_t address, struct tl_unwind_module *module) {
+    struct tl_heap_walk *walk = context;
+    walk->needs_spare_stack = true;
+    if (walk->is_on_spare_stack) tl_heap_code_find(address, module);
+    return walk->is_on_spare_stack;
+}
+
+static void unwind(void *context) {
+    struct tl_heap_walk *walk = context;
+    struct tl_memory memory = {.read = read_word, .context = walk};
+    walk->done = tl_unwind(&walk->unwinder, &walk->registers, &memory, walk->addresses, TL_HEAP_DEPTH);
+}
+
+/* A signal handler must not find itself there: a collector's would scan from it to the thread's own stack. */
+static void unwind_on_spare_stack(struct tl_heap_walk *walk) {
+    uint64_t signals = tl_signals_block_unless(tl_ring_forbids(TL_CALLS_MASK));
+    walk->is_on_spare_stack = true;
+    tl_call_on_stack(walk, unwind, walk->spare_stack + sizeof walk->spare_stack);
+    tl_signals_restore(signals);
+}
+
+static bool leads_to_later_word(const struct tl_heap_walk *walk, size_t index) {
+    for (size_t later = index + 1; later < walk->word_count; later++)
+        if (walk->words[later].address - walk->words[index].value + FRAME_REACH < 2ULL * FRAME_REACH)
+            return true;
+    return false;
+}
+
+/* A saved register that is no frame pointer holds anything, and would keep the stack from being recognised.
+ */
+void tl_heap_walk_keep_deciding_words(struct tl_heap_walk *walk) {
+    if (walk->word_count > TL_COUNT(walk->words)) return;
+    size_t kept = 0, frame = 0;
+    for (size_t i = 0; i < walk->word_count; i++) {
+        struct tl_stack_word word = walk->words[i];
+        bool is_return = frame < walk->done.count && word.value - walk->addresses[frame] <= 1;
+        bool may_be_on_stack = word.value - walk->words[0].address < (uint64_t)1 << 32;
+        frame += is_return;
+        if (is_return || (may_be_on_stack && leads_to_later_word(walk, i))) walk->words[kept++] = word;
+    }
+    /* After a walk that was begun again, or went through a signal, the frames may not line up. */
+    walk->word_count = frame == walk->done.count ? kept : SIZE_MAX;
+}
+
+void tl_heap_walk(struct tl_heap_walk *walk, struct tl_caller caller, struct tl_unwind_cache_entry *rules) {
+    walk->unwinder =
+        (struct tl_unwinder){TL_ELF_MACHINE, tl_signature_bits(), find_code, walk, rules, TL_HEAP_RULES};
+    walk->registers.pc = *caller.return_address - 1;
+    walk->registers.known = 0;
+    tl_register_set(&walk->registers, TL_NATIVE_SP, tl_caller_sp(caller));
+    tl_register_set(&walk->registers, TL_NATIVE_FP, *caller.frame_pointer);
+    start_at(walk, (uintptr_t)caller.return_address);
+    walk->is_on_spare_stack = walk->needs_spare_stack = false;
+    walk->word_count = 0;
+    note_word(walk, caller.return_address);
+    note_word(walk, caller.frame_pointer);
+    unwind(walk);
+    if (walk->needs_spare_stack) {
+        walk->word_count = 2;
+        unwind_on_spare_stack(walk);
+    }
+    readable = walk->low / PAGE << COUNT_BITS | (walk->high - walk->low) / PAGE % (1 << COUNT_BITS);
+}
+
+/* The next word from `*index` on that holds the return address of a stack frame. A signal's frame has none.
+ */
+static bool find_return(const struct tl_heap_walk *walk, size_t *index, uint64_t address) {
+    for (; *index < TL_MIN(walk->word_count, TL_COUNT(walk->words)); ++*index)
+        if (!((walk->words[*index].value ^ (address + 1)) & ~walk->unwinder.signature_bits)) return true;
+    return false;
+}
+
+enum tl_heap_origin tl_heap_walk_origin(struct tl_heap_walk *walk, const struct tl_heap_request *request) {
+    bool is_in_handler = false;
+    for (size_t frame = 0, word = 0; frame < walk->done.count; frame++) {
+        is_in_handler = is_in_handler || !find_return(walk, &word, walk->addresses[frame]);
+        if (tl_heap_code_is_agents(walk->addresses[frame] & ~walk->unwinder.signature_bits))
+            return is_in_handler ? TL_FROM_HANDLER : TL_FROM_ALLOCATOR;
+    }
+    if (is_in_handler) return walk->done.end == TL_WALK_WHOLE ? TL_FROM_PROGRAM : TL_FROM_HANDLER;
+    if (walk->done.end != TL_WALK_CUT) return TL_FROM_PROGRAM;
+    /* Code with no unwind information may be in the way. */
+    bool is_near = (uintptr_t)request - walk->words[0].address < ALLOCATOR_REACH;
+    return is_near && is_readable(walk, (uintptr_t)request) && request->self == request ? TL_FROM_ALLOCATOR
+                                                                                        : TL_FROM_PROGRAM;
+}

@@ -1,0 +1,51 @@
+/* The agent starts before any other library, so that their constructors are recorded too. */
+#include "guest/agent/start.h"
+
+#include "core/ring/fixed_state.h"
+#include "core/ring/guest_exports.h"
+#include "guest/agent/budget.h"
+#include "guest/agent/environment.h"
+#include "guest/agent/heap/heap.h"
+#include "guest/agent/io.h"
+#include "guest/agent/loader.h"
+#include "guest/agent/modules.h"
+#include "guest/agent/pages.h"
+#include "guest/agent/taps.h"
+#include "guest/agent/timers.h"
+#include "guest/agent/unseen.h"
+
+TL_DEFINE_EXPORTS();
+
+void tl_start_probes(const struct tl_arena_view *view) {
+    atomic_fetch_add(&view->arena->programs_greeted, 1);
+    if (view->arena->has_budget) tl_ring_on_slow_call = tl_budget_poll;
+    tl_pages_start(view);
+    tl_taps_start(view);
+    if (view->arena->wraps & TL_WRAP_IO) tl_io_start();
+    tl_heap_start(view);
+    tl_modules_start();
+}
+
+__attribute__((constructor)) static void start(int argc, char **argv, char **environment) {
+    (void)argc;
+    (void)argv;
+    /* Other loaders give a constructor no arguments. */
+    if (!tl_loader_is_known()) return;
+    tl_loader_step_back();
+    const char *arena = tl_environment_take(environment, tl_unseen_has_go());
+    if (!arena || tl_ring_attach_named(arena)) return;
+    const struct tl_arena_view *view = tl_ring_arena();
+    if (!view) return;
+    tl_guest_exports.port = tl_ring_port();
+    tl_guest_exports.recorder = &tl_ring_calls;
+    if (tl_has_shadow_stack()) {
+        atomic_fetch_add(&view->arena->programs_greeted, 1);
+        atomic_fetch_add(&view->arena->programs_with_shadow_stacks, 1);
+        return;
+    }
+    tl_guest_exports.agent = &tl_agent;
+    tl_unseen_start(view);
+    tl_start_probes(view);
+    tl_modules_patch_first();
+    tl_timers_start(view);
+}

@@ -1,2 +1,0 @@
-tickline_embed(listener.c prof_dump.c requests.c server.c switch_log.c
-    FROM tl_capture_objects tl_capture_core tl_export_easy_objects)

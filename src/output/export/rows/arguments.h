@@ -1,0 +1,14 @@
+/* Spells the members of a span's `args`, a JSON object. The first comes after a brace and the others after
+ * commas; the caller closes it. */
+#ifndef TL_OUTPUT_EXPORT_ROWS_ARGUMENTS_H
+#define TL_OUTPUT_EXPORT_ROWS_ARGUMENTS_H
+
+#include "output/export/span_values.h"
+
+/* Leaves out all but arguments, results and names. */
+void tl_row_put_value(struct tl_buffer *object, const struct tl_capture *capture,
+                      const struct tl_span_value *given);
+/* A mark's. */
+void tl_row_put_message(struct tl_buffer *object, const char *message);
+
+#endif

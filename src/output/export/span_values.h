@@ -1,0 +1,44 @@
+/* Follows a walk of spans through the values and names that belong to them. It holds only those of one
+ * moment.
+ */
+#ifndef TL_OUTPUT_EXPORT_SPAN_VALUES_H
+#define TL_OUTPUT_EXPORT_SPAN_VALUES_H
+
+#include "core/base/buffer.h"
+#include "core/capture/event_walk.h"
+#include "core/capture/span_walk.h"
+
+struct tl_span_value {
+    struct tl_value_event value; /* of a name that the span got at run time: a string with no site */
+    bool is_name;
+    bool has_namesake; /* the span has just been given the same expression as another type */
+};
+
+struct tl_held_value {
+    struct tl_span_value given;
+    size_t offset; /* of its data */
+    bool is_taken;
+};
+
+/* Set the first three, and zero the rest. It must not move. */
+struct tl_span_values {
+    const struct tl_capture *capture;
+    void (*give)(void *context, const struct tl_span_value *value); /* lends it */
+    void *context;
+
+    uint32_t thread;
+    struct tl_event_walk *walk;
+    const struct tl_event *next;
+    uint64_t now;
+    TL_ARRAY(struct tl_held_value) held;
+    struct tl_buffer data;
+};
+
+/* Moves on to that time, and gives the earlier values that the program placed itself, which name no span. */
+void tl_span_values_advance(struct tl_span_values *values, uint32_t thread, uint64_t time);
+/* Advances to the span's start, and gives its arguments, costs and name. Or advances to its end, and gives
+ * its results and what the program placed just then. */
+void tl_span_values_take(struct tl_span_values *values, const struct tl_walked_span *span, bool at_end);
+void tl_span_values_release(struct tl_span_values *values);
+
+#endif

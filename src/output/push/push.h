@@ -1,0 +1,28 @@
+/* What every store is given. */
+#ifndef TL_OUTPUT_PUSH_PUSH_H
+#define TL_OUTPUT_PUSH_PUSH_H
+
+#include "core/capture/capture.h"
+#include "core/capture/selection.h"
+#include "output/push/http.h"
+
+struct tl_label {
+    char *key;   /* letters, digits and underscores, and no digit first */
+    char *value; /* UTF-8 */
+};
+
+/* The places of the labels that every push has. */
+enum { TL_LABEL_SERVICE, TL_LABEL_HOST, TL_LABEL_VERSION, TL_FIXED_LABELS };
+
+struct tl_push {
+    const struct tl_capture *capture;
+    const char *path;                     /* of the capture */
+    const struct tl_selection *selection; /* everything; shows progress */
+    struct tl_http *http;
+    TL_ARRAY(struct tl_label) labels; /* no key twice; the host and the version may be empty */
+    /* Says something to the user, such as what was sent. */
+    void (*tell)(void *context, const char *text);
+    void *context;
+};
+
+#endif

@@ -1,0 +1,143 @@
+/* The time for which threads did not run: where they were blocked, and how long they waited for a CPU. */
+#include "core/base/buffer.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "output/report/stack_views.h"
+#include "reader/analysis/stacks/cpu_time.h"
+#include "reader/analysis/stacks/hot_spots.h"
+
+#include <stdlib.h>
+
+enum { WAIT_ROWS = 5, MAX_CALL_BYTES = 90 };
+
+struct group {
+    struct tl_stack_views views; /* of the blocked time */
+    struct tl_weight blocked, preempted, unknown;
+};
+
+struct figures {
+    TL_ARRAY(struct group) groups; /* all selected threads, and then under --by-thread each */
+};
+
+static void add_group(struct tl_report *report, struct figures *figures, const struct tl_report_group *part) {
+    struct tl_off_cpu off = tl_off_cpu_of(report->capture, &part->selection);
+    if (!off.blocked.sum.count && !off.preempted.count && !off.unknown.count) return;
+    TL_PUSH(&figures->groups, (struct group){tl_stack_views_of(report, &off.blocked, part->thread, true),
+                                             off.blocked.sum, off.preempted, off.unknown});
+    tl_stack_weights_release(&off.blocked);
+}
+
+static void *gather(struct tl_report *report) {
+    struct figures figures = {0};
+    struct tl_report_group part = {.selection = *report->selection};
+    add_group(report, &figures, &part);
+    if (!figures.groups.count) return NULL;
+    for (size_t position = 0; report->by_thread && tl_report_next_group(report, &position, &part);)
+        add_group(report, &figures, &part);
+    return TL_FIGURES(figures);
+}
+
+static void release(void *context) {
+    struct figures *figures = context;
+    TL_EACH (group, &figures->groups) tl_stack_views_release(&group->views);
+    TL_RELEASE(&figures->groups);
+    tl_free(figures);
+}
+
+static void print_heading(const struct tl_report *report, const struct group *group) {
+    const struct {
+        struct tl_weight weight;
+        const char *what;
+    } parts[] = {{group->blocked, " blocked"},
+                 {group->preempted, " preempted"},
+                 {group->unknown, " for a reason that was not recorded"}};
+    struct tl_buffer detail = {0};
+    for (size_t i = 0; i < TL_COUNT(parts); i++) {
+        if (!parts[i].weight.count) continue;
+        if (detail.size) tl_put_chars(&detail, ", ");
+        tl_put_chars(&detail, tl_show_time(parts[i].weight.amount).text);
+        tl_put_chars(&detail, parts[i].what);
+    }
+    tl_put_u8(&detail, 0);
+    tl_report_group_heading(report, group->views.thread, "Off the CPU", (const char *)detail.bytes);
+    tl_buffer_release(&detail);
+}
+
+static void add_call(struct tl_table *table, const struct tl_report *report, const struct group *group,
+                     const struct tl_hot_call *call) {
+    struct tl_buffer path = {0};
+    for (size_t i = 0; i < call->depth; i++) {
+        char *name = tl_function_text(report, &group->views, call->functions[i]);
+        bool fits = i < 2 || path.size + strlen(name) < MAX_CALL_BYTES || report->rows == SIZE_MAX;
+        if (i) tl_put_chars(&path, " ← ");
+        tl_put_chars(&path, fits ? name : "…");
+        tl_free(name);
+        if (!fits) break;
+    }
+    tl_table_amount(table, &group->views, call->weight.amount);
+    tl_table_count(table, call->weight.count);
+    tl_table_cell(table, "%.*s", (int)path.size, (const char *)path.bytes);
+    tl_buffer_release(&path);
+}
+
+static void print_calls(const struct tl_report *report, const struct group *group) {
+    static const struct tl_column columns[] = {
+        {.title = "blocked"}, {.title = "share"}, {.title = "waits"}, {.title = "in", .left = true}, {0}};
+    struct tl_report brief = tl_report_briefly(report, WAIT_ROWS);
+    struct tl_hot_calls hot = tl_hot_calls_of(&group->views.top_down, &group->views.functions);
+    struct tl_table table = {.columns = columns};
+    for (size_t i = 0; i < TL_MIN(hot.calls.count, brief.rows); i++)
+        add_call(&table, report, group, &hot.calls.items[i]);
+    tl_table_print(&table);
+    tl_report_note_rest(&brief, hot.calls.count);
+    TL_RELEASE(&hot.calls);
+}
+
+static void print(const struct tl_report *report, const void *context) {
+    const struct figures *figures = context;
+    TL_EACH (group, &figures->groups) {
+        if (figures->groups.count > 1 && !group->views.thread) continue;
+        print_heading(report, group);
+        bool has_stacks = group->views.functions.functions.count > TL_FIRST_REAL_FUNCTION;
+        bool matters = report->rows_are_given || group->blocked.amount >= tl_report_length_ns(report) / 100;
+        if (!has_stacks || !matters) continue;
+        tl_print_stack_trees(report, &group->views);
+        if (!tl_report_wants_trees(report)) print_calls(report, group);
+    }
+}
+
+static int by_falling_self(const void *left, const void *right) {
+    const struct tl_tree_node *a = *(const struct tl_tree_node *const *)left;
+    const struct tl_tree_node *b = *(const struct tl_tree_node *const *)right;
+    return a->self != b->self ? TL_COMPARE(b->self, a->self) : TL_COMPARE(a, b);
+}
+
+static void add_stacks(const struct tl_stack_views *views, json_t *parent) {
+    const struct tl_tree_node *nodes = views->top_down.nodes.items;
+    TL_ARRAY(const struct tl_tree_node *) ends = {0};
+    TL_EACH (node, &views->top_down.nodes)
+        if (node->self_count) TL_PUSH(&ends, node);
+    TL_SORT(&ends, by_falling_self);
+    TL_EACH (end, &ends) {
+        json_t *item = tl_json_add_item(parent, "stacks");
+        tl_json_set_weight(item, views, "blocked", (struct tl_weight){(*end)->self_count, (*end)->self});
+        json_t *names = json_array();
+        for (const struct tl_tree_node *node = *end; node != nodes; node = &nodes[node->parent])
+            json_array_append_new(names, tl_json_text(views->functions.functions.items[node->subject].name));
+        json_object_set_new(item, "stack", names);
+    }
+    TL_RELEASE(&ends);
+}
+
+static void add_json(const struct tl_report *report, const void *context, json_t *root) {
+    TL_EACH (group, &((const struct figures *)context)->groups) {
+        json_t *off_cpu = tl_json_add_stack_section(report, &group->views, root, "off_cpu");
+        tl_json_set_weight(off_cpu, &group->views, "blocked", group->blocked);
+        tl_json_set_weight(off_cpu, &group->views, "preempted", group->preempted);
+        tl_json_set_weight(off_cpu, &group->views, "unknown", group->unknown);
+        add_stacks(&group->views, off_cpu);
+        tl_json_set_stack_trees(report, &group->views, off_cpu);
+    }
+}
+
+const struct tl_report_section tl_off_cpu_section = {gather, print, add_json, release};

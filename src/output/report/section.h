@@ -1,0 +1,103 @@
+/* A report is a list of sections, each in a file of its own. A new one is declared below and listed in
+ * sections.c. All gather their figures before any prints, since reading is what finds damage. */
+#ifndef TL_OUTPUT_REPORT_SECTION_H
+#define TL_OUTPUT_REPORT_SECTION_H
+
+#include "core/capture/selection.h"
+#include "output/text/json.h"
+#include "output/text/table.h"
+#include "reader/analysis/common/warnings.h"
+
+#include <string.h>
+
+enum tl_sort_key {
+    TL_SORT_TOTAL,
+    TL_SORT_SELF,
+    TL_SORT_CALLS,
+    TL_SORT_P50,
+    TL_SORT_P99,
+    TL_SORT_MAX,
+    TL_SORT_NAME
+};
+
+struct tl_report {
+    const struct tl_capture *capture;
+    const struct tl_selection *selection;
+    bool json, tree, bottom_up, by_thread;
+    bool sort_is_given, rows_are_given;
+    enum tl_sort_key sort;
+    size_t rows;             /* the most in one table; JSON is never cut */
+    const char *by_argument; /* or NULL */
+    bool shows_cost;         /* some section does, so the overview need not */
+    struct tl_warnings warnings;
+    json_t *thread_items; /* those of "by_thread", by the threads' ids */
+};
+
+struct tl_report_section {
+    /* Returns what the other functions are given, or NULL if the section has nothing to say. If this function
+     * is NULL, the others are given NULL. */
+    void *(*gather)(struct tl_report *report);
+    void (*print)(const struct tl_report *report, const void *figures);
+    void (*add_json)(const struct tl_report *report, const void *figures, json_t *root);
+    void (*release)(void *figures); /* may be NULL */
+};
+
+extern const struct tl_report_section tl_overview_section;
+extern const struct tl_report_section tl_kept_section;
+extern const struct tl_report_section tl_spans_section;
+extern const struct tl_report_section tl_tree_section;
+extern const struct tl_report_section tl_meters_section;
+extern const struct tl_report_section tl_by_argument_section;
+extern const struct tl_report_section tl_samples_section;
+extern const struct tl_report_section tl_off_cpu_section;
+extern const struct tl_report_section tl_io_section;
+extern const struct tl_report_section tl_frames_section;
+extern const struct tl_report_section tl_heap_section;
+extern const struct tl_report_section tl_collections_section;
+extern const struct tl_report_section tl_counters_section;
+extern const struct tl_report_section tl_values_section;
+extern const struct tl_report_section tl_instants_section;
+extern const struct tl_report_section tl_messages_section;
+extern const struct tl_report_section tl_refused_section;
+
+/* A copy of a variable, for `gather` to return. Free with tl_free. */
+#define TL_FIGURES(variable) memcpy(tl_alloc(1, sizeof(variable)), &(variable), sizeof(variable))
+
+/* A copy for printing a table that has only so many rows, unless --rows is given. */
+struct tl_report tl_report_briefly(const struct tl_report *report, size_t rows);
+/* A blank line, then the title in bold, then `detail`, which may be NULL. */
+void tl_report_heading(const char *title, const char *detail);
+/* A remark under a table. */
+void tl_report_note(const char *format, ...) TL_PRINTF(1, 2);
+/* Says how many of `count` rows were left out, if any. */
+void tl_report_note_rest(const struct tl_report *report, size_t count);
+/* A heading, a table of the first of `count` rows, and how many were left out. */
+void tl_report_table(const struct tl_report *report, const char *title, struct tl_table *table, size_t count);
+/* A cell that names a thread; blank for thread 0, or if the capture has just one. */
+void tl_table_thread(struct tl_table *table, const struct tl_capture *capture, uint32_t id);
+
+/* The order of rows whose figures are equal. */
+int tl_report_compare_names(const struct tl_report *report, uint32_t site, uint32_t other);
+
+/* How much of the capture the range covers. */
+uint64_t tl_report_length_ns(const struct tl_report *report);
+
+/* What a section shows one table for: under --by-thread one thread, else all that are selected. */
+struct tl_report_group {
+    const struct tl_thread_record *thread; /* or NULL */
+    struct tl_selection selection;
+};
+
+/* Steps through the groups. Start with `*position` 0. */
+bool tl_report_next_group(const struct tl_report *report, size_t *position, struct tl_report_group *group);
+/* The heading of a group's table, which names its thread. */
+void tl_report_group_heading(const struct tl_report *report, const struct tl_thread_record *thread,
+                             const char *title, const char *detail);
+/* Sets "pid", "tid" and "name". */
+void tl_json_set_thread(json_t *object, const struct tl_capture *capture,
+                        const struct tl_thread_record *thread);
+/* The thread's item in "by_thread", which it makes if need be, and lends. */
+json_t *tl_json_thread_item(const struct tl_report *report, json_t *root,
+                            const struct tl_thread_record *thread);
+
+#endif

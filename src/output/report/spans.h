@@ -1,0 +1,14 @@
+/* What the viewer's table of functions shares with the report's. */
+#ifndef TL_OUTPUT_REPORT_SPANS_H
+#define TL_OUTPUT_REPORT_SPANS_H
+
+#include "output/report/section.h"
+#include "reader/analysis/combined/measuring_cost.h"
+#include "reader/analysis/spans/span_stats.h"
+
+/* Of hooks that the budget switched off, or else of a high cost of measuring, which it returns. */
+struct tl_measuring_cost tl_warn_about_spans(struct tl_report *report, const struct tl_span_stats *stats);
+/* The figures of one item of "spans". */
+void tl_json_set_site_stats(json_t *item, const struct tl_capture *capture, const struct tl_site_stats *site);
+
+#endif

@@ -1,0 +1,158 @@
+#include "output/report/stack_views.h"
+
+#include "core/base/text.h"
+#include "core/base/units.h"
+#include "output/report/branches.h"
+#include "reader/analysis/combined/remarks.h"
+
+enum { MAX_NAME_BYTES = 72, MAX_MODULE_BYTES = 24, LARGE_TREE = 10000 };
+
+struct tl_stack_views tl_stack_views_of(struct tl_report *report, const struct tl_stack_weights *weights,
+                                        const struct tl_thread_record *thread, bool timed) {
+    struct tl_stack_views views = {thread, timed, .functions = tl_stack_functions_new(report->capture)};
+    views.top_down = tl_stack_tree_of(weights, &views.functions, TL_FOLD_RECURSION);
+    if (report->tree) tl_tree_rank(&views.top_down);
+    if (!report->bottom_up) return views;
+    /* In a large tree, what is too light to be among the rows is not worth growing. */
+    bool prunes = !report->json && views.top_down.nodes.count > LARGE_TREE;
+    views.bottom_up =
+        tl_stack_tree_invert(&views.top_down, prunes ? weights->sum.amount / report->rows / 32 : 0);
+    tl_tree_rank_broadly(&views.bottom_up);
+    if (views.bottom_up.overflowed)
+        tl_warn(&report->warnings, "the tree from the bottom is too large, and lacks its farthest callers; "
+                                   "narrow it with --since and --until");
+    return views;
+}
+
+void tl_stack_views_release(struct tl_stack_views *views) {
+    tl_stack_functions_release(&views->functions);
+    tl_tree_release(&views->top_down);
+    tl_tree_release(&views->bottom_up);
+}
+
+bool tl_report_wants_trees(const struct tl_report *report) {
+    return report->tree || report->bottom_up;
+}
+
+/* Takes `text`. Keeps both ends, since a long name has its scope first and its own part last. */
+static char *shorten(const struct tl_report *report, char *text, size_t limit) {
+    size_t size = strlen(text);
+    if (size <= limit || report->rows == SIZE_MAX) return text;
+    char *shorter = tl_format("%.*s…%s", (int)tl_whole_characters(text, size, limit / 2), text,
+                              text + tl_whole_characters(text, size, size - limit / 2 + 1));
+    tl_free(text);
+    return shorter;
+}
+
+char *tl_function_text(const struct tl_report *report, const struct tl_stack_views *views,
+                       uint32_t function) {
+    return shorten(report, tl_stack_function_label(&views->functions.functions.items[function]),
+                   MAX_NAME_BYTES);
+}
+
+void tl_table_amount(struct tl_table *table, const struct tl_stack_views *views, uint64_t amount) {
+    if (!amount) {
+        for (int i = 0; i < 2; i++) tl_table_blank(table);
+        return;
+    }
+    (views->timed ? tl_table_time : tl_table_count)(table, amount);
+    tl_table_share(table, amount, views->top_down.nodes.items[0].total);
+}
+
+void tl_table_function(struct tl_table *table, const struct tl_report *report,
+                       const struct tl_stack_views *views, const char *prefix, uint32_t function) {
+    const struct tl_stack_function *known = &views->functions.functions.items[function];
+    bool is_jit = !*known->module && (known->flags & TL_STACK_FRAME_JIT);
+    char *module = shorten(report, tl_strdup(is_jit ? "[jit]" : known->module), MAX_MODULE_BYTES);
+    tl_remarks twins = tl_function_twins(report->capture, known);
+    char *name = tl_name_with_twins(tl_function_text(report, views, function), twins.items, twins.count);
+    TL_RELEASE(&twins);
+    tl_table_cell(table, "%s", module);
+    tl_table_cell(table, "%s%s%s", prefix, name, known->flags & TL_STACK_FRAME_INLINED ? " (inlined)" : "");
+    tl_free(module);
+    tl_free(name);
+}
+
+static void print_tree(const struct tl_report *report, const struct tl_stack_views *views,
+                       const struct tl_tree *tree) {
+    bool top_down = tree == &views->top_down;
+    const struct tl_column columns[] = {
+        {.title = top_down ? "total" : "self"},
+        {.title = top_down ? "total%" : "self%"},
+        {.title = "self"},
+        {.title = "self%"},
+        {"module", true, TL_STYLE_DIM},
+        {.title = top_down ? "function, and what it calls" : "function, and what calls it", .left = true},
+        {0}};
+    struct tl_branches branches = {.nodes = tree->nodes.items, .rows = report->rows};
+    struct tl_table table = {.columns = columns};
+    for (uint32_t index = 0; (index = tl_tree_next(tree, index));) {
+        const struct tl_tree_node *node = &tree->nodes.items[index];
+        if (node->rank >= report->rows) continue;
+        tl_table_amount(&table, views, node->total);
+        tl_table_amount(&table, views, top_down ? node->self : 0);
+        char *branch = tl_draw_branch(&branches, node);
+        tl_table_function(&table, report, views, branch, node->subject);
+        tl_free(branch);
+    }
+    tl_table_print(&table);
+    if (top_down)
+        tl_report_note_rest(report, tree->nodes.count - 1);
+    else if (tree->nodes.count - 1 > report->rows)
+        tl_report_note("and more; -n 0 shows all");
+}
+
+void tl_print_stack_trees(const struct tl_report *report, const struct tl_stack_views *views) {
+    if (report->tree) print_tree(report, views, &views->top_down);
+    if (report->tree && report->bottom_up) putchar('\n');
+    if (report->bottom_up) print_tree(report, views, &views->bottom_up);
+}
+
+void tl_json_set_function(json_t *object, const struct tl_stack_views *views, uint32_t function) {
+    const struct tl_stack_function *known = &views->functions.functions.items[function];
+    tl_json_set_text(object, "name", known->name);
+    tl_json_set_text(object, "module", known->module);
+    if (*known->symbol) tl_json_set_text(object, "symbol", known->symbol);
+    tl_remarks twins = tl_function_twins(views->functions.capture, known);
+    tl_json_set_texts(object, "shares_code_with", twins.items, twins.count);
+    TL_RELEASE(&twins);
+    if (known->flags & TL_STACK_FRAME_INLINED) tl_json_set_flag(object, "inlined", true);
+    if (known->flags & TL_STACK_FRAME_KERNEL) tl_json_set_flag(object, "kernel", true);
+    if (known->flags & TL_STACK_FRAME_JIT) tl_json_set_flag(object, "jit", true);
+}
+
+void tl_json_set_weight(json_t *object, const struct tl_stack_views *views, const char *key,
+                        struct tl_weight weight) {
+    tl_json_set_count(object, key, weight.count);
+    if (!views->timed) return;
+    char *time_key = tl_format("%s_ns", key);
+    tl_json_set_count(object, time_key, weight.amount);
+    tl_free(time_key);
+}
+
+/* A flat list, since parsers limit how deep JSON may nest. */
+static void add_tree(const struct tl_stack_views *views, const struct tl_tree *tree, json_t *parent,
+                     const char *key) {
+    for (uint32_t index = 0; (index = tl_tree_next(tree, index));) {
+        const struct tl_tree_node *node = &tree->nodes.items[index];
+        json_t *item = tl_json_add_item(parent, key);
+        tl_json_set_function(item, views, node->subject);
+        tl_json_set_count(item, "depth", node->depth);
+        tl_json_set_weight(item, views, "self", (struct tl_weight){node->self_count, node->self});
+        tl_json_set_weight(item, views, "total", (struct tl_weight){node->count, node->total});
+    }
+}
+
+void tl_json_set_stack_trees(const struct tl_report *report, const struct tl_stack_views *views,
+                             json_t *parent) {
+    if (report->tree) add_tree(views, &views->top_down, parent, "tree");
+    if (report->bottom_up) add_tree(views, &views->bottom_up, parent, "bottom_up");
+}
+
+json_t *tl_json_add_stack_section(const struct tl_report *report, const struct tl_stack_views *views,
+                                  json_t *root, const char *key) {
+    json_t *section = json_object();
+    json_object_set_new(views->thread ? tl_json_thread_item(report, root, views->thread) : root, key,
+                        section);
+    return section;
+}

@@ -1,0 +1,23 @@
+/* The routes behind the table of functions and the details of a call, and what they share.
+ * viewer/src/api/calls.ts describes them. */
+#ifndef TL_OUTPUT_VIEW_CALLS_REPLIES_H
+#define TL_OUTPUT_VIEW_CALLS_REPLIES_H
+
+#include "output/view/routes.h"
+#include "reader/analysis/why/surroundings.h"
+
+json_t *tl_route_functions(struct tl_query *query);
+json_t *tl_route_sampled(struct tl_query *query);
+json_t *tl_route_durations(struct tl_query *query);
+json_t *tl_route_calls(struct tl_query *query);
+json_t *tl_route_call(struct tl_query *query);
+json_t *tl_route_slowest(struct tl_query *query);
+
+/* From the parameters site and frame. False, with nothing to release, if the request has been refused. */
+bool tl_query_subject(struct tl_query *query, struct tl_subject *subject);
+/* The figures of a subject's calls, and their distribution. */
+json_t *tl_json_fellows(const struct tl_capture *capture, const struct tl_ranking *ranking);
+/* Where a call is, and its values as text. */
+void tl_json_set_call(json_t *item, const struct tl_capture *capture, const struct tl_finished_call *call);
+
+#endif

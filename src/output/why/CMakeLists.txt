@@ -1,0 +1,1 @@
+tickline_library(tl_why json.c text.c USES tl_text)

@@ -1,0 +1,103 @@
+/* The kernel adds a child's count to its parent's when it is reaped, and leaves out send, recv and splice. So
+ * each process gives just a lower bound, for itself and its descendants together. */
+#include "reader/analysis/events/io_unseen.h"
+
+#include "core/base/map.h"
+#include "core/capture/chunk_reader.h"
+#include "core/format/tick/heap_marks.h"
+#include "core/format/tick/polled_counters.h"
+#include "reader/analysis/events/readings.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { LOADERS_BYTES = 64 << 10, EDGES_PERCENT = 5 };
+
+/* All that had one pid. The last two include descendants. */
+struct family {
+    size_t parent;
+    bool is_older; /* than the capture, so its count may not start at 0 */
+    uint64_t counted, recorded, unseen;
+};
+
+struct tree {
+    const struct tl_capture *capture;
+    TL_ARRAY(struct family) families; /* parents first; the first takes in those whose parent is not known */
+    struct tl_map places;             /* an index + 1, by pid */
+};
+
+static struct family *family_of(const struct tree *tree, uint32_t process) {
+    uint64_t place = tl_map_get(&tree->places, tl_capture_process(tree->capture, process)->pid);
+    return &tree->families.items[place ? place - 1 : 0];
+}
+
+static int by_start(const void *left, const void *right) {
+    const struct tl_process_record *a = left, *b = right;
+    return a->start != b->start ? TL_COMPARE(a->start, b->start) : TL_COMPARE(a->id, b->id);
+}
+
+static struct tree tree_of(const struct tl_capture *capture) {
+    struct tree tree = {.capture = capture};
+    TL_ARRAY(struct tl_process_record) processes = {0};
+    TL_EACH (process, &tl_capture_catalog(capture)->processes) TL_PUSH(&processes, *process);
+    TL_SORT(&processes, by_start);
+    TL_EACH (process, &processes) {
+        if (tl_map_get(&tree.places, process->pid)) continue;
+        uint64_t parent = tl_map_get(&tree.places, process->parent_pid);
+        TL_PUSH(&tree.families, (struct family){parent ? parent - 1 : 0, .is_older = !process->start});
+        tl_map_set(&tree.places, process->pid, tree.families.count);
+    }
+    TL_RELEASE(&processes);
+    return tree;
+}
+
+static void add_counts(struct tree *tree, const struct tl_counter_stats *counters, enum tl_polled kind) {
+    const struct tl_polled_name *name = tl_polled_name(kind);
+    TL_EACH (summary, &counters->counters) {
+        const struct tl_counter_record *counter = summary->counter;
+        if (strcmp(counter->category, name->category) != 0 || strcmp(counter->name, name->name) != 0)
+            continue;
+        struct family *family = family_of(tree, counter->process);
+        long double bytes = summary->extremes.max - (family->is_older ? summary->extremes.min : 0);
+        if (bytes > 0 && bytes < (long double)INT64_MAX) family->counted += (uint64_t)bytes;
+    }
+}
+
+static uint64_t unseen_of(const struct tl_capture *capture, const struct tl_io_stats *stats,
+                          const struct tl_counter_stats *counters, enum tl_polled kind) {
+    struct tree tree = tree_of(capture);
+    if (!tree.families.count) return 0;
+    add_counts(&tree, counters, kind);
+    TL_EACH (bytes, &stats->processes)
+        family_of(&tree, (uint32_t)(bytes - stats->processes.items))->recorded +=
+            kind == TL_POLLED_READ ? bytes->read : bytes->written;
+    uint64_t counted = 0;
+    TL_EACH (family, &tree.families) counted += family->counted;
+    for (size_t i = tree.families.count; i--;) {
+        struct family *family = &tree.families.items[i], *parent = &tree.families.items[family->parent];
+        family->unseen = TL_MAX(family->unseen, family->counted - TL_MIN(family->recorded, family->counted));
+        if (!i) break;
+        parent->recorded += family->recorded;
+        parent->unseen += family->unseen;
+    }
+    struct family all = tree.families.items[0];
+    /* What a child of vfork does is recorded as its parent's. */
+    all.unseen = TL_MIN(all.unseen, counted - TL_MIN(all.recorded, counted));
+    uint64_t explained = all.recorded / 100 * EDGES_PERCENT;
+    if (kind == TL_POLLED_READ) explained += tree.families.count * LOADERS_BYTES;
+    TL_RELEASE(&tree.families);
+    tl_map_release(&tree.places);
+    return all.unseen > explained ? all.unseen : 0;
+}
+
+struct tl_io_bytes tl_io_unseen(const struct tl_capture *capture, const struct tl_io_stats *stats) {
+    struct tl_chunk_run flight = tl_capture_chunks(capture, TL_CHUNK_TOTALS);
+    if (!tl_capture_metadata(capture, TL_IO_KEY) || flight.begin != flight.end ||
+        tl_capture_health(capture).cut_off)
+        return (struct tl_io_bytes){0};
+    struct tl_counter_stats counters = tl_counter_stats_of(capture, &TL_SELECT_ALL);
+    struct tl_io_bytes unseen = {unseen_of(capture, stats, &counters, TL_POLLED_READ),
+                                 unseen_of(capture, stats, &counters, TL_POLLED_WRITTEN)};
+    TL_RELEASE(&counters.counters);
+    return unseen;
+}

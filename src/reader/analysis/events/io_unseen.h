@@ -1,0 +1,11 @@
+/* Holds the IO in a capture against the kernel's own count, which the recorder polls for each process. */
+#ifndef TL_READER_ANALYSIS_EVENTS_IO_UNSEEN_H
+#define TL_READER_ANALYSIS_EVENTS_IO_UNSEEN_H
+
+#include "reader/analysis/events/io_stats.h"
+
+/* The least by which the kernel's count of the whole capture is larger. Each is 0 if that is not known, or is
+ * no more than the loader and the edges of a recording explain. `stats` are of the whole capture. */
+struct tl_io_bytes tl_io_unseen(const struct tl_capture *capture, const struct tl_io_stats *stats);
+
+#endif

@@ -1,0 +1,65 @@
+/* The state with which heap_use.c and heap_mappings.c replay a capture's allocations. */
+#ifndef TL_READER_ANALYSIS_MEMORY_HEAP_REPLAY_H
+#define TL_READER_ANALYSIS_MEMORY_HEAP_REPLAY_H
+
+#include "core/format/tick/events.h"
+#include "reader/analysis/memory/heap_use.h"
+
+struct tl_replayed_block {
+    uint64_t address, size;
+    uint32_t tally;  /* an index + 1; 0 for a block of a thread that is not selected */
+    uint32_t thread; /* in an unused block, the next such block's index + 1 */
+    uint32_t serial; /* of its thread's allocations; 0 if it is from before the range */
+    uint32_t gaps;   /* how many its process had had */
+};
+
+struct tl_replayed_process {
+    struct tl_map blocks; /* an index + 1, by address */
+    TL_ARRAY(struct tl_replayed_block)
+    mappings; /* from the highest address down, which is how they tend to come */
+    struct tl_map tallies;
+    struct tl_heap_level levels[TL_MEMORY_MANAGED];
+    TL_ARRAY(uint32_t) listed; /* the tallies that have had blocks since the last gap */
+    uint32_t gaps, marked_losses, doubts;
+    bool has_ended, is_replaced;
+};
+
+struct tl_extent {
+    uint64_t start, end;
+};
+
+struct tl_replayed_thread {
+    uint32_t allocations;
+    /* Its last unmapping, and the runs of anonymous memory in that from the highest down. */
+    struct tl_extent unmapped;
+    TL_ARRAY(struct tl_extent) pieces;
+};
+
+struct tl_heap_replay {
+    const struct tl_selection *selection;
+    struct tl_heap_use use;
+    struct tl_heap_gaps gaps;
+    size_t gaps_passed;
+    TL_ARRAY(struct tl_replayed_process) processes; /* by id */
+    TL_ARRAY(struct tl_replayed_thread) threads;    /* by id */
+    TL_ARRAY(struct tl_replayed_block) blocks;
+    uint32_t unused_block;
+    /* Events of one tick are in no sure order, and a coarse clock has many. These are the blocks that in this
+     * tick were freed before they were allocated, and allocated before their forerunners were freed. */
+    struct tl_map early_frees, late_frees;
+    struct tl_map unknown_frees; /* the early ones that have been counted as that */
+    uint64_t tick;
+    const struct tl_event *event;
+    struct tl_replayed_process *process;
+    struct tl_replayed_thread *thread;
+    tl_heap_size_visitor *visit; /* or NULL */
+    void *context;
+};
+
+/* These three are about the replay's current event. */
+struct tl_replayed_block tl_heap_begin_block(struct tl_heap_replay *replay, enum tl_memory_kind kind,
+                                             uint64_t address, uint64_t size);
+void tl_heap_give_back(struct tl_heap_replay *replay, const struct tl_replayed_block *block, uint64_t bytes);
+void tl_heap_take_mapping(struct tl_heap_replay *replay);
+
+#endif

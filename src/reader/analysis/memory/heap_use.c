@@ -1,0 +1,315 @@
+#include "reader/analysis/memory/heap_use.h"
+
+#include "core/capture/event_walk.h"
+#include "core/format/tick/heap_marks.h"
+#include "reader/analysis/memory/heap_replay.h"
+
+void tl_heap_figures_add(struct tl_heap_figures *sum, const struct tl_heap_figures *more) {
+    tl_weight_add(&sum->allocated, more->allocated);
+    tl_weight_add(&sum->leaked, more->leaked);
+    tl_weight_add(&sum->unknown, more->unknown);
+    tl_weight_add(&sum->in_use, more->in_use);
+    sum->temporary += more->temporary;
+    sum->at_peak += more->at_peak;
+}
+
+static void note_level(const struct tl_heap_replay *replay, struct tl_heap_level *level, uint64_t time) {
+    size_t step = TL_MIN((time - replay->selection->since) / replay->use.step_ticks, TL_HEAP_STEPS - 1U);
+    for (; level->step < step; level->step++)
+        level->steps[level->step] = TL_MAX(level->steps[level->step], level->live);
+    level->steps[step] = TL_MAX(level->steps[step], level->live);
+    if (level->live <= level->peak) return;
+    level->peak_time = level->peak_count++ ? time : replay->selection->since;
+    level->peak = level->live;
+}
+
+/* A tally that has not changed since the latest peak had then what it has now. */
+static void catch_up(struct tl_heap_tally *tally, const struct tl_heap_level *level) {
+    if (tally->peaks_seen != level->peak_count) tally->figures.at_peak = tally->live;
+    tally->peaks_seen = level->peak_count;
+}
+
+static void resize(struct tl_heap_replay *replay, struct tl_heap_tally *tally, uint64_t change) {
+    struct tl_heap_level *level = &replay->process->levels[tally->kind];
+    uint64_t time = replay->event->time;
+    bool in_range = time >= replay->selection->since;
+    if (in_range) note_level(replay, level, time);
+    if (in_range) level->peak_count += !level->peak_count;
+    catch_up(tally, level);
+    tally->live += change;
+    level->live += change;
+    if (in_range && level->live > level->peak) note_level(replay, level, time);
+    if (replay->visit && tally->kind == TL_MEMORY_NATIVE)
+        replay->visit(replay->context, tally->process, time, level->live);
+}
+
+struct tl_replayed_block tl_heap_begin_block(struct tl_heap_replay *replay, enum tl_memory_kind kind,
+                                             uint64_t address, uint64_t size) {
+    const struct tl_event *event = replay->event;
+    struct tl_replayed_block block = {address, size, .thread = event->thread, .gaps = replay->process->gaps};
+    if (!tl_selects_thread(replay->selection, event->thread)) return block;
+    uint32_t stack = event->allocation.stack, type = event->allocation.type;
+    uint64_t key = (uint64_t)stack << 32 | type << 2 | kind;
+    block.tally = (uint32_t)tl_map_get(&replay->process->tallies, key);
+    if (!block.tally) {
+        TL_PUSH(&replay->use.tallies, (struct tl_heap_tally){kind, event->process, stack, .type = type});
+        block.tally = (uint32_t)replay->use.tallies.count;
+        tl_map_set(&replay->process->tallies, key, block.tally);
+    }
+    struct tl_heap_tally *tally = &replay->use.tallies.items[block.tally - 1];
+    if (kind != TL_MEMORY_MANAGED) resize(replay, tally, block.size);
+    if (!tally->is_listed) TL_PUSH(&replay->process->listed, block.tally);
+    tally->is_listed = true;
+    if (event->time < replay->selection->since) return block;
+    if (kind == TL_MEMORY_NATIVE && !++replay->thread->allocations) replay->thread->allocations = 1;
+    block.serial = kind == TL_MEMORY_NATIVE ? replay->thread->allocations : 1;
+    tl_weight_add(&tally->figures.allocated, (struct tl_weight){1, block.size});
+    if (kind != TL_MEMORY_MANAGED)
+        tl_weight_add(&tally->figures.leaked, (struct tl_weight){kind == TL_MEMORY_NATIVE, block.size});
+    return block;
+}
+
+void tl_heap_give_back(struct tl_heap_replay *replay, const struct tl_replayed_block *block, uint64_t bytes) {
+    if (!block->tally) return;
+    struct tl_heap_tally *tally = &replay->use.tallies.items[block->tally - 1];
+    bool is_sure = block->gaps == replay->process->gaps;
+    if (is_sure) resize(replay, tally, -bytes);
+    if (!block->serial) return;
+    struct tl_weight *left = is_sure ? &tally->figures.leaked : &tally->figures.unknown;
+    left->amount -= bytes;
+    if (tally->kind != TL_MEMORY_NATIVE) return;
+    left->count--;
+    tally->figures.temporary +=
+        is_sure && block->thread == replay->event->thread && block->serial == replay->thread->allocations;
+}
+
+/* False if no block has the event's address. */
+static bool free_block(struct tl_heap_replay *replay) {
+    uint32_t index = (uint32_t)tl_map_get(&replay->process->blocks, replay->event->allocation.address);
+    if (!index) return false;
+    struct tl_replayed_block *block = &replay->blocks.items[index - 1];
+    tl_heap_give_back(replay, block, block->size);
+    tl_map_set(&replay->process->blocks, block->address, 0);
+    block->thread = replay->unused_block;
+    replay->unused_block = index;
+    return true;
+}
+
+static uint64_t block_key(const struct tl_event *event) {
+    return event->allocation.address ^ (uint64_t)event->process << 48;
+}
+
+static void add_to(struct tl_map *counts, const struct tl_event *event) {
+    tl_map_set(counts, block_key(event), tl_map_get(counts, block_key(event)) + 1);
+}
+
+/* False if there was none to take. */
+static bool take_from(struct tl_map *counts, const struct tl_event *event) {
+    uint64_t count = counts->count ? tl_map_get(counts, block_key(event)) : 0;
+    if (count) tl_map_set(counts, block_key(event), count - 1);
+    return count;
+}
+
+static void take_free(struct tl_heap_replay *replay) {
+    const struct tl_event *event = replay->event;
+    if (take_from(&replay->late_frees, event) || free_block(replay)) return;
+    add_to(&replay->early_frees, event);
+    if (event->time < replay->selection->since || !tl_selects_thread(replay->selection, event->thread))
+        return;
+    add_to(&replay->unknown_frees, event);
+    replay->use.unknown_frees++;
+}
+
+static void allocate_block(struct tl_heap_replay *replay) {
+    if (free_block(replay)) add_to(&replay->late_frees, replay->event); /* or its free was not seen */
+    uint32_t index = replay->unused_block;
+    if (index) {
+        replay->unused_block = replay->blocks.items[index - 1].thread;
+    } else {
+        TL_PUSH(&replay->blocks, (struct tl_replayed_block){0});
+        index = (uint32_t)replay->blocks.count;
+    }
+    replay->blocks.items[index - 1] = tl_heap_begin_block(
+        replay, TL_MEMORY_NATIVE, replay->event->allocation.address, replay->event->allocation.size);
+    tl_map_set(&replay->process->blocks, replay->event->allocation.address, index);
+    if (!take_from(&replay->early_frees, replay->event)) return;
+    free_block(replay);
+    replay->use.unknown_frees -= take_from(&replay->unknown_frees, replay->event);
+}
+
+static void end_tick(struct tl_heap_replay *replay) {
+    if (replay->early_frees.capacity) tl_map_release(&replay->early_frees);
+    if (replay->unknown_frees.capacity) tl_map_release(&replay->unknown_frees);
+    if (replay->late_frees.capacity) tl_map_release(&replay->late_frees);
+}
+
+/* What the process has not freed so far is no longer taken for leaked. */
+static void doubt_leaks(struct tl_heap_replay *replay, struct tl_replayed_process *process,
+                        enum tl_heap_doubt doubt) {
+    TL_EACH (number, &process->listed) {
+        struct tl_heap_figures *figures = &replay->use.tallies.items[*number - 1].figures;
+        if (figures->leaked.count || figures->leaked.amount) process->doubts |= 1U << doubt;
+        if (doubt == TL_DOUBT_STOPPED || doubt == TL_DOUBT_EXEC)
+            tl_weight_add(&figures->in_use, figures->leaked);
+        tl_weight_add(&figures->unknown, figures->leaked);
+        figures->leaked = (struct tl_weight){0};
+    }
+}
+
+/* Its blocks leave the sizes too, which therefore never hold one that may have been freed. */
+static void pass_gap(struct tl_heap_replay *replay, struct tl_replayed_process *process,
+                     enum tl_heap_doubt doubt) {
+    doubt_leaks(replay, process, doubt);
+    replay->process = process;
+    TL_EACH (number, &process->listed) {
+        struct tl_heap_tally *tally = &replay->use.tallies.items[*number - 1];
+        if (tally->live) resize(replay, tally, -tally->live);
+        tally->is_listed = false;
+    }
+    process->listed.count = 0;
+    process->gaps++;
+}
+
+static void pass_gap_in_all(struct tl_heap_replay *replay, uint64_t time) {
+    const struct tl_event gap = {.time = time};
+    replay->event = &gap;
+    replay->use.is_partial = true;
+    TL_EACH (process, &replay->processes)
+        if (!process->has_ended) pass_gap(replay, process, TL_DOUBT_NOT_KEPT);
+    replay->event = NULL;
+}
+
+static void pass_gaps_before(struct tl_heap_replay *replay, uint64_t time) {
+    const struct tl_heap_gaps *gaps = &replay->gaps;
+    while (replay->gaps_passed < gaps->not_kept.count && gaps->not_kept.items[replay->gaps_passed] <= time)
+        pass_gap_in_all(replay, gaps->not_kept.items[replay->gaps_passed++]);
+}
+
+static void begin_next_program(struct tl_heap_replay *replay, struct tl_replayed_process *process) {
+    pass_gap(replay, process, TL_DOUBT_EXEC);
+    tl_map_release(&process->blocks);
+    process->mappings.count = 0;
+    process->is_replaced = false;
+}
+
+static void take_mark(struct tl_heap_replay *replay, enum tl_heap_mark mark) {
+    struct tl_replayed_process *process = replay->process;
+    switch (mark) {
+    case TL_HEAP_LOST:
+        process->marked_losses++;
+        replay->use.is_partial = true;
+        pass_gap(replay, process, TL_DOUBT_LOST);
+        break;
+    case TL_HEAP_NOT_KEPT: pass_gap_in_all(replay, replay->event->time); break;
+    case TL_HEAP_ENDED: process->has_ended = true; break;
+    case TL_HEAP_EXEC:
+    case TL_HEAP_EXEC_FAILED: process->is_replaced = mark == TL_HEAP_EXEC; break;
+    case TL_HEAP_BEGAN:
+        if (process->is_replaced) begin_next_program(replay, process);
+        break;
+    default: free_block(replay);
+    }
+}
+
+static void take(struct tl_heap_replay *replay, const struct tl_event *event) {
+    if (event->time != replay->tick) end_tick(replay);
+    replay->tick = event->time;
+    pass_gaps_before(replay, event->time);
+    replay->event = event;
+    replay->process = &replay->processes.items[event->process < replay->processes.count ? event->process : 0];
+    replay->thread = &replay->threads.items[event->thread < replay->threads.count ? event->thread : 0];
+    replay->process->has_ended = false;
+    uint64_t address = event->allocation.address, size = event->allocation.size;
+    switch (event->allocation.action) {
+    case TL_ALLOCATED: allocate_block(replay); break;
+    case TL_ALLOCATED_MANAGED: tl_heap_begin_block(replay, TL_MEMORY_MANAGED, address, size); break;
+    case TL_FREED_IF_LIVE: take_mark(replay, tl_heap_mark_of(&event->allocation)); break;
+    case TL_FREED: take_free(replay); break;
+    case TL_UNMAPPED:
+    case TL_MAPPED:
+    case TL_REMAPPED: tl_heap_take_mapping(replay); break;
+    default: break;
+    }
+}
+
+/* Decides what becomes of the blocks that the process had left at the end of the range. */
+static void settle(struct tl_heap_replay *replay, struct tl_replayed_process *process, uint32_t id,
+                   bool is_damaged) {
+    const struct tl_heap_gaps *gaps = &replay->gaps;
+    if (!process->tallies.count) return;
+    if (is_damaged || tl_map_get(&gaps->losses, 0) ||
+        tl_map_get(&gaps->losses, id) > process->marked_losses) {
+        replay->use.is_partial = true;
+        doubt_leaks(replay, process, TL_DOUBT_LOST);
+    } else if (process->is_replaced) {
+        doubt_leaks(replay, process, TL_DOUBT_EXEC);
+    } else if (!process->has_ended && gaps->marks_ends && replay->selection->until >= gaps->known_until) {
+        doubt_leaks(replay, process, TL_DOUBT_STOPPED);
+    }
+}
+
+static void sum_up(struct tl_heap_replay *replay, const struct tl_capture *capture) {
+    struct tl_heap_use *use = &replay->use;
+    TL_EACH (process, &replay->processes) {
+        uint32_t id = (uint32_t)(process - replay->processes.items);
+        settle(replay, process, id, tl_capture_health(capture).damaged_parts);
+        for (size_t kind = 0; kind < TL_COUNT(process->levels); kind++) {
+            struct tl_heap_level *level = &process->levels[kind];
+            level->process = tl_capture_process(capture, id)->id;
+            if (level->peak > use->largest[kind].peak) use->largest[kind] = *level;
+        }
+        tl_map_release(&process->blocks);
+        tl_map_release(&process->tallies);
+        TL_RELEASE(&process->mappings);
+        TL_RELEASE(&process->listed);
+    }
+    TL_EACH (tally, &use->tallies) {
+        if (tally->kind != TL_MEMORY_MANAGED) {
+            catch_up(tally, &use->largest[tally->kind]);
+            if (tally->process != use->largest[tally->kind].process) tally->figures.at_peak = 0;
+        }
+        const struct tl_weight *unknown = &tally->figures.unknown;
+        if ((unknown->count || unknown->amount) && tally->process < replay->processes.count)
+            use->doubts |= replay->processes.items[tally->process].doubts;
+        tl_weight_add(&tally->figures.in_use, tally->figures.leaked);
+        tl_heap_figures_add(&use->sums[tally->kind], &tally->figures);
+    }
+}
+
+static struct tl_heap_use play(const struct tl_capture *capture, struct tl_heap_replay replay) {
+    const struct tl_catalog *catalog = tl_capture_catalog(capture);
+    const struct tl_selection *selection = replay.selection;
+    uint64_t until = TL_MIN(selection->until, tl_capture_length(capture));
+    replay.use.step_ticks = (until - TL_MIN(selection->since, until)) / TL_HEAP_STEPS + 1;
+    replay.gaps = tl_heap_gaps_of(capture, selection->until);
+    replay.use.is_partial = replay.gaps.is_attached;
+    TL_EXTEND(&replay.processes, catalog->processes.count + 1);
+    TL_EXTEND(&replay.threads, catalog->threads.count + 1);
+
+    struct tl_selection history = *selection;
+    history.since = 0;
+    history.threads = NULL;
+    struct tl_event_walk *walk = tl_event_walk_new(capture, &history, TL_EVENT_BIT(TL_EVENT_ALLOCATION));
+    for (const struct tl_event *event; (event = tl_event_walk_next(walk));) take(&replay, event);
+    tl_event_walk_free(walk);
+    end_tick(&replay);
+    if (until) pass_gaps_before(&replay, until - 1);
+
+    sum_up(&replay, capture);
+    TL_RELEASE(&replay.processes);
+    TL_EACH (thread, &replay.threads) TL_RELEASE(&thread->pieces);
+    TL_RELEASE(&replay.threads);
+    tl_heap_gaps_release(&replay.gaps);
+    TL_RELEASE(&replay.blocks);
+    return replay.use;
+}
+
+struct tl_heap_use tl_heap_use_of(const struct tl_capture *capture, const struct tl_selection *selection) {
+    return play(capture, (struct tl_heap_replay){.selection = selection});
+}
+
+void tl_walk_heap_sizes(const struct tl_capture *capture, tl_heap_size_visitor *visit, void *context) {
+    struct tl_heap_use use =
+        play(capture, (struct tl_heap_replay){&TL_SELECT_ALL, .visit = visit, .context = context});
+    TL_RELEASE(&use.tallies);
+}

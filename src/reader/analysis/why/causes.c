@@ -1,0 +1,62 @@
+#include "reader/analysis/why/causes.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* The last bounds the work when the slow calls are long ones, which may even lie within each other. */
+enum { MOST_GROUPED = 50, SLOWEST_TO_LEAST_SLOW = 20, MOST_CHILD_CALLS = 20000000 };
+
+static bool stands_out(const struct tl_ranking *ranking, const struct tl_finished_call *call) {
+    return call->duration / 2 >= ranking->p50 &&
+           call->duration >= ranking->slowest.items[0].duration / SLOWEST_TO_LEAST_SLOW;
+}
+
+static bool are_alike(const struct tl_cause_group *a, const struct tl_cause_group *b) {
+    if (a->cause != b->cause) return false;
+    return a->culprit && b->culprit ? strcmp(a->culprit, b->culprit) == 0 : a->culprit == b->culprit;
+}
+
+static void group_next(struct tl_causes *causes) {
+    const struct tl_explanation *why = &causes->explained.items[causes->grouped];
+    struct tl_cause_group own = {why->cause, why->culprit, .worst = causes->grouped};
+    /* Where an ordinary call was when it lost its CPU is chance. */
+    if (why->cause == TL_PART_PREEMPTED && !why->ran_long) own.culprit = NULL;
+    size_t index = 0;
+    while (index < causes->groups.count && !are_alike(&own, &causes->groups.items[index])) index++;
+    if (index == causes->groups.count) TL_PUSH(&causes->groups, own);
+    causes->groups.items[index].calls++;
+    causes->groups.items[index].total_ns += why->evidence.duration_ns;
+    causes->grouped++;
+}
+
+static int by_falling_total(const void *left, const void *right) {
+    const struct tl_cause_group *a = left;
+    const struct tl_cause_group *b = right;
+    return a->total_ns != b->total_ns ? TL_COMPARE(b->total_ns, a->total_ns) : TL_COMPARE(a->worst, b->worst);
+}
+
+struct tl_causes tl_causes_of(const struct tl_capture *capture, const struct tl_selection *selection,
+                              const struct tl_subject *subject, size_t wanted) {
+    struct tl_causes causes = {0};
+    causes.ranking = tl_ranking_of(capture, selection, subject, TL_MAX(wanted, (size_t)MOST_GROUPED));
+    struct tl_explainer explainer = tl_explainer_new(capture, &causes.ranking);
+    uint64_t child_calls = 0;
+    TL_EACH (call, &causes.ranking.slowest) {
+        bool is_grouped = stands_out(&causes.ranking, call);
+        if (causes.explained.count >= wanted && (!is_grouped || child_calls > MOST_CHILD_CALLS)) break;
+        tl_selection_progress(selection, causes.explained.count, causes.ranking.slowest.count);
+        TL_PUSH(&causes.explained, tl_explain(&explainer, call));
+        child_calls += TL_LAST(&causes.explained).evidence.child_calls;
+        if (is_grouped) group_next(&causes);
+    }
+    TL_SORT(&causes.groups, by_falling_total);
+    tl_explainer_release(&explainer);
+    return causes;
+}
+
+void tl_causes_release(struct tl_causes *causes) {
+    TL_EACH (why, &causes->explained) tl_explanation_release(why);
+    TL_RELEASE(&causes->explained);
+    TL_RELEASE(&causes->groups);
+    tl_ranking_release(&causes->ranking);
+}

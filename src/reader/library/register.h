@@ -1,0 +1,45 @@
+/* Gives ids to what public records name, and writes each thing when it is first named. */
+#ifndef TL_READER_LIBRARY_REGISTER_H
+#define TL_READER_LIBRARY_REGISTER_H
+
+#include "core/base/array.h"
+#include "core/base/intern.h"
+#include "core/base/map.h"
+#include "core/format/tick/writer.h"
+#include "reader/library/common.h"
+
+/* Set `writer`, and zero the rest. */
+struct tl_register {
+    struct tl_writer *writer;
+    struct tl_intern processes, threads, modules, sites, stack_frames, stacks, counters;
+    struct tl_intern spans_by_name;
+    struct tl_map counters_by_id;
+    TL_ARRAY(const tickline_stack_frame *) path;
+    /* The first fault of the record at hand. From then on ids may be 0, and nothing new is written. */
+    int fault;
+};
+
+#define TL_FAULT(known, code, ...)                                                                           \
+    ((known)->fault ? (void)0 : (void)((known)->fault = TL_REFUSE(code, __VA_ARGS__)))
+
+/* The text, or "" for NULL. One that is too long is a fault. */
+const char *tl_register_text(struct tl_register *known, const char *text);
+/* The value, which is a fault if it is beyond the last of its enum. */
+unsigned tl_register_choice(struct tl_register *known, unsigned value, unsigned last, const char *field);
+
+/* Each returns an id, or 0 for what has no name or number. */
+uint32_t tl_register_process(struct tl_register *known, uint32_t pid);
+uint32_t tl_register_thread(struct tl_register *known, uint32_t pid, uint32_t tid);
+uint32_t tl_register_module(struct tl_register *known, const char *name, const char *path,
+                            const char *build_id);
+uint32_t tl_register_span(struct tl_register *known, const tickline_span *span);
+uint32_t tl_register_span_name(struct tl_register *known, const char *name);
+uint32_t tl_register_label(struct tl_register *known, const char *name, enum tl_label_use use);
+uint32_t tl_register_stack(struct tl_register *known, const tickline_stack_frame *innermost);
+
+void tl_register_counter(struct tl_register *known, uint32_t pid, const tickline_counter_definition *counter);
+/* A fault if it is not defined. */
+uint32_t tl_register_find_counter(struct tl_register *known, uint32_t pid,
+                                  const tickline_counter_value *value);
+
+#endif

@@ -1,0 +1,10 @@
+/* Writes public records, other than spans that nest. A fault goes to the register, and then nothing shows. */
+#ifndef TL_READER_LIBRARY_STORE_H
+#define TL_READER_LIBRARY_STORE_H
+
+#include "reader/library/register.h"
+
+void tl_store_untimed(struct tl_register *known, const tickline_record *record);
+void tl_store_timed(struct tl_register *known, const tickline_record *record);
+
+#endif

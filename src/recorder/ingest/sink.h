@@ -1,0 +1,39 @@
+/* The capture that all of a recording's sources write to, from any thread. Times are CLOCK_MONOTONIC's unless
+ * they are called ticks. */
+#ifndef TL_RECORDER_INGEST_SINK_H
+#define TL_RECORDER_INGEST_SINK_H
+
+#include "core/ingest/ingester.h"
+
+struct tl_sink;
+
+struct tl_sink *tl_sink_new(struct tl_writer *writer, enum tl_clock clock, struct tl_clock_point start);
+void tl_sink_free(struct tl_sink *sink);
+
+/* Hold it briefly, and never while reading a file: the program waits if its rings are not drained. The
+ * functions below need it. */
+struct tl_capture_ids *tl_sink_lock(struct tl_sink *sink);
+void tl_sink_unlock(struct tl_sink *sink);
+
+/* Since the start of the capture. */
+uint64_t tl_sink_ticks(struct tl_sink *sink, uint64_t ns);
+
+/* The capture's ids, the same for every source. Each writes the record if it is new. */
+uint32_t tl_sink_process(struct tl_sink *sink, uint32_t pid, uint64_t ns);
+uint32_t tl_sink_thread(struct tl_sink *sink, uint32_t pid, uint32_t tid, uint64_t ns);
+/* The thread's entry in the thread table, which may have no id yet. */
+struct tl_member *tl_sink_member(struct tl_sink *sink, uint32_t pid, uint32_t tid, uint64_t ns);
+
+/* The source has written each event that ended before that tick. Say so first as it starts. */
+void tl_sink_progress(struct tl_sink *sink, struct tl_progress_record progress);
+/* The last tick that was given for the source. */
+uint64_t tl_sink_progress_of(const struct tl_sink *sink, enum tl_source_kind source);
+/* Every source has written all. */
+void tl_sink_complete(struct tl_sink *sink);
+void tl_sink_gap(struct tl_sink *sink, enum tl_source_kind source, uint64_t since_ns, uint64_t until_ns);
+
+/* Shown when the recording ends, and by every report. Each text counts once. */
+void tl_sink_warn(struct tl_sink *sink, const char *text);
+void tl_sink_tell_warnings(const struct tl_sink *sink, void (*tell)(const char *text));
+
+#endif

@@ -1,0 +1,355 @@
+#include "recorder/launch/run.h"
+
+#include "core/base/clock.h"
+#include "core/base/text.h"
+#include "core/ring/reader.h"
+#include "recorder/inject/inject.h"
+#include "recorder/launch/exhaustion.h"
+#include "recorder/launch/family.h"
+#include "recorder/launch/launch.h"
+#include "recorder/launch/signals.h"
+#include "recorder/preload/environment.h"
+#include "recorder/preload/program.h"
+#include "recorder/sources/perf/perf.h"
+#include "recorder/sources/sysprof/offer.h"
+#include "recorder/system/descriptors.h"
+#include "recorder/system/sandbox.h"
+
+#include <errno.h>
+#include <string.h>
+
+enum {
+    LONGEST_SLEEP_MS = 50,
+    LOOK_INTERVAL_NS = 20 * TL_NS_PER_MS,
+    QUIET_WAIT_NS = 200 * TL_NS_PER_MS, /* for descendants, before saying so */
+    GRACE_NS = 1000 * TL_NS_PER_MS,     /* for descendants, after an interrupt has killed the program */
+};
+
+struct run {
+    const struct tl_run_options *options;
+    char *path;
+    struct tl_filter *filter;   /* NULL if the program runs without the agent */
+    struct tl_filter *no_hooks; /* that filter, for an agent that is there for other reasons */
+    bool may_take_agent;
+    struct tl_program_traits traits;
+    struct tl_perf *perf;
+    enum tl_clock clock;
+    struct tl_arena_view view;
+    struct tl_environment environment;
+    struct tl_output output;
+    struct tl_family family;
+    struct tl_recording *recording; /* NULL once the capture is closed */
+    uint64_t stop_at_ns, announce_at_ns;
+    uint64_t look_at_ns; /* for descendants, once the program has ended */
+    int interrupt;       /* the last to come while the program lived */
+    int sysprof_socket;
+    bool failed;
+};
+
+int tl_run_open_output(const struct tl_run_options *options, struct tl_output *output,
+                       struct tl_error *error) {
+    int result = tl_capture_file_open(output, options->output, error);
+    if (result || !options->flight.keep_ns) return result;
+    /* Each save is a file of its own. */
+    tl_output_close_file(output);
+    if (output->folder >= 0) return 0;
+    return TL_FAIL(error, EINVAL,
+                   "--keep and --trigger replace the capture at each save, so -o must be a regular file");
+}
+
+/* An earlier capture stays until a flight recorder's first save. */
+int tl_run_publish(const struct tl_run_options *options, struct tl_output *output, struct tl_error *error) {
+    return options->flight.keep_ns ? 0 : tl_capture_file_publish(output, options->output, error);
+}
+
+struct tl_recording_options tl_run_recording_options(const struct tl_run_options *options,
+                                                     const struct tl_arena_view *view,
+                                                     const struct tl_output *output) {
+    return (struct tl_recording_options){
+        .view = view,
+        .fd = output->fd,
+        .flight = options->flight.keep_ns ? &options->flight : NULL,
+        .path = options->output,
+        .filter = options->filter,
+        .command = options->command,
+        .tell = options->tell,
+        .pid = options->pid,
+        .is_running = options->pid,
+        .sample_hz = options->sample_hz,
+        .whole_system = options->whole_system,
+        .is_watched = options->is_watched,
+        .values = options->values,
+        .budget_percent = options->budget_percent,
+        .runtimes = options->runtimes,
+    };
+}
+
+int tl_run_make_arena(const struct tl_run_options *options, enum tl_clock clock, struct tl_arena_view *view,
+                      struct tl_error *error) {
+    bool drop = options->drop || options->flight.keep_ns || options->pid;
+    int result = tl_sandbox_kills(TL_FOR_GUESTS) ? tl_arena_create_private(clock, view, error)
+                                                 : tl_arena_create(clock, drop, view, error);
+    if (result) return result;
+    struct tl_arena *arena = view->arena;
+    arena->may_copy_memory = !tl_sandbox_kills(TL_FOR_COPYING);
+    arena->may_use_barriers = !tl_sandbox_kills(TL_FOR_BARRIERS);
+    arena->wraps = options->wraps;
+    arena->meters = options->meters;
+    arena->has_budget = options->budget_percent > 0;
+    return 0;
+}
+
+struct tl_perf *tl_run_open_perf(const struct tl_run_options *options, uint32_t pid) {
+    if (!options->sample_hz) return NULL;
+    return tl_perf_open(&(struct tl_perf_options){pid, TL_NS_PER_S / options->sample_hz,
+                                                  options->whole_system, options->pid});
+}
+
+uint64_t tl_run_deadline(const struct tl_run_options *options) {
+    uint64_t start = tl_monotonic_ns();
+    uint64_t duration = options->duration_ns;
+    return duration && duration < UINT64_MAX - start ? start + duration : UINT64_MAX;
+}
+
+long tl_run_sleep_ms(uint64_t deadline_ns) {
+    uint64_t now = tl_monotonic_ns();
+    uint64_t left_ms = deadline_ns > now ? (deadline_ns - now) / TL_NS_PER_MS + 1 : 0;
+    return (long)TL_MIN(left_ms, LONGEST_SLEEP_MS);
+}
+
+static int fail(const struct run *run, const struct tl_error *error, int status) {
+    run->options->tell(error->message);
+    return status;
+}
+
+static int fail_to_run(const struct run *run, const struct tl_error *error, int code) {
+    return fail(run, error, code == -ENOENT || code == -ENOTDIR ? TL_EXIT_NOT_FOUND : TL_EXIT_CANNOT_RUN);
+}
+
+static int fail_to_write(struct run *run, const struct tl_error *cause) {
+    struct tl_error error;
+    tl_describe(&error, "%s%s", cause->message,
+                run->family.program ? "; the program goes on unrecorded" : "");
+    run->failed = true;
+    return fail(run, &error, TL_EXIT_RECORDER_FAILED);
+}
+
+static void close_capture(struct run *run) {
+    struct tl_recording_summary summary = tl_recording_finish(run->recording);
+    run->recording = NULL;
+    struct tl_error error;
+    if (tl_capture_file_close(&run->output, run->options->output, summary.error, &error))
+        fail_to_write(run, &error);
+    else
+        run->options->written(run->options->output, &summary);
+}
+
+static void announce_wait(struct run *run) {
+    char *names = tl_family_describe(&run->family);
+    char *text = tl_format("the program has ended; waiting for %s (Ctrl-C stops recording)", names);
+    run->options->tell(text);
+    tl_free(text);
+    tl_free(names);
+    run->announce_at_ns = UINT64_MAX;
+}
+
+static void before_reaping(void *context, pid_t pid) {
+    const struct run *run = context;
+    if (run->recording) tl_recording_before_reaping(run->recording, (uint32_t)pid);
+}
+
+static void follow_family(struct run *run, uint64_t now) {
+    bool program_lived = run->family.program;
+    if (tl_signals_child_ended()) tl_family_reap(&run->family, before_reaping, run);
+    bool crashed = program_lived && !run->family.program && run->family.fatal_signal;
+    if ((tl_signals_take_save() || crashed) && run->recording) tl_recording_request_save(run->recording);
+    int interrupt = tl_signals_take_interrupt();
+    if (!program_lived) {
+        if (interrupt) run->stop_at_ns = now;
+        return;
+    }
+    if (interrupt) run->interrupt = interrupt;
+    if (run->family.program) return;
+    tl_signals_forget_program();
+    run->look_at_ns = now;
+    if (run->interrupt && run->interrupt == run->family.fatal_signal)
+        run->stop_at_ns = TL_MIN(run->stop_at_ns, now + GRACE_NS);
+    else
+        run->announce_at_ns = now + QUIET_WAIT_NS;
+}
+
+static void step(struct run *run, uint64_t now) {
+    tl_recording_step(run->recording);
+    enum tl_family_state state = TL_FAMILY_LIVES;
+    if (now >= run->look_at_ns) {
+        state = tl_family_state(&run->family, &run->view);
+        run->look_at_ns = now + (state == TL_FAMILY_IN_DOUBT ? TL_NS_PER_MS : LOOK_INTERVAL_NS);
+    }
+    if (state == TL_FAMILY_HAS_ENDED || now >= run->stop_at_ns || tl_recording_error(run->recording))
+        close_capture(run);
+    else if (now >= run->announce_at_ns)
+        announce_wait(run);
+}
+
+static int record_to_the_end(struct run *run) {
+    run->stop_at_ns = tl_run_deadline(run->options);
+    run->announce_at_ns = run->look_at_ns = UINT64_MAX;
+    for (;;) {
+        uint32_t bell = tl_arena_bell(&run->view);
+        uint64_t now = tl_monotonic_ns();
+        follow_family(run, now);
+        if (run->recording) step(run, now);
+        if (!run->recording && !run->family.program) break;
+        tl_arena_sleep(&run->view, bell,
+                       run->recording ? tl_run_sleep_ms(TL_MIN(run->stop_at_ns, run->look_at_ns))
+                                      : GRACE_NS / TL_NS_PER_MS);
+    }
+    return run->failed ? TL_EXIT_RECORDER_FAILED : run->family.status;
+}
+
+/* A static program ignores LD_PRELOAD. If it cannot be given the agent, it runs without. */
+static int release_program(struct run *run, struct tl_launch *launch, struct tl_hooks *hooks,
+                           struct tl_error *error) {
+    struct tl_injection *injection = NULL;
+    struct tl_error obstacle;
+    int failure = run->filter && run->traits.is_static
+                      ? tl_inject_await_exec(launch->pid, &run->view, hooks, &injection, &obstacle)
+                      : 0;
+    int result = tl_launch_release(launch, error);
+    if (injection) failure = tl_inject_finish_exec(injection, &obstacle);
+    if (failure && !result) run->options->tell(obstacle.message);
+    return result;
+}
+
+/* The program is held before its exec while the recording starts. */
+static int record_launch(struct run *run, struct tl_launch *launch) {
+    const struct tl_run_options *options = run->options;
+    struct tl_recording_options wanted = tl_run_recording_options(options, &run->view, &run->output);
+    wanted.clock = run->clock;
+    wanted.filter = run->filter;
+    wanted.perf = run->perf;
+    if (run->filter) wanted.hooks = tl_hooks_start(&run->view, run->filter, options->values);
+    wanted.is_static = run->filter && run->traits.is_static;
+    wanted.pid = (uint32_t)launch->pid;
+    wanted.lineage = run->family.lineage = tl_lineage_new(wanted.pid, run->view.id);
+    wanted.sysprof_socket = run->sysprof_socket;
+    run->recording = tl_recording_start(&wanted);
+    struct tl_error error;
+    int result = tl_capture_file_failure(options->output, tl_recording_error(run->recording), &error);
+    const char *refusal = tl_recording_refusal(run->recording);
+    if (refusal) options->tell(refusal);
+    if (result || refusal) {
+        tl_launch_cancel(launch);
+        tl_recording_cancel(run->recording);
+        return result ? fail_to_write(run, &error) : TL_EXIT_RECORDER_FAILED;
+    }
+    if (run->filter) atomic_fetch_add(&run->view.arena->programs_expected, 1);
+    if (run->filter && run->traits.is_bare_go)
+        tl_arena_note_go(run->view.arena, wanted.pid, TL_UNSEEN_BARE_GO);
+    result = release_program(run, launch, wanted.hooks, &error);
+    if (result) {
+        tl_recording_cancel(run->recording);
+        return fail_to_run(run, &error, result);
+    }
+    run->family.program = launch->pid;
+    tl_exhaustion_watch(&run->view, launch->pid);
+    result = tl_run_publish(options, &run->output, &error);
+    if (result) {
+        tl_recording_cancel(run->recording);
+        run->recording = NULL;
+        tl_output_close(&run->output);
+        fail_to_write(run, &error);
+    }
+    return record_to_the_end(run);
+}
+
+static int hold_program(struct run *run, struct tl_launch *launch, struct tl_error *error) {
+    /* An injected agent needs no variable, and could not hide one. */
+    bool is_injected = run->filter && run->traits.is_static;
+    int arena_id = is_injected && !run->traits.has_zones ? -1 : run->view.id;
+    tl_environment_release(&run->environment);
+    int result = tl_environment_make(&run->environment, arena_id, run->filter && !is_injected,
+                                     run->options->runtimes, error);
+    return result ? result
+                  : tl_launch_hold(launch, run->path, run->options->command, run->environment.entries.items,
+                                   error);
+}
+
+/* Only opening the program's own perf events shows whether they can be used. If not, the agent takes the
+ * samples. */
+static int hold_with_sampling(struct run *run, struct tl_launch *launch, struct tl_error *error) {
+    int result = hold_program(run, launch, error);
+    if (result) return result;
+    run->perf = tl_run_open_perf(run->options, (uint32_t)launch->pid);
+    if (!tl_perf_is_refused(run->perf) || run->filter || !run->may_take_agent || run->traits.is_static)
+        return 0;
+    tl_launch_cancel(launch);
+    run->filter = run->no_hooks = tl_filter_new();
+    result = hold_program(run, launch, error);
+    if (result) tl_perf_close(run->perf);
+    return result;
+}
+
+static int launch_and_record(struct run *run) {
+    struct tl_error error;
+    if (tl_run_open_output(run->options, &run->output, &error))
+        return fail(run, &error, TL_EXIT_RECORDER_FAILED);
+    struct tl_launch launch;
+    int status = 0;
+    if (hold_with_sampling(run, &launch, &error)) {
+        status = fail(run, &error, TL_EXIT_RECORDER_FAILED);
+    } else {
+        if (run->options->flight.keep_ns) tl_signals_keep_for_saving();
+        tl_signals_take_over(&run->view, launch.pid);
+        tl_descriptors_drop_inherited();
+        status = record_launch(run, &launch);
+        tl_exhaustion_watch(NULL, 0);
+        tl_signals_let_go();
+    }
+    tl_lineage_free(run->family.lineage);
+    tl_output_close(&run->output);
+    return status;
+}
+
+static int run_found_program(struct run *run) {
+    struct tl_error error;
+    if (tl_sysprof_offer(run->path, run->options->offers_sysprof, &run->sysprof_socket, &error) ||
+        tl_run_make_arena(run->options, run->clock, &run->view, &error))
+        return fail(run, &error, TL_EXIT_RECORDER_FAILED);
+    run->environment.agent_fd = -1;
+    int status =
+        tl_runtimes_prepare(run->options->runtimes, tl_arena_need(&run->view, TL_PIECE_RUNTIME_TABLE), &error)
+            ? fail(run, &error, TL_EXIT_RECORDER_FAILED)
+            : launch_and_record(run);
+    tl_environment_release(&run->environment);
+    tl_arena_abandon(&run->view);
+    return status;
+}
+
+static int run_with_agent_if_needed(struct run *run) {
+    struct tl_error error;
+    if (tl_sandbox_kills(TL_FOR_GUESTS)) return run_found_program(run);
+    run->filter = run->options->filter;
+    int refusal = tl_program_check_agent(run->path, &run->traits, &error);
+    if (refusal && run->filter) return fail(run, &error, TL_EXIT_RECORDER_FAILED);
+    run->may_take_agent = !refusal && !run->traits.is_bare_go;
+    /* Only the agent can tell libtickline of locked memory, seccomp and the cycle counter, and see that zones
+     * are suspended. */
+    if (!run->filter && run->may_take_agent &&
+        (run->traits.is_static ? run->traits.may_suspend_zones : run->traits.has_zones))
+        run->filter = run->no_hooks = tl_filter_new();
+    int status = run_found_program(run);
+    if (run->no_hooks) tl_filter_free(run->no_hooks);
+    return status;
+}
+
+int tl_run(const struct tl_run_options *options) {
+    tl_descriptors_reserve_standard();
+    tl_exhaustion_prepare();
+    struct run run = {.options = options, .clock = tl_clock_choose()};
+    struct tl_error error;
+    int result = tl_program_find(options->command[0], &run.path, &error);
+    int status = result ? fail_to_run(&run, &error, result) : run_with_agent_if_needed(&run);
+    tl_free(run.path);
+    return status;
+}

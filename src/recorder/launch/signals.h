@@ -1,0 +1,28 @@
+/* Signals that reach the recorder are meant for the program. */
+#ifndef TL_RECORDER_LAUNCH_SIGNALS_H
+#define TL_RECORDER_LAUNCH_SIGNALS_H
+
+#include "core/ring/arena.h"
+
+#include <sys/types.h>
+
+/* From now on signals are passed on to `program`, and end a tl_arena_sleep. Call it after the fork, so that
+ * the program inherits the dispositions and the mask that we were started with. */
+void tl_signals_take_over(const struct tl_arena_view *view, pid_t program);
+/* Before that: SIGUSR1 is not passed on, but asks for a save. */
+void tl_signals_keep_for_saving(void);
+/* Its id may be reused. */
+void tl_signals_forget_program(void);
+/* Before the arena goes. */
+void tl_signals_let_go(void);
+
+/* Whether a child has ended since the last call. */
+bool tl_signals_child_ended(void);
+/* Whether a save has been asked for since the last call. */
+bool tl_signals_take_save(void);
+/* Whether SIGTERM or SIGHUP has ever come. */
+bool tl_signals_terminated(void);
+/* The last of SIGINT, SIGQUIT, SIGTERM and SIGHUP to come since the last call, or 0. */
+int tl_signals_take_interrupt(void);
+
+#endif

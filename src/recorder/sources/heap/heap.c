@@ -1,0 +1,167 @@
+#include "recorder/sources/heap/heap.h"
+
+#include "core/base/syscall.h"
+#include "core/protocol/plan.h"
+#include "recorder/sources/heap/names.h"
+
+#include <string.h>
+
+enum {
+    BLOCKS_A_LOCK = 4096,
+    LONG_BACKLOG = 1 << 20, /* blocks; beyond it the rings are drained slowly, which holds the program back */
+    HOLD_BACK_MS = 100,
+    IDLE_MS = 50,
+    PATIENCE_ROUNDS = 8, /* for a definition that another thread's ring holds */
+};
+
+struct late_event {
+    struct tl_event event; /* with the agent's number for its stack */
+    uint64_t round;
+};
+
+struct heap {
+    struct tl_sink *sink;
+    struct tl_heap_inbox filling; /* under the sink's lock */
+    pthread_t thread;
+    _Atomic uint32_t offers, rounds; /* futexes: steps that found work, and how often it was taken */
+    atomic_bool is_stopping;
+
+    /* The thread's. */
+    struct tl_heap_inbox taken;
+    struct tl_heap_names names;
+    TL_ARRAY(struct late_event) late;
+};
+
+static void write_blocks(struct heap *heap, uint32_t process, size_t first, size_t end) {
+    struct tl_writer *writer = tl_sink_lock(heap->sink)->writer;
+    struct tl_event event = {TL_EVENT_ALLOCATION, .process = process};
+    for (const struct tl_heap_block *block = heap->taken.blocks.items + first; first < end;
+         first++, block++) {
+        uint32_t stack = tl_heap_names_stack(&heap->names, block->stack);
+        event.thread = block->thread;
+        event.time = block->time;
+        event.allocation = (struct tl_allocation_event){block->action, block->address, block->size,
+                                                        .stack = stack ? stack : block->stack};
+        if (TL_LIKELY(stack || !block->stack))
+            tl_write_event(writer, &event);
+        else
+            TL_PUSH(&heap->late, (struct late_event){event, heap->rounds});
+    }
+    tl_sink_unlock(heap->sink);
+}
+
+static void write_late_events(struct heap *heap, bool is_last) {
+    struct tl_writer *writer = tl_sink_lock(heap->sink)->writer;
+    size_t kept = 0;
+    TL_EACH (late, &heap->late) {
+        uint32_t stack = tl_heap_names_stack(&heap->names, late->event.allocation.stack);
+        if (!stack && !is_last && heap->rounds - late->round < PATIENCE_ROUNDS) {
+            heap->late.items[kept++] = *late;
+            continue;
+        }
+        late->event.allocation.stack = stack;
+        tl_write_event(writer, &late->event);
+    }
+    heap->late.count = kept;
+    tl_sink_unlock(heap->sink);
+}
+
+static void write_progress(struct heap *heap, uint64_t until) {
+    TL_EACH (late, &heap->late) until = TL_MIN(until, late->event.time);
+    tl_sink_lock(heap->sink);
+    tl_sink_progress(heap->sink, (struct tl_progress_record){TL_SOURCE_HEAP, .until = until});
+    tl_sink_unlock(heap->sink);
+}
+
+static void work(struct heap *heap, bool is_last) {
+    tl_sink_lock(heap->sink);
+    struct tl_heap_inbox emptied = heap->taken;
+    heap->taken = heap->filling;
+    heap->filling = emptied;
+    uint64_t drained = tl_sink_progress_of(heap->sink, TL_SOURCE_CALLS);
+    tl_sink_unlock(heap->sink);
+    heap->rounds++;
+    tl_futex_wake(&heap->rounds);
+
+    bool is_overdue = heap->late.count && heap->rounds - heap->late.items[0].round >= PATIENCE_ROUNDS;
+    tl_heap_names_learn(&heap->names, &heap->taken, is_last || is_overdue);
+    size_t done = 0;
+    TL_EACH (run, &heap->taken.runs) {
+        for (size_t end; done < run->end; done = end) {
+            end = TL_MIN(run->end, done + BLOCKS_A_LOCK);
+            write_blocks(heap, run->process, done, end);
+        }
+    }
+    heap->taken.blocks.count = heap->taken.runs.count = 0;
+    if (heap->late.count) write_late_events(heap, is_last);
+    write_progress(heap, drained);
+}
+
+static void *run(void *context) {
+    struct heap *heap = context;
+    for (bool is_last = false; !is_last;) {
+        uint32_t offers = heap->offers;
+        is_last = heap->is_stopping;
+        work(heap, is_last);
+        if (!is_last) tl_futex_wait(&heap->offers, offers, IDLE_MS);
+    }
+    return NULL;
+}
+
+static void offer(struct heap *heap) {
+    heap->offers++;
+    tl_futex_wake(&heap->offers);
+}
+
+static void step(void *state) {
+    struct heap *heap = state;
+    uint32_t rounds = heap->rounds;
+    tl_sink_lock(heap->sink);
+    size_t backlog = heap->filling.blocks.count;
+    tl_sink_unlock(heap->sink);
+    if (backlog) offer(heap);
+    if (backlog > LONG_BACKLOG) tl_futex_wait(&heap->rounds, rounds, HOLD_BACK_MS);
+}
+
+static void release_inbox(struct tl_heap_inbox *inbox) {
+    TL_RELEASE(&inbox->blocks);
+    TL_RELEASE(&inbox->runs);
+    TL_RELEASE(&inbox->definitions);
+}
+
+static void free_heap(struct heap *heap) {
+    tl_sink_lock(heap->sink)->heap_inbox = NULL;
+    tl_sink_unlock(heap->sink);
+    release_inbox(&heap->filling);
+    release_inbox(&heap->taken);
+    tl_heap_names_release(&heap->names);
+    TL_RELEASE(&heap->late);
+    tl_free(heap);
+}
+
+static void stop(void *state) {
+    struct heap *heap = state;
+    heap->is_stopping = true;
+    offer(heap);
+    pthread_join(heap->thread, NULL);
+    free_heap(heap);
+}
+
+static void *start(struct tl_source_context *context) {
+    if (!(context->options->view->arena->wraps & TL_WRAP_HEAP)) return NULL;
+    struct heap *heap = TL_NEW(struct heap);
+    heap->sink = context->sink;
+    heap->names.frames = tl_frames_new(heap->sink);
+    tl_sink_lock(heap->sink)->heap_inbox = &heap->filling;
+    tl_sink_unlock(heap->sink);
+    write_progress(heap, 0);
+    uint64_t signals = tl_signals_block();
+    int code = pthread_create(&heap->thread, NULL, run, heap);
+    tl_signals_restore(signals);
+    if (!code) return heap;
+    tl_describe(&context->error, "cannot start the thread that writes allocations: %s", strerror(code));
+    free_heap(heap);
+    return NULL;
+}
+
+const struct tl_source tl_heap_source = {.start = start, .step = step, .stop = stop};

@@ -1,0 +1,20 @@
+/* Follows the program onto CPUs that come online while it is recorded. For the thread that waits on the
+ * rings. */
+#ifndef TL_RECORDER_SOURCES_PERF_HOTPLUG_H
+#define TL_RECORDER_SOURCES_PERF_HOTPLUG_H
+
+#include "recorder/sources/perf/following.h"
+
+/* All zeros is a new one. */
+struct tl_hotplug {
+    struct tl_proc_file online;
+    TL_ARRAY(struct tl_following) followings;
+    bool has_failed;
+};
+
+void tl_hotplug_watch(struct tl_hotplug *hotplug, struct tl_perf *perf, struct tl_intake *intake);
+/* With the sink's lock. */
+void tl_hotplug_warn(const struct tl_hotplug *hotplug, struct tl_sink *sink);
+void tl_hotplug_close(struct tl_hotplug *hotplug);
+
+#endif

@@ -1,0 +1,149 @@
+#include "recorder/sources/perf/intake.h"
+
+#include "core/base/clock.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+struct tl_intake {
+    pthread_mutex_t lock;
+    struct tl_perf *perf;
+    tl_perf_records unsorted, sorted;
+    tl_perf_records for_thread_table;
+    uint64_t read_until_ns;
+
+    /* Under the sink's lock. */
+    struct tl_sink *sink;
+    struct tl_capture_ids *ids;
+    uint64_t entered_until; /* in ticks */
+    bool program_has_started;
+};
+
+static int by_time(const void *left, const void *right) {
+    const struct tl_perf_record *a = left;
+    const struct tl_perf_record *b = right;
+    return a->ns != b->ns ? TL_COMPARE(a->ns, b->ns) : TL_COMPARE(a->order, b->order);
+}
+
+/* Whatever led up to a record from before the horizon was written before the horizon too, on any CPU. */
+static void read_rings(struct tl_intake *intake) {
+    tl_perf_records *fresh = &intake->unsorted;
+    intake->read_until_ns = tl_monotonic_ns();
+    tl_perf_read(intake->perf, intake->read_until_ns, fresh);
+    for (size_t i = 0; i < fresh->count; i++) fresh->items[i].order = (uint32_t)i;
+    TL_SORT(fresh, by_time);
+    TL_EACH (perf_record, fresh) {
+        TL_PUSH(&intake->sorted, *perf_record);
+        if (perf_record->kind == TL_HAPPENED_FORK || perf_record->kind == TL_HAPPENED_EXEC ||
+            perf_record->kind == TL_HAPPENED_NAME)
+            TL_PUSH(&intake->for_thread_table, *perf_record);
+    }
+    fresh->count = 0;
+}
+
+static void enter_fork(struct tl_intake *intake, const struct tl_perf_record *fork, uint64_t time) {
+    struct tl_member *parent = tl_sink_member(intake->sink, fork->parent.pid, fork->parent.tid, fork->ns);
+    struct tl_member *process = parent->process;
+    if (fork->pid != fork->parent.pid)
+        process = tl_thread_table_add_process(&intake->ids->thread_table, fork->pid, fork->parent.pid, time,
+                                              process->name);
+    /* A name that was chosen through libtickline is not handed down. */
+    tl_thread_table_add_thread(process, fork->tid, time,
+                               parent->name_source == TL_NAME_CHOSEN ? process->name : parent->name);
+}
+
+static void enter_exec(struct tl_intake *intake, const struct tl_perf_record *exec, uint64_t time) {
+    struct tl_thread_table *thread_table = &intake->ids->thread_table;
+    const struct tl_member *before = tl_thread_table_process(thread_table, exec->pid, time);
+    struct tl_member *process = tl_thread_table_add_process(
+        thread_table, exec->pid, before ? before->parent_pid : 0, time, exec->name);
+    tl_thread_table_add_thread(process, exec->tid, time, exec->name);
+}
+
+static void enter(struct tl_intake *intake, const struct tl_perf_record *perf_record) {
+    uint64_t time = tl_sink_ticks(intake->sink, perf_record->ns);
+    if (perf_record->kind == TL_HAPPENED_FORK) {
+        enter_fork(intake, perf_record, time);
+    } else if (perf_record->kind == TL_HAPPENED_NAME) {
+        struct tl_member *thread =
+            tl_sink_member(intake->sink, perf_record->pid, perf_record->tid, perf_record->ns);
+        tl_thread_table_rename(intake->ids, thread, perf_record->name, TL_NAME_FROM_KERNEL);
+    } else if (intake->program_has_started || perf_record->pid != intake->perf->options.pid) {
+        enter_exec(intake, perf_record, time);
+    } else {
+        intake->program_has_started = true; /* it has been in the thread table from the start */
+    }
+}
+
+static void catch_up(void *context, uint64_t time) {
+    struct tl_intake *intake = context;
+    if (time < intake->entered_until) return;
+    pthread_mutex_lock(&intake->lock);
+    if (tl_sink_ticks(intake->sink, intake->read_until_ns) <= time) read_rings(intake);
+    uint64_t until_ns = intake->read_until_ns;
+    tl_perf_records perf_records = intake->for_thread_table;
+    intake->for_thread_table = (tl_perf_records){0};
+    pthread_mutex_unlock(&intake->lock);
+
+    intake->entered_until = UINT64_MAX; /* entering looks threads up, which would lead back here */
+    TL_EACH (perf_record, &perf_records) enter(intake, perf_record);
+    intake->entered_until = tl_sink_ticks(intake->sink, until_ns);
+    TL_RELEASE(&perf_records);
+}
+
+struct tl_intake *tl_intake_new(struct tl_perf *perf, struct tl_sink *sink) {
+    struct tl_intake *intake = TL_NEW(struct tl_intake);
+    *intake = (struct tl_intake){.perf = perf, .sink = sink, .ids = tl_sink_lock(sink)};
+    intake->program_has_started = perf->options.is_running;
+    pthread_mutex_init(&intake->lock, NULL);
+    intake->ids->thread_table.catch_up = catch_up;
+    intake->ids->thread_table.context = intake;
+    tl_sink_unlock(sink);
+    return intake;
+}
+
+void tl_intake_free(struct tl_intake *intake) {
+    tl_sink_lock(intake->sink);
+    catch_up(intake, UINT64_MAX);
+    intake->ids->thread_table.catch_up = NULL;
+    tl_sink_unlock(intake->sink);
+    TL_EACH (perf_record, &intake->sorted) tl_perf_record_release(perf_record);
+    TL_RELEASE(&intake->sorted);
+    TL_RELEASE(&intake->unsorted);
+    tl_free(intake);
+}
+
+uint64_t tl_intake_take(struct tl_intake *intake, tl_perf_records *perf_records) {
+    pthread_mutex_lock(&intake->lock);
+    read_rings(intake);
+    tl_perf_records spare = *perf_records;
+    spare.count = 0;
+    *perf_records = intake->sorted;
+    intake->sorted = spare;
+    uint64_t until_ns = intake->read_until_ns;
+    pthread_mutex_unlock(&intake->lock);
+    return until_ns;
+}
+
+void tl_intake_add(struct tl_intake *intake, struct tl_perf_record perf_record) {
+    pthread_mutex_lock(&intake->lock);
+    perf_record.ns = tl_monotonic_ns();
+    TL_PUSH(&intake->unsorted, perf_record);
+    pthread_mutex_unlock(&intake->lock);
+}
+
+void tl_intake_observe(struct tl_intake *intake,
+                       bool (*look)(void *context, struct tl_perf_record *perf_record), void *context) {
+    pthread_mutex_lock(&intake->lock);
+    struct tl_perf_record perf_record = {.ns = tl_monotonic_ns()};
+    if (look(context, &perf_record)) TL_PUSH(&intake->unsorted, perf_record);
+    pthread_mutex_unlock(&intake->lock);
+}
+
+void tl_intake_lock(struct tl_intake *intake) {
+    pthread_mutex_lock(&intake->lock);
+}
+
+void tl_intake_unlock(struct tl_intake *intake) {
+    pthread_mutex_unlock(&intake->lock);
+}

@@ -1,0 +1,26 @@
+/* Follows each thread on and off the CPU, and writes its samples and switches. One thread at a time. */
+#ifndef TL_RECORDER_SOURCES_PERF_TIMELINE_H
+#define TL_RECORDER_SOURCES_PERF_TIMELINE_H
+
+#include "recorder/sources/perf/perf_record.h"
+
+struct tl_timeline_options {
+    struct tl_sink *sink;
+    struct tl_stacks *stacks; /* borrowed */
+    uint64_t period_ns;
+    bool sees_kernel, whole_system;
+};
+
+struct tl_timeline;
+
+struct tl_timeline *tl_timeline_new(const struct tl_timeline_options *options);
+/* In the order of time. */
+void tl_timeline_take(struct tl_timeline *timeline, const struct tl_perf_record *perf_record);
+/* Hands what has been gathered to the sink. All that happened before `ns` has been taken. */
+void tl_timeline_flush(struct tl_timeline *timeline, uint64_t ns);
+/* The threads are known to have used at least this much CPU time. */
+void tl_timeline_expect(struct tl_timeline *timeline, uint64_t cpu_ns);
+/* Ends what is open at `ns`, warns of what is missing, and frees the timeline. */
+void tl_timeline_finish(struct tl_timeline *timeline, uint64_t ns);
+
+#endif

@@ -1,0 +1,30 @@
+/* What feeds a recording besides the rings. recording.c lists the sources. */
+#ifndef TL_RECORDER_SOURCES_SOURCE_H
+#define TL_RECORDER_SOURCES_SOURCE_H
+
+#include "core/base/error.h"
+#include "recorder/ingest/options.h"
+#include "recorder/ingest/sink.h"
+
+/* Outlives the sources, which all share it. */
+struct tl_source_context {
+    const struct tl_recording_options *options;
+    struct tl_sink *sink;
+    /* A source that cannot start says why here, and then the program is not run. */
+    struct tl_error error;
+};
+
+/* All are called on the thread that drains the rings, without the sink's lock. */
+struct tl_source {
+    /* The program is held before its exec, unless it `is_running`. Returns the source's state, or NULL if it
+     * has nothing to do. */
+    void *(*start)(struct tl_source_context *context);
+    /* At least every 50 ms, and often far more. It must be quick. May be NULL. */
+    void (*step)(void *state);
+    /* Writes what is left, and frees the state. */
+    void (*stop)(void *state);
+    /* A child of ours has ended, and is about to vanish from /proc. May be NULL. */
+    void (*before_reaping)(void *state, uint32_t pid);
+};
+
+#endif

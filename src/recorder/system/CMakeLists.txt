@@ -1,0 +1,3 @@
+tickline_library(tl_recorder_system
+    descriptors.c lineage.c maps.c perf_access.c poller.c proc.c running_share.c sandbox.c steal.c
+    USES tl_ring_reader Threads::Threads)
