@@ -99,7 +99,7 @@ static struct tl_probes probes_before(const void *context, const struct tl_move 
     if (landing) add(&probes, TL_ROUTINE_EVENT, TL_TAG(landing, 0));
     if (landing || !move->exit) return probes;
     if (wish->coroutine == TL_INTERCEPT_CONTINUE)
-        add(&probes, TL_ROUTINE_EVENT, TL_TAG(TL_EVENT_YIELD, 0));
+        add(&probes, TL_ROUTINE_EVENT, TL_TAG(TL_SLOT_YIELD, 0));
     else if (wish->coroutine && move->exit == TL_EXIT_RETURN)
         add(&probes, TL_ROUTINE_INTERCEPT, wish->coroutine | TL_POLL_ENDS);
     struct tl_probes own = probes_for_exit(function, move);

@@ -108,14 +108,14 @@ static void end_poll(struct tl_pairing_thread *thread, uint32_t state, uint64_t 
 bool tl_coroutines_take(struct tl_pairing_thread *thread, struct tl_slot slot, const uint64_t words[2]) {
     struct tl_event_source *source = thread->process->source;
     uint32_t kind = tl_slot_kind(slot), number = tl_slot_site(slot);
-    uint64_t sp = (kind == TL_EVENT_YIELD ? tl_slot_sp(slot) : words[0]) << TL_SP_SHIFT;
+    uint64_t sp = (kind == TL_SLOT_YIELD ? tl_slot_sp(slot) : words[0]) << TL_SP_SHIFT;
     uint64_t time = tl_slot_time(slot, source->origin);
     bool is_zone = kind == TL_SLOT_FRAME_ZONE_ENTER || kind == TL_SLOT_FRAME_ZONE_LEAVE;
     uint32_t site = is_zone ? tl_source_site(source, number) : 0;
     if ((is_zone && !site) || thread->open.count + 1 >= TL_MAX_DEPTH) return false;
     if (kind != TL_SLOT_FRAME_ZONE_LEAVE) tl_pairing_thread_advance(thread, time);
     switch (kind) {
-    case TL_EVENT_YIELD: yield(thread, zone_sp(sp)); break;
+    case TL_SLOT_YIELD: yield(thread, zone_sp(sp)); break;
     case TL_SLOT_CONTINUE:
         yield(thread, zone_sp(sp));
         tl_map_set(&thread->process->coroutines.running, zone_sp(sp), words[1]);

@@ -6,7 +6,7 @@
 #include "core/ring/slot.h"
 
 enum {
-    TL_EVENT_YIELD = 32, /* a C++ coroutine's function is left */
+    TL_SLOT_YIELD = 32, /* a C++ coroutine's function is left */
 
     /* The words of these records are a stack pointer and an address. */
     TL_SLOT_CONTINUE = 104,   /* such a function is entered, to run that frame */
@@ -22,7 +22,7 @@ enum {
 enum { TL_FUTURE_UNRESUMED, TL_FUTURE_RETURNED, TL_FUTURE_PANICKED };
 
 static inline int tl_is_coroutine_event(uint32_t kind) {
-    return kind == TL_EVENT_YIELD || (kind >= TL_SLOT_CONTINUE && kind <= TL_SLOT_POLLED);
+    return kind == TL_SLOT_YIELD || (kind >= TL_SLOT_CONTINUE && kind <= TL_SLOT_POLLED);
 }
 
 #endif
