@@ -57,10 +57,10 @@ static void write_seeds(void) {
 }
 
 static uint32_t resolve_hook(void *context, uint32_t site) {
-    struct tl_capture_ids *ids = context;
+    struct tl_catalog_writer *catalog = context;
     if (!site || site > HOOKS) return 0;
-    tl_write_site(ids->writer, &(struct tl_site){++ids->sites, TL_SITE_HOOK, .name = "work"});
-    return ids->sites;
+    tl_write_site(catalog->writer, &(struct tl_site){++catalog->last_site, TL_SITE_HOOK, .name = "work"});
+    return catalog->last_site;
 }
 
 static void fill_ring(const struct tl_arena_view *view, uint32_t index, const uint8_t *bytes, size_t size) {
@@ -89,9 +89,11 @@ static void run(const uint8_t *bytes, size_t size) {
     struct recording recording = begin_recording();
     struct tl_recording_options options = {.view = &view};
     void *heap = tl_heap_source.start(&(struct tl_source_context){&options, .sink = recording.sink});
-    struct tl_capture_ids *ids = tl_sink_lock(recording.sink);
-    struct tl_collector_options collecting = {
-        &view, ids, TL_CLOCK_MONOTONIC, .resolve_site = resolve_hook, .warn = require_text, .context = ids};
+    struct tl_catalog_writer *catalog = tl_sink_lock(recording.sink);
+    struct tl_ingester_options ingest = {catalog, tl_sink_thread_table(recording.sink),
+                                         tl_sink_listeners(recording.sink), .resolve_hook = resolve_hook,
+                                         .context = catalog};
+    struct tl_collector_options collecting = {&view, ingest, TL_CLOCK_MONOTONIC, .warn = require_text};
     tl_collector_close(tl_collector_new(&collecting));
     /* Or else the rings were refused unread. */
     REQUIRE(view.arena->state == TL_ARENA_RECORDING);

@@ -19,7 +19,7 @@ static void extend_run(struct tl_heap_inbox *inbox, uint32_t process) {
 
 size_t tl_ingester_take_blocks(struct tl_ingester *ingester, const struct tl_ingested_thread *thread,
                                const struct tl_slot *slots, size_t count) {
-    struct tl_heap_inbox *inbox = ingester->options.ids->heap_inbox;
+    struct tl_heap_inbox *inbox = ingester->options.listeners->heap_inbox;
     if (!inbox || count < 2) return 0;
     TL_RESERVE(&inbox->blocks, inbox->blocks.count + count / 2);
     struct tl_heap_block *blocks = inbox->blocks.items + inbox->blocks.count;
@@ -42,7 +42,7 @@ size_t tl_ingester_take_blocks(struct tl_ingester *ingester, const struct tl_ing
 
 void tl_ingester_mark_heap(struct tl_ingester *ingester, const struct tl_ingested_thread *thread,
                            enum tl_heap_mark mark, uint64_t time) {
-    struct tl_heap_inbox *inbox = ingester->options.ids->heap_inbox;
+    struct tl_heap_inbox *inbox = ingester->options.listeners->heap_inbox;
     if (!inbox) return;
     TL_PUSH(&inbox->blocks, (struct tl_heap_block){time, 0, mark, thread->id, 0, TL_FREED_IF_LIVE});
     extend_run(inbox, thread->process->id);
@@ -62,14 +62,14 @@ static bool is_gone(uint32_t pid) {
 void tl_ingester_end_heap(struct tl_ingester *ingester, const struct tl_ingested_thread *thread,
                           bool has_died, uint64_t time) {
     const struct tl_ingested_process *process = thread->process;
-    if (!ingester->options.ids->heap_inbox || process->thread_count > 1) return;
+    if (!ingester->options.listeners->heap_inbox || process->thread_count > 1) return;
     if ((has_died && thread->tid == process->pid) || is_gone(process->pid))
         tl_ingester_mark_heap(ingester, thread, TL_HEAP_ENDED, time);
 }
 
 bool tl_ingester_take_heap_record(struct tl_ingester *ingester, const struct tl_ingested_thread *thread,
                                   struct tl_slot slot, const uint8_t *payload) {
-    struct tl_heap_inbox *inbox = ingester->options.ids->heap_inbox;
+    struct tl_heap_inbox *inbox = ingester->options.listeners->heap_inbox;
     struct tl_slot slots[2] = {slot};
     memcpy(&slots[1], payload, sizeof slots[1]);
     if (!inbox || tl_slot_kind(slot) < TL_SLOT_HEAP_STACK)

@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/ingest/io.h"
+#include "core/ingest/tasks.h"
 #include "core/ingest/unfinished.h"
 
 #include <inttypes.h>
@@ -24,7 +25,7 @@ static uint32_t resolve_site(void *context, uint32_t number) {
     struct tl_ingester *ingester = context;
     const struct tl_ingester_options *options = &ingester->options;
     if (number < TL_FIRST_GUEST_SITE)
-        return options->resolve_hook ? options->resolve_hook(options->hook_context, number) : 0;
+        return options->resolve_hook ? options->resolve_hook(options->context, number) : 0;
     struct tl_shared_site_copy copy;
     if (!options->read_site(options->site_context, number, &copy)) return 0;
     struct tl_site site = {
@@ -40,7 +41,7 @@ static uint32_t resolve_site(void *context, uint32_t number) {
                          {tl_key_text(copy.name), tl_key_text(copy.file)}};
     site.id = (uint32_t)tl_intern_get(&ingester->sites, key);
     if (site.id) return site.id;
-    site.id = ++options->ids->sites;
+    site.id = ++options->catalog->last_site;
     tl_intern_set(&ingester->sites, key, site.id);
     tl_write_site(ingester->writer, &site);
     return site.id;
@@ -51,7 +52,7 @@ static void write_cost(void *context, struct tl_event *cost) {
     enum tl_span_meter meter = (enum tl_span_meter)cost->value.id;
     uint32_t *label = &ingester->meter_labels[meter];
     if (!*label) {
-        *label = ++ingester->options.ids->sites;
+        *label = ++ingester->options.catalog->last_site;
         tl_write_site(ingester->writer, &(struct tl_site){*label, TL_SITE_LABEL, tl_span_meter_name(meter),
                                                           .use = TL_LABEL_VALUE});
     }
@@ -60,7 +61,9 @@ static void write_cost(void *context, struct tl_event *cost) {
 }
 
 void tl_ingester_start(struct tl_ingester *ingester, const struct tl_ingester_options *options) {
-    *ingester = (struct tl_ingester){.options = *options, .writer = options->ids->writer};
+    static const struct tl_ingest_listeners no_listeners;
+    *ingester = (struct tl_ingester){.options = *options, .writer = options->catalog->writer};
+    if (!options->listeners) ingester->options.listeners = &no_listeners;
     ingester->source = (struct tl_event_source){.origin = options->origin,
                                                 .resolve_site = resolve_site,
                                                 .write_cost = write_cost,
@@ -115,35 +118,35 @@ void tl_ingester_finish(struct tl_ingester *ingester, void (*warn)(void *context
 
 void tl_ingester_add_process(struct tl_ingester *ingester, struct tl_ingested_process *process,
                              struct tl_process_record record) {
-    struct tl_capture_ids *ids = ingester->options.ids;
-    tl_thread_table_catch_up(&ids->thread_table, record.start);
-    struct tl_member *member = tl_thread_table_process(&ids->thread_table, record.pid, record.start);
-    if (!member || member->is_claimed)
-        member = tl_thread_table_add_process(&ids->thread_table, record.pid, record.parent_pid, record.start,
-                                             record.name);
-    member->is_claimed = member->is_held = true;
-    if (!member->parent_pid) member->parent_pid = record.parent_pid;
-    tl_thread_table_rename(ids, member, record.name, TL_NAME_SEEN);
+    struct tl_thread_table *thread_table = ingester->options.thread_table;
+    tl_thread_table_catch_up(thread_table, record.start);
+    struct tl_thread_table_entry *entry = tl_thread_table_process(thread_table, record.pid, record.start);
+    if (!entry || entry->has_spans)
+        entry = tl_thread_table_add_process(thread_table, record.pid, record.parent_pid, record.start,
+                                            record.name);
+    entry->has_spans = entry->is_in_use = true;
+    if (!entry->parent_pid) entry->parent_pid = record.parent_pid;
+    tl_thread_table_rename(thread_table, entry, record.name, TL_NAME_SEEN);
     *process = (struct tl_ingested_process){
-        .member = member, .id = tl_thread_table_id(ids, member), .pid = record.pid};
+        .entry = entry, .id = tl_thread_table_id(thread_table, entry), .pid = record.pid};
 }
 
 void tl_ingester_end_process(struct tl_ingested_process *process) {
-    process->member->is_held = false;
+    process->entry->is_in_use = false;
     tl_map_release(&process->counters);
     tl_intern_release(&process->named_counters);
 }
 
 void tl_ingester_add_thread(struct tl_ingester *ingester, struct tl_ingested_thread *thread,
                             struct tl_ingested_process *process, uint32_t tid, uint64_t time) {
-    struct tl_capture_ids *ids = ingester->options.ids;
-    tl_thread_table_catch_up(&ids->thread_table, time);
-    struct tl_member *member = tl_thread_table_thread(process->member, tid, time);
-    if (!member || member->is_claimed) member = tl_thread_table_add_thread(process->member, tid, time, "");
-    member->is_claimed = member->is_held = true;
+    struct tl_thread_table *thread_table = ingester->options.thread_table;
+    tl_thread_table_catch_up(thread_table, time);
+    struct tl_thread_table_entry *entry = tl_thread_table_thread(process->entry, tid, time);
+    if (!entry || entry->has_spans) entry = tl_thread_table_add_thread(process->entry, tid, time, "");
+    entry->has_spans = entry->is_in_use = true;
     if (!process->thread_count++) process->pairing = tl_pairing_process_new(&ingester->source);
     *thread = (struct tl_ingested_thread){
-        .process = process, .member = member, .id = tl_thread_table_id(ids, member), .tid = tid};
+        .process = process, .entry = entry, .id = tl_thread_table_id(thread_table, entry), .tid = tid};
     thread->encoder = tl_span_encoder_new(ingester->writer, thread->id);
     thread->pairing = tl_pairing_thread_new(process->pairing, thread->encoder);
 }
@@ -152,7 +155,7 @@ void tl_ingester_name_thread(struct tl_ingester *ingester, struct tl_ingested_th
                              const void *name, size_t size, enum tl_name_source source) {
     char text[256] = "";
     memcpy(text, name, strnlen(name, TL_MIN(size, sizeof text - 1)));
-    tl_thread_table_rename(ingester->options.ids, thread->member, text, source);
+    tl_thread_table_rename(ingester->options.thread_table, thread->entry, text, source);
 }
 
 void tl_ingester_end_thread(struct tl_ingested_thread *thread, uint64_t time) {
@@ -161,7 +164,7 @@ void tl_ingester_end_thread(struct tl_ingested_thread *thread, uint64_t time) {
     tl_explain_thread_end(thread);
     tl_pairing_thread_free(thread->pairing, time);
     tl_span_encoder_close(thread->encoder);
-    thread->member->is_held = false;
+    thread->entry->is_in_use = false;
     if (!--process->thread_count) tl_pairing_process_free(process->pairing);
 }
 

@@ -6,19 +6,39 @@
 #include "core/base/intern.h"
 #include "core/base/map.h"
 #include "core/format/tick/meters.h"
+#include "core/ingest/catalog_writer.h"
 #include "core/ingest/thread_table.h"
 #include "core/pairing/pairing.h"
 #include "core/ring/sites.h"
 
+/* The other parts of a recorder that take records from the rings. They fill this in as they start. */
+struct tl_ingest_listeners {
+    struct tl_heap_inbox *heap_inbox; /* NULL unless the heap is recorded */
+    /* Hears the names that runtimes give to generated code. May be NULL. */
+    void (*take_jit_name)(void *context, uint32_t pid, const struct tl_event *event);
+    void *jit_context;
+};
+
 struct tl_ingester_options {
-    struct tl_capture_ids *ids;
-    uint64_t origin; /* the clock's reading at time 0 */
-    /* Writes the hook that events know by that number and returns its id in the capture; 0 if there is none.
-     */
-    uint32_t (*resolve_hook)(void *context, uint32_t site);
-    void *hook_context;
+    struct tl_catalog_writer *catalog;
+    struct tl_thread_table *thread_table;
+    const struct tl_ingest_listeners *listeners; /* may be NULL */
+    uint64_t origin;                             /* the clock's reading at time 0 */
+    bool records_io; /* system calls are recorded, so a runtime's reports of IO would count twice */
+
+    /* Copies the definition of a site that the program has registered. */
     bool (*read_site)(const void *context, uint32_t site, struct tl_shared_site_copy *copy);
     const void *site_context;
+
+    /* The next three may be NULL, and are given `context`. */
+    /* Writes the hook that events know by that number. Returns its id in the capture, or 0 if there is none.
+     */
+    uint32_t (*resolve_hook)(void *context, uint32_t site);
+    /* Gives the sentence for an enum tl_escape that the recorder has numbered, or NULL. */
+    const char *(*describe_escape)(void *context, uint32_t cause);
+    /* The program has asked the flight recorder for a save at that tick. */
+    void (*request_save)(void *context, uint64_t time);
+    void *context;
 };
 
 struct tl_ingester {
@@ -33,7 +53,7 @@ struct tl_ingester {
 };
 
 struct tl_ingested_process {
-    struct tl_member *member;
+    struct tl_thread_table_entry *entry;
     uint32_t id, pid;
     size_t thread_count;
     struct tl_pairing_process *pairing;
@@ -46,7 +66,7 @@ struct tl_ingested_thread {
     struct tl_ingested_process *process;
     struct tl_span_encoder *encoder;
     struct tl_pairing_thread *pairing;
-    struct tl_member *member;
+    struct tl_thread_table_entry *entry;
     struct tl_open_io *open_io; /* see io.h */
     uint32_t id, tid;
     uint64_t after_frame_mark; /* the tick after its latest */
@@ -82,10 +102,8 @@ static inline uint64_t tl_slot_payload(struct tl_slot slot) {
 }
 
 /* Takes an event at which tl_pair stopped with TL_PAIRING_OTHER. `payload` has one spare byte after it. False
- * if no guest wrote it. In records.c. */
+ * if no guest wrote it. It is in ring_records.c. */
 bool tl_ingester_take(struct tl_ingester *ingester, struct tl_ingested_thread *thread, struct tl_slot slot,
                       uint8_t *payload);
-/* Writes the tasks that never ended. In records.c. */
-void tl_ingester_settle_tasks(struct tl_ingested_thread *thread, uint64_t time);
 
 #endif

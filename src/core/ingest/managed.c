@@ -56,7 +56,7 @@ void tl_ingester_take_managed(struct tl_ingester *ingester, struct tl_ingested_t
         event.heap = (struct tl_heap_size_event){words[0], words[1]};
         break;
     case TL_SLOT_MANAGED_IO:
-        if (ingester->options.ids->records_io) return;
+        if (ingester->options.records_io) return;
         event.kind = TL_EVENT_IO;
         event.io = (struct tl_io_event){
             .operation = number ? TL_IO_READ : TL_IO_WRITE, .bytes = words[0], .path = text};

@@ -5,6 +5,7 @@
 #include "core/ingest/heap_inbox.h"
 #include "core/ingest/io.h"
 #include "core/ingest/managed.h"
+#include "core/ingest/tasks.h"
 #include "core/ingest/unfinished.h"
 #include "core/pairing/accounts.h"
 #include "core/pairing/arguments.h"
@@ -22,13 +23,6 @@ struct record {
     size_t size;
 };
 
-/* Of a task whose other half has not been seen. Threads are not read in the order of time. */
-struct half_task {
-    uint32_t site;
-    bool ended;
-    uint64_t start;
-};
-
 static bool take_counter(struct tl_ingester *ingester, struct tl_ingested_process *process,
                          struct record *record) {
     const struct tl_ingester_options *options = &ingester->options;
@@ -42,7 +36,7 @@ static bool take_counter(struct tl_ingester *ingester, struct tl_ingested_proces
         struct tl_key key = {{type}, {tl_key_text(copy.name)}};
         id = (uint32_t)tl_intern_get(&process->named_counters, key);
         if (!id) {
-            id = ++options->ids->counters;
+            id = ++options->catalog->last_counter;
             tl_write_counter(ingester->writer,
                              &(struct tl_counter_record){id, record->event.process, type,
                                                          .category = "program", .name = copy.name});
@@ -66,40 +60,6 @@ static bool take_times(struct tl_ingester *ingester, struct record *record) {
     record->event.time = TL_MAX(start, origin) - origin;
     record->event.duration = end - origin - record->event.time;
     return true;
-}
-
-/* A task is a span that is parked as it begins and settled as it ends. */
-static void take_task(struct tl_ingester *ingester, struct tl_ingested_thread *thread,
-                      const struct record *record, bool ends) {
-    struct tl_map *tasks = &thread->process->tasks;
-    uint64_t start = TL_MIN(record->words[1] - ingester->source.origin, record->event.time);
-    if (ends) {
-        tl_span_settle(thread->encoder, record->site, start, record->event.time, true);
-    } else {
-        uint64_t now = tl_pairing_thread_advance(thread->pairing, start);
-        tl_span_begin(thread->encoder, record->site, now);
-        tl_span_park(thread->encoder, now);
-    }
-    struct half_task *half = (struct half_task *)(uintptr_t)tl_map_get(tasks, record->words[0]);
-    if (half) {
-        tl_free(half);
-        half = NULL;
-    } else {
-        half = TL_NEW(struct half_task);
-        *half = (struct half_task){record->site, ends, start};
-    }
-    tl_map_set(tasks, record->words[0], (uintptr_t)half);
-}
-
-void tl_ingester_settle_tasks(struct tl_ingested_thread *thread, uint64_t time) {
-    struct tl_map *tasks = &thread->process->tasks;
-    for (size_t i = 0; i < tasks->capacity; i++) {
-        struct half_task *half = (struct half_task *)(uintptr_t)tasks->entries[i].value;
-        if (half && !half->ended)
-            tl_span_settle(thread->encoder, half->site, half->start, TL_MAX(time, half->start), false);
-        tl_free(half);
-    }
-    tl_map_release(tasks);
 }
 
 /* Frame marks with recording switched off between them make no frame. */
@@ -153,7 +113,10 @@ static bool take_with_site(struct tl_ingester *ingester, struct tl_ingested_thre
         if (!take_times(ingester, record)) return true;
         break;
     case TL_SLOT_TASK_BEGIN:
-    case TL_SLOT_TASK_END: take_task(ingester, thread, record, kind == TL_SLOT_TASK_END); return true;
+    case TL_SLOT_TASK_END:
+        tl_ingester_take_task(ingester, thread, record->site, record->event.time, record->words,
+                              kind == TL_SLOT_TASK_END);
+        return true;
     default: return false;
     }
     tl_write_event(ingester->writer, event);
@@ -162,11 +125,12 @@ static bool take_with_site(struct tl_ingester *ingester, struct tl_ingested_thre
 
 static void take_jit_name(struct tl_ingester *ingester, const struct tl_ingested_thread *thread,
                           struct record *record) {
-    const struct tl_capture_ids *ids = ingester->options.ids;
+    const struct tl_ingest_listeners *listeners = ingester->options.listeners;
     record->event.kind = TL_EVENT_JIT_NAME;
     record->event.jit = (struct tl_jit_name_event){record->words[0], record->words[1], record->data};
     tl_write_event(ingester->writer, &record->event);
-    if (ids->take_jit_name) ids->take_jit_name(ids->jit_context, thread->process->pid, &record->event);
+    if (listeners->take_jit_name)
+        listeners->take_jit_name(listeners->jit_context, thread->process->pid, &record->event);
 }
 
 static bool take_record(struct tl_ingester *ingester, struct tl_ingested_thread *thread, uint32_t kind,
@@ -196,7 +160,10 @@ static bool take_record(struct tl_ingester *ingester, struct tl_ingested_thread 
         return tl_ingester_take_io(ingester, thread, record->event, record->number, record->words,
                                    record->data);
     case TL_SLOT_ESCAPE_CAUSE: tl_explain_escape(thread, record->words[0], record->number); return true;
-    case TL_SLOT_SAVE: ingester->options.ids->save_wanted = record->event.time + 1; return true;
+    case TL_SLOT_SAVE:
+        if (ingester->options.request_save)
+            ingester->options.request_save(ingester->options.context, record->event.time);
+        return true;
     case TL_SLOT_JIT_NAME: take_jit_name(ingester, thread, record); return true;
     default:
         record->site = tl_source_site(&ingester->source, record->number);

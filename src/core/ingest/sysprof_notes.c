@@ -20,8 +20,8 @@ uint32_t tl_syscap_site(struct tl_syscap_notes *notes, enum tl_site_kind kind, c
     }
     uint32_t id = (uint32_t)tl_intern_get(&notes->sites, key);
     if (id) return id;
-    id = ++notes->ids->sites;
-    tl_write_site(notes->ids->writer, &(struct tl_site){.id = id, .kind = kind, .name = name});
+    id = ++notes->catalog->last_site;
+    tl_write_site(notes->catalog->writer, &(struct tl_site){.id = id, .kind = kind, .name = name});
     tl_intern_set(&notes->sites, key, id);
     return id;
 }
@@ -37,8 +37,8 @@ static uint32_t counter_id(struct tl_syscap_notes *notes, const struct tl_syscap
         notes->is_crowded = true;
         return 0;
     }
-    id = ++notes->ids->counters;
-    tl_write_counter(notes->ids->writer,
+    id = ++notes->catalog->last_counter;
+    tl_write_counter(notes->catalog->writer,
                      &(struct tl_counter_record){id, process, counter->type, counter->category, counter->name,
                                                  counter->description, counter->initial, counter->id});
     tl_intern_set(&notes->counters, key, id);
@@ -81,7 +81,7 @@ static void write_readings(struct tl_syscap_notes *notes, const struct tl_syscap
         event.counter = (struct tl_counter_event){find_counter(notes, scope, reading.id), reading.value};
         tl_put_u32(&notes->links, event.counter.id);
         if (event.counter.id)
-            tl_write_event(notes->ids->writer, &event);
+            tl_write_event(notes->catalog->writer, &event);
         else
             notes->undefined_readings++;
     }
@@ -93,7 +93,7 @@ static void write_mark(struct tl_syscap_notes *notes, const struct tl_syscap_fra
     stpcpy(stpcpy(stpcpy(name, frame->mark.group), "/"), frame->mark.name);
     event.kind = TL_EVENT_MARK;
     event.note = (struct tl_note_event){tl_syscap_site(notes, TL_SITE_MARK, name), frame->text};
-    tl_write_event(notes->ids->writer, &event);
+    tl_write_event(notes->catalog->writer, &event);
 }
 
 bool tl_syscap_write_note(struct tl_syscap_notes *notes, const struct tl_syscap_frame *frame,
@@ -105,7 +105,7 @@ bool tl_syscap_write_note(struct tl_syscap_notes *notes, const struct tl_syscap_
     case TL_SYSCAP_LOG:
         event.kind = TL_EVENT_LOG;
         event.log = (struct tl_log_event){frame->log.severity, frame->log.domain, frame->text};
-        tl_write_event(notes->ids->writer, &event);
+        tl_write_event(notes->catalog->writer, &event);
         return true;
     default: return false;
     }

@@ -3,15 +3,16 @@
 #define TL_CORE_INGEST_SYSPROF_NOTES_H
 
 #include "core/base/intern.h"
+#include "core/base/map.h"
 #include "core/format/syscap/frame.h"
-#include "core/ingest/ingester.h"
+#include "core/ingest/catalog_writer.h"
 
 #define TL_SYSCAP_CROWDED                                                                                    \
     "too many different Sysprof marks or counters were named; the rest share one name or are left out"
 
-/* All zeros but for `ids` is ready. */
+/* All zeros but for `catalog` is ready. */
 struct tl_syscap_notes {
-    struct tl_capture_ids *ids;
+    struct tl_catalog_writer *catalog;
     struct tl_intern sites, counters; /* by what they say */
     struct tl_map bindings;           /* the counter that an id means in a scope */
     struct tl_buffer links;           /* the last set's counters, a u32 for each reading */

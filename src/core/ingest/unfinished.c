@@ -5,7 +5,7 @@
 
 enum { THREAD_END = TL_ESCAPES, LOSS };
 
-static const char *describe(const struct tl_capture_ids *ids, uint32_t cause) {
+static const char *describe(const struct tl_ingester_options *options, uint32_t cause) {
     switch (cause) {
     case THREAD_END: return "it had not returned when its thread, its program or the recording ended";
     case LOSS: return "events were lost during the call";
@@ -19,7 +19,7 @@ static const char *describe(const struct tl_capture_ids *ids, uint32_t cause) {
         return "a tail call leads to a function whose hook the budget has switched off";
     default: break;
     }
-    const char *text = ids->describe_escape ? ids->describe_escape(ids->escape_context, cause) : NULL;
+    const char *text = options->describe_escape ? options->describe_escape(options->context, cause) : NULL;
     return text ? text : "a tail call leads to code that could not be patched";
 }
 
@@ -31,7 +31,7 @@ static void explain(const struct tl_ingested_thread *thread, const struct tl_ope
     tl_map_set(&ingester->explained, key, 1);
     tl_write_remark(ingester->writer,
                     &(struct tl_remark_record){TL_REMARK_UNFINISHED, span->site,
-                                               .text = describe(ingester->options.ids, cause)});
+                                               .text = describe(&ingester->options, cause)});
 }
 
 void tl_explain_escape(struct tl_ingested_thread *thread, uint64_t sp, uint32_t cause) {

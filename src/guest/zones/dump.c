@@ -32,7 +32,8 @@ struct dump {
     uint64_t now, cleared_at, dropped;
     TL_ARRAY(struct listed) blocks;
     struct tl_map sites, threads; /* by the number in events; by serial */
-    struct tl_capture_ids ids;
+    struct tl_catalog_writer catalog;
+    struct tl_thread_table thread_table;
     struct tl_ingester ingester;
     struct tl_ingested_process process;
     struct tl_block copy;
@@ -143,8 +144,9 @@ static int write_capture(void *context) {
     list_blocks(dump);
     struct tl_clock_point end = tl_clock_calibrate(library->clock);
     tl_write_clock_point(writer, end);
-    dump->ids.writer = writer;
-    tl_ingester_start(&dump->ingester, &(struct tl_ingester_options){.ids = &dump->ids,
+    dump->catalog.writer = dump->thread_table.writer = writer;
+    tl_ingester_start(&dump->ingester, &(struct tl_ingester_options){.catalog = &dump->catalog,
+                                                                     .thread_table = &dump->thread_table,
                                                                      .origin = library->start.ticks,
                                                                      .read_site = read_site,
                                                                      .site_context = dump});

@@ -289,13 +289,12 @@ static void tell_now(void *context, const char *text) {
     ((const struct tl_flight *)context)->tell(text);
 }
 
-void tl_flight_forget(struct tl_flight *flight, const struct tl_member *member) {
+void tl_flight_forget(struct tl_flight *flight, const struct tl_thread_table_entry *entry) {
     /* A mark may be given a start from before its thread's. */
-    struct tl_time_range life = {before(flight, member->start, LONGEST_SPAN_NS), member->found_gone};
-    TL_PUSH(
-        &flight->ended.members,
-        (struct tl_ended_member){member->process ? TL_RECORD_THREAD : TL_RECORD_PROCESS, member->id, life});
-    if (member->process) tl_flight_watch_forget(&flight->watch, member->id);
+    struct tl_time_range life = {before(flight, entry->start, LONGEST_SPAN_NS), entry->known_ended_at};
+    TL_PUSH(&flight->ended.members,
+            (struct tl_ended_member){entry->process ? TL_RECORD_THREAD : TL_RECORD_PROCESS, entry->id, life});
+    if (entry->process) tl_flight_watch_forget(&flight->watch, entry->id);
 }
 
 static void sweep(struct tl_flight *flight, uint64_t horizon) {

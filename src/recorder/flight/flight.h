@@ -24,7 +24,7 @@ void tl_flight_request(struct tl_flight *flight, uint64_t ticks);
 /* After each flush: drops what is old, and begins a save if one is due. */
 void tl_flight_step(struct tl_flight *flight);
 /* That thread or process is over, and will get no more events. */
-void tl_flight_forget(struct tl_flight *flight, const struct tl_member *member);
+void tl_flight_forget(struct tl_flight *flight, const struct tl_thread_table_entry *entry);
 
 /* After the last flush. */
 void tl_flight_each_warning(const struct tl_flight *flight, void (*warn)(void *context, const char *text),

@@ -118,12 +118,12 @@ void tl_hook_log_add_refusal(struct tl_hook_log *hook_log, struct tl_hooked_file
     pthread_mutex_unlock(&hook_log->lock);
 }
 
-static uint32_t write_module(struct tl_capture_ids *ids, struct tl_hooked_file *file) {
+static uint32_t write_module(struct tl_catalog_writer *catalog, struct tl_hooked_file *file) {
     const struct tl_module *module = file->planner->module;
     if (file->capture_id) return file->capture_id;
-    file->capture_id = ++ids->modules;
-    tl_write_module(ids->writer, &(struct tl_module_record){file->capture_id, module->name, file->loaded_as,
-                                                            module->build_id});
+    file->capture_id = ++catalog->last_module;
+    tl_write_module(catalog->writer, &(struct tl_module_record){file->capture_id, module->name,
+                                                                file->loaded_as, module->build_id});
     return file->capture_id;
 }
 
@@ -132,24 +132,24 @@ static char *name_of(const struct entry *entry) {
                          : tl_function_name(entry->file->planner->module, entry->function);
 }
 
-static void write_site(struct tl_capture_ids *ids, const struct entry *entry, const char *source,
+static void write_site(struct tl_catalog_writer *catalog, const struct entry *entry, const char *source,
                        uint32_t line) {
     char *name = name_of(entry);
     char *signature = tl_symbol_signature(entry->symbol ? entry->symbol : "");
-    tl_write_site(ids->writer, &(struct tl_site){.id = entry->capture_id,
-                                                 .kind = TL_SITE_HOOK,
-                                                 .name = name,
-                                                 .symbol = signature,
-                                                 .module = write_module(ids, entry->file),
-                                                 .address = entry->function->start,
-                                                 .file = source,
-                                                 .line = line,
-                                                 .switched_off = entry->switched_off});
+    tl_write_site(catalog->writer, &(struct tl_site){.id = entry->capture_id,
+                                                     .kind = TL_SITE_HOOK,
+                                                     .name = name,
+                                                     .symbol = signature,
+                                                     .module = write_module(catalog, entry->file),
+                                                     .address = entry->function->start,
+                                                     .file = source,
+                                                     .line = line,
+                                                     .switched_off = entry->switched_off});
     tl_free(name);
     tl_free(signature);
 }
 
-static void write_remarks(const struct tl_hook_log *hook_log, struct tl_capture_ids *ids,
+static void write_remarks(const struct tl_hook_log *hook_log, struct tl_catalog_writer *catalog,
                           const struct entry *entry) {
     struct tl_planner *planner = entry->file->planner;
     struct tl_twins twins = {0};
@@ -158,55 +158,56 @@ static void write_remarks(const struct tl_hook_log *hook_log, struct tl_capture_
         tl_twins_add(&twins, planner->module, &planner->choices, hook_log->clones.items[at - 1].function,
                      entry->symbol);
     TL_EACH (name, &twins.names)
-        tl_write_remark(ids->writer,
+        tl_write_remark(catalog->writer,
                         &(struct tl_remark_record){TL_REMARK_TWIN, entry->capture_id, .text = *name});
     tl_twins_release(&twins);
     if (entry->is_leaky)
         tl_write_remark(
-            ids->writer,
+            catalog->writer,
             &(struct tl_remark_record){
                 TL_REMARK_UNFINISHED, entry->capture_id,
                 .text = "a computed goto may lead straight to a return that has no room for a jump"});
 }
 
-uint32_t tl_hook_log_write_site(struct tl_hook_log *hook_log, struct tl_capture_ids *ids, uint32_t site) {
+uint32_t tl_hook_log_write_site(struct tl_hook_log *hook_log, struct tl_catalog_writer *catalog,
+                                uint32_t site) {
     pthread_mutex_lock(&hook_log->lock);
     struct entry *entry = site && site <= hook_log->sites.count ? &hook_log->sites.items[site - 1] : NULL;
     if (entry && !entry->capture_id)
         entry->capture_id = (uint32_t)tl_map_get(&hook_log->written, (uintptr_t)entry->function);
     if (entry && !entry->capture_id) {
-        entry->capture_id = ++ids->sites;
+        entry->capture_id = ++catalog->last_site;
         tl_map_set(&hook_log->written, (uintptr_t)entry->function, entry->capture_id);
-        write_site(ids, entry, NULL, 0);
-        write_remarks(hook_log, ids, entry);
+        write_site(catalog, entry, NULL, 0);
+        write_remarks(hook_log, catalog, entry);
     }
     uint32_t id = entry ? entry->capture_id : 0;
     pthread_mutex_unlock(&hook_log->lock);
     return id;
 }
 
-void tl_hook_log_write_switched_off(struct tl_hook_log *hook_log, struct tl_capture_ids *ids, uint32_t site,
-                                    uint64_t ticks) {
-    if (!tl_hook_log_write_site(hook_log, ids, site)) return;
+void tl_hook_log_write_switched_off(struct tl_hook_log *hook_log, struct tl_catalog_writer *catalog,
+                                    uint32_t site, uint64_t ticks) {
+    if (!tl_hook_log_write_site(hook_log, catalog, site)) return;
     pthread_mutex_lock(&hook_log->lock);
     hook_log->sites.items[site - 1].switched_off = ticks;
-    write_site(ids, &hook_log->sites.items[site - 1], NULL, 0);
+    write_site(catalog, &hook_log->sites.items[site - 1], NULL, 0);
     pthread_mutex_unlock(&hook_log->lock);
 }
 
-void tl_hook_log_write_refusals(struct tl_hook_log *hook_log, struct tl_capture_ids *ids) {
+void tl_hook_log_write_refusals(struct tl_hook_log *hook_log, struct tl_catalog_writer *catalog) {
     pthread_mutex_lock(&hook_log->lock);
     TL_EACH (entry, &hook_log->refusals) {
         char *name = name_of(entry);
-        tl_write_refusal(ids->writer,
-                         &(struct tl_refusal_record){name, write_module(ids, entry->file), entry->refusal});
+        tl_write_refusal(catalog->writer, &(struct tl_refusal_record){
+                                              name, write_module(catalog, entry->file), entry->refusal});
         tl_free(name);
     }
     hook_log->refusals.count = 0;
     pthread_mutex_unlock(&hook_log->lock);
 }
 
-void tl_hook_log_write_sources(struct tl_hook_log *hook_log, struct tl_capture_ids *ids) {
+void tl_hook_log_write_sources(struct tl_hook_log *hook_log, struct tl_catalog_writer *catalog) {
     const struct tl_hooked_file *file = NULL;
     struct tl_module *reopened = NULL;
     /* A file's sites come in a row. */
@@ -221,7 +222,7 @@ void tl_hook_log_write_sources(struct tl_hook_log *hook_log, struct tl_capture_i
         const char *source = NULL;
         uint32_t line = 0;
         if (module && tl_module_source(module, entry->function->start, &source, &line))
-            write_site(ids, entry, source, line);
+            write_site(catalog, entry, source, line);
     }
     tl_module_close(reopened);
 }

@@ -26,11 +26,12 @@ uint32_t tl_hook_log_add_escape(struct tl_hook_log *hook_log, char *text);
 /* For the writer's thread. */
 /* NULL if there is none. Valid until the hook log is freed. */
 const char *tl_hook_log_escape(struct tl_hook_log *hook_log, uint32_t cause);
-uint32_t tl_hook_log_write_site(struct tl_hook_log *hook_log, struct tl_capture_ids *ids, uint32_t site);
-void tl_hook_log_write_switched_off(struct tl_hook_log *hook_log, struct tl_capture_ids *ids, uint32_t site,
-                                    uint64_t ticks);
-void tl_hook_log_write_refusals(struct tl_hook_log *hook_log, struct tl_capture_ids *ids);
+uint32_t tl_hook_log_write_site(struct tl_hook_log *hook_log, struct tl_catalog_writer *catalog,
+                                uint32_t site);
+void tl_hook_log_write_switched_off(struct tl_hook_log *hook_log, struct tl_catalog_writer *catalog,
+                                    uint32_t site, uint64_t ticks);
+void tl_hook_log_write_refusals(struct tl_hook_log *hook_log, struct tl_catalog_writer *catalog);
 /* Once planning has ended: writes sites again with their source lines, which are slow to find. */
-void tl_hook_log_write_sources(struct tl_hook_log *hook_log, struct tl_capture_ids *ids);
+void tl_hook_log_write_sources(struct tl_hook_log *hook_log, struct tl_catalog_writer *catalog);
 
 #endif

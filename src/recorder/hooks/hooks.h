@@ -4,7 +4,7 @@
 #define TL_RECORDER_HOOKS_HOOKS_H
 
 #include "code/arguments/wanted.h"
-#include "core/ingest/ingester.h"
+#include "core/ingest/catalog_writer.h"
 
 struct tl_hooks;
 
@@ -25,15 +25,15 @@ bool tl_hooks_claims(struct tl_hooks *hooks, uint32_t state, uint64_t address);
 void tl_hooks_pin(struct tl_hooks *hooks, uint32_t state, uint64_t address);
 
 /* Writes the site that events know by that number, and returns its id in the capture; 0 if there is none. */
-uint32_t tl_hooks_write_site(struct tl_hooks *hooks, struct tl_capture_ids *ids, uint32_t site);
+uint32_t tl_hooks_write_site(struct tl_hooks *hooks, struct tl_catalog_writer *catalog, uint32_t site);
 /* Writes it again, as one that the budget has given up. */
-void tl_hooks_write_switched_off(struct tl_hooks *hooks, struct tl_capture_ids *ids, uint32_t site,
+void tl_hooks_write_switched_off(struct tl_hooks *hooks, struct tl_catalog_writer *catalog, uint32_t site,
                                  uint64_t ticks);
 /* The sentence for an enum tl_escape that the recorder has numbered, or NULL. Valid until the hooks are
  * freed. */
 const char *tl_hooks_describe_escape(struct tl_hooks *hooks, uint32_t cause);
 /* Writes the refusals since the last call. */
-void tl_hooks_write_refusals(struct tl_hooks *hooks, struct tl_capture_ids *ids);
+void tl_hooks_write_refusals(struct tl_hooks *hooks, struct tl_catalog_writer *catalog);
 /* After stopping: gives a sentence for each pattern that matched nothing and each module left unhooked. */
 void tl_hooks_each_warning(struct tl_hooks *hooks, void (*warn)(void *context, const char *text),
                            void *context);

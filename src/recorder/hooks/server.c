@@ -1,6 +1,7 @@
 /* The recorder's end of core/protocol/mailbox.h. */
 #include "core/base/syscall.h"
 #include "core/base/text.h"
+#include "core/format/tick/meters.h"
 #include "core/ring/reader.h"
 #include "recorder/hooks/answers.h"
 
@@ -153,22 +154,22 @@ void tl_hooks_pin(struct tl_hooks *hooks, uint32_t state, uint64_t address) {
     pthread_mutex_unlock(&hooks->planning);
 }
 
-uint32_t tl_hooks_write_site(struct tl_hooks *hooks, struct tl_capture_ids *ids, uint32_t site) {
-    return tl_hook_log_write_site(hooks->answerer.hook_log, ids, site);
+uint32_t tl_hooks_write_site(struct tl_hooks *hooks, struct tl_catalog_writer *catalog, uint32_t site) {
+    return tl_hook_log_write_site(hooks->answerer.hook_log, catalog, site);
 }
 
-void tl_hooks_write_switched_off(struct tl_hooks *hooks, struct tl_capture_ids *ids, uint32_t site,
+void tl_hooks_write_switched_off(struct tl_hooks *hooks, struct tl_catalog_writer *catalog, uint32_t site,
                                  uint64_t ticks) {
-    tl_hook_log_write_switched_off(hooks->answerer.hook_log, ids, site, ticks);
+    tl_hook_log_write_switched_off(hooks->answerer.hook_log, catalog, site, ticks);
 }
 
 const char *tl_hooks_describe_escape(struct tl_hooks *hooks, uint32_t cause) {
     return tl_hook_log_escape(hooks->answerer.hook_log, cause);
 }
 
-void tl_hooks_write_refusals(struct tl_hooks *hooks, struct tl_capture_ids *ids) {
-    tl_hook_log_write_refusals(hooks->answerer.hook_log, ids);
-    if (hooks->stopped) tl_hook_log_write_sources(hooks->answerer.hook_log, ids);
+void tl_hooks_write_refusals(struct tl_hooks *hooks, struct tl_catalog_writer *catalog) {
+    tl_hook_log_write_refusals(hooks->answerer.hook_log, catalog);
+    if (hooks->stopped) tl_hook_log_write_sources(hooks->answerer.hook_log, catalog);
 }
 
 void tl_hooks_each_warning(struct tl_hooks *hooks, void (*warn)(void *context, const char *text),

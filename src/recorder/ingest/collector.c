@@ -52,9 +52,9 @@ static bool read_site(const void *view, uint32_t site, struct tl_shared_site_cop
 struct tl_collector *tl_collector_new(const struct tl_collector_options *options) {
     struct tl_collector *collector = TL_NEW(struct tl_collector);
     collector->options = *options;
-    tl_ingester_start(&collector->ingester,
-                      &(struct tl_ingester_options){options->ids, options->origin, options->resolve_site,
-                                                    options->context, read_site, options->view});
+    collector->options.ingest.read_site = read_site;
+    collector->options.ingest.site_context = options->view;
+    tl_ingester_start(&collector->ingester, &collector->options.ingest);
     collector->ingester.source.slack =
         CLOCK_SLACK_MS * (options->clock == TL_CLOCK_CYCLES ? tl_cycles_per_ms() : TL_NS_PER_MS);
     collector->ingester.source.tails_come_early = options->has_twins;
@@ -64,7 +64,7 @@ struct tl_collector *tl_collector_new(const struct tl_collector_options *options
 }
 
 static uint64_t current_time(const struct tl_collector *collector) {
-    return tl_clock_read(collector->options.clock) - collector->options.origin;
+    return tl_clock_read(collector->options.clock) - collector->options.ingest.origin;
 }
 
 static double nanoseconds(const struct tl_collector *collector, uint64_t ticks) {
@@ -104,7 +104,7 @@ static struct tl_ingested_process *process_of(struct tl_collector *collector, co
 static void add_thread(struct tl_collector *collector, const struct tl_ring_reader *reader, uint64_t now) {
     struct thread *thread = TL_NEW(struct thread);
     thread->reader = *reader;
-    uint64_t alive = TL_MIN(now, reader->ring->taken_at - collector->options.origin);
+    uint64_t alive = TL_MIN(now, reader->ring->taken_at - collector->options.ingest.origin);
     tl_ingester_add_thread(&collector->ingester, &thread->ingested,
                            process_of(collector, reader->ring, alive), atomic_load(&reader->ring->tid),
                            alive);
@@ -230,7 +230,8 @@ static bool drain_ring(struct tl_collector *collector, struct thread *thread, ui
         struct tl_pairing_result result = {.stop = TL_PAIRING_INVALID};
         if (count) result = tl_pair(thread->ingested.pairing, slots, TL_MIN(count, BATCH_SLOTS), horizon);
         if (collector->options.watch)
-            collector->options.watch(collector->options.context, slots, result.taken, thread->ingested.tid);
+            collector->options.watch(collector->options.ingest.context, slots, result.taken,
+                                     thread->ingested.tid);
         reader->position += result.taken * TL_SLOT_SIZE;
         uint64_t stopped_at = reader->position;
         if (result.stop == TL_PAIRING_INVALID ||
@@ -252,7 +253,7 @@ static bool drain_ring(struct tl_collector *collector, struct thread *thread, ui
 
 /* A tail jump has no time, and goes with the event before it. */
 static uint64_t merging_time(const struct tl_collector *collector, struct tl_slot slot) {
-    return tl_slot_kind(slot) == TL_SLOT_TAIL ? 0 : tl_slot_time(slot, collector->options.origin);
+    return tl_slot_kind(slot) == TL_SLOT_TAIL ? 0 : tl_slot_time(slot, collector->options.ingest.origin);
 }
 
 static uint64_t next_time(const struct tl_collector *collector, const struct tl_ring_reader *reader) {
@@ -275,7 +276,7 @@ static uint64_t position_after(const struct tl_collector *collector, const struc
 static uint64_t stopping_time(const struct tl_collector *collector) {
     const struct tl_arena *arena = collector->options.view->arena;
     if (!collector->options.has_twins || arena->state != TL_ARENA_STOPPED) return UINT64_MAX;
-    return arena->stopped_at - collector->options.origin;
+    return arena->stopped_at - collector->options.ingest.origin;
 }
 
 /* Merges two rings by time. After the marks, one may hold an event whose forerunner the other lacks. */
@@ -356,7 +357,7 @@ static void distrust_arena(struct tl_collector *collector, uint64_t now) {
         tl_format("the program overwrote the recorder's bookkeeping by %.3fs, so its later calls and "
                   "zones are missing, and not counted as lost; look for a stray write",
                   nanoseconds(collector, now) / 1e9);
-    collector->options.warn(collector->options.context, text);
+    collector->options.warn(collector->options.ingest.context, text);
     tl_free(text);
 }
 
@@ -448,7 +449,7 @@ void tl_collector_prune(struct tl_collector *collector) {
     for (size_t i = 0; i < collector->processes.capacity; i++) {
         struct tl_map_entry entry = collector->processes.entries[i];
         struct tl_ingested_process *process = (void *)(uintptr_t)entry.value;
-        if (process && !process->thread_count && process->member->found_gone)
+        if (process && !process->thread_count && process->entry->known_ended_at)
             free_process(process);
         else if (process)
             tl_map_set(&kept, entry.key, entry.value);
@@ -459,7 +460,7 @@ void tl_collector_prune(struct tl_collector *collector) {
 
 void tl_collector_flush(struct tl_collector *collector) {
     TL_EACH (thread, &collector->threads) {
-        if ((*thread)->ingested.member->name_source == TL_NAME_SEEN) check_name(collector, *thread);
+        if ((*thread)->ingested.entry->name_source == TL_NAME_SEEN) check_name(collector, *thread);
         tl_span_encoder_flush((*thread)->ingested.encoder);
     }
     tl_writer_flush(collector->ingester.writer);
@@ -472,7 +473,7 @@ static void warn_of_clock(const struct tl_collector *collector) {
     char *text = tl_format("the clock ran backwards by up to %.3g ms, as when it differs between cores, so "
                            "durations may be wrong by as much; try TICKLINE_CLOCK=monotonic",
                            step_ns / TL_NS_PER_MS);
-    collector->options.warn(collector->options.context, text);
+    collector->options.warn(collector->options.ingest.context, text);
     tl_free(text);
 }
 
@@ -482,7 +483,7 @@ struct tl_collector_summary tl_collector_close(struct tl_collector *collector) {
         lose_dropped(collector, NULL, TL_LOSS_NO_RING, collector->options.view->arena->lost_without_ring);
     warn_of_clock(collector);
     struct tl_collector_summary summary = {collector->ingester.lost_events, collector->distrusts_arena};
-    tl_ingester_finish(&collector->ingester, collector->options.warn, collector->options.context);
+    tl_ingester_finish(&collector->ingester, collector->options.warn, collector->options.ingest.context);
     for (size_t i = 0; i < collector->processes.capacity; i++)
         if (collector->processes.entries[i].value)
             free_process((void *)(uintptr_t)collector->processes.entries[i].value);

@@ -7,16 +7,13 @@
 
 struct tl_collector_options {
     const struct tl_arena_view *view;
-    struct tl_capture_ids *ids;
+    struct tl_ingester_options ingest; /* the collector supplies `read_site` */
     enum tl_clock clock;
-    uint64_t origin; /* the clock's reading at time 0 */
-    /* Writes the site that events know by that number and returns its id in the capture; 0 if there is none.
-     */
-    uint32_t (*resolve_site)(void *context, uint32_t site);
+
+    /* These two are given `ingest.context`. */
     void (*warn)(void *context, const char *text);
     /* Is shown each thread's events that make spans. May be NULL. */
     void (*watch)(void *context, const struct tl_slot *slots, size_t count, uint32_t tid);
-    void *context;
     /* An injected agent and a linked libtickline each give a thread a ring. No guest follows an exec then. */
     bool has_twins;
 };

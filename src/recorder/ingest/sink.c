@@ -11,7 +11,9 @@
 struct tl_sink {
     /* Whoever waits for the lock holds the gate, so a busy holder cannot take it again first. */
     pthread_mutex_t gate, lock;
-    struct tl_capture_ids ids;
+    struct tl_catalog_writer catalog;
+    struct tl_thread_table thread_table;
+    struct tl_ingest_listeners listeners;
     enum tl_clock clock;
     struct tl_clock_point start, latest;
     double ticks_per_ns;
@@ -23,7 +25,11 @@ struct tl_sink {
 
 struct tl_sink *tl_sink_new(struct tl_writer *writer, enum tl_clock clock, struct tl_clock_point start) {
     struct tl_sink *sink = TL_NEW(struct tl_sink);
-    *sink = (struct tl_sink){.ids.writer = writer, .clock = clock, .start = start, .latest = start};
+    *sink = (struct tl_sink){.catalog.writer = writer,
+                             .thread_table.writer = writer,
+                             .clock = clock,
+                             .start = start,
+                             .latest = start};
     pthread_mutex_init(&sink->gate, NULL);
     pthread_mutex_init(&sink->lock, NULL);
     return sink;
@@ -33,19 +39,27 @@ void tl_sink_free(struct tl_sink *sink) {
     TL_EACH (text, &sink->warnings) tl_free(*text);
     TL_RELEASE(&sink->warnings);
     tl_intern_release(&sink->warned);
-    tl_thread_table_release(&sink->ids.thread_table);
+    tl_thread_table_release(&sink->thread_table);
     tl_free(sink);
 }
 
-struct tl_capture_ids *tl_sink_lock(struct tl_sink *sink) {
+struct tl_catalog_writer *tl_sink_lock(struct tl_sink *sink) {
     pthread_mutex_lock(&sink->gate);
     pthread_mutex_lock(&sink->lock);
     pthread_mutex_unlock(&sink->gate);
-    return &sink->ids;
+    return &sink->catalog;
 }
 
 void tl_sink_unlock(struct tl_sink *sink) {
     pthread_mutex_unlock(&sink->lock);
+}
+
+struct tl_thread_table *tl_sink_thread_table(struct tl_sink *sink) {
+    return &sink->thread_table;
+}
+
+struct tl_ingest_listeners *tl_sink_listeners(struct tl_sink *sink) {
+    return &sink->listeners;
 }
 
 /* Counts back from a recent point, as the kernel keeps adjusting the rate of its clock. */
@@ -61,10 +75,10 @@ uint64_t tl_sink_ticks(struct tl_sink *sink, uint64_t ns) {
     return now - TL_MIN(now, (uint64_t)((double)ago_ns * sink->ticks_per_ns));
 }
 
-static struct tl_member *find_process(struct tl_sink *sink, uint32_t pid, uint64_t time) {
-    struct tl_thread_table *thread_table = &sink->ids.thread_table;
+static struct tl_thread_table_entry *find_process(struct tl_sink *sink, uint32_t pid, uint64_t time) {
+    struct tl_thread_table *thread_table = &sink->thread_table;
     tl_thread_table_catch_up(thread_table, time);
-    struct tl_member *process = tl_thread_table_process(thread_table, pid, time);
+    struct tl_thread_table_entry *process = tl_thread_table_process(thread_table, pid, time);
     if (process) return process;
     char name[TL_NAME_SIZE];
     tl_read_thread_name(pid, pid, name);
@@ -72,13 +86,14 @@ static struct tl_member *find_process(struct tl_sink *sink, uint32_t pid, uint64
 }
 
 uint32_t tl_sink_process(struct tl_sink *sink, uint32_t pid, uint64_t ns) {
-    return tl_thread_table_id(&sink->ids, find_process(sink, pid, tl_sink_ticks(sink, ns)));
+    return tl_thread_table_id(&sink->thread_table, find_process(sink, pid, tl_sink_ticks(sink, ns)));
 }
 
-struct tl_member *tl_sink_member(struct tl_sink *sink, uint32_t pid, uint32_t tid, uint64_t ns) {
+struct tl_thread_table_entry *tl_sink_thread_entry(struct tl_sink *sink, uint32_t pid, uint32_t tid,
+                                                   uint64_t ns) {
     uint64_t time = tl_sink_ticks(sink, ns);
-    struct tl_member *process = find_process(sink, pid, time);
-    struct tl_member *thread = tl_thread_table_thread(process, tid, time);
+    struct tl_thread_table_entry *process = find_process(sink, pid, time);
+    struct tl_thread_table_entry *thread = tl_thread_table_thread(process, tid, time);
     if (thread) return thread;
     char name[TL_NAME_SIZE];
     return tl_thread_table_add_thread(process, tid, time,
@@ -86,13 +101,13 @@ struct tl_member *tl_sink_member(struct tl_sink *sink, uint32_t pid, uint32_t ti
 }
 
 uint32_t tl_sink_thread(struct tl_sink *sink, uint32_t pid, uint32_t tid, uint64_t ns) {
-    return tl_thread_table_id(&sink->ids, tl_sink_member(sink, pid, tid, ns));
+    return tl_thread_table_id(&sink->thread_table, tl_sink_thread_entry(sink, pid, tid, ns));
 }
 
 void tl_sink_progress(struct tl_sink *sink, struct tl_progress_record progress) {
     sink->sources |= 1U << progress.source;
     sink->progress[progress.source] = progress;
-    tl_write_progress(sink->ids.writer, progress);
+    tl_write_progress(sink->catalog.writer, progress);
 }
 
 uint64_t tl_sink_progress_of(const struct tl_sink *sink, enum tl_source_kind source) {
@@ -107,8 +122,8 @@ void tl_sink_complete(struct tl_sink *sink) {
 }
 
 void tl_sink_gap(struct tl_sink *sink, enum tl_source_kind source, uint64_t since_ns, uint64_t until_ns) {
-    tl_write_gap(sink->ids.writer, (struct tl_gap_record){source, tl_sink_ticks(sink, since_ns),
-                                                          tl_sink_ticks(sink, until_ns)});
+    tl_write_gap(sink->catalog.writer, (struct tl_gap_record){source, tl_sink_ticks(sink, since_ns),
+                                                              tl_sink_ticks(sink, until_ns)});
 }
 
 void tl_sink_warn(struct tl_sink *sink, const char *text) {
@@ -116,7 +131,7 @@ void tl_sink_warn(struct tl_sink *sink, const char *text) {
     if (tl_intern_get(&sink->warned, key)) return;
     tl_intern_set(&sink->warned, key, 1);
     TL_PUSH(&sink->warnings, tl_strdup(text));
-    tl_write_warning(sink->ids.writer, text);
+    tl_write_warning(sink->catalog.writer, text);
 }
 
 void tl_sink_tell_warnings(const struct tl_sink *sink, void (*tell)(const char *text)) {

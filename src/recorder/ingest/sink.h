@@ -12,8 +12,11 @@ void tl_sink_free(struct tl_sink *sink);
 
 /* Hold it briefly, and never while reading a file: the program waits if its rings are not drained. The
  * functions below need it. */
-struct tl_capture_ids *tl_sink_lock(struct tl_sink *sink);
+struct tl_catalog_writer *tl_sink_lock(struct tl_sink *sink);
 void tl_sink_unlock(struct tl_sink *sink);
+
+struct tl_thread_table *tl_sink_thread_table(struct tl_sink *sink);
+struct tl_ingest_listeners *tl_sink_listeners(struct tl_sink *sink);
 
 /* Since the start of the capture. */
 uint64_t tl_sink_ticks(struct tl_sink *sink, uint64_t ns);
@@ -22,7 +25,8 @@ uint64_t tl_sink_ticks(struct tl_sink *sink, uint64_t ns);
 uint32_t tl_sink_process(struct tl_sink *sink, uint32_t pid, uint64_t ns);
 uint32_t tl_sink_thread(struct tl_sink *sink, uint32_t pid, uint32_t tid, uint64_t ns);
 /* The thread's entry in the thread table, which may have no id yet. */
-struct tl_member *tl_sink_member(struct tl_sink *sink, uint32_t pid, uint32_t tid, uint64_t ns);
+struct tl_thread_table_entry *tl_sink_thread_entry(struct tl_sink *sink, uint32_t pid, uint32_t tid,
+                                                   uint64_t ns);
 
 /* The source has written each event that ended before that tick. Say so first as it starts. */
 void tl_sink_progress(struct tl_sink *sink, struct tl_progress_record progress);

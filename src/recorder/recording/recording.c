@@ -3,6 +3,7 @@
 #include "core/base/memory.h"
 #include "core/base/text.h"
 #include "core/capture/compression.h"
+#include "core/protocol/plan.h"
 #include "core/ring/reader.h"
 #include "recorder/flight/flight.h"
 #include "recorder/hooks/budget.h"
@@ -44,7 +45,11 @@ struct tl_recording {
     struct tl_compressor *compressor;
     struct tl_writer *writer;
     struct tl_sink *sink;
-    struct tl_capture_ids *ids; /* under the sink's lock, as are the writer and the collector */
+    /* These are under the sink's lock, as are the writer and the collector. */
+    struct tl_catalog_writer *catalog;
+    struct tl_thread_table *thread_table;
+    uint64_t save_wanted; /* the tick after the program's latest request for a save, or 0 */
+
     struct tl_source_context context;
     void *source_states[TL_COUNT(sources)];
     int error;
@@ -56,12 +61,16 @@ struct tl_recording {
 
 static uint32_t resolve_site(void *context, uint32_t site) {
     struct tl_recording *recording = context;
-    return recording->hooks ? tl_hooks_write_site(recording->hooks, recording->ids, site) : 0;
+    return recording->hooks ? tl_hooks_write_site(recording->hooks, recording->catalog, site) : 0;
 }
 
 static const char *describe_escape(void *context, uint32_t cause) {
     struct tl_recording *recording = context;
     return recording->hooks ? tl_hooks_describe_escape(recording->hooks, cause) : NULL;
+}
+
+static void note_save_request(void *context, uint64_t time) {
+    ((struct tl_recording *)context)->save_wanted = time + 1;
 }
 
 static void warn(void *context, const char *text) {
@@ -77,7 +86,7 @@ static void note_switched_off(void *context, uint32_t site) {
     struct tl_recording *recording = context;
     uint64_t now = tl_clock_read(recording->options.clock) - recording->start.ticks;
     tl_collector_retire(recording->collector, site);
-    tl_hooks_write_switched_off(recording->hooks, recording->ids, site, now);
+    tl_hooks_write_switched_off(recording->hooks, recording->catalog, site, now);
 }
 
 /* What is written every so often, and at the end. */
@@ -85,7 +94,7 @@ static void write_news(struct tl_recording *recording) {
     struct tl_clock_point now = tl_clock_calibrate(recording->options.clock);
     tl_write_clock_point(recording->writer, now);
     recording->flushed_ns = now.monotonic_ns;
-    if (recording->hooks) tl_hooks_write_refusals(recording->hooks, recording->ids);
+    if (recording->hooks) tl_hooks_write_refusals(recording->hooks, recording->catalog);
 }
 
 static void start_sources(struct tl_recording *recording) {
@@ -98,8 +107,8 @@ static void start_sources(struct tl_recording *recording) {
 static void enter_program(struct tl_recording *recording) {
     const struct tl_recording_options *options = &recording->options;
     char *name = tl_format("%.*s", TL_NAME_SIZE - 1, tl_basename(options->command[0]));
-    struct tl_member *process =
-        tl_thread_table_add_process(&recording->ids->thread_table, options->pid, (uint32_t)getpid(), 0, name);
+    struct tl_thread_table_entry *process =
+        tl_thread_table_add_process(recording->thread_table, options->pid, (uint32_t)getpid(), 0, name);
     tl_thread_table_add_thread(process, options->pid, 0, name);
     tl_free(name);
 }
@@ -107,18 +116,41 @@ static void enter_program(struct tl_recording *recording) {
 static void enter_running_family(struct tl_recording *recording) {
     tl_tasks tasks = {0};
     tl_proc_family(recording->options.pid, &tasks);
-    struct tl_member *process = NULL;
+    struct tl_thread_table_entry *process = NULL;
     TL_EACH (task, &tasks) {
         char name[TL_NAME_SIZE];
         if (!tl_read_thread_name(task->pid, task->tid, name)) continue;
         if (task->tid == task->pid && tl_proc_read_task(task))
-            process = tl_thread_table_add_process(&recording->ids->thread_table, task->pid, task->parent_pid,
-                                                  0, name);
+            process =
+                tl_thread_table_add_process(recording->thread_table, task->pid, task->parent_pid, 0, name);
         if (!process || process->number != task->pid) continue;
         tl_thread_table_add_thread(process, task->tid, 0, name);
         process->name_source = TL_NAME_FROM_KERNEL; /* a ring is named after whichever thread joined */
     }
     TL_RELEASE(&tasks);
+}
+
+static void start_collector(struct tl_recording *recording) {
+    const struct tl_recording_options *options = &recording->options;
+    struct tl_ingester_options ingest = {
+        .catalog = recording->catalog,
+        .thread_table = recording->thread_table,
+        .listeners = tl_sink_listeners(recording->sink),
+        .origin = recording->start.ticks,
+        .records_io = options->view->arena->wraps & TL_WRAP_IO,
+        .resolve_hook = resolve_site,
+        .describe_escape = describe_escape,
+        .request_save = note_save_request,
+        .context = recording,
+    };
+    recording->collector = tl_collector_new(&(struct tl_collector_options){
+        .view = options->view,
+        .ingest = ingest,
+        .clock = options->clock,
+        .warn = warn,
+        .watch = recording->budget ? count_for_budget : NULL,
+        .has_twins = options->is_running || options->is_static,
+    });
 }
 
 struct tl_recording *tl_recording_start(const struct tl_recording_options *options) {
@@ -138,9 +170,8 @@ struct tl_recording *tl_recording_start(const struct tl_recording_options *optio
                                                                   .clock = options->clock,
                                                                   .start = recording->start});
     recording->sink = tl_sink_new(recording->writer, options->clock, recording->start);
-    recording->ids = tl_sink_lock(recording->sink);
-    recording->ids->describe_escape = describe_escape;
-    recording->ids->escape_context = recording;
+    recording->catalog = tl_sink_lock(recording->sink);
+    recording->thread_table = tl_sink_thread_table(recording->sink);
     if (options->is_running)
         enter_running_family(recording);
     else
@@ -148,16 +179,7 @@ struct tl_recording *tl_recording_start(const struct tl_recording_options *optio
     if (options->budget_percent > 0)
         recording->budget = tl_budget_new(options->view, options->clock, options->budget_percent);
     recording->options.event_cost = tl_budget_event_cost(recording->budget);
-    recording->collector = tl_collector_new(
-        &(struct tl_collector_options){.view = options->view,
-                                       .ids = recording->ids,
-                                       .warn = warn,
-                                       .watch = recording->budget ? count_for_budget : NULL,
-                                       .clock = options->clock,
-                                       .origin = recording->start.ticks,
-                                       .resolve_site = resolve_site,
-                                       .has_twins = options->is_running || options->is_static,
-                                       .context = recording});
+    start_collector(recording);
     tl_write_command(recording->writer, options->command);
     TL_EACH (wanted, &options->values->wanted)
         if (wanted->is_frame) tl_write_metadata(recording->writer, "frame", wanted->expression.function);
@@ -176,9 +198,9 @@ const char *tl_recording_refusal(const struct tl_recording *recording) {
 }
 
 static void pass_on_save_request(struct tl_recording *recording) {
-    if (recording->flight && recording->ids->save_wanted)
-        tl_flight_request(recording->flight, recording->ids->save_wanted - 1);
-    recording->ids->save_wanted = 0;
+    if (recording->flight && recording->save_wanted)
+        tl_flight_request(recording->flight, recording->save_wanted - 1);
+    recording->save_wanted = 0;
 }
 
 void tl_recording_request_save(struct tl_recording *recording) {
@@ -188,8 +210,8 @@ void tl_recording_request_save(struct tl_recording *recording) {
     tl_sink_unlock(recording->sink);
 }
 
-static void forget_member(void *flight, const struct tl_member *member) {
-    if (member->id) tl_flight_forget(flight, member);
+static void forget_entry(void *flight, const struct tl_thread_table_entry *entry) {
+    if (entry->id) tl_flight_forget(flight, entry);
 }
 
 /* Sources lag behind each other, so those that have ended stay for a while. */
@@ -198,10 +220,10 @@ static void prune(struct tl_recording *recording) {
     recording->pruned_ns = tl_monotonic_ns();
     uint64_t ago_ns = TL_MIN(recording->pruned_ns, LONGEST_LAG_NS);
     tl_collector_prune(recording->collector);
-    tl_thread_table_prune(&recording->ids->thread_table,
+    tl_thread_table_prune(recording->thread_table,
                           &(struct tl_pruning){tl_sink_ticks(recording->sink, recording->pruned_ns),
                                                tl_sink_ticks(recording->sink, recording->pruned_ns - ago_ns),
-                                               forget_member, recording->flight});
+                                               forget_entry, recording->flight});
 }
 
 void tl_recording_step(struct tl_recording *recording) {
@@ -291,7 +313,7 @@ static void give_arenas_warnings(struct tl_recording *recording) {
     warn_of_count(recording, arena->programs_with_unread_filters, "program",
                   "installed a seccomp filter that could not be read, so later threads, children and "
                   "libraries are missing");
-    if (recording->options.is_static && recording->ids->processes > arena->programs_expected)
+    if (recording->options.is_static && recording->thread_table->last_process_id > arena->programs_expected)
         warn(recording,
              "the program is static; if it is stripped too, the programs that it ran had no hooks");
 }
@@ -314,7 +336,7 @@ static struct tl_collector_summary stop_sources(struct tl_recording *recording) 
         if (recording->source_states[i]) sources[i]->stop(recording->source_states[i]);
     if (!recording->hooks) return collected;
     tl_hooks_stop(recording->hooks);
-    tl_hooks_write_refusals(recording->hooks, recording->ids);
+    tl_hooks_write_refusals(recording->hooks, recording->catalog);
     return collected;
 }
 

@@ -47,20 +47,22 @@ static bool is_go_program(const struct tl_arena *arena, uint32_t pid) {
 
 /* Since 1.23, Go begins with a child that runs nothing, to learn what the kernel supports. */
 static bool is_program_of_go(const struct tl_arena *arena, const struct tl_thread_table *thread_table,
-                             const struct tl_member *latest) {
-    const struct tl_member *first = latest;
+                             const struct tl_thread_table_entry *latest) {
+    const struct tl_thread_table_entry *first = latest;
     while (first->earlier) first = first->earlier;
     if (!is_go_program(arena, first->parent_pid)) return false;
-    const struct tl_member *parent = tl_thread_table_process(thread_table, first->parent_pid, first->start);
+    const struct tl_thread_table_entry *parent =
+        tl_thread_table_process(thread_table, first->parent_pid, first->start);
     return first != latest || !parent || strcmp(parent->name, first->name) != 0;
 }
 
 /* No agent sees Go's exec, so none has counted the program that follows among those that it expects. */
 static void expect_children_of_go(struct unseen *unseen) {
-    const struct tl_thread_table *thread_table = &tl_sink_lock(unseen->sink)->thread_table;
+    tl_sink_lock(unseen->sink);
+    const struct tl_thread_table *thread_table = tl_sink_thread_table(unseen->sink);
     for (size_t i = 0; i < thread_table->processes.capacity; i++) {
-        const struct tl_member *process =
-            (const struct tl_member *)(uintptr_t)thread_table->processes.entries[i].value;
+        const struct tl_thread_table_entry *process =
+            (const struct tl_thread_table_entry *)(uintptr_t)thread_table->processes.entries[i].value;
         if (process && is_program_of_go(unseen->arena, thread_table, process))
             unseen->arena->programs_expected++;
     }
@@ -79,10 +81,9 @@ static void *start(struct tl_source_context *context) {
     struct tl_arena *arena = context->options->view->arena;
     *unseen = (struct unseen){context->sink, arena, .wraps = arena->wraps};
     const char *how = context->options->is_running ? TL_ATTACHED : TL_LAUNCHED;
-    struct tl_capture_ids *ids = tl_sink_lock(unseen->sink);
-    if (unseen->wraps & TL_WRAP_HEAP) tl_write_metadata(ids->writer, TL_HEAP_KEY, how);
-    if (unseen->wraps & TL_WRAP_IO) tl_write_metadata(ids->writer, TL_IO_KEY, how);
-    ids->records_io = unseen->wraps & TL_WRAP_IO;
+    struct tl_catalog_writer *catalog = tl_sink_lock(unseen->sink);
+    if (unseen->wraps & TL_WRAP_HEAP) tl_write_metadata(catalog->writer, TL_HEAP_KEY, how);
+    if (unseen->wraps & TL_WRAP_IO) tl_write_metadata(catalog->writer, TL_IO_KEY, how);
     tl_sink_unlock(unseen->sink);
     return unseen;
 }

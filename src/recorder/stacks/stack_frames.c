@@ -57,9 +57,9 @@ void tl_frames_free(struct tl_frames *frames) {
 
 /* For the next stack frames. Other sources number theirs too. */
 static void reserve_ids(struct tl_frames *frames, size_t count) {
-    struct tl_capture_ids *ids = tl_sink_lock(frames->sink);
-    frames->frame_count = ids->stack_frames;
-    ids->stack_frames += (uint32_t)count;
+    struct tl_catalog_writer *catalog = tl_sink_lock(frames->sink);
+    frames->frame_count = catalog->last_stack_frame;
+    catalog->last_stack_frame += (uint32_t)count;
     tl_sink_unlock(frames->sink);
 }
 
@@ -71,9 +71,9 @@ static void write_frame(struct tl_frames *frames, struct tl_stack_frame_record r
 }
 
 static uint32_t write_module(struct tl_frames *frames, struct tl_module_record record) {
-    struct tl_capture_ids *ids = tl_sink_lock(frames->sink);
-    if (!record.id) record.id = ++ids->modules;
-    tl_write_module(ids->writer, &record);
+    struct tl_catalog_writer *catalog = tl_sink_lock(frames->sink);
+    if (!record.id) record.id = ++catalog->last_module;
+    tl_write_module(catalog->writer, &record);
     tl_sink_unlock(frames->sink);
     return record.id;
 }
@@ -231,10 +231,10 @@ static uint32_t push_frame(struct tl_frames *frames, uint32_t caller, uint32_t f
     uint64_t key = (uint64_t)caller << 32 | frame << 1 | (flags & TL_STACK_TRUNCATED);
     uint32_t id = (uint32_t)tl_map_get(&frames->stacks, key);
     if (id) return id;
-    struct tl_capture_ids *ids = tl_sink_lock(frames->sink);
-    id = ++ids->stacks;
+    struct tl_catalog_writer *catalog = tl_sink_lock(frames->sink);
+    id = ++catalog->last_stack;
     tl_map_set(&frames->stacks, key, id);
-    tl_write_stack(ids->writer, &(struct tl_stack_record){id, caller, frame, flags});
+    tl_write_stack(catalog->writer, &(struct tl_stack_record){id, caller, frame, flags});
     tl_sink_unlock(frames->sink);
     return id;
 }

@@ -36,9 +36,10 @@ static void take_jit_name(void *context, uint32_t pid, const struct tl_event *ev
 }
 
 static void listen_for_jit_names(struct tl_sink *sink, struct tl_naming *naming) {
-    struct tl_capture_ids *ids = tl_sink_lock(sink);
-    ids->take_jit_name = naming ? take_jit_name : NULL;
-    ids->jit_context = naming;
+    tl_sink_lock(sink);
+    struct tl_ingest_listeners *listeners = tl_sink_listeners(sink);
+    listeners->take_jit_name = naming ? take_jit_name : NULL;
+    listeners->jit_context = naming;
     tl_sink_unlock(sink);
 }
 

@@ -59,10 +59,13 @@ int main(int argc, char **argv) {
     /* The guests' own mapping: the sanitizer knows memory by its address. */
     const struct tl_arena_view *view = tl_ring_arena();
     uint64_t origin = tl_monotonic_ns();
-    struct tl_capture_ids ids = {.writer = tl_writer_new(&(struct tl_writer_options){
-                                     .fd = open("/dev/null", O_WRONLY), .start = {origin, origin}})};
+    struct tl_catalog_writer catalog = {.writer = tl_writer_new(&(struct tl_writer_options){
+                                            .fd = open("/dev/null", O_WRONLY), .start = {origin, origin}})};
+    struct tl_thread_table thread_table = {.writer = catalog.writer};
     struct tl_collector *collector = tl_collector_new(&(struct tl_collector_options){
-        .view = view, .ids = &ids, .origin = origin, .resolve_site = resolve_site, .warn = warn});
+        .view = view,
+        .ingest = {&catalog, &thread_table, .origin = origin, .resolve_hook = resolve_site},
+        .warn = warn});
     pthread_t waves;
     if (pthread_create(&waves, NULL, run_waves, NULL)) return 1;
     while (!all_ended) {

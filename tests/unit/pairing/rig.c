@@ -26,14 +26,15 @@ struct rig rig_start(bool drop) {
     assert_int_equal(tl_arena_create(TL_CLOCK_MONOTONIC, drop, &view, NULL), 0);
     rig.view = view;
     rig.writer = tl_writer_new(&(struct tl_writer_options){.fd = rig.fd, .start = {rig.origin, rig.origin}});
-    static struct tl_capture_ids ids;
-    tl_thread_table_release(&ids.thread_table);
-    ids = (struct tl_capture_ids){.writer = rig.writer};
-    rig.collector = tl_collector_new(&(struct tl_collector_options){.view = &view,
-                                                                    .ids = &ids,
-                                                                    .origin = rig.origin,
-                                                                    .resolve_site = resolve_letter,
-                                                                    .warn = keep_warning});
+    static struct tl_catalog_writer catalog;
+    static struct tl_thread_table thread_table;
+    tl_thread_table_release(&thread_table);
+    thread_table = (struct tl_thread_table){.writer = rig.writer};
+    catalog = (struct tl_catalog_writer){.writer = rig.writer};
+    rig.collector = tl_collector_new(&(struct tl_collector_options){
+        .view = &view,
+        .ingest = {&catalog, &thread_table, .origin = rig.origin, .resolve_hook = resolve_letter},
+        .warn = keep_warning});
     *last_warning = 0;
     return rig;
 }

@@ -20,7 +20,7 @@ static uint32_t add_id(struct tl_map *ids, uint64_t key) {
 static void write_process(struct tl_syscap_conversion *conversion, uint32_t id) {
     const struct tl_syscap_process *process = &conversion->processes.items[id - 1];
     tl_write_process(
-        conversion->ids.writer,
+        conversion->catalog.writer,
         &(struct tl_process_record){id, process->pid, process->parent_pid, process->start, process->name});
 }
 
@@ -68,7 +68,7 @@ uint32_t tl_syscap_thread(struct tl_syscap_conversion *conversion, const struct 
     tl_syscap_set_name(name, sizeof name, tl_basename(program));
     tl_free(program);
     id = add_id(&conversion->thread_ids, key);
-    tl_write_thread(conversion->ids.writer, &(struct tl_thread_record){id, process, tid, .name = name});
+    tl_write_thread(conversion->catalog.writer, &(struct tl_thread_record){id, process, tid, .name = name});
     return id;
 }
 
@@ -79,7 +79,7 @@ uint32_t tl_syscap_module(struct tl_syscap_conversion *conversion, const struct 
     uint32_t id = (uint32_t)tl_intern_get(&conversion->module_ids, key);
     if (id || !tl_syscap_has_room(conversion, 2 * frame->whole.size)) return id;
     id = (uint32_t)tl_intern(&conversion->module_ids, key);
-    tl_write_module(conversion->ids.writer,
+    tl_write_module(conversion->catalog.writer,
                     &(struct tl_module_record){id, tl_basename(path), path, build_id});
     return id;
 }
@@ -96,7 +96,7 @@ static uint32_t stack_frame_id(struct tl_syscap_conversion *conversion, struct t
         if (!tl_syscap_has_room(conversion, strlen(record.function))) return 0;
     }
     record.id = (uint32_t)tl_intern(&conversion->frame_ids, key);
-    tl_write_stack_frame(conversion->ids.writer, &record);
+    tl_write_stack_frame(conversion->catalog.writer, &record);
     return record.id;
 }
 
@@ -106,7 +106,7 @@ static uint32_t link_id(struct tl_syscap_conversion *conversion, uint32_t caller
     uint32_t id = (uint32_t)tl_map_get(&conversion->stack_ids, key);
     if (id || !stack_frame || (needs_room && !tl_syscap_has_room(conversion, 0))) return id;
     id = add_id(&conversion->stack_ids, key);
-    tl_write_stack(conversion->ids.writer, &(struct tl_stack_record){id, caller, stack_frame, 0});
+    tl_write_stack(conversion->catalog.writer, &(struct tl_stack_record){id, caller, stack_frame, 0});
     return id;
 }
 

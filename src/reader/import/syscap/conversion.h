@@ -19,7 +19,7 @@ struct tl_syscap_call {
 };
 
 struct tl_syscap_conversion {
-    struct tl_capture_ids ids;
+    struct tl_catalog_writer catalog;
     struct tl_syscap_notes notes;
     struct tl_syscap_names names;
     uint64_t start_ns, end_ns;

@@ -15,7 +15,7 @@ static void keep(struct tl_syscap_conversion *conversion, const struct tl_syscap
                  struct tl_event event, struct tl_bytes links) {
     event.kind = TL_EVENT_SOURCE_FRAME;
     event.source = (struct tl_source_frame_event){frame->big_endian, frame->whole, links};
-    tl_write_event(conversion->ids.writer, &event);
+    tl_write_event(conversion->catalog.writer, &event);
 }
 
 static void write_jit_names(struct tl_syscap_conversion *conversion, const struct tl_syscap_frame *frame,
@@ -25,7 +25,7 @@ static void write_jit_names(struct tl_syscap_conversion *conversion, const struc
     for (uint32_t i = 0; i < frame->count; i++) {
         struct tl_syscap_jit_name entry = tl_syscap_take_jit_name(&items, frame->big_endian);
         event.jit = (struct tl_jit_name_event){entry.address, 1, entry.name};
-        tl_write_event(conversion->ids.writer, &event);
+        tl_write_event(conversion->catalog.writer, &event);
     }
 }
 
@@ -40,14 +40,14 @@ static void write_chunk(struct tl_syscap_conversion *conversion, const struct tl
     event.kind = TL_EVENT_FILE;
     event.time = 0; /* so that a walk gives the chunks in the order of the file */
     event.file = (struct tl_file_event){frame->file.path, offset, {frame->items.at, frame->count}};
-    if (frame->count || !next) tl_write_event(conversion->ids.writer, &event);
+    if (frame->count || !next) tl_write_event(conversion->catalog.writer, &event);
 }
 
 /* Other metadata must not pass for the converter's own. */
 static void write_metadata(struct tl_syscap_conversion *conversion, const struct tl_syscap_frame *frame) {
     if (strcmp(frame->key, TL_SYSCAP_ORDER_KEY) == 0 || strcmp(frame->key, TL_IMPORT_DAMAGE_KEY) == 0) return;
     if (tl_syscap_has_room(conversion, frame->whole.size))
-        tl_write_metadata(conversion->ids.writer, frame->key, frame->text);
+        tl_write_metadata(conversion->catalog.writer, frame->key, frame->text);
 }
 
 static void enter_call(struct tl_syscap_conversion *conversion, const struct tl_syscap_frame *frame,
@@ -82,7 +82,7 @@ static void leave_call(struct tl_syscap_conversion *conversion, struct tl_event 
     event.duration = TL_MAX(event.time, call->start) - call->start;
     event.time = call->start;
     event.note = (struct tl_note_event){call->site, ""};
-    tl_write_event(conversion->ids.writer, &event);
+    tl_write_event(conversion->catalog.writer, &event);
     tl_map_set(&conversion->open_calls, event.thread, call->caller);
     call->caller = conversion->free_call;
     conversion->free_call = index;
@@ -109,7 +109,7 @@ static void write_stacked(struct tl_syscap_conversion *conversion, const struct 
             (struct tl_allocation_event){frame->allocation.size ? TL_ALLOCATED : TL_FREED,
                                          frame->allocation.address, frame->allocation.size, stack, 0};
     }
-    tl_write_event(conversion->ids.writer, &event);
+    tl_write_event(conversion->catalog.writer, &event);
 }
 
 static void write_map(struct tl_syscap_conversion *conversion, const struct tl_syscap_frame *frame,
@@ -117,7 +117,7 @@ static void write_map(struct tl_syscap_conversion *conversion, const struct tl_s
     event.kind = TL_EVENT_MAP;
     event.map = (struct tl_map_event){frame->map.start, frame->map.end - frame->map.start, frame->map.offset,
                                       frame->map.inode, tl_syscap_module(conversion, frame)};
-    tl_write_event(conversion->ids.writer, &event);
+    tl_write_event(conversion->catalog.writer, &event);
 }
 
 static struct tl_event event_of(struct tl_syscap_conversion *conversion,
@@ -147,7 +147,7 @@ bool tl_syscap_convert_frame(struct tl_syscap_conversion *conversion, const stru
     case TL_SYSCAP_FILE: write_chunk(conversion, frame, event); break;
     case TL_SYSCAP_EXIT:
         event.kind = TL_EVENT_EXIT;
-        tl_write_event(conversion->ids.writer, &event);
+        tl_write_event(conversion->catalog.writer, &event);
         break;
     case TL_SYSCAP_COUNTER_SET:
         keep(conversion, frame, event, (struct tl_bytes){notes->links.bytes, notes->links.size});

@@ -119,7 +119,7 @@ static void warn_of_count(struct tl_writer *writer, const char *what, uint64_t c
 }
 
 static void write_flaws(struct tl_syscap_conversion *conversion, const struct source *source) {
-    struct tl_writer *writer = conversion->ids.writer;
+    struct tl_writer *writer = conversion->catalog.writer;
     uint64_t damaged = source->malformed + source->derailed;
     warn_of_count(writer, "malformed frames", source->malformed);
     warn_of_count(writer, "values of counters that the file does not define",
@@ -153,7 +153,7 @@ static int write_capture(struct tl_syscap_conversion *conversion, struct source 
     options.clock = TL_CLOCK_MONOTONIC;
     options.start = (struct tl_clock_point){conversion->start_ns, conversion->start_ns};
     if (source->header.start_unix_ns) options.start_unix_ns = source->header.start_unix_ns;
-    struct tl_writer *writer = conversion->ids.writer = tl_writer_new(&options);
+    struct tl_writer *writer = conversion->catalog.writer = tl_writer_new(&options);
     tl_write_clock_point(writer, (struct tl_clock_point){conversion->end_ns, conversion->end_ns});
     tl_write_metadata(writer, TL_SYSCAP_ORDER_KEY, source->header.big_endian ? "big" : "little");
     gather(conversion, source);
@@ -190,7 +190,7 @@ static int convert(const struct tl_import_job *import, struct tl_error *error) {
     int status = 0;
     if (can_read(source, TL_SYSCAP_HEADER_SIZE)) {
         source->header = tl_syscap_take_header(&source->ahead);
-        struct tl_syscap_conversion conversion = {.notes.ids = &conversion.ids};
+        struct tl_syscap_conversion conversion = {.notes.catalog = &conversion.catalog};
         status = write_capture(&conversion, source, import->output);
         if (status)
             tl_describe(error, "cannot write the conversion of %s: %s", import->name, strerror(-status));

@@ -130,7 +130,8 @@ static void release_inbox(struct tl_heap_inbox *inbox) {
 }
 
 static void free_heap(struct heap *heap) {
-    tl_sink_lock(heap->sink)->heap_inbox = NULL;
+    tl_sink_lock(heap->sink);
+    tl_sink_listeners(heap->sink)->heap_inbox = NULL;
     tl_sink_unlock(heap->sink);
     release_inbox(&heap->filling);
     release_inbox(&heap->taken);
@@ -152,7 +153,8 @@ static void *start(struct tl_source_context *context) {
     struct heap *heap = TL_NEW(struct heap);
     heap->sink = context->sink;
     heap->names.frames = tl_frames_new(heap->sink);
-    tl_sink_lock(heap->sink)->heap_inbox = &heap->filling;
+    tl_sink_lock(heap->sink);
+    tl_sink_listeners(heap->sink)->heap_inbox = &heap->filling;
     tl_sink_unlock(heap->sink);
     write_progress(heap, 0);
     uint64_t signals = tl_signals_block();

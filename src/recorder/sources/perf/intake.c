@@ -14,7 +14,7 @@ struct tl_intake {
 
     /* Under the sink's lock. */
     struct tl_sink *sink;
-    struct tl_capture_ids *ids;
+    struct tl_thread_table *thread_table;
     uint64_t entered_until; /* in ticks */
     bool program_has_started;
 };
@@ -42,10 +42,11 @@ static void read_rings(struct tl_intake *intake) {
 }
 
 static void enter_fork(struct tl_intake *intake, const struct tl_perf_record *fork, uint64_t time) {
-    struct tl_member *parent = tl_sink_member(intake->sink, fork->parent.pid, fork->parent.tid, fork->ns);
-    struct tl_member *process = parent->process;
+    struct tl_thread_table_entry *parent =
+        tl_sink_thread_entry(intake->sink, fork->parent.pid, fork->parent.tid, fork->ns);
+    struct tl_thread_table_entry *process = parent->process;
     if (fork->pid != fork->parent.pid)
-        process = tl_thread_table_add_process(&intake->ids->thread_table, fork->pid, fork->parent.pid, time,
+        process = tl_thread_table_add_process(intake->thread_table, fork->pid, fork->parent.pid, time,
                                               process->name);
     /* A name that was chosen through libtickline is not handed down. */
     tl_thread_table_add_thread(process, fork->tid, time,
@@ -53,9 +54,9 @@ static void enter_fork(struct tl_intake *intake, const struct tl_perf_record *fo
 }
 
 static void enter_exec(struct tl_intake *intake, const struct tl_perf_record *exec, uint64_t time) {
-    struct tl_thread_table *thread_table = &intake->ids->thread_table;
-    const struct tl_member *before = tl_thread_table_process(thread_table, exec->pid, time);
-    struct tl_member *process = tl_thread_table_add_process(
+    struct tl_thread_table *thread_table = intake->thread_table;
+    const struct tl_thread_table_entry *before = tl_thread_table_process(thread_table, exec->pid, time);
+    struct tl_thread_table_entry *process = tl_thread_table_add_process(
         thread_table, exec->pid, before ? before->parent_pid : 0, time, exec->name);
     tl_thread_table_add_thread(process, exec->tid, time, exec->name);
 }
@@ -65,9 +66,9 @@ static void enter(struct tl_intake *intake, const struct tl_perf_record *perf_re
     if (perf_record->kind == TL_HAPPENED_FORK) {
         enter_fork(intake, perf_record, time);
     } else if (perf_record->kind == TL_HAPPENED_NAME) {
-        struct tl_member *thread =
-            tl_sink_member(intake->sink, perf_record->pid, perf_record->tid, perf_record->ns);
-        tl_thread_table_rename(intake->ids, thread, perf_record->name, TL_NAME_FROM_KERNEL);
+        struct tl_thread_table_entry *thread =
+            tl_sink_thread_entry(intake->sink, perf_record->pid, perf_record->tid, perf_record->ns);
+        tl_thread_table_rename(intake->thread_table, thread, perf_record->name, TL_NAME_FROM_KERNEL);
     } else if (intake->program_has_started || perf_record->pid != intake->perf->options.pid) {
         enter_exec(intake, perf_record, time);
     } else {
@@ -93,11 +94,12 @@ static void catch_up(void *context, uint64_t time) {
 
 struct tl_intake *tl_intake_new(struct tl_perf *perf, struct tl_sink *sink) {
     struct tl_intake *intake = TL_NEW(struct tl_intake);
-    *intake = (struct tl_intake){.perf = perf, .sink = sink, .ids = tl_sink_lock(sink)};
+    *intake = (struct tl_intake){.perf = perf, .sink = sink, .thread_table = tl_sink_thread_table(sink)};
+    tl_sink_lock(sink);
     intake->program_has_started = perf->options.is_running;
     pthread_mutex_init(&intake->lock, NULL);
-    intake->ids->thread_table.catch_up = catch_up;
-    intake->ids->thread_table.context = intake;
+    intake->thread_table->catch_up = catch_up;
+    intake->thread_table->context = intake;
     tl_sink_unlock(sink);
     return intake;
 }
@@ -105,7 +107,7 @@ struct tl_intake *tl_intake_new(struct tl_perf *perf, struct tl_sink *sink) {
 void tl_intake_free(struct tl_intake *intake) {
     tl_sink_lock(intake->sink);
     catch_up(intake, UINT64_MAX);
-    intake->ids->thread_table.catch_up = NULL;
+    intake->thread_table->catch_up = NULL;
     tl_sink_unlock(intake->sink);
     TL_EACH (perf_record, &intake->sorted) tl_perf_record_release(perf_record);
     TL_RELEASE(&intake->sorted);

@@ -58,15 +58,17 @@ struct tl_timeline *tl_timeline_new(const struct tl_timeline_options *options) {
 static void write_drafts(struct tl_timeline *timeline) {
     if (!timeline->drafts.count) return;
     struct tl_sink *sink = timeline->options.sink;
-    struct tl_capture_ids *ids = tl_sink_lock(sink);
+    struct tl_catalog_writer *catalog = tl_sink_lock(sink);
     TL_EACH (draft, &timeline->drafts) {
         struct tl_event *event = &draft->event;
-        struct tl_member *thread = tl_sink_member(sink, draft->pid, draft->tid, event->time);
+        struct tl_thread_table_entry *thread =
+            tl_sink_thread_entry(sink, draft->pid, draft->tid, event->time);
         if (draft->is_first_sight) {
-            tl_thread_table_follow(ids, thread, tl_sink_ticks(sink, event->time), true);
+            tl_thread_table_follow(tl_sink_thread_table(sink), thread, tl_sink_ticks(sink, event->time),
+                                   true);
             continue;
         }
-        event->thread = tl_thread_table_id(ids, thread);
+        event->thread = tl_thread_table_id(tl_sink_thread_table(sink), thread);
         event->process = thread->process->id;
         uint64_t end = tl_sink_ticks(sink, event->time + event->duration);
         event->time = tl_sink_ticks(sink, event->time);
@@ -74,7 +76,7 @@ static void write_drafts(struct tl_timeline *timeline) {
         if (event->kind == TL_EVENT_SAMPLE ? event->sample.stack : event->off_cpu.stack)
             tl_stacks_write(timeline->options.stacks, event);
         else
-            tl_write_event(ids->writer, event);
+            tl_write_event(catalog->writer, event);
     }
     tl_sink_unlock(sink);
     timeline->drafts.count = 0;

@@ -50,20 +50,20 @@ static void define(struct tl_writer *writer, const struct series *series, enum t
 static void write_changes(struct tl_sink *sink, struct series *series, uint32_t pid,
                           const struct tl_polled_readings *readings) {
     uint64_t now = tl_monotonic_ns();
-    struct tl_capture_ids *ids = tl_sink_lock(sink);
+    struct tl_catalog_writer *catalog = tl_sink_lock(sink);
     uint32_t before = series->process;
     if (pid) series->process = tl_sink_process(sink, pid, now);
     struct tl_event event = {
         .kind = TL_EVENT_COUNTER, .process = series->process, .time = tl_sink_ticks(sink, now)};
     for (enum tl_polled kind = 0; kind < TL_POLLED_KINDS; kind++) {
         bool is_new = readings->known[kind] && !series->ids[kind];
-        if (is_new) series->ids[kind] = ++ids->counters;
+        if (is_new) series->ids[kind] = ++catalog->last_counter;
         if (is_new || (series->ids[kind] && series->process != before))
-            define(ids->writer, series, kind, false);
+            define(catalog->writer, series, kind, false);
         if (!readings->known[kind] || (!is_new && readings->values[kind] == series->values[kind])) continue;
         series->values[kind] = readings->values[kind];
         event.counter = (struct tl_counter_event){series->ids[kind], {.integer = readings->values[kind]}};
-        tl_write_event(ids->writer, &event);
+        tl_write_event(catalog->writer, &event);
     }
     tl_sink_unlock(sink);
 }
@@ -84,11 +84,12 @@ static void tell_from_last_holder(struct counters *counters, const struct tl_des
     tl_proc_read_task(&task);
     tl_read_thread_name(task.pid, task.tid, name);
     struct tl_sink *sink = counters->sink;
-    struct tl_thread_table *thread_table = &tl_sink_lock(sink)->thread_table;
+    tl_sink_lock(sink);
+    struct tl_thread_table *thread_table = tl_sink_thread_table(sink);
     uint64_t now = tl_sink_ticks(sink, tl_monotonic_ns()), last_seen = tl_sink_ticks(sink, last_seen_ns);
     tl_thread_table_catch_up(thread_table, now);
-    const struct tl_member *member = tl_thread_table_process(thread_table, task.pid, now);
-    if (member && member->start <= last_seen)
+    const struct tl_thread_table_entry *entry = tl_thread_table_process(thread_table, task.pid, now);
+    if (entry && entry->start <= last_seen)
         tl_thread_table_add_process(thread_table, task.pid, task.parent_pid,
                                     TL_MAX(last_seen + 1, tl_sink_ticks(sink, start_ns_of(process))), name);
     tl_sink_unlock(sink);

@@ -199,7 +199,7 @@ static void *start(struct tl_source_context *context) {
     struct receiver *receiver = TL_NEW(struct receiver);
     receiver->sink = context->sink;
     receiver->socket = context->options->sysprof_socket;
-    receiver->notes.ids = tl_sink_lock(receiver->sink);
+    receiver->notes.catalog = tl_sink_lock(receiver->sink);
     tl_sink_unlock(receiver->sink);
     uint64_t signals = tl_signals_block();
     int code = pthread_create(&receiver->thread, NULL, serve, receiver);

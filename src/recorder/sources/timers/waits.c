@@ -106,13 +106,14 @@ static void follow_name(struct tl_sink *sink, uint32_t pid, const struct thread 
     char *name = strchr(stat_text, '(');
     if (!name) return;
     *strrchr(name++, ')') = '\0';
-    struct tl_capture_ids *ids = tl_sink_lock(sink);
-    struct tl_member *member = tl_sink_member(sink, pid, thread->tid, thread->seen_ns);
+    tl_sink_lock(sink);
+    struct tl_thread_table *thread_table = tl_sink_thread_table(sink);
+    struct tl_thread_table_entry *member = tl_sink_thread_entry(sink, pid, thread->tid, thread->seen_ns);
     /* An exec has made it a new thread of the capture. */
-    tl_thread_table_follow(ids, member, member->start, true);
+    tl_thread_table_follow(thread_table, member, member->start, true);
     if (strcmp(member->name, name) != 0) {
-        tl_thread_table_rename(ids, member, name, TL_NAME_SEEN);
-        if (thread->tid == pid) tl_thread_table_rename(ids, member->process, name, TL_NAME_SEEN);
+        tl_thread_table_rename(thread_table, member, name, TL_NAME_SEEN);
+        if (thread->tid == pid) tl_thread_table_rename(thread_table, member->process, name, TL_NAME_SEEN);
     }
     tl_sink_unlock(sink);
 }
@@ -133,8 +134,9 @@ static void read_state(struct tl_waits *waits, struct process *process, struct t
 
 static void follow(const struct tl_waits *waits, uint32_t pid, const struct thread *thread, bool goes_on) {
     struct tl_sink *sink = waits->sample_writer->sink;
-    struct tl_capture_ids *ids = tl_sink_lock(sink);
-    tl_thread_table_follow(ids, tl_sink_member(sink, pid, thread->tid, thread->seen_ns),
+    tl_sink_lock(sink);
+    struct tl_thread_table *thread_table = tl_sink_thread_table(sink);
+    tl_thread_table_follow(thread_table, tl_sink_thread_entry(sink, pid, thread->tid, thread->seen_ns),
                            tl_sink_ticks(sink, thread->seen_ns), goes_on);
     tl_sink_unlock(sink);
 }
