@@ -33,6 +33,7 @@ function(tickline_guest_target target)
         $<$<BOOL:${TICKLINE_ZONES_ONLY}>:TL_ZONES_ONLY>)
     target_include_directories(${target} SYSTEM PRIVATE ${tl_xxhash_INCLUDE_DIRS})
     target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -Wformat=2
+        -Werror=switch # so that a forgotten kind of event stops every build
         $<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes -Wmissing-prototypes> $<$<BOOL:${TICKLINE_WERROR}>:-Werror>)
 endfunction()
 

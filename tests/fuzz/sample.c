@@ -11,6 +11,8 @@
 enum { MAIN = 1, WORK, STEP, TASK, METHOD, ID, RESULT, FRAME, INSTANT, RENAMED };
 enum { US = 1000, MS = 1000 * US, CALLS = 8, SLOW_CALL = 5, LENGTH = 100 * MS };
 
+#define PARKED_ID (1ULL << 40)
+
 static void write_sites(struct tl_writer *writer) {
     static const struct tl_site sites[] = {
         {MAIN, TL_SITE_HOOK, "main", "", 1, 0x1000, .file = "a.c", 3},
@@ -108,7 +110,7 @@ static void write_main_thread(struct tl_writer *writer) {
         write_events(writer, call, start, duration);
         start += duration + US;
     }
-    for (uint32_t i = 0; i < 2; i++) tl_span_begin(spans, METHOD, 60 * MS + i);
+    for (uint32_t i = 0; i < 2; i++) tl_span_begin_as(spans, PARKED_ID + i, METHOD, 60 * MS + i);
     for (uint32_t i = 0; i < 2; i++) tl_span_park(spans, 61 * MS);
     tl_span_abandon(spans, LENGTH);
     tl_span_encoder_close(spans);
@@ -116,8 +118,8 @@ static void write_main_thread(struct tl_writer *writer) {
 
 static void write_other_thread(struct tl_writer *writer, uint64_t calls) {
     struct tl_span_encoder *spans = tl_span_encoder_new(writer, 2);
-    tl_span_resume(spans, METHOD, 60 * MS, 62 * MS);
-    tl_span_settle(spans, METHOD, 60 * MS + 1, 61 * MS, true);
+    tl_span_resume(spans, PARKED_ID, METHOD, 60 * MS, 62 * MS);
+    tl_span_settle(spans, PARKED_ID + 1, METHOD, 60 * MS + 1, 61 * MS, true);
     for (uint64_t call = 0; call < calls; call++) {
         tl_span_begin(spans, call % 4096 ? STEP : WORK, 63 * MS + call * US);
         tl_span_end(spans, 63 * MS + call * US + 500);

@@ -6,9 +6,6 @@
 #include "core/capture/selection.h"
 #include "core/format/tick/events.h"
 
-#define TL_EVENT_BIT(kind) (1U << (kind))
-#define TL_ALL_EVENTS (TL_EVENT_BIT(TL_EVENT_KINDS) - 1)
-
 struct tl_event_walk;
 
 /* Whether the capture has any event of these kinds. Reads nothing. */

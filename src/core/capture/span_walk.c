@@ -21,10 +21,11 @@ static void visit_entry(struct walk *walk, struct tl_walked_span *span) {
     if (span->selected && walk->visitor->enter) walk->visitor->enter(walk->visitor->context, span);
 }
 
-static void push(struct walk *walk, uint32_t site, uint64_t start, bool resumed) {
+static void push(struct walk *walk, uint64_t id, uint32_t site, uint64_t start, bool resumed) {
     uint32_t depth = (uint32_t)walk->stack.count;
-    TL_PUSH(&walk->stack, (struct tl_walked_span){site, walk->thread, depth, resumed, .start = start,
-                                                  .entered = walk->now});
+    TL_PUSH(&walk->stack,
+            (struct tl_walked_span){site, walk->thread, depth, resumed, .id = tl_span_id(id, site, start),
+                                    .start = start, .entered = walk->now});
     visit_entry(walk, &TL_LAST(&walk->stack));
 }
 
@@ -73,6 +74,7 @@ static void settle(struct walk *walk, uint32_t site, const struct tl_span_event 
     uint64_t start = event->span.start;
     if (!walk->visitor->settle || !selects(walk, start)) return;
     struct tl_walked_span span = {site, walk->thread, .resumed = true, .selected = true, .start = start};
+    span.id = tl_span_id(event->id, site, start);
     span.ending = event->op == TL_OP_SETTLE ? TL_SPAN_FINISHED : TL_SPAN_UNFINISHED;
     span.entered = span.end = start + event->duration;
     walk->visitor->settle(walk->visitor->context, &span);
@@ -91,11 +93,11 @@ static void hold_up(struct walk *walk, const struct tl_span_event *event) {
 static void take_event(struct walk *walk, const uint32_t *sites, const struct tl_span_event *event) {
     advance(walk, event->time, true);
     switch (event->op) {
-    case TL_OP_BEGIN: push(walk, sites[event->span.site], event->time, false); break;
+    case TL_OP_BEGIN: push(walk, event->id, sites[event->span.site], event->time, false); break;
     case TL_OP_END: pop(walk, TL_SPAN_FINISHED); break;
     case TL_OP_ABANDON: pop(walk, TL_SPAN_UNFINISHED); break;
     case TL_OP_PARK: pop(walk, TL_SPAN_PARKED); break;
-    case TL_OP_RESUME: push(walk, sites[event->span.site], event->span.start, true); break;
+    case TL_OP_RESUME: push(walk, event->id, sites[event->span.site], event->span.start, true); break;
     case TL_OP_SETTLE:
     case TL_OP_SETTLE_UNFINISHED: settle(walk, sites[event->span.site], event); break;
     case TL_OP_PAUSE: hold_up(walk, event); break;
@@ -129,7 +131,8 @@ static void walk_chunk(struct walk *walk, struct tl_span_reader *reader) {
     walk->now = decoder->first;
     while (walk->stack.count < decoder->open.count) {
         const struct tl_span *span = &decoder->open.items[walk->stack.count];
-        push(walk, decoder->sites.items[span->site], span->start, true);
+        push(walk, decoder->open_ids.items[walk->stack.count], decoder->sites.items[span->site], span->start,
+             true);
     }
     tl_span_decoder_rewind(decoder);
     for (struct tl_span_event event = {0}; walk->place != AFTER && tl_span_decoder_next(decoder, &event);)

@@ -19,6 +19,7 @@ struct tl_walked_span {
     uint32_t depth;   /* 0 for the outermost */
     bool resumed;     /* it had begun before this stay, or before the part that the walk sees */
     bool selected;    /* false only for a parent that is not visited */
+    uint64_t id;      /* the same in each stay; see span_id.h */
     uint64_t start;   /* of the call */
     uint64_t entered; /* the start of this stay */
     uint64_t tag;     /* the visitor's own; starts as 0 */

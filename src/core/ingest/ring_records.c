@@ -83,7 +83,8 @@ static bool take_with_site(struct tl_ingester *ingester, struct tl_ingested_thre
                                                .type = (enum tl_value_type)(record->words[1] & 0xff),
                                                .flags = (uint32_t)(record->words[1] >> 8),
                                                .id = record->words[0],
-                                               .data = {record->data, record->size}};
+                                               .data = {record->data, record->size},
+                                               .span = tl_open_span_id(thread->encoder, 0)};
         break;
     case TL_SLOT_ARGUMENT:
         event->kind = TL_EVENT_VALUE;

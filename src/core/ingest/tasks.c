@@ -6,7 +6,7 @@
 struct half_task {
     uint32_t site;
     bool ended;
-    uint64_t start;
+    uint64_t start, id;
 };
 
 /* A task is a span that is parked as it begins and settled as it ends. */
@@ -14,20 +14,25 @@ void tl_ingester_take_task(struct tl_ingester *ingester, struct tl_ingested_thre
                            uint64_t time, const uint64_t words[2], bool ends) {
     struct tl_map *tasks = &thread->process->tasks;
     uint64_t start = TL_MIN(words[1] - ingester->source.origin, time);
+    struct half_task *half = (struct half_task *)(uintptr_t)tl_map_get(tasks, words[0]);
+    uint64_t id = half ? half->id : 0;
     if (ends) {
-        tl_span_settle(thread->encoder, site, start, time, true);
+        if (!id) id = tl_writer_new_span_id(ingester->writer);
+        tl_span_settle(thread->encoder, id, site, start, time, true);
     } else {
         uint64_t now = tl_pairing_thread_advance(thread->pairing, start);
-        tl_span_begin(thread->encoder, site, now);
-        tl_span_park(thread->encoder, now);
+        if (id)
+            tl_span_begin_as(thread->encoder, id, site, now);
+        else
+            tl_span_begin(thread->encoder, site, now);
+        id = tl_span_park(thread->encoder, now);
     }
-    struct half_task *half = (struct half_task *)(uintptr_t)tl_map_get(tasks, words[0]);
     if (half) {
         tl_free(half);
         half = NULL;
     } else {
         half = TL_NEW(struct half_task);
-        *half = (struct half_task){site, ends, start};
+        *half = (struct half_task){site, ends, start, id};
     }
     tl_map_set(tasks, words[0], (uintptr_t)half);
 }
@@ -37,7 +42,8 @@ void tl_ingester_settle_tasks(struct tl_ingested_thread *thread, uint64_t time) 
     for (size_t i = 0; i < tasks->capacity; i++) {
         struct half_task *half = (struct half_task *)(uintptr_t)tasks->entries[i].value;
         if (half && !half->ended)
-            tl_span_settle(thread->encoder, half->site, half->start, TL_MAX(time, half->start), false);
+            tl_span_settle(thread->encoder, half->id, half->site, half->start, TL_MAX(time, half->start),
+                           false);
         tl_free(half);
     }
     tl_map_release(tasks);

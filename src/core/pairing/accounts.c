@@ -65,7 +65,8 @@ void tl_account_suspend(struct tl_pairing_thread *thread, const struct tl_open_s
     tl_map_set(&readings->open_calls, span->site, tl_map_get(&readings->open_calls, span->site) - 1);
 }
 
-void tl_account_close(struct tl_pairing_thread *thread, const struct tl_open_span *span, bool finished) {
+void tl_account_close(struct tl_pairing_thread *thread, const struct tl_open_span *span, uint64_t id,
+                      bool finished) {
     struct tl_accounts *accounts = &thread->process->accounts;
     const struct tl_event_source *source = thread->process->source;
     const struct tl_account *account = account_at(thread, span->account);
@@ -75,7 +76,7 @@ void tl_account_close(struct tl_pairing_thread *thread, const struct tl_open_spa
     for (enum tl_span_meter meter = 0; meter < TL_SPAN_METERS; meter++) {
         if (!(account->known >> meter & 1)) continue;
         struct tl_bytes cost = {&account->cost[meter], sizeof(uint64_t)};
-        event.value = (struct tl_value_event){0, span->site, TL_VALUE_U64, flags, meter, cost};
+        event.value = (struct tl_value_event){0, span->site, TL_VALUE_U64, flags, meter, cost, id};
         source->write_cost(source->context, &event);
     }
     TL_PUSH(&accounts->unused, span->account);

@@ -37,7 +37,8 @@ uint32_t tl_account_open(struct tl_pairing_thread *thread, uint32_t site);
 /* The rest are for spans with an account. */
 void tl_account_resume(struct tl_pairing_thread *thread, const struct tl_open_span *span);
 void tl_account_suspend(struct tl_pairing_thread *thread, const struct tl_open_span *span);
-/* Writes its costs. */
-void tl_account_close(struct tl_pairing_thread *thread, const struct tl_open_span *span, bool finished);
+/* Writes its costs, which refer to the span by `id`. */
+void tl_account_close(struct tl_pairing_thread *thread, const struct tl_open_span *span, uint64_t id,
+                      bool finished);
 
 #endif

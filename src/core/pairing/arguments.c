@@ -109,6 +109,7 @@ void tl_arguments_attach(struct tl_pairing_thread *thread, const struct tl_open_
             !(value->event.value.flags & flag))
             continue;
         value->event.time = thread->time;
+        value->event.value.span = tl_open_span_id(thread->encoder, 0);
         value->event.value.data.data = value->data;
         tl_write_event(thread->arguments.writer, &value->event);
     }

@@ -24,7 +24,8 @@ struct tl_waiting_arguments {
 /* `event` is a whole TL_EVENT_VALUE but for its time. */
 void tl_arguments_wait(struct tl_pairing_thread *thread, struct tl_writer *writer, uint64_t sp,
                        const struct tl_event *event);
-/* Writes those of a span that begins or ends now. `flag` is TL_VALUE_IS_ARGUMENT or TL_VALUE_IS_RESULT. */
+/* Writes those of the encoder's top span, which begins or ends now. `flag` is TL_VALUE_IS_ARGUMENT or
+ * TL_VALUE_IS_RESULT. */
 void tl_arguments_attach(struct tl_pairing_thread *thread, const struct tl_open_span *span, uint32_t flag);
 /* Forgets those that the event at `sp` has not taken, and any that signal handlers have left. */
 void tl_arguments_drop(struct tl_pairing_thread *thread, uint64_t sp);

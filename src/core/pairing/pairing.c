@@ -51,7 +51,7 @@ static void close_spans(struct tl_pairing_thread *thread, size_t keep, bool fini
     while (thread->open.count > keep) {
         const struct tl_open_span *span = tl_stack_pop(thread);
         if (span->hidden || tl_stack_lift(thread, span)) continue;
-        if (span->account) tl_account_close(thread, span, finished);
+        if (span->account) tl_account_close(thread, span, tl_open_span_id(thread->encoder, 0), finished);
         if (finished) tl_arguments_attach(thread, span, TL_VALUE_IS_RESULT);
         if (finished)
             tl_span_end(thread->encoder, thread->time);
@@ -166,7 +166,7 @@ static void put_back_lifted(struct tl_pairing_thread *thread, uint64_t sp) {
     while (thread->lifted.count) {
         struct tl_open_span span = thread->lifted.items[--thread->lifted.count];
         span.sp = just_outside(sp);
-        tl_span_resume(thread->encoder, span.site, span.start, thread->time);
+        tl_span_resume(thread->encoder, span.id, span.site, span.start, thread->time);
         tl_stack_push(thread, span);
     }
 }
@@ -288,16 +288,17 @@ void tl_leave_zone(struct tl_pairing_thread *thread, uint32_t site, uint64_t sp)
 /* Ends the span at that depth. Those that have begun inside it go on without it. */
 static void close_beneath(struct tl_pairing_thread *thread, size_t inner, bool finished) {
     size_t count = thread->open.count;
-    const struct tl_open_span *spans = thread->open.items;
+    struct tl_open_span *spans = thread->open.items;
     while (thread->open.count > inner)
-        if (!tl_stack_pop(thread)->hidden) tl_span_park(thread->encoder, thread->time);
+        if (!tl_stack_pop(thread)->hidden)
+            spans[thread->open.count].id = tl_span_park(thread->encoder, thread->time);
     bool lifts = thread->lifts;
     thread->lifts = false;
     close_spans(thread, inner - 1, finished);
     thread->lifts = lifts;
     for (; inner < count; inner++) {
         struct tl_open_span span = spans[inner];
-        if (!span.hidden) tl_span_resume(thread->encoder, span.site, span.start, thread->time);
+        if (!span.hidden) tl_span_resume(thread->encoder, span.id, span.site, span.start, thread->time);
         tl_stack_push(thread, span);
     }
 }

@@ -32,15 +32,19 @@ void tl_settle_at(struct tl_pairing_thread *thread, uint64_t sp) {
     for (parked = parked ? chain_start(parked) : NULL; parked;) {
         struct tl_parked_span *inner = parked->inner;
         if (!parked->span.hidden)
-            tl_span_settle(thread->encoder, parked->span.site, parked->span.start, parked->since,
-                           parked->jumped_by != NULL);
-        if (parked->span.account) tl_account_close(thread, &parked->span, parked->jumped_by != NULL);
+            tl_span_settle(thread->encoder, parked->span.id, parked->span.site, parked->span.start,
+                           parked->since, parked->jumped_by != NULL);
+        if (parked->span.account)
+            tl_account_close(thread, &parked->span, parked->span.id, parked->jumped_by != NULL);
         forget(thread->process, parked);
         parked = inner;
     }
 }
 
 void tl_park(struct tl_pairing_thread *thread, size_t keep, bool jumped) {
+    for (size_t i = thread->open.count, above = 0; i > keep; i--)
+        if (!thread->open.items[i - 1].hidden)
+            thread->open.items[i - 1].id = tl_open_span_id(thread->encoder, above++);
     struct tl_parked_span *outer = NULL;
     for (size_t i = keep; i < thread->open.count; i++) {
         const struct tl_open_span *span = &thread->open.items[i];
@@ -83,7 +87,7 @@ bool tl_unpark(struct tl_pairing_thread *thread, const struct tl_span_query *que
         struct tl_parked_span *inner = parked->inner;
         const struct tl_open_span *span = &parked->span;
         tl_stack_push(thread, *span);
-        if (!span->hidden) tl_span_resume(thread->encoder, span->site, span->start, thread->time);
+        if (!span->hidden) tl_span_resume(thread->encoder, span->id, span->site, span->start, thread->time);
         forget(thread->process, parked);
         parked = inner;
     }
@@ -99,7 +103,7 @@ bool tl_resume(struct tl_pairing_thread *thread, uint64_t key, uint64_t sp) {
         if (thread->open.count + 2 >= TL_MAX_DEPTH) return false;
         span.sp = sp;
         tl_stack_push(thread, span);
-        if (!span.hidden) tl_span_resume(thread->encoder, span.site, span.start, thread->time);
+        if (!span.hidden) tl_span_resume(thread->encoder, span.id, span.site, span.start, thread->time);
         forget(thread->process, parked);
         parked = inner;
     }

@@ -21,6 +21,7 @@ struct tl_open_span {
     bool elsewhere;    /* it is not below the span before it, so on another stack */
     bool is_in_frame;  /* it is a zone of a coroutine that has no stack */
     bool awaits_begin; /* it is a future that is being polled again, so the next begin here is no new call */
+    uint64_t id;       /* set as it is parked; until then only the encoder knows it */
 };
 
 struct tl_pairing_process {
@@ -71,7 +72,7 @@ static inline const struct tl_open_span *tl_stack_pop(struct tl_pairing_thread *
 static inline bool tl_stack_lift(struct tl_pairing_thread *thread, const struct tl_open_span *span) {
     if (!span->floats || !thread->lifts) return false;
     TL_PUSH(&thread->lifted, *span);
-    tl_span_park(thread->encoder, thread->time);
+    TL_LAST(&thread->lifted).id = tl_span_park(thread->encoder, thread->time);
     return true;
 }
 

@@ -8,10 +8,6 @@
 #include <stdio.h>
 
 #define KEPT_EVENTS (TL_EASY_RECORD_EVENTS | TL_EVENT_BIT(TL_EVENT_SWITCH))
-/* No reader misses these: they only serve others. */
-#define BOOKKEEPING_EVENTS                                                                                   \
-    (TL_EVENT_BIT(TL_EVENT_MAP) | TL_EVENT_BIT(TL_EVENT_JIT_NAME) | TL_EVENT_BIT(TL_EVENT_EXIT) |            \
-     TL_EVENT_BIT(TL_EVENT_FILE) | TL_EVENT_BIT(TL_EVENT_SOURCE_FRAME))
 
 static void TL_PRINTF(2, 3) tell(const struct tl_easy_export *job, const char *format, ...) {
     if (!job->options->tell) return;
@@ -112,7 +108,7 @@ static void tell_shortfalls(const struct tl_easy_export *job) {
     };
     for (size_t i = 0; i < TL_EASY_SHORTFALLS; i++)
         if (job->shortfalls[i]) tell(job, "records %s: %" PRIu64, texts[i], job->shortfalls[i]);
-    if (tl_capture_has_events(job->capture, TL_ALL_EVENTS & ~(KEPT_EVENTS | BOOKKEEPING_EVENTS)))
+    if (tl_capture_has_events(job->capture, TL_ALL_EVENTS & ~(KEPT_EVENTS | TL_BOOKKEEPING_EVENTS)))
         tell(job, "the format has no place for samples, allocations, I/O, collections or calls' labels");
 }
 

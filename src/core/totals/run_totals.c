@@ -8,7 +8,7 @@ enum { MAX_RANGES = 1 << 16, MAX_TRIGGERS = 1 << 10, MAX_ROWS = 1 << 21, MAX_SER
 
 // clang-format off
 #define LAYOUT(name, ...) static const struct tl_field_list name = {{__VA_ARGS__}}
-#define F(type, record, member) {TL_FIELD_##type, offsetof(struct record, member)}
+#define F(type, record, member) {TL_FIELD(type, struct record, member)}
 #define FIGURE(member) F(U64, tl_site_sum, figures.member)
 LAYOUT(range_layout, F(U64, tl_time_range, since), F(U64, tl_time_range, until));
 LAYOUT(trigger_layout, F(TEXT, tl_trigger_count, text), F(U64, tl_trigger_count, fired),

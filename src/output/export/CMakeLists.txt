@@ -1,5 +1,5 @@
 tickline_library(tl_export $<TARGET_OBJECTS:tl_prof_export_objects>
-    chrome.c csv.c cut.c flame_graph.c folded.c perfetto.c pprof.c profile.c protobuf.c rows.c span_values.c svg.c
+    chrome.c csv.c cut.c flame_graph.c folded.c perfetto.c pprof.c profile.c protobuf.c rows.c svg.c
     sysprof.c trace.c
     cut/events.c cut/spans.c
     profile/builder.c

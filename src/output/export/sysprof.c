@@ -13,6 +13,11 @@
 #define UNFIT_EVENTS                                                                                         \
     (TL_EVENT_BIT(TL_EVENT_VALUE) | TL_EVENT_BIT(TL_EVENT_SPAN_NAME) | TL_EVENT_BIT(TL_EVENT_SWITCH) |       \
      TL_EVENT_BIT(TL_EVENT_GC_PHASE) | TL_EVENT_BIT(TL_EVENT_HEAP_SIZE) | TL_EVENT_BIT(TL_EVENT_IO))
+/* These have a pass of their own, in sysprof/. */
+#define MARKS_AND_COUNTERS                                                                                   \
+    (TL_EVENT_BIT(TL_EVENT_MARK) | TL_EVENT_BIT(TL_EVENT_INSTANT) | TL_EVENT_BIT(TL_EVENT_FRAME_MARK) |      \
+     TL_EVENT_BIT(TL_EVENT_COUNTER))
+TL_DECIDE_EVERY_EVENT(TIMED_EVENTS | MARKS_AND_COUNTERS, UNFIT_EVENTS);
 
 static void write_header(struct tl_sysprof_job *job) {
     uint64_t length = tl_capture_length(job->capture);

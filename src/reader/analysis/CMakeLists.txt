@@ -6,6 +6,7 @@ tickline_library(tl_analysis
     flame/flame.c flame/part.c flame/weights.c
     memory/collections.c memory/heap_gaps.c memory/heap_mappings.c memory/heap_sites.c memory/heap_use.c memory/pauses.c
     spans/by_argument.c spans/costs.c spans/frame_series.c spans/span_stats.c spans/span_tree.c
+    spans/span_values.c
     stacks/cpu_time.c stacks/hot_spots.c stacks/stack_functions.c stacks/stack_tree.c stacks/stack_weights.c
     tracks/cells.c tracks/excerpt.c tracks/overview.c tracks/sources.c
     why/blame.c why/calls.c why/causes.c why/distribution.c why/evidence.c why/explanation.c why/lookup.c why/outliers.c

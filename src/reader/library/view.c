@@ -189,26 +189,28 @@ static bool show_source_frame(struct tl_view *view, const struct tl_event *event
 }
 
 tickline_record_kind tl_view_kind(enum tl_event_kind kind) {
-    static const tickline_record_kind kinds[TL_EVENT_KINDS] = {
-        [TL_EVENT_VALUE] = TICKLINE_RECORD_VALUE,
-        [TL_EVENT_SPAN_NAME] = TICKLINE_RECORD_SPAN_NAME,
-        [TL_EVENT_INSTANT] = TICKLINE_RECORD_INSTANT,
-        [TL_EVENT_LOG] = TICKLINE_RECORD_LOG,
-        [TL_EVENT_FRAME_MARK] = TICKLINE_RECORD_FRAME_MARK,
-        [TL_EVENT_MARK] = TICKLINE_RECORD_SPAN,
-        [TL_EVENT_COUNTER] = TICKLINE_RECORD_COUNTER_SET,
-        [TL_EVENT_SAMPLE] = TICKLINE_RECORD_SAMPLE,
-        [TL_EVENT_SWITCH] = TICKLINE_RECORD_OFF_CPU,
-        [TL_EVENT_MAP] = TICKLINE_RECORD_MAP,
-        [TL_EVENT_JIT_NAME] = TICKLINE_RECORD_JIT_MAP,
-        [TL_EVENT_ALLOCATION] = TICKLINE_RECORD_ALLOCATION,
-        [TL_EVENT_GC_PHASE] = TICKLINE_RECORD_GC_PHASE,
-        [TL_EVENT_HEAP_SIZE] = TICKLINE_RECORD_HEAP_SIZE,
-        [TL_EVENT_IO] = TICKLINE_RECORD_IO,
-        [TL_EVENT_FILE] = TICKLINE_RECORD_FILE,
-        [TL_EVENT_EXIT] = TICKLINE_RECORD_EXIT,
-    };
-    return kinds[kind];
+    switch (kind) {
+    case TL_EVENT_VALUE: return TICKLINE_RECORD_VALUE;
+    case TL_EVENT_SPAN_NAME: return TICKLINE_RECORD_SPAN_NAME;
+    case TL_EVENT_INSTANT: return TICKLINE_RECORD_INSTANT;
+    case TL_EVENT_LOG: return TICKLINE_RECORD_LOG;
+    case TL_EVENT_FRAME_MARK: return TICKLINE_RECORD_FRAME_MARK;
+    case TL_EVENT_MARK: return TICKLINE_RECORD_SPAN;
+    case TL_EVENT_COUNTER: return TICKLINE_RECORD_COUNTER_SET;
+    case TL_EVENT_SAMPLE: return TICKLINE_RECORD_SAMPLE;
+    case TL_EVENT_SWITCH: return TICKLINE_RECORD_OFF_CPU;
+    case TL_EVENT_MAP: return TICKLINE_RECORD_MAP;
+    case TL_EVENT_JIT_NAME: return TICKLINE_RECORD_JIT_MAP;
+    case TL_EVENT_ALLOCATION: return TICKLINE_RECORD_ALLOCATION;
+    case TL_EVENT_GC_PHASE: return TICKLINE_RECORD_GC_PHASE;
+    case TL_EVENT_HEAP_SIZE: return TICKLINE_RECORD_HEAP_SIZE;
+    case TL_EVENT_IO: return TICKLINE_RECORD_IO;
+    case TL_EVENT_FILE: return TICKLINE_RECORD_FILE;
+    case TL_EVENT_EXIT: return TICKLINE_RECORD_EXIT;
+    case TL_EVENT_SOURCE_FRAME: /* its frame says what it is */
+    case TL_EVENT_KINDS: break;
+    }
+    return 0;
 }
 
 static const char *name_of(const struct tl_view *view, uint32_t site) {

@@ -3,6 +3,7 @@
 #include "core/base/replace.h"
 #include "core/capture/compression.h"
 #include "core/format/tick/event_chunk.h"
+#include "core/format/tick/event_schema.h"
 #include "recorder/flight/records.h"
 
 #include <errno.h>
@@ -15,17 +16,13 @@ struct saving {
     struct tl_map marked; /* by thread, the range in which its last frame mark lay */
 };
 
+static void need_record(void *needed, enum tl_record_kind kind, uint32_t *id) {
+    tl_need_record(needed, kind, *id);
+}
+
 static void need_for_event(struct saving *saving, const struct tl_event *event) {
-    struct tl_map *needed = &saving->save->needed;
-    tl_need_record(needed, TL_RECORD_PROCESS, event->process);
-    tl_need_record(needed, TL_RECORD_THREAD, event->thread);
-    switch (event->kind) {
-    case TL_EVENT_COUNTER: tl_need_record(needed, TL_RECORD_COUNTER, event->counter.id); break;
-    case TL_EVENT_SAMPLE: tl_need_record(needed, TL_RECORD_STACK, event->sample.stack); break;
-    case TL_EVENT_SWITCH: tl_need_record(needed, TL_RECORD_STACK, event->off_cpu.stack); break;
-    case TL_EVENT_ALLOCATION: tl_need_record(needed, TL_RECORD_STACK, event->allocation.stack); break;
-    default: break;
-    }
+    struct tl_event copy = *event;
+    tl_event_each_reference(&copy, need_record, &saving->save->needed);
 }
 
 /* Two marks with a stretch between them that was not kept make no frame. */

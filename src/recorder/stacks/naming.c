@@ -2,6 +2,7 @@
 
 #include "core/base/clock.h"
 #include "core/base/text.h"
+#include "core/format/tick/event_schema.h"
 
 #include <signal.h>
 
@@ -49,17 +50,24 @@ static uint32_t write_stack(struct tl_naming *naming, uint32_t link, uint64_t ti
     return stack;
 }
 
+struct renumbering {
+    struct tl_naming *naming;
+    uint64_t time;
+};
+
+/* Until it is named, a stack has the unwinder's number in place of the capture's id. */
+static void renumber_stack(void *context, enum tl_record_kind kind, uint32_t *id) {
+    const struct renumbering *renumbering = context;
+    if (kind == TL_RECORD_STACK) *id = write_stack(renumbering->naming, *id, renumbering->time);
+}
+
 static void write_event(struct tl_naming *naming, struct tl_naming_job *remote_call) {
     struct tl_event *event = &remote_call->event;
-    uint32_t *stack = event->kind == TL_EVENT_SAMPLE       ? &event->sample.stack
-                      : event->kind == TL_EVENT_SWITCH     ? &event->off_cpu.stack
-                      : event->kind == TL_EVENT_ALLOCATION ? &event->allocation.stack
-                                                           : NULL;
-    if (stack) *stack = write_stack(naming, *stack, event->time);
+    tl_event_each_reference(event, renumber_stack, &(struct renumbering){naming, event->time});
     if (remote_call->file) event->map.module = tl_frames_module(naming->frames, remote_call->file);
     tl_write_event(tl_sink_lock(naming->sink)->writer, event);
     tl_sink_unlock(naming->sink);
-    if (event->kind == TL_EVENT_SWITCH) tl_free((void *)event->off_cpu.next_name);
+    tl_event_release_data(event);
 }
 
 static void write_waiting(struct tl_naming *naming, struct tl_naming_job *remote_call) {

@@ -2,6 +2,7 @@
 
 #include "core/base/intern.h"
 #include "core/base/text.h"
+#include "core/format/tick/event_schema.h"
 #include "core/unwind/native.h"
 #include "recorder/preload/companions.h"
 #include "recorder/preload/runtimes.h"
@@ -255,8 +256,7 @@ uint32_t tl_stacks_add(struct tl_stacks *stacks, const struct tl_raw_stack *stac
 
 void tl_stacks_write(struct tl_stacks *stacks, const struct tl_event *event) {
     struct tl_naming_job remote_call = {TL_NAMING_EVENT, .sent_ns = tl_monotonic_ns(), .event = *event};
-    if (event->kind == TL_EVENT_SWITCH && event->off_cpu.next_name)
-        remote_call.event.off_cpu.next_name = tl_strdup(event->off_cpu.next_name);
+    tl_event_copy_data(&remote_call.event);
     tl_naming_send(stacks->naming, &remote_call);
 }
 

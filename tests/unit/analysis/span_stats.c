@@ -122,10 +122,10 @@ static struct tl_span_stats stats_without_chunk(size_t lost) {
     tl_span_begin(encoder, 1, 0);
     tl_span_begin(encoder, 2, 10);
     tl_span_begin(encoder, 4, 15);
-    tl_span_park(encoder, 20);
+    uint64_t id = tl_span_park(encoder, 20);
     tl_span_encoder_flush(encoder);
     tl_span_end(encoder, 30);
-    tl_span_settle(encoder, 4, 15, 20, true);
+    tl_span_settle(encoder, id, 4, 15, 20, true);
     tl_span_begin(encoder, 3, 40);
     tl_span_encoder_flush(encoder);
     tl_span_end(encoder, 50);

@@ -115,9 +115,9 @@ static void overlapping_parts_count_once_and_a_collection_wins(void **state) {
     tl_span_pause(scene.spans, TL_PAUSE_RING_FULL, 2150, 2250);
     tl_write_event(scene.scratch.writer,
                    &(struct tl_event){TL_EVENT_GC_PHASE, 1, 2, 2200, 260, .gc = {TL_GC_PAUSE, 1}});
-    tl_span_park(scene.spans, 2600);
+    uint64_t id = tl_span_park(scene.spans, 2600);
     write_switch(&scene, TL_SWITCH_BLOCKED, 2610, 2620);
-    tl_span_resume(scene.spans, SUBJECT, 2000, 2670);
+    tl_span_resume(scene.spans, id, SUBJECT, 2000, 2670);
     const struct tl_explanation *why = explain_scene(&scene, 2700);
     const uint64_t expected[TL_PARTS] = {200, 90, 30, 260, 50, 70};
     assert_memory_equal(why->evidence.part_ns, expected, sizeof expected);

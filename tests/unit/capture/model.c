@@ -89,7 +89,7 @@ static void park(struct run *run, struct thread *thread) {
     struct stack group = {.depth = 1 + random_below(&run->seed, TL_MIN(thread->open.depth, (size_t)DEEPEST))};
     for (size_t depth = group.depth; depth--;) {
         group.calls[depth] = (size_t)(take_off(run, thread) - run->model.calls.items);
-        tl_span_park(encoder_of(thread), run->now);
+        call_at(run, &group, depth)->id = tl_span_park(encoder_of(thread), run->now);
     }
     TL_PUSH(&run->parked, group);
 }
@@ -102,11 +102,11 @@ static void unpark(struct run *run, struct thread *thread, bool resume) {
         if (resume) {
             catch_up(run, thread);
             thread->open.calls[thread->open.depth++] = group->calls[depth];
-            tl_span_resume(encoder_of(thread), call->site, call->start, run->now);
+            tl_span_resume(encoder_of(thread), call->id, call->site, call->start, run->now);
         } else {
             call->finished = finished;
             call->thread = thread->id;
-            tl_span_settle(encoder_of(thread), call->site, call->start, call->end, finished);
+            tl_span_settle(encoder_of(thread), call->id, call->site, call->start, call->end, finished);
         }
     }
 }

@@ -16,6 +16,7 @@ struct model_call {
     uint64_t outer; /* 1 more than the start of the nearest call of its site around it */
     uint64_t self[MODEL_THREADS + 1];
     bool finished, is_repeat;
+    uint64_t id; /* known only if it was parked */
 };
 
 struct model {

@@ -135,16 +135,17 @@ static void write_main_spans(void) {
         tl_span_pause(spans, reason, US(31500 + 100 * reason), US(31510 + 100 * reason));
     tl_span_end(spans, US(32000));
 
-    for (int start = 33000; start <= 35000; start += 1000) {
+    uint64_t ids[3];
+    for (int i = 0, start = 33000; i < 3; i++, start += 1000) {
         tl_span_begin(spans, TASK, US(start));
-        tl_span_park(spans, US(start + 100));
+        ids[i] = tl_span_park(spans, US(start + 100));
     }
     tl_span_encoder_flush(spans);
-    tl_span_resume(spans, TASK, US(33000), US(36000));
+    tl_span_resume(spans, ids[0], TASK, US(33000), US(36000));
     tl_span_repeat(spans, TASK);
     tl_span_end(spans, US(36500));
-    tl_span_settle(spans, TASK, US(34000), US(34200), true);
-    tl_span_settle(spans, TASK, US(35000), US(35100), false);
+    tl_span_settle(spans, ids[1], TASK, US(34000), US(34200), true);
+    tl_span_settle(spans, ids[2], TASK, US(35000), US(35100), false);
     tl_span_encoder_close(spans);
 }
 
@@ -159,8 +160,8 @@ static void write_worker_spans(void) {
     call(spans, WALK, now + 2, now + 10);
     tl_span_pause(spans, TL_PAUSE_RING_FULL, now + 20, now + 40);
     tl_span_end(spans, now + 50);
-    tl_span_park(spans, now + 60);
-    tl_span_resume(spans, WALK, US(40000) + 2, now + 70);
+    uint64_t id = tl_span_park(spans, now + 60);
+    tl_span_resume(spans, id, WALK, US(40000) + 2, now + 70);
     tl_span_abandon(spans, now + 80);
     now = US(41000);
     for (int i = 0; i < 140000; i++, now += 400) {

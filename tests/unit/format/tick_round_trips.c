@@ -55,6 +55,7 @@ static void describe_event(struct tl_event *want, const struct tl_event *got) {
     switch (want->kind) {
     case TL_EVENT_VALUE:
         ID(value.site), ID(value.owner), NUMBER(value.type), NUMBER(value.flags), NUMBER(value.id), BYTES(value.data);
+        NUMBER(value.span);
         break;
     case TL_EVENT_SPAN_NAME:
     case TL_EVENT_INSTANT:

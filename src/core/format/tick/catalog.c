@@ -1,7 +1,7 @@
 #include "core/format/tick/catalog.h"
 
 // clang-format off
-#define F(type, member) {TL_FIELD_##type, offsetof(union tl_record, member)}
+#define F(type, member) {TL_FIELD(type, union tl_record, member)}
 
 static const struct tl_field_list layouts[TL_RECORD_KINDS] = {
     [TL_RECORD_SITE] = {{F(ID, site.id), F(U32, site.kind), F(TEXT, site.name), F(TEXT, site.symbol),

@@ -1,40 +1,10 @@
 #include "core/format/tick/event_chunk.h"
 
 #include "core/base/compiler.h"
+#include "core/format/tick/event_schema.h"
 
 /* An event takes at least five bytes. */
 enum { BATCH_BYTES = 1 << 19, MAX_EVENTS = BATCH_BYTES / 4 };
-
-// clang-format off
-#define F(type, member) {TL_FIELD_##type, offsetof(struct tl_event, member)}
-#define EVENT(...) {{F(DELTA, time), F(U64, duration), F(ID, process), F(ID, thread), __VA_ARGS__}}
-#define NOTE EVENT(F(ID, note.site), F(TEXT, note.text))
-
-static const struct tl_field_list layouts[TL_EVENT_KINDS] = {
-    [TL_EVENT_VALUE] = EVENT(F(ID, value.site), F(ID, value.owner), F(U32, value.type), F(U32, value.flags),
-                             F(DELTA, value.id), F(BYTES, value.data)),
-    [TL_EVENT_SPAN_NAME] = NOTE,
-    [TL_EVENT_INSTANT] = NOTE,
-    [TL_EVENT_LOG] = EVENT(F(U32, log.severity), F(TEXT, log.domain), F(TEXT, log.text)),
-    [TL_EVENT_FRAME_MARK] = NOTE,
-    [TL_EVENT_MARK] = NOTE,
-    [TL_EVENT_COUNTER] = EVENT(F(ID, counter.id), F(U64, counter.value.bits)),
-    [TL_EVENT_SAMPLE] = EVENT(F(ID, sample.stack), F(U32, sample.cpu), F(U64, sample.period)),
-    [TL_EVENT_SWITCH] = EVENT(F(U32, off_cpu.reason), F(ID, off_cpu.stack), F(U32, off_cpu.next_tid),
-                              F(TEXT, off_cpu.next_name)),
-    [TL_EVENT_MAP] = EVENT(F(DELTA, map.address), F(U64, map.size), F(U64, map.file_offset), F(U64, map.inode),
-                           F(ID, map.module)),
-    [TL_EVENT_JIT_NAME] = EVENT(F(DELTA, jit.address), F(U64, jit.size), F(TEXT, jit.name)),
-    [TL_EVENT_ALLOCATION] = EVENT(F(U32, allocation.action), F(DELTA, allocation.address),
-                                  F(U64, allocation.size), F(ID, allocation.stack), F(ID, allocation.type)),
-    [TL_EVENT_GC_PHASE] = EVENT(F(U32, gc.phase), F(U32, gc.generation)),
-    [TL_EVENT_HEAP_SIZE] = EVENT(F(DELTA, heap.reserved), F(DELTA, heap.used)),
-    [TL_EVENT_IO] = EVENT(F(U32, io.operation), F(U64, io.bytes), F(U32, io.error), F(TEXT, io.path)),
-    [TL_EVENT_FILE] = EVENT(F(TEXT, file.path), F(U64, file.offset), F(BYTES, file.data)),
-    [TL_EVENT_EXIT] = EVENT(F(U32, exit_status)),
-    [TL_EVENT_SOURCE_FRAME] = EVENT(F(U32, source.big_endian), F(BYTES, source.frame), F(BYTES, source.links)),
-};
-// clang-format on
 
 TL_ALWAYS_INLINE size_t put_number(struct tl_buffer *column, uint64_t value) {
     enum { LONGEST = 10, MORE = 0x80 };
@@ -46,12 +16,13 @@ TL_ALWAYS_INLINE size_t put_number(struct tl_buffer *column, uint64_t value) {
     return column->size = size;
 }
 
-/* These come by the million. Unrolled, the loop has no trace of the layout left. */
+/* These come by the million. The compiler sees into this copy of the table, and leaves no trace of it. */
 static size_t put_allocation(struct tl_event_batch *batch, const struct tl_event *event) {
+    static const struct tl_event_schema schemas[] = {TL_EVENT_TABLE(TL_KIND_SCHEMA)};
     size_t bytes = 0;
 #pragma GCC unroll 16
     for (size_t i = 0; i < TL_MAX_FIELDS; i++) {
-        struct tl_field field = layouts[TL_EVENT_ALLOCATION].fields[i];
+        struct tl_field field = schemas[TL_EVENT_ALLOCATION].layout.fields[i];
         if (field.type)
             bytes += put_number(&batch->columns[i], tl_field_number(field, event, &batch->previous[i]));
     }
@@ -59,7 +30,7 @@ static size_t put_allocation(struct tl_event_batch *batch, const struct tl_event
 }
 
 bool tl_event_batch_add(struct tl_event_batch *batch, const struct tl_event *event) {
-    const struct tl_field *fields = layouts[event->kind].fields;
+    const struct tl_field *fields = tl_event_schemas[event->kind].layout.fields;
     bool is_allocation = event->kind == TL_EVENT_ALLOCATION;
     size_t bytes = is_allocation ? put_allocation(batch, event) : 0;
     for (size_t i = 0; !is_allocation && fields[i].type; i++) {
@@ -74,7 +45,7 @@ bool tl_event_batch_add(struct tl_event_batch *batch, const struct tl_event *eve
 void tl_event_batch_pack(struct tl_event_batch *batch, enum tl_event_kind kind, struct tl_buffer *out,
                          struct tl_packer compress) {
     tl_put_varint(out, batch->count);
-    for (size_t i = 0; layouts[kind].fields[i].type; i++) {
+    for (size_t i = 0; tl_event_schemas[kind].layout.fields[i].type; i++) {
         tl_put_block(out, &batch->columns[i], compress);
         batch->columns[i].size = 0;
         batch->previous[i] = 0;
@@ -88,22 +59,25 @@ void tl_event_batch_release(struct tl_event_batch *batch) {
 
 void tl_put_lone_event(struct tl_buffer *out, const struct tl_event *event) {
     tl_put_varint(out, event->kind);
-    tl_put_fields(out, &layouts[event->kind], event);
+    tl_put_fields(out, &tl_event_schemas[event->kind].layout, event);
 }
 
 void tl_take_lone_event(struct tl_cursor *in, struct tl_event *event) {
     *event = (struct tl_event){.kind = (enum tl_event_kind)tl_take_below(in, TL_EVENT_KINDS)};
-    tl_take_fields(in, &layouts[event->kind], event);
+    tl_take_fields(in, &tl_event_schemas[event->kind].layout, event);
 }
 
 void tl_event_decoder_open(struct tl_event_decoder *decoder, enum tl_event_kind kind,
                            struct tl_cursor payload, struct tl_codec decompress) {
     decoder->kind = kind;
     decoder->left = tl_take_below(&payload, MAX_EVENTS + 1);
-    for (size_t i = 0; layouts[kind].fields[i].type; i++) {
+    const struct tl_field *fields = tl_event_schemas[kind].layout.fields;
+    size_t i = 0;
+    for (; fields[i].type && (payload.left || !fields[i].is_span); i++) {
         decoder->columns[i] = tl_take_block(&payload, TL_MAX_BLOCK, &decoder->storage[i], decompress);
         decoder->previous[i] = 0;
     }
+    decoder->column_count = i;
     decoder->failed = payload.failed;
 }
 
@@ -111,8 +85,8 @@ bool tl_event_decoder_next(struct tl_event_decoder *decoder, struct tl_event *ev
     if (decoder->failed || !decoder->left) return false;
     decoder->left--;
     *event = (struct tl_event){.kind = decoder->kind};
-    const struct tl_field *fields = layouts[decoder->kind].fields;
-    for (size_t i = 0; fields[i].type; i++) {
+    const struct tl_field *fields = tl_event_schemas[decoder->kind].layout.fields;
+    for (size_t i = 0; i < decoder->column_count; i++) {
         tl_take_field(&decoder->columns[i], fields[i], event, &decoder->previous[i]);
         decoder->failed |= decoder->columns[i].failed;
     }

@@ -29,6 +29,7 @@ struct tl_event_decoder {
     enum tl_event_kind kind;
     uint64_t left;
     bool failed;
+    size_t column_count;
     struct tl_cursor columns[TL_MAX_FIELDS];
     uint64_t previous[TL_MAX_FIELDS];
     struct tl_buffer storage[TL_MAX_FIELDS];

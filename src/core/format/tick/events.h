@@ -2,31 +2,10 @@
 #ifndef TL_CORE_FORMAT_TICK_EVENTS_H
 #define TL_CORE_FORMAT_TICK_EVENTS_H
 
+#include "core/format/tick/event_kinds.h"
 #include "core/format/tick/records.h"
 
 #include <stdbool.h>
-
-enum tl_event_kind {
-    TL_EVENT_VALUE,
-    TL_EVENT_SPAN_NAME,
-    TL_EVENT_INSTANT,
-    TL_EVENT_LOG,
-    TL_EVENT_FRAME_MARK,
-    TL_EVENT_MARK,
-    TL_EVENT_COUNTER,
-    TL_EVENT_SAMPLE,
-    TL_EVENT_SWITCH,
-    TL_EVENT_MAP,
-    TL_EVENT_JIT_NAME,
-    TL_EVENT_ALLOCATION,
-    TL_EVENT_GC_PHASE,
-    TL_EVENT_HEAP_SIZE,
-    TL_EVENT_IO,
-    TL_EVENT_FILE,
-    TL_EVENT_EXIT,
-    TL_EVENT_SOURCE_FRAME,
-    TL_EVENT_KINDS
-};
 
 enum tl_value_type {
     TL_VALUE_BOOL,
@@ -64,7 +43,8 @@ enum { TL_VALUE_IS_COST = 8, TL_VALUE_IS_RECURSIVE = 16, TL_VALUE_IS_UNFINISHED 
  * data. */
 enum { TL_VALUE_IS_MISSING = 64, TL_VALUE_IS_CUT = 128 };
 
-/* An argument has the time at which its span began, and a result the time at which it ended. */
+/* An argument has the time at which its span began, and a result the time at which it ended. span_id.h says
+ * how a value finds its span. */
 struct tl_value_event {
     uint32_t site;  /* its name */
     uint32_t owner; /* the site of the span that it belongs to, if known */
@@ -72,6 +52,7 @@ struct tl_value_event {
     uint32_t flags;
     uint64_t id;          /* groups the readings of one variable */
     struct tl_bytes data; /* little endian, unaligned */
+    uint64_t span;        /* the id of the span that it belongs to, or that it was placed in; or 0 */
 };
 
 /* Text about a site. A span's name has the time at which the span began. */

@@ -23,8 +23,27 @@ enum {
 
 struct tl_field {
     enum tl_field_type type;
-    size_t offset;
+    uint16_t offset;
+    uint8_t refers_to; /* of an event's field: the tl_record_kind that it holds an id of; or 0 */
+    bool is_span;      /* of an event's field: it holds the id of a span */
 };
+
+#define TL_FIELD_SIZE(type)                                                                                  \
+    ((type) == TL_FIELD_U32 || (type) == TL_FIELD_ID ? sizeof(uint32_t)                                      \
+     : (type) == TL_FIELD_TEXT                       ? sizeof(char *)                                        \
+     : (type) == TL_FIELD_BYTES                      ? sizeof(struct tl_bytes)                               \
+                                                     : sizeof(uint64_t))
+
+/* Initialises a field for that member of a struct. It does not compile unless the member has the type's size.
+ */
+#define TL_FIELD(kind, record, member)                                                                       \
+    .type = TL_FIELD_##kind,                                                                                 \
+    .offset = offsetof(record, member) +                                                                     \
+              0 * sizeof(struct {                                                                            \
+                  _Static_assert(sizeof(((record *)0)->member) == TL_FIELD_SIZE(TL_FIELD_##kind),            \
+                                 #member " is no " #kind);                                                   \
+                  char unused;                                                                               \
+              })
 
 struct tl_field_list {
     struct tl_field fields[TL_MAX_FIELDS + 1];

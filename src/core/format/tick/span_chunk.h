@@ -23,11 +23,6 @@ enum {
     TL_UNUSUAL_STEP = 255,
 };
 
-/* A tl_map key by which to know a parked span again. */
-static inline uint64_t tl_span_key(uint32_t site_id, uint64_t start) {
-    return (start ^ (uint64_t)site_id << 40) * 0xff51afd7ed558ccdU;
-}
-
 /* A span's start is stored relative to `now`. */
 void tl_put_span(struct tl_buffer *out, struct tl_span span, uint64_t now);
 /* Fails the cursor unless the site is less than `sites`. */

@@ -3,7 +3,7 @@
 enum { MAX_OPERANDS = 1 << 25, MAX_SITES = 1 << 20 };
 
 static void take_outline(struct tl_span_decoder *decoder, struct tl_cursor *in) {
-    decoder->sites.count = decoder->open.count = 0;
+    decoder->sites.count = decoder->open.count = decoder->open_ids.count = 0;
     for (uint32_t left = tl_take_below(in, MAX_SITES); left && !in->failed; left--)
         TL_PUSH(&decoder->sites, tl_take_below(in, TL_MAX_ID));
     decoder->pause_end = tl_take_varint(in);
@@ -12,6 +12,11 @@ static void take_outline(struct tl_span_decoder *decoder, struct tl_cursor *in) 
         TL_PUSH(&decoder->open, tl_take_span(in, decoder->sites.count, previous));
         previous = TL_LAST(&decoder->open).start;
         if (previous > decoder->first) tl_cursor_fail(in);
+    }
+    bool has_ids = in->left;
+    for (uint64_t id = 0; decoder->open_ids.count < decoder->open.count;) {
+        if (has_ids) id += tl_take_signed(in);
+        TL_PUSH(&decoder->open_ids, id);
     }
 }
 
@@ -34,6 +39,7 @@ bool tl_span_decoder_open(struct tl_span_decoder *decoder, const struct tl_chunk
 void tl_span_decoder_release(struct tl_span_decoder *decoder) {
     TL_RELEASE(&decoder->sites);
     TL_RELEASE(&decoder->open);
+    TL_RELEASE(&decoder->open_ids);
     for (size_t i = 0; i < TL_COUNT(decoder->storage); i++) tl_buffer_release(&decoder->storage[i]);
 }
 
@@ -47,12 +53,28 @@ static void take_usual_steps(struct tl_span_decoder *decoder) {
     }
 }
 
+static void find_next_id_base(struct tl_span_decoder *decoder) {
+    struct tl_cursor *in = &decoder->id_bases;
+    decoder->next_based_at = in->left ? decoder->index + tl_take_below(in, TL_CHUNK_OPS + 1) : UINT64_MAX;
+}
+
+static __attribute__((noinline)) bool take_id_bases(struct tl_span_decoder *decoder) {
+    for (; decoder->next_based_at == decoder->index; find_next_id_base(decoder))
+        decoder->id_base += tl_take_signed(&decoder->id_bases);
+    return !decoder->id_bases.failed;
+}
+
 void tl_span_decoder_rewind(struct tl_span_decoder *decoder) {
     struct tl_cursor in = decoder->body;
     decoder->ops = tl_take_block(&in, TL_MAX_BLOCK, &decoder->storage[0], decoder->decompress);
     decoder->operands = tl_take_block(&in, MAX_OPERANDS, &decoder->storage[1], decoder->decompress);
     decoder->codes = tl_take_block(&in, TL_MAX_BLOCK, &decoder->storage[2], decoder->decompress);
     decoder->exact_steps = tl_take_block(&in, TL_MAX_BLOCK, &decoder->storage[3], decoder->decompress);
+    decoder->id_mask = in.left ? UINT64_MAX : 0;
+    decoder->id_bases =
+        in.left ? tl_take_block(&in, TL_MAX_BLOCK, &decoder->storage[4], decoder->decompress) : in;
+    decoder->index = decoder->id_base = 0;
+    find_next_id_base(decoder);
     take_usual_steps(decoder);
     decoder->now = decoder->first;
     decoder->depth = decoder->open.count;
@@ -89,6 +111,8 @@ TL_ALWAYS_INLINE bool take_event(struct tl_span_decoder *decoder, struct tl_span
         code == TL_UNUSUAL_STEP ? tl_take_varint(&decoder->exact_steps) : decoder->usual_steps[code];
     uint64_t op = tl_take_varint(&decoder->ops);
     if (decoder->ops.failed || decoder->exact_steps.failed || !pass_time(decoder, step)) return false;
+    if (TL_UNLIKELY(decoder->index == decoder->next_based_at) && !take_id_bases(decoder)) return false;
+    event->id = (decoder->id_base + decoder->index++) & decoder->id_mask;
     event->time = decoder->now;
     if (op >= TL_OP_BEGIN) {
         event->op = TL_OP_BEGIN;

@@ -9,6 +9,7 @@ struct tl_span_event {
     enum tl_span_op op;
     uint64_t time;
     struct tl_span span;         /* for begin and repeat just its site; for resume and settle all of it */
+    uint64_t id;                 /* for begin, resume and settle: as it is stored, for tl_span_id */
     uint64_t duration;           /* for settle, and for a pause, which starts at `time` */
     enum tl_pause_reason reason; /* for a pause */
 };
@@ -20,14 +21,17 @@ struct tl_span_decoder {
     size_t depth_at_end;
     TL_ARRAY(uint32_t) sites;      /* ids, by number */
     TL_ARRAY(struct tl_span) open; /* at the chunk's start, outermost first */
+    TL_ARRAY(uint64_t) open_ids;   /* of those, as they are stored */
     bool failed;                   /* the chunk is malformed */
 
     struct tl_codec decompress;
-    struct tl_cursor summary, body, ops, operands, codes, exact_steps;
-    struct tl_buffer storage[4];
+    struct tl_cursor summary, body, ops, operands, codes, exact_steps, id_bases;
+    struct tl_buffer storage[5];
     uint32_t usual_steps[TL_UNUSUAL_STEP];
     uint64_t now, pause_end;
     size_t depth;
+    uint64_t index, next_based_at; /* of the next op, and of the next that changes the base of ids */
+    uint64_t id_base, id_mask;     /* the mask is 0 in a chunk that stores no ids */
 };
 
 /* Reads the fields above `failed`. The payload must outlive the decoding. */

@@ -25,7 +25,11 @@ struct tl_span_encoder {
     uint16_t *steps;               /* the ticks before each op, up to USUAL_STEP_LIMIT */
     TL_ARRAY(uint64_t) long_steps; /* those that reach it, in full */
     struct tl_buffer ops, operands;
-    struct tl_buffer opening; /* the state at the chunk's start */
+    /* The id of an op's span is the op's index plus a base. `id_bases` lists each change of that. */
+    struct tl_buffer id_bases;
+    uint64_t id_base, based_at; /* the latest, and the index of its op */
+    uint64_t own_id_base;       /* for spans that begin here */
+    struct tl_buffer opening;   /* the state at the chunk's start */
     struct tl_writer *writer;
     uint32_t thread;
     uint32_t flags;
@@ -64,15 +68,21 @@ static void start_chunk(struct tl_span_encoder *encoder) {
     encoder->latest_unparked = encoder->flags = 0;
     encoder->count = encoder->ops.size = encoder->operands.size = encoder->opening.size = 0;
     encoder->long_steps.count = 0;
+    encoder->id_bases.size = encoder->id_base = encoder->based_at = 0;
+    encoder->own_id_base = encoder->writer->last_span_id + 1;
+    encoder->writer->last_span_id += TL_CHUNK_OPS;
 
     tl_put_varint(&encoder->opening, tally->pause_end);
     tl_put_varint(&encoder->opening, depth);
     for (uint64_t previous = 0; tally->stack.count < depth; previous = TL_LAST(&tally->stack).span.start) {
-        struct tl_span span = tally->stack.items[tally->stack.count].span;
-        span.site = number_of(encoder, span.site);
-        tl_put_span(&encoder->opening, span, previous);
-        tl_tally_push(tally, span);
+        struct tl_tallied_span open = tally->stack.items[tally->stack.count];
+        open.span.site = number_of(encoder, open.span.site);
+        tl_put_span(&encoder->opening, open.span, previous);
+        tl_tally_push(tally, open.span);
+        TL_LAST(&tally->stack).id = open.id;
     }
+    for (size_t i = 0; i < depth; i++)
+        tl_put_signed(&encoder->opening, tally->stack.items[i].id - (i ? tally->stack.items[i - 1].id : 0));
 }
 
 static void put_outline(struct tl_span_encoder *encoder, struct tl_buffer *out) {
@@ -145,6 +155,7 @@ static void write_chunk(struct tl_span_encoder *encoder) {
     tl_put_block(out, &encoder->ops, writer->compress);
     tl_put_block(out, &encoder->operands, writer->compress);
     put_steps(encoder, out);
+    tl_put_block(out, &encoder->id_bases, writer->compress);
     uint64_t last = TL_MAX(encoder->tally.now, encoder->latest_unparked);
     tl_writer_end_chunk(writer, (struct tl_chunk_entry){.kind = TL_CHUNK_SPANS,
                                                         .flags = encoder->flags,
@@ -162,6 +173,7 @@ static void release_ops(struct tl_span_encoder *encoder) {
     encoder->capacity = 0;
     tl_buffer_release(&encoder->ops);
     tl_buffer_release(&encoder->operands);
+    tl_buffer_release(&encoder->id_bases);
     TL_RELEASE(&encoder->tally.durations);
 }
 
@@ -233,11 +245,38 @@ void tl_span_encoder_close(struct tl_span_encoder *encoder) {
     tl_free(encoder);
 }
 
-void tl_span_begin(struct tl_span_encoder *encoder, uint32_t site, uint64_t time) {
-    advance(encoder, time);
+/* Makes `id` that of the span of the op with this index. */
+TL_ALWAYS_INLINE void put_id(struct tl_span_encoder *encoder, size_t index, uint64_t id) {
+    uint64_t base = id - index;
+    if (TL_LIKELY(base == encoder->id_base)) return;
+    tl_put_varint(&encoder->id_bases, index - encoder->based_at);
+    tl_put_signed(&encoder->id_bases, base - encoder->id_base);
+    encoder->id_base = base;
+    encoder->based_at = index;
+}
+
+/* The second half of a begin. */
+TL_ALWAYS_INLINE void push(struct tl_span_encoder *encoder, uint64_t id, uint32_t site) {
     uint32_t number = number_of(encoder, site);
     tl_tally_begin(&encoder->tally, number);
+    TL_LAST(&encoder->tally.stack).id = id;
+    put_id(encoder, encoder->count - 1, id);
     put_op(encoder, TL_OP_BEGIN + number);
+}
+
+void tl_span_begin(struct tl_span_encoder *encoder, uint32_t site, uint64_t time) {
+    advance(encoder, time);
+    push(encoder, encoder->own_id_base + encoder->count - 1, site);
+}
+
+void tl_span_begin_as(struct tl_span_encoder *encoder, uint64_t id, uint32_t site, uint64_t time) {
+    advance(encoder, time);
+    push(encoder, id, site);
+}
+
+uint64_t tl_open_span_id(const struct tl_span_encoder *encoder, size_t above) {
+    size_t depth = encoder->tally.stack.count;
+    return above < depth ? encoder->tally.stack.items[depth - 1 - above].id : 0;
 }
 
 TL_ALWAYS_INLINE void pop(struct tl_span_encoder *encoder, enum tl_span_op op, enum tl_piece_kind kind,
@@ -312,6 +351,7 @@ static const struct tl_span_edge *take_plain_edges(struct tl_span_encoder *encod
     struct tl_site_tally *const sites = tally->sites.items;
     const uint64_t first = tally->first;
     const uint64_t earliest_start = TL_MAX(TL_MAX(first, tally->pause_end), encoder->resume_end);
+    put_id(encoder, encoder->count, encoder->own_id_base + encoder->count);
     struct pen pen = {tally->now,
                       encoder->steps + encoder->count,
                       encoder->ops.bytes + encoder->ops.size,
@@ -346,7 +386,8 @@ static const struct tl_span_edge *take_plain_edges(struct tl_span_encoder *encod
             edge = pen_repeat(&pen, site, span, edge, end, &between);
             if (pen.depth) pen.above[-1].self += between;
         } else {
-            *pen.above++ = (struct tl_tallied_span){span, 0, outer};
+            uint64_t id = encoder->own_id_base + (uint64_t)(pen.step - 1 - encoder->steps);
+            *pen.above++ = (struct tl_tallied_span){span, 0, outer, id};
             pen.depth++;
             site->innermost = span.start + 1;
         }
@@ -387,50 +428,44 @@ void tl_span_repeat(struct tl_span_encoder *encoder, uint32_t site) {
     tl_tally_repeat(&encoder->tally, number);
 }
 
-/* The first free key for a parked span. Recursive calls can begin within one tick of each other. */
-static uint64_t free_parking_key(const struct tl_map *parked, uint32_t site, uint64_t start) {
-    uint64_t key = tl_span_key(site, start);
-    while (tl_map_get(parked, key)) key++;
-    return key;
-}
-
-void tl_span_park(struct tl_span_encoder *encoder, uint64_t time) {
-    if (!encoder->tally.stack.count) return;
-    struct tl_span span = TL_LAST(&encoder->tally.stack).span;
-    struct tl_map *parked = &encoder->writer->parked;
-    uint32_t site = encoder->tally.sites.items[span.site].id;
-    tl_map_set(parked, free_parking_key(parked, site, span.start), span.outer + 1);
+uint64_t tl_span_park(struct tl_span_encoder *encoder, uint64_t time) {
+    if (!encoder->tally.stack.count) return 0;
+    struct tl_tallied_span top = TL_LAST(&encoder->tally.stack);
+    uint32_t site = encoder->tally.sites.items[top.span.site].id;
+    if (top.span.outer)
+        tl_map_set(&encoder->writer->parked, tl_span_id(top.id, site, top.span.start), top.span.outer);
     pop(encoder, TL_OP_PARK, TL_PIECE_PARKED, time);
+    return top.id;
 }
 
-static struct tl_span unpark(struct tl_span_encoder *encoder, uint32_t site, uint64_t start) {
+static struct tl_span unpark(struct tl_span_encoder *encoder, uint64_t id, uint32_t site, uint64_t start) {
     struct tl_map *parked = &encoder->writer->parked;
-    struct tl_span span = {number_of(encoder, site), start, 0};
-    uint64_t key = free_parking_key(parked, site, start);
-    if (key != tl_span_key(site, start)) {
-        span.outer = TL_MIN(tl_map_get(parked, key - 1) - 1, start + 1);
-        tl_map_set(parked, key - 1, 0);
-    }
+    uint64_t key = tl_span_id(id, site, start);
+    struct tl_span span = {number_of(encoder, site), start, TL_MIN(tl_map_get(parked, key), start + 1)};
+    if (span.outer) tl_map_set(parked, key, 0);
     tl_put_span(&encoder->operands, span, encoder->tally.now);
+    put_id(encoder, encoder->count - 1, id);
     encoder->flags |= TL_CHUNK_UNPARKS;
     encoder->latest_unparked = TL_MAX(encoder->latest_unparked, start);
     return span;
 }
 
-void tl_span_resume(struct tl_span_encoder *encoder, uint32_t site, uint64_t start, uint64_t time) {
+void tl_span_resume(struct tl_span_encoder *encoder, uint64_t id, uint32_t site, uint64_t start,
+                    uint64_t time) {
     advance(encoder, TL_MAX(time, start));
     put_op(encoder, TL_OP_RESUME);
     encoder->resume_end = encoder->tally.now;
     tl_digester_tip(&encoder->digester, encoder->tally.stack.count)->entered = encoder->tally.now;
-    tl_tally_resume(&encoder->tally, unpark(encoder, site, start));
+    tl_tally_resume(&encoder->tally, unpark(encoder, id, site, start));
+    TL_LAST(&encoder->tally.stack).id = id;
 }
 
-void tl_span_settle(struct tl_span_encoder *encoder, uint32_t site, uint64_t start, uint64_t end,
+void tl_span_settle(struct tl_span_encoder *encoder, uint64_t id, uint32_t site, uint64_t start, uint64_t end,
                     bool finished) {
     advance(encoder, 0);
     put_op(encoder, finished ? TL_OP_SETTLE : TL_OP_SETTLE_UNFINISHED);
     uint64_t duration = end > start ? end - start : 0;
-    tl_tally_settle(&encoder->tally, unpark(encoder, site, start), duration, finished);
+    tl_tally_settle(&encoder->tally, unpark(encoder, id, site, start), duration, finished);
     tl_put_varint(&encoder->operands, duration);
 }
 

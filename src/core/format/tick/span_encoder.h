@@ -3,6 +3,7 @@
 #ifndef TL_CORE_FORMAT_TICK_SPAN_ENCODER_H
 #define TL_CORE_FORMAT_TICK_SPAN_ENCODER_H
 
+#include "core/format/tick/span_id.h"
 #include "core/format/tick/writer.h"
 
 #include <stdbool.h>
@@ -22,7 +23,12 @@ void tl_span_encoder_flush(struct tl_span_encoder *encoder);
 void tl_span_encoder_close(struct tl_span_encoder *encoder);
 
 void tl_span_begin(struct tl_span_encoder *encoder, uint32_t site, uint64_t time);
+/* The same for a span that already has an id, or with 0 for one that is to have none. */
+void tl_span_begin_as(struct tl_span_encoder *encoder, uint64_t id, uint32_t site, uint64_t time);
 void tl_span_end(struct tl_span_encoder *encoder, uint64_t time);
+
+/* The id of the open span that has so many others above it; 0 if there is no such span. */
+uint64_t tl_open_span_id(const struct tl_span_encoder *encoder, size_t above);
 
 /* A begin, or with a site of 0 an end. */
 struct tl_span_edge {
@@ -39,13 +45,14 @@ void tl_span_abandon(struct tl_span_encoder *encoder, uint64_t time);
 void tl_span_repeat(struct tl_span_encoder *encoder, uint32_t site);
 
 /* Takes the span off the stack before it is known whether it has ended or is a suspended coroutine. Later,
- * perhaps on another thread, exactly one resume or settle follows. */
-void tl_span_park(struct tl_span_encoder *encoder, uint64_t time);
+ * perhaps on another thread, exactly one resume or settle follows, with the id that this returns. */
+uint64_t tl_span_park(struct tl_span_encoder *encoder, uint64_t time);
 /* Puts a parked span, which began at `start`, back on the stack. */
-void tl_span_resume(struct tl_span_encoder *encoder, uint32_t site, uint64_t start, uint64_t time);
+void tl_span_resume(struct tl_span_encoder *encoder, uint64_t id, uint32_t site, uint64_t start,
+                    uint64_t time);
 /* A parked span turned out to have ended at `end`, or if not `finished`, to have lasted at least that long.
  * Both times lie in the past, perhaps on either side of this thread's last event. */
-void tl_span_settle(struct tl_span_encoder *encoder, uint32_t site, uint64_t start, uint64_t end,
+void tl_span_settle(struct tl_span_encoder *encoder, uint64_t id, uint32_t site, uint64_t start, uint64_t end,
                     bool finished);
 
 /* The profiler held the thread up. That is nobody's self time. */

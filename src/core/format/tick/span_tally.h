@@ -57,6 +57,7 @@ struct tl_tallied_span {
     struct tl_span span;
     uint64_t self;
     uint64_t shadowed; /* its site's `innermost` before it */
+    uint64_t id;       /* only the encoder sets it */
 };
 
 struct tl_bucket_count {
@@ -130,7 +131,7 @@ TL_ALWAYS_INLINE void tl_tally_advance(struct tl_span_tally *tally, uint64_t tim
 
 TL_ALWAYS_INLINE void tl_tally_push(struct tl_span_tally *tally, struct tl_span span) {
     uint64_t *innermost = &tally->sites.items[span.site].innermost;
-    TL_PUSH(&tally->stack, (struct tl_tallied_span){span, 0, *innermost});
+    TL_PUSH(&tally->stack, (struct tl_tallied_span){span, .shadowed = *innermost});
     *innermost = span.start + 1;
 }
 

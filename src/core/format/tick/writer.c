@@ -224,6 +224,10 @@ void tl_write_event(struct tl_writer *writer, const struct tl_event *event) {
     if (tl_event_batch_add(&writer->batches[event->kind], event)) flush_events(writer, event->kind);
 }
 
+uint64_t tl_writer_new_span_id(struct tl_writer *writer) {
+    return ++writer->last_span_id;
+}
+
 void tl_write_progress(struct tl_writer *writer, struct tl_progress_record progress) {
     writer->progress[progress.source] = progress;
     writer->progressed |= 1U << progress.source;

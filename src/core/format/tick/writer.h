@@ -63,6 +63,9 @@ void tl_write_clock_point(struct tl_writer *writer, struct tl_clock_point point)
  */
 void tl_write_event(struct tl_writer *writer, const struct tl_event *event);
 
+/* An id for a span that must be referred to before its begin is written. */
+uint64_t tl_writer_new_span_id(struct tl_writer *writer);
+
 /* One that is already encoded. The entry's offset is ignored. */
 void tl_write_chunk(struct tl_writer *writer, const struct tl_chunk_entry *entry, const void *payload);
 

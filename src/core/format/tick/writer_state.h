@@ -17,7 +17,8 @@ struct tl_writer {
     struct tl_event_batch batches[TL_EVENT_KINDS];
     struct tl_buffer chunk;      /* the one being built */
     struct tl_buffer scratch[2]; /* for blocks on their way into it */
-    struct tl_map parked;        /* what parked spans are nested in; any thread may resume them */
+    struct tl_map parked;        /* by id, the `outer` of each parked recursive call */
+    uint64_t last_span_id;
     struct tl_progress_record progress[TL_SOURCE_KINDS];
     unsigned progressed; /* a bit for each of those that has yet to be written */
 };

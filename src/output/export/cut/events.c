@@ -1,6 +1,7 @@
 /* Copies the selected events, and those around them that they cannot be read without. */
 #include "core/base/intern.h"
 #include "core/capture/event_walk.h"
+#include "core/format/tick/event_schema.h"
 #include "core/format/tick/heap_marks.h"
 #include "output/export/cut/job.h"
 #include "reader/analysis/events/readings.h"
@@ -18,16 +19,15 @@ struct copying {
 /* The part of the capture in which events of a kind may matter. */
 static struct tl_selection reach_of(const struct tl_cut *cut, enum tl_event_kind kind) {
     struct tl_selection reach = *cut->selection;
-    switch (kind) {
-    case TL_EVENT_SWITCH: reach.overlapping = true; break;
-    case TL_EVENT_FRAME_MARK: reach.until = UINT64_MAX; break;
-    case TL_EVENT_ALLOCATION: reach.threads = NULL; break;
-    case TL_EVENT_MAP:
-    case TL_EVENT_JIT_NAME: reach = (struct tl_selection){.until = reach.until}; break;
-    case TL_EVENT_FILE:
-    case TL_EVENT_SOURCE_FRAME: reach = TL_SELECT_ALL; break;
-    default: break;
+    switch (tl_event_schemas[kind].reach) {
+    case TL_REACH_START: break;
+    case TL_REACH_DURATION: reach.overlapping = true; break;
+    case TL_REACH_ONWARD: reach = (struct tl_selection){.until = reach.until}; break;
+    case TL_REACH_ALWAYS: reach = TL_SELECT_ALL; break;
     }
+    /* These two are read further, and then sifted below. */
+    if (kind == TL_EVENT_FRAME_MARK) reach.until = UINT64_MAX;
+    if (kind == TL_EVENT_ALLOCATION) reach.threads = NULL;
     return reach;
 }
 
@@ -62,7 +62,8 @@ static void copy(void *context, const struct tl_event *original) {
     if (event.kind == TL_EVENT_FRAME_MARK && !keeps_frame_mark(copying, &event)) return;
     if (event.kind == TL_EVENT_ALLOCATION && !keeps_allocation(cut->selection, &event)) return;
     if (event.kind == TL_EVENT_SOURCE_FRAME && !keeps_source_frame(cut->selection, &event)) return;
-    if (event.kind == TL_EVENT_SWITCH) tl_clip_interval(cut->selection, &event.time, &event.duration);
+    if (tl_event_schemas[event.kind].reach == TL_REACH_DURATION)
+        tl_clip_interval(cut->selection, &event.time, &event.duration);
 
     if (event.kind != TL_EVENT_FRAME_MARK && event.time >= cut->selection->until) event.time = 0;
     event.time = tl_cut_time(cut, event.time);
@@ -95,7 +96,7 @@ void tl_cut_events(struct tl_cut *cut) {
     copy_counters(cut);
     mark_heap_gaps(cut);
     for (enum tl_event_kind kind = 0; kind < TL_EVENT_KINDS; kind++) {
-        if (kind == TL_EVENT_GC_PHASE || kind == TL_EVENT_HEAP_SIZE) {
+        if (tl_event_schemas[kind].scope == TL_SCOPE_PROCESS) {
             tl_walk_process_events(cut->capture, cut->selection, TL_EVENT_BIT(kind), copy, &copying);
             continue;
         }

@@ -1,4 +1,4 @@
-/* Encodes anew the spans that start in the range, each to its end. */
+/* Encodes anew the spans that start in the range, each to its end. They keep their ids, for their values. */
 #include "core/capture/span_walk.h"
 #include "output/export/cut/job.h"
 
@@ -49,7 +49,7 @@ static void fill_gap(struct cutting *cutting, uint64_t self, uint64_t time) {
     uint64_t gap = time - cutting->now - own;
     uint64_t start = TL_MAX(cutting->now, TL_MIN(cutting->cut->selection->until, time - gap));
     uint32_t site = filler_site(cutting);
-    tl_span_begin(cutting->encoder, site, advance(cutting, start, true));
+    tl_span_begin_as(cutting->encoder, 0, site, advance(cutting, start, true));
     tl_span_end(cutting->encoder, advance(cutting, start + gap, false));
 }
 
@@ -60,9 +60,10 @@ static void enter(void *context, struct tl_walked_span *span) {
     if (parent && parent->selected) fill_gap(cutting, parent->self, span->entered);
     uint64_t time = advance(cutting, span->entered, true);
     if (span->resumed)
-        tl_span_resume(cutting->encoder, span->site, tl_cut_time(cutting->cut, span->start), time);
+        tl_span_resume(cutting->encoder, tl_stored_span_id(span->id), span->site,
+                       tl_cut_time(cutting->cut, span->start), time);
     else
-        tl_span_begin(cutting->encoder, span->site, time);
+        tl_span_begin_as(cutting->encoder, tl_stored_span_id(span->id), span->site, time);
     TL_PUSH(&cutting->selves, 0);
 }
 
@@ -83,8 +84,9 @@ static void leave(void *context, const struct tl_walked_span *span) {
 static void settle(void *context, const struct tl_walked_span *span) {
     struct cutting *cutting = context;
     turn_to(cutting, span->thread);
-    tl_span_settle(cutting->encoder, span->site, tl_cut_time(cutting->cut, span->start),
-                   tl_cut_time(cutting->cut, span->end), span->ending == TL_SPAN_FINISHED);
+    tl_span_settle(cutting->encoder, tl_stored_span_id(span->id), span->site,
+                   tl_cut_time(cutting->cut, span->start), tl_cut_time(cutting->cut, span->end),
+                   span->ending == TL_SPAN_FINISHED);
 }
 
 static void repeat(void *context, uint32_t site, const struct tl_walked_span *top) {

@@ -3,7 +3,7 @@
 #ifndef TL_OUTPUT_EXPORT_ROWS_ARGUMENTS_H
 #define TL_OUTPUT_EXPORT_ROWS_ARGUMENTS_H
 
-#include "output/export/span_values.h"
+#include "reader/analysis/spans/span_values.h"
 
 /* Leaves out all but arguments, results and names. */
 void tl_row_put_value(struct tl_buffer *object, const struct tl_capture *capture,

@@ -1,5 +1,4 @@
 /* The table in which a row is a call, a zone or a mark. */
-#include "core/format/tick/span_chunk.h"
 #include "output/export/rows.h"
 #include "output/export/rows/arguments.h"
 #include "output/export/rows/texts.h"
@@ -21,7 +20,7 @@ struct lister {
     TL_ARRAY(struct call) open;   /* by depth */
     TL_ARRAY(struct call) parked; /* some are spare */
     TL_ARRAY(uint64_t) spare_places;
-    struct tl_map parked_places; /* from a call's key to one more than its index */
+    struct tl_map parked_places; /* from a call's id to one more than its index */
 };
 
 static const struct tl_row_column columns[] = {
@@ -66,10 +65,6 @@ static void list(struct lister *lister, const struct tl_walked_span *span, uint3
     lister->visitor.stop = lister->status != 0;
 }
 
-static uint64_t key_of(const struct tl_walked_span *span) {
-    return tl_span_key(span->site, span->start);
-}
-
 static void swap(struct call *a, struct call *b) {
     struct call kept = *a;
     *a = *b;
@@ -77,21 +72,21 @@ static void swap(struct call *a, struct call *b) {
 }
 
 static void park(struct lister *lister, const struct tl_walked_span *span, struct call *call) {
-    uint64_t place = tl_map_get(&lister->parked_places, key_of(span));
+    uint64_t place = tl_map_get(&lister->parked_places, span->id);
     if (!place && lister->spare_places.count)
         place = lister->spare_places.items[--lister->spare_places.count];
     if (!place) place = lister->parked.count + 1;
     TL_EXTEND(&lister->parked, place);
     call->self += span->self;
     swap(call, &lister->parked.items[place - 1]);
-    tl_map_set(&lister->parked_places, key_of(span), place);
+    tl_map_set(&lister->parked_places, span->id, place);
 }
 
 static void unpark(struct lister *lister, const struct tl_walked_span *span, struct call *call) {
-    uint64_t place = tl_map_get(&lister->parked_places, key_of(span));
+    uint64_t place = tl_map_get(&lister->parked_places, span->id);
     if (!place) return;
     swap(call, &lister->parked.items[place - 1]);
-    tl_map_set(&lister->parked_places, key_of(span), 0);
+    tl_map_set(&lister->parked_places, span->id, 0);
     TL_PUSH(&lister->spare_places, place);
 }
 

@@ -6,6 +6,17 @@
 #include "reader/analysis/memory/pauses.h"
 #include "reader/analysis/spans/frame_series.h"
 
+/* look_of or show_counter describes each of these. */
+#define PLAIN_EVENTS                                                                                         \
+    (TL_EVENT_BIT(TL_EVENT_VALUE) | TL_EVENT_BIT(TL_EVENT_INSTANT) | TL_EVENT_BIT(TL_EVENT_LOG) |            \
+     TL_EVENT_BIT(TL_EVENT_MARK) | TL_EVENT_BIT(TL_EVENT_COUNTER) | TL_EVENT_BIT(TL_EVENT_IO))
+#define COLLECTOR_EVENTS (TL_EVENT_BIT(TL_EVENT_GC_PHASE) | TL_EVENT_BIT(TL_EVENT_HEAP_SIZE))
+#define EVENTS_WITH_OWN_PASS                                                                                 \
+    (TL_EVENT_BIT(TL_EVENT_SPAN_NAME) | TL_EVENT_BIT(TL_EVENT_FRAME_MARK) | TL_EVENT_BIT(TL_EVENT_SAMPLE) |  \
+     TL_EVENT_BIT(TL_EVENT_SWITCH))
+TL_DECIDE_EVERY_EVENT(PLAIN_EVENTS | COLLECTOR_EVENTS | EVENTS_WITH_OWN_PASS,
+                      TL_EVENT_BIT(TL_EVENT_ALLOCATION));
+
 #define NAME_IN(names, index) ((size_t)(index) < TL_COUNT(names) ? (names)[index] : "unknown")
 
 /* What an event shows as. With a lane it is a slice, and otherwise an instant. */
@@ -120,11 +131,8 @@ static void show_counter(struct tl_trace_job *job, struct tl_map *places, const 
 }
 
 static void show_events(struct tl_trace_job *job) {
-    uint32_t kinds = TL_EVENT_BIT(TL_EVENT_VALUE) | TL_EVENT_BIT(TL_EVENT_INSTANT) |
-                     TL_EVENT_BIT(TL_EVENT_LOG) | TL_EVENT_BIT(TL_EVENT_MARK) |
-                     TL_EVENT_BIT(TL_EVENT_COUNTER) | TL_EVENT_BIT(TL_EVENT_IO);
     struct tl_map counters = {0};
-    struct tl_event_walk *walk = tl_event_walk_new(job->capture, job->selection, kinds);
+    struct tl_event_walk *walk = tl_event_walk_new(job->capture, job->selection, PLAIN_EVENTS);
     for (const struct tl_event *event; !job->error && (event = tl_event_walk_next(walk));) {
         struct look look = look_of(job->capture, event);
         if (look.name) show(job, event, &look);
@@ -190,9 +198,7 @@ static void show_kept_ranges(struct tl_trace_job *job) {
 void tl_trace_events(struct tl_trace_job *job) {
     if (!job->error) tl_walk_frames(job->capture, job->selection, show_frame, job);
     show_events(job);
-    tl_walk_process_events(job->capture, job->selection,
-                           TL_EVENT_BIT(TL_EVENT_GC_PHASE) | TL_EVENT_BIT(TL_EVENT_HEAP_SIZE), show_collector,
-                           job);
+    tl_walk_process_events(job->capture, job->selection, COLLECTOR_EVENTS, show_collector, job);
     show_switches(job);
     show_kept_ranges(job);
 }

@@ -1,9 +1,9 @@
 /* Nested spans, joined with the values that belong to them. */
+#include "core/base/map.h"
 #include "core/base/text.h"
 #include "core/format/tick/meters.h"
-#include "core/format/tick/span_chunk.h"
-#include "output/export/span_values.h"
 #include "output/export/trace/job.h"
+#include "reader/analysis/spans/span_values.h"
 
 enum { MOST_ARGUMENTS = 64 };
 
@@ -16,7 +16,7 @@ struct open_slice {
 struct walking {
     struct tl_trace_job *job;
     struct tl_span_visitor visitor;
-    struct tl_map unfinished;       /* by tl_span_key */
+    struct tl_map unfinished;       /* by the spans' ids */
     struct tl_map unfinished_names; /* from a site to 1 more than its index in the job's names */
     TL_ARRAY(bool) has_stays;       /* by site */
     TL_ARRAY(struct open_slice) stack;
@@ -28,8 +28,7 @@ struct walking {
 
 static void note_if_unfinished(void *context, const struct tl_walked_span *span) {
     struct walking *walking = context;
-    if (span->ending == TL_SPAN_UNFINISHED)
-        tl_map_set(&walking->unfinished, tl_span_key(span->site, span->start), 1);
+    if (span->ending == TL_SPAN_UNFINISHED) tl_map_set(&walking->unfinished, span->id, 1);
 }
 
 static void survey_stay(void *context, const struct tl_walked_span *span) {
@@ -51,8 +50,7 @@ static const char *category_of(const struct tl_site *site) {
 
 static const char *name_of(struct walking *walking, const struct tl_site *site,
                            const struct tl_walked_span *span) {
-    if (!walking->unfinished.count || !tl_map_get(&walking->unfinished, tl_span_key(span->site, span->start)))
-        return site->name;
+    if (!walking->unfinished.count || !tl_map_get(&walking->unfinished, span->id)) return site->name;
     struct tl_trace_job *job = walking->job;
     if (!tl_map_get(&walking->unfinished_names, site->id)) {
         TL_PUSH(&job->names, tl_format("%s (unfinished)", site->name));
@@ -102,7 +100,7 @@ static void enter(void *context, struct tl_walked_span *span) {
     struct tl_trace_job *job = walking->job;
     if (is_task(walking, span->site)) return;
     turn_to(walking, span->thread);
-    tl_span_values_advance(&walking->values, span->thread, span->entered);
+    tl_span_values_take_before(&walking->values, span);
     const struct tl_site *site = tl_capture_site(job->capture, span->site);
 
     struct tl_trace_event begin = {TL_TRACE_BEGIN,

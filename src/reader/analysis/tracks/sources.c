@@ -31,18 +31,27 @@ struct walking {
     TL_ARRAY(struct polls) polls;  /* by process */
 };
 
+// clang-format off
+#define TRACK_EVENTS(TRACK) \
+    TRACK(TL_TRACK_SWITCHES, TL_EVENT_BIT(TL_EVENT_SWITCH)) \
+    TRACK(TL_TRACK_SAMPLES, TL_EVENT_BIT(TL_EVENT_SAMPLE)) \
+    TRACK(TL_TRACK_PAUSES, TL_EVENT_BIT(TL_EVENT_GC_PHASE)) \
+    TRACK(TL_TRACK_IO, TL_EVENT_BIT(TL_EVENT_IO)) \
+    TRACK(TL_TRACK_INSTANTS, TL_EVENT_BIT(TL_EVENT_INSTANT) | TL_EVENT_BIT(TL_EVENT_VALUE)) \
+    TRACK(TL_TRACK_LOGS, TL_EVENT_BIT(TL_EVENT_LOG)) \
+    TRACK(TL_TRACK_COUNTER, TL_EVENT_BIT(TL_EVENT_COUNTER)) \
+    TRACK(TL_TRACK_VALUE, TL_EVENT_BIT(TL_EVENT_VALUE)) \
+    TRACK(TL_TRACK_MANAGED_HEAP, TL_EVENT_BIT(TL_EVENT_HEAP_SIZE))
+#define AS_ITEM(kind, events) [kind] = (events),
+#define AS_BITS(kind, events) | (events)
+// clang-format on
+
+/* The timeline draws marks with the spans, and frames from tl_walk_frames. */
+TL_DECIDE_EVERY_EVENT(TL_EVENT_BIT(TL_EVENT_MARK) | TL_EVENT_BIT(TL_EVENT_FRAME_MARK) TRACK_EVENTS(AS_BITS),
+                      TL_EVENT_BIT(TL_EVENT_SPAN_NAME) | TL_EVENT_BIT(TL_EVENT_ALLOCATION));
+
 uint32_t tl_track_events(enum tl_track_kind kind) {
-    static const uint32_t events[TL_TRACK_KINDS] = {
-        [TL_TRACK_SWITCHES] = TL_EVENT_BIT(TL_EVENT_SWITCH),
-        [TL_TRACK_SAMPLES] = TL_EVENT_BIT(TL_EVENT_SAMPLE),
-        [TL_TRACK_PAUSES] = TL_EVENT_BIT(TL_EVENT_GC_PHASE),
-        [TL_TRACK_IO] = TL_EVENT_BIT(TL_EVENT_IO),
-        [TL_TRACK_INSTANTS] = TL_EVENT_BIT(TL_EVENT_INSTANT) | TL_EVENT_BIT(TL_EVENT_VALUE),
-        [TL_TRACK_LOGS] = TL_EVENT_BIT(TL_EVENT_LOG),
-        [TL_TRACK_COUNTER] = TL_EVENT_BIT(TL_EVENT_COUNTER),
-        [TL_TRACK_VALUE] = TL_EVENT_BIT(TL_EVENT_VALUE),
-        [TL_TRACK_MANAGED_HEAP] = TL_EVENT_BIT(TL_EVENT_HEAP_SIZE),
-    };
+    static const uint32_t events[TL_TRACK_KINDS] = {TRACK_EVENTS(AS_ITEM)};
     return events[kind];
 }
 

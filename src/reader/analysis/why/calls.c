@@ -81,7 +81,7 @@ static void take_count(struct search *search, const struct tl_finished_call *cal
 
 static void offer_frame(void *search, const struct tl_frame *frame) {
     offer(search,
-          (struct tl_finished_call){frame->site, frame->thread, false, frame->start, frame->duration});
+          (struct tl_finished_call){frame->site, frame->thread, false, frame->start, frame->duration, 0});
 }
 
 static void offer_marks_or_frames(struct search *search) {
@@ -93,27 +93,40 @@ static void offer_marks_or_frames(struct search *search) {
         tl_event_walk_new(search->capture, &search->selection, TL_EVENT_BIT(TL_EVENT_MARK));
     for (const struct tl_event *mark; (mark = tl_event_walk_next(walk));)
         offer(search,
-              (struct tl_finished_call){mark->note.site, mark->thread, false, mark->time, mark->duration});
+              (struct tl_finished_call){mark->note.site, mark->thread, false, mark->time, mark->duration, 0});
     tl_event_walk_free(walk);
+}
+
+static struct tl_finished_call call_of(const struct tl_span_decoder *decoder, uint64_t stored_id,
+                                       uint32_t site_number, uint64_t start) {
+    uint32_t site = decoder->sites.items[site_number];
+    return (struct tl_finished_call){site, .is_nested = true, .start = start,
+                                     .id = tl_span_id(stored_id, site, start)};
 }
 
 /* Offers the calls that end in the chunk. */
 static void offer_chunk(struct search *search, struct tl_span_reader *reader, struct tl_chunk *chunk) {
     if (!tl_span_reader_open(reader, chunk)) return;
     struct tl_span_decoder *decoder = &reader->decoder;
-    TL_ARRAY(struct tl_span) stack = {0};
-    TL_EACH (span, &decoder->open) TL_PUSH(&stack, *span);
+    tl_calls stack = {0};
+    TL_EACH (span, &decoder->open) {
+        struct tl_finished_call call =
+            call_of(decoder, decoder->open_ids.items[stack.count], span->site, span->start);
+        TL_PUSH(&stack, call);
+    }
     tl_span_decoder_rewind(decoder);
     for (struct tl_span_event event = {0}; tl_span_decoder_next(decoder, &event);) {
-        struct tl_span span = event.span;
-        if (event.op == TL_OP_BEGIN) span.start = event.time;
-        if (event.op == TL_OP_BEGIN || event.op == TL_OP_RESUME) TL_PUSH(&stack, span);
+        struct tl_finished_call call = {0};
+        if (event.op == TL_OP_BEGIN || event.op == TL_OP_RESUME || event.op == TL_OP_SETTLE)
+            call = call_of(decoder, event.id, event.span.site,
+                           event.op == TL_OP_BEGIN ? event.time : event.span.start);
+        if (event.op == TL_OP_BEGIN || event.op == TL_OP_RESUME) TL_PUSH(&stack, call);
         bool pops = event.op == TL_OP_END || event.op == TL_OP_ABANDON || event.op == TL_OP_PARK;
-        if (pops && stack.count) span = stack.items[--stack.count];
+        if (pops && stack.count) call = stack.items[--stack.count];
         if (event.op != TL_OP_END && event.op != TL_OP_SETTLE) continue;
-        uint64_t duration = pops ? event.time - TL_MIN(span.start, event.time) : event.duration;
-        offer(search, (struct tl_finished_call){decoder->sites.items[span.site], chunk->entry.thread, true,
-                                                span.start, duration});
+        call.thread = chunk->entry.thread;
+        call.duration = pops ? event.time - TL_MIN(call.start, event.time) : event.duration;
+        offer(search, call);
     }
     if (decoder->failed) chunk->damaged = true;
     TL_RELEASE(&stack);

@@ -12,6 +12,7 @@ struct tl_finished_call {
     uint32_t site, thread;
     bool is_nested; /* it is on its thread's stack, as a mark or a frame is not */
     uint64_t start, duration;
+    uint64_t id; /* of a span; else 0 */
 };
 
 typedef TL_ARRAY(struct tl_finished_call) tl_calls;

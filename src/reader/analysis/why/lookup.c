@@ -49,7 +49,7 @@ static void note_open(void *context, struct tl_walked_span *span) {
     if (!tl_map_get(&lookup->subject->sites, span->site)) return;
     uint64_t start = lookup->wanted.start;
     if (lookup->is_open && distance(span->start, start) > distance(lookup->found.start, start)) return;
-    lookup->found = (struct tl_finished_call){span->site, span->thread, true, span->start, 0};
+    lookup->found = (struct tl_finished_call){span->site, span->thread, true, span->start, 0, span->id};
     lookup->is_open = true;
 }
 

@@ -1,6 +1,7 @@
 #include "reader/analysis/why/surroundings.h"
 
 #include "core/capture/event_walk.h"
+#include "core/format/tick/span_id.h"
 
 #include <string.h>
 
@@ -26,6 +27,8 @@ static void keep(tl_call_values *values, const char *name, const struct tl_value
 
 static bool belongs_to(const struct tl_finished_call *call, const struct tl_event *event) {
     const struct tl_value_event *value = &event->value;
+    bool is_placed = !(value->flags & (TL_VALUE_IS_ARGUMENT | TL_VALUE_IS_RESULT | TL_VALUE_IS_COST));
+    if (value->span && call->id && !is_placed) return value->span == call->id;
     /* A function that is a frame has another site than its frames. */
     bool is_owner = !call->is_nested || value->owner == call->site;
     if (value->flags & (TL_VALUE_IS_ARGUMENT | TL_VALUE_IS_COST))
@@ -34,8 +37,20 @@ static bool belongs_to(const struct tl_finished_call *call, const struct tl_even
     return is_owner || !value->owner;
 }
 
+/* A coroutine's call may have begun on another thread, which then has its arguments and costs. */
+static void keep_from_other_threads(tl_call_values *values, const struct tl_capture *capture,
+                                    const struct tl_finished_call *call) {
+    struct tl_selection start = {.since = call->start, .until = call->start + 1};
+    struct tl_event_walk *walk = tl_event_walk_new(capture, &start, TL_EVENT_BIT(TL_EVENT_VALUE));
+    for (const struct tl_event *event; (event = tl_event_walk_next(walk));)
+        if (event->thread != call->thread && event->value.span == call->id)
+            keep(values, tl_capture_site(capture, event->value.site)->name, &event->value);
+    tl_event_walk_free(walk);
+}
+
 tl_call_values tl_call_values_of(const struct tl_capture *capture, const struct tl_finished_call *call) {
     tl_call_values values = {0};
+    if (tl_stored_span_id(call->id)) keep_from_other_threads(&values, capture, call);
     struct tl_selection selection = {.since = call->start, .until = tl_call_end(call) + 1};
     selection.threads = &call->thread;
     selection.thread_count = 1;

@@ -1,6 +1,7 @@
 #include "recorder/sources/perf/timeline.h"
 
 #include "core/base/text.h"
+#include "core/format/tick/event_schema.h"
 #include "recorder/system/steal.h"
 
 #include <inttypes.h>
@@ -73,7 +74,7 @@ static void write_drafts(struct tl_timeline *timeline) {
         uint64_t end = tl_sink_ticks(sink, event->time + event->duration);
         event->time = tl_sink_ticks(sink, event->time);
         event->duration = end - TL_MIN(end, event->time);
-        if (event->kind == TL_EVENT_SAMPLE ? event->sample.stack : event->off_cpu.stack)
+        if (tl_event_has_stack(event))
             tl_stacks_write(timeline->options.stacks, event);
         else
             tl_write_event(catalog->writer, event);

@@ -1,4 +1,4 @@
-#include "output/export/span_values.h"
+#include "reader/analysis/spans/span_values.h"
 
 #include "core/format/tick/meters.h"
 
@@ -11,7 +11,8 @@ static struct tl_span_value value_of(const struct tl_event *event) {
                                   .is_name = true};
 }
 
-static bool is_loose(const struct tl_span_value *given) {
+/* Whether the program placed it by itself, somewhere within a span. */
+static bool is_placed(const struct tl_span_value *given) {
     return !given->is_name &&
            !(given->value.flags & (TL_VALUE_IS_ARGUMENT | TL_VALUE_IS_RESULT | TL_VALUE_IS_COST));
 }
@@ -22,19 +23,32 @@ static void give_held(struct tl_span_values *values, struct tl_held_value *held)
     values->give(values->context, &held->given);
 }
 
-static void give_loose(struct tl_span_values *values) {
+/* Those that the program placed in the span with this id, or that name no span. An id of 0 takes all. */
+static void give_placed(struct tl_span_values *values, uint64_t id, bool takes_unnamed) {
+    TL_EACH (held, &values->held) {
+        uint64_t span = held->given.value.span;
+        if (!held->is_taken && is_placed(&held->given) && (span ? !id || span == id : takes_unnamed))
+            give_held(values, held);
+    }
+}
+
+/* Values come in the order of their spans, so when many have one time, the rest can wait for room. */
+static bool make_room(struct tl_span_values *values) {
+    if (values->held.count < MOST_AT_ONCE) return true;
+    size_t kept = 0;
     TL_EACH (held, &values->held)
-        if (!held->is_taken && is_loose(&held->given)) give_held(values, held);
+        if (!held->is_taken) values->held.items[kept++] = *held;
+    values->held.count = kept;
+    return kept < MOST_AT_ONCE;
 }
 
 static void hold(struct tl_span_values *values, const struct tl_span_value *given) {
-    if (values->held.count == MOST_AT_ONCE) return;
     TL_PUSH(&values->held, (struct tl_held_value){*given, values->data.size, false});
     tl_buffer_reserve(&values->data, 1); /* so that empty data has an address too */
     tl_put(&values->data, given->value.data.data, given->value.data.size);
 }
 
-static void turn_to(struct tl_span_values *values, uint32_t thread, uint64_t time) {
+bool tl_span_values_start(struct tl_span_values *values, uint32_t thread, uint64_t time) {
     if (values->walk) tl_event_walk_free(values->walk);
     values->thread = thread;
     values->held.count = 0;
@@ -42,28 +56,38 @@ static void turn_to(struct tl_span_values *values, uint32_t thread, uint64_t tim
     values->walk = tl_event_walk_new(values->capture, &rest,
                                      TL_EVENT_BIT(TL_EVENT_VALUE) | TL_EVENT_BIT(TL_EVENT_SPAN_NAME));
     values->next = tl_event_walk_next(values->walk);
+    return values->next;
 }
 
-void tl_span_values_advance(struct tl_span_values *values, uint32_t thread, uint64_t time) {
-    if (!values->walk || thread != values->thread) turn_to(values, thread, time);
+/* Holds the values of that time, and gives the earlier ones that the program placed. */
+static void advance(struct tl_span_values *values, uint32_t thread, uint64_t time) {
+    if (!values->walk || thread != values->thread) tl_span_values_start(values, thread, time);
     if (time != values->now) {
-        give_loose(values);
+        give_placed(values, 0, true);
         values->held.count = values->data.size = 0;
         values->now = time;
     }
     for (; values->next && values->next->time <= time; values->next = tl_event_walk_next(values->walk)) {
         if (values->next->thread != thread) continue;
         struct tl_span_value given = value_of(values->next);
-        if (values->next->time == time)
+        if (values->next->time < time) {
+            if (is_placed(&given)) values->give(values->context, &given);
+        } else {
+            if (!make_room(values)) return;
             hold(values, &given);
-        else if (is_loose(&given))
-            values->give(values->context, &given);
+        }
     }
 }
 
-static bool belongs_to(const struct tl_span_value *given, uint32_t site, bool at_end) {
-    return !is_loose(given) && given->value.owner == site &&
-           at_end == !!(given->value.flags & TL_VALUE_IS_RESULT);
+void tl_span_values_take_before(struct tl_span_values *values, const struct tl_walked_span *span) {
+    advance(values, span->thread, span->entered);
+    if (span->depth) give_placed(values, tl_span_parent(span)->id, false);
+}
+
+static bool belongs_to(const struct tl_span_value *given, const struct tl_walked_span *span, bool at_end) {
+    const struct tl_value_event *value = &given->value;
+    return !is_placed(given) && (value->span ? value->span == span->id : value->owner == span->site) &&
+           at_end == !!(value->flags & TL_VALUE_IS_RESULT);
 }
 
 /* A cost has no site, and its meter as its id. */
@@ -73,13 +97,13 @@ static bool are_namesakes(const struct tl_span_value *a, const struct tl_span_va
 }
 
 void tl_span_values_take(struct tl_span_values *values, const struct tl_walked_span *span, bool at_end) {
-    tl_span_values_advance(values, span->thread, at_end ? span->end : span->start);
-    if (at_end) give_loose(values);
+    advance(values, span->thread, at_end ? span->end : span->start);
+    if (at_end) give_placed(values, span->id, true);
     const struct tl_span_value *taken[MOST_AT_ONCE];
     size_t count = 0;
     TL_EACH (held, &values->held) {
         struct tl_span_value *given = &held->given;
-        if (held->is_taken || !belongs_to(given, span->site, at_end)) continue;
+        if (held->is_taken || !belongs_to(given, span, at_end)) continue;
         bool is_repeat = false;
         given->has_namesake = false;
         for (size_t i = 0; i < count; i++) {
@@ -87,7 +111,7 @@ void tl_span_values_take(struct tl_span_values *values, const struct tl_walked_s
             given->has_namesake = true;
             is_repeat |= taken[i]->value.type == given->value.type;
         }
-        /* It was asked for twice, or a coarse clock gave the next call the same time. */
+        /* It was asked for twice; or it names no span, and is that of the next call in this tick. */
         if (is_repeat) continue;
         taken[count++] = given;
         give_held(values, held);

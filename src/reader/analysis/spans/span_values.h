@@ -1,8 +1,8 @@
 /* Follows a walk of spans through the values and names that belong to them. It holds only those of one
  * moment.
  */
-#ifndef TL_OUTPUT_EXPORT_SPAN_VALUES_H
-#define TL_OUTPUT_EXPORT_SPAN_VALUES_H
+#ifndef TL_READER_ANALYSIS_SPANS_SPAN_VALUES_H
+#define TL_READER_ANALYSIS_SPANS_SPAN_VALUES_H
 
 #include "core/base/buffer.h"
 #include "core/capture/event_walk.h"
@@ -34,10 +34,12 @@ struct tl_span_values {
     struct tl_buffer data;
 };
 
-/* Moves on to that time, and gives the earlier values that the program placed itself, which name no span. */
-void tl_span_values_advance(struct tl_span_values *values, uint32_t thread, uint64_t time);
+/* Turns to a thread, as the next two do by themselves. Returns whether it has any value from that time on. */
+bool tl_span_values_start(struct tl_span_values *values, uint32_t thread, uint64_t time);
+/* Advances to where the span is entered, and gives what the program placed in its parent until then. */
+void tl_span_values_take_before(struct tl_span_values *values, const struct tl_walked_span *span);
 /* Advances to the span's start, and gives its arguments, costs and name. Or advances to its end, and gives
- * its results and what the program placed just then. */
+ * its results and what the program placed in it until then. */
 void tl_span_values_take(struct tl_span_values *values, const struct tl_walked_span *span, bool at_end);
 void tl_span_values_release(struct tl_span_values *values);
 
