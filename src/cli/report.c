@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 #include "cli/input.h"
+#include "core/capture/event_index.h"
 #include "output/report/sections.h"
 
 enum { JSON = 1, TREE, BOTTOM_UP, BY_THREAD, BY_ARG, SORT, ROWS };
@@ -49,6 +50,7 @@ static int run(struct tl_arguments *arguments) {
     if (status) return status;
     report.capture = input.capture;
     report.selection = &input.selection;
+    if (report.by_thread) input.selection.index = tl_event_index_new(input.capture, TL_EVENT_INDEX_BYTES);
     if (report.json) {
         json_t *root = tl_report_as_json(&report);
         tl_progress_clear(&input.progress);
@@ -56,6 +58,7 @@ static int run(struct tl_arguments *arguments) {
     } else {
         tl_report_print(&report, &input.progress);
     }
+    tl_event_index_free(input.selection.index);
     tl_input_close(&input);
     return 0;
 }

@@ -1,8 +1,7 @@
 #include "core/capture/event_walk.h"
 
-#include "core/capture/chunk_reader.h"
-#include "core/capture/compression.h"
-#include "core/format/tick/event_chunk.h"
+#include "core/capture/event_index.h"
+#include "core/capture/event_reader.h"
 
 #include <stdlib.h>
 
@@ -14,8 +13,8 @@ struct loaded_chunk {
     TL_ARRAY(const struct tl_event *) order;
     size_t taken, bytes;
     uint64_t offset;
-    struct tl_buffer payload;
-    struct tl_event_decoder decoder;
+    struct tl_event_reader reader;
+    struct tl_buffer lone_events; /* from the index, in place of the reader */
 };
 
 struct tl_event_walk {
@@ -51,7 +50,8 @@ struct tl_event_walk *tl_event_walk_new(const struct tl_capture *capture,
         if (!(kinds & TL_EVENT_BIT(kind))) continue;
         struct tl_chunk_run run = tl_capture_chunks(capture, TL_CHUNK_EVENTS + kind);
         for (struct tl_chunk *chunk = run.begin; chunk < run.end; chunk++)
-            if (chunk->entry.last >= selection->since && chunk->entry.first < selection->until)
+            if (chunk->entry.last >= selection->since && chunk->entry.first < selection->until &&
+                !tl_event_index_rules_out(chunk, selection))
                 TL_PUSH(&walk->chunks, chunk);
     }
     TL_SORT(&walk->chunks, compare_chunks);
@@ -78,23 +78,34 @@ static void put_in_order(struct loaded_chunk *loaded) {
     if (!sorted) TL_SORT(&loaded->order, compare_events);
 }
 
+static bool has_selected_thread(const struct tl_event_decoder *decoder,
+                                const struct tl_selection *selection) {
+    struct tl_thread_runs runs = tl_event_decoder_threads(decoder);
+    for (struct tl_thread_run run; tl_next_thread_run(&runs, &run);)
+        if (tl_selects_thread(selection, run.thread)) return true;
+    return false;
+}
+
 static void load(struct tl_event_walk *walk, struct tl_chunk *chunk) {
+    const struct tl_selection *selection = &walk->selection;
     struct loaded_chunk loaded = {.offset = chunk->entry.offset};
-    tl_event_decoder_open(&loaded.decoder, chunk->entry.kind - TL_CHUNK_EVENTS,
-                          tl_capture_read_chunk(walk->capture, chunk, &loaded.payload),
-                          (struct tl_codec){tl_decompress, walk->compressor});
-    for (struct tl_event event; tl_event_decoder_next(&loaded.decoder, &event);) {
-        /* Chunks are chosen and merged by their bounds, so such an event would come out of order. */
-        if (event.time < chunk->entry.first || event.time > chunk->entry.last)
-            chunk->damaged = true;
-        else if (selects(&walk->selection, &event))
-            TL_PUSH(&loaded.events, event);
+    struct tl_event event;
+    if (tl_event_index_read(chunk, selection, walk->chunks.count, &loaded.lone_events)) {
+        for (struct tl_cursor in = tl_cursor_over(loaded.lone_events.bytes, loaded.lone_events.size);
+             in.left;) {
+            tl_take_lone_event(&in, &event);
+            if (selects(selection, &event)) TL_PUSH(&loaded.events, event);
+        }
+    } else {
+        tl_event_reader_open(&loaded.reader, walk->capture, chunk, walk->compressor);
+        bool is_wanted = !selection->threads || has_selected_thread(&loaded.reader.decoder, selection);
+        while (is_wanted && tl_event_reader_next(&loaded.reader, &event))
+            if (selects(selection, &event)) TL_PUSH(&loaded.events, event);
     }
-    if (loaded.decoder.failed) chunk->damaged = true;
     put_in_order(&loaded);
 
-    loaded.bytes = loaded.payload.capacity + loaded.events.capacity * sizeof(struct tl_event);
-    for (size_t i = 0; i < TL_MAX_FIELDS; i++) loaded.bytes += loaded.decoder.storage[i].capacity;
+    loaded.bytes = tl_event_reader_bytes(&loaded.reader) + loaded.lone_events.capacity +
+                   loaded.events.capacity * sizeof event;
     walk->loaded_bytes += loaded.bytes;
     TL_PUSH(&walk->loaded, loaded);
 }
@@ -103,8 +114,8 @@ static void unload(struct tl_event_walk *walk, struct loaded_chunk *loaded) {
     walk->loaded_bytes -= loaded->bytes;
     TL_RELEASE(&loaded->events);
     TL_RELEASE(&loaded->order);
-    tl_buffer_release(&loaded->payload);
-    tl_event_decoder_release(&loaded->decoder);
+    tl_event_reader_release(&loaded->reader);
+    tl_buffer_release(&loaded->lone_events);
     *loaded = walk->loaded.items[--walk->loaded.count];
 }
 

@@ -11,7 +11,7 @@ struct tl_event_walk;
 /* Whether the capture has any event of these kinds. Reads nothing. */
 bool tl_capture_has_events(const struct tl_capture *capture, uint32_t kinds);
 
-/* Borrows the capture, and the selection's threads. */
+/* Borrows the capture, and the selection's threads and index. */
 struct tl_event_walk *tl_event_walk_new(const struct tl_capture *capture,
                                         const struct tl_selection *selection, uint32_t kinds);
 /* NULL at the end. The event and its text last until the next call. Enums in it may hold any value.

@@ -14,6 +14,8 @@ struct tl_selection {
     bool overlapping;
     const uint32_t *threads; /* ids in ascending order; NULL for all */
     size_t thread_count;
+    bool omits_threadless;        /* events of thread 0, which a choice of threads otherwise includes */
+    struct tl_event_index *index; /* optional: makes it cheap to read many threads one by one */
     /* Optional; called between chunks. */
     void (*progress)(void *context, uint64_t done, uint64_t total);
     void *progress_context;
@@ -45,9 +47,9 @@ static inline bool tl_selects_all(const struct tl_selection *selection) {
     return !selection->since && selection->until == UINT64_MAX && !selection->threads;
 }
 
-/* Thread 0 stands for a whole process or an unknown thread, and is always selected. */
+/* Thread 0 stands for a whole process or an unknown thread. */
 static inline bool tl_selects_thread(const struct tl_selection *selection, uint32_t thread) {
-    if (!selection->threads || !thread) return true;
+    if (!selection->threads || (!thread && !selection->omits_threadless)) return true;
     size_t at = TL_FIRST_WHERE(i, selection->thread_count, selection->threads[i] >= thread);
     return at < selection->thread_count && selection->threads[at] == thread;
 }

@@ -1,4 +1,4 @@
-add_library(tl_prof_export_objects OBJECT descriptors.c events.c export.c sink.c threads.c)
+add_library(tl_prof_export_objects OBJECT descriptors.c export.c sink.c threads.c)
 tickline_target(tl_prof_export_objects)
 
 # For profiled programs: it needs just libc. A program links this or tl_export, never both.

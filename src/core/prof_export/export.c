@@ -1,5 +1,6 @@
 #include "core/prof_export/export.h"
 
+#include "core/capture/event_index.h"
 #include "core/prof_export/threads.h"
 
 #include <errno.h>
@@ -8,6 +9,9 @@
 #include <stdio.h>
 
 #define KEPT_EVENTS (TL_EASY_RECORD_EVENTS | TL_EVENT_BIT(TL_EVENT_SWITCH))
+
+/* Small, since a profiled program may be the one that exports. */
+enum { INDEX_BYTES = 16 << 20 };
 
 static void TL_PRINTF(2, 3) tell(const struct tl_easy_export *job, const char *format, ...) {
     if (!job->options->tell) return;
@@ -48,7 +52,8 @@ static void add_bookmark(struct tl_easy_export *job, struct tl_buffer *bookmarks
 }
 
 static void note_event(struct tl_easy_export *job, const struct tl_event *event) {
-    if (tl_easy_events_note(&job->events, event))
+    job->has_threadless |= !event->thread;
+    if (tl_capture_thread(job->capture, event->thread)->id == event->thread)
         tl_easy_describe_event(&job->descriptors, event, &(struct tl_prof_record){0});
     else
         job->shortfalls[TL_EASY_UNFIT]++;
@@ -82,11 +87,9 @@ static void write_threads(struct tl_easy_export *job) {
         if (!header->threads) header->pid = pid;
         has_others |= pid != header->pid;
         tl_selection_progress(&job->selection, i, catalog->threads.count);
-        tl_easy_write_thread(job, thread, &job->events.extents.items[i]);
+        tl_easy_write_thread(job, thread);
     }
-    if (TL_LAST(&job->events.extents).kinds)
-        tl_easy_write_thread(job, &(struct tl_thread_record){.name = "(no thread)"},
-                             &TL_LAST(&job->events.extents));
+    if (job->has_threadless) tl_easy_write_thread(job, &(struct tl_thread_record){.name = "(no thread)"});
     if (has_others)
         tell(job, "the format holds one process, so all threads appear in process %" PRIu64, header->pid);
 }
@@ -121,8 +124,8 @@ int64_t tl_export_easy(const struct tl_capture *capture, int fd, const struct tl
     job->origin = tl_capture_header(capture)->start_ticks;
     job->sink.fd = fd;
     tl_easy_descriptors_init(&job->descriptors, capture);
+    job->selection.index = tl_event_index_new(capture, INDEX_BYTES);
 
-    tl_easy_events_init(&job->events, capture, &job->selection);
     struct tl_buffer bookmarks = {0};
     start_header(job);
     survey_events(job, &bookmarks);
@@ -139,7 +142,7 @@ int64_t tl_export_easy(const struct tl_capture *capture, int fd, const struct tl
         result = job->sink.header.records;
     }
 
-    tl_easy_events_release(&job->events);
+    tl_event_index_free(job->selection.index);
     tl_buffer_release(&bookmarks);
     tl_easy_descriptors_release(&job->descriptors);
     tl_free(job);

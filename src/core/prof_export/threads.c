@@ -7,6 +7,7 @@ struct thread_export {
     struct tl_easy_export *job;
     const struct tl_thread_record *thread;
     struct tl_span_visitor visitor;
+    struct tl_event_walk *events;
     const struct tl_event *next;
     TL_ARRAY(struct tl_prof_record) marks; /* those under way, as a heap with the first to end on top */
     uint32_t depth;
@@ -17,24 +18,27 @@ static struct tl_selection select_thread(const struct thread_export *state) {
     struct tl_selection selection = state->job->selection;
     selection.threads = &state->thread->id;
     selection.thread_count = 1;
+    selection.omits_threadless = true;
     selection.progress = NULL;
     return selection;
 }
 
 static void advance(struct thread_export *state) {
-    do state->next = tl_easy_events_next(&state->job->events);
+    do state->next = tl_event_walk_next(state->events);
     while (state->next && !tl_easy_is_record(state->next));
 }
 
-static void open_events(struct thread_export *state, struct tl_easy_extent *extent, uint32_t kinds) {
-    tl_easy_events_open(&state->job->events, extent, kinds);
+static void open_events(struct thread_export *state, uint32_t kinds) {
+    struct tl_selection selection = select_thread(state);
+    if (state->events) tl_event_walk_free(state->events);
+    state->events = tl_event_walk_new(state->job->capture, &selection, kinds);
     advance(state);
 }
 
-static void write_switches(struct thread_export *state, struct tl_easy_extent *extent) {
+static void write_switches(struct thread_export *state) {
     struct tl_easy_export *job = state->job;
     struct tl_easy_position list = tl_easy_begin_list(&job->sink);
-    for (open_events(state, extent, TL_EVENT_BIT(TL_EVENT_SWITCH)); state->next; advance(state)) {
+    for (open_events(state, TL_EVENT_BIT(TL_EVENT_SWITCH)); state->next; advance(state)) {
         const struct tl_event *event = state->next;
         uint64_t begin = job->origin + event->time;
         tl_easy_add_switch(&job->sink,
@@ -117,22 +121,22 @@ static void leave(void *context, const struct tl_walked_span *span) {
         job->shortfalls[TL_EASY_UNFIT]++;
 }
 
-static void write_blocks(struct thread_export *state, struct tl_easy_extent *extent) {
+static void write_blocks(struct thread_export *state) {
     struct tl_easy_position list = tl_easy_begin_list(&state->job->sink);
     struct tl_selection selection = select_thread(state);
-    open_events(state, extent, TL_EASY_RECORD_EVENTS);
+    open_events(state, TL_EASY_RECORD_EVENTS);
     tl_capture_walk_spans(state->job->capture, &selection, &state->visitor);
     if (!state->visitor.stop) catch_up(state, UINT64_MAX);
     tl_easy_end_list(&state->job->sink, &list);
 }
 
-void tl_easy_write_thread(struct tl_easy_export *job, const struct tl_thread_record *thread,
-                          struct tl_easy_extent *extent) {
+void tl_easy_write_thread(struct tl_easy_export *job, const struct tl_thread_record *thread) {
     struct thread_export state = {.job = job, .thread = thread};
     state.visitor = (struct tl_span_visitor){.context = &state, .enter = enter, .leave = leave};
     job->sink.header.threads++;
     tl_prof_put_thread(&job->sink.buffer, thread->tid, thread->name);
-    write_switches(&state, extent);
-    write_blocks(&state, extent);
+    write_switches(&state);
+    write_blocks(&state);
+    tl_event_walk_free(state.events);
     TL_RELEASE(&state.marks);
 }

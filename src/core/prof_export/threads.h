@@ -2,8 +2,8 @@
 #ifndef TL_CORE_PROF_EXPORT_THREADS_H
 #define TL_CORE_PROF_EXPORT_THREADS_H
 
+#include "core/capture/event_walk.h"
 #include "core/prof_export/descriptors.h"
-#include "core/prof_export/events.h"
 #include "core/prof_export/export.h"
 #include "core/prof_export/sink.h"
 
@@ -25,7 +25,7 @@ struct tl_easy_export {
     struct tl_selection selection;
     uint64_t origin; /* the clock's reading at time 0 */
     struct tl_easy_descriptors descriptors;
-    struct tl_easy_events events;
+    bool has_threadless; /* records */
     struct tl_easy_sink sink;
     uint64_t shortfalls[TL_EASY_SHORTFALLS];
 };
@@ -40,7 +40,6 @@ static inline bool tl_easy_is_record(const struct tl_event *event) {
     return !tl_easy_is_bookmark(event) && !(event->kind == TL_EVENT_FRAME_MARK && event->duration);
 }
 
-void tl_easy_write_thread(struct tl_easy_export *job, const struct tl_thread_record *thread,
-                          struct tl_easy_extent *extent);
+void tl_easy_write_thread(struct tl_easy_export *job, const struct tl_thread_record *thread);
 
 #endif

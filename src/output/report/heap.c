@@ -31,8 +31,9 @@ static void release(void *figures) {
     tl_free(figures);
 }
 
-static struct group gather_group(struct tl_report *report, const struct tl_report_group *which) {
-    struct group group = {.use = tl_heap_use_of(report->capture, &which->selection)};
+static struct group gather_group(struct tl_report *report, const struct tl_thread_record *thread,
+                                 struct tl_heap_use use) {
+    struct group group = {.use = use};
     struct tl_stack_weights weights = {0};
     TL_EACH (tally, &group.use.tallies) {
         uint64_t count = tally->figures.allocated.count;
@@ -40,7 +41,7 @@ static struct group gather_group(struct tl_report *report, const struct tl_repor
             tl_weigh_stack(&weights, tl_stack_outside_allocator(report->capture, tally->stack),
                            (struct tl_weight){count, count});
     }
-    group.views = tl_stack_views_of(report, &weights, which->thread, false);
+    group.views = tl_stack_views_of(report, &weights, thread, false);
     tl_stack_weights_release(&weights);
     group.sites = tl_heap_sites_of(&group.use, &group.views.functions);
     return group;
@@ -51,14 +52,21 @@ static void *gather(struct tl_report *report) {
     if (!is_expected && !tl_capture_has_events(report->capture, TL_EVENT_BIT(TL_EVENT_ALLOCATION)))
         return NULL;
     groups all = {0};
-    struct tl_report_group which;
-    for (size_t position = 0; tl_report_next_group(report, &position, &which);) {
-        struct group group = gather_group(report, &which);
+    tl_heap_uses uses = {0};
+    if (report->by_thread)
+        uses = tl_heap_use_by_thread(report->capture, report->selection);
+    else
+        TL_PUSH(&uses, tl_heap_use_of(report->capture, report->selection));
+    for (size_t i = 0; i < uses.count; i++) {
+        const struct tl_thread_record *thread =
+            i ? &tl_capture_catalog(report->capture)->threads.items[i - 1] : NULL;
+        struct group group = gather_group(report, thread, uses.items[i]);
         if (group.sites.count || group.use.unknown_frees)
             TL_PUSH(&all, group);
         else
             release_group(&group);
     }
+    TL_RELEASE(&uses);
     return all.count || is_expected ? TL_FIGURES(all) : NULL;
 }
 

@@ -38,7 +38,7 @@ bool tl_event_batch_add(struct tl_event_batch *batch, const struct tl_event *eve
         bytes += batch->columns[i].size;
     }
     batch->first = batch->count++ ? TL_MIN(batch->first, event->time) : event->time;
-    batch->last = TL_MAX(batch->last, event->time + TL_MIN(event->duration, UINT64_MAX - event->time));
+    batch->last = TL_MAX(batch->last, tl_event_end(event));
     return bytes >= BATCH_BYTES;
 }
 
@@ -91,6 +91,22 @@ bool tl_event_decoder_next(struct tl_event_decoder *decoder, struct tl_event *ev
         decoder->failed |= decoder->columns[i].failed;
     }
     return !decoder->failed;
+}
+
+struct tl_thread_runs tl_event_decoder_threads(const struct tl_event_decoder *decoder) {
+    return (struct tl_thread_runs){decoder->columns[TL_THREAD_COLUMN], decoder->failed ? 0 : decoder->left};
+}
+
+bool tl_next_thread_run(struct tl_thread_runs *runs, struct tl_thread_run *run) {
+    *run = (struct tl_thread_run){0};
+    for (; runs->left; runs->left--, run->events++) {
+        struct tl_cursor rest = runs->column;
+        uint32_t thread = tl_take_below(&rest, TL_MAX_ID);
+        if (run->events && thread != run->thread) break;
+        runs->column = rest;
+        run->thread = thread;
+    }
+    return run->events;
 }
 
 void tl_event_decoder_release(struct tl_event_decoder *decoder) {

@@ -41,4 +41,19 @@ void tl_event_decoder_open(struct tl_event_decoder *decoder, enum tl_event_kind 
 bool tl_event_decoder_next(struct tl_event_decoder *decoder, struct tl_event *event);
 void tl_event_decoder_release(struct tl_event_decoder *decoder);
 
+/* Tells whose the events are that a decoder has yet to give, from that column alone. Damage reads as thread
+ * 0. */
+struct tl_thread_runs {
+    struct tl_cursor column;
+    uint64_t left;
+};
+
+struct tl_thread_run {
+    uint32_t thread, events; /* in a row */
+};
+
+struct tl_thread_runs tl_event_decoder_threads(const struct tl_event_decoder *decoder);
+/* False at the end. */
+bool tl_next_thread_run(struct tl_thread_runs *runs, struct tl_thread_run *run);
+
 #endif

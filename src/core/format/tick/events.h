@@ -191,4 +191,9 @@ struct tl_event {
     };
 };
 
+/* At most UINT64_MAX. */
+static inline uint64_t tl_event_end(const struct tl_event *event) {
+    return event->duration > UINT64_MAX - event->time ? UINT64_MAX : event->time + event->duration;
+}
+
 #endif

@@ -18,13 +18,17 @@ struct staircases {
     struct tl_map places; /* one more than each id's index */
 };
 
+struct stream {
+    struct tl_event_walk *walk;
+    const struct tl_event *next;
+};
+
 struct tl_activity_window {
     const struct tl_capture *capture;
     struct tl_selection selection;
     size_t size;
     uint64_t since, until;
-    struct tl_event_walk *walk;
-    const struct tl_event *next;
+    struct stream own, collections; /* the selected threads' events, and every thread's pauses */
     struct staircases threads;
     struct staircases pauses; /* by process; a step is the start of a pause, and no two overlap */
 };
@@ -130,21 +134,32 @@ static bool take(struct tl_activity_window *window, const struct tl_event *event
         return true;
     }
     struct tl_activity activity;
-    if (event->time < window->selection.since || !tl_selects_thread(&window->selection, event->thread) ||
-        !activity_of(event, &activity))
-        return false;
+    if (event->time < window->selection.since || !activity_of(event, &activity)) return false;
     add_step(find_or_add(&window->threads, event->thread), TL_MAX(event->time, window->since), activity);
     return true;
 }
 
+static struct stream open_stream(const struct tl_capture *capture, const struct tl_selection *range,
+                                 uint32_t kinds) {
+    struct tl_event_walk *walk = tl_event_walk_new(capture, range, kinds);
+    return (struct stream){walk, tl_event_walk_next(walk)};
+}
+
+static struct stream *earlier_stream(struct tl_activity_window *window) {
+    const struct tl_event *own = window->own.next, *phase = window->collections.next;
+    return phase && (!own || phase->time < own->time) ? &window->collections : &window->own;
+}
+
 static void load(struct tl_activity_window *window) {
     uint64_t latest = window->since;
-    for (size_t count = 0; window->next; window->next = tl_event_walk_next(window->walk)) {
-        if (count >= window->size && window->next->time > latest) break;
-        latest = TL_MAX(latest, window->next->time);
-        count += take(window, window->next);
+    struct stream *stream = earlier_stream(window);
+    for (size_t count = 0; stream->next; stream = earlier_stream(window)) {
+        if (count >= window->size && stream->next->time > latest) break;
+        latest = TL_MAX(latest, stream->next->time);
+        count += take(window, stream->next);
+        stream->next = tl_event_walk_next(stream->walk);
     }
-    window->until = window->next ? window->next->time : window->selection.until;
+    window->until = stream->next ? stream->next->time : window->selection.until;
 }
 
 static uint64_t paused_before(const steps *pauses, uint64_t time) {
@@ -159,11 +174,9 @@ struct tl_activity_window *tl_activity_window_new(const struct tl_capture *captu
     *window = (struct tl_activity_window){capture, *selection, size, .until = selection->since};
     struct tl_selection range = *selection;
     range.overlapping = true;
+    window->own = open_stream(capture, &range, TL_EVENT_BIT(TL_EVENT_ALLOCATION) | TL_EVENT_BIT(TL_EVENT_IO));
     range.threads = NULL;
-    window->walk = tl_event_walk_new(capture, &range,
-                                     TL_EVENT_BIT(TL_EVENT_ALLOCATION) | TL_EVENT_BIT(TL_EVENT_GC_PHASE) |
-                                         TL_EVENT_BIT(TL_EVENT_IO));
-    window->next = tl_event_walk_next(window->walk);
+    window->collections = open_stream(capture, &range, TL_EVENT_BIT(TL_EVENT_GC_PHASE));
     return window;
 }
 
@@ -197,7 +210,8 @@ struct tl_activity tl_activity_window_sum(const struct tl_activity_window *windo
 void tl_activity_window_free(struct tl_activity_window *window) {
     clear(&window->threads);
     clear(&window->pauses);
-    tl_event_walk_free(window->walk);
+    tl_event_walk_free(window->own.walk);
+    tl_event_walk_free(window->collections.walk);
     tl_free(window);
 }
 

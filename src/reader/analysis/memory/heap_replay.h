@@ -13,14 +13,21 @@ struct tl_replayed_block {
     uint32_t gaps;   /* how many its process had had */
 };
 
-struct tl_replayed_process {
-    struct tl_map blocks; /* an index + 1, by address */
-    TL_ARRAY(struct tl_replayed_block)
-    mappings; /* from the highest address down, which is how they tend to come */
+/* The blocks that one owner has in one process. An owner is a thread, or else the whole selection. */
+struct tl_heap_account {
+    uint32_t owner, process;
     struct tl_map tallies;
     struct tl_heap_level levels[TL_MEMORY_MANAGED];
     TL_ARRAY(uint32_t) listed; /* the tallies that have had blocks since the last gap */
-    uint32_t gaps, marked_losses, doubts;
+    uint32_t doubts;
+};
+
+struct tl_replayed_process {
+    struct tl_map blocks; /* an index + 1, by address */
+    TL_ARRAY(struct tl_replayed_block)
+    mappings;                    /* from the highest address down, which is how they tend to come */
+    TL_ARRAY(uint32_t) accounts; /* indexes */
+    uint32_t gaps, marked_losses;
     bool has_ended, is_replaced;
 };
 
@@ -30,6 +37,7 @@ struct tl_extent {
 
 struct tl_replayed_thread {
     uint32_t allocations;
+    uint32_t account; /* its latest, as an index + 1 */
     /* Its last unmapping, and the runs of anonymous memory in that from the highest down. */
     struct tl_extent unmapped;
     TL_ARRAY(struct tl_extent) pieces;
@@ -37,17 +45,24 @@ struct tl_replayed_thread {
 
 struct tl_heap_replay {
     const struct tl_selection *selection;
-    struct tl_heap_use use;
+    bool by_thread;
+    tl_heap_uses uses; /* by owner; they get their tallies at the end */
+    TL_ARRAY(struct tl_heap_tally) tallies;
+    TL_ARRAY(struct tl_heap_account) accounts;
+    struct tl_map account_places; /* by owner and process, an index + 1 */
+    uint64_t step_ticks;
+    bool is_partial;
     struct tl_heap_gaps gaps;
     size_t gaps_passed;
     TL_ARRAY(struct tl_replayed_process) processes; /* by id */
-    TL_ARRAY(struct tl_replayed_thread) threads;    /* by id */
+    TL_ARRAY(struct tl_replayed_thread) threads;    /* an unknown one, then as in the catalog */
     TL_ARRAY(struct tl_replayed_block) blocks;
     uint32_t unused_block;
     /* Events of one tick are in no sure order, and a coarse clock has many. These are the blocks that in this
      * tick were freed before they were allocated, and allocated before their forerunners were freed. */
     struct tl_map early_frees, late_frees;
-    struct tl_map unknown_frees; /* the early ones that have been counted as that */
+    struct tl_map unknown_frees;  /* the early ones that have been counted as that */
+    struct tl_map unknown_owners; /* for those, 1 more than the owner */
     uint64_t tick;
     const struct tl_event *event;
     struct tl_replayed_process *process;

@@ -14,7 +14,7 @@ void tl_heap_figures_add(struct tl_heap_figures *sum, const struct tl_heap_figur
 }
 
 static void note_level(const struct tl_heap_replay *replay, struct tl_heap_level *level, uint64_t time) {
-    size_t step = TL_MIN((time - replay->selection->since) / replay->use.step_ticks, TL_HEAP_STEPS - 1U);
+    size_t step = TL_MIN((time - replay->selection->since) / replay->step_ticks, TL_HEAP_STEPS - 1U);
     for (; level->step < step; level->step++)
         level->steps[level->step] = TL_MAX(level->steps[level->step], level->live);
     level->steps[step] = TL_MAX(level->steps[step], level->live);
@@ -30,7 +30,7 @@ static void catch_up(struct tl_heap_tally *tally, const struct tl_heap_level *le
 }
 
 static void resize(struct tl_heap_replay *replay, struct tl_heap_tally *tally, uint64_t change) {
-    struct tl_heap_level *level = &replay->process->levels[tally->kind];
+    struct tl_heap_level *level = &replay->accounts.items[tally->account].levels[tally->kind];
     uint64_t time = replay->event->time;
     bool in_range = time >= replay->selection->since;
     if (in_range) note_level(replay, level, time);
@@ -43,6 +43,26 @@ static void resize(struct tl_heap_replay *replay, struct tl_heap_tally *tally, u
         replay->visit(replay->context, tally->process, time, level->live);
 }
 
+static uint32_t owner_of_event(const struct tl_heap_replay *replay) {
+    return replay->by_thread ? (uint32_t)(replay->thread - replay->threads.items) : 0;
+}
+
+/* Returns its index. */
+static uint32_t account_of_event(struct tl_heap_replay *replay) {
+    uint32_t process = (uint32_t)(replay->process - replay->processes.items), owner = owner_of_event(replay);
+    uint32_t *place = &replay->thread->account;
+    if (*place && replay->accounts.items[*place - 1].process == process) return *place - 1;
+    uint64_t key = (uint64_t)owner << 32 | process;
+    *place = (uint32_t)tl_map_get(&replay->account_places, key);
+    if (!*place) {
+        TL_PUSH(&replay->process->accounts, (uint32_t)replay->accounts.count);
+        TL_PUSH(&replay->accounts, (struct tl_heap_account){owner, .process = process});
+        *place = (uint32_t)replay->accounts.count;
+        tl_map_set(&replay->account_places, key, *place);
+    }
+    return *place - 1;
+}
+
 struct tl_replayed_block tl_heap_begin_block(struct tl_heap_replay *replay, enum tl_memory_kind kind,
                                              uint64_t address, uint64_t size) {
     const struct tl_event *event = replay->event;
@@ -50,15 +70,18 @@ struct tl_replayed_block tl_heap_begin_block(struct tl_heap_replay *replay, enum
     if (!tl_selects_thread(replay->selection, event->thread)) return block;
     uint32_t stack = event->allocation.stack, type = event->allocation.type;
     uint64_t key = (uint64_t)stack << 32 | type << 2 | kind;
-    block.tally = (uint32_t)tl_map_get(&replay->process->tallies, key);
+    uint32_t index = account_of_event(replay);
+    struct tl_heap_account *account = &replay->accounts.items[index];
+    block.tally = (uint32_t)tl_map_get(&account->tallies, key);
     if (!block.tally) {
-        TL_PUSH(&replay->use.tallies, (struct tl_heap_tally){kind, event->process, stack, .type = type});
-        block.tally = (uint32_t)replay->use.tallies.count;
-        tl_map_set(&replay->process->tallies, key, block.tally);
+        TL_PUSH(&replay->tallies,
+                (struct tl_heap_tally){kind, event->process, stack, type, .account = index});
+        block.tally = (uint32_t)replay->tallies.count;
+        tl_map_set(&account->tallies, key, block.tally);
     }
-    struct tl_heap_tally *tally = &replay->use.tallies.items[block.tally - 1];
+    struct tl_heap_tally *tally = &replay->tallies.items[block.tally - 1];
     if (kind != TL_MEMORY_MANAGED) resize(replay, tally, block.size);
-    if (!tally->is_listed) TL_PUSH(&replay->process->listed, block.tally);
+    if (!tally->is_listed) TL_PUSH(&account->listed, block.tally);
     tally->is_listed = true;
     if (event->time < replay->selection->since) return block;
     if (kind == TL_MEMORY_NATIVE && !++replay->thread->allocations) replay->thread->allocations = 1;
@@ -71,7 +94,7 @@ struct tl_replayed_block tl_heap_begin_block(struct tl_heap_replay *replay, enum
 
 void tl_heap_give_back(struct tl_heap_replay *replay, const struct tl_replayed_block *block, uint64_t bytes) {
     if (!block->tally) return;
-    struct tl_heap_tally *tally = &replay->use.tallies.items[block->tally - 1];
+    struct tl_heap_tally *tally = &replay->tallies.items[block->tally - 1];
     bool is_sure = block->gaps == replay->process->gaps;
     if (is_sure) resize(replay, tally, -bytes);
     if (!block->serial) return;
@@ -117,7 +140,8 @@ static void take_free(struct tl_heap_replay *replay) {
     if (event->time < replay->selection->since || !tl_selects_thread(replay->selection, event->thread))
         return;
     add_to(&replay->unknown_frees, event);
-    replay->use.unknown_frees++;
+    tl_map_set(&replay->unknown_owners, block_key(event), owner_of_event(replay) + 1);
+    replay->uses.items[owner_of_event(replay)].unknown_frees++;
 }
 
 static void allocate_block(struct tl_heap_replay *replay) {
@@ -134,21 +158,25 @@ static void allocate_block(struct tl_heap_replay *replay) {
     tl_map_set(&replay->process->blocks, replay->event->allocation.address, index);
     if (!take_from(&replay->early_frees, replay->event)) return;
     free_block(replay);
-    replay->use.unknown_frees -= take_from(&replay->unknown_frees, replay->event);
+    if (!take_from(&replay->unknown_frees, replay->event)) return;
+    struct tl_heap_use *use =
+        &replay->uses.items[tl_map_get(&replay->unknown_owners, block_key(replay->event)) - 1];
+    use->unknown_frees -= use->unknown_frees > 0;
 }
 
 static void end_tick(struct tl_heap_replay *replay) {
     if (replay->early_frees.capacity) tl_map_release(&replay->early_frees);
     if (replay->unknown_frees.capacity) tl_map_release(&replay->unknown_frees);
+    if (replay->unknown_owners.capacity) tl_map_release(&replay->unknown_owners);
     if (replay->late_frees.capacity) tl_map_release(&replay->late_frees);
 }
 
-/* What the process has not freed so far is no longer taken for leaked. */
-static void doubt_leaks(struct tl_heap_replay *replay, struct tl_replayed_process *process,
+/* What the account has not freed so far is no longer taken for leaked. */
+static void doubt_leaks(struct tl_heap_replay *replay, struct tl_heap_account *account,
                         enum tl_heap_doubt doubt) {
-    TL_EACH (number, &process->listed) {
-        struct tl_heap_figures *figures = &replay->use.tallies.items[*number - 1].figures;
-        if (figures->leaked.count || figures->leaked.amount) process->doubts |= 1U << doubt;
+    TL_EACH (number, &account->listed) {
+        struct tl_heap_figures *figures = &replay->tallies.items[*number - 1].figures;
+        if (figures->leaked.count || figures->leaked.amount) account->doubts |= 1U << doubt;
         if (doubt == TL_DOUBT_STOPPED || doubt == TL_DOUBT_EXEC)
             tl_weight_add(&figures->in_use, figures->leaked);
         tl_weight_add(&figures->unknown, figures->leaked);
@@ -156,24 +184,26 @@ static void doubt_leaks(struct tl_heap_replay *replay, struct tl_replayed_proces
     }
 }
 
-/* Its blocks leave the sizes too, which therefore never hold one that may have been freed. */
+/* The process's blocks leave the sizes too, which therefore never hold one that may have been freed. */
 static void pass_gap(struct tl_heap_replay *replay, struct tl_replayed_process *process,
                      enum tl_heap_doubt doubt) {
-    doubt_leaks(replay, process, doubt);
-    replay->process = process;
-    TL_EACH (number, &process->listed) {
-        struct tl_heap_tally *tally = &replay->use.tallies.items[*number - 1];
-        if (tally->live) resize(replay, tally, -tally->live);
-        tally->is_listed = false;
+    TL_EACH (index, &process->accounts) {
+        struct tl_heap_account *account = &replay->accounts.items[*index];
+        doubt_leaks(replay, account, doubt);
+        TL_EACH (number, &account->listed) {
+            struct tl_heap_tally *tally = &replay->tallies.items[*number - 1];
+            if (tally->live) resize(replay, tally, -tally->live);
+            tally->is_listed = false;
+        }
+        account->listed.count = 0;
     }
-    process->listed.count = 0;
     process->gaps++;
 }
 
 static void pass_gap_in_all(struct tl_heap_replay *replay, uint64_t time) {
     const struct tl_event gap = {.time = time};
     replay->event = &gap;
-    replay->use.is_partial = true;
+    replay->is_partial = true;
     TL_EACH (process, &replay->processes)
         if (!process->has_ended) pass_gap(replay, process, TL_DOUBT_NOT_KEPT);
     replay->event = NULL;
@@ -197,7 +227,7 @@ static void take_mark(struct tl_heap_replay *replay, enum tl_heap_mark mark) {
     switch (mark) {
     case TL_HEAP_LOST:
         process->marked_losses++;
-        replay->use.is_partial = true;
+        replay->is_partial = true;
         pass_gap(replay, process, TL_DOUBT_LOST);
         break;
     case TL_HEAP_NOT_KEPT: pass_gap_in_all(replay, replay->event->time); break;
@@ -211,13 +241,20 @@ static void take_mark(struct tl_heap_replay *replay, enum tl_heap_mark mark) {
     }
 }
 
-static void take(struct tl_heap_replay *replay, const struct tl_event *event) {
+/* One more than the thread's index in the catalog, since ids can have gaps; 0 for an unknown one. */
+static size_t thread_place(const struct tl_capture *capture, uint32_t id) {
+    const struct tl_thread_record *thread = tl_capture_thread(capture, id);
+    return thread->id ? (size_t)(thread - tl_capture_catalog(capture)->threads.items) + 1 : 0;
+}
+
+static void take(struct tl_heap_replay *replay, const struct tl_capture *capture,
+                 const struct tl_event *event) {
     if (event->time != replay->tick) end_tick(replay);
     replay->tick = event->time;
     pass_gaps_before(replay, event->time);
     replay->event = event;
     replay->process = &replay->processes.items[event->process < replay->processes.count ? event->process : 0];
-    replay->thread = &replay->threads.items[event->thread < replay->threads.count ? event->thread : 0];
+    replay->thread = &replay->threads.items[thread_place(capture, event->thread)];
     replay->process->has_ended = false;
     uint64_t address = event->allocation.address, size = event->allocation.size;
     switch (event->allocation.action) {
@@ -232,84 +269,117 @@ static void take(struct tl_heap_replay *replay, const struct tl_event *event) {
     }
 }
 
-/* Decides what becomes of the blocks that the process had left at the end of the range. */
-static void settle(struct tl_heap_replay *replay, struct tl_replayed_process *process, uint32_t id,
-                   bool is_damaged) {
+/* Decides what becomes of the blocks that the account had left at the end of the range. */
+static void settle(struct tl_heap_replay *replay, struct tl_heap_account *account, bool is_damaged) {
     const struct tl_heap_gaps *gaps = &replay->gaps;
-    if (!process->tallies.count) return;
+    const struct tl_replayed_process *process = &replay->processes.items[account->process];
     if (is_damaged || tl_map_get(&gaps->losses, 0) ||
-        tl_map_get(&gaps->losses, id) > process->marked_losses) {
-        replay->use.is_partial = true;
-        doubt_leaks(replay, process, TL_DOUBT_LOST);
+        tl_map_get(&gaps->losses, account->process) > process->marked_losses) {
+        replay->uses.items[account->owner].is_partial = true;
+        doubt_leaks(replay, account, TL_DOUBT_LOST);
     } else if (process->is_replaced) {
-        doubt_leaks(replay, process, TL_DOUBT_EXEC);
+        doubt_leaks(replay, account, TL_DOUBT_EXEC);
     } else if (!process->has_ended && gaps->marks_ends && replay->selection->until >= gaps->known_until) {
-        doubt_leaks(replay, process, TL_DOUBT_STOPPED);
+        doubt_leaks(replay, account, TL_DOUBT_STOPPED);
     }
 }
 
-static void sum_up(struct tl_heap_replay *replay, const struct tl_capture *capture) {
-    struct tl_heap_use *use = &replay->use;
-    TL_EACH (process, &replay->processes) {
-        uint32_t id = (uint32_t)(process - replay->processes.items);
-        settle(replay, process, id, tl_capture_health(capture).damaged_parts);
-        for (size_t kind = 0; kind < TL_COUNT(process->levels); kind++) {
-            struct tl_heap_level *level = &process->levels[kind];
-            level->process = tl_capture_process(capture, id)->id;
-            if (level->peak > use->largest[kind].peak) use->largest[kind] = *level;
+static void close_accounts(struct tl_heap_replay *replay, const struct tl_capture *capture) {
+    bool is_damaged = tl_capture_health(capture).damaged_parts;
+    TL_EACH (process, &replay->processes)
+        TL_EACH (index, &process->accounts) {
+            struct tl_heap_account *account = &replay->accounts.items[*index];
+            struct tl_heap_use *use = &replay->uses.items[account->owner];
+            settle(replay, account, is_damaged);
+            for (size_t kind = 0; kind < TL_COUNT(account->levels); kind++) {
+                struct tl_heap_level *level = &account->levels[kind];
+                level->process = tl_capture_process(capture, account->process)->id;
+                if (level->peak > use->largest[kind].peak) use->largest[kind] = *level;
+            }
         }
-        tl_map_release(&process->blocks);
-        tl_map_release(&process->tallies);
-        TL_RELEASE(&process->mappings);
-        TL_RELEASE(&process->listed);
-    }
-    TL_EACH (tally, &use->tallies) {
+}
+
+static void hand_out_tallies(struct tl_heap_replay *replay) {
+    TL_EACH (tally, &replay->tallies) {
+        const struct tl_heap_account *account = &replay->accounts.items[tally->account];
+        struct tl_heap_use *use = &replay->uses.items[account->owner];
         if (tally->kind != TL_MEMORY_MANAGED) {
             catch_up(tally, &use->largest[tally->kind]);
             if (tally->process != use->largest[tally->kind].process) tally->figures.at_peak = 0;
         }
-        const struct tl_weight *unknown = &tally->figures.unknown;
-        if ((unknown->count || unknown->amount) && tally->process < replay->processes.count)
-            use->doubts |= replay->processes.items[tally->process].doubts;
+        if (tally->figures.unknown.count || tally->figures.unknown.amount) use->doubts |= account->doubts;
         tl_weight_add(&tally->figures.in_use, tally->figures.leaked);
         tl_heap_figures_add(&use->sums[tally->kind], &tally->figures);
+        TL_PUSH(&use->tallies, *tally);
+    }
+    TL_EACH (use, &replay->uses) {
+        use->step_ticks = replay->step_ticks;
+        use->is_partial |= replay->is_partial;
     }
 }
 
-static struct tl_heap_use play(const struct tl_capture *capture, struct tl_heap_replay replay) {
+static void release_replay(struct tl_heap_replay *replay) {
+    TL_EACH (process, &replay->processes) {
+        tl_map_release(&process->blocks);
+        TL_RELEASE(&process->mappings);
+        TL_RELEASE(&process->accounts);
+    }
+    TL_EACH (account, &replay->accounts) {
+        tl_map_release(&account->tallies);
+        TL_RELEASE(&account->listed);
+    }
+    TL_EACH (thread, &replay->threads) TL_RELEASE(&thread->pieces);
+    TL_RELEASE(&replay->processes);
+    TL_RELEASE(&replay->accounts);
+    TL_RELEASE(&replay->threads);
+    TL_RELEASE(&replay->tallies);
+    TL_RELEASE(&replay->blocks);
+    tl_map_release(&replay->account_places);
+    tl_heap_gaps_release(&replay->gaps);
+}
+
+static tl_heap_uses play(const struct tl_capture *capture, struct tl_heap_replay replay) {
     const struct tl_catalog *catalog = tl_capture_catalog(capture);
     const struct tl_selection *selection = replay.selection;
     uint64_t until = TL_MIN(selection->until, tl_capture_length(capture));
-    replay.use.step_ticks = (until - TL_MIN(selection->since, until)) / TL_HEAP_STEPS + 1;
+    replay.step_ticks = (until - TL_MIN(selection->since, until)) / TL_HEAP_STEPS + 1;
     replay.gaps = tl_heap_gaps_of(capture, selection->until);
-    replay.use.is_partial = replay.gaps.is_attached;
+    replay.is_partial = replay.gaps.is_attached;
     TL_EXTEND(&replay.processes, catalog->processes.count + 1);
     TL_EXTEND(&replay.threads, catalog->threads.count + 1);
+    TL_EXTEND(&replay.uses, replay.by_thread ? replay.threads.count : 1);
 
     struct tl_selection history = *selection;
     history.since = 0;
     history.threads = NULL;
     struct tl_event_walk *walk = tl_event_walk_new(capture, &history, TL_EVENT_BIT(TL_EVENT_ALLOCATION));
-    for (const struct tl_event *event; (event = tl_event_walk_next(walk));) take(&replay, event);
+    for (const struct tl_event *event; (event = tl_event_walk_next(walk));) take(&replay, capture, event);
     tl_event_walk_free(walk);
     end_tick(&replay);
     if (until) pass_gaps_before(&replay, until - 1);
 
-    sum_up(&replay, capture);
-    TL_RELEASE(&replay.processes);
-    TL_EACH (thread, &replay.threads) TL_RELEASE(&thread->pieces);
-    TL_RELEASE(&replay.threads);
-    tl_heap_gaps_release(&replay.gaps);
-    TL_RELEASE(&replay.blocks);
-    return replay.use;
+    close_accounts(&replay, capture);
+    hand_out_tallies(&replay);
+    release_replay(&replay);
+    return replay.uses;
+}
+
+static struct tl_heap_use only_use(tl_heap_uses uses) {
+    struct tl_heap_use use = uses.items[0];
+    TL_RELEASE(&uses);
+    return use;
 }
 
 struct tl_heap_use tl_heap_use_of(const struct tl_capture *capture, const struct tl_selection *selection) {
-    return play(capture, (struct tl_heap_replay){.selection = selection});
+    return only_use(play(capture, (struct tl_heap_replay){.selection = selection}));
+}
+
+tl_heap_uses tl_heap_use_by_thread(const struct tl_capture *capture, const struct tl_selection *selection) {
+    return play(capture, (struct tl_heap_replay){selection, .by_thread = true});
 }
 
 void tl_walk_heap_sizes(const struct tl_capture *capture, tl_heap_size_visitor *visit, void *context) {
     struct tl_heap_use use =
-        play(capture, (struct tl_heap_replay){&TL_SELECT_ALL, .visit = visit, .context = context});
+        only_use(play(capture, (struct tl_heap_replay){&TL_SELECT_ALL, .visit = visit, .context = context}));
     TL_RELEASE(&use.tallies);
 }

@@ -25,6 +25,7 @@ struct tl_heap_tally {
     uint32_t process, stack, type;
     struct tl_heap_figures figures;
     uint64_t live, peaks_seen;
+    uint32_t account; /* the replay's */
     bool is_listed;
 };
 
@@ -48,6 +49,12 @@ struct tl_heap_use {
 
 /* Release `tallies` with TL_RELEASE. */
 struct tl_heap_use tl_heap_use_of(const struct tl_capture *capture, const struct tl_selection *selection);
+
+typedef TL_ARRAY(struct tl_heap_use) tl_heap_uses;
+/* The same for each selected thread by itself, all from one reading: first that of no thread, and then as in
+ * the catalog. Release the array too. */
+tl_heap_uses tl_heap_use_by_thread(const struct tl_capture *capture, const struct tl_selection *selection);
+
 void tl_heap_figures_add(struct tl_heap_figures *sum, const struct tl_heap_figures *more);
 
 typedef void tl_heap_size_visitor(void *context, uint32_t process, uint64_t time, uint64_t bytes);

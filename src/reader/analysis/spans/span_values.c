@@ -1,5 +1,6 @@
 #include "reader/analysis/spans/span_values.h"
 
+#include "core/capture/event_index.h"
 #include "core/format/tick/meters.h"
 
 enum { MOST_AT_ONCE = 256 };
@@ -49,10 +50,18 @@ static void hold(struct tl_span_values *values, const struct tl_span_value *give
 }
 
 bool tl_span_values_start(struct tl_span_values *values, uint32_t thread, uint64_t time) {
+    /* An index would not pay for a single thread. */
+    if (values->walk && !values->index)
+        values->index = tl_event_index_new(values->capture, TL_EVENT_INDEX_BYTES);
     if (values->walk) tl_event_walk_free(values->walk);
     values->thread = thread;
     values->held.count = 0;
-    struct tl_selection rest = {time, UINT64_MAX, .threads = &values->thread, .thread_count = 1};
+    struct tl_selection rest = {time,
+                                UINT64_MAX,
+                                .threads = &values->thread,
+                                .thread_count = 1,
+                                .omits_threadless = true,
+                                .index = values->index};
     values->walk = tl_event_walk_new(values->capture, &rest,
                                      TL_EVENT_BIT(TL_EVENT_VALUE) | TL_EVENT_BIT(TL_EVENT_SPAN_NAME));
     values->next = tl_event_walk_next(values->walk);
@@ -68,7 +77,6 @@ static void advance(struct tl_span_values *values, uint32_t thread, uint64_t tim
         values->now = time;
     }
     for (; values->next && values->next->time <= time; values->next = tl_event_walk_next(values->walk)) {
-        if (values->next->thread != thread) continue;
         struct tl_span_value given = value_of(values->next);
         if (values->next->time < time) {
             if (is_placed(&given)) values->give(values->context, &given);
@@ -120,6 +128,7 @@ void tl_span_values_take(struct tl_span_values *values, const struct tl_walked_s
 
 void tl_span_values_release(struct tl_span_values *values) {
     if (values->walk) tl_event_walk_free(values->walk);
+    tl_event_index_free(values->index);
     TL_RELEASE(&values->held);
     tl_buffer_release(&values->data);
 }

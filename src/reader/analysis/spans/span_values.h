@@ -27,6 +27,7 @@ struct tl_span_values {
     void *context;
 
     uint32_t thread;
+    struct tl_event_index *index;
     struct tl_event_walk *walk;
     const struct tl_event *next;
     uint64_t now;

@@ -1,0 +1,31 @@
+/* Lets walks read one thread's events without decoding everyone's each time.
+ *
+ * A chunk mixes all threads. The index notes which threads each chunk has, and keeps a bounded number of
+ * events regrouped by thread: those of the thread that was asked for, and of the next ones by id. So going
+ * through all threads in order decodes a chunk a few times, not once for each thread, and reading one range
+ * again and again decodes it once.
+ *
+ * Put one in a tl_selection. It serves those that select a single thread. One thread at a time. */
+#ifndef TL_CORE_CAPTURE_EVENT_INDEX_H
+#define TL_CORE_CAPTURE_EVENT_INDEX_H
+
+#include "core/capture/chunk_reader.h"
+#include "core/capture/selection.h"
+
+enum { TL_EVENT_INDEX_BYTES = 32 << 20 };
+
+/* Borrows the capture. It keeps events of about so many bytes. */
+struct tl_event_index *tl_event_index_new(const struct tl_capture *capture, size_t bytes);
+void tl_event_index_free(struct tl_event_index *index); /* accepts NULL */
+
+/* ---- For event_walk.c ---- */
+
+/* Whether the chunk is known to have no event that the selection wants. Reads nothing. */
+bool tl_event_index_rules_out(const struct tl_chunk *chunk, const struct tl_selection *selection);
+/* Fills `out` with lone events: at least those that the selection wants of the chunk, in the order in which
+ * they were written. `chunk_count` chunks are being read, which share the memory. False if the chunk is
+ * better decoded as a whole. */
+bool tl_event_index_read(struct tl_chunk *chunk, const struct tl_selection *selection, size_t chunk_count,
+                         struct tl_buffer *out);
+
+#endif
