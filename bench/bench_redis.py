@@ -72,9 +72,8 @@ def show_cost(bench: Bench, label: str, pipeline: int, at_most: Optional[float])
         alone = times.pop("alone")
         bench.show(f"{label}, {clock}: alone", alone, "us")
         for name, recorded in times.items():
-            left = alone / recorded
-            bench.show(f"{label}, {clock}: {name}", Figure(100 - 100 * left.least, 100 - 100 * left.median),
-                       "%", at_most=at_most)
+            lost = alone.combine(recorded, lambda before, after: 100 - 100 * before / after)
+            bench.show(f"{label}, {clock}: {name}", lost, "%", at_most=at_most)
 
 
 def run(bench: Bench) -> None:

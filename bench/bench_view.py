@@ -101,7 +101,7 @@ def show_zooms(bench: Bench, viewers: dict[str, Viewer], centres: dict[str, int]
                         for name in SIZES for step, zoom in enumerate(series[name])})
     figures = {name: [times[f"{name} {step}"] for step in range(len(series[name]))] for name in SIZES}
     compare(bench, "whole", {name: figures[name][0] for name in SIZES})
-    compare(bench, "slowest zoom", {name: max(figures[name], key=lambda one: one.least) for name in SIZES})
+    compare(bench, "slowest zoom", {name: max(figures[name], key=lambda one: one.value) for name in SIZES})
     compare(bench, "microseconds", {name: figures[name][-1] for name in SIZES})
 
 

@@ -1,6 +1,8 @@
 """What benchmarks share: running and timing commands, interleaved rounds, and verdicts against targets."""
 
 import json
+import math
+import operator
 import os
 import shutil
 import statistics
@@ -33,24 +35,39 @@ class Outcome:
 
 @dataclass
 class Figure:
-    """One measurement, as the least and the median of its rounds."""
+    """A measurement, or a difference or ratio of measurements.
 
-    least: float
-    median: float
+    `value` is computed from the fastest round of each measurement. In a difference or a ratio those can be
+    different rounds, so `value` is not the least of anything. `rounds` has the same figure computed within
+    each round, which shows the noise.
+    """
+
+    value: float
+    rounds: tuple[float, ...]
 
     @staticmethod
-    def of(*values: float) -> "Figure":
-        return Figure(min(values), statistics.median(values))
+    def of(*rounds: float) -> "Figure":
+        return Figure(min(rounds), rounds)
+
+    @property
+    def median(self) -> float:
+        return statistics.median(self.rounds)
+
+    def combine(self, other: "Figure", operation: Callable[[float, float], float]) -> "Figure":
+        pairs = zip(self.rounds, other.rounds, strict=True)
+        return Figure(operation(self.value, other.value), tuple(operation(*pair) for pair in pairs))
 
     def __sub__(self, other: "Figure") -> "Figure":
-        return Figure(self.least - other.least, self.median - other.median)
+        return self.combine(other, operator.sub)
 
     def __truediv__(self, other: "Figure") -> "Figure":
-        return Figure(self.least / other.least, self.median / other.median)
+        # A difference between two coarse times can be zero.
+        return self.combine(other, lambda top, bottom: top / bottom if bottom else math.inf)
 
     def __format__(self, unit: str) -> str:
-        median = f" (median {self.median:.2f})" if self.median != self.least else ""
-        return f"{self.least:9.2f} {unit}{median}"
+        least, most = min(self.rounds), max(self.rounds)
+        spread = f" (rounds {least:.2f} to {most:.2f}, median {self.median:.2f})" if least != most else ""
+        return f"{self.value:9.2f} {unit}{spread}"
 
 
 def interleave(contenders: Mapping[str, Callable[[], float]], rounds: int = ROUNDS) -> dict[str, Figure]:
@@ -127,11 +144,11 @@ class Bench:
 
     def show(self, label: str, figure: Figure, unit: str, at_most: Optional[float] = None,
              at_least: Optional[float] = None) -> None:
-        """Prints a figure, and judges its least against the target if it has one."""
+        """Prints a figure, and judges its value against the target if it has one."""
         verdict = ""
         for target, bound, sign in ((at_most, "at most", 1), (at_least, "at least", -1)):
             if target is not None:
-                met = sign * figure.least <= sign * target
+                met = sign * figure.value <= sign * target
                 self.missed |= not met
                 verdict += f"target {bound} {target:g}: {'met' if met else 'MISSED'}"
-        print(f"  {label:44}{format(figure, unit):36}{verdict}".rstrip(), flush=True)
+        print(f"  {label:44}{format(figure, unit):58} {verdict}".rstrip(), flush=True)
