@@ -3,6 +3,6 @@ add_executable(tickline
     commands.c connect.c diff.c diff_runs.c doctor.c export.c flight_options.c help.c input.c list.c main.c push.c
     record.c report.c view.c viewer.c why.c why_subject.c
     help/completion.c help/man.c)
-target_link_libraries(tickline PRIVATE tl_malloc_allocator tl_recorder_attach tl_recorder_connect tl_report tl_why tl_diff
+target_link_libraries(tickline PRIVATE tl_character_classes tl_malloc_allocator tl_recorder_attach tl_recorder_connect tl_report tl_why tl_diff
     tl_export tl_push tl_view)
 tickline_target(tickline)

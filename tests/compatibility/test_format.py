@@ -1,7 +1,10 @@
 """Captures of format version 1 still read as they were written. The unit test compatibility/every_kind sees
 that they hold every kind."""
 
+import csv
+import json
 import re
+from pathlib import Path
 
 import pytest
 
@@ -78,3 +81,12 @@ def test_progress_gaps_and_remarks(tickline):
     with serving(tickline, path) as server:
         unseen = server.ask("capture")["without_switches"]
     assert unseen == [[3_000_000, 3_500_000], [82_000_000, 100_000_000]]
+
+
+@pytest.mark.tools
+@pytest.mark.parametrize("name", ["invented-1.tick", "invented-3.tick"], ids=["by_time", "by_span_id"])
+def test_values_find_their_spans(tickline, name):
+    tickline.output("export", "--to", "csv", "-o", "spans.csv", KEPT / name)
+    rows = csv.DictReader(Path("spans.csv").read_text().splitlines())
+    assert [list(json.loads(row["args"]).values())[-2:] for row in rows if row["name"] == "serve"] == [
+        [number, 200] for number in range(1, 11)]

@@ -3,3 +3,8 @@ tickline_library(tl_symbols aliases.c assignments.c clones.c debug_frame.c debug
     sections.c source.c split.c types.c units.c
     USES tl_unwind tl_base PkgConfig::tl_dw PkgConfig::tl_elf PkgConfig::tl_lzma PkgConfig::tl_zlib PkgConfig::tl_zstd
     ${TICKLINE_LIBIBERTY})
+
+# Each shipped binary that demangles links this object directly. From an archive it would come too late for the
+# linker, and inside a public library's one object its name would be local.
+add_library(tl_character_classes OBJECT character_classes.c)
+tickline_guest_target(tl_character_classes)

@@ -128,9 +128,3 @@ bool tl_coroutines_take(struct tl_pairing_thread *thread, struct tl_slot slot, c
     }
     return true;
 }
-
-void tl_coroutines_release(struct tl_coroutines *coroutines) {
-    tl_map_release(&coroutines->running);
-    tl_map_release(&coroutines->frames);
-    tl_map_release(&coroutines->offsets);
-}

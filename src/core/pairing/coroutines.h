@@ -14,6 +14,5 @@ struct tl_coroutines {
 
 /* `words` are zeros for an event that is no record. False if no guest wrote it. */
 bool tl_coroutines_take(struct tl_pairing_thread *thread, struct tl_slot slot, const uint64_t words[2]);
-void tl_coroutines_release(struct tl_coroutines *coroutines);
 
 #endif

@@ -23,7 +23,9 @@ struct tl_pairing_process *tl_pairing_process_new(struct tl_event_source *source
 void tl_pairing_process_free(struct tl_pairing_process *process) {
     TL_RELEASE(&process->threads);
     tl_map_release(&process->parked);
-    tl_coroutines_release(&process->coroutines);
+    tl_map_release(&process->coroutines.running);
+    tl_map_release(&process->coroutines.frames);
+    tl_map_release(&process->coroutines.offsets);
     tl_accounts_release(&process->accounts);
     tl_free(process);
 }

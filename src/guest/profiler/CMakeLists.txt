@@ -1,4 +1,5 @@
 tickline_linkable(tickline-profiler tl_profiler_objects USES dw elf lzma z zstd ${decoder_libraries} iberty)
+target_link_libraries(tickline-profiler_shared PRIVATE tl_character_classes)
 
 # What runs between two of the program's instructions, with just the integer registers saved.
 set(in_probes books.c calls.c interruptions.c lookup.c probe.c readings.c suspended.c threads.c ${TICKLINE_CPU}/user_code.c

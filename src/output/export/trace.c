@@ -1,31 +1,7 @@
-#include "core/base/files.h"
 #include "core/capture/event_walk.h"
 #include "output/export/trace/job.h"
 #include "reader/analysis/common/value_text.h"
 #include "reader/analysis/common/warnings.h"
-
-enum { WRITE_SIZE = 1 << 18 };
-
-/* Writes the output if there is at least so much of it. */
-static void flush(struct tl_trace_job *job, size_t least) {
-    if (job->out.size < least) return;
-    if (!job->error) job->error = tl_write_all(job->fd, job->out.bytes, job->out.size);
-    job->out.size = 0;
-}
-
-void tl_trace_emit(struct tl_trace_job *job, const struct tl_trace_event *event) {
-    job->format->event(job->format->context, &job->out, event);
-    flush(job, WRITE_SIZE);
-}
-
-void tl_trace_slice(struct tl_trace_job *job, struct tl_trace_event end) {
-    struct tl_trace_event begin = end;
-    begin.phase = TL_TRACE_BEGIN;
-    begin.time = end.began;
-    begin.argument_count = 0;
-    tl_trace_emit(job, &begin);
-    tl_trace_emit(job, &end);
-}
 
 static void note(struct tl_trace_job *job, uint32_t thread, uint64_t time, const char *name,
                  struct tl_trace_argument argument) {
@@ -59,8 +35,7 @@ static void write_samples(struct tl_trace_job *job) {
         uint32_t pid = tl_capture_process(job->capture, thread->id ? thread->process : event->process)->pid;
         struct tl_trace_sample sample = {tl_capture_ns(job->capture, event->time), pid,
                                          thread->id ? thread->tid : pid, event->sample};
-        job->format->sample(job->format->context, &job->out, &sample);
-        flush(job, WRITE_SIZE);
+        tl_trace_emit_sample(job, &sample);
     }
     tl_event_walk_free(walk);
 }
@@ -74,7 +49,7 @@ int tl_write_trace(const struct tl_capture *capture, const struct tl_selection *
     tl_trace_events(&job);
     note_shortfalls(&job);
     write_samples(&job);
-    flush(&job, 1);
+    tl_trace_flush(&job);
 
     tl_buffer_release(&job.out);
     tl_intern_release(&job.track_ids);

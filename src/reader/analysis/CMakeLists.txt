@@ -4,7 +4,8 @@ tickline_library(tl_analysis
     diff/diff.c diff/durations.c diff/noise.c diff/rows.c diff/run.c diff/scatter.c diff/speeds.c
     events/instants.c events/io_stats.c events/io_unseen.c events/readings.c
     flame/flame.c flame/part.c flame/weights.c
-    memory/collections.c memory/heap_gaps.c memory/heap_mappings.c memory/heap_sites.c memory/heap_use.c memory/pauses.c
+    memory/collections.c memory/heap_accounts.c memory/heap_gaps.c memory/heap_mappings.c memory/heap_sites.c
+    memory/heap_use.c memory/pauses.c
     spans/by_argument.c spans/costs.c spans/frame_series.c spans/span_stats.c spans/span_tree.c
     spans/span_values.c
     stacks/cpu_time.c stacks/hot_spots.c stacks/stack_functions.c stacks/stack_tree.c stacks/stack_weights.c

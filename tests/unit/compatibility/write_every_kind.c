@@ -115,10 +115,13 @@ static void write_requests(struct tl_span_encoder *spans) {
     for (int32_t id = 1; id <= 10; id++) {
         int start = id * 1000, end = start + (id == 10 ? 20000 : 100);
         tl_span_begin(spans, SERVE, US(start));
+        uint64_t span = tl_open_span_id(spans, 0);
         call(spans, QUERY, US(start + 10), US(end - 10));
         tl_span_end(spans, US(end));
-        EVENT(VALUE, start, .value = {ID, SERVE, TL_VALUE_I32, TL_VALUE_IS_ARGUMENT, 0, BYTES(int32_t, id)});
-        EVENT(VALUE, end, .value = {RET, SERVE, TL_VALUE_U16, TL_VALUE_IS_RESULT, 0, BYTES(uint16_t, 200)});
+        EVENT(VALUE, start,
+              .value = {ID, SERVE, TL_VALUE_I32, TL_VALUE_IS_ARGUMENT, 0, BYTES(int32_t, id), span});
+        EVENT(VALUE, end,
+              .value = {RET, SERVE, TL_VALUE_U16, TL_VALUE_IS_RESULT, 0, BYTES(uint16_t, 200), span});
     }
     for (enum tl_span_meter meter = 0; meter < TL_SPAN_METERS; meter++)
         EVENT(VALUE, 1000,

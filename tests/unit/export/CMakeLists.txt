@@ -1,1 +1,2 @@
 tickline_unit_test(easy tl_prof_export)
+tickline_unit_test(span_ids tl_export test_captures)

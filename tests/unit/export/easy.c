@@ -1,6 +1,5 @@
 /* The exporter as a profiled program uses it: on an uncompressed capture, linked without zstd. */
 #include "core/format/tick/span_encoder.h"
-#include "core/prof_export/events.h"
 #include "core/prof_export/export.h"
 
 #include <setjmp.h>
@@ -84,7 +83,7 @@ static void a_dump_has_finished_frames_and_the_given_switches(void **state) {
     assert_int_equal(in.left, 0);
 }
 
-/* Thread 2 has too many bytes of events to hold, and 3 and 4 too many to hold together. */
+/* Thread 2 has too many bytes of events for the index to keep, and 3 and 4 too many to keep together. */
 static void each_thread_gets_its_own_events_however_many(void **state) {
     (void)state;
     static const uint8_t data[32000];
@@ -92,34 +91,39 @@ static void each_thread_gets_its_own_events_however_many(void **state) {
     int fd = memfd_create("capture", 0);
     struct tl_writer *writer = tl_writer_new(&(struct tl_writer_options){.fd = fd});
     for (uint32_t id = 1; id < TL_COUNT(counts); id++)
-        tl_write_thread(writer, &(struct tl_thread_record){.id = id});
+        tl_write_thread(writer, &(struct tl_thread_record){.id = id, .tid = id});
+    tl_write_site(writer, &(struct tl_site){1, TL_SITE_LABEL, .name = "value"});
     for (uint64_t time = 0; time < counts[2]; time++)
         for (uint32_t id = 0; id < TL_COUNT(counts); id++)
             if (time < counts[id])
-                tl_write_event(writer, &(struct tl_event){TL_EVENT_VALUE, .thread = id, .time = time,
-                                                          .value = {.id = id, .data = {data, sizeof data}}});
+                tl_write_event(
+                    writer, &(struct tl_event){TL_EVENT_VALUE, .thread = id, .time = time,
+                                               .value = {1, .type = TL_VALUE_U8, .flags = TL_VALUE_IS_ARRAY,
+                                                         .id = id, .data = {data, sizeof data}}});
     assert_int_equal(tl_writer_finish(writer), 0);
     tl_writer_free(writer);
     struct tl_capture *capture = NULL;
     assert_int_equal(tl_capture_open_fd(fd, "capture", &capture, NULL), 0);
 
-    struct tl_easy_events events;
-    tl_easy_events_init(&events, capture, &TL_SELECT_ALL);
-    struct tl_event_walk *walk = tl_event_walk_new(capture, &TL_SELECT_ALL, TL_ALL_EVENTS);
-    for (const struct tl_event *event; (event = tl_event_walk_next(walk));)
-        tl_easy_events_note(&events, event);
-    tl_event_walk_free(walk);
-    TL_EACH (extent, &events.extents) {
-        tl_easy_events_open(&events, extent, TL_EVENT_BIT(TL_EVENT_SWITCH));
-        assert_null(tl_easy_events_next(&events));
-        tl_easy_events_open(&events, extent, TL_EVENT_BIT(TL_EVENT_VALUE));
-        uint64_t count = 0;
-        for (const struct tl_event *event; (event = tl_easy_events_next(&events)); count++)
-            assert_true(event->time == count && event->value.id == extent->thread &&
-                        event->value.data.size == sizeof data);
-        assert_int_equal(count, counts[extent->thread]);
+    int out = memfd_create("prof", 0);
+    assert_true(tl_export_easy(capture, out, &(struct tl_easy_options){0}, NULL) > 0);
+    size_t size = (size_t)lseek(out, 0, SEEK_END);
+    void *file = mmap(NULL, size, PROT_READ, MAP_PRIVATE, out, 0);
+    struct tl_cursor in = tl_cursor_over(file, size);
+    struct tl_prof_header header = tl_prof_take_header(&in);
+    assert_int_equal(header.threads, TL_COUNT(counts));
+    while (header.descriptors--) take_sized(&in);
+    while (header.threads--) {
+        uint64_t tid = tl_take_u64(&in);
+        take_sized(&in);
+        assert_true(tid < TL_COUNT(counts) && tl_take_u32(&in) == 0 && tl_take_u32(&in) == counts[tid]);
+        for (uint64_t time = 0; time < counts[tid]; time++) {
+            struct tl_cursor bytes = take_sized(&in);
+            assert_true(bytes.left > sizeof data && tl_prof_take_record(&bytes).begin == time);
+        }
     }
-    tl_easy_events_release(&events);
+    munmap(file, size);
+    close(out);
     tl_capture_close(capture);
 }
 

@@ -1,5 +1,6 @@
 #include "rig.h"
 
+#include "core/base/map.h"
 #include "core/format/tick/catalog.h"
 #include "core/format/tick/span_decoder.h"
 
@@ -48,9 +49,31 @@ static void note_span(struct outcome *outcome, uint32_t site, uint64_t start, ui
              start, end, finished ? "" : "?");
 }
 
+/* By id: the site of each span, and how many more stays have left the stack than come back. */
+static struct tl_map known_spans, parked_spans;
+static TL_ARRAY(uint64_t) open_ids;
+
+/* Threads' chunks come in any order, so a resume may be read before its begin. */
+static void check_id(const struct tl_span_decoder *decoder, struct tl_span_event event) {
+    bool unparks =
+        event.op == TL_OP_RESUME || event.op == TL_OP_SETTLE || event.op == TL_OP_SETTLE_UNFINISHED;
+    if (event.op <= TL_OP_PARK) {
+        uint64_t id = open_ids.items[--open_ids.count];
+        tl_map_set(&parked_spans, id, tl_map_get(&parked_spans, id) + (event.op == TL_OP_PARK));
+    }
+    if (event.op != TL_OP_BEGIN && !unparks) return;
+    uint64_t site = decoder->sites.items[event.span.site];
+    assert_true(event.id &&
+                (!tl_map_get(&known_spans, event.id) || tl_map_get(&known_spans, event.id) == site));
+    tl_map_set(&known_spans, event.id, site);
+    tl_map_set(&parked_spans, event.id, tl_map_get(&parked_spans, event.id) - unparks);
+    if (event.op == TL_OP_BEGIN || event.op == TL_OP_RESUME) TL_PUSH(&open_ids, event.id);
+}
+
 static void take_event(struct outcome *outcome, struct tl_span_decoder *decoder, struct tl_span_event event) {
     struct tl_span span = event.span;
     size_t used = 0;
+    check_id(decoder, event);
     switch (event.op) {
     case TL_OP_PAUSE: outcome->pauses++; break;
     case TL_OP_PARK: decoder->open.count--; break;
@@ -85,6 +108,8 @@ static void read_spans(struct outcome *outcome, const struct tl_chunk_header *he
                                    .first = header->first,
                                    .last = header->last};
     assert_true(tl_span_decoder_open(&decoder, &entry, payload, (struct tl_codec){0}));
+    open_ids.count = 0;
+    TL_EACH (id, &decoder.open_ids) TL_PUSH(&open_ids, *id);
     tl_span_decoder_rewind(&decoder);
     for (struct tl_span_event event; tl_span_decoder_next(&decoder, &event);)
         take_event(outcome, &decoder, event);
@@ -121,6 +146,8 @@ static struct outcome read_capture(int fd, size_t size) {
         if (header.kind == TL_CHUNK_CATALOG) read_catalog(&outcome, payload);
     }
     assert_false(in.failed);
+    assert_int_equal(parked_spans.count, 0);
+    tl_map_release(&known_spans);
     munmap(bytes, size);
     return outcome;
 }

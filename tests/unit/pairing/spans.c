@@ -130,6 +130,27 @@ static void a_coroutine_moves_by_unseen_means(void **state) {
            ON(1, END, 'a', S0));
 }
 
+/* A record with no data, and with these two words. */
+static void append_task(const struct rig *rig, struct step step, uint64_t time, uint64_t start) {
+    append(rig, step, time);
+    struct tl_ring *ring = tl_arena_ring(&rig->view, step.thread);
+    struct tl_slot *slots = (struct tl_slot *)tl_arena_buffer(&rig->view, 0, step.thread);
+    slots[ring->head / TL_SLOT_SIZE] = (struct tl_slot){start, rig->origin + start};
+    ring->head += TL_SLOT_SIZE;
+}
+
+/* The rig checks that each end has the id of its begin. */
+static void a_task_keeps_its_id_whichever_end_is_read_first(void **state) {
+    (void)state;
+    struct rig rig = rig_start(false);
+    append_task(&rig, ON(0, TASK_BEGIN, 'a', 0), 1, 1);
+    append_task(&rig, ON(1, TASK_BEGIN, 'b', 0), 2, 2);
+    append_task(&rig, ON(0, TASK_END, 'b', 0), 3, 2);
+    append_task(&rig, ON(1, TASK_END, 'a', 0), 4, 1);
+    tl_collector_drain(rig.collector);
+    assert_int_equal(rig_finish(&rig).finished, 2);
+}
+
 static void no_end_is_trusted_across_a_loss(void **state) {
     (void)state;
     const struct outcome *outcome = play(SCRIPT(DO(BEGIN, 'a', S0), DO(LOSS, 0, 6), DO(END, 'a', S0)));
@@ -234,6 +255,7 @@ int main(void) {
         cmocka_unit_test(a_coroutine_left_by_longjmp_can_go_on),
         cmocka_unit_test(a_coroutine_resumes_on_another_thread),
         cmocka_unit_test(a_coroutine_moves_by_unseen_means),
+        cmocka_unit_test(a_task_keeps_its_id_whichever_end_is_read_first),
         cmocka_unit_test(no_end_is_trusted_across_a_loss),
         cmocka_unit_test(the_argument_of_a_lost_call_goes_to_no_other),
         cmocka_unit_test(an_event_that_no_guest_writes_is_damage),

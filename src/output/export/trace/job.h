@@ -26,6 +26,8 @@ struct tl_trace_job {
     TL_ARRAY(char *) names; /* those that the capture does not hold */
 };
 
+void tl_trace_flush(struct tl_trace_job *job);
+void tl_trace_emit_sample(struct tl_trace_job *job, const struct tl_trace_sample *sample);
 void tl_trace_emit(struct tl_trace_job *job, const struct tl_trace_event *event);
 
 /* Emits the begin that goes with `end`, and then that. */

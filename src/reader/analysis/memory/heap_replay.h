@@ -1,4 +1,5 @@
-/* The state with which heap_use.c and heap_mappings.c replay a capture's allocations. */
+/* The state of a replay of a capture's allocations. heap_use.c follows blocks, heap_mappings.c follows
+ * mappings, and heap_accounts.c counts both. */
 #ifndef TL_READER_ANALYSIS_MEMORY_HEAP_REPLAY_H
 #define TL_READER_ANALYSIS_MEMORY_HEAP_REPLAY_H
 
@@ -71,7 +72,17 @@ struct tl_heap_replay {
     void *context;
 };
 
-/* These three are about the replay's current event. */
+/* Events of the process are missing here. Its live blocks may have been freed, so they leave the sizes. */
+void tl_heap_pass_gap(struct tl_heap_replay *replay, struct tl_replayed_process *process,
+                      enum tl_heap_doubt doubt);
+/* Completes `uses`, after the last event. */
+void tl_heap_sum_up(struct tl_heap_replay *replay, const struct tl_capture *capture);
+
+/* The rest are about the replay's current event. */
+static inline uint32_t tl_heap_owner_of_event(const struct tl_heap_replay *replay) {
+    return replay->by_thread ? (uint32_t)(replay->thread - replay->threads.items) : 0;
+}
+
 struct tl_replayed_block tl_heap_begin_block(struct tl_heap_replay *replay, enum tl_memory_kind kind,
                                              uint64_t address, uint64_t size);
 void tl_heap_give_back(struct tl_heap_replay *replay, const struct tl_replayed_block *block, uint64_t bytes);
