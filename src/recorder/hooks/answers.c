@@ -70,7 +70,7 @@ static void wish_for_new_module(struct tl_answerer *answerer, struct tl_hooked_f
     if (!tl_filter_wants_any(answerer->filter)) tl_wish_bare_allocators(list);
     TL_EACH (wish, &list->wishes) TL_PUSH(&file->wishes, *wish);
     file->has_wishes = true;
-    if (file->lasting_path) tl_module_close_files(file->planner->module);
+    if (file->is_held_briefly) tl_module_close_files(file->planner->module);
 }
 
 static bool take_struct(struct tl_cursor *cursor, void *to, size_t size) {

@@ -5,6 +5,7 @@
 #include "code/plan/wishes.h"
 #include "core/base/intern.h"
 #include "core/protocol/mailbox.h"
+#include "recorder/modules/module_file.h"
 
 #include <sys/stat.h>
 
@@ -14,12 +15,10 @@ struct tl_hooked_file {
     char *fault;                /* then why */
     uint32_t pins;              /* how often its survey has been changed */
     bool has_wishes;
-    /* Of one that is not to be held open: a path that outlasts the process, and what that led to. Else NULL.
-     */
-    char *lasting_path;
-    struct stat status;
-    tl_wishes wishes;    /* the same in every process */
-    uint32_t capture_id; /* the writer's thread's; 0 until written */
+    struct tl_module_file disk;
+    bool is_held_briefly; /* too many files are open already, so the module closes its files after planning */
+    tl_wishes wishes;     /* the same in every process */
+    uint32_t capture_id;  /* the writer's thread's; 0 until written */
 };
 
 struct tl_hooked_files {
@@ -29,8 +28,6 @@ struct tl_hooked_files {
 
 struct tl_hooked_file *tl_hooked_file_find(struct tl_hooked_files *files, uint32_t pid,
                                            const struct tl_request_module *module, const char *path);
-/* For its sources, if it is not held open. NULL if it has changed. Close it with tl_module_close. */
-struct tl_module *tl_hooked_file_reopen(const struct tl_hooked_file *file);
 void tl_hooked_files_release(struct tl_hooked_files *files);
 
 #endif

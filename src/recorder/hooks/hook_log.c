@@ -216,9 +216,10 @@ void tl_hook_log_write_sources(struct tl_hook_log *hook_log, struct tl_catalog_w
         if (!file || entry->file != file) {
             tl_module_close(reopened);
             file = entry->file;
-            reopened = file->lasting_path ? tl_hooked_file_reopen(file) : NULL;
+            reopened = NULL;
+            if (file->is_held_briefly) tl_module_file_open(&file->disk, &reopened, NULL);
         }
-        struct tl_module *module = file->lasting_path ? reopened : file->planner->module;
+        struct tl_module *module = file->is_held_briefly ? reopened : file->planner->module;
         const char *source = NULL;
         uint32_t line = 0;
         if (module && tl_module_source(module, entry->function->start, &source, &line))

@@ -8,7 +8,7 @@
 #include <sys/types.h>
 
 struct tl_code_mapping {
-    uint64_t start, end, offset;
+    uint64_t start, end, offset, inode;
     char *path;     /* "" if it has none */
     bool is_frozen; /* private, and not writable */
 };

@@ -6,19 +6,18 @@
 #include "code/plan/choices.h"
 #include "core/base/intern.h"
 #include "core/base/map.h"
+#include "recorder/modules/module_file.h"
 #include "recorder/stacks/stacks.h"
 
 #include <sys/stat.h>
 
 struct tl_mapped_file {
-    char *path;
+    struct tl_module_file disk; /* any thread may read its path; the rest is the unwinding thread's */
     char *build_id;
     bool is_agent;
-    bool is_passing; /* it is not held open for good */
-    /* The unwinding thread's, until it has loaded the file. */
-    int descriptor;  /* or -1 */
-    bool was_let_go; /* its descriptor, so that its path has to do */
-    struct stat status;
+    bool is_held_briefly; /* too many files are open already, so this one is let go after a while */
+
+    /* The unwinding thread sets these before the symbolizer hears of the file. */
     bool is_loaded;
     struct tl_module *module; /* NULL if it cannot be read */
     char *fault;              /* then why */
@@ -41,8 +40,6 @@ struct tl_mapped_file *tl_mapped_file_find(struct tl_mapped_files *files, uint32
 struct tl_module *tl_mapped_file_load(struct tl_mapped_file *file);
 void tl_mapped_files_release(struct tl_mapped_files *files);
 
-/* Whether it is the same file, and unchanged. */
-bool tl_file_is_same(const struct stat *before, const struct stat *now);
 /* A file's time as CLOCK_MONOTONIC had it; 0 if that was before the boot. It may be a few ms early. */
 uint64_t tl_file_time_ns(struct timespec time);
 

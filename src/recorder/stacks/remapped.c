@@ -16,9 +16,9 @@ enum likeness { SAME, DIFFERENT, UNKNOWN };
 bool tl_is_nameless_memory(const struct tl_mapped_file *file) {
     struct statfs system;
     return !*file->build_id &&
-           (tl_starts_with(file->path, "/memfd:") || tl_starts_with(file->path, "/SYSV") ||
-            tl_starts_with(file->path, "/dev/") || tl_starts_with(file->path, "/anon_") ||
-            (!fstatfs(file->descriptor, &system) && system.f_type == HUGETLBFS_MAGIC));
+           (tl_starts_with(file->disk.path, "/memfd:") || tl_starts_with(file->disk.path, "/SYSV") ||
+            tl_starts_with(file->disk.path, "/dev/") || tl_starts_with(file->disk.path, "/anon_") ||
+            (!fstatfs(file->disk.descriptor, &system) && system.f_type == HUGETLBFS_MAGIC));
 }
 
 /* Hooks change some bytes, and zeros may be those that are yet to be copied. */
@@ -56,7 +56,7 @@ static bool is_still_loaded(uint32_t pid, const struct tl_mapped_file *file) {
     bool found = false;
     struct tl_maps maps = tl_maps_open(pid);
     for (struct tl_mapping mapping; tl_maps_next(&maps, &mapping);)
-        found |= mapping.inode == file->status.st_ino;
+        found |= mapping.inode == file->disk.status.st_ino;
     return found;
 }
 

@@ -80,8 +80,8 @@ static uint32_t write_module(struct tl_frames *frames, struct tl_module_record r
 
 uint32_t tl_frames_module(struct tl_frames *frames, struct tl_mapped_file *file) {
     if (!file->capture_id)
-        file->capture_id = write_module(
-            frames, (struct tl_module_record){0, tl_basename(file->path), file->path, file->build_id});
+        file->capture_id = write_module(frames, (struct tl_module_record){0, tl_basename(file->disk.path),
+                                                                          file->disk.path, file->build_id});
     return file->capture_id;
 }
 
@@ -94,10 +94,10 @@ static void introduce(struct tl_frames *frames, struct tl_mapped_file *file) {
         return;
     }
     struct tl_error error;
-    if (!file->is_passing && tl_module_fetch_debug_file(file->module, &error))
+    if (!file->is_held_briefly && tl_module_fetch_debug_file(file->module, &error))
         tl_warn_of_names(frames->sink, "%s", error.message);
-    file->capture_id = write_module(
-        frames, (struct tl_module_record){file->capture_id, file->module->name, file->path, file->build_id});
+    file->capture_id = write_module(frames, (struct tl_module_record){file->capture_id, file->module->name,
+                                                                      file->disk.path, file->build_id});
 }
 
 /* Of the function that holds the address, which `line` names. */
@@ -125,7 +125,7 @@ static size_t write_file_frames(struct tl_frames *frames, struct tl_mapped_file 
     if (!file->is_introduced) introduce(frames, file);
     struct tl_stack_frame_record record = {.module = tl_frames_module(frames, file), .address = address};
     if (!file->module) {
-        char *name = tl_format("[%s]", tl_basename(file->path));
+        char *name = tl_format("[%s]", tl_basename(file->disk.path));
         record.function = name;
         reserve_ids(frames, 1);
         write_frame(frames, record);
@@ -147,7 +147,7 @@ static size_t write_file_frames(struct tl_frames *frames, struct tl_mapped_file 
         tl_free(lines[i].symbol);
     }
     const char *fault = tl_module_naming_fault(file->module);
-    if (fault && !file->has_warned) tl_warn_of_names(frames->sink, "%s %s", file->path, fault);
+    if (fault && !file->has_warned) tl_warn_of_names(frames->sink, "%s %s", file->disk.path, fault);
     file->has_warned = fault;
     return count;
 }

@@ -155,7 +155,7 @@ void tl_stacks_map(struct tl_stacks *stacks, uint32_t pid, uint64_t ns, const st
     }
     uint64_t offset = is_our_vdso ? 0 : mapping->file_offset;
     tl_address_space_map(space, (struct tl_code_range){start, end, offset, .file = file});
-    if (tl_is_own_library(file->path)) return;
+    if (tl_is_own_library(file->disk.path)) return;
     struct tl_event event = {TL_EVENT_MAP, .map = {start, mapping->size, offset, .inode = mapping->inode}};
     tl_sink_lock(stacks->sink);
     event.process = tl_sink_process(stacks->sink, pid, ns);

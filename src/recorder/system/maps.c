@@ -1,10 +1,8 @@
 #include "recorder/system/maps.h"
 
-#include "core/base/text.h"
 #include "recorder/system/proc.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/sysmacros.h>
@@ -44,28 +42,4 @@ bool tl_maps_next(struct tl_maps *maps, struct tl_mapping *mapping) {
     fclose(maps->file);
     maps->file = NULL;
     return false;
-}
-
-char *tl_choose_path(char **paths, size_t count, uint64_t device, uint64_t inode, struct stat *status) {
-    char *found = NULL;
-    for (size_t i = 0; i < count; i++) {
-        if (!found && !stat(paths[i], status) && S_ISREG(status->st_mode) && status->st_ino == inode &&
-            (!device || status->st_dev == device))
-            found = paths[i];
-        else
-            tl_free(paths[i]);
-    }
-    return found;
-}
-
-/* Devices are not compared, since overlayfs and btrfs give stat other ones than a mapping has. */
-char *tl_mapping_locate(uint32_t pid, const struct tl_mapping *mapping, struct stat *status) {
-    char *paths[] = {
-        tl_format("/proc/%u/root%s", pid, mapping->path),
-        tl_strdup(mapping->path),
-        tl_format("/proc/%u/exe", pid),
-        tl_format("/proc/%u/map_files/%" PRIx64 "-%" PRIx64, pid, mapping->address,
-                  mapping->address + mapping->size),
-    };
-    return tl_choose_path(paths, TL_COUNT(paths), 0, mapping->inode, status);
 }

@@ -6,7 +6,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
-#include <sys/stat.h>
 
 /* One line of /proc/PID/maps, or what perf events tell of a new mapping. */
 struct tl_mapping {
@@ -26,12 +25,5 @@ struct tl_maps {
 struct tl_maps tl_maps_open(uint32_t pid);
 /* Call it until it returns false, which closes the file. The path is valid until the next call. */
 bool tl_maps_next(struct tl_maps *maps, struct tl_mapping *mapping);
-
-/* The first of these paths that leads to a regular file with that inode, or NULL. Frees the others. A device
- * of 0 stands for any. */
-char *tl_choose_path(char **paths, size_t count, uint64_t device, uint64_t inode, struct stat *status);
-/* A path to the file that is mapped there, though the process has another root or the file no name any more;
- * or NULL. Free with tl_free. */
-char *tl_mapping_locate(uint32_t pid, const struct tl_mapping *mapping, struct stat *status);
 
 #endif

@@ -1,1 +1,2 @@
 tickline_unit_test(descendants tl_recorder_sources)
+tickline_unit_test(module_files tl_recorder_inject)

@@ -1,0 +1,1 @@
+tickline_library(tl_recorder_modules module_file.c USES tl_recorder_system tl_symbols)
