@@ -44,10 +44,10 @@ endif()
 tickline_group(core base format ring pairing ingest unwind protocol hold capture zstd totals prof_export)
 tickline_group(code symbols plan arguments USES core)
 tickline_group(guest patch agent zones runtimes listen easy profiler USES core code)
-tickline_group(recorder system modules preload ingest stacks hooks flight sources recording inject launch attach connect
+tickline_group(recorder system modules preload ingest stacks hooks flight sources recording inject launch attach connect doctor
     USES core code)
 tickline_group(reader import library analysis USES core code)
-tickline_group(output text report why diff export push http view USES core code reader)
+tickline_group(output text report why diff export push http view formats USES core code reader)
 tickline_group(cli USES core code recorder reader output)
 
 include(cmake/Install.cmake)

@@ -32,6 +32,11 @@ const char *tl_choice(const struct tl_command *command, const struct tl_option *
     return command->choice ? command->choice(option->id, index) : NULL;
 }
 
+int tl_report_failure(const struct tl_error *error) {
+    tl_complain("%s", error->message);
+    return TL_EXIT_FAILURE;
+}
+
 int tl_usage_error(const struct tl_command *command, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);

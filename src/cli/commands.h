@@ -5,6 +5,7 @@
 #define TL_CLI_COMMANDS_H
 
 #include "core/base/compiler.h"
+#include "core/base/error.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -79,6 +80,8 @@ void tl_print_help(FILE *out);
 int tl_run_command(const struct tl_command *command, int argc, char **argv);
 void tl_print_command_help(const struct tl_command *command);
 
+/* Prints the error. Returns TL_EXIT_FAILURE. */
+int tl_report_failure(const struct tl_error *error);
 /* Says what is wrong with the call and where help is. Returns TL_EXIT_USAGE. `command` may be NULL. */
 int tl_usage_error(const struct tl_command *command, const char *format, ...) TL_PRINTF(2, 3);
 /* Shows a wrong value with a mark under the fault. Returns TL_EXIT_USAGE. */

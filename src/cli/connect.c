@@ -1,27 +1,21 @@
 #include "cli/commands.h"
-#include "core/base/files.h"
 #include "core/base/memory.h"
 #include "core/base/text.h"
 #include "core/capture/import.h"
 #include "core/format/prof/protocol.h"
 #include "output/text/terminal.h"
-#include "recorder/connect/client.h"
+#include "recorder/connect/remote.h"
 #include "recorder/ingest/metadata.h"
 #include "recorder/recording/capture_file.h"
 
-#include <errno.h>
-#include <signal.h>
 #include <stdlib.h>
-#include <sys/signalfd.h>
 #include <unistd.h>
 
 enum { OUTPUT = 1, DURATION, TIMEOUT };
 
 struct request {
-    char *host;
-    char port[8];
+    struct tl_remote_request remote;
     const char *output;
-    uint64_t duration_ns, timeout_ns;
 };
 
 static int read_address(const struct tl_command *command, const char *address, struct request *request) {
@@ -36,8 +30,8 @@ static int read_address(const struct tl_command *command, const char *address, s
                               "'%s' is not HOST[:PORT] with a port from 1 to 65535, such as "
                               "localhost:28077 or [::1]",
                               address);
-    request->host = tl_strndup(host, length);
-    snprintf(request->port, sizeof request->port, "%lu", port);
+    request->remote.host = tl_strndup(host, length);
+    snprintf(request->remote.port, sizeof request->remote.port, "%lu", port);
     return 0;
 }
 
@@ -47,39 +41,15 @@ static int read_request(const struct tl_arguments *arguments, struct request *re
             request->output = option->value;
             continue;
         }
-        uint64_t *ns = option->id == DURATION ? &request->duration_ns : &request->timeout_ns;
+        uint64_t *ns = option->id == DURATION ? &request->remote.duration_ns : &request->remote.timeout_ns;
         if (tl_option_time(arguments, option, ns)) return TL_EXIT_USAGE;
         if (!*ns) return tl_usage_error(arguments->command, "--%s must be more than 0", option->name);
     }
     return read_address(arguments->command, arguments->operands[0], request);
 }
 
-static int catch_interrupts(void) {
-    sigset_t signals;
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGINT);
-    sigaddset(&signals, SIGTERM);
-    sigaddset(&signals, SIGHUP);
-    sigprocmask(SIG_BLOCK, &signals, NULL);
-    return signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
-}
-
-/* timeout(1) signals both its child and its group, which must count as one. */
-static int take_interrupt(int interrupts) {
-    struct signalfd_siginfo taken[3];
-    usleep(20000);
-    return read(interrupts, taken, sizeof taken) > 0 ? 0 : -EINTR;
-}
-
-/* The first interrupt ends the capturing, and a second the wait for its data. */
-static int capture(struct tl_connection *client, const struct request *request, int fd,
-                   struct tl_error *error) {
-    int status = tl_connection_start(client, request->host, request->port, error);
-    if (status) return status;
-    tl_complain("capturing from %s; Ctrl-C ends it", client->address);
-    status = tl_connection_wait(client, request->duration_ns, error);
-    if (status == -EINTR) status = take_interrupt(client->interrupts);
-    return status ? status : tl_connection_fetch(client, fd, error);
+static void announce(const char *address) {
+    tl_complain("capturing from %s; Ctrl-C ends it", address);
 }
 
 static int save(int fd, const char *address, struct tl_output *output, const char *path) {
@@ -99,41 +69,31 @@ static int save(int fd, const char *address, struct tl_output *output, const cha
 }
 
 /* Whatever arrived before a failure is kept. */
-static int capture_and_save(struct tl_connection *client, const struct request *request,
-                            struct tl_output *output) {
-    int fd = tl_scratch_file();
-    if (fd < 0) {
-        tl_complain("no file can be made in %s: %s", tl_scratch_directory(), strerror(-fd));
-        return fd;
-    }
+static int capture_and_save(const struct request *request, struct tl_output *output) {
     struct tl_error error;
-    int status = capture(client, request, fd, &error);
-    if (status) tl_complain("%s", error.message);
-    if (client->socket >= 0) close(client->socket);
-    int saved = client->received ? save(fd, client->address, output, request->output) : 0;
-    close(fd);
-    return status ? status : saved;
+    int received = -1;
+    int status = tl_remote_capture(&request->remote, &received, &error) ? tl_report_failure(&error) : 0;
+    if (received < 0) return status;
+    if (save(received, request->remote.address, output, request->output)) status = TL_EXIT_FAILURE;
+    close(received);
+    return status;
 }
 
 static int run(struct tl_arguments *arguments) {
-    struct request request = {
-        .output = TL_DEFAULT_CAPTURE, .duration_ns = UINT64_MAX, .timeout_ns = 10000000000};
+    struct request request = {.remote = {.address = arguments->operands[0],
+                                         .duration_ns = UINT64_MAX,
+                                         .timeout_ns = 10000000000,
+                                         .started = announce},
+                              .output = TL_DEFAULT_CAPTURE};
     int status = read_request(arguments, &request);
     if (status) return status;
     struct tl_output output;
     struct tl_error error;
-    status = tl_capture_file_open(&output, request.output, &error);
-    if (status) {
-        tl_complain("%s", error.message);
-    } else {
-        struct tl_connection client = {arguments->operands[0], request.timeout_ns, catch_interrupts(),
-                                       .socket = -1};
-        status = capture_and_save(&client, &request, &output);
-        close(client.interrupts);
-    }
+    status = tl_capture_file_open(&output, request.output, &error) ? tl_report_failure(&error)
+                                                                   : capture_and_save(&request, &output);
     tl_output_close(&output);
-    tl_free(request.host);
-    return status ? TL_EXIT_FAILURE : 0;
+    tl_free(request.remote.host);
+    return status;
 }
 
 static const struct tl_option connect_options[] = {

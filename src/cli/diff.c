@@ -1,15 +1,23 @@
 #include "cli/commands.h"
-#include "cli/diff_runs.h"
 #include "output/diff/output.h"
 #include "output/text/terminal.h"
+#include "reader/analysis/diff/run_files.h"
 
 enum { JSON = 1, FAIL_OVER };
 
-static bool is_any_over(const struct tl_diff *diff, double limit) {
-    for (enum tl_measure measure = 0; measure < TL_MEASURES; measure++)
-        TL_EACH (row, &diff->sections[measure].rows)
-            if (tl_diff_is_over(row, limit)) return true;
-    return false;
+/* Returns 0, or says what is wrong and returns the exit status. */
+static int read_side(const char *path, tl_diff_runs *runs) {
+    struct tl_progress progress = {.label = "reading"};
+    struct tl_run_files files = {
+        .selection = {.until = UINT64_MAX, .progress = tl_progress_update, .progress_context = &progress}};
+    struct tl_error error;
+    int result = tl_run_files_read(&files, path, &error);
+    tl_progress_clear(&progress);
+    *runs = files.runs;
+    if (!result) return 0;
+    tl_complain("%s", error.message);
+    if (files.has_bad_entry) tl_complain("a folder of runs must hold whole captures and nothing else");
+    return TL_EXIT_FAILURE;
 }
 
 static int compare(const tl_diff_runs *runs, bool json, double limit) {
@@ -17,7 +25,7 @@ static int compare(const tl_diff_runs *runs, bool json, double limit) {
     tl_diff_compare(&diff);
     /* A gate with nothing to judge would stay open for ever. */
     bool is_blind = limit > 0 && !tl_diff_has_evidence(&diff);
-    bool is_over = limit > 0 && is_any_over(&diff, limit);
+    bool is_over = limit > 0 && tl_diff_is_any_over(&diff, limit);
     if (json)
         tl_print_diff_as_json(&diff, limit, is_blind || is_over);
     else
@@ -43,7 +51,7 @@ static int run(struct tl_arguments *arguments) {
     tl_diff_runs runs[TL_SIDES] = {0};
     int status = 0;
     for (enum tl_side side = 0; side < TL_SIDES && !status; side++)
-        status = tl_read_runs(arguments, arguments->operands[side], &runs[side]);
+        status = read_side(arguments->operands[side], &runs[side]);
     if (!status) status = compare(runs, json, limit);
     for (enum tl_side side = 0; side < TL_SIDES; side++) {
         TL_EACH (each, &runs[side]) tl_diff_run_release(each);

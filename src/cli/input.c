@@ -1,9 +1,6 @@
 #include "cli/input.h"
 
-#include "code/symbols/nearest.h"
-
-#include <fnmatch.h>
-#include <stdlib.h>
+#include "reader/analysis/common/warnings.h"
 
 static int read_range(const struct tl_arguments *arguments, uint64_t *since_ns, uint64_t *until_ns) {
     for (const struct tl_given_option *option = arguments->options; option->id; option++) {
@@ -14,37 +11,6 @@ static int read_range(const struct tl_arguments *arguments, uint64_t *since_ns, 
     return *since_ns <= *until_ns ? 0 : tl_usage_error(arguments->command, "--since lies after --until");
 }
 
-static bool is_named(const struct tl_thread_record *thread, const char *name) {
-    char tid[16];
-    snprintf(tid, sizeof tid, "%u", thread->tid);
-    return strcmp(thread->name, name) == 0 || strcmp(tid, name) == 0 || !fnmatch(name, thread->name, 0);
-}
-
-static int select_threads(struct tl_input *input, const char *name) {
-    const struct tl_catalog *catalog = tl_capture_catalog(input->capture);
-    size_t before = input->threads.count;
-    TL_EACH (thread, &catalog->threads)
-        if (is_named(thread, name)) TL_PUSH(&input->threads, thread->id);
-    if (input->threads.count > before) return 0;
-
-    struct tl_nearest nearest = {.wanted = name};
-    TL_EACH (thread, &catalog->threads) tl_nearest_offer(&nearest, thread->name);
-    char *hint = tl_nearest_finish(&nearest);
-    tl_complain("the capture has no thread named '%s'%s", name,
-                *hint ? hint : "; 'tickline report --by-thread' lists them");
-    tl_free(hint);
-    return TL_EXIT_FAILURE;
-}
-
-static void sort_threads(struct tl_input *input) {
-    TL_SORT(&input->threads, tl_compare_u32);
-    size_t count = 0;
-    TL_EACH (id, &input->threads)
-        if (!count || input->threads.items[count - 1] != *id) input->threads.items[count++] = *id;
-    input->selection.threads = input->threads.items;
-    input->selection.thread_count = count;
-}
-
 int tl_input_open(struct tl_input *input, const struct tl_arguments *arguments, const char *path) {
     *input = (struct tl_input){.progress.label = "reading"};
     uint64_t since_ns = 0;
@@ -53,11 +19,8 @@ int tl_input_open(struct tl_input *input, const struct tl_arguments *arguments, 
     if (status) return status;
 
     struct tl_error error;
-    status = tl_capture_open(path ? path : TL_DEFAULT_CAPTURE, &input->capture, &error);
-    if (status) {
-        tl_complain("%s", error.message);
-        return TL_EXIT_FAILURE;
-    }
+    if (tl_capture_open(path ? path : TL_DEFAULT_CAPTURE, &input->capture, &error))
+        return tl_report_failure(&error);
     input->selection = (struct tl_selection){
         .since = tl_capture_ticks(input->capture, since_ns),
         .until = until_ns == UINT64_MAX ? UINT64_MAX : tl_capture_ticks(input->capture, until_ns),
@@ -65,10 +28,27 @@ int tl_input_open(struct tl_input *input, const struct tl_arguments *arguments, 
         .progress_context = &input->progress,
     };
     for (const struct tl_given_option *option = arguments->options; option->id && !status; option++)
-        if (option->id == TL_OPTION_THREAD) status = select_threads(input, option->value);
-    sort_threads(input);
+        if (option->id == TL_OPTION_THREAD)
+            status = tl_choose_threads(input->capture, option->value, &input->threads, &error)
+                         ? tl_report_failure(&error)
+                         : 0;
+    input->selection.threads = input->threads.items;
+    input->selection.thread_count = input->threads.count;
     if (status) tl_input_close(input);
     return status;
+}
+
+void tl_input_tell(void *input, const char *text) {
+    tl_progress_clear(&((struct tl_input *)input)->progress);
+    tl_complain("%s", text);
+}
+
+void tl_input_tell_warnings(const struct tl_input *input) {
+    struct tl_warnings warnings = {0};
+    tl_warn_about_capture(&warnings, input->capture);
+    tl_warn_about_flight(&warnings, input->capture);
+    TL_EACH (text, &warnings.texts) tl_complain("%s", *text);
+    tl_warnings_release(&warnings);
 }
 
 void tl_input_close(struct tl_input *input) {

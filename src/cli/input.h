@@ -6,6 +6,7 @@
 #include "core/capture/capture.h"
 #include "core/capture/selection.h"
 #include "output/text/terminal.h"
+#include "reader/analysis/common/thread_choice.h"
 
 /* Above any command's own ids. */
 enum { TL_OPTION_SINCE = 1000, TL_OPTION_UNTIL, TL_OPTION_THREAD };
@@ -22,11 +23,15 @@ struct tl_input {
     struct tl_capture *capture;
     struct tl_selection selection; /* shows progress */
     struct tl_progress progress;   /* clear it before printing */
-    TL_ARRAY(uint32_t) threads;
+    tl_chosen_threads threads;
 };
 
 /* Returns 0, or says what is wrong and returns the exit status. A NULL `path` means the default. */
 int tl_input_open(struct tl_input *input, const struct tl_arguments *arguments, const char *path);
+/* Clears the progress and prints a sentence. `input` is a tl_input. */
+void tl_input_tell(void *input, const char *text);
+/* Prints what is missing from the capture. Damage shows only when it is read, so call this last. */
+void tl_input_tell_warnings(const struct tl_input *input);
 void tl_input_close(struct tl_input *input);
 
 #endif

@@ -2,12 +2,9 @@
 #include "core/base/text.h"
 #include "output/push/clickhouse.h"
 #include "output/push/pyroscope.h"
-#include "reader/analysis/common/warnings.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { LABEL = 1, TIMEOUT, CLICKHOUSE, PYROSCOPE };
 
@@ -22,21 +19,6 @@ static const struct store {
     {PYROSCOPE, "TICKLINE_PYROSCOPE", tl_push_pyroscope},
 };
 
-static void tell(void *input, const char *text) {
-    tl_progress_clear(&((struct tl_input *)input)->progress);
-    tl_complain("%s", text);
-}
-
-static void set_label(struct tl_push *push, const char *key, const char *value) {
-    TL_EACH (label, &push->labels) {
-        if (strcmp(label->key, key) != 0) continue;
-        tl_free(label->value);
-        label->value = tl_valid_utf8(value);
-        return;
-    }
-    TL_PUSH(&push->labels, (struct tl_label){tl_strdup(key), tl_valid_utf8(value)});
-}
-
 static int take_label(const struct tl_command *command, const char *text, struct tl_push *push) {
     size_t length = strspn(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789");
     if (!length || text[length] != '=' || strspn(text, "0123456789"))
@@ -44,17 +26,9 @@ static int take_label(const struct tl_command *command, const char *text, struct
                               "--label takes KEY=VALUE, where KEY is letters, digits and underscores "
                               "and starts with no digit");
     char *key = tl_strndup(text, length);
-    set_label(push, key, text + length + 1);
+    tl_push_set_label(push, key, text + length + 1);
     tl_free(key);
     return 0;
-}
-
-static void set_default_labels(struct tl_push *push) {
-    char host[HOST_NAME_MAX + 1] = "";
-    gethostname(host, HOST_NAME_MAX);
-    set_label(push, "service", "");
-    set_label(push, "host", host);
-    set_label(push, "version", "");
 }
 
 static int send_capture(const struct tl_arguments *arguments, const struct store *store,
@@ -66,21 +40,15 @@ static int send_capture(const struct tl_arguments *arguments, const struct store
     input.progress.label = "pushing";
     push->capture = input.capture;
     push->selection = &input.selection;
-    push->tell = tell;
+    push->tell = tl_input_tell;
     push->context = &input;
-    const char *program = tl_capture_process(input.capture, 1)->name;
-    if (!*push->labels.items[TL_LABEL_SERVICE].value)
-        set_label(push, "service", *program ? program : "unknown");
+    tl_push_default_service(push);
 
     struct tl_error error = {""};
     status = store->push(push, &error);
     tl_progress_clear(&input.progress);
     if (status) tl_complain("cannot push: %s", *error.message ? error.message : strerror(-status));
-    struct tl_warnings warnings = {0};
-    tl_warn_about_capture(&warnings, input.capture);
-    tl_warn_about_flight(&warnings, input.capture);
-    TL_EACH (text, &warnings.texts) tl_complain("%s", *text);
-    tl_warnings_release(&warnings);
+    tl_input_tell_warnings(&input);
     tl_input_close(&input);
     return status ? TL_EXIT_FAILURE : 0;
 }
@@ -114,14 +82,9 @@ static int parse_and_push(const struct tl_arguments *arguments, struct tl_push *
 
 static int run(struct tl_arguments *arguments) {
     struct tl_push push = {0};
-    set_default_labels(&push);
+    tl_push_add_fixed_labels(&push);
     int status = parse_and_push(arguments, &push);
-    tl_http_close(push.http);
-    TL_EACH (label, &push.labels) {
-        tl_free(label->key);
-        tl_free(label->value);
-    }
-    TL_RELEASE(&push.labels);
+    tl_push_release(&push);
     return status;
 }
 

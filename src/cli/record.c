@@ -1,6 +1,6 @@
 #include "cli/commands.h"
 #include "cli/flight_options.h"
-#include "cli/viewer.h"
+#include "cli/viewer_options.h"
 #include "core/base/memory.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
@@ -10,7 +10,7 @@
 #include "recorder/attach/attach.h"
 #include "recorder/ingest/metadata.h"
 #include "recorder/launch/run.h"
-#include "recorder/launch/signals.h"
+#include "recorder/recording/signals.h"
 #include "recorder/sources/perf/sampler.h"
 
 #include <string.h>
@@ -156,6 +156,20 @@ static int check_subject(const struct tl_arguments *arguments, const struct tl_r
                           options->offers_sysprof ? "sysprof" : "runtime");
 }
 
+static int check_combination(const struct tl_command *command, const struct tl_run_options *options) {
+    bool has_hooks = tl_filter_wants_any(options->filter);
+    if (options->budget_percent > 0 && !has_hooks)
+        return tl_usage_error(command, "--budget limits the cost of hooks; choose some with -f");
+    if (options->meters && !has_hooks)
+        return tl_usage_error(command, "--meter measures hooked calls, so it needs -f");
+    if (options->sample_hz) return 0;
+    if (options->whole_system)
+        return tl_usage_error(command, "--all takes samples, so it cannot go with --sample 0");
+    const char *runtime = tl_runtimes_needing_samples(options->runtimes);
+    if (!runtime) return 0;
+    return tl_usage_error(command, "--runtime %s names samples, so it cannot go with --sample 0", runtime);
+}
+
 static int record(const struct tl_run_options *options) {
     return options->pid ? tl_attach(options) : tl_run(options);
 }
@@ -171,7 +185,7 @@ static int run_with_viewer(const struct tl_arguments *arguments, const struct tl
         return tl_usage_error(arguments->command, "--view reads the capture, so -o must be a regular file");
     viewer->files.capture = tl_watched_file_await(options->output);
     viewer->files.is_recording = true;
-    int status = tl_viewer_start(viewer, announce_viewer) ? TL_EXIT_RECORDER_FAILED : record(options);
+    int status = tl_start_viewer(viewer, announce_viewer) ? TL_EXIT_RECORDER_FAILED : record(options);
     viewer->files.is_recording = false;
     if (is_written && !tl_signals_terminated()) {
         tl_viewer_await_end();
@@ -185,7 +199,7 @@ static int run_with_viewer(const struct tl_arguments *arguments, const struct tl
 static int run_as_asked(const struct tl_arguments *arguments, const struct tl_run_options *options) {
     struct tl_viewer viewer = {0};
     for (const struct tl_given_option *option = arguments->options; option->id; option++)
-        if (tl_viewer_take_option(&viewer, arguments, option)) return TL_EXIT_USAGE;
+        if (tl_take_viewer_option(&viewer, arguments, option)) return TL_EXIT_USAGE;
     if (options->is_watched) return run_with_viewer(arguments, options, &viewer);
     if (viewer.port || viewer.no_open)
         return tl_usage_error(arguments->command, "--port and --no-open go with --view");
@@ -207,20 +221,9 @@ static int run(struct tl_arguments *arguments) {
     int status = 0;
     for (const struct tl_given_option *option = arguments->options; option->id && !status; option++)
         status = take_option(arguments, option, &options);
-    for (size_t i = 0; !status && options.budget_percent > 0 && i < options.flight.trigger_count; i++)
-        tl_wanted_add_trigger(&values, options.flight.triggers[i].text, options.flight.triggers[i].name_size);
     if (!status) status = check_subject(arguments, &options);
-    if (!tl_filter_wants_any(filter) && !options.wraps) options.filter = NULL;
-    if (!status && options.budget_percent > 0 && !tl_filter_wants_any(filter))
-        status = tl_usage_error(arguments->command, "--budget limits the cost of hooks; choose some with -f");
-    if (!status && options.meters && !tl_filter_wants_any(filter))
-        status = tl_usage_error(arguments->command, "--meter measures hooked calls, so it needs -f");
-    if (!status && options.whole_system && !options.sample_hz)
-        status = tl_usage_error(arguments->command, "--all takes samples, so it cannot go with --sample 0");
-    const char *namer = tl_runtimes_needing_samples(&runtimes);
-    if (!status && namer && !options.sample_hz)
-        status = tl_usage_error(arguments->command,
-                                "--runtime %s names samples, so it cannot go with --sample 0", namer);
+    if (!status) status = check_combination(arguments->command, &options);
+    if (!status) tl_run_options_complete(&options);
     if (!status) status = run_as_asked(arguments, &options);
     tl_runtimes_clean_up(&runtimes);
     tl_wanted_release(&values);

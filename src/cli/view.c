@@ -1,13 +1,11 @@
-#include "cli/viewer.h"
+#include "cli/viewer_options.h"
 #include "output/text/terminal.h"
 
 enum { BASELINE = 1 };
 
 static int open_file(const char *path, struct tl_watched_file **file) {
     struct tl_error error;
-    if (!tl_watched_file_open(path, file, &error)) return 0;
-    tl_complain("%s", error.message);
-    return TL_EXIT_FAILURE;
+    return tl_watched_file_open(path, file, &error) ? tl_report_failure(&error) : 0;
 }
 
 static void announce(const char *url) {
@@ -23,12 +21,12 @@ static int run(struct tl_arguments *arguments) {
     int status = 0;
     for (const struct tl_given_option *option = arguments->options; option->id && !status; option++) {
         if (option->id == BASELINE) baseline = option->value;
-        status = tl_viewer_take_option(&viewer, arguments, option);
+        status = tl_take_viewer_option(&viewer, arguments, option);
     }
     if (!status) status = open_file(path, &viewer.files.capture);
     if (!status && baseline) status = open_file(baseline, &viewer.files.baseline);
     if (!status) tl_viewer_await_end();
-    if (!status) status = tl_viewer_start(&viewer, announce);
+    if (!status) status = tl_start_viewer(&viewer, announce);
     if (!status) tl_viewer_wait();
     tl_viewer_release(&viewer);
     return status;

@@ -1,8 +1,6 @@
 #include "cli/commands.h"
 #include "cli/input.h"
-#include "core/base/units.h"
 #include "output/why/answer.h"
-#include "reader/analysis/combined/remarks.h"
 
 enum { JSON = 1, FRAMES, COUNT };
 enum { USUAL_COUNT = 3, MOST_COUNT = 10000 };
@@ -31,34 +29,9 @@ static int read_question(const struct tl_arguments *arguments, struct question *
     return 0;
 }
 
-static void gather_warnings(struct tl_answer *answer) {
-    const struct tl_ranking *ranking = &answer->causes.ranking;
-    if (ranking->partial)
-        tl_warn(&answer->warnings,
-                "some calls are missing from the capture, so there may have been slower ones");
-    uint64_t slowest = ranking->slowest.count ? ranking->slowest.items[0].duration : 0;
-    if (ranking->worst_ns > tl_capture_ns(answer->capture, slowest))
-        tl_warn(&answer->warnings, "the worst call, of %s at %s, was not kept; --trigger keeps slow calls",
-                tl_show_time(ranking->worst_ns).text, tl_show_moment(ranking->worst_start_ns).text);
-    tl_warn_about_twins(&answer->warnings, answer->capture, answer->name);
-    for (size_t i = 0; i < answer->shown; i++) {
-        tl_warn_about_twins(&answer->warnings, answer->capture, answer->causes.explained.items[i].culprit);
-        tl_warn_about_twins(&answer->warnings, answer->capture,
-                            answer->causes.explained.items[i].culprit_callee);
-    }
-    tl_warn_about_capture(&answer->warnings, answer->capture);
-    tl_warn_about_flight(&answer->warnings, answer->capture);
-}
-
 static int answer_question(const struct question *question, struct tl_input *input,
                            struct tl_answer *answer) {
-    struct tl_selection quiet = input->selection;
-    quiet.progress = NULL;
-    int status = tl_choose_subject(answer, &quiet, question->name);
-    if (status) return status;
-    answer->causes = tl_causes_of(input->capture, &input->selection, &answer->subject, question->count);
-    answer->shown = TL_MIN(answer->causes.explained.count, question->count);
-    gather_warnings(answer);
+    if (!tl_answer_find(answer, &input->selection, question->name, question->count)) return TL_EXIT_FAILURE;
     tl_progress_clear(&input->progress);
     if (question->json) {
         tl_print_answer_as_json(answer);
@@ -79,9 +52,7 @@ static int run(struct tl_arguments *arguments) {
     if (status) return status;
     struct tl_answer answer = {.capture = input.capture};
     status = answer_question(&question, &input, &answer);
-    tl_causes_release(&answer.causes);
-    tl_map_release(&answer.subject.sites);
-    tl_warnings_release(&answer.warnings);
+    tl_answer_release(&answer);
     tl_input_close(&input);
     return status;
 }

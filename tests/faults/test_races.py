@@ -11,7 +11,7 @@ pytestmark = pytest.mark.unsanitized  # It links that build's libraries, and san
 # All that touch the arena.
 SOURCES = ("core/ring/claim.c core/ring/confine.c core/ring/fixed_state.c core/ring/pieces.c "
            "core/ring/writer.c core/ring/reader.c core/pairing/plain.c core/pairing/pairing.c "
-           "recorder/ingest/collector.c core/base/malloc_allocator.c")
+           "recorder/ingest/collector.c recorder/system/thread_name.c core/base/malloc_allocator.c")
 LIBRARIES = ("ingest/libtl_ingest.a pairing/libtl_pairing.a ring/libtl_ring_reader.a format/libtl_format.a "
              "base/libtl_base.a")
 

@@ -25,4 +25,13 @@ struct tl_push {
     void *context;
 };
 
+/* Call it first, on all zeros. The host is this machine, and the others are empty. */
+void tl_push_add_fixed_labels(struct tl_push *push);
+/* Copies both texts, and replaces a label with the same key. */
+void tl_push_set_label(struct tl_push *push, const char *key, const char *value);
+/* Names the service after the capture's program, unless it has a name. */
+void tl_push_default_service(struct tl_push *push);
+/* Closes `http` too. */
+void tl_push_release(struct tl_push *push);
+
 #endif

@@ -1,1 +1,1 @@
-tickline_library(tl_why json.c text.c USES tl_text)
+tickline_library(tl_why answer.c json.c subject.c text.c USES tl_text)

@@ -14,9 +14,13 @@ struct tl_answer {
     struct tl_warnings warnings;
 };
 
-/* Sets the name and the subject, or says what is wrong and returns the exit status. A NULL `name` stands for
- * the frames. */
-int tl_choose_subject(struct tl_answer *answer, const struct tl_selection *selection, const char *name);
+/* Explains the `count` slowest spans with that name, or with a NULL `name` the slowest frames. Set `capture`
+ * first, and zero the rest. False after telling the user that there are none. */
+bool tl_answer_find(struct tl_answer *answer, const struct tl_selection *selection, const char *name,
+                    size_t count);
+/* The first step of that: sets the name and the subject. */
+bool tl_choose_subject(struct tl_answer *answer, const struct tl_selection *selection, const char *name);
+void tl_answer_release(struct tl_answer *answer);
 
 /* Shortened to fit a table. Free with tl_free. */
 char *tl_show_call_value(const struct tl_call_value *value, bool is_whole);

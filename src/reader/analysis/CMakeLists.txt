@@ -1,7 +1,7 @@
 tickline_library(tl_analysis
     combined/activity.c combined/measuring_cost.c combined/remarks.c combined/span_shares.c
-    common/system_code.c common/tree.c common/value_text.c common/warnings.c
-    diff/diff.c diff/durations.c diff/noise.c diff/rows.c diff/run.c diff/scatter.c diff/speeds.c
+    common/system_code.c common/thread_choice.c common/tree.c common/value_text.c common/warnings.c
+    diff/diff.c diff/durations.c diff/noise.c diff/rows.c diff/run.c diff/run_files.c diff/scatter.c diff/speeds.c
     events/instants.c events/io_stats.c events/io_unseen.c events/readings.c
     flame/flame.c flame/part.c flame/weights.c
     memory/collections.c memory/heap_gaps.c memory/heap_mappings.c memory/heap_sites.c memory/heap_use.c memory/pauses.c

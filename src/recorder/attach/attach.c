@@ -4,11 +4,11 @@
 #include "core/ring/reader.h"
 #include "recorder/attach/linked.h"
 #include "recorder/attach/workers.h"
-#include "recorder/ingest/collector.h"
 #include "recorder/inject/inject.h"
-#include "recorder/launch/exhaustion.h"
-#include "recorder/launch/signals.h"
+#include "recorder/recording/out_of_memory.h"
+#include "recorder/recording/signals.h"
 #include "recorder/system/descriptors.h"
+#include "recorder/system/thread_name.h"
 
 #include <errno.h>
 
@@ -174,9 +174,9 @@ static int record_target(struct attachment *attachment, struct tl_error *error) 
         if (options->flight.keep_ns) tl_signals_keep_for_saving();
         tl_signals_take_over(&attachment->view, 0);
         attachment->lineage = tl_lineage_new(options->pid, attachment->view.id);
-        tl_exhaustion_watch(&attachment->view, 0);
+        tl_out_of_memory_watch(&attachment->view, 0);
         result = record(attachment, clock);
-        tl_exhaustion_watch(NULL, 0);
+        tl_out_of_memory_watch(NULL, 0);
         tl_lineage_free(attachment->lineage);
         tl_signals_let_go();
         tl_output_close(&attachment->output);
@@ -187,7 +187,7 @@ static int record_target(struct attachment *attachment, struct tl_error *error) 
 
 int tl_attach(const struct tl_run_options *options) {
     tl_descriptors_reserve_standard();
-    tl_exhaustion_prepare();
+    tl_out_of_memory_prepare();
     struct attachment attachment = {.options = options};
     struct tl_error error;
     int result = tl_target_open(&attachment.target, options->pid, &error);

@@ -3,8 +3,8 @@
 #include "core/base/text.h"
 #include "core/ring/guest_exports.h"
 #include "recorder/inject/check.h"
-#include "recorder/recording/abilities.h"
 #include "recorder/system/maps.h"
+#include "recorder/system/ptrace_access.h"
 
 #include <elf.h>
 #include <errno.h>

@@ -1,7 +1,7 @@
 #include "recorder/attach/target.h"
 
 #include "core/base/text.h"
-#include "recorder/ingest/collector.h"
+#include "recorder/system/thread_name.h"
 
 #include <elf.h>
 #include <errno.h>

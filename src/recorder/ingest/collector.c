@@ -7,10 +7,9 @@
 #include "core/ingest/heap_inbox.h"
 #include "core/ingest/io.h"
 #include "core/ring/reader.h"
+#include "recorder/system/thread_name.h"
 
-#include <fcntl.h>
 #include <signal.h>
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -405,18 +404,6 @@ uint64_t tl_collector_drain(struct tl_collector *collector) {
     uint64_t now = current_time(collector);
     drain(collector, false);
     return now;
-}
-
-bool tl_read_thread_name(uint32_t pid, uint32_t tid, char name[TL_NAME_SIZE]) {
-    memset(name, 0, TL_NAME_SIZE);
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%u/task/%u/comm", pid, tid);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0) return false;
-    ssize_t size = read(fd, name, TL_NAME_SIZE);
-    close(fd);
-    if (size > 0) name[size - 1] = '\0';
-    return size > 0;
 }
 
 /* A thread that is named by another does not say so itself. */

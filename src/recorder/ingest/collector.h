@@ -39,7 +39,4 @@ struct tl_collector_summary {
 /* Drains for the last time. Spans that are still open are unfinished. */
 struct tl_collector_summary tl_collector_close(struct tl_collector *collector);
 
-/* The kernel's name for it. False, with an empty name, if it has ended. */
-bool tl_read_thread_name(uint32_t pid, uint32_t tid, char name[TL_NAME_SIZE]);
-
 #endif

@@ -3,7 +3,7 @@
 #include "core/base/array.h"
 #include "core/base/intern.h"
 #include "core/base/text.h"
-#include "recorder/ingest/collector.h"
+#include "recorder/system/thread_name.h"
 
 #include <pthread.h>
 #include <string.h>

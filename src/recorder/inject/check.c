@@ -6,8 +6,8 @@
 #include "recorder/inject/resident.h"
 #include "recorder/preload/companions.h"
 #include "recorder/preload/program.h"
-#include "recorder/recording/abilities.h"
 #include "recorder/system/proc.h"
+#include "recorder/system/ptrace_access.h"
 #include "recorder/system/sandbox.h"
 
 #include <errno.h>

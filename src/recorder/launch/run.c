@@ -4,12 +4,12 @@
 #include "core/base/text.h"
 #include "core/ring/reader.h"
 #include "recorder/inject/inject.h"
-#include "recorder/launch/exhaustion.h"
 #include "recorder/launch/family.h"
 #include "recorder/launch/launch.h"
-#include "recorder/launch/signals.h"
 #include "recorder/preload/environment.h"
 #include "recorder/preload/program.h"
+#include "recorder/recording/out_of_memory.h"
+#include "recorder/recording/signals.h"
 #include "recorder/sources/perf/perf.h"
 #include "recorder/sources/sysprof/offer.h"
 #include "recorder/system/descriptors.h"
@@ -19,7 +19,6 @@
 #include <string.h>
 
 enum {
-    LONGEST_SLEEP_MS = 50,
     LOOK_INTERVAL_NS = 20 * TL_NS_PER_MS,
     QUIET_WAIT_NS = 200 * TL_NS_PER_MS, /* for descendants, before saying so */
     GRACE_NS = 1000 * TL_NS_PER_MS,     /* for descendants, after an interrupt has killed the program */
@@ -45,77 +44,6 @@ struct run {
     int sysprof_socket;
     bool failed;
 };
-
-int tl_run_open_output(const struct tl_run_options *options, struct tl_output *output,
-                       struct tl_error *error) {
-    int result = tl_capture_file_open(output, options->output, error);
-    if (result || !options->flight.keep_ns) return result;
-    /* Each save is a file of its own. */
-    tl_output_close_file(output);
-    if (output->folder >= 0) return 0;
-    return TL_FAIL(error, EINVAL,
-                   "--keep and --trigger replace the capture at each save, so -o must be a regular file");
-}
-
-/* An earlier capture stays until a flight recorder's first save. */
-int tl_run_publish(const struct tl_run_options *options, struct tl_output *output, struct tl_error *error) {
-    return options->flight.keep_ns ? 0 : tl_capture_file_publish(output, options->output, error);
-}
-
-struct tl_recording_options tl_run_recording_options(const struct tl_run_options *options,
-                                                     const struct tl_arena_view *view,
-                                                     const struct tl_output *output) {
-    return (struct tl_recording_options){
-        .view = view,
-        .fd = output->fd,
-        .flight = options->flight.keep_ns ? &options->flight : NULL,
-        .path = options->output,
-        .filter = options->filter,
-        .command = options->command,
-        .tell = options->tell,
-        .pid = options->pid,
-        .is_running = options->pid,
-        .sample_hz = options->sample_hz,
-        .whole_system = options->whole_system,
-        .is_watched = options->is_watched,
-        .values = options->values,
-        .budget_percent = options->budget_percent,
-        .runtimes = options->runtimes,
-    };
-}
-
-int tl_run_make_arena(const struct tl_run_options *options, enum tl_clock clock, struct tl_arena_view *view,
-                      struct tl_error *error) {
-    bool drop = options->drop || options->flight.keep_ns || options->pid;
-    int result = tl_sandbox_kills(TL_FOR_GUESTS) ? tl_arena_create_private(clock, view, error)
-                                                 : tl_arena_create(clock, drop, view, error);
-    if (result) return result;
-    struct tl_arena *arena = view->arena;
-    arena->may_copy_memory = !tl_sandbox_kills(TL_FOR_COPYING);
-    arena->may_use_barriers = !tl_sandbox_kills(TL_FOR_BARRIERS);
-    arena->wraps = options->wraps;
-    arena->meters = options->meters;
-    arena->has_budget = options->budget_percent > 0;
-    return 0;
-}
-
-struct tl_perf *tl_run_open_perf(const struct tl_run_options *options, uint32_t pid) {
-    if (!options->sample_hz) return NULL;
-    return tl_perf_open(&(struct tl_perf_options){pid, TL_NS_PER_S / options->sample_hz,
-                                                  options->whole_system, options->pid});
-}
-
-uint64_t tl_run_deadline(const struct tl_run_options *options) {
-    uint64_t start = tl_monotonic_ns();
-    uint64_t duration = options->duration_ns;
-    return duration && duration < UINT64_MAX - start ? start + duration : UINT64_MAX;
-}
-
-long tl_run_sleep_ms(uint64_t deadline_ns) {
-    uint64_t now = tl_monotonic_ns();
-    uint64_t left_ms = deadline_ns > now ? (deadline_ns - now) / TL_NS_PER_MS + 1 : 0;
-    return (long)TL_MIN(left_ms, LONGEST_SLEEP_MS);
-}
 
 static int fail(const struct run *run, const struct tl_error *error, int status) {
     run->options->tell(error->message);
@@ -252,7 +180,7 @@ static int record_launch(struct run *run, struct tl_launch *launch) {
         return fail_to_run(run, &error, result);
     }
     run->family.program = launch->pid;
-    tl_exhaustion_watch(&run->view, launch->pid);
+    tl_out_of_memory_watch(&run->view, launch->pid);
     result = tl_run_publish(options, &run->output, &error);
     if (result) {
         tl_recording_cancel(run->recording);
@@ -303,7 +231,7 @@ static int launch_and_record(struct run *run) {
         tl_signals_take_over(&run->view, launch.pid);
         tl_descriptors_drop_inherited();
         status = record_launch(run, &launch);
-        tl_exhaustion_watch(NULL, 0);
+        tl_out_of_memory_watch(NULL, 0);
         tl_signals_let_go();
     }
     tl_lineage_free(run->family.lineage);
@@ -345,7 +273,7 @@ static int run_with_agent_if_needed(struct run *run) {
 
 int tl_run(const struct tl_run_options *options) {
     tl_descriptors_reserve_standard();
-    tl_exhaustion_prepare();
+    tl_out_of_memory_prepare();
     struct run run = {.options = options, .clock = tl_clock_choose()};
     struct tl_error error;
     int result = tl_program_find(options->command[0], &run.path, &error);

@@ -19,6 +19,7 @@
 #include "recorder/sources/unseen.h"
 #include "recorder/system/proc.h"
 #include "recorder/system/sandbox.h"
+#include "recorder/system/thread_name.h"
 
 #include <unistd.h>
 

@@ -193,6 +193,13 @@ bool tl_diff_is_over(const struct tl_diff_row *row, double percent) {
     return (row->change == TL_WORSE || row->is_suspect) && ratio > 1 + percent / 100;
 }
 
+bool tl_diff_is_any_over(const struct tl_diff *diff, double percent) {
+    for (enum tl_measure measure = 0; measure < TL_MEASURES; measure++)
+        TL_EACH (row, &diff->sections[measure].rows)
+            if (tl_diff_is_over(row, percent)) return true;
+    return false;
+}
+
 /* Two recordings may last equally long just because a timer ended both. So that alone passes only a program
  * that has nothing else to show, such as one that sleeps too much to be sampled. */
 static bool is_length_evidence(const struct tl_diff *diff) {

@@ -73,6 +73,7 @@ void tl_diff_release(struct tl_diff *diff);
 
 /* Whether the row rose by more than `percent`, and is surely worse or suspect. */
 bool tl_diff_is_over(const struct tl_diff_row *row, double percent);
+bool tl_diff_is_any_over(const struct tl_diff *diff, double percent);
 /* False if no row is on both sides with figures that could show a change. */
 bool tl_diff_has_evidence(const struct tl_diff *diff);
 

@@ -1,10 +1,10 @@
 #include "recorder/sources/polled/counters.h"
 
 #include "core/base/text.h"
-#include "recorder/ingest/collector.h"
 #include "recorder/sources/polled/descendants.h"
 #include "recorder/sources/polled/readings.h"
 #include "recorder/system/poller.h"
+#include "recorder/system/thread_name.h"
 
 #include <unistd.h>
 

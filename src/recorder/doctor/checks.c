@@ -1,12 +1,14 @@
-#include "recorder/recording/abilities.h"
+#include "recorder/doctor/checks.h"
 
 #include "core/base/text.h"
 #include "core/ring/reader.h"
+#include "recorder/doctor/self_test.h"
 #include "recorder/sources/perf/perf.h"
 #include "recorder/sources/perf/sampler.h"
 #include "recorder/sources/timers/timers.h"
 #include "recorder/system/perf_access.h"
 #include "recorder/system/proc.h"
+#include "recorder/system/ptrace_access.h"
 #include "recorder/system/sandbox.h"
 
 #include <errno.h>
@@ -130,17 +132,6 @@ static void end_sleeper(pid_t pid) {
     waitpid(pid, NULL, 0);
 }
 
-char *tl_tracing_advice(int highest_scope) {
-    char text[16];
-    int64_t scope = 0;
-    tl_proc_read(NULL, text, sizeof text, "/proc/sys/kernel/yama/ptrace_scope");
-    tl_proc_numbers(text, &scope, 1);
-    if (scope <= highest_scope)
-        return tl_strdup("allow ptrace and process_vm_readv, as docker run --cap-add SYS_PTRACE does");
-    if (scope > 2) return tl_strdup("boot without kernel.yama.ptrace_scope=3");
-    return tl_format("run sudo sysctl kernel.yama.ptrace_scope=%d (it is %d)", highest_scope, (int)scope);
-}
-
 static struct tl_finding no_tracing(const char *detail, int highest_scope) {
     return (struct tl_finding){false, tl_strdup(detail), tl_tracing_advice(highest_scope)};
 }
@@ -188,7 +179,8 @@ static struct tl_finding try_locked_memory(void) {
     return finding;
 }
 
-const struct tl_ability tl_abilities[] = {
+const struct tl_doctor_check tl_doctor_checks[] = {
+    {"hooks", tl_try_hooks},
     {"shared memory", try_shared_memory},
     {"fast clock", try_clock},
     {"rseq", try_rseq},

@@ -1,6 +1,6 @@
 /* Signals that reach the recorder are meant for the program. */
-#ifndef TL_RECORDER_LAUNCH_SIGNALS_H
-#define TL_RECORDER_LAUNCH_SIGNALS_H
+#ifndef TL_RECORDER_RECORDING_SIGNALS_H
+#define TL_RECORDER_RECORDING_SIGNALS_H
 
 #include "core/ring/arena.h"
 

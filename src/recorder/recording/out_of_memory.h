@@ -1,14 +1,14 @@
 /* What the recorder does when it has little memory, or none. */
-#ifndef TL_RECORDER_LAUNCH_EXHAUSTION_H
-#define TL_RECORDER_LAUNCH_EXHAUSTION_H
+#ifndef TL_RECORDER_RECORDING_OUT_OF_MEMORY_H
+#define TL_RECORDER_RECORDING_OUT_OF_MEMORY_H
 
 #include "core/ring/arena.h"
 
 #include <sys/types.h>
 
 /* From now on running out ends it with TL_EXIT_RECORDER_FAILED. Before any thread starts. */
-void tl_exhaustion_prepare(void);
+void tl_out_of_memory_prepare(void);
 /* It then first stops this arena, and waits for this child. Either may be 0. */
-void tl_exhaustion_watch(const struct tl_arena_view *view, pid_t program);
+void tl_out_of_memory_watch(const struct tl_arena_view *view, pid_t program);
 
 #endif

@@ -1,6 +1,6 @@
 /* What this machine lets this user record. Each answer is found by trying. */
-#ifndef TL_RECORDER_RECORDING_ABILITIES_H
-#define TL_RECORDER_RECORDING_ABILITIES_H
+#ifndef TL_RECORDER_DOCTOR_CHECKS_H
+#define TL_RECORDER_DOCTOR_CHECKS_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -12,15 +12,12 @@ struct tl_finding {
     char *advice; /* how to allow it; may be NULL */
 };
 
-struct tl_ability {
+struct tl_doctor_check {
     const char *name;
     struct tl_finding (*try)(void);
 };
 
 /* Ends with {0}. */
-extern const struct tl_ability tl_abilities[];
-
-/* How to allow tracing that needs Yama's ptrace_scope to be at most that. Free it with tl_free. */
-char *tl_tracing_advice(int highest_scope);
+extern const struct tl_doctor_check tl_doctor_checks[];
 
 #endif

@@ -1,5 +1,4 @@
 /* From the name that the user gave to the sites that it means. */
-#include "cli/commands.h"
 #include "code/symbols/nearest.h"
 #include "code/symbols/plain_name.h"
 #include "core/base/text.h"
@@ -23,12 +22,12 @@ static void choose_series(struct tl_answer *answer, const char *name) {
         if (strcmp(site->name, name) == 0) tl_map_set(&answer->subject.sites, site->id, 1);
 }
 
-static int choose_frames(struct tl_answer *answer, const struct tl_selection *selection) {
+static bool choose_frames(struct tl_answer *answer, const struct tl_selection *selection) {
     struct tl_frame_stats stats = tl_frame_stats_of(answer->capture, selection);
     if (!stats.series.count) {
         tl_complain("%s has no frames; mark them with TL_FRAME_MARK(), or record with --frame FUNCTION",
                     tl_selects_all(selection) ? "the capture" : "this part of the capture");
-        return TL_EXIT_FAILURE;
+        return false;
     }
     choose_series(answer, tl_capture_site(answer->capture, stats.series.items[0].site)->name);
     TL_EACH (series, &stats.series) {
@@ -39,7 +38,7 @@ static int choose_frames(struct tl_answer *answer, const struct tl_selection *se
         break;
     }
     tl_frame_stats_release(&stats);
-    return 0;
+    return true;
 }
 
 /* Takes the name by which a report tells namesakes apart, too. */
@@ -94,16 +93,17 @@ static bool names_frames(const struct tl_site *site) {
     return site->kind == TL_SITE_LABEL && site->use == TL_LABEL_FRAME;
 }
 
-static int reject(const struct tl_capture *capture, const char *name) {
+/* Says why the name means no span. */
+static void reject(const struct tl_capture *capture, const char *name) {
     const struct tl_catalog *catalog = tl_capture_catalog(capture);
     TL_EACH (refusal, &catalog->refusals) {
         if (strcmp(refusal->name, name) != 0) continue;
         tl_complain("'%s' could not be hooked: %s", name, refusal->reason);
-        return TL_EXIT_FAILURE;
+        return;
     }
     if (strchr(name, '.') && !access(name, F_OK)) {
         tl_complain("why needs a span's NAME before the file; 'tickline report %s' lists them", name);
-        return TL_EXIT_FAILURE;
+        return;
     }
     struct tl_nearest nearest = {.wanted = name};
     TL_EACH (site, &catalog->sites)
@@ -113,10 +113,9 @@ static int reject(const struct tl_capture *capture, const char *name) {
                 *hint ? hint
                       : "; 'tickline report' lists them, and 'tickline record -f NAME' times a function");
     tl_free(hint);
-    return TL_EXIT_FAILURE;
 }
 
-int tl_choose_subject(struct tl_answer *answer, const struct tl_selection *selection, const char *name) {
+bool tl_choose_subject(struct tl_answer *answer, const struct tl_selection *selection, const char *name) {
     if (!name) return choose_frames(answer, selection);
     answer->name = name;
     choose_spans(answer, name);
@@ -126,5 +125,6 @@ int tl_choose_subject(struct tl_answer *answer, const struct tl_selection *selec
     const char *whole = answer->subject.sites.count ? NULL : complete(answer->capture, name);
     if (!whole && !answer->subject.sites.count) whole = find_twin(answer->capture, name);
     if (whole) choose_spans(answer, answer->name = whole);
-    return answer->subject.sites.count ? 0 : reject(answer->capture, name);
+    if (!answer->subject.sites.count) reject(answer->capture, name);
+    return answer->subject.sites.count;
 }

@@ -1,4 +1,4 @@
-#include "recorder/launch/signals.h"
+#include "recorder/recording/signals.h"
 
 #include "core/ring/reader.h"
 

@@ -1,9 +1,9 @@
-#include "recorder/launch/exhaustion.h"
+#include "recorder/recording/out_of_memory.h"
 
 #include "core/base/malloc_allocator.h"
 #include "core/base/mapping.h"
 #include "core/ring/reader.h"
-#include "recorder/launch/run.h"
+#include "recorder/recording/run_options.h"
 
 #include <malloc.h>
 #include <stdio.h>
@@ -29,7 +29,7 @@ static void give_up(void) {
     _Exit(TL_EXIT_RECORDER_FAILED);
 }
 
-void tl_exhaustion_prepare(void) {
+void tl_out_of_memory_prepare(void) {
     tl_on_out_of_memory = give_up;
     if (tl_address_space_limit() == UINT64_MAX) return;
     /* Each thread would reserve 72 MB. */
@@ -41,7 +41,7 @@ void tl_exhaustion_prepare(void) {
     pthread_attr_destroy(&attributes);
 }
 
-void tl_exhaustion_watch(const struct tl_arena_view *view, pid_t program) {
+void tl_out_of_memory_watch(const struct tl_arena_view *view, pid_t program) {
     watched_view = view;
     watched_program = program;
 }
