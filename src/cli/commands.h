@@ -1,4 +1,5 @@
-/* The one description of each command and its options. Parsing, help, the man pages and the shells'
+/* cli/ parses the command line, calls the other groups, and reports the outcome, on the main thread. This
+ * header is the one description of each command and its options. Parsing, help, the man pages and the shells'
  * completion all come from it. Files are completed for an argument or operand that is called FILE, DIR,
  * BINARY, OLD or NEW. */
 #ifndef TL_CLI_COMMANDS_H
@@ -88,7 +89,7 @@ int tl_usage_error(const struct tl_command *command, const char *format, ...) TL
 int tl_point_at(const char *text, size_t offset);
 /* Each reads an option's value and returns 0, or says what is wrong and returns TL_EXIT_USAGE. */
 int tl_option_time(const struct tl_arguments *arguments, const struct tl_given_option *option, uint64_t *ns);
-/* More than 0. */
+/* The percentage must be more than 0. */
 int tl_option_percent(const struct tl_arguments *arguments, const struct tl_given_option *option,
                       double *percent);
 int tl_option_count(const struct tl_arguments *arguments, const struct tl_given_option *option,

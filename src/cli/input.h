@@ -8,7 +8,7 @@
 #include "output/text/terminal.h"
 #include "reader/analysis/common/thread_choice.h"
 
-/* Above any command's own ids. */
+/* These lie above any command's own option ids. */
 enum { TL_OPTION_SINCE = 1000, TL_OPTION_UNTIL, TL_OPTION_THREAD };
 
 // clang-format off

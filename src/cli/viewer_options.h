@@ -5,7 +5,7 @@
 #include "cli/commands.h"
 #include "output/view/viewer.h"
 
-/* Above any command's own ids. */
+/* These lie above any command's own option ids. */
 enum { TL_OPTION_PORT = 1100, TL_OPTION_NO_OPEN };
 
 // clang-format off

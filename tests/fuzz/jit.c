@@ -26,7 +26,7 @@ static void follow(const char *path, bool is_dump, const uint8_t *bytes, size_t 
     struct tl_jit *jit = TL_NEW(struct tl_jit);
     jit->pid = (uint32_t)getpid();
     write_file(path, bytes, size / 2);
-    struct tl_tails *tails = tl_tails_new();
+    struct tl_growing_files *tails = tl_growing_files_new();
     struct tl_jit_file *file =
         is_dump ? tl_jit_file_dump(tails, jit, path) : tl_jit_file_perf_map(tails, jit);
     int fd = open(path, O_WRONLY | O_APPEND);
@@ -35,7 +35,7 @@ static void follow(const char *path, bool is_dump, const uint8_t *bytes, size_t 
     REQUIRE(is_read == (size / 2 > 0) && !tl_write_all(fd, bytes + size / 2, size - size / 2));
     close(fd);
     tl_jit_file_close(file, recording.sink, true);
-    tl_tails_free(tails);
+    tl_growing_files_free(tails);
     look_up_names(jit);
     tl_jit_free(jit);
     end_recording(&recording);

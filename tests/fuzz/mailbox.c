@@ -1,7 +1,7 @@
 /* An agent's request for plans. It is asked twice, so that it can name the states of the first answer. */
 #include "core/protocol/mailbox.h"
 #include "code/symbols/functions.h"
-#include "recorder/hooks/answers.h"
+#include "recorder/hooks/plan_requests.h"
 #include "target.h"
 
 #include <sys/stat.h>
@@ -34,7 +34,7 @@ static void run(const uint8_t *bytes, size_t size) {
     REQUIRE(!tl_filter_add(answerer.filter, "libsample_shapes*!*operator*", false, NULL));
     for (int round = 0; round < 2; round++) {
         answer.size = 0;
-        tl_answer(&answerer, tl_cursor_over(request.bytes, size), &answer);
+        tl_answer_plan_request(&answerer, tl_cursor_over(request.bytes, size), &answer);
         struct tl_cursor in = tl_cursor_over(answer.bytes, answer.size);
         if (in.left) tl_take(&in, sizeof(struct tl_mail_answer));
         for (struct tl_answer_module module; in.left; tl_take(&in, module.plan_size)) {

@@ -1,5 +1,6 @@
-/* Writes what threads' events say into a capture, wherever the events were kept. Needs just libc. One thread
- * at a time. */
+/* ingest/ turns the slots that a program's threads have written into a capture's spans, events and records.
+ * It runs on the recorder's main thread, under the sink's lock, and inside the program on the thread that
+ * calls tickline_dump. One thread at a time. */
 #ifndef TL_CORE_INGEST_INGESTER_H
 #define TL_CORE_INGEST_INGESTER_H
 
@@ -13,7 +14,7 @@
 
 /* The other parts of a recorder that take records from the rings. They fill this in as they start. */
 struct tl_ingest_listeners {
-    struct tl_heap_inbox *heap_inbox; /* NULL unless the heap is recorded */
+    struct tl_heap_queue *heap_queue; /* NULL unless the heap is recorded */
     /* Hears the names that runtimes give to generated code. May be NULL. */
     void (*take_jit_name)(void *context, uint32_t pid, const struct tl_event *event);
     void *jit_context;
@@ -59,7 +60,7 @@ struct tl_ingested_process {
     struct tl_pairing_process *pairing;
     struct tl_map counters;          /* by site and type */
     struct tl_intern named_counters; /* by name and type */
-    struct tl_map tasks;             /* those of which just the begin or the end has been seen */
+    struct tl_map tasks;             /* by id, the tasks of which only the begin or the end has been seen */
 };
 
 struct tl_ingested_thread {
@@ -69,9 +70,9 @@ struct tl_ingested_thread {
     struct tl_thread_table_entry *entry;
     struct tl_open_io *open_io; /* see io.h */
     uint32_t id, tid;
-    uint64_t after_frame_mark; /* the tick after its latest */
+    uint64_t after_frame_mark; /* the tick after the thread's latest frame mark */
     uint64_t gc_starts[4][4];  /* by generation and phase, the tick after its start; or 0 */
-    uint64_t last_stop;        /* of recording, as its latest frame mark had it */
+    uint64_t last_stop;        /* when recording was last switched off, as of that frame mark */
 };
 
 /* The ingester must not move. */
@@ -80,18 +81,19 @@ void tl_ingester_start(struct tl_ingester *ingester, const struct tl_ingester_op
 void tl_ingester_finish(struct tl_ingester *ingester, void (*warn)(void *context, const char *text),
                         void *context);
 
-/* Each joins the thread table's entry for that time, unless spans have been written under it already. */
+/* A process or thread takes the thread table's entry for that time, or a new one if that entry has spans
+ * already. */
 void tl_ingester_add_process(struct tl_ingester *ingester, struct tl_ingested_process *process,
                              struct tl_process_record record);
-/* After its threads. */
+/* Call it after ending the process's threads. */
 void tl_ingester_end_process(struct tl_ingested_process *process);
 void tl_ingester_add_thread(struct tl_ingester *ingester, struct tl_ingested_thread *thread,
                             struct tl_ingested_process *process, uint32_t tid, uint64_t time);
 void tl_ingester_name_thread(struct tl_ingester *ingester, struct tl_ingested_thread *thread,
                              const void *name, size_t size, enum tl_name_source source);
-/* It was last known to live at `time`. What is open is unfinished. */
+/* The thread was last known to be alive at `time`. Its open spans are written as unfinished. */
 void tl_ingester_end_thread(struct tl_ingested_thread *thread, uint64_t time);
-/* `thread` may be NULL. */
+/* Records that events were lost. `thread` may be NULL. */
 void tl_ingester_lose(struct tl_ingester *ingester, struct tl_ingested_thread *thread,
                       enum tl_loss_cause cause, uint64_t events);
 
@@ -101,8 +103,8 @@ static inline uint64_t tl_slot_payload(struct tl_slot slot) {
     return (tl_slot_sp(slot) + 2ULL * TL_SLOT_SIZE - 1) / TL_SLOT_SIZE * TL_SLOT_SIZE;
 }
 
-/* Takes an event at which tl_pair stopped with TL_PAIRING_OTHER. `payload` has one spare byte after it. False
- * if no guest wrote it. It is in ring_records.c. */
+/* Takes a slot at which tl_pair stopped with TL_PAIRING_OTHER. `payload` has one spare byte after it. Returns
+ * false if the slot is invalid. It is in ring_records.c. */
 bool tl_ingester_take(struct tl_ingester *ingester, struct tl_ingested_thread *thread, struct tl_slot slot,
                       uint8_t *payload);
 

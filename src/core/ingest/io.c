@@ -18,7 +18,8 @@ struct tl_open_io {
     } calls[MOST_OPEN];
 };
 
-/* What is no file goes by its kind. The kernel numbers each, and a server has thousands. */
+/* Pipes, sockets and terminals are named by their kind. The kernel numbers each, and a server has thousands.
+ */
 static const char *path_of(const char *link) {
     static const struct {
         const char *prefix, *name;
@@ -48,7 +49,7 @@ static void begin_call(struct tl_ingester *ingester, struct tl_ingested_thread *
                        enum tl_io_operation operation, uint64_t time, uint64_t frame, const char *link) {
     if (!thread->open_io) thread->open_io = TL_NEW(struct tl_open_io);
     struct tl_open_io *open = thread->open_io;
-    /* One that had the same stack frame was left by a longjmp. */
+    /* An open call with the same stack frame was left by a longjmp. */
     size_t left = 0;
     while (left < open->count && open->calls[left].frame != frame) left++;
     if (left == MOST_OPEN) left = 0;
@@ -65,7 +66,8 @@ static void begin_call(struct tl_ingester *ingester, struct tl_ingested_thread *
     call->link[size] = '\0';
 }
 
-/* A signal handler may have begun others since, and left them. NULL if its beginning was lost. */
+/* Finds the call that began at `start`. A signal handler may have begun others since, and left them open.
+ * NULL if the call's beginning was lost. */
 static struct open_call *find_call(struct tl_open_io *open, uint64_t start) {
     for (size_t index = open ? open->count : 0; index--;)
         if (open->calls[index].time <= start) return &open->calls[index];

@@ -19,7 +19,8 @@ static const struct edge {
     [TICKLINE_GC_RESTARTED] = {TL_GC_PAUSE, .ends = true},
 };
 
-/* Whether the event now is a whole phase. Generations may be collected at once, but share their pauses. */
+/* Returns true once `event` holds a whole phase. Generations may be collected at once, but share their
+ * pauses. */
 static bool take_gc_edge(struct tl_ingested_thread *thread, struct tl_event *event, const uint64_t words[2]) {
     if (words[0] >= TL_COUNT(edges)) return false;
     struct edge edge = edges[words[0]];
@@ -64,7 +65,7 @@ void tl_ingester_take_managed(struct tl_ingester *ingester, struct tl_ingested_t
             event.duration = event.time - (words[1] - ingester->source.origin);
         event.time -= event.duration;
         break;
-    default: return; /* a thread's, which is in the capture now that it has written something */
+    default: return; /* TL_SLOT_MANAGED_THREAD only serves to put the thread in the capture */
     }
     tl_write_event(ingester->writer, &event);
 }

@@ -1,3 +1,4 @@
+/* The records of a managed runtime: objects, collections, its heap's size and its IO. */
 #ifndef TL_CORE_INGEST_MANAGED_H
 #define TL_CORE_INGEST_MANAGED_H
 

@@ -2,7 +2,7 @@
 #include "core/ingest/ingester.h"
 
 #include "core/base/compiler.h"
-#include "core/ingest/heap_inbox.h"
+#include "core/ingest/heap_queue.h"
 #include "core/ingest/io.h"
 #include "core/ingest/managed.h"
 #include "core/ingest/tasks.h"

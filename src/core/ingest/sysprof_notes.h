@@ -13,7 +13,7 @@
 /* All zeros but for `catalog` is ready. */
 struct tl_syscap_notes {
     struct tl_catalog_writer *catalog;
-    struct tl_intern sites, counters; /* by what they say */
+    struct tl_intern sites, counters; /* ids, by their definitions */
     struct tl_map bindings;           /* the counter that an id means in a scope */
     struct tl_buffer links;           /* the last set's counters, a u32 for each reading */
     uint64_t undefined_readings;
@@ -28,7 +28,7 @@ struct tl_syscap_scope {
 void tl_syscap_notes_release(struct tl_syscap_notes *notes);
 
 uint32_t tl_syscap_site(struct tl_syscap_notes *notes, enum tl_site_kind kind, const char *name);
-/* For looking ahead: defines the frame's counters, but leaves ids that have a meaning as they are. */
+/* Defines the frame's counters ahead of their turn, but does not rebind an id that is in use. */
 void tl_syscap_foresee_counters(struct tl_syscap_notes *notes, const struct tl_syscap_frame *frame,
                                 struct tl_syscap_scope scope, uint32_t process);
 /* `event` has the process, time and duration. False if the frame is of another type. */

@@ -6,7 +6,7 @@
 
 /* The thread's calls at `sp` are about to leave by a tail jump, for that enum tl_escape. */
 void tl_explain_escape(struct tl_ingested_thread *thread, uint64_t sp, uint32_t cause);
-/* All of its open spans are about to be given up. */
+/* Call these before the thread's open spans are given up, at its end or after a loss. */
 void tl_explain_thread_end(struct tl_ingested_thread *thread);
 void tl_explain_loss(struct tl_ingested_thread *thread);
 

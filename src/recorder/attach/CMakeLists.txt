@@ -1,1 +1,1 @@
-tickline_library(tl_recorder_attach attach.c linked.c target.c workers.c USES tl_recorder_inject)
+tickline_library(tl_recorder_attach attach.c linked_library.c target.c workers.c USES tl_recorder_inject)

@@ -2,7 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/ring/reader.h"
-#include "recorder/attach/linked.h"
+#include "recorder/attach/linked_library.h"
 #include "recorder/attach/workers.h"
 #include "recorder/inject/inject.h"
 #include "recorder/recording/out_of_memory.h"
@@ -17,7 +17,7 @@ enum { LOOK_INTERVAL_NS = 20000000 };
 struct attachment {
     const struct tl_run_options *options;
     struct tl_target target;
-    struct tl_linked linked;
+    struct tl_linked_library linked;
     struct tl_arena_view view;
     struct tl_lineage *lineage;
     struct tl_output output;
@@ -57,7 +57,7 @@ static bool follow_target(struct attachment *attachment) {
     /* The agent has counted it among the programs without hooks. */
     if (attachment->options->filter && !attachment->has_executed) attachment->view.arena->programs_expected--;
     attachment->has_executed = true;
-    if (attachment->options->filter || attachment->linked.was_invited)
+    if (attachment->options->filter || attachment->linked.was_started)
         tl_recording_warn(attachment->recording, text);
     else
         say(attachment, "process %u became %s by exec; recording goes on", target->pid, target->name);
@@ -102,7 +102,8 @@ static int begin(struct attachment *attachment, struct tl_error *error) {
     return tl_run_publish(options, &attachment->output, error);
 }
 
-/* That takes seconds for a large program or family, so it comes before the capture's time begins. */
+/* Hooking takes seconds for a large program or many processes, so it comes before the capture's time begins.
+ */
 static int put_hooks_in(struct attachment *attachment, struct tl_error *error) {
     const struct tl_run_options *options = attachment->options;
     struct tl_hooks *hooks = tl_hooks_start(&attachment->view, options->filter, options->values);
@@ -143,14 +144,14 @@ static int record(struct attachment *attachment, enum tl_clock clock) {
         detach(attachment);
         return TL_EXIT_RECORDER_FAILED;
     }
-    tl_linked_invite(&attachment->linked, &attachment->view, attachment->recording);
-    tl_workers_begin(&attachment->workers, attachment->recording, attachment->linked.was_invited);
+    tl_linked_library_start(&attachment->linked, &attachment->view, attachment->recording);
+    tl_workers_begin(&attachment->workers, attachment->recording, attachment->linked.was_started);
     tl_arena_set_recording(&attachment->view, true);
     announce(attachment);
     record_to_the_end(attachment);
     tl_arena_stop(&attachment->view);
-    tl_linked_dismiss(&attachment->linked, attachment->recording);
-    tl_workers_dismiss(&attachment->workers);
+    tl_linked_library_stop(&attachment->linked, attachment->recording);
+    tl_workers_stop(&attachment->workers);
     struct tl_recording_summary summary = tl_recording_finish(attachment->recording);
     bool is_restored = detach(attachment);
     if (tl_capture_file_close(&attachment->output, options->output, summary.error, &error)) {
@@ -164,7 +165,7 @@ static int record(struct attachment *attachment, enum tl_clock clock) {
 /* Returns the exit status, or a negative errno with `error`. */
 static int record_target(struct attachment *attachment, struct tl_error *error) {
     const struct tl_run_options *options = attachment->options;
-    enum tl_clock clock = tl_linked_clock(&attachment->linked);
+    enum tl_clock clock = tl_linked_library_clock(&attachment->linked);
     int result = tl_run_make_arena(options, clock, &attachment->view, error);
     if (result) return result;
     result = tl_runtimes_prepare(options->runtimes, tl_arena_need(&attachment->view, TL_PIECE_RUNTIME_TABLE),
@@ -194,9 +195,9 @@ int tl_attach(const struct tl_run_options *options) {
     if (!result && options->filter) result = tl_target_check_running(&attachment.target, &error);
     if (!result && options->filter) result = tl_inject_check((pid_t)options->pid, TL_NO_ARENA, &error);
     if (!result) {
-        tl_linked_open(&attachment.linked, &attachment.target);
+        tl_linked_library_open(&attachment.linked, &attachment.target);
         result = record_target(&attachment, &error);
-        tl_linked_close(&attachment.linked);
+        tl_linked_library_close(&attachment.linked);
     }
     tl_target_close(&attachment.target);
     if (result >= 0) return result;

@@ -1,4 +1,5 @@
-/* Records a process that is already running, and leaves it as it was. Once in a process. */
+/* attach/ records a process that is already running, and leaves it as it was. It runs on the main thread,
+ * once in a process. */
 #ifndef TL_RECORDER_ATTACH_ATTACH_H
 #define TL_RECORDER_ATTACH_ATTACH_H
 

@@ -16,13 +16,13 @@ struct tl_target {
     bool is_stopped;
     TL_ARRAY(char *) command; /* ends with NULL */
 
-    /* These two stay with the process, whoever has its number later. */
+    /* These descriptors stay with the process, even if its pid is reused. */
     struct tl_proc_file stat;
     int claim; /* locked, to keep a second recorder away */
-    int maps;  /* runs dry at an exec */
+    int maps;  /* reads as empty after an exec */
 };
 
-/* Fails if it cannot even be sampled. Close it either way. */
+/* Fails if the process cannot even be sampled. Close the target either way. */
 int tl_target_open(struct tl_target *target, uint32_t pid, struct tl_error *error);
 /* Fails if it is stopped, and so cannot be hooked. */
 int tl_target_check_running(const struct tl_target *target, struct tl_error *error);
@@ -30,7 +30,7 @@ void tl_target_close(struct tl_target *target);
 
 enum tl_target_news { TL_TARGET_GOES_ON, TL_TARGET_EXECUTED, TL_TARGET_ENDED };
 
-/* Since the last call. An exec changes `name`. */
+/* Tells what has happened since the last call. An exec changes `name`. */
 enum tl_target_news tl_target_poll(struct tl_target *target);
 
 #endif

@@ -8,7 +8,7 @@
 
 struct tl_worker {
     struct tl_target target;
-    struct tl_linked linked;
+    struct tl_linked_library linked;
 };
 
 /* Returns whether its children may differ from those that were listed. */
@@ -27,7 +27,7 @@ static bool hook(struct tl_workers *workers, uint32_t pid) {
 }
 
 static void free_worker(struct tl_worker *worker) {
-    tl_linked_close(&worker->linked);
+    tl_linked_library_close(&worker->linked);
     tl_target_close(&worker->target);
     tl_free(worker);
 }
@@ -36,7 +36,7 @@ static void find_library(struct tl_workers *workers, uint32_t pid) {
     struct tl_worker *worker = TL_NEW(struct tl_worker);
     worker->linked.memory = -1;
     if (!tl_target_open(&worker->target, pid, &(struct tl_error){0}))
-        tl_linked_open(&worker->linked, &worker->target);
+        tl_linked_library_open(&worker->linked, &worker->target);
     if (worker->linked.attach_control)
         TL_PUSH(&workers->linked, worker);
     else
@@ -56,23 +56,24 @@ void tl_workers_prepare(struct tl_workers *workers) {
     tl_lineage_walk(workers->lineage, workers->parent, prepare, workers);
 }
 
-static bool invite_new(struct tl_workers *workers) {
-    size_t first = workers->invited;
-    for (; workers->invited < workers->linked.count; workers->invited++)
-        tl_linked_invite(&workers->linked.items[workers->invited]->linked, workers->view, workers->recording);
-    return workers->invited > first;
+static bool start_new_libraries(struct tl_workers *workers) {
+    size_t first = workers->started;
+    for (; workers->started < workers->linked.count; workers->started++)
+        tl_linked_library_start(&workers->linked.items[workers->started]->linked, workers->view,
+                                workers->recording);
+    return workers->started > first;
 }
 
-static bool welcome(void *context, uint32_t pid) {
+static bool prepare_and_start(void *context, uint32_t pid) {
     prepare(context, pid);
-    return invite_new(context);
+    return start_new_libraries(context);
 }
 
-void tl_workers_begin(struct tl_workers *workers, struct tl_recording *recording, bool parent_is_invited) {
+void tl_workers_begin(struct tl_workers *workers, struct tl_recording *recording, bool parent_was_started) {
     workers->recording = recording;
-    /* A child that was forked just before its parent's invitation needs one of its own. */
-    if (invite_new(workers) || parent_is_invited)
-        tl_lineage_walk(workers->lineage, workers->parent, welcome, workers);
+    /* A child that was forked just before its parent's library was started must be started by itself. */
+    if (start_new_libraries(workers) || parent_was_started)
+        tl_lineage_walk(workers->lineage, workers->parent, prepare_and_start, workers);
     size_t count = workers->unhooked;
     if (!count) return;
     const char *cause = workers->first_failure.message;
@@ -82,8 +83,8 @@ void tl_workers_begin(struct tl_workers *workers, struct tl_recording *recording
     tl_free(text);
 }
 
-void tl_workers_dismiss(struct tl_workers *workers) {
-    TL_EACH (worker, &workers->linked) tl_linked_dismiss(&(*worker)->linked, workers->recording);
+void tl_workers_stop(struct tl_workers *workers) {
+    TL_EACH (worker, &workers->linked) tl_linked_library_stop(&(*worker)->linked, workers->recording);
 }
 
 void tl_workers_release(struct tl_workers *workers) {

@@ -4,7 +4,7 @@
 #define TL_RECORDER_ATTACH_WORKERS_H
 
 #include "core/base/map.h"
-#include "recorder/attach/linked.h"
+#include "recorder/attach/linked_library.h"
 
 struct tl_worker;
 
@@ -17,18 +17,20 @@ struct tl_workers {
 
     struct tl_recording *recording;
     TL_ARRAY(struct tl_worker *) linked; /* those that have libtickline */
-    size_t invited;                      /* of those */
+    size_t started;                      /* how many of those have been asked for zones */
     struct tl_map seen;                  /* by pid */
     size_t unhooked;
     struct tl_error first_failure;
 };
 
-/* Once their parent has its hooks, and before the arena records, so that all begin at once. */
+/* Hooks the descendants. Call it once their parent has its hooks, and before the arena records, so that all
+ * begin at once. */
 void tl_workers_prepare(struct tl_workers *workers);
-/* Likewise, once their parent has had its invitation. */
-void tl_workers_begin(struct tl_workers *workers, struct tl_recording *recording, bool parent_is_invited);
-/* Once the arena is stopped. */
-void tl_workers_dismiss(struct tl_workers *workers);
+/* Asks their libtickline for zones. Call it once their parent's has been asked, and before the arena records.
+ */
+void tl_workers_begin(struct tl_workers *workers, struct tl_recording *recording, bool parent_was_started);
+/* Tells their libtickline to stop. Call it once the arena is stopped. */
+void tl_workers_stop(struct tl_workers *workers);
 void tl_workers_release(struct tl_workers *workers);
 
 #endif

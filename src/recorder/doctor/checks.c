@@ -60,7 +60,7 @@ static struct tl_finding try_perf(enum tl_perf_use use, const char *gain, const 
                                tl_perf_advice(use, refusal)};
 }
 
-/* As record does, but for ourselves, and with events that are never switched on. */
+/* Opens perf events as record does, but on ourselves, and never switches them on. */
 static struct tl_perf *open_perf(bool whole_system) {
     return tl_perf_open(&(struct tl_perf_options){(uint32_t)getpid(), TL_NS_PER_S / TL_DEFAULT_SAMPLE_HZ,
                                                   whole_system, false});
@@ -146,7 +146,7 @@ static struct tl_finding try_blocked_stacks(void) {
                  : no_tracing("waits have no stacks", 1);
 }
 
-/* From a sibling, as Yama may let a process trace just its descendants. */
+/* The tracer is a sibling of its target, since Yama may let a process trace just its descendants. */
 static struct tl_finding try_attaching(void) {
     pid_t sleeper = start_sleeper();
     pid_t tracer = fork();

@@ -1,4 +1,4 @@
-/* What this machine lets this user record. Each answer is found by trying. */
+/* doctor/ finds what this machine lets this user record, by trying each thing. It runs on the main thread. */
 #ifndef TL_RECORDER_DOCTOR_CHECKS_H
 #define TL_RECORDER_DOCTOR_CHECKS_H
 

@@ -1,4 +1,5 @@
-/* The threads and processes that are over, until a flight recorder can do without their records. */
+/* The threads and processes that have ended. A flight recorder keeps their records until nothing refers to
+ * them. */
 #ifndef TL_RECORDER_FLIGHT_ENDED_H
 #define TL_RECORDER_FLIGHT_ENDED_H
 
@@ -17,7 +18,7 @@ struct tl_ended {
     size_t kept; /* by the last sweep */
 };
 
-/* Whether enough have come since the last. */
+/* Whether enough have ended since the last sweep. */
 bool tl_ended_wants_sweep(const struct tl_ended *ended);
 /* Removes the records of those that ended before `horizon`, and that neither the store nor `needed` can refer
  * to. It adds to that set. */

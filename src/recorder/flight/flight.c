@@ -12,12 +12,12 @@
 
 #define MS ((uint64_t)TL_NS_PER_MS)
 #define AFTER_NS (100 * MS)          /* kept after a slow span */
-#define LAG_NS (200 * MS)            /* by which a request may trail its moment */
-#define SLOW_SOURCE_NS (3000 * MS)   /* after which a save goes ahead without it; another follows */
-#define LONGEST_SPAN_NS (30000 * MS) /* that a trigger can keep whole */
-#define NOTICE_NS (1000 * MS)        /* that a busy machine may take to show us the program's end */
-#define SAVE_INTERVAL_NS (1000 * MS) /* the least */
-#define PATIENCE_NS (10000 * MS)     /* for a trigger's name to appear, before saying so */
+#define LAG_NS (200 * MS)            /* a request for a save may arrive this long after its moment */
+#define SLOW_SOURCE_NS (3000 * MS)   /* a save waits this long for a slow source; another save follows */
+#define LONGEST_SPAN_NS (30000 * MS) /* the longest span that a trigger can keep whole */
+#define NOTICE_NS (1000 * MS)        /* a busy machine may take this long to show the program's end */
+#define SAVE_INTERVAL_NS (1000 * MS) /* the least time between two saves */
+#define PATIENCE_NS (10000 * MS)     /* the user is told if a trigger's name has not appeared by then */
 
 /* Causes of windows, beside the triggers' numbers. */
 enum { REQUESTED = TL_MAX_TRIGGERS, ENDED };
@@ -35,7 +35,7 @@ struct tl_flight {
     struct tl_flight_watch watch;
     uint64_t lost[TL_LOSS_CAUSES], fired[TL_MAX_TRIGGERS];
     struct tl_progress_record progress[TL_SOURCE_KINDS];
-    unsigned sources;    /* a bit for each of those that is in use */
+    unsigned sources;    /* a bit for each source that is in use */
     uint64_t last_heard; /* from the program */
     bool told_of_names;
 
@@ -43,7 +43,7 @@ struct tl_flight {
         unsaved_until; /* the first and last ends of the windows that no save holds, or 0 */
     uint64_t next_save;
     bool is_saving;
-    bool has_saved; /* the saver's while it runs */
+    bool has_saved; /* only the saving thread uses it while that runs */
     pthread_t saver;
     struct tl_save save;
     int save_error;
@@ -89,7 +89,7 @@ static uint64_t recent_end(const struct tl_flight *flight) {
     return TL_MIN(TL_MAX(flight->last_heard, before(flight, elapsed(flight), NOTICE_NS)), elapsed(flight));
 }
 
-/* It outranks slow spans, and earlier requests. */
+/* Keeps what led up to `time`. That window outranks those of slow spans, and of earlier requests. */
 static void keep_moment(struct tl_flight *flight, uint32_t cause, uint64_t time) {
     struct tl_time_range range = {TL_MIN(time, recent_end(flight)), time + 1};
     keep(flight, (struct tl_kept_window){range, cause, (double)time * (double)UINT64_MAX});

@@ -24,7 +24,7 @@ struct tl_save {
 
 /* Returns 0 or a negative errno. An earlier file stays until this one is whole. */
 int tl_save_write(struct tl_save *save);
-/* On the store's thread. */
+/* Call it with the sink's lock, since it lets go of the store's chunks. */
 void tl_save_release(struct tl_save *save);
 
 #endif

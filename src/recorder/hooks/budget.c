@@ -10,12 +10,12 @@
 #include <stdlib.h>
 
 enum {
-    LEAST_EVENTS = 2048,   /* to judge by */
+    LEAST_EVENTS = 2048,   /* needed before the cost is judged */
     LONGEST_GAP = 2000000, /* in ticks; the rest of a gap between two events is taken for time off the CPU */
     MOST_CREDIT_NS = 2000000, /* also what a recording starts with */
 };
 
-/* Of the budget. The rest pays off the debt. */
+/* The share of the budget that hooks may use after some are switched off. The rest pays off the debt. */
 static const double AIM = 0.6;
 
 struct tally {
@@ -103,8 +103,8 @@ static void give_up(struct tl_budget *budget, uint32_t site) {
     atomic_store(&budget->view->arena->sites_off_count, budget->off_count);
 }
 
-/* Returns the share of the time that they go on taking. Kept values and meters need the ends of tail calls.
- */
+/* Switches off the exits of followed functions if they cost too much, and returns the share of the time that
+ * they go on taking. Kept values and meters need the ends of tail calls, so with those the exits stay. */
 static double judge_followed(struct tl_budget *budget) {
     if (budget->has_given_up_followed) return 0;
     double share = tl_event_cost_followed_share(&budget->event_cost);
@@ -117,7 +117,7 @@ static double judge_followed(struct tl_budget *budget) {
     return 0;
 }
 
-/* Until at most `allowed` of the events are left. */
+/* Switches off the busiest hooks until at most `allowed` of the events are left. */
 static void give_up_busiest(struct tl_budget *budget, double allowed,
                             void (*switched_off)(void *context, uint32_t site), void *context) {
     TL_SORT(&budget->tallies, by_falling_events);

@@ -17,9 +17,9 @@ void tl_budget_free(struct tl_budget *budget); /* accepts NULL */
 /* Where samples are to go, until the budget is freed. NULL for a NULL budget. */
 struct tl_event_cost *tl_budget_event_cost(struct tl_budget *budget);
 
-/* The next of one thread's events about spans. */
+/* Counts the next of one thread's slots that begin or end spans. */
 void tl_budget_count(struct tl_budget *budget, const struct tl_slot *slots, size_t count, uint32_t tid);
-/* After each drain. Tells `switched_off` of each site that it gives up. */
+/* Call it after each drain. It tells `switched_off` of each site that it switches off. */
 void tl_budget_enforce(struct tl_budget *budget, void (*switched_off)(void *context, uint32_t site),
                        void *context);
 

@@ -11,7 +11,8 @@ struct entry {
     uint32_t capture_id;
     uint64_t switched_off;
     const char *refusal;
-    uint32_t clones; /* one more than the index of the first that has twins; or 0 */
+    uint32_t clones; /* one more than the index of the first clone that shares its code with other functions;
+                        or 0 */
     bool is_leaky;
 };
 
@@ -21,7 +22,8 @@ struct clone {
 };
 
 struct tl_hook_log {
-    pthread_mutex_t lock; /* never held while planning, so that the rings are drained meanwhile */
+    pthread_mutex_t lock; /* Lock order: after the planning lock or the sink's; none is taken under it. It is
+                             held only briefly, so that the rings are drained while a plan is made. */
     TL_ARRAY(struct entry) sites, refusals;
     TL_ARRAY(struct clone) clones;
     TL_ARRAY(char *) escapes;        /* from TL_FIRST_DESCRIBED_ESCAPE on */
@@ -57,7 +59,8 @@ uint32_t tl_hook_log_add_site(struct tl_hook_log *hook_log, struct tl_hooked_fil
                               const struct tl_match *match) {
     const struct tl_function *original = function_of(file, function_of(file, match->function)->original);
     uint32_t site = 0;
-    tl_planner_choices(file->planner); /* the writer's thread must find them read */
+    tl_planner_choices(
+        file->planner); /* read now, since the main thread uses them and must not read the module */
     pthread_mutex_lock(&hook_log->lock);
     if (hook_log->sites.count + 1 < TL_FIRST_GUEST_SITE) {
         TL_PUSH(&hook_log->sites,

@@ -1,8 +1,9 @@
-/* What has been hooked and refused: noted by the thread that plans, and written by the one that drains. */
+/* What has been hooked and refused. The planning thread notes it, and the main thread writes it to the
+ * capture. */
 #ifndef TL_RECORDER_HOOKS_HOOK_LOG_H
 #define TL_RECORDER_HOOKS_HOOK_LOG_H
 
-#include "recorder/hooks/files.h"
+#include "recorder/hooks/hooked_files.h"
 #include "recorder/hooks/hooks.h"
 
 struct tl_hook_log;
@@ -16,14 +17,15 @@ uint32_t tl_hook_log_add_site(struct tl_hook_log *hook_log, struct tl_hooked_fil
 /* `site` is 0 for a function that the agent wanted for itself. */
 void tl_hook_log_add_refusal(struct tl_hook_log *hook_log, struct tl_hooked_file *file, uint32_t site,
                              const struct tl_refusal *refusal);
-/* A clone that shares the site, and whose twins count under it too. */
+/* Notes a compiler's clone of the site's function. Functions that share the clone's code count under the site
+ * too. */
 void tl_hook_log_add_clone(struct tl_hook_log *hook_log, uint32_t site, uint32_t function);
-/* A computed jump may lead that hook's calls past its exits. */
+/* Notes that a computed jump may lead that hook's calls past its exits. */
 void tl_hook_log_add_leak(struct tl_hook_log *hook_log, uint32_t site);
 /* Takes a sentence on why tail calls to some code are not seen to end, and returns its enum tl_escape. */
 uint32_t tl_hook_log_add_escape(struct tl_hook_log *hook_log, char *text);
 
-/* For the writer's thread. */
+/* The rest are for the main thread. */
 /* NULL if there is none. Valid until the hook log is freed. */
 const char *tl_hook_log_escape(struct tl_hook_log *hook_log, uint32_t cause);
 uint32_t tl_hook_log_write_site(struct tl_hook_log *hook_log, struct tl_catalog_writer *catalog,

@@ -3,7 +3,7 @@
 #include "core/base/text.h"
 #include "core/format/tick/meters.h"
 #include "core/ring/reader.h"
-#include "recorder/hooks/answers.h"
+#include "recorder/hooks/plan_requests.h"
 
 #include <sys/resource.h>
 
@@ -18,7 +18,7 @@ struct delivery {
 
 struct tl_hooks {
     const struct tl_arena_view *view;
-    pthread_mutex_t planning; /* guards the answerer */
+    pthread_mutex_t planning; /* Guards the answerer. Lock order: before the hook log's and the stubs'. */
     struct tl_answerer answerer;
     struct delivery deliveries[TL_MAILBOXES];
     uint8_t request[TL_MAIL_CAPACITY]; /* a copy, which the program cannot change while it is read */
@@ -59,7 +59,7 @@ static void serve_mailbox(struct tl_hooks *hooks, uint32_t index) {
         memcpy(hooks->request, mailbox->bytes, size);
         delivery->answer.size = delivery->sent = 0;
         pthread_mutex_lock(&hooks->planning);
-        tl_answer(&hooks->answerer, tl_cursor_over(hooks->request, size), &delivery->answer);
+        tl_answer_plan_request(&hooks->answerer, tl_cursor_over(hooks->request, size), &delivery->answer);
         pthread_mutex_unlock(&hooks->planning);
     }
     if (state == TL_MAIL_ASKED || state == TL_MAIL_MORE)

@@ -4,7 +4,7 @@
 #include "core/base/map.h"
 #include "core/base/queue.h"
 #include "core/base/text.h"
-#include "core/ingest/heap_inbox.h"
+#include "core/ingest/heap_queue.h"
 #include "core/ingest/io.h"
 #include "core/ring/reader.h"
 #include "recorder/system/thread_name.h"
@@ -15,13 +15,13 @@
 
 enum {
     BATCH_SLOTS = 16384,    /* drained before the thread is told that there is room */
-    CLOCK_SLACK_MS = 10,    /* by which cores may disagree before an event is disbelieved */
-    CLOCK_NOISE_NS = 10000, /* and before the user is told */
+    CLOCK_SLACK_MS = 10,    /* cores' clocks may differ by this much before an event counts as mistimed */
+    CLOCK_NOISE_NS = 10000, /* and by this much before the user is warned */
 };
 
 struct thread {
     struct tl_ring_reader reader;
-    struct tl_ring_reader twin; /* of its other ring, if that is not NULL */
+    struct tl_ring_reader second_reader; /* its `ring` is NULL unless the thread has a second one */
     struct tl_ingested_thread ingested;
     char kernel_name[TL_NAME_SIZE];
     uint64_t seen_alive;
@@ -37,10 +37,10 @@ struct tl_collector {
     TL_ARRAY(struct thread *) threads;
     TL_ARRAY(struct thread *) waiting; /* a heap, earliest first */
     struct tl_map processes;           /* by image; kept when they have no thread, as one may come */
-    uint64_t marked_at;                /* no later than any ring was last marked */
+    uint64_t marked_at;                /* every ring's write position was last read at or after this tick */
     uint64_t fingerprint;
     struct tl_clock_point start;
-    bool thorough, distrusts_arena;
+    bool looks_for_deaths, distrusts_arena;
     uint8_t payload[TL_MAX_RECORD_SIZE + 2 * TL_SLOT_SIZE];
 };
 
@@ -56,7 +56,7 @@ struct tl_collector *tl_collector_new(const struct tl_collector_options *options
     tl_ingester_start(&collector->ingester, &collector->options.ingest);
     collector->ingester.source.slack =
         CLOCK_SLACK_MS * (options->clock == TL_CLOCK_CYCLES ? tl_cycles_per_ms() : TL_NS_PER_MS);
-    collector->ingester.source.tails_come_early = options->has_twins;
+    collector->ingester.source.tails_come_early = options->has_second_rings;
     collector->fingerprint = tl_arena_fingerprint(options->view);
     collector->start = tl_clock_calibrate(options->clock);
     return collector;
@@ -88,7 +88,7 @@ static void lose_dropped(struct tl_collector *collector, struct tl_ingested_thre
 
 static struct tl_ingested_process *process_of(struct tl_collector *collector, const struct tl_ring *ring,
                                               uint64_t start) {
-    uint32_t image = collector->options.has_twins ? ring->pid : ring->image;
+    uint32_t image = collector->options.has_second_rings ? ring->pid : ring->image;
     struct tl_ingested_process *process = (void *)(uintptr_t)tl_map_get(&collector->processes, image);
     if (process) return process;
     process = TL_NEW(struct tl_ingested_process);
@@ -113,20 +113,20 @@ static void add_thread(struct tl_collector *collector, const struct tl_ring_read
     TL_PUSH(&collector->threads, thread);
 }
 
-static bool add_twin(struct tl_collector *collector, const struct tl_ring_reader *reader) {
-    if (!collector->options.has_twins) return false;
+static bool add_second_ring(struct tl_collector *collector, const struct tl_ring_reader *reader) {
+    if (!collector->options.has_second_rings) return false;
     TL_EACH (item, &collector->threads) {
         struct thread *thread = *item;
-        if (thread->died || thread->twin.ring || thread->ingested.tid != reader->ring->tid ||
+        if (thread->died || thread->second_reader.ring || thread->ingested.tid != reader->ring->tid ||
             thread->reader.ring->image == reader->ring->image)
             continue;
-        thread->twin = *reader;
+        thread->second_reader = *reader;
         return true;
     }
     return false;
 }
 
-/* False if one is not sound, or cannot be found. */
+/* False if a ring is damaged, or if fewer are found than were claimed. */
 static bool find_new_threads(struct tl_collector *collector, uint64_t now) {
     const struct tl_arena_view *view = collector->options.view;
     /* Read first: a ring is live before it is counted. */
@@ -139,7 +139,7 @@ static bool find_new_threads(struct tl_collector *collector, uint64_t now) {
             if (!tl_ring_is_sound(&reader)) return false;
             collector->open_rings[word] |= fresh & -fresh;
             collector->rings_opened++;
-            if (!add_twin(collector, &reader)) add_thread(collector, &reader, now);
+            if (!add_second_ring(collector, &reader)) add_thread(collector, &reader, now);
         }
     }
     return collector->rings_opened >= claimed;
@@ -151,7 +151,7 @@ static void skip_damage(struct tl_collector *collector, struct thread *thread) {
     thread->reader.position = thread->reader.end;
 }
 
-/* False if the next event is not one of those. */
+/* Skips the slots whose times are impossible. False if the next slot is not one of them. */
 static bool skip_mistimed(struct tl_collector *collector, struct thread *thread) {
     struct tl_ring_reader *reader = &thread->reader;
     uint64_t events = 0;
@@ -166,9 +166,9 @@ static bool skip_mistimed(struct tl_collector *collector, struct thread *thread)
     return events;
 }
 
-static void swap_twins(struct thread *thread) {
-    struct tl_ring_reader other = thread->twin;
-    thread->twin = thread->reader;
+static void swap_rings(struct thread *thread) {
+    struct tl_ring_reader other = thread->second_reader;
+    thread->second_reader = thread->reader;
     thread->reader = other;
 }
 
@@ -183,14 +183,14 @@ static void remove_ring(struct tl_collector *collector, struct thread *thread,
 
 static void remove_thread(struct tl_collector *collector, struct thread *thread) {
     remove_ring(collector, thread, &thread->reader);
-    if (thread->twin.ring) remove_ring(collector, thread, &thread->twin);
+    if (thread->second_reader.ring) remove_ring(collector, thread, &thread->second_reader);
     tl_ingester_end_io(&collector->ingester, &thread->ingested);
     tl_ingester_end_heap(&collector->ingester, &thread->ingested, thread->died, current_time(collector));
     tl_ingester_end_thread(&thread->ingested, thread->seen_alive);
     tl_free(thread);
 }
 
-/* These come by the million, so they are taken in place. */
+/* Heap blocks come by the million, so they are read in place. */
 static bool take_blocks(struct tl_collector *collector, struct thread *thread) {
     const struct tl_slot *slots = NULL;
     size_t count = tl_ring_peek(&thread->reader, &slots);
@@ -200,7 +200,7 @@ static bool take_blocks(struct tl_collector *collector, struct thread *thread) {
     return count;
 }
 
-/* Copies what follows the slot, which may wrap around the ring. False if no guest wrote it. */
+/* Copies the slot's payload, which may wrap around the ring. False if the slot is invalid. */
 static bool take_other(struct tl_collector *collector, struct thread *thread, struct tl_slot slot) {
     struct tl_ring_reader *reader = &thread->reader;
     if (tl_is_heap_record(tl_slot_kind(slot)) && take_blocks(collector, thread)) return true;
@@ -228,9 +228,9 @@ static bool drain_ring(struct tl_collector *collector, struct thread *thread, ui
         size_t count = tl_ring_peek(reader, &slots);
         struct tl_pairing_result result = {.stop = TL_PAIRING_INVALID};
         if (count) result = tl_pair(thread->ingested.pairing, slots, TL_MIN(count, BATCH_SLOTS), horizon);
-        if (collector->options.watch)
-            collector->options.watch(collector->options.ingest.context, slots, result.taken,
-                                     thread->ingested.tid);
+        if (collector->options.see_span_slots)
+            collector->options.see_span_slots(collector->options.ingest.context, slots, result.taken,
+                                              thread->ingested.tid);
         reader->position += result.taken * TL_SLOT_SIZE;
         uint64_t stopped_at = reader->position;
         if (result.stop == TL_PAIRING_INVALID ||
@@ -245,7 +245,7 @@ static bool drain_ring(struct tl_collector *collector, struct thread *thread, ui
         thread->waits_at = result.time;
         if (result.stop == TL_PAIRING_WAITS) break;
     }
-    /* Also with nothing read: after damage, the thread would otherwise wait for room for ever. */
+    /* Release even if nothing was read: after damage, the thread would otherwise wait for room for ever. */
     tl_ring_release(reader);
     return reader->position == reader->end;
 }
@@ -271,23 +271,26 @@ static uint64_t position_after(const struct tl_collector *collector, const struc
     return count ? TL_MIN(reader->position + at * TL_SLOT_SIZE, reader->end) : reader->end;
 }
 
-/* After it, one of a thread's two rings may go on without the other, which it may not even have taken yet. */
+/* When the arena was stopped, or UINT64_MAX. After that, one of a thread's two rings may go on without the
+ * other, which the thread may not even have claimed yet. */
 static uint64_t stopping_time(const struct tl_collector *collector) {
     const struct tl_arena *arena = collector->options.view->arena;
-    if (!collector->options.has_twins || arena->state != TL_ARENA_STOPPED) return UINT64_MAX;
+    if (!collector->options.has_second_rings || arena->state != TL_ARENA_STOPPED) return UINT64_MAX;
     return arena->stopped_at - collector->options.ingest.origin;
 }
 
-/* Merges two rings by time. After the marks, one may hold an event whose forerunner the other lacks. */
+/* Merges a thread's two rings by time. It stops at `marked_at`, since one ring may hold a later event while
+ * the other does not yet show an earlier one. */
 static bool drain_thread(struct tl_collector *collector, struct thread *thread, uint64_t horizon) {
-    if (!thread->twin.ring && stopping_time(collector) == UINT64_MAX)
+    if (!thread->second_reader.ring && stopping_time(collector) == UINT64_MAX)
         return drain_ring(collector, thread, horizon);
     for (;;) {
-        if (next_time(collector, &thread->twin) < next_time(collector, &thread->reader)) swap_twins(thread);
+        if (next_time(collector, &thread->second_reader) < next_time(collector, &thread->reader))
+            swap_rings(thread);
         uint64_t time = next_time(collector, &thread->reader), end = thread->reader.end;
         if (time == UINT64_MAX || (time >= collector->marked_at && time <= collector->ingester.source.latest))
             return true;
-        uint64_t until = TL_MIN(next_time(collector, &thread->twin), collector->marked_at);
+        uint64_t until = TL_MIN(next_time(collector, &thread->second_reader), collector->marked_at);
         thread->reader.end = position_after(collector, &thread->reader, until);
         bool is_done = drain_ring(collector, thread, horizon);
         thread->reader.end = end;
@@ -322,11 +325,11 @@ static void drain_in_order(struct tl_collector *collector, uint64_t horizon) {
     collector->waiting.count = 0;
 }
 
-/* The last thread that is known of a process takes its parked spans and open tasks with it. While the process
- * lives, a thread that is yet to come may resume them. */
+/* Removing a process's last known thread discards its parked spans and open tasks. While the process lives, a
+ * new thread may resume them, so the dead one is kept. */
 static bool may_remove(const struct thread *thread) {
     if (!thread->died || thread->reader.position != thread->reader.end ||
-        thread->twin.position != thread->twin.end)
+        thread->second_reader.position != thread->second_reader.end)
         return false;
     const struct tl_ingested_process *process = thread->ingested.process;
     return process->thread_count > 1 || thread->ingested.tid == process->pid || kill((pid_t)process->pid, 0);
@@ -335,14 +338,16 @@ static bool may_remove(const struct thread *thread) {
 static bool is_arena_sound(const struct tl_collector *collector) {
     TL_EACH (item, &collector->threads) {
         const struct thread *thread = *item;
-        if (!tl_ring_is_sound(&thread->reader) || (thread->twin.ring && !tl_ring_is_sound(&thread->twin)))
+        if (!tl_ring_is_sound(&thread->reader) ||
+            (thread->second_reader.ring && !tl_ring_is_sound(&thread->second_reader)))
             return false;
     }
     const struct tl_arena_view *view = collector->options.view;
     return tl_arena_fingerprint(view) == collector->fingerprint && tl_arena_has_sound_places(view);
 }
 
-/* Two threads may now share a ring, or drop events uncounted, so not even what looks right is taken. */
+/* After damage to the arena, two threads may share a ring or drop events uncounted. So nothing more is read,
+ * even if it looks right. */
 static void distrust_arena(struct tl_collector *collector, uint64_t now) {
     collector->distrusts_arena = true;
     tl_arena_stop(collector->options.view);
@@ -363,13 +368,13 @@ static void distrust_arena(struct tl_collector *collector, uint64_t now) {
 static void mark_rings(struct tl_collector *collector, uint64_t now) {
     TL_EACH (item, &collector->threads) {
         struct thread *thread = *item;
-        thread->died = thread->died || tl_ring_thread_died(&thread->reader, collector->thorough);
-        /* Once recording has stopped, a span may have ended without a word. */
+        thread->died = thread->died || tl_ring_thread_died(&thread->reader, collector->looks_for_deaths);
+        /* Once recording has stopped, a span may have ended with no event. */
         bool heard = atomic_load(&collector->options.view->arena->state) == TL_ARENA_RECORDING;
         if (!thread->died && heard) thread->seen_alive = now;
         if (!tl_ring_mark(&thread->reader)) skip_damage(collector, thread);
-        if (!thread->twin.ring) continue;
-        swap_twins(thread);
+        if (!thread->second_reader.ring) continue;
+        swap_rings(thread);
         if (!tl_ring_mark(&thread->reader)) skip_damage(collector, thread);
     }
 }
@@ -379,14 +384,14 @@ static void drain(struct tl_collector *collector, bool is_last) {
     uint64_t now = current_time(collector);
     bool is_sound = find_new_threads(collector, now);
     mark_rings(collector, now);
-    /* A twin that came meanwhile may hold the forerunner of a marked event. */
-    if (collector->options.has_twins) is_sound = is_sound && find_new_threads(collector, now);
+    /* A second ring that appeared meanwhile may hold an event that comes before a marked one. */
+    if (collector->options.has_second_rings) is_sound = is_sound && find_new_threads(collector, now);
     if (!is_sound || !is_arena_sound(collector)) {
         distrust_arena(collector, now);
         return;
     }
     collector->marked_at = TL_MIN(is_last ? UINT64_MAX : now, stopping_time(collector));
-    collector->thorough = false;
+    collector->looks_for_deaths = false;
     collector->ingester.source.latest = current_time(collector) + collector->ingester.source.slack;
     drain_in_order(collector, is_last ? UINT64_MAX : now);
 
@@ -406,7 +411,7 @@ uint64_t tl_collector_drain(struct tl_collector *collector) {
     return now;
 }
 
-/* A thread that is named by another does not say so itself. */
+/* A thread that is renamed by another thread writes no slot about it. */
 static void check_name(struct tl_collector *collector, struct thread *thread) {
     char name[TL_NAME_SIZE];
     if (!tl_read_thread_name(thread->ingested.process->pid, thread->ingested.tid, name) ||
@@ -451,7 +456,7 @@ void tl_collector_flush(struct tl_collector *collector) {
         tl_span_encoder_flush((*thread)->ingested.encoder);
     }
     tl_writer_flush(collector->ingester.writer);
-    collector->thorough = true;
+    collector->looks_for_deaths = true;
 }
 
 static void warn_of_clock(const struct tl_collector *collector) {

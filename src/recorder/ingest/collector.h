@@ -1,5 +1,5 @@
-/* Moves what is in an arena's rings into a capture: its processes, threads, spans and losses. Needs just
- * libc. One thread at a time. */
+/* Drains an arena's rings into a capture: its processes, threads, spans and losses. The main thread runs it,
+ * under the sink's lock. */
 #ifndef TL_RECORDER_INGEST_COLLECTOR_H
 #define TL_RECORDER_INGEST_COLLECTOR_H
 
@@ -12,10 +12,11 @@ struct tl_collector_options {
 
     /* These two are given `ingest.context`. */
     void (*warn)(void *context, const char *text);
-    /* Is shown each thread's events that make spans. May be NULL. */
-    void (*watch)(void *context, const struct tl_slot *slots, size_t count, uint32_t tid);
-    /* An injected agent and a linked libtickline each give a thread a ring. No guest follows an exec then. */
-    bool has_twins;
+    /* Is shown each thread's slots that begin or end spans. May be NULL. */
+    void (*see_span_slots)(void *context, const struct tl_slot *slots, size_t count, uint32_t tid);
+    /* A thread may have two rings: one from an injected agent, and one from a linked libtickline. No guest
+     * follows an exec in such a recording. */
+    bool has_second_rings;
 };
 
 struct tl_collector;
@@ -28,12 +29,13 @@ uint64_t tl_collector_drain(struct tl_collector *collector);
 void tl_collector_retire(struct tl_collector *collector, uint32_t site);
 /* Writes out all that has been drained, and looks for threads that have died unnoticed or changed name. */
 void tl_collector_flush(struct tl_collector *collector);
-/* After a drain: lets go of the processes that the thread table knew to have ended before that. */
+/* Call it after a drain. It frees the processes that the thread table knew to have ended before that drain.
+ */
 void tl_collector_prune(struct tl_collector *collector);
 
 struct tl_collector_summary {
     uint64_t lost_events;
-    bool distrusts_arena; /* the program overwrote its bookkeeping, which ended the draining */
+    bool distrusts_arena; /* the program overwrote the arena's bookkeeping, which ended the draining */
 };
 
 /* Drains for the last time. Spans that are still open are unfinished. */

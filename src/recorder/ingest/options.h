@@ -10,7 +10,7 @@
 struct tl_recording_options {
     const struct tl_arena_view *view;
     int fd; /* borrowed */
-    /* Unless it is NULL, saves go to `path`, and `fd` is not used. */
+    /* With a flight recorder, saves go to `path` and `fd` is not used. Else this is NULL. */
     const struct tl_flight_options *flight;
     const char *path;
     enum tl_clock clock;
@@ -20,9 +20,9 @@ struct tl_recording_options {
     /* Shows the user a sentence. */
     void (*tell)(const char *text);
     uint32_t pid;               /* of the program */
-    struct tl_lineage *lineage; /* its; borrowed */
-    bool is_running;            /* already, rather than held before its exec */
-    bool is_static;             /* and so gets its agent as a running one does */
+    struct tl_lineage *lineage; /* finds the program's orphans; borrowed */
+    bool is_running;            /* the program runs already, and is not held before its exec */
+    bool is_static;             /* so its agent is injected, as into a running program */
     struct tl_perf *perf;       /* which the recording takes over; NULL if `sample_hz` is 0 */
     uint32_t sample_hz;         /* 0 for no samples or switches */
     bool whole_system;

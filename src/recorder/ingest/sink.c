@@ -9,7 +9,9 @@
 #include <string.h>
 
 struct tl_sink {
-    /* Whoever waits for the lock holds the gate, so a busy holder cannot take it again first. */
+    /* A thread that waits for `lock` holds `gate`, so a busy holder cannot take `lock` again first. Lock
+     * order: after the polled counters' lock, and before those of the hook log, the perf intake and the
+     * symbolizer. */
     pthread_mutex_t gate, lock;
     struct tl_catalog_writer catalog;
     struct tl_thread_table thread_table;
@@ -18,7 +20,7 @@ struct tl_sink {
     struct tl_clock_point start, latest;
     double ticks_per_ns;
     struct tl_progress_record progress[TL_SOURCE_KINDS];
-    unsigned sources; /* a bit for each of those that is in use */
+    unsigned sources; /* a bit for each source that is in use */
     struct tl_intern warned;
     TL_ARRAY(char *) warnings;
 };

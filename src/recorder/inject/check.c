@@ -3,8 +3,8 @@
 #include "core/base/text.h"
 #include "core/ring/reader.h"
 #include "recorder/inject/inject.h"
-#include "recorder/inject/resident.h"
-#include "recorder/preload/companions.h"
+#include "recorder/inject/injected_agent.h"
+#include "recorder/preload/guest_libraries.h"
 #include "recorder/preload/program.h"
 #include "recorder/system/proc.h"
 #include "recorder/system/ptrace_access.h"
@@ -47,36 +47,35 @@ const char *tl_inject_seccomp_obstacle(pid_t pid) {
     return "its seccomp filter might kill it for the agent's system calls";
 }
 
-struct agents {
+struct agent_survey {
     bool is_readable, has_idle, has_preloaded;
     bool has_recording; /* into another arena */
     bool has_own_hooks;
 };
 
-static struct agents find_agents(pid_t tid, int arena_id) {
+static struct agent_survey find_agents(pid_t tid, int arena_id) {
     struct tl_tracee tracee = {0};
-    struct agents agents = {.is_readable = tl_tracee_open(&tracee, tid)};
+    struct agent_survey survey = {.is_readable = tl_tracee_open(&tracee, tid)};
     tl_code_mappings mappings = tl_code_mappings_read(tid);
-    tl_residents residents = tl_residents_find(&tracee, &mappings);
-    TL_EACH (resident, &residents) {
-        const struct tl_visit *visit = &resident->visit;
-        if (!tl_resident_is_recording(&tracee, resident))
-            agents.has_idle = true;
+    tl_injected_agents agents = tl_injected_agents_find(&tracee, &mappings);
+    TL_EACH (agent, &agents) {
+        const struct tl_visit *visit = &agent->visit;
+        if (!tl_injected_agent_is_recording(&tracee, agent))
+            survey.has_idle = true;
         else if (visit->arena_id != arena_id)
-            agents.has_recording = true;
+            survey.has_recording = true;
         else
-            agents.has_own_hooks |= visit->step == TL_STEP_COMMIT && !visit->result;
+            survey.has_own_hooks |= visit->step == TL_STEP_COMMIT && !visit->result;
     }
     TL_EACH (mapping, &mappings) {
         bool is_preloaded = tl_starts_with(tl_basename(mapping->path), TL_AGENT_FILE);
-        TL_EACH (resident, &residents)
-            is_preloaded &= mapping->start - resident->visit.start >= resident->visit.size;
-        agents.has_preloaded |= is_preloaded;
+        TL_EACH (agent, &agents) is_preloaded &= mapping->start - agent->visit.start >= agent->visit.size;
+        survey.has_preloaded |= is_preloaded;
     }
-    tl_residents_release(&residents);
+    tl_injected_agents_release(&agents);
     tl_code_mappings_release(&mappings);
     tl_tracee_release(&tracee);
-    return agents;
+    return survey;
 }
 
 bool tl_inject_has_idle_agent(pid_t pid) {
@@ -122,7 +121,7 @@ int tl_inject_check(pid_t pid, int arena_id, struct tl_error *error) {
     pid_t tid = live_thread(pid);
     if (tl_thread_has_ended(tid))
         return TL_FAIL(error, ESRCH, "cannot hook process %d: there is none, or it has ended", pid);
-    struct agents agents = find_agents(tid, arena_id);
+    struct agent_survey agents = find_agents(tid, arena_id);
     if (!agents.is_readable || tl_sandbox_kills(TL_FOR_TRACING)) return refuse_permission(pid, error);
     int64_t tracer = most_in_status(pid, "TracerPid:");
     if (tracer) {

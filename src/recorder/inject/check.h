@@ -12,9 +12,9 @@
 const char *tl_inject_seccomp_obstacle(pid_t pid);
 /* Why it cannot be asked to map an arena, or NULL. */
 const char *tl_inject_sharing_obstacle(pid_t pid);
-/* One whose recording is over. */
+/* Whether the process has an agent whose recording is over. */
 bool tl_inject_has_idle_agent(pid_t pid);
-/* Lets the process map the arena, though it be another user's. */
+/* Lets the process map the arena, even if it is another user's. */
 void tl_inject_share_arena(pid_t pid, const struct tl_arena_view *view);
 
 #endif

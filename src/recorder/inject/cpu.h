@@ -15,9 +15,9 @@ struct tl_thread_state {
     uint64_t signal_mask;
 };
 
-/* Code for any address. It does a remote call, then restores the thread by itself from a frame on its stack,
- * so a thread that has been diverted needs its tracer no more. Its last system call restores the signal mask,
- * and ends at tl_trampoline_done. */
+/* The trampoline is code that runs at any address. It makes a remote call, and then restores the thread by
+ * itself from a frame on its stack, so a diverted thread does not need its tracer. Its last system call
+ * restores the signal mask, and ends at tl_trampoline_done. */
 extern const uint8_t tl_trampoline[], tl_trampoline_call[], tl_trampoline_done[], tl_trampoline_end[];
 
 struct tl_remote_call {
@@ -39,15 +39,16 @@ uint64_t tl_cpu_pc(const struct tl_thread_state *state);
 uint64_t tl_cpu_sp(const struct tl_thread_state *state);
 void tl_cpu_set_pc(struct tl_thread_state *state, uint64_t pc);
 
-/* Whether it is in a system call of the finisher's. Ask before mending. */
+/* Whether the thread is in a system call of the finisher's; see core/hold/cut_call.h. Ask before tl_cpu_mend.
+ */
 bool tl_cpu_is_finishing(const struct tl_thread_state *state);
-/* Has a system call go on that the stop has cut short, as far as registers can do that. `call` is the one
- * that tl_blocking_of found, and becomes the one that needs the finisher. */
+/* Resumes a system call that the stop has cut short, as far as changing registers can do that. `call` is the
+ * one that tl_blocking_of found, and becomes the one that needs the finisher. */
 enum tl_cut_remedy tl_cpu_mend(pid_t tid, struct tl_thread_state *state, struct tl_blocking blocking,
                                struct tl_cut_call *call);
 /* Gives other arguments to a call that will begin again. */
 void tl_cpu_change_call(struct tl_thread_state *state, const struct tl_cut_call *call);
-/* As the next does for a remote call. */
+/* Diverts the thread to the finisher, as tl_cpu_divert does for a remote call. */
 uint64_t tl_cpu_divert_to_finisher(pid_t tid, struct tl_thread_state *state, struct tl_cut_call *call,
                                    uint64_t finisher, struct tl_buffer *frame);
 
@@ -55,7 +56,7 @@ uint64_t tl_cpu_divert_to_finisher(pid_t tid, struct tl_thread_state *state, str
  * returned. */
 uint64_t tl_cpu_divert(pid_t tid, struct tl_thread_state *state, uint64_t trampoline,
                        const struct tl_remote_call *remote_call, struct tl_buffer *frame);
-/* Of a system call, in a thread that is at tl_trampoline_done. */
+/* The result of a remote system call, in a thread that is at tl_trampoline_done. */
 long tl_cpu_result(const struct tl_thread_state *state);
 
 struct tl_signal_frame {
@@ -73,7 +74,7 @@ struct tl_control_block {
     uint32_t room_size;
 };
 
-/* From where a thread's robust list lies. False if it is not as glibc lays it out. */
+/* Works the offsets out from where a thread's robust list lies. False if that is not as glibc lays it out. */
 bool tl_cpu_control_block(int64_t robust_list, struct tl_control_block *block);
 
 struct tl_relocation_kinds {

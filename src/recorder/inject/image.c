@@ -3,7 +3,7 @@
 #include "code/symbols/elf_file.h"
 #include "core/base/memory.h"
 #include "recorder/inject/cpu.h"
-#include "recorder/preload/companions.h"
+#include "recorder/preload/guest_libraries.h"
 
 #include <errno.h>
 #include <gelf.h>
@@ -52,7 +52,7 @@ int tl_image_read(struct tl_image *image, struct tl_error *error) {
     char *path = NULL;
     int fd = -1;
     struct tl_elf_file file = {0};
-    int result = tl_companion_find(TL_AGENT_FILE, "agent", &path, &fd, error);
+    int result = tl_guest_library_find(TL_AGENT_FILE, "agent", &path, &fd, error);
     if (!result) result = tl_elf_open(&file, path, error);
     if (!result && !(realpath(path, image->file.path) && read_file(image, &file) &&
                      tl_image_relocate(image, &(struct tl_image_bindings){0})))

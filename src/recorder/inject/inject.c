@@ -74,7 +74,7 @@ static int run_job(struct tl_injection *injection, int (*job)(struct tl_injectio
 static int evict(void *context) {
     struct tl_injection *injection = context;
     struct tl_installation *installation = &injection->installation;
-    return tl_session_evict(&installation->session, installation->resident.address, &injection->lingers);
+    return tl_ptrace_session_evict(&installation->session, installation->agent.address, &injection->lingers);
 }
 
 static int evict_wholly(void *context) {
@@ -84,16 +84,17 @@ static int evict_wholly(void *context) {
 
 /* Threads that are merely passing through a stub are out of it a moment after the code is restored. */
 static int take_out(struct tl_injection *injection) {
-    struct tl_session *session = &injection->installation.session;
-    int result = tl_session_hold(session, REVERT_PATIENCE_MS, evict, injection);
-    if (!result && injection->lingers) tl_session_hold(session, UNMAP_PATIENCE_MS, evict_wholly, injection);
+    struct tl_ptrace_session *session = &injection->installation.session;
+    int result = tl_ptrace_session_hold(session, REVERT_PATIENCE_MS, evict, injection);
+    if (!result && injection->lingers)
+        tl_ptrace_session_hold(session, UNMAP_PATIENCE_MS, evict_wholly, injection);
     return result;
 }
 
 static int undo_on_failure(struct tl_injection *injection, int result) {
     struct tl_installation *installation = &injection->installation;
     const char *obstacle = installation->session.obstacle;
-    if (result && result != -ETIMEDOUT && installation->resident.address) take_out(injection);
+    if (result && result != -ETIMEDOUT && installation->agent.address) take_out(injection);
     installation->session.obstacle = obstacle;
     return result;
 }
@@ -129,7 +130,7 @@ static const char *cause_of(const struct tl_injection *injection, int result) {
 }
 
 static void free_injection(struct tl_injection *injection) {
-    tl_resident_release(&injection->installation.resident);
+    tl_injected_agent_release(&injection->installation.agent);
     tl_image_release(&injection->installation.image);
     sem_destroy(&injection->is_following);
     tl_free(injection);

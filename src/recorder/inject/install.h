@@ -3,16 +3,16 @@
 #define TL_RECORDER_INJECT_INSTALL_H
 
 #include "recorder/hooks/hooks.h"
-#include "recorder/inject/session.h"
+#include "recorder/inject/ptrace_session.h"
 
-/* Set those before `resident`, and zero the rest. */
+/* Set those before `agent`, and zero the rest. */
 struct tl_installation {
-    struct tl_session session;
+    struct tl_ptrace_session session;
     struct tl_image image;
     const struct tl_arena_view *view;
     struct tl_hooks *hooks;
 
-    struct tl_resident resident; /* its address is 0 until it is loaded */
+    struct tl_injected_agent agent; /* its address is 0 until it is loaded */
     unsigned blocked_holds;
 };
 

@@ -4,7 +4,7 @@
 #include "code/symbols/linkage.h"
 #include "core/base/cpu.h"
 #include "core/base/text.h"
-#include "recorder/inject/maps.h"
+#include "recorder/inject/code_mappings.h"
 #include "recorder/system/proc.h"
 
 #include <gelf.h>
@@ -32,7 +32,7 @@ static uint64_t room_of_segment(const Elf64_Phdr *segment) {
     return segment->p_type == PT_TLS ? segment->p_memsz + segment->p_align : 0;
 }
 
-/* At least that which the libraries have in each thread's static block. */
+/* An upper bound on the libraries' share of each thread's static TLS block. */
 static uint64_t libraries_tls_size(const struct tl_tracee *tracee, uint64_t loader) {
     struct r_debug list = {0};
     tl_tracee_read(tracee, loader, &list, sizeof list);

@@ -51,12 +51,12 @@ static int await_stop(const struct tl_tracee *tracee, pid_t tid, long polls) {
     return -ETIMEDOUT;
 }
 
-/* Of a stop: the one that is on its way to the thread, or 0. */
+/* The signal that a stop holds back from the thread, or 0. */
 static uintptr_t signal_of(int stop) {
     return stop >> 8 || stop == AT_SYSTEM_CALL ? 0 : (uintptr_t)stop;
 }
 
-/* Lets signals through meanwhile. */
+/* Waits for the stop that PTRACE_INTERRUPT asked for, and delivers any signals meanwhile. */
 static int await_interruption(const struct tl_tracee *tracee, pid_t tid) {
     for (;;) {
         int stop = await_stop(tracee, tid, STOP_PATIENCE_POLLS);
@@ -102,7 +102,7 @@ static void abort_rseq_section(const struct tl_tracee *tracee, struct tl_held_th
     tl_tracee_write(tracee, field, &(uint64_t){0}, sizeof address);
 }
 
-/* Looks at them all first, since that takes longer than stopping them. */
+/* Reads what every thread is blocked in first, since that takes longer than stopping them. */
 static void ask_to_stop(struct tl_held_thread *threads, size_t count) {
     struct tl_scheduler_clocks clocks = {0};
     for (struct tl_held_thread *thread = threads; thread < threads + count; thread++)
@@ -142,7 +142,7 @@ void tl_tracee_finish_calls(struct tl_tracee *tracee) {
         if (thread->tid && thread->needs_finisher) thread->needs_finisher = !finish_call(tracee, thread);
 }
 
-/* For one that has been asked to stop. */
+/* Waits for a thread that has been asked to stop, and reads its state. */
 static int settle(struct tl_tracee *tracee, struct tl_held_thread *thread) {
     struct tl_thread_state *state = &thread->state;
     int result = await_interruption(tracee, thread->tid);
@@ -384,7 +384,7 @@ int tl_tracee_run(struct tl_tracee *tracee, const struct tl_remote_call *remote_
     int status = all_diverted && divert(tracee, worker, remote_call)
                      ? run_to_the_end(tracee, worker->tid, result)
                      : -EAGAIN;
-    /* One that has not stopped is left to find its own way back. */
+    /* A thread that has not stopped returns through the trampoline by itself. */
     tracee->keeps_trampoline |= status == -ETIMEDOUT;
     TL_EACH (thread, &tracee->threads)
         if (thread == worker || (waiting && runs_program(thread))) restore(thread);

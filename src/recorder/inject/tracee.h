@@ -8,8 +8,8 @@
 
 #include "core/base/array.h"
 #include "core/base/map.h"
+#include "recorder/inject/code_mappings.h"
 #include "recorder/inject/cpu.h"
-#include "recorder/inject/maps.h"
 
 struct tl_held_thread {
     pid_t tid; /* 0 once it has ended */
@@ -39,14 +39,14 @@ int tl_tracee_hold(struct tl_tracee *tracee);
 void tl_tracee_release(struct tl_tracee *tracee);
 /* Has the system calls that the stops have cut short end as they would have. */
 void tl_tracee_finish_calls(struct tl_tracee *tracee);
-/* Lets one run for a moment. The array may grow. */
+/* Lets one thread run for a moment. The array of threads may grow. */
 int tl_tracee_nudge(struct tl_tracee *tracee, size_t index, long microseconds);
-/* The one that runs remote calls. */
+/* The thread that runs remote calls. */
 struct tl_held_thread *tl_tracee_worker(const struct tl_tracee *tracee);
 
-/* For a child that has yet to call exec. */
+/* Starts tracing a child that has yet to call exec. */
 int tl_tracee_follow(struct tl_tracee *tracee);
-/* Holds it as soon as glibc has set up its first thread; -ENOEXEC if that does not happen. */
+/* Holds that child as soon as glibc has set up its first thread; -ENOEXEC if that does not happen. */
 int tl_tracee_hold_at_start(struct tl_tracee *tracee);
 
 /* Opens its memory, without holding it. */

@@ -12,7 +12,7 @@ struct tl_launch {
     int channel;
 };
 
-/* Forks a child that waits. Then call one of the other two. */
+/* Forks a child that waits. Then call tl_launch_release or tl_launch_cancel. */
 int tl_launch_hold(struct tl_launch *launch, const char *path, char *const *arguments,
                    char *const *environment, struct tl_error *error);
 /* Returns once the exec has succeeded or failed. */

@@ -4,14 +4,14 @@
 #include "core/base/text.h"
 #include "core/ring/reader.h"
 #include "recorder/inject/inject.h"
-#include "recorder/launch/family.h"
 #include "recorder/launch/launch.h"
+#include "recorder/launch/process_tree.h"
 #include "recorder/preload/environment.h"
 #include "recorder/preload/program.h"
 #include "recorder/recording/out_of_memory.h"
 #include "recorder/recording/signals.h"
 #include "recorder/sources/perf/perf.h"
-#include "recorder/sources/sysprof/offer.h"
+#include "recorder/sources/sysprof/control_socket.h"
 #include "recorder/system/descriptors.h"
 #include "recorder/system/sandbox.h"
 
@@ -36,11 +36,11 @@ struct run {
     struct tl_arena_view view;
     struct tl_environment environment;
     struct tl_output output;
-    struct tl_family family;
+    struct tl_process_tree tree;
     struct tl_recording *recording; /* NULL once the capture is closed */
     uint64_t stop_at_ns, announce_at_ns;
-    uint64_t look_at_ns; /* for descendants, once the program has ended */
-    int interrupt;       /* the last to come while the program lived */
+    uint64_t look_at_ns; /* when to look for descendants next, once the program has ended */
+    int interrupt;       /* the last ending signal that came while the program lived */
     int sysprof_socket;
     bool failed;
 };
@@ -56,8 +56,7 @@ static int fail_to_run(const struct run *run, const struct tl_error *error, int 
 
 static int fail_to_write(struct run *run, const struct tl_error *cause) {
     struct tl_error error;
-    tl_describe(&error, "%s%s", cause->message,
-                run->family.program ? "; the program goes on unrecorded" : "");
+    tl_describe(&error, "%s%s", cause->message, run->tree.program ? "; the program goes on unrecorded" : "");
     run->failed = true;
     return fail(run, &error, TL_EXIT_RECORDER_FAILED);
 }
@@ -73,7 +72,7 @@ static void close_capture(struct run *run) {
 }
 
 static void announce_wait(struct run *run) {
-    char *names = tl_family_describe(&run->family);
+    char *names = tl_process_tree_describe(&run->tree);
     char *text = tl_format("the program has ended; waiting for %s (Ctrl-C stops recording)", names);
     run->options->tell(text);
     tl_free(text);
@@ -86,10 +85,10 @@ static void before_reaping(void *context, pid_t pid) {
     if (run->recording) tl_recording_before_reaping(run->recording, (uint32_t)pid);
 }
 
-static void follow_family(struct run *run, uint64_t now) {
-    bool program_lived = run->family.program;
-    if (tl_signals_child_ended()) tl_family_reap(&run->family, before_reaping, run);
-    bool crashed = program_lived && !run->family.program && run->family.fatal_signal;
+static void follow_process_tree(struct run *run, uint64_t now) {
+    bool program_lived = run->tree.program;
+    if (tl_signals_child_ended()) tl_process_tree_reap(&run->tree, before_reaping, run);
+    bool crashed = program_lived && !run->tree.program && run->tree.fatal_signal;
     if ((tl_signals_take_save() || crashed) && run->recording) tl_recording_request_save(run->recording);
     int interrupt = tl_signals_take_interrupt();
     if (!program_lived) {
@@ -97,10 +96,10 @@ static void follow_family(struct run *run, uint64_t now) {
         return;
     }
     if (interrupt) run->interrupt = interrupt;
-    if (run->family.program) return;
+    if (run->tree.program) return;
     tl_signals_forget_program();
     run->look_at_ns = now;
-    if (run->interrupt && run->interrupt == run->family.fatal_signal)
+    if (run->interrupt && run->interrupt == run->tree.fatal_signal)
         run->stop_at_ns = TL_MIN(run->stop_at_ns, now + GRACE_NS);
     else
         run->announce_at_ns = now + QUIET_WAIT_NS;
@@ -108,12 +107,12 @@ static void follow_family(struct run *run, uint64_t now) {
 
 static void step(struct run *run, uint64_t now) {
     tl_recording_step(run->recording);
-    enum tl_family_state state = TL_FAMILY_LIVES;
+    enum tl_process_tree_state state = TL_TREE_LIVES;
     if (now >= run->look_at_ns) {
-        state = tl_family_state(&run->family, &run->view);
-        run->look_at_ns = now + (state == TL_FAMILY_IN_DOUBT ? TL_NS_PER_MS : LOOK_INTERVAL_NS);
+        state = tl_process_tree_state(&run->tree, &run->view);
+        run->look_at_ns = now + (state == TL_TREE_IN_DOUBT ? TL_NS_PER_MS : LOOK_INTERVAL_NS);
     }
-    if (state == TL_FAMILY_HAS_ENDED || now >= run->stop_at_ns || tl_recording_error(run->recording))
+    if (state == TL_TREE_HAS_ENDED || now >= run->stop_at_ns || tl_recording_error(run->recording))
         close_capture(run);
     else if (now >= run->announce_at_ns)
         announce_wait(run);
@@ -125,14 +124,14 @@ static int record_to_the_end(struct run *run) {
     for (;;) {
         uint32_t bell = tl_arena_bell(&run->view);
         uint64_t now = tl_monotonic_ns();
-        follow_family(run, now);
+        follow_process_tree(run, now);
         if (run->recording) step(run, now);
-        if (!run->recording && !run->family.program) break;
+        if (!run->recording && !run->tree.program) break;
         tl_arena_sleep(&run->view, bell,
                        run->recording ? tl_run_sleep_ms(TL_MIN(run->stop_at_ns, run->look_at_ns))
                                       : GRACE_NS / TL_NS_PER_MS);
     }
-    return run->failed ? TL_EXIT_RECORDER_FAILED : run->family.status;
+    return run->failed ? TL_EXIT_RECORDER_FAILED : run->tree.status;
 }
 
 /* A static program ignores LD_PRELOAD. If it cannot be given the agent, it runs without. */
@@ -159,7 +158,7 @@ static int record_launch(struct run *run, struct tl_launch *launch) {
     if (run->filter) wanted.hooks = tl_hooks_start(&run->view, run->filter, options->values);
     wanted.is_static = run->filter && run->traits.is_static;
     wanted.pid = (uint32_t)launch->pid;
-    wanted.lineage = run->family.lineage = tl_lineage_new(wanted.pid, run->view.id);
+    wanted.lineage = run->tree.lineage = tl_lineage_new(wanted.pid, run->view.id);
     wanted.sysprof_socket = run->sysprof_socket;
     run->recording = tl_recording_start(&wanted);
     struct tl_error error;
@@ -179,7 +178,7 @@ static int record_launch(struct run *run, struct tl_launch *launch) {
         tl_recording_cancel(run->recording);
         return fail_to_run(run, &error, result);
     }
-    run->family.program = launch->pid;
+    run->tree.program = launch->pid;
     tl_out_of_memory_watch(&run->view, launch->pid);
     result = tl_run_publish(options, &run->output, &error);
     if (result) {
@@ -234,14 +233,14 @@ static int launch_and_record(struct run *run) {
         tl_out_of_memory_watch(NULL, 0);
         tl_signals_let_go();
     }
-    tl_lineage_free(run->family.lineage);
+    tl_lineage_free(run->tree.lineage);
     tl_output_close(&run->output);
     return status;
 }
 
 static int run_found_program(struct run *run) {
     struct tl_error error;
-    if (tl_sysprof_offer(run->path, run->options->offers_sysprof, &run->sysprof_socket, &error) ||
+    if (tl_sysprof_offer_socket(run->path, run->options->offers_sysprof, &run->sysprof_socket, &error) ||
         tl_run_make_arena(run->options, run->clock, &run->view, &error))
         return fail(run, &error, TL_EXIT_RECORDER_FAILED);
     run->environment.agent_fd = -1;

@@ -1,4 +1,5 @@
-/* Runs a program and records it, from the launch to its exit status. Once in a process. */
+/* launch/ runs a program and records it, from the fork to its exit status. It runs on the main thread, once
+ * in a process. */
 #ifndef TL_RECORDER_LAUNCH_RUN_H
 #define TL_RECORDER_LAUNCH_RUN_H
 

@@ -2,7 +2,7 @@
 
 #include "core/base/seccomp.h"
 #include "core/base/text.h"
-#include "recorder/preload/companions.h"
+#include "recorder/preload/guest_libraries.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -11,7 +11,7 @@
 
 #define PRELOAD "LD_PRELOAD="
 
-/* The one that the loader would heed so far; "" if there is none. */
+/* The LD_PRELOAD that the loader would obey so far; "" if there is none. */
 static const char *other_preloads(const struct tl_environment *environment) {
     const char *value = "";
     TL_EACH (entry, &environment->entries)
@@ -21,7 +21,7 @@ static const char *other_preloads(const struct tl_environment *environment) {
 
 static int add_preload(struct tl_environment *environment, struct tl_error *error) {
     char *path = NULL;
-    int result = tl_companion_find(TL_AGENT_FILE, "agent", &path, &environment->agent_fd, error);
+    int result = tl_guest_library_find(TL_AGENT_FILE, "agent", &path, &environment->agent_fd, error);
     if (result) return result;
     const char *others = other_preloads(environment);
     environment->preload = tl_format(PRELOAD "%s%s%s", path, *others ? ":" : "", others);

@@ -1,5 +1,6 @@
-/* The environment that the program starts with: ours, and then LD_PRELOAD and TICKLINE_ARENA as its very last
- * entries. The loader obeys the last LD_PRELOAD, and the agent cuts both off again. */
+/* preload/ prepares a program's start: it finds the program and the libraries that go into it, on the main
+ * thread. This header makes the program's environment: ours, and then LD_PRELOAD and TICKLINE_ARENA as its
+ * very last entries. The loader obeys the last LD_PRELOAD, and the agent cuts both off again. */
 #ifndef TL_RECORDER_PRELOAD_ENVIRONMENT_H
 #define TL_RECORDER_PRELOAD_ENVIRONMENT_H
 

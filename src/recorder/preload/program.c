@@ -148,7 +148,7 @@ static bool has_name(const struct tl_elf_file *file, const char *name, uint64_t 
     return false;
 }
 
-/* Of a symbol or library that it needs, or the end of one. */
+/* Whether the file needs a symbol or library whose name ends so. */
 static bool imports(const struct tl_elf_file *file, const char *name) {
     return has_name(file, name, SHF_ALLOC);
 }

@@ -3,7 +3,7 @@
 #include "core/base/buffer.h"
 #include "core/base/compiler.h"
 #include "core/base/text.h"
-#include "recorder/preload/companions.h"
+#include "recorder/preload/guest_libraries.h"
 
 #include <errno.h>
 #include <glob.h>
@@ -14,13 +14,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* A pattern around the pid of the process that writes the file. A relative one is in its working directory.
- */
-struct litter {
+/* A file that a runtime leaves behind, as a pattern around the pid of the process that writes it. A relative
+ * one is in that process's working directory. */
+struct leftovers {
     const char *before, *after;
 };
 
-/* The words go before the user's own, which so have the last word; with no separator they replace them. An @
+/* The words go before the user's own, so that the user's win. With no separator they replace the user's. An @
  * stands for the adapters' folder. */
 struct setting {
     const char *variable, *words, *separator;
@@ -39,10 +39,11 @@ struct setting {
 static const struct runtime {
     const char *name;
     struct setting settings[3];
-    /* If it has these, libtickline-NAME.so is preloaded. If not, all that it does is name samples. */
+    /* A runtime with these two has an adapter, libtickline-NAME.so, which is preloaded. For the others,
+     * --runtime only gets names for samples. */
     const char *title, *why_unloaded;
     const char *sign; /* if the user's value of the first variable holds this, the files are wanted */
-    struct litter litter[2];
+    struct leftovers leftovers[2];
 } table[] = {
     /* Samples need frame pointers. Code that was compiled ahead of time reports no calls. */
     {"mono",
@@ -69,7 +70,7 @@ static const struct runtime {
     {"node",
      {{"NODE_OPTIONS", "--perf-basic-prof --interpreted-frames-native-stack", .separator = " "}},
      .sign = "--perf-basic-prof",
-     .litter = {{"/tmp/perf-", ".map"}, {"isolate-0x*-", "-v8.log"}}},
+     .leftovers = {{"/tmp/perf-", ".map"}, {"isolate-0x*-", "-v8.log"}}},
     /* The map is written at the end, so no address may be used twice. Before Java 17 there is none. */
     {"jvm",
      {{"JAVA_TOOL_OPTIONS",
@@ -77,7 +78,7 @@ static const struct runtime {
        "-XX:+DumpPerfMapAtExit -XX:-MethodFlushing",
        .separator = " "}},
      .sign = "+DumpPerfMapAtExit",
-     .litter = {{"/tmp/perf-", ".map"}}},
+     .leftovers = {{"/tmp/perf-", ".map"}}},
 };
 
 _Static_assert(TL_COUNT(table) <= TL_MAX_ADAPTERS, "each row has its place in the runtime table");
@@ -137,7 +138,7 @@ static void apply(struct tl_runtimes *runtimes, struct setting setting, const ch
 
 static int find(struct tl_runtimes *runtimes, const char *file, char **path, struct tl_error *error) {
     int fd = -1;
-    int result = tl_companion_find(file, "adapter", path, &fd, error);
+    int result = tl_guest_library_find(file, "adapter", path, &fd, error);
     if (fd >= 0) TL_PUSH(&runtimes->fds, fd);
     return result;
 }
@@ -238,17 +239,17 @@ static char *working_directory(uint32_t pid) {
     return (char *)pattern.bytes;
 }
 
-void tl_runtimes_note(struct tl_runtimes *runtimes, uint32_t pid, bool may_be_stranger) {
-    if (!runtimes->chosen || (may_be_stranger && !has_our_entry(runtimes, pid))) return;
+void tl_runtimes_note(struct tl_runtimes *runtimes, uint32_t pid, bool may_be_unrelated) {
+    if (!runtimes->chosen || (may_be_unrelated && !has_our_entry(runtimes, pid))) return;
     char *folder = working_directory(pid);
     for (size_t row = 0; row < TL_COUNT(table); row++) {
         if (!is_chosen(runtimes, row) || !table[row].sign) continue;
         const char *own = getenv(table[row].settings[0].variable);
         if (own && strstr(own, table[row].sign)) continue;
-        for (size_t i = 0; i < TL_COUNT(table[row].litter) && table[row].litter[i].before; i++) {
-            struct litter litter = table[row].litter[i];
-            TL_PUSH(&runtimes->litter, tl_format("%s%s%u%s", *litter.before == '/' ? "" : folder,
-                                                 litter.before, pid, litter.after));
+        for (size_t i = 0; i < TL_COUNT(table[row].leftovers) && table[row].leftovers[i].before; i++) {
+            struct leftovers leftovers = table[row].leftovers[i];
+            TL_PUSH(&runtimes->leftovers, tl_format("%s%s%u%s", *leftovers.before == '/' ? "" : folder,
+                                                    leftovers.before, pid, leftovers.after));
         }
     }
     tl_free(folder);
@@ -264,13 +265,13 @@ static void remove_new_files(const char *pattern, time_t start) {
 }
 
 void tl_runtimes_clean_up(struct tl_runtimes *runtimes) {
-    TL_EACH (pattern, &runtimes->litter) {
+    TL_EACH (pattern, &runtimes->leftovers) {
         remove_new_files(*pattern, runtimes->start);
         tl_free(*pattern);
     }
     TL_EACH (entry, &runtimes->entries) tl_free(*entry);
     TL_EACH (fd, &runtimes->fds) close(*fd);
     TL_RELEASE(&runtimes->fds);
-    TL_RELEASE(&runtimes->litter);
+    TL_RELEASE(&runtimes->leftovers);
     TL_RELEASE(&runtimes->entries);
 }

@@ -13,10 +13,10 @@
 
 /* All zeros is none. */
 struct tl_runtimes {
-    uint32_t chosen;          /* a bit for each row of the table */
-    TL_ARRAY(char *) entries; /* NAME=VALUE, each to replace the user's */
-    TL_ARRAY(char *) litter;  /* patterns of paths */
-    TL_ARRAY(int) fds;        /* that paths in the entries depend on */
+    uint32_t chosen;            /* a bit for each row of the table */
+    TL_ARRAY(char *) entries;   /* NAME=VALUE, each to replace the user's */
+    TL_ARRAY(char *) leftovers; /* patterns of paths */
+    TL_ARRAY(int) fds;          /* that paths in the entries depend on */
     time_t start;
     struct tl_filter *filter; /* borrowed: -f and -x, which pick methods too; may be NULL */
 };
@@ -36,8 +36,8 @@ void tl_runtimes_review(const struct tl_runtimes *runtimes, const struct tl_runt
                         void (*warn)(void *context, const char *text), void *context);
 /* Whether one of `entries` stands in for this NAME=VALUE. */
 bool tl_runtimes_replace(const struct tl_runtimes *runtimes, const char *entry);
-/* Notes a process that generates code. `may_be_stranger` if it need not descend from the program. */
-void tl_runtimes_note(struct tl_runtimes *runtimes, uint32_t pid, bool may_be_stranger);
+/* Notes a process that generates code. `may_be_unrelated` if it need not descend from the program. */
+void tl_runtimes_note(struct tl_runtimes *runtimes, uint32_t pid, bool may_be_unrelated);
 /* Removes what those processes have left behind, and releases all. */
 void tl_runtimes_clean_up(struct tl_runtimes *runtimes);
 

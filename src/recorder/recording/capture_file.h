@@ -7,11 +7,11 @@
 #include "core/base/replace.h"
 
 int tl_capture_file_open(struct tl_output *output, const char *path, struct tl_error *error);
-/* Once the recording is sure to go ahead. */
+/* Puts the file in its place, once the recording is sure to go ahead. */
 int tl_capture_file_publish(struct tl_output *output, const char *path, struct tl_error *error);
 /* `result` is 0, or the negative errno with which writing has failed. */
 int tl_capture_file_close(struct tl_output *output, const char *path, int result, struct tl_error *error);
-/* Describes that negative errno. */
+/* Describes a failure to write, given as a negative errno, and returns it. 0 is no failure. */
 int tl_capture_file_failure(const char *path, int code, struct tl_error *error);
 
 #endif

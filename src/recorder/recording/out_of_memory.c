@@ -32,7 +32,7 @@ static void give_up(void) {
 void tl_out_of_memory_prepare(void) {
     tl_on_out_of_memory = give_up;
     if (tl_address_space_limit() == UINT64_MAX) return;
-    /* Each thread would reserve 72 MB. */
+    /* By default each thread would reserve 72 MB, for its stack and its malloc arena. */
     pthread_attr_t attributes;
     mallopt(M_ARENA_MAX, 1);
     pthread_attr_init(&attributes);

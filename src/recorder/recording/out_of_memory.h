@@ -6,9 +6,10 @@
 
 #include <sys/types.h>
 
-/* From now on running out ends it with TL_EXIT_RECORDER_FAILED. Before any thread starts. */
+/* From now on, running out of memory ends the recorder with TL_EXIT_RECORDER_FAILED. Call it before any
+ * thread starts. */
 void tl_out_of_memory_prepare(void);
-/* It then first stops this arena, and waits for this child. Either may be 0. */
+/* Before it ends so, the recorder stops this arena and waits for this child. Either may be 0. */
 void tl_out_of_memory_watch(const struct tl_arena_view *view, pid_t program);
 
 #endif

@@ -9,6 +9,7 @@
 #include "recorder/hooks/budget.h"
 #include "recorder/ingest/collector.h"
 #include "recorder/ingest/metadata.h"
+#include "recorder/sources/blind_spots.h"
 #include "recorder/sources/heap/heap.h"
 #include "recorder/sources/perf/perf.h"
 #include "recorder/sources/perf/sampler.h"
@@ -16,7 +17,6 @@
 #include "recorder/sources/source.h"
 #include "recorder/sources/sysprof/receiver.h"
 #include "recorder/sources/timers/fallback.h"
-#include "recorder/sources/unseen.h"
 #include "recorder/system/proc.h"
 #include "recorder/system/sandbox.h"
 #include "recorder/system/thread_name.h"
@@ -27,7 +27,7 @@ enum { FLUSH_INTERVAL_NS = 1000000000, WATCHED_FLUSH_INTERVAL_NS = 250000000 };
 
 /* They start in this order, and stop in the reverse. */
 static const struct tl_source *const sources[] = {
-    &tl_unseen_source,
+    &tl_blind_spots_source,
     &tl_sampler_source,
     &tl_fallback_source,
     &tl_counters_source,
@@ -90,7 +90,7 @@ static void note_switched_off(void *context, uint32_t site) {
     tl_hooks_write_switched_off(recording->hooks, recording->catalog, site, now);
 }
 
-/* What is written every so often, and at the end. */
+/* Writes a clock point and the new refusals, every so often and at the end. */
 static void write_news(struct tl_recording *recording) {
     struct tl_clock_point now = tl_clock_calibrate(recording->options.clock);
     tl_write_clock_point(recording->writer, now);
@@ -114,7 +114,7 @@ static void enter_program(struct tl_recording *recording) {
     tl_free(name);
 }
 
-static void enter_running_family(struct tl_recording *recording) {
+static void enter_running_processes(struct tl_recording *recording) {
     tl_tasks tasks = {0};
     tl_proc_family(recording->options.pid, &tasks);
     struct tl_thread_table_entry *process = NULL;
@@ -149,8 +149,8 @@ static void start_collector(struct tl_recording *recording) {
         .ingest = ingest,
         .clock = options->clock,
         .warn = warn,
-        .watch = recording->budget ? count_for_budget : NULL,
-        .has_twins = options->is_running || options->is_static,
+        .see_span_slots = recording->budget ? count_for_budget : NULL,
+        .has_second_rings = options->is_running || options->is_static,
     });
 }
 
@@ -174,7 +174,7 @@ struct tl_recording *tl_recording_start(const struct tl_recording_options *optio
     recording->catalog = tl_sink_lock(recording->sink);
     recording->thread_table = tl_sink_thread_table(recording->sink);
     if (options->is_running)
-        enter_running_family(recording);
+        enter_running_processes(recording);
     else
         enter_program(recording);
     if (options->budget_percent > 0)
@@ -215,7 +215,7 @@ static void forget_entry(void *flight, const struct tl_thread_table_entry *entry
     if (entry->id) tl_flight_forget(flight, entry);
 }
 
-/* Sources lag behind each other, so those that have ended stay for a while. */
+/* Sources lag behind each other, so processes and threads that have ended stay for a while. */
 static void prune(struct tl_recording *recording) {
     if (tl_monotonic_ns() - recording->pruned_ns < PRUNE_INTERVAL_NS) return;
     recording->pruned_ns = tl_monotonic_ns();
@@ -265,7 +265,7 @@ int tl_recording_error(const struct tl_recording *recording) {
     return recording->error;
 }
 
-/* The sentence begins with the count, unless that is 0. */
+/* Warns with a sentence that begins with the count. Does nothing if the count is 0. */
 static void warn_of_count(struct tl_recording *recording, uint32_t count, const char *noun,
                           const char *rest) {
     char *text = tl_format("%u %s%s %s", count, noun, count == 1 ? "" : "s", rest);

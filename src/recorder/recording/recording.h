@@ -1,4 +1,5 @@
-/* One capture in the making: the writer, and every source that feeds it. One thread at a time. */
+/* recording/ makes one capture: it owns the writer, starts and stops every source that feeds it, and holds
+ * what launching and attaching share. The main thread calls all of it. */
 #ifndef TL_RECORDER_RECORDING_RECORDING_H
 #define TL_RECORDER_RECORDING_RECORDING_H
 
@@ -28,7 +29,7 @@ const char *tl_recording_refusal(const struct tl_recording *recording);
 void tl_recording_step(struct tl_recording *recording);
 /* Has a flight recorder keep and save what led up to now. */
 void tl_recording_request_save(struct tl_recording *recording);
-/* Puts it in the capture, and tells it at the end. */
+/* Puts a warning in the capture, and shows it at the end. */
 void tl_recording_warn(struct tl_recording *recording, const char *text);
 /* A child of ours has ended, and can still be read in /proc. */
 void tl_recording_before_reaping(struct tl_recording *recording, uint32_t pid);
@@ -36,7 +37,7 @@ void tl_recording_before_reaping(struct tl_recording *recording, uint32_t pid);
 int tl_recording_error(const struct tl_recording *recording);
 /* Stops the arena, gives the warnings, completes the capture and frees the recording. */
 struct tl_recording_summary tl_recording_finish(struct tl_recording *recording);
-/* The same with no warnings, for a program that never started. */
+/* Stops and frees the recording with no warnings, for a program that never started. */
 void tl_recording_cancel(struct tl_recording *recording);
 
 #endif

@@ -35,16 +35,16 @@ void tl_run_options_complete(struct tl_run_options *options);
 
 int tl_run_open_output(const struct tl_run_options *options, struct tl_output *output,
                        struct tl_error *error);
-/* Once the recording is sure to go ahead. */
+/* Puts the file in its place, once the recording is sure to go ahead. */
 int tl_run_publish(const struct tl_run_options *options, struct tl_output *output, struct tl_error *error);
-/* All but the clock. */
+/* The caller adds the clock, and what it has set up itself. */
 struct tl_recording_options tl_run_recording_options(const struct tl_run_options *options,
                                                      const struct tl_arena_view *view,
                                                      const struct tl_output *output);
-/* With the options that the agent and the planner read. */
+/* Creates the arena, and puts in it the options that the agent and the planner read. */
 int tl_run_make_arena(const struct tl_run_options *options, enum tl_clock clock, struct tl_arena_view *view,
                       struct tl_error *error);
-/* For the process with that id; NULL if no samples are wanted. */
+/* Opens the perf events of that process. NULL if no samples are wanted. */
 struct tl_perf *tl_run_open_perf(const struct tl_run_options *options, uint32_t pid);
 /* When a recording that starts now is to end; UINT64_MAX for never. */
 uint64_t tl_run_deadline(const struct tl_run_options *options);

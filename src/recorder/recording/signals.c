@@ -62,7 +62,7 @@ void tl_signals_take_over(const struct tl_arena_view *view, pid_t program) {
     atomic_store(&child_ended, true);
     for (size_t i = 0; i < TL_COUNT(usual); i++) handle(usual[i]);
     for (int number = SIGRTMIN; number <= SIGRTMAX; number++) handle(number);
-    /* A write that fails says so itself. */
+    /* A write that fails returns an error, which is reported. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     pthread_sigmask(SIG_UNBLOCK, &handled, NULL);

@@ -1,4 +1,5 @@
-/* Signals that reach the recorder are meant for the program. */
+/* Signals that reach the recorder are meant for the program. This passes them on, and notes those that the
+ * main thread must act on. */
 #ifndef TL_RECORDER_RECORDING_SIGNALS_H
 #define TL_RECORDER_RECORDING_SIGNALS_H
 
@@ -9,11 +10,11 @@
 /* From now on signals are passed on to `program`, and end a tl_arena_sleep. Call it after the fork, so that
  * the program inherits the dispositions and the mask that we were started with. */
 void tl_signals_take_over(const struct tl_arena_view *view, pid_t program);
-/* Before that: SIGUSR1 is not passed on, but asks for a save. */
+/* Call it before tl_signals_take_over. Then SIGUSR1 is not passed on, but asks for a save. */
 void tl_signals_keep_for_saving(void);
-/* Its id may be reused. */
+/* Stops passing signals on: the program has ended, and its pid may be reused. */
 void tl_signals_forget_program(void);
-/* Before the arena goes. */
+/* Blocks the signals. Call it before the arena is unmapped, since their handler uses it. */
 void tl_signals_let_go(void);
 
 /* Whether a child has ended since the last call. */

@@ -1,4 +1,6 @@
-/* What feeds a recording besides the rings. recording.c lists the sources. */
+/* sources/ holds all that feeds a recording besides the program's rings: samples, waits, counters,
+ * allocations and Sysprof's marks. The main thread starts and stops each source, and most run threads of
+ * their own. recording.c lists them. */
 #ifndef TL_RECORDER_SOURCES_SOURCE_H
 #define TL_RECORDER_SOURCES_SOURCE_H
 
@@ -14,12 +16,12 @@ struct tl_source_context {
     struct tl_error error;
 };
 
-/* All are called on the thread that drains the rings, without the sink's lock. */
+/* All are called on the main thread, without the sink's lock. */
 struct tl_source {
     /* The program is held before its exec, unless it `is_running`. Returns the source's state, or NULL if it
      * has nothing to do. */
     void *(*start)(struct tl_source_context *context);
-    /* At least every 50 ms, and often far more. It must be quick. May be NULL. */
+    /* Is called at least every 50 ms, and often far more. It must be quick. May be NULL. */
     void (*step)(void *state);
     /* Writes what is left, and frees the state. */
     void (*stop)(void *state);

@@ -3,7 +3,7 @@
 #include "code/symbols/functions.h"
 #include "core/base/clock.h"
 #include "core/base/compiler.h"
-#include "recorder/stacks/space.h"
+#include "recorder/stacks/address_space.h"
 
 #include <string.h>
 
@@ -20,7 +20,8 @@ enum {
     ARGUMENTS_DEPTH = 4,
 };
 
-/* In reads of the clock. Samples also find what no switching off can save, hence the upper limit. */
+/* Bounds and guesses for an event's cost, in reads of the clock. Samples also find time that switching hooks
+ * off cannot save, hence the upper limit. */
 static const double LEAST = 1, WARM_GUESS = 1.6, COLD_GUESS = 3, MOST = 12;
 /* The program's own code misses the cache more, and overlaps less, after a hook. No sample shows that. */
 static const double UNSEEN_FACTOR = 1.25;

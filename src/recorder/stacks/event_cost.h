@@ -20,11 +20,11 @@ struct tl_event_cost {
     double clock_read_ns;
     bool has_meters; /* whose readings do not count */
 
-    /* The unwinding thread's, which may lag by any time. */
+    /* The unwinding thread writes these, and may lag by any time. */
     _Atomic uint64_t hooks_ns, period_ns, sampled_until_ns;
     _Atomic uint32_t recent_samples, recent_followed; /* all, and those in the exits of followed functions */
 
-    /* The draining thread's. */
+    /* Only the main thread uses these. */
     TL_ARRAY(struct tl_counted_events) unsampled;
     uint64_t taken_hooks_ns;
     double recent_ns, recent_events;

@@ -8,7 +8,7 @@
 
 #include <stdbool.h>
 
-/* A perf map has no times, so all that is known of a line is between which two looks it came. */
+/* A perf map has no times, so all that is known of a line is that it came between `earliest` and `latest`. */
 struct tl_jit_name {
     uint64_t address, size;
     uint64_t earliest, latest;
@@ -22,11 +22,11 @@ struct tl_jit_listing {
 struct tl_jit {
     uint32_t pid;
     uint64_t born_ns, born;
-    bool is_placed; /* a stack refers to it; set before its end is sent */
+    bool is_in_a_stack; /* a stack refers to it; set before its end is sent */
     uint32_t children;
     uint64_t ended_ns;
     struct tl_jit *parent;  /* whose code it got by a fork */
-    struct tl_jit *earlier; /* the last one with this pid */
+    struct tl_jit *earlier; /* the previous image with this pid */
     TL_ARRAY(struct tl_jit_name) names;
     TL_ARRAY(struct tl_jit_listing) listings;
     struct tl_map pages; /* to the first listing of the names that touch each */
@@ -34,7 +34,8 @@ struct tl_jit {
 
 /* Copies the name. */
 void tl_jit_add(struct tl_jit *jit, const struct tl_jit_name *name);
-/* NULL if it had no name then, or may have had either of two. Lives as long as `jit`. */
+/* The name of the code at that address and time. NULL if it had none, or may have had either of two. The name
+ * lives as long as `jit`. */
 const char *tl_jit_find(const struct tl_jit *jit, uint64_t address, uint64_t time);
 void tl_jit_free(struct tl_jit *jit);
 

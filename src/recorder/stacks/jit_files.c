@@ -1,7 +1,7 @@
 #include "recorder/stacks/jit_files.h"
 
 #include "core/base/text.h"
-#include "recorder/stacks/stack_frames.h"
+#include "recorder/stacks/stack_writer.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -16,17 +16,18 @@ enum { CODE_LOAD, CODE_MOVE };
 struct tl_jit_file {
     struct tl_jit *jit;
     char *path;
-    struct tl_tail *tail; /* NULL once it is abandoned */
+    struct tl_growing_file *input; /* NULL once it is abandoned */
     bool is_dump, has_header, has_cycles;
     struct tl_buffer unread;
     uint64_t earliest, latest; /* in ticks, for the last of those bytes */
     struct tl_map loads;       /* from a jitdump's code index to an index + 1 into the names */
 };
 
-static struct tl_jit_file *new_file(struct tl_tails *tails, struct tl_jit *jit, char *path, bool is_dump) {
+static struct tl_jit_file *new_file(struct tl_growing_files *growing_files, struct tl_jit *jit, char *path,
+                                    bool is_dump) {
     struct tl_jit_file *file = TL_NEW(struct tl_jit_file);
-    struct tl_tail *tail = tl_tail_open(tails, jit->pid, jit->born_ns, path);
-    *file = (struct tl_jit_file){jit, path, tail, .is_dump = is_dump};
+    struct tl_growing_file *input = tl_growing_file_open(growing_files, jit->pid, jit->born_ns, path);
+    *file = (struct tl_jit_file){jit, path, input, .is_dump = is_dump};
     return file;
 }
 
@@ -42,12 +43,13 @@ static unsigned long inner_pid(uint32_t pid) {
     return inner;
 }
 
-struct tl_jit_file *tl_jit_file_perf_map(struct tl_tails *tails, struct tl_jit *jit) {
-    return new_file(tails, jit, tl_format("/tmp/perf-%lu.map", inner_pid(jit->pid)), false);
+struct tl_jit_file *tl_jit_file_perf_map(struct tl_growing_files *growing_files, struct tl_jit *jit) {
+    return new_file(growing_files, jit, tl_format("/tmp/perf-%lu.map", inner_pid(jit->pid)), false);
 }
 
-struct tl_jit_file *tl_jit_file_dump(struct tl_tails *tails, struct tl_jit *jit, const char *path) {
-    return new_file(tails, jit, tl_strdup(path), true);
+struct tl_jit_file *tl_jit_file_dump(struct tl_growing_files *growing_files, struct tl_jit *jit,
+                                     const char *path) {
+    return new_file(growing_files, jit, tl_strdup(path), true);
 }
 
 bool tl_jit_file_is_dump(const char *path) {
@@ -64,8 +66,8 @@ static void complain(const struct tl_jit_file *file, struct tl_sink *sink, const
 
 static void abandon(struct tl_jit_file *file, struct tl_sink *sink, const char *fault) {
     complain(file, sink, fault);
-    tl_tail_close(file->tail);
-    file->tail = NULL;
+    tl_growing_file_close(file->input);
+    file->input = NULL;
 }
 
 static bool take_hex(char **text, uint64_t *value) {
@@ -146,7 +148,7 @@ static size_t take_dump_record(struct tl_jit_file *file, struct tl_sink *sink, s
 static void take_unread(struct tl_jit_file *file, struct tl_sink *sink) {
     struct tl_buffer *unread = &file->unread;
     size_t done = 0;
-    for (size_t used = 1; used && file->tail; done += used) {
+    for (size_t used = 1; used && file->input; done += used) {
         uint8_t *bytes = unread->bytes + done;
         used = file->is_dump ? take_dump_record(file, sink, tl_cursor_over(bytes, unread->size - done))
                              : take_line(file, sink, bytes, unread->size - done);
@@ -156,10 +158,11 @@ static void take_unread(struct tl_jit_file *file, struct tl_sink *sink) {
 }
 
 bool tl_jit_file_read(struct tl_jit_file *file, struct tl_sink *sink) {
-    const char *fault = file->tail ? tl_tail_catch_up(file->tail) : NULL;
+    const char *fault = file->input ? tl_growing_file_catch_up(file->input) : NULL;
     if (fault) abandon(file, sink, fault);
     bool has_grown = false;
-    for (struct tl_arrival arrival; file->tail && tl_tail_read(file->tail, &file->unread, &arrival);) {
+    for (struct tl_arrival arrival;
+         file->input && tl_growing_file_read(file->input, &file->unread, &arrival);) {
         tl_sink_lock(sink);
         file->earliest = tl_sink_ticks(sink, arrival.earliest_ns);
         file->latest = tl_sink_ticks(sink, arrival.latest_ns);
@@ -172,8 +175,8 @@ bool tl_jit_file_read(struct tl_jit_file *file, struct tl_sink *sink) {
 
 void tl_jit_file_close(struct tl_jit_file *file, struct tl_sink *sink, bool has_ended) {
     tl_jit_file_read(file, sink);
-    if (has_ended && file->unread.size && file->tail) complain(file, sink, "is cut off");
-    if (file->tail) tl_tail_close(file->tail);
+    if (has_ended && file->unread.size && file->input) complain(file, sink, "is cut off");
+    if (file->input) tl_growing_file_close(file->input);
     tl_buffer_release(&file->unread);
     tl_map_release(&file->loads);
     tl_free(file->path);

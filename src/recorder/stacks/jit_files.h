@@ -3,14 +3,15 @@
 #define TL_RECORDER_STACKS_JIT_FILES_H
 
 #include "recorder/ingest/sink.h"
+#include "recorder/stacks/growing_files.h"
 #include "recorder/stacks/jit.h"
-#include "recorder/stacks/tails.h"
 
 struct tl_jit_file;
 
 /* Call these two while the process lives. The perf map need not exist yet. */
-struct tl_jit_file *tl_jit_file_perf_map(struct tl_tails *tails, struct tl_jit *jit);
-struct tl_jit_file *tl_jit_file_dump(struct tl_tails *tails, struct tl_jit *jit, const char *path);
+struct tl_jit_file *tl_jit_file_perf_map(struct tl_growing_files *growing_files, struct tl_jit *jit);
+struct tl_jit_file *tl_jit_file_dump(struct tl_growing_files *growing_files, struct tl_jit *jit,
+                                     const char *path);
 bool tl_jit_file_is_dump(const char *path);
 
 const struct tl_jit *tl_jit_file_owner(const struct tl_jit_file *file);

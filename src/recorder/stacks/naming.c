@@ -11,7 +11,7 @@ enum {
     JIT_DELAY_NS = 300 * TL_NS_PER_MS, /* for a name to come through a ring, and its process to be known */
 };
 
-typedef TL_ARRAY(struct tl_naming_job) remote_calls;
+typedef TL_ARRAY(struct tl_naming_job) jobs;
 
 struct known_link {
     struct tl_unnamed_stack link;
@@ -23,11 +23,11 @@ struct tl_naming {
     pthread_t thread;
     pthread_mutex_t lock; /* for the next three; taken after the sink's */
     pthread_cond_t finishing;
-    remote_calls inbox;
+    jobs inbox;
     bool is_finishing;
 
-    remote_calls taken, waiting, jit_names;
-    struct tl_frames *frames;
+    jobs taken, waiting, jit_names;
+    struct tl_stack_writer *stack_writer;
     TL_ARRAY(struct known_link) links;
     TL_ARRAY(uint32_t) path;
     TL_ARRAY(struct tl_jit *) jits;
@@ -43,8 +43,9 @@ static uint32_t write_stack(struct tl_naming *naming, uint32_t link, uint64_t ti
     uint32_t stack = link ? links[link - 1].stack : 0;
     for (bool is_timeless = true; naming->path.count; naming->path.count--) {
         struct known_link *known = &links[TL_LAST(&naming->path) - 1];
-        stack = tl_frames_push(naming->frames, stack, &known->link.place, known->link.flags, time);
-        is_timeless = is_timeless && known->link.place.kind != TL_PLACE_JIT;
+        stack =
+            tl_stack_writer_push(naming->stack_writer, stack, &known->link.location, known->link.flags, time);
+        is_timeless = is_timeless && known->link.location.kind != TL_LOCATION_JIT;
         if (is_timeless) known->stack = stack;
     }
     return stack;
@@ -61,22 +62,22 @@ static void renumber_stack(void *context, enum tl_record_kind kind, uint32_t *id
     if (kind == TL_RECORD_STACK) *id = write_stack(renumbering->naming, *id, renumbering->time);
 }
 
-static void write_event(struct tl_naming *naming, struct tl_naming_job *remote_call) {
-    struct tl_event *event = &remote_call->event;
+static void write_event(struct tl_naming *naming, struct tl_naming_job *job) {
+    struct tl_event *event = &job->event;
     tl_event_each_reference(event, renumber_stack, &(struct renumbering){naming, event->time});
-    if (remote_call->file) event->map.module = tl_frames_module(naming->frames, remote_call->file);
+    if (job->file) event->map.module = tl_stack_writer_module(naming->stack_writer, job->file);
     tl_write_event(tl_sink_lock(naming->sink)->writer, event);
     tl_sink_unlock(naming->sink);
     tl_event_release_data(event);
 }
 
-static void write_waiting(struct tl_naming *naming, struct tl_naming_job *remote_call) {
-    if (remote_call->kind == TL_NAMING_EVENT) {
-        write_event(naming, remote_call);
+static void write_waiting(struct tl_naming *naming, struct tl_naming_job *job) {
+    if (job->kind == TL_NAMING_EVENT) {
+        write_event(naming, job);
         return;
     }
     tl_sink_lock(naming->sink);
-    tl_sink_progress(naming->sink, remote_call->progress);
+    tl_sink_progress(naming->sink, job->progress);
     tl_sink_unlock(naming->sink);
 }
 
@@ -84,9 +85,9 @@ static struct tl_jit *latest_jit(const struct tl_naming *naming, uint32_t pid) {
     return (struct tl_jit *)(uintptr_t)tl_map_get(&naming->jit_by_pid, pid);
 }
 
-static void add_jit_name(struct tl_naming *naming, struct tl_naming_job *remote_call) {
-    const struct tl_event *event = &remote_call->event;
-    struct tl_jit *jit = latest_jit(naming, remote_call->pid);
+static void add_jit_name(struct tl_naming *naming, struct tl_naming_job *job) {
+    const struct tl_event *event = &job->event;
+    struct tl_jit *jit = latest_jit(naming, job->pid);
     while (jit && jit->earlier && jit->born > event->time) jit = jit->earlier;
     char *name = (char *)event->jit.name;
     if (jit)
@@ -107,19 +108,19 @@ static void end_jit(struct tl_naming *naming, struct tl_jit *jit) {
     naming->jit_files.count = kept;
 }
 
-static void accept_remote_call(struct tl_naming *naming, const struct tl_naming_job *remote_call) {
-    switch (remote_call->kind) {
-    case TL_NAMING_LINK: TL_PUSH(&naming->links, (struct known_link){.link = remote_call->link}); break;
+static void accept_job(struct tl_naming *naming, const struct tl_naming_job *job) {
+    switch (job->kind) {
+    case TL_NAMING_LINK: TL_PUSH(&naming->links, (struct known_link){.link = job->link}); break;
     case TL_NAMING_PROGRESS:
-    case TL_NAMING_EVENT: TL_PUSH(&naming->waiting, *remote_call); break;
-    case TL_NAMING_JIT_NAME: TL_PUSH(&naming->jit_names, *remote_call); break;
-    case TL_NAMING_JIT_FILE: TL_PUSH(&naming->jit_files, remote_call->jit_file); break;
-    case TL_NAMING_JIT_END: end_jit(naming, remote_call->jit); break;
+    case TL_NAMING_EVENT: TL_PUSH(&naming->waiting, *job); break;
+    case TL_NAMING_JIT_NAME: TL_PUSH(&naming->jit_names, *job); break;
+    case TL_NAMING_JIT_FILE: TL_PUSH(&naming->jit_files, job->jit_file); break;
+    case TL_NAMING_JIT_END: end_jit(naming, job->jit); break;
     case TL_NAMING_JIT_BEGIN:
-        if (remote_call->jit->parent) remote_call->jit->parent->children++;
-        remote_call->jit->earlier = latest_jit(naming, remote_call->jit->pid);
-        tl_map_set(&naming->jit_by_pid, remote_call->jit->pid, (uintptr_t)remote_call->jit);
-        TL_PUSH(&naming->jits, remote_call->jit);
+        if (job->jit->parent) job->jit->parent->children++;
+        job->jit->earlier = latest_jit(naming, job->jit->pid);
+        tl_map_set(&naming->jit_by_pid, job->jit->pid, (uintptr_t)job->jit);
+        TL_PUSH(&naming->jits, job->jit);
     }
 }
 
@@ -135,7 +136,7 @@ static void free_unused_jits(struct tl_naming *naming, uint64_t now) {
     size_t first_kept = naming->jits.count;
     for (size_t i = naming->jits.count; i--;) {
         struct tl_jit *jit = naming->jits.items[i];
-        if (!jit->ended_ns || now - jit->ended_ns < TL_NS_PER_S || jit->is_placed || jit->children) {
+        if (!jit->ended_ns || now - jit->ended_ns < TL_NS_PER_S || jit->is_in_a_stack || jit->children) {
             naming->jits.items[--first_kept] = jit;
             continue;
         }
@@ -149,7 +150,7 @@ static void free_unused_jits(struct tl_naming *naming, uint64_t now) {
                 naming->jits.count * sizeof(void *));
 }
 
-static void run_sent_before(struct tl_naming *naming, remote_calls *queue, uint64_t ns,
+static void run_sent_before(struct tl_naming *naming, jobs *queue, uint64_t ns,
                             void (*run)(struct tl_naming *, struct tl_naming_job *)) {
     size_t done = 0;
     while (done < queue->count && queue->items[done].sent_ns < ns) run(naming, &queue->items[done++]);
@@ -164,12 +165,12 @@ static bool wait_and_take(struct tl_naming *naming) {
     pthread_mutex_lock(&naming->lock);
     if (!naming->is_finishing)
         pthread_cond_clockwait(&naming->finishing, &naming->lock, CLOCK_MONOTONIC, &deadline);
-    remote_calls taken = naming->inbox;
+    jobs taken = naming->inbox;
     naming->inbox = naming->taken;
     naming->taken = taken;
     bool is_last = naming->is_finishing;
     pthread_mutex_unlock(&naming->lock);
-    TL_EACH (remote_call, &naming->taken) accept_remote_call(naming, remote_call);
+    TL_EACH (job, &naming->taken) accept_job(naming, job);
     naming->taken.count = 0;
     return is_last;
 }
@@ -183,7 +184,7 @@ static void *run(void *context) {
         run_sent_before(naming, &naming->jit_names, now - JIT_DELAY_NS / 2, add_jit_name);
         run_sent_before(naming, &naming->waiting, now - JIT_DELAY_NS, write_waiting);
         if (now - naming->revised_ns < TL_NS_PER_S) continue;
-        tl_frames_revise(naming->frames);
+        tl_stack_writer_revise(naming->stack_writer);
         free_unused_jits(naming, now);
         naming->revised_ns = now;
     }
@@ -193,7 +194,7 @@ static void *run(void *context) {
 struct tl_naming *tl_naming_start(struct tl_sink *sink) {
     struct tl_naming *naming = TL_NEW(struct tl_naming);
     naming->sink = sink;
-    naming->frames = tl_frames_new(sink);
+    naming->stack_writer = tl_stack_writer_new(sink);
     pthread_mutex_init(&naming->lock, NULL);
     pthread_cond_init(&naming->finishing, NULL);
     sigset_t all, before;
@@ -204,9 +205,9 @@ struct tl_naming *tl_naming_start(struct tl_sink *sink) {
     return naming;
 }
 
-void tl_naming_send(struct tl_naming *naming, const struct tl_naming_job *remote_call) {
+void tl_naming_send(struct tl_naming *naming, const struct tl_naming_job *job) {
     pthread_mutex_lock(&naming->lock);
-    TL_PUSH(&naming->inbox, *remote_call);
+    TL_PUSH(&naming->inbox, *job);
     pthread_mutex_unlock(&naming->lock);
 }
 
@@ -222,7 +223,7 @@ void tl_naming_finish(struct tl_naming *naming) {
 
     TL_EACH (file, &naming->jit_files) tl_jit_file_close(*file, naming->sink, false);
     TL_EACH (jit, &naming->jits) tl_jit_free(*jit);
-    tl_frames_free(naming->frames);
+    tl_stack_writer_free(naming->stack_writer);
     TL_RELEASE(&naming->inbox);
     TL_RELEASE(&naming->taken);
     TL_RELEASE(&naming->waiting);

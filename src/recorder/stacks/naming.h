@@ -4,11 +4,11 @@
 #define TL_RECORDER_STACKS_NAMING_H
 
 #include "recorder/stacks/jit_files.h"
-#include "recorder/stacks/stack_frames.h"
+#include "recorder/stacks/stack_writer.h"
 
 /* A stack before it is named. They are numbered from 1 as they are sent. */
 struct tl_unnamed_stack {
-    struct tl_place place;
+    struct tl_code_location location;
     uint32_t caller, flags;
 };
 
@@ -43,7 +43,7 @@ struct tl_naming;
 
 struct tl_naming *tl_naming_start(struct tl_sink *sink);
 /* Any thread, with or without the sink's lock. */
-void tl_naming_send(struct tl_naming *naming, const struct tl_naming_job *remote_call);
+void tl_naming_send(struct tl_naming *naming, const struct tl_naming_job *job);
 /* Waits for all that was sent. Not with the sink's lock. */
 void tl_naming_finish(struct tl_naming *naming);
 

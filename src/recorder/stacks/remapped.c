@@ -21,7 +21,7 @@ bool tl_is_nameless_memory(const struct tl_mapped_file *file) {
             (!fstatfs(file->disk.descriptor, &system) && system.f_type == HUGETLBFS_MAGIC));
 }
 
-/* Hooks change some bytes, and zeros may be those that are yet to be copied. */
+/* Most bytes need to agree, not all: hooks change some, and zeros may be bytes that are yet to be copied. */
 static enum likeness compare(uint32_t pid, uint64_t address, const uint8_t *code, uint64_t size) {
     uint32_t tid = tl_proc_live_thread(pid);
     size_t telling = 0, equal = 0;

@@ -1,9 +1,9 @@
 /* Recognises a file's code that the program has copied to anonymous memory at the same address, as servers do
- * to run it from huge pages. The unwinding thread's. */
+ * to run it from huge pages. It runs on the unwinding thread. */
 #ifndef TL_RECORDER_STACKS_REMAPPED_H
 #define TL_RECORDER_STACKS_REMAPPED_H
 
-#include "recorder/stacks/space.h"
+#include "recorder/stacks/address_space.h"
 
 /* For anonymous memory that has just been mapped from `start` to `end`: finds the first part that still holds
  * the code of the file that the space has there. */

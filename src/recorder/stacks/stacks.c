@@ -4,13 +4,13 @@
 #include "core/base/text.h"
 #include "core/format/tick/event_schema.h"
 #include "core/unwind/native.h"
-#include "recorder/preload/companions.h"
+#include "recorder/preload/guest_libraries.h"
 #include "recorder/preload/runtimes.h"
+#include "recorder/stacks/address_space.h"
 #include "recorder/stacks/event_cost.h"
 #include "recorder/stacks/frame_pointer.h"
 #include "recorder/stacks/naming.h"
 #include "recorder/stacks/remapped.h"
-#include "recorder/stacks/space.h"
 #include "recorder/system/maps.h"
 
 #include <string.h>
@@ -20,20 +20,20 @@ enum { MAX_DEPTH = 1024 };
 struct tl_stacks {
     struct tl_sink *sink;
     struct tl_naming *naming;
-    struct tl_tails *tails;
+    struct tl_growing_files *growing_files;
     struct tl_mapped_files files;
     struct tl_map spaces; /* by pid */
     struct tl_intern links;
     uint64_t latest_ns;
     struct tl_runtimes *runtimes;
     struct tl_event_cost *event_cost;
-    bool sees_strangers;
+    bool sees_whole_system;
 };
 
 static void take_jit_name(void *context, uint32_t pid, const struct tl_event *event) {
-    struct tl_naming_job remote_call = {TL_NAMING_JIT_NAME, pid, tl_monotonic_ns(), .event = *event};
-    remote_call.event.jit.name = tl_strdup(event->jit.name);
-    tl_naming_send(context, &remote_call);
+    struct tl_naming_job job = {TL_NAMING_JIT_NAME, pid, tl_monotonic_ns(), .event = *event};
+    job.event.jit.name = tl_strdup(event->jit.name);
+    tl_naming_send(context, &job);
 }
 
 static void listen_for_jit_names(struct tl_sink *sink, struct tl_naming *naming) {
@@ -49,8 +49,8 @@ struct tl_stacks *tl_stacks_new(struct tl_sink *sink, const struct tl_recording_
     stacks->sink = sink;
     stacks->runtimes = options->runtimes;
     stacks->event_cost = options->event_cost;
-    stacks->sees_strangers = options->whole_system;
-    stacks->tails = tl_tails_new();
+    stacks->sees_whole_system = options->whole_system;
+    stacks->growing_files = tl_growing_files_new();
     stacks->naming = tl_naming_start(sink);
     stacks->latest_ns = tl_monotonic_ns();
     listen_for_jit_names(sink, stacks->naming);
@@ -60,7 +60,7 @@ struct tl_stacks *tl_stacks_new(struct tl_sink *sink, const struct tl_recording_
 void tl_stacks_finish(struct tl_stacks *stacks) {
     listen_for_jit_names(stacks->sink, NULL);
     tl_naming_finish(stacks->naming);
-    tl_tails_free(stacks->tails);
+    tl_growing_files_free(stacks->growing_files);
     for (size_t i = 0; i < stacks->spaces.capacity; i++)
         tl_address_space_free((struct tl_address_space *)(uintptr_t)stacks->spaces.entries[i].value);
     tl_map_release(&stacks->spaces);
@@ -81,7 +81,7 @@ void tl_stacks_exit(struct tl_stacks *stacks, uint32_t pid) {
     tl_map_set(&stacks->spaces, pid, 0);
 }
 
-/* `born_ns` is 0 for one that may be older than the recording. */
+/* `born_ns` is 0 for a process that may be older than the recording. */
 static struct tl_address_space *begin_space(struct tl_stacks *stacks, uint32_t pid,
                                             const struct tl_address_space *parent, uint64_t born_ns) {
     tl_stacks_exit(stacks, pid);
@@ -117,8 +117,8 @@ static void follow_jit_file(struct tl_stacks *stacks, struct tl_jit_file *file) 
 static void expect_jit_code(struct tl_stacks *stacks, struct tl_address_space *space) {
     if (space->has_jit_code) return;
     space->has_jit_code = true;
-    follow_jit_file(stacks, tl_jit_file_perf_map(stacks->tails, space->jit));
-    tl_runtimes_note(stacks->runtimes, space->jit->pid, stacks->sees_strangers);
+    follow_jit_file(stacks, tl_jit_file_perf_map(stacks->growing_files, space->jit));
+    tl_runtimes_note(stacks->runtimes, space->jit->pid, stacks->sees_whole_system);
 }
 
 /* The kernel joins areas of stubs that lie side by side into one mapping. */
@@ -140,7 +140,7 @@ void tl_stacks_map(struct tl_stacks *stacks, uint32_t pid, uint64_t ns, const st
     uint64_t start = mapping->address, end = start + mapping->size;
     if (end <= start) return;
     if (tl_jit_file_is_dump(mapping->path)) {
-        follow_jit_file(stacks, tl_jit_file_dump(stacks->tails, space->jit, mapping->path));
+        follow_jit_file(stacks, tl_jit_file_dump(stacks->growing_files, space->jit, mapping->path));
         return;
     }
     bool is_our_vdso = !strcmp(mapping->path, "[vdso]") && start > UINT32_MAX;
@@ -182,10 +182,11 @@ void tl_stacks_read_maps(struct tl_stacks *stacks, uint32_t pid, uint64_t ns) {
         if (maps.is_code) tl_stacks_map(stacks, pid, ns, &mapping);
 }
 
-static uint32_t add_link(struct tl_stacks *stacks, uint32_t caller, struct tl_place place, bool truncated) {
-    struct tl_unnamed_stack link = {place, caller, truncated && !caller ? TL_STACK_TRUNCATED : 0};
+static uint32_t add_link(struct tl_stacks *stacks, uint32_t caller, struct tl_code_location location,
+                         bool truncated) {
+    struct tl_unnamed_stack link = {location, caller, truncated && !caller ? TL_STACK_TRUNCATED : 0};
     struct tl_key key = {
-        .numbers = {caller, place.kind << 1 | link.flags, (uintptr_t)place.owner, place.address}};
+        .numbers = {caller, location.kind << 1 | link.flags, (uintptr_t)location.owner, location.address}};
     uint64_t known = tl_intern_get(&stacks->links, key);
     if (known) return (uint32_t)known;
     tl_naming_send(stacks->naming, &(struct tl_naming_job){TL_NAMING_LINK, .link = link});
@@ -193,16 +194,16 @@ static uint32_t add_link(struct tl_stacks *stacks, uint32_t caller, struct tl_pl
     return (uint32_t)stacks->links.count;
 }
 
-static struct tl_place place_of(const struct tl_address_space *space, const struct tl_code_range *range,
-                                uint64_t address) {
-    if (!range) return (struct tl_place){.kind = TL_PLACE_UNKNOWN};
+static struct tl_code_location location_of(const struct tl_address_space *space,
+                                           const struct tl_code_range *range, uint64_t address) {
+    if (!range) return (struct tl_code_location){.kind = TL_LOCATION_UNKNOWN};
     if (range->stubs || (range->file && range->file->is_agent))
-        return (struct tl_place){.kind = TL_PLACE_PROFILER};
-    if (!range->file) return (struct tl_place){TL_PLACE_JIT, space->jit, address};
-    return (struct tl_place){TL_PLACE_FILE, range->file, tl_code_range_address(range, address)};
+        return (struct tl_code_location){.kind = TL_LOCATION_PROFILER};
+    if (!range->file) return (struct tl_code_location){TL_LOCATION_JIT, space->jit, address};
+    return (struct tl_code_location){TL_LOCATION_FILE, range->file, tl_code_range_address(range, address)};
 }
 
-/* Innermost first, each within its instruction. */
+/* The addresses come innermost first, and each lies within its instruction. */
 static uint32_t add_addresses(struct tl_stacks *stacks, struct tl_address_space *space,
                               const uint64_t *addresses, size_t count, bool truncated) {
     const struct tl_code_range *range = NULL;
@@ -211,20 +212,22 @@ static uint32_t add_addresses(struct tl_stacks *stacks, struct tl_address_space 
         uint64_t address = addresses[count];
         if (!range || address < range->start || address >= range->end)
             range = tl_address_space_find(space, address);
-        if (range && range->stubs && link) continue; /* it stands in for its function, which is there */
-        struct tl_place place = place_of(space, range, address);
-        if (place.kind == TL_PLACE_JIT) {
-            space->jit->is_placed = true;
+        if (range && range->stubs && link)
+            continue; /* a stub runs code of its function, which is in the stack already */
+        struct tl_code_location location = location_of(space, range, address);
+        if (location.kind == TL_LOCATION_JIT) {
+            space->jit->is_in_a_stack = true;
             expect_jit_code(stacks, space);
         }
-        if (!in_profiler || place.kind != TL_PLACE_PROFILER) link = add_link(stacks, link, place, truncated);
-        in_profiler = place.kind == TL_PLACE_PROFILER;
+        if (!in_profiler || location.kind != TL_LOCATION_PROFILER)
+            link = add_link(stacks, link, location, truncated);
+        in_profiler = location.kind == TL_LOCATION_PROFILER;
     }
     return link;
 }
 
-/* The agent walks the heap's stacks on a spare one, from which a sample cannot see the program's. The same
- * goes for an attach, whose trampoline is then the outermost. */
+/* The agent walks allocations' stacks on a spare stack, from which a sample cannot reach the program's. The
+ * same goes for the steps of an attach, where the trampoline is the outermost stack frame. */
 static bool is_wholly_in_agent(const struct tl_address_space *space, const uint64_t *addresses,
                                size_t count) {
     for (size_t i = 0; i < count - (count > 1); i++) {
@@ -249,15 +252,15 @@ uint32_t tl_stacks_add(struct tl_stacks *stacks, const struct tl_raw_stack *stac
     }
     /* All but the innermost are return addresses. */
     for (size_t i = stack->kernel_count; i--;)
-        link =
-            add_link(stacks, link, (struct tl_place){TL_PLACE_KERNEL, NULL, stack->kernel[i] - !!i}, false);
+        link = add_link(stacks, link,
+                        (struct tl_code_location){TL_LOCATION_KERNEL, NULL, stack->kernel[i] - !!i}, false);
     return link;
 }
 
 void tl_stacks_write(struct tl_stacks *stacks, const struct tl_event *event) {
-    struct tl_naming_job remote_call = {TL_NAMING_EVENT, .sent_ns = tl_monotonic_ns(), .event = *event};
-    tl_event_copy_data(&remote_call.event);
-    tl_naming_send(stacks->naming, &remote_call);
+    struct tl_naming_job job = {TL_NAMING_EVENT, .sent_ns = tl_monotonic_ns(), .event = *event};
+    tl_event_copy_data(&job.event);
+    tl_naming_send(stacks->naming, &job);
 }
 
 void tl_stacks_progress(struct tl_stacks *stacks, struct tl_progress_record progress) {

@@ -16,9 +16,11 @@ struct area {
     const struct tl_plan *plan; /* NULL to read the process */
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* for the next two, and while a plan is read */
+static pthread_mutex_t lock =
+    PTHREAD_MUTEX_INITIALIZER; /* Guards the next two, and is held while a plan is read. Lock order: after the
+                                  planning lock; none is taken under it. */
 static struct area expected[KEPT_PLACEMENTS];
-static size_t expected_count; /* ever; the latest replaces the oldest */
+static size_t expected_count; /* of all that were ever added; the latest replaces the oldest */
 
 void tl_stubs_expect(uint32_t pid, uint64_t address, const struct tl_plan *plan, uint64_t bias) {
     pthread_mutex_lock(&lock);
@@ -80,7 +82,7 @@ static struct tl_stubs *read_expected(uint32_t pid, uint64_t address, uint64_t l
 struct tl_stubs *tl_stubs_read(uint32_t pid, uint64_t address, uint64_t limit) {
     struct tl_stubs *stubs = read_area(&(struct area){.pid = pid, .address = address}, limit);
     if (stubs && stubs->frame.index_count) return stubs;
-    /* Memory that can be read has shown what it holds. */
+    /* If the process's memory can be read and shows no area, there is none. */
     if (!stubs && tl_proc_copy(pid, address, &(char){0}, 1) == 1) return NULL;
     struct tl_stubs *planned = read_expected(pid, address, limit);
     if (planned) tl_stubs_drop(stubs);

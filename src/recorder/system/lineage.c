@@ -20,13 +20,14 @@ enum {
 
 /* What is known of an ancestor's child. Any other value is when it was first seen, and it is still in doubt.
  */
-enum { STRANGER = 1, MARKED };
+enum { UNRELATED = 1, DESCENDANT };
 
 struct tl_lineage {
     int arena_id;
     tl_task_ids ancestors;
 
-    pthread_mutex_t lock;                /* over the rest; taken with no other */
+    pthread_mutex_t
+        lock; /* Guards the rest. Lock order: after the polled counters' lock; none is taken under it. */
     struct tl_map descendants, children; /* by pid */
     uint64_t progress_ns;                /* 0 if nobody notes forks */
     tl_task_ids roots;
@@ -48,7 +49,7 @@ struct tl_lineage *tl_lineage_new(uint32_t program, int arena_id) {
          task.pid = task.tid = task.parent_pid)
         TL_PUSH(&lineage->ancestors, task.parent_pid);
     tl_task_ids children = list_children(lineage);
-    TL_EACH (pid, &children) tl_map_set(&lineage->children, *pid, *pid == program ? MARKED : STRANGER);
+    TL_EACH (pid, &children) tl_map_set(&lineage->children, *pid, *pid == program ? DESCENDANT : UNRELATED);
     TL_RELEASE(&children);
     tl_map_set(&lineage->descendants, program, 1);
     return lineage;
@@ -115,13 +116,13 @@ static bool names_arena(const struct tl_lineage *lineage, uint32_t pid, bool *is
 }
 
 static uint64_t judge(const struct tl_lineage *lineage, uint32_t pid, uint64_t seen_ns, uint64_t now) {
-    if (pid == (uint32_t)getpid()) return STRANGER;
+    if (pid == (uint32_t)getpid()) return UNRELATED;
     bool is_empty = false;
     uint32_t tid = tl_proc_live_thread(pid);
-    if (names_arena(lineage, tid, &is_empty) || maps_arena(lineage, tid)) return MARKED;
+    if (names_arena(lineage, tid, &is_empty) || maps_arena(lineage, tid)) return DESCENDANT;
     bool may_be_noted = lineage->progress_ns && lineage->progress_ns < seen_ns;
     return (may_be_noted || is_empty) && now - seen_ns < (may_be_noted ? TL_NS_PER_S : EXEC_NS) ? seen_ns
-                                                                                                : STRANGER;
+                                                                                                : UNRELATED;
 }
 
 /* Returns whether any has come or gone meanwhile, which may have left an orphan that was not listed. */
@@ -134,13 +135,13 @@ static bool list_roots(struct tl_lineage *lineage) {
     lineage->has_doubts = false;
     TL_EACH (pid, &children) {
         uint64_t before = tl_map_get(&lineage->children, *pid), verdict = before ? before : now;
-        if (tl_map_get(&lineage->descendants, *pid)) verdict = MARKED;
-        bool lives = verdict != STRANGER && tl_proc_is_alive(*pid);
-        if (lives && verdict != MARKED) verdict = judge(lineage, *pid, verdict, now);
-        if (!lives) verdict = STRANGER;
-        if (verdict == MARKED) TL_PUSH(&lineage->roots, *pid);
-        lineage->has_doubts |= verdict > MARKED;
-        has_changed |= verdict == STRANGER && before != STRANGER;
+        if (tl_map_get(&lineage->descendants, *pid)) verdict = DESCENDANT;
+        bool lives = verdict != UNRELATED && tl_proc_is_alive(*pid);
+        if (lives && verdict != DESCENDANT) verdict = judge(lineage, *pid, verdict, now);
+        if (!lives) verdict = UNRELATED;
+        if (verdict == DESCENDANT) TL_PUSH(&lineage->roots, *pid);
+        lineage->has_doubts |= verdict > DESCENDANT;
+        has_changed |= verdict == UNRELATED && before != UNRELATED;
         tl_map_set(&judged, *pid, verdict);
     }
     tl_map_release(&lineage->children);

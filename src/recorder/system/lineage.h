@@ -1,8 +1,7 @@
-/* Tells which orphans are the program's descendants. Any thread.
- *
- * The recorder does not adopt them, as a worker may wait for its parent to become init. So it looks among the
- * children of its own ancestors, one of which does. It knows its own by having seen them fork, or by the
- * arena in their environment or their memory. */
+/* Tells which orphans are the program's descendants. Any thread may call it. The recorder does not adopt
+ * orphans, as a worker may wait for its parent to become init. So it looks among the children of its own
+ * ancestors, one of which adopts them. It knows a descendant by having seen it fork, or by the arena in its
+ * environment or its memory. */
 #ifndef TL_RECORDER_SYSTEM_LINEAGE_H
 #define TL_RECORDER_SYSTEM_LINEAGE_H
 
@@ -10,7 +9,7 @@
 
 struct tl_lineage;
 
-/* Before the program can leave any orphan. */
+/* Call it before the program can leave any orphan. */
 struct tl_lineage *tl_lineage_new(uint32_t program, int arena_id);
 void tl_lineage_free(struct tl_lineage *lineage);
 

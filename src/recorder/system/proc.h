@@ -1,4 +1,6 @@
-/* Reads the small text files of /proc. */
+/* system/ asks the kernel about processes and about what this user may do. It has no thread of its own but
+ * the poller, and any thread may call it unless a header says otherwise. This header reads the small text
+ * files of /proc. */
 #ifndef TL_RECORDER_SYSTEM_PROC_H
 #define TL_RECORDER_SYSTEM_PROC_H
 
@@ -52,13 +54,13 @@ bool tl_proc_read_stat(struct tl_proc_file *file, uint32_t pid, struct tl_proc_s
 
 typedef TL_ARRAY(uint32_t) tl_task_ids;
 
-/* Each appends. */
+/* Each appends to the list. */
 void tl_proc_threads(uint32_t pid, tl_task_ids *tids);
 void tl_proc_children(uint32_t pid, uint32_t tid, tl_task_ids *pids);
 
 /* `pid`, or another of its threads if the first has ended and so shows no memory. */
 uint32_t tl_proc_live_thread(uint32_t pid);
-/* A zombie is not, unless it is just the first thread that has ended. */
+/* A zombie is not alive, unless it is just the process's first thread that has ended. */
 bool tl_proc_is_alive(uint32_t pid);
 /* Opens /proc/PID/NAME, to be closed on exec. */
 int tl_proc_open(uint32_t pid, const char *name, int flags);

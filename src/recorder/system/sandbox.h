@@ -1,4 +1,5 @@
-/* What a seccomp filter that the recorder was started under kills for. The program inherits it. */
+/* Finds the system calls that are fatal under a seccomp filter that the recorder was started with. The
+ * program inherits that filter. */
 #ifndef TL_RECORDER_SYSTEM_SANDBOX_H
 #define TL_RECORDER_SYSTEM_SANDBOX_H
 
@@ -14,7 +15,8 @@ enum tl_sandbox_use {
     TL_SANDBOX_USES
 };
 
-/* The name of one that is fatal, or NULL. The first call may fork, so make it before any thread starts. */
+/* The name of a fatal system call with that use, or NULL. The first call may fork, so make it before any
+ * thread starts. */
 const char *tl_sandbox_kills(enum tl_sandbox_use use);
 
 #endif

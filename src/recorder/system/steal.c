@@ -65,7 +65,7 @@ uint64_t tl_steal_claim(struct tl_steal *steal, int cpu, uint64_t end_ns, uint64
     size_t index = (size_t)cpu + 1;
     if (index >= steal->cpus.count) return 0;
     struct tl_stolen *stolen = &steal->cpus.items[index];
-    /* A step of one unit may be crumbs that have added up over minutes. */
+    /* A step of one unit may be tiny amounts that have added up over minutes. */
     if (stolen->total - stolen->earlier <= unit_ns()) return 0;
     stolen->claimed = TL_MAX(stolen->claimed, stolen->earlier);
     uint64_t taken = TL_MIN(length_ns, stolen->total - stolen->claimed);

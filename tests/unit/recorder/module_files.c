@@ -2,7 +2,7 @@
 #include "core/base/files.h"
 #include "core/base/memory.h"
 #include "core/base/text.h"
-#include "recorder/inject/maps.h"
+#include "recorder/inject/code_mappings.h"
 #include "recorder/modules/module_file.h"
 
 #include <errno.h>

@@ -11,7 +11,8 @@ enum {
     LONG_BACKLOG = 1 << 20, /* blocks; beyond it the rings are drained slowly, which holds the program back */
     HOLD_BACK_MS = 100,
     IDLE_MS = 50,
-    PATIENCE_ROUNDS = 8, /* for a definition that another thread's ring holds */
+    PATIENCE_ROUNDS =
+        8, /* how long an event waits for its stack's definition, which another thread's ring may hold */
 };
 
 struct late_event {
@@ -21,13 +22,14 @@ struct late_event {
 
 struct heap {
     struct tl_sink *sink;
-    struct tl_heap_inbox filling; /* under the sink's lock */
+    struct tl_heap_queue filling; /* under the sink's lock */
     pthread_t thread;
-    _Atomic uint32_t offers, rounds; /* futexes: steps that found work, and how often it was taken */
+    _Atomic uint32_t wakeups,
+        rounds; /* futexes: how often the thread was woken, and how often it has emptied the queue */
     atomic_bool is_stopping;
 
-    /* The thread's. */
-    struct tl_heap_inbox taken;
+    /* Only the heap's thread uses these. */
+    struct tl_heap_queue taken;
     struct tl_heap_names names;
     TL_ARRAY(struct late_event) late;
 };
@@ -75,7 +77,7 @@ static void write_progress(struct heap *heap, uint64_t until) {
 
 static void work(struct heap *heap, bool is_last) {
     tl_sink_lock(heap->sink);
-    struct tl_heap_inbox emptied = heap->taken;
+    struct tl_heap_queue emptied = heap->taken;
     heap->taken = heap->filling;
     heap->filling = emptied;
     uint64_t drained = tl_sink_progress_of(heap->sink, TL_SOURCE_CALLS);
@@ -100,17 +102,17 @@ static void work(struct heap *heap, bool is_last) {
 static void *run(void *context) {
     struct heap *heap = context;
     for (bool is_last = false; !is_last;) {
-        uint32_t offers = heap->offers;
+        uint32_t wakeups = heap->wakeups;
         is_last = heap->is_stopping;
         work(heap, is_last);
-        if (!is_last) tl_futex_wait(&heap->offers, offers, IDLE_MS);
+        if (!is_last) tl_futex_wait(&heap->wakeups, wakeups, IDLE_MS);
     }
     return NULL;
 }
 
-static void offer(struct heap *heap) {
-    heap->offers++;
-    tl_futex_wake(&heap->offers);
+static void wake_thread(struct heap *heap) {
+    heap->wakeups++;
+    tl_futex_wake(&heap->wakeups);
 }
 
 static void step(void *state) {
@@ -119,22 +121,22 @@ static void step(void *state) {
     tl_sink_lock(heap->sink);
     size_t backlog = heap->filling.blocks.count;
     tl_sink_unlock(heap->sink);
-    if (backlog) offer(heap);
+    if (backlog) wake_thread(heap);
     if (backlog > LONG_BACKLOG) tl_futex_wait(&heap->rounds, rounds, HOLD_BACK_MS);
 }
 
-static void release_inbox(struct tl_heap_inbox *inbox) {
-    TL_RELEASE(&inbox->blocks);
-    TL_RELEASE(&inbox->runs);
-    TL_RELEASE(&inbox->definitions);
+static void release_queue(struct tl_heap_queue *queue) {
+    TL_RELEASE(&queue->blocks);
+    TL_RELEASE(&queue->runs);
+    TL_RELEASE(&queue->definitions);
 }
 
 static void free_heap(struct heap *heap) {
     tl_sink_lock(heap->sink);
-    tl_sink_listeners(heap->sink)->heap_inbox = NULL;
+    tl_sink_listeners(heap->sink)->heap_queue = NULL;
     tl_sink_unlock(heap->sink);
-    release_inbox(&heap->filling);
-    release_inbox(&heap->taken);
+    release_queue(&heap->filling);
+    release_queue(&heap->taken);
     tl_heap_names_release(&heap->names);
     TL_RELEASE(&heap->late);
     tl_free(heap);
@@ -143,7 +145,7 @@ static void free_heap(struct heap *heap) {
 static void stop(void *state) {
     struct heap *heap = state;
     heap->is_stopping = true;
-    offer(heap);
+    wake_thread(heap);
     pthread_join(heap->thread, NULL);
     free_heap(heap);
 }
@@ -152,9 +154,9 @@ static void *start(struct tl_source_context *context) {
     if (!(context->options->view->arena->wraps & TL_WRAP_HEAP)) return NULL;
     struct heap *heap = TL_NEW(struct heap);
     heap->sink = context->sink;
-    heap->names.frames = tl_frames_new(heap->sink);
+    heap->names.stack_writer = tl_stack_writer_new(heap->sink);
     tl_sink_lock(heap->sink);
-    tl_sink_listeners(heap->sink)->heap_inbox = &heap->filling;
+    tl_sink_listeners(heap->sink)->heap_queue = &heap->filling;
     tl_sink_unlock(heap->sink);
     write_progress(heap, 0);
     uint64_t signals = tl_signals_block();

@@ -26,24 +26,27 @@ static void learn_stack(struct tl_heap_names *names, const struct tl_heap_defini
     uint32_t id = 0;
     for (size_t i = stack->size / sizeof *places; i--;) {
         struct tl_mapped_file *file = file_of(names, places[i]);
-        struct tl_place place = {.kind = TL_PLACE_UNKNOWN};
+        struct tl_code_location place = {.kind = TL_LOCATION_UNKNOWN};
         if (file) tl_mapped_file_load(file);
-        if (file) place = (struct tl_place){TL_PLACE_FILE, file, places[i] % (1ULL << TL_PLACE_ADDRESS_BITS)};
-        id = tl_frames_push(names->frames, id, &place, !id && stack->words[0] ? TL_STACK_TRUNCATED : 0, 0);
+        if (file)
+            place = (struct tl_code_location){TL_LOCATION_FILE, file,
+                                              places[i] % (1ULL << TL_PLACE_ADDRESS_BITS)};
+        id = tl_stack_writer_push(names->stack_writer, id, &place,
+                                  !id && stack->words[0] ? TL_STACK_TRUNCATED : 0, 0);
     }
     if (stack->number >= names->stacks.count) TL_EXTEND(&names->stacks, stack->number + 1);
     if (stack->number) names->stacks.items[stack->number] = id;
     tl_free(stack->data);
 }
 
-void tl_heap_names_learn(struct tl_heap_names *names, struct tl_heap_inbox *inbox, bool is_final) {
-    TL_EACH (definition, &inbox->definitions) {
+void tl_heap_names_learn(struct tl_heap_names *names, struct tl_heap_queue *queue, bool is_final) {
+    TL_EACH (definition, &queue->definitions) {
         if (definition->kind == TL_SLOT_HEAP_MODULE)
             learn_module(names, definition);
         else
             TL_PUSH(&names->waiting, *definition);
     }
-    inbox->definitions.count = 0;
+    queue->definitions.count = 0;
     size_t kept = 0;
     TL_EACH (stack, &names->waiting) {
         if (is_final || knows_modules(names, stack))
@@ -55,7 +58,7 @@ void tl_heap_names_learn(struct tl_heap_names *names, struct tl_heap_inbox *inbo
 }
 
 void tl_heap_names_release(struct tl_heap_names *names) {
-    tl_frames_free(names->frames);
+    tl_stack_writer_free(names->stack_writer);
     tl_mapped_files_release(&names->files);
     tl_map_release(&names->modules);
     TL_RELEASE(&names->stacks);

@@ -15,7 +15,8 @@ struct series {
     uint32_t process;
     uint32_t ids[TL_POLLED_KINDS]; /* 0 until the first reading */
     int64_t values[TL_POLLED_KINDS];
-    bool is_older; /* than the recording, so that its totals count from their first readings */
+    bool
+        is_older; /* the process is older than the recording, so its totals count from their first readings */
     struct tl_polled_readings first;
     struct tl_process_reader reader;
     struct tl_process_readings latest;
@@ -24,7 +25,8 @@ struct series {
 struct counters {
     struct tl_sink *sink;
     const struct tl_arena_view *view;
-    pthread_mutex_t lock; /* over what follows; taken before the sink's */
+    pthread_mutex_t
+        lock; /* Guards `descendants` and `last_seen_ns`. Lock order: before the sink's and the lineage's. */
     struct tl_descendants descendants;
     struct tl_map last_seen_ns; /* by pid, of the processes that have gone */
     struct tl_system_reader system_reader;
@@ -75,7 +77,7 @@ static uint64_t start_ns_of(const struct tl_descendant *process) {
     return now - TL_MIN(now, booted_ns - TL_MIN(start_ns, booted_ns));
 }
 
-/* Without the kernel's events, the capture still knows the pid as its last holder's. */
+/* Without perf events, nothing else tells the thread table that a new process has taken a pid. */
 static void tell_from_last_holder(struct counters *counters, const struct tl_descendant *process) {
     uint64_t last_seen_ns = tl_map_get(&counters->last_seen_ns, process->pid);
     if (!last_seen_ns) return;
@@ -126,7 +128,7 @@ static void visit(void *context, struct tl_descendant *process, bool has_run) {
     write_changes(counters->sink, series, process->pid, &readings);
 }
 
-/* For the first poll of a running family, which finds them all. */
+/* For the first poll after an attach, whose processes are all older than the recording. */
 static void visit_first(void *context, struct tl_descendant *process, bool has_run) {
     struct series *series = process->state = TL_NEW(struct series);
     series->is_older = true;
@@ -181,7 +183,7 @@ static void read_before_exec(struct counters *counters) {
     write_changes(counters->sink, series, program->pid, &readings);
 }
 
-static void read_running_family(struct counters *counters) {
+static void read_running_processes(struct counters *counters) {
     counters->descendants.visitor.visit = visit_first;
     tl_descendants_poll(&counters->descendants);
     counters->descendants.visitor.visit = visit;
@@ -196,7 +198,7 @@ static void *start(struct tl_source_context *context) {
     tl_descendants_begin(&counters->descendants, context->options->pid, context->options->lineage,
                          (struct tl_descendant_visitor){visit, leave, counters});
     if (context->options->is_running)
-        read_running_family(counters);
+        read_running_processes(counters);
     else
         read_before_exec(counters);
     poll_system(counters);

@@ -3,7 +3,7 @@
 #include "core/base/clock.h"
 #include "core/base/text.h"
 #include "core/protocol/plan.h"
-#include "recorder/preload/companions.h"
+#include "recorder/preload/guest_libraries.h"
 #include "recorder/system/maps.h"
 
 #include <fcntl.h>

@@ -8,7 +8,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* Large, as 3.46 drops what does not fit. */
+/* The ring is large, as Sysprof 3.46 drops what does not fit. */
 enum { BODY_BYTES = 8 << 20 };
 
 /* The collector wants a header of just one page. */
@@ -45,8 +45,8 @@ bool tl_sysprof_ring_drain(struct tl_sysprof_ring *ring, struct tl_buffer *out) 
         uint8_t *bytes = (uint8_t *)ring->shared + PAGE_BYTES + ring->read;
         uint32_t size = (written > ring->read ? written : BODY_BYTES) - ring->read;
         tl_put(out, bytes, size);
-        /* 3.46 leaves a counter set's unused slots as it finds them, where old bytes would pass for values.
-         */
+        /* Sysprof 3.46 leaves a counter set's unused slots as it finds them, where old bytes would pass for
+         * values. */
         memset(bytes, 0, size);
         ring->read = (ring->read + size) % BODY_BYTES;
     }
