@@ -1,11 +1,22 @@
 #include "cli/commands.h"
 #include "core/base/memory.h"
 #include "output/text/terminal.h"
-#include "recorder/doctor/checks.h"
+#include "reader/analysis/spans/span_stats.h"
+#include "recorder/doctor/self_test.h"
 
 #include <signal.h>
 
 enum { NAME_WIDTH = 18 };
+
+static bool has_a_call(const char *path) {
+    struct tl_capture *capture = NULL;
+    if (tl_capture_open(path, &capture, NULL)) return false;
+    struct tl_span_stats stats = tl_span_stats_of(capture, &TL_SELECT_ALL);
+    bool found = stats.calls > 0;
+    tl_span_stats_release(&stats);
+    tl_capture_close(capture);
+    return found;
+}
 
 static void print_finding(const char *name, struct tl_finding finding) {
     tl_print(TL_STYLE_BOLD, "%-*s ", NAME_WIDTH, name);
@@ -24,6 +35,7 @@ static int run(struct tl_arguments *arguments) {
     (void)arguments;
     /* If it is ignored, no child can be waited for. */
     signal(SIGCHLD, SIG_DFL);
+    print_finding("hooks", tl_try_hooks(has_a_call));
     for (const struct tl_doctor_check *check = tl_doctor_checks; check->name; check++)
         print_finding(check->name, check->try());
     return 0;

@@ -1,1 +1,1 @@
-tickline_library(tl_recorder_doctor checks.c self_test.c USES tl_recorder_sources PkgConfig::tl_jansson)
+tickline_library(tl_recorder_doctor checks.c self_test.c USES tl_recorder_sources)

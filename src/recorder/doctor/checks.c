@@ -2,7 +2,6 @@
 
 #include "core/base/text.h"
 #include "core/ring/reader.h"
-#include "recorder/doctor/self_test.h"
 #include "recorder/sources/perf/perf.h"
 #include "recorder/sources/perf/sampler.h"
 #include "recorder/sources/timers/timers.h"
@@ -180,7 +179,6 @@ static struct tl_finding try_locked_memory(void) {
 }
 
 const struct tl_doctor_check tl_doctor_checks[] = {
-    {"hooks", tl_try_hooks},
     {"shared memory", try_shared_memory},
     {"fast clock", try_clock},
     {"rseq", try_rseq},

@@ -4,7 +4,8 @@
 
 #include "recorder/doctor/checks.h"
 
-/* Records a run of tickline itself with one hook, and looks for the call in the report. */
-struct tl_finding tl_try_hooks(void);
+/* Records a run of tickline itself with one hook, and asks `has_a_call` about the capture. The caller
+ * supplies that, since the recorder does not read captures. */
+struct tl_finding tl_try_hooks(bool (*has_a_call)(const char *path));
 
 #endif
