@@ -5,7 +5,7 @@
 #include "core/capture/compression.h"
 #include "recorder/flight/ended.h"
 #include "recorder/flight/save.h"
-#include "recorder/flight/watch.h"
+#include "recorder/flight/span_monitor.h"
 
 #include <pthread.h>
 #include <time.h>
@@ -32,7 +32,7 @@ struct tl_flight {
     struct tl_flight_store store;
     struct tl_flight_records records;
     struct tl_ended ended;
-    struct tl_flight_watch watch;
+    struct tl_span_monitor monitor;
     uint64_t lost[TL_LOSS_CAUSES], fired[TL_MAX_TRIGGERS];
     struct tl_progress_record progress[TL_SOURCE_KINDS];
     unsigned sources;    /* a bit for each source that is in use */
@@ -66,7 +66,7 @@ static uint64_t before(const struct tl_flight *flight, uint64_t time, uint64_t n
 static void read_clock(struct tl_flight *flight) {
     flight->now = tl_clock_calibrate(flight->writing.clock);
     for (size_t i = 0; i < flight->options->trigger_count; i++)
-        flight->watch.limits[i] = ticks_of(flight, flight->options->triggers[i].limit_ns);
+        flight->monitor.limits[i] = ticks_of(flight, flight->options->triggers[i].limit_ns);
 }
 
 static void keep(struct tl_flight *flight, struct tl_kept_window window) {
@@ -81,7 +81,7 @@ static void fire(void *context, uint32_t trigger, uint64_t start, uint64_t durat
     flight->fired[trigger]++;
     struct tl_time_range range = {start, start + duration + ticks_of(flight, AFTER_NS)};
     keep(flight, (struct tl_kept_window){
-                     range, trigger, (double)duration / (double)TL_MAX(flight->watch.limits[trigger], 1)});
+                     range, trigger, (double)duration / (double)TL_MAX(flight->monitor.limits[trigger], 1)});
 }
 
 /* The time from which --keep counts back. */
@@ -102,7 +102,7 @@ void tl_flight_request(struct tl_flight *flight, uint64_t ticks) {
 
 static void take_record(void *context, enum tl_record_kind kind, const void *record) {
     struct tl_flight *flight = context;
-    tl_flight_watch_record(&flight->watch, kind, record);
+    tl_span_monitor_record(&flight->monitor, kind, record);
     if (kind == TL_RECORD_CLOCK_POINT) {
         read_clock(flight);
     } else if (kind == TL_RECORD_LOSS) {
@@ -126,12 +126,12 @@ static void take_record(void *context, enum tl_record_kind kind, const void *rec
 }
 
 static void see_event(void *context, const struct tl_event *event) {
-    tl_flight_watch_event(&((struct tl_flight *)context)->watch, event);
+    tl_span_monitor_event(&((struct tl_flight *)context)->monitor, event);
 }
 
 static void take_chunk(void *context, const struct tl_chunk_entry *entry, const void *payload) {
     struct tl_flight *flight = context;
-    bool is_open = entry->kind == TL_CHUNK_SPANS && tl_flight_watch_spans(&flight->watch, entry, payload);
+    bool is_open = entry->kind == TL_CHUNK_SPANS && tl_span_monitor_spans(&flight->monitor, entry, payload);
     tl_flight_store_add(&flight->store, entry, payload, is_open);
     if (entry->kind != TL_CHUNK_EVENTS + TL_EVENT_COUNTER)
         flight->last_heard = TL_MAX(flight->last_heard, entry->last);
@@ -150,10 +150,10 @@ struct tl_flight *tl_flight_new(const struct tl_flight_options *options, const c
         .tell = tell,
         .writing = {.clock = clock, .start = start, .start_unix_ns = unix_ns},
         .outlet = {take_record, see_event, take_chunk, flight},
-        .watch = {.options = options,
-                  .decompress = {tl_decompress, tl_compressor_new()},
-                  .fire = fire,
-                  .context = flight},
+        .monitor = {.options = options,
+                    .decompress = {tl_decompress, tl_compressor_new()},
+                    .fire = fire,
+                    .context = flight},
     };
     read_clock(flight);
     return flight;
@@ -169,14 +169,14 @@ uint64_t tl_flight_flush_interval_ns(const struct tl_flight *flight) {
 
 static void need_for_totals(const struct tl_flight *flight, struct tl_map *needed) {
     tl_need_record(needed, TL_RECORD_THREAD, 1);
-    TL_EACH (row, &flight->watch.spans.rows) tl_need_record(needed, TL_RECORD_THREAD, row->max_thread);
-    TL_EACH (series, &flight->watch.frames.series) tl_need_record(needed, TL_RECORD_THREAD, series->thread);
+    TL_EACH (row, &flight->monitor.spans.rows) tl_need_record(needed, TL_RECORD_THREAD, row->max_thread);
+    TL_EACH (series, &flight->monitor.frames.series) tl_need_record(needed, TL_RECORD_THREAD, series->thread);
 }
 
 static void put_totals(struct tl_flight *flight, const struct tl_span_sums *open) {
     struct tl_save *save = &flight->save;
     struct tl_run_totals totals = {
-        .kept = save->kept, .spans = flight->watch.spans, .frames = flight->watch.frames};
+        .kept = save->kept, .spans = flight->monitor.spans, .frames = flight->monitor.frames};
     for (size_t i = 0; i < flight->options->trigger_count; i++) {
         TL_PUSH(&totals.triggers,
                 (struct tl_trigger_count){flight->options->triggers[i].text, flight->fired[i], 0});
@@ -201,7 +201,7 @@ static void prepare_save(struct tl_flight *flight) {
     TL_EACH (item, &flight->store.chunks) {
         struct tl_held_chunk *chunk = *item;
         if (chunk->is_open)
-            tl_flight_watch_sum_open(&flight->watch, &chunk->entry, chunk->payload, elapsed(flight), &open);
+            tl_span_monitor_sum_open(&flight->monitor, &chunk->entry, chunk->payload, elapsed(flight), &open);
         if (!tl_held_chunk_overlaps(chunk, &save->kept)) continue;
         chunk->holders++;
         TL_PUSH(&save->chunks, chunk);
@@ -276,7 +276,7 @@ static char *describe_absence(const struct tl_flight *flight, const struct tl_tr
 static void warn_of_absent_names(const struct tl_flight *flight,
                                  void (*warn)(void *context, const char *text), void *context) {
     for (size_t i = 0; i < flight->options->trigger_count; i++) {
-        if (flight->watch.appeared & 1U << i) continue;
+        if (flight->monitor.appeared & 1U << i) continue;
         char *reason = describe_absence(flight, &flight->options->triggers[i]);
         char *text = tl_format("--trigger '%s': %s", flight->options->triggers[i].text, reason);
         warn(context, text);
@@ -294,7 +294,7 @@ void tl_flight_forget(struct tl_flight *flight, const struct tl_thread_table_ent
     struct tl_time_range life = {before(flight, entry->start, LONGEST_SPAN_NS), entry->known_ended_at};
     TL_PUSH(&flight->ended.members,
             (struct tl_ended_member){entry->process ? TL_RECORD_THREAD : TL_RECORD_PROCESS, entry->id, life});
-    if (entry->process) tl_flight_watch_forget(&flight->watch, entry->id);
+    if (entry->process) tl_span_monitor_forget(&flight->monitor, entry->id);
 }
 
 static void sweep(struct tl_flight *flight, uint64_t horizon) {
@@ -349,8 +349,8 @@ int tl_flight_finish(struct tl_flight *flight, uint64_t *size) {
 void tl_flight_free(struct tl_flight *flight) {
     if (!flight) return;
     wait_for_save(flight);
-    tl_compressor_free(flight->watch.decompress.context);
-    tl_flight_watch_release(&flight->watch);
+    tl_compressor_free(flight->monitor.decompress.context);
+    tl_span_monitor_release(&flight->monitor);
     tl_flight_store_release(&flight->store);
     tl_buffer_release(&flight->records.bytes);
     TL_RELEASE(&flight->ended.members);

@@ -11,8 +11,7 @@ struct entry {
     uint32_t capture_id;
     uint64_t switched_off;
     const char *refusal;
-    uint32_t clones; /* one more than the index of the first clone that shares its code with other functions;
-                        or 0 */
+    uint32_t clones; /* index + 1 of the first clone that shares code with other functions; or 0 */
     bool is_leaky;
 };
 
@@ -22,8 +21,9 @@ struct clone {
 };
 
 struct tl_hook_log {
-    pthread_mutex_t lock; /* Lock order: after the planning lock or the sink's; none is taken under it. It is
-                             held only briefly, so that the rings are drained while a plan is made. */
+    /* Lock order: after the planning lock or the sink's; none is taken under it. It is held only briefly, so
+     * that the rings are drained while a plan is made. */
+    pthread_mutex_t lock;
     TL_ARRAY(struct entry) sites, refusals;
     TL_ARRAY(struct clone) clones;
     TL_ARRAY(char *) escapes;        /* from TL_FIRST_DESCRIBED_ESCAPE on */

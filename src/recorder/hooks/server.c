@@ -18,7 +18,8 @@ struct delivery {
 
 struct tl_hooks {
     const struct tl_arena_view *view;
-    pthread_mutex_t planning; /* Guards the answerer. Lock order: before the hook log's and the stubs'. */
+    /* Guards the answerer. Lock order: before the hook log's and the stubs'. */
+    pthread_mutex_t planning;
     struct tl_answerer answerer;
     struct delivery deliveries[TL_MAILBOXES];
     uint8_t request[TL_MAIL_CAPACITY]; /* a copy, which the program cannot change while it is read */

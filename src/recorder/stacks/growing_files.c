@@ -40,7 +40,8 @@ struct tl_growing_file {
 };
 
 struct tl_growing_files {
-    pthread_mutex_t lock; /* Lock order: taken with no other. */
+    /* Lock order: taken with no other. */
+    pthread_mutex_t lock;
     TL_ARRAY(struct tl_growing_file *) open;
     struct tl_poller poller;
 };

@@ -9,8 +9,8 @@
 #include "recorder/stacks/address_space.h"
 #include "recorder/stacks/event_cost.h"
 #include "recorder/stacks/frame_pointer.h"
-#include "recorder/stacks/naming.h"
 #include "recorder/stacks/remapped.h"
+#include "recorder/stacks/symbolizer.h"
 #include "recorder/system/maps.h"
 
 #include <string.h>
@@ -19,11 +19,11 @@ enum { MAX_DEPTH = 1024 };
 
 struct tl_stacks {
     struct tl_sink *sink;
-    struct tl_naming *naming;
+    struct tl_symbolizer *symbolizer;
     struct tl_growing_files *growing_files;
     struct tl_mapped_files files;
     struct tl_map spaces; /* by pid */
-    struct tl_intern links;
+    struct tl_intern nodes;
     uint64_t latest_ns;
     struct tl_runtimes *runtimes;
     struct tl_event_cost *event_cost;
@@ -31,16 +31,16 @@ struct tl_stacks {
 };
 
 static void take_jit_name(void *context, uint32_t pid, const struct tl_event *event) {
-    struct tl_naming_job job = {TL_NAMING_JIT_NAME, pid, tl_monotonic_ns(), .event = *event};
+    struct tl_symbolizer_job job = {TL_JOB_JIT_NAME, pid, tl_monotonic_ns(), .event = *event};
     job.event.jit.name = tl_strdup(event->jit.name);
-    tl_naming_send(context, &job);
+    tl_symbolizer_send(context, &job);
 }
 
-static void listen_for_jit_names(struct tl_sink *sink, struct tl_naming *naming) {
+static void listen_for_jit_names(struct tl_sink *sink, struct tl_symbolizer *symbolizer) {
     tl_sink_lock(sink);
     struct tl_ingest_listeners *listeners = tl_sink_listeners(sink);
-    listeners->take_jit_name = naming ? take_jit_name : NULL;
-    listeners->jit_context = naming;
+    listeners->take_jit_name = symbolizer ? take_jit_name : NULL;
+    listeners->jit_context = symbolizer;
     tl_sink_unlock(sink);
 }
 
@@ -51,20 +51,20 @@ struct tl_stacks *tl_stacks_new(struct tl_sink *sink, const struct tl_recording_
     stacks->event_cost = options->event_cost;
     stacks->sees_whole_system = options->whole_system;
     stacks->growing_files = tl_growing_files_new();
-    stacks->naming = tl_naming_start(sink);
+    stacks->symbolizer = tl_symbolizer_start(sink);
     stacks->latest_ns = tl_monotonic_ns();
-    listen_for_jit_names(sink, stacks->naming);
+    listen_for_jit_names(sink, stacks->symbolizer);
     return stacks;
 }
 
 void tl_stacks_finish(struct tl_stacks *stacks) {
     listen_for_jit_names(stacks->sink, NULL);
-    tl_naming_finish(stacks->naming);
+    tl_symbolizer_finish(stacks->symbolizer);
     tl_growing_files_free(stacks->growing_files);
     for (size_t i = 0; i < stacks->spaces.capacity; i++)
         tl_address_space_free((struct tl_address_space *)(uintptr_t)stacks->spaces.entries[i].value);
     tl_map_release(&stacks->spaces);
-    tl_intern_release(&stacks->links);
+    tl_intern_release(&stacks->nodes);
     tl_mapped_files_release(&stacks->files);
     tl_free(stacks);
 }
@@ -76,7 +76,7 @@ static struct tl_address_space *known_space(const struct tl_stacks *stacks, uint
 void tl_stacks_exit(struct tl_stacks *stacks, uint32_t pid) {
     struct tl_address_space *space = known_space(stacks, pid);
     if (!space) return;
-    tl_naming_send(stacks->naming, &(struct tl_naming_job){TL_NAMING_JIT_END, .jit = space->jit});
+    tl_symbolizer_send(stacks->symbolizer, &(struct tl_symbolizer_job){TL_JOB_JIT_END, .jit = space->jit});
     tl_address_space_free(space);
     tl_map_set(&stacks->spaces, pid, 0);
 }
@@ -92,7 +92,7 @@ static struct tl_address_space *begin_space(struct tl_stacks *stacks, uint32_t p
     tl_sink_lock(stacks->sink);
     space->jit->born = born_ns ? tl_sink_ticks(stacks->sink, born_ns) : 0;
     tl_sink_unlock(stacks->sink);
-    tl_naming_send(stacks->naming, &(struct tl_naming_job){TL_NAMING_JIT_BEGIN, .jit = space->jit});
+    tl_symbolizer_send(stacks->symbolizer, &(struct tl_symbolizer_job){TL_JOB_JIT_BEGIN, .jit = space->jit});
     return space;
 }
 
@@ -111,7 +111,7 @@ void tl_stacks_exec(struct tl_stacks *stacks, uint32_t pid) {
 }
 
 static void follow_jit_file(struct tl_stacks *stacks, struct tl_jit_file *file) {
-    tl_naming_send(stacks->naming, &(struct tl_naming_job){TL_NAMING_JIT_FILE, .jit_file = file});
+    tl_symbolizer_send(stacks->symbolizer, &(struct tl_symbolizer_job){TL_JOB_JIT_FILE, .jit_file = file});
 }
 
 static void expect_jit_code(struct tl_stacks *stacks, struct tl_address_space *space) {
@@ -161,7 +161,8 @@ void tl_stacks_map(struct tl_stacks *stacks, uint32_t pid, uint64_t ns, const st
     event.process = tl_sink_process(stacks->sink, pid, ns);
     event.time = tl_sink_ticks(stacks->sink, ns);
     tl_sink_unlock(stacks->sink);
-    tl_naming_send(stacks->naming, &(struct tl_naming_job){TL_NAMING_EVENT, .file = file, .event = event});
+    tl_symbolizer_send(stacks->symbolizer,
+                       &(struct tl_symbolizer_job){TL_JOB_EVENT, .file = file, .event = event});
 }
 
 struct reading {
@@ -182,16 +183,16 @@ void tl_stacks_read_maps(struct tl_stacks *stacks, uint32_t pid, uint64_t ns) {
         if (maps.is_code) tl_stacks_map(stacks, pid, ns, &mapping);
 }
 
-static uint32_t add_link(struct tl_stacks *stacks, uint32_t caller, struct tl_code_location location,
+static uint32_t add_node(struct tl_stacks *stacks, uint32_t caller, struct tl_code_location location,
                          bool truncated) {
-    struct tl_unnamed_stack link = {location, caller, truncated && !caller ? TL_STACK_TRUNCATED : 0};
+    struct tl_unnamed_stack node = {location, caller, truncated && !caller ? TL_STACK_TRUNCATED : 0};
     struct tl_key key = {
-        .numbers = {caller, location.kind << 1 | link.flags, (uintptr_t)location.owner, location.address}};
-    uint64_t known = tl_intern_get(&stacks->links, key);
+        .numbers = {caller, location.kind << 1 | node.flags, (uintptr_t)location.owner, location.address}};
+    uint64_t known = tl_intern_get(&stacks->nodes, key);
     if (known) return (uint32_t)known;
-    tl_naming_send(stacks->naming, &(struct tl_naming_job){TL_NAMING_LINK, .link = link});
-    tl_intern_set(&stacks->links, key, stacks->links.count + 1);
-    return (uint32_t)stacks->links.count;
+    tl_symbolizer_send(stacks->symbolizer, &(struct tl_symbolizer_job){TL_JOB_STACK_NODE, .node = node});
+    tl_intern_set(&stacks->nodes, key, stacks->nodes.count + 1);
+    return (uint32_t)stacks->nodes.count;
 }
 
 static struct tl_code_location location_of(const struct tl_address_space *space,
@@ -207,12 +208,12 @@ static struct tl_code_location location_of(const struct tl_address_space *space,
 static uint32_t add_addresses(struct tl_stacks *stacks, struct tl_address_space *space,
                               const uint64_t *addresses, size_t count, bool truncated) {
     const struct tl_code_range *range = NULL;
-    uint32_t link = 0;
+    uint32_t node = 0;
     for (bool in_profiler = false; count--;) {
         uint64_t address = addresses[count];
         if (!range || address < range->start || address >= range->end)
             range = tl_address_space_find(space, address);
-        if (range && range->stubs && link)
+        if (range && range->stubs && node)
             continue; /* a stub runs code of its function, which is in the stack already */
         struct tl_code_location location = location_of(space, range, address);
         if (location.kind == TL_LOCATION_JIT) {
@@ -220,10 +221,10 @@ static uint32_t add_addresses(struct tl_stacks *stacks, struct tl_address_space 
             expect_jit_code(stacks, space);
         }
         if (!in_profiler || location.kind != TL_LOCATION_PROFILER)
-            link = add_link(stacks, link, location, truncated);
+            node = add_node(stacks, node, location, truncated);
         in_profiler = location.kind == TL_LOCATION_PROFILER;
     }
-    return link;
+    return node;
 }
 
 /* The agent walks allocations' stacks on a spare stack, from which a sample cannot reach the program's. The
@@ -238,7 +239,7 @@ static bool is_wholly_in_agent(const struct tl_address_space *space, const uint6
 }
 
 uint32_t tl_stacks_add(struct tl_stacks *stacks, const struct tl_raw_stack *stack) {
-    uint32_t link = 0;
+    uint32_t node = 0;
     if (stack->registers) {
         uint64_t addresses[MAX_DEPTH];
         struct tl_address_space *space = space_at(stacks, stack->pid, stack->ns);
@@ -248,22 +249,23 @@ uint32_t tl_stacks_add(struct tl_stacks *stacks, const struct tl_raw_stack *stac
         tl_event_cost_take_sample(stacks->event_cost, space, addresses, walk.count, stack->ns,
                                   stack->period_ns);
         bool is_cut = walk.end != TL_WALK_WHOLE && !is_wholly_in_agent(space, addresses, walk.count);
-        link = add_addresses(stacks, space, addresses, walk.count, is_cut);
+        node = add_addresses(stacks, space, addresses, walk.count, is_cut);
     }
     /* All but the innermost are return addresses. */
     for (size_t i = stack->kernel_count; i--;)
-        link = add_link(stacks, link,
+        node = add_node(stacks, node,
                         (struct tl_code_location){TL_LOCATION_KERNEL, NULL, stack->kernel[i] - !!i}, false);
-    return link;
+    return node;
 }
 
 void tl_stacks_write(struct tl_stacks *stacks, const struct tl_event *event) {
-    struct tl_naming_job job = {TL_NAMING_EVENT, .sent_ns = tl_monotonic_ns(), .event = *event};
+    struct tl_symbolizer_job job = {TL_JOB_EVENT, .sent_ns = tl_monotonic_ns(), .event = *event};
     tl_event_copy_data(&job.event);
-    tl_naming_send(stacks->naming, &job);
+    tl_symbolizer_send(stacks->symbolizer, &job);
 }
 
 void tl_stacks_progress(struct tl_stacks *stacks, struct tl_progress_record progress) {
-    tl_naming_send(stacks->naming, &(struct tl_naming_job){TL_NAMING_PROGRESS, .sent_ns = tl_monotonic_ns(),
-                                                           .progress = progress});
+    tl_symbolizer_send(
+        stacks->symbolizer,
+        &(struct tl_symbolizer_job){TL_JOB_PROGRESS, .sent_ns = tl_monotonic_ns(), .progress = progress});
 }

@@ -16,9 +16,9 @@ struct area {
     const struct tl_plan *plan; /* NULL to read the process */
 };
 
-static pthread_mutex_t lock =
-    PTHREAD_MUTEX_INITIALIZER; /* Guards the next two, and is held while a plan is read. Lock order: after the
-                                  planning lock; none is taken under it. */
+/* Guards the next two, and is held while a plan is read. Lock order: after the planning lock; none is taken
+ * under it. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct area expected[KEPT_PLACEMENTS];
 static size_t expected_count; /* of all that were ever added; the latest replaces the oldest */
 

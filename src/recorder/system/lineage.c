@@ -26,8 +26,8 @@ struct tl_lineage {
     int arena_id;
     tl_task_ids ancestors;
 
-    pthread_mutex_t
-        lock; /* Guards the rest. Lock order: after the polled counters' lock; none is taken under it. */
+    /* Guards the rest. Lock order: after the polled counters' lock; none is taken under it. */
+    pthread_mutex_t lock;
     struct tl_map descendants, children; /* by pid */
     uint64_t progress_ns;                /* 0 if nobody notes forks */
     tl_task_ids roots;

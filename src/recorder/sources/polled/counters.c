@@ -25,8 +25,8 @@ struct series {
 struct counters {
     struct tl_sink *sink;
     const struct tl_arena_view *view;
-    pthread_mutex_t
-        lock; /* Guards `descendants` and `last_seen_ns`. Lock order: before the sink's and the lineage's. */
+    /* Guards `descendants` and `last_seen_ns`. Lock order: before the sink's and the lineage's. */
+    pthread_mutex_t lock;
     struct tl_descendants descendants;
     struct tl_map last_seen_ns; /* by pid, of the processes that have gone */
     struct tl_system_reader system_reader;
