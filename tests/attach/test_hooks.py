@@ -141,6 +141,15 @@ def test_a_library_whose_name_leads_elsewhere_by_now(attacher, build, is_replace
             assert attacher.whole_report().calls("my_plugin") == 1
 
 
+def test_a_deleted_program_is_hooked_under_its_name(attacher, build):
+    shutil.copy(build("attach/changing.c"), "gone")
+    with serving(["./gone"]) as program:
+        os.unlink("gone")
+        with attached(attacher, program.pid, "-f", "gone!my_*", "--sample", "0"):
+            assert ask(program, "unprotect") == "0" and ask(program, "rewrite") == "0"
+    assert attacher.whole_report().calls("my_step") == 1
+
+
 def test_a_seccomp_filter_keeps_the_recorder_from_touching_it(attacher, changing):
     with attaching(attacher, changing.pid, *MINE) as recorder:
         assert ask(changing, "confine") == "0"

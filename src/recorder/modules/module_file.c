@@ -45,10 +45,16 @@ static void try_path(struct tl_module_file *file, const char *path, const struct
     }
 }
 
-/* Takes over `name`. The last two paths reach a file that has no name any more; map_files needs privileges.
+bool tl_mapping_is_deleted(const struct tl_mapping *mapping) {
+    size_t size = strlen(mapping->path);
+    return size >= strlen(DELETED) && !strcmp(mapping->path + size - strlen(DELETED), DELETED);
+}
+
+/* The last two paths reach a file that has no name any more; map_files needs privileges.
  */
-static struct tl_module_file find(uint32_t pid, char *name, const struct tl_mapping *wanted) {
-    struct tl_module_file file = {.path = name, .descriptor = -1};
+static struct tl_module_file find(uint32_t pid, const struct tl_mapping *wanted) {
+    size_t name_size = strlen(wanted->path) - (tl_mapping_is_deleted(wanted) ? strlen(DELETED) : 0);
+    struct tl_module_file file = {.path = tl_strndup(wanted->path, name_size), .descriptor = -1};
     char *ours = tl_strdup(wanted->path), *theirs = tl_format("/proc/%u/root%s", pid, wanted->path);
     /* Without a device, a file under our root might have the same inode by chance, so theirs comes first. */
     char *paths[] = {
@@ -65,16 +71,10 @@ static struct tl_module_file find(uint32_t pid, char *name, const struct tl_mapp
     return file;
 }
 
-bool tl_mapping_is_deleted(const struct tl_mapping *mapping) {
-    size_t size = strlen(mapping->path);
-    return size >= strlen(DELETED) && !strcmp(mapping->path + size - strlen(DELETED), DELETED);
-}
-
 struct tl_module_file tl_module_file_of_mapping(uint32_t pid, const struct tl_mapping *mapping) {
     struct tl_mapping wanted = *mapping;
     wanted.device = 0; /* overlayfs and btrfs give stat another device than the mapping has */
-    size_t size = strlen(mapping->path) - (tl_mapping_is_deleted(mapping) ? strlen(DELETED) : 0);
-    return find(pid, tl_strndup(mapping->path, size), &wanted);
+    return find(pid, &wanted);
 }
 
 /* Some paths mean something else in each process. */
@@ -91,7 +91,10 @@ static char *as_seen_by(uint32_t pid, const char *path) {
 struct tl_module_file tl_module_file_of_path(uint32_t pid, const char *path, uint64_t device,
                                              uint64_t inode) {
     char *name = as_seen_by(pid, path);
-    return find(pid, name, &(struct tl_mapping){.device = device, .inode = inode, .path = name});
+    struct tl_module_file file =
+        find(pid, &(struct tl_mapping){.device = device, .inode = inode, .path = name});
+    tl_free(name);
+    return file;
 }
 
 struct tl_module_file tl_module_file_of_vdso(void) {
