@@ -4,14 +4,14 @@
 #include "core/base/text.h"
 #include "core/ring/reader.h"
 #include "recorder/inject/inject.h"
-#include "recorder/launch/exhaustion.h"
-#include "recorder/launch/family.h"
 #include "recorder/launch/launch.h"
-#include "recorder/launch/signals.h"
+#include "recorder/launch/process_tree.h"
 #include "recorder/preload/environment.h"
 #include "recorder/preload/program.h"
+#include "recorder/recording/out_of_memory.h"
+#include "recorder/recording/signals.h"
 #include "recorder/sources/perf/perf.h"
-#include "recorder/sources/sysprof/offer.h"
+#include "recorder/sources/sysprof/control_socket.h"
 #include "recorder/system/descriptors.h"
 #include "recorder/system/sandbox.h"
 
@@ -19,7 +19,6 @@
 #include <string.h>
 
 enum {
-    LONGEST_SLEEP_MS = 50,
     LOOK_INTERVAL_NS = 20 * TL_NS_PER_MS,
     QUIET_WAIT_NS = 200 * TL_NS_PER_MS, /* for descendants, before saying so */
     GRACE_NS = 1000 * TL_NS_PER_MS,     /* for descendants, after an interrupt has killed the program */
@@ -37,85 +36,14 @@ struct run {
     struct tl_arena_view view;
     struct tl_environment environment;
     struct tl_output output;
-    struct tl_family family;
+    struct tl_process_tree tree;
     struct tl_recording *recording; /* NULL once the capture is closed */
     uint64_t stop_at_ns, announce_at_ns;
-    uint64_t look_at_ns; /* for descendants, once the program has ended */
-    int interrupt;       /* the last to come while the program lived */
+    uint64_t look_at_ns; /* when to look for descendants next, once the program has ended */
+    int interrupt;       /* the last ending signal that came while the program lived */
     int sysprof_socket;
     bool failed;
 };
-
-int tl_run_open_output(const struct tl_run_options *options, struct tl_output *output,
-                       struct tl_error *error) {
-    int result = tl_capture_file_open(output, options->output, error);
-    if (result || !options->flight.keep_ns) return result;
-    /* Each save is a file of its own. */
-    tl_output_close_file(output);
-    if (output->folder >= 0) return 0;
-    return TL_FAIL(error, EINVAL,
-                   "--keep and --trigger replace the capture at each save, so -o must be a regular file");
-}
-
-/* An earlier capture stays until a flight recorder's first save. */
-int tl_run_publish(const struct tl_run_options *options, struct tl_output *output, struct tl_error *error) {
-    return options->flight.keep_ns ? 0 : tl_capture_file_publish(output, options->output, error);
-}
-
-struct tl_recording_options tl_run_recording_options(const struct tl_run_options *options,
-                                                     const struct tl_arena_view *view,
-                                                     const struct tl_output *output) {
-    return (struct tl_recording_options){
-        .view = view,
-        .fd = output->fd,
-        .flight = options->flight.keep_ns ? &options->flight : NULL,
-        .path = options->output,
-        .filter = options->filter,
-        .command = options->command,
-        .tell = options->tell,
-        .pid = options->pid,
-        .is_running = options->pid,
-        .sample_hz = options->sample_hz,
-        .whole_system = options->whole_system,
-        .is_watched = options->is_watched,
-        .values = options->values,
-        .budget_percent = options->budget_percent,
-        .runtimes = options->runtimes,
-    };
-}
-
-int tl_run_make_arena(const struct tl_run_options *options, enum tl_clock clock, struct tl_arena_view *view,
-                      struct tl_error *error) {
-    bool drop = options->drop || options->flight.keep_ns || options->pid;
-    int result = tl_sandbox_kills(TL_FOR_GUESTS) ? tl_arena_create_private(clock, view, error)
-                                                 : tl_arena_create(clock, drop, view, error);
-    if (result) return result;
-    struct tl_arena *arena = view->arena;
-    arena->may_copy_memory = !tl_sandbox_kills(TL_FOR_COPYING);
-    arena->may_use_barriers = !tl_sandbox_kills(TL_FOR_BARRIERS);
-    arena->wraps = options->wraps;
-    arena->meters = options->meters;
-    arena->has_budget = options->budget_percent > 0;
-    return 0;
-}
-
-struct tl_perf *tl_run_open_perf(const struct tl_run_options *options, uint32_t pid) {
-    if (!options->sample_hz) return NULL;
-    return tl_perf_open(&(struct tl_perf_options){pid, TL_NS_PER_S / options->sample_hz,
-                                                  options->whole_system, options->pid});
-}
-
-uint64_t tl_run_deadline(const struct tl_run_options *options) {
-    uint64_t start = tl_monotonic_ns();
-    uint64_t duration = options->duration_ns;
-    return duration && duration < UINT64_MAX - start ? start + duration : UINT64_MAX;
-}
-
-long tl_run_sleep_ms(uint64_t deadline_ns) {
-    uint64_t now = tl_monotonic_ns();
-    uint64_t left_ms = deadline_ns > now ? (deadline_ns - now) / TL_NS_PER_MS + 1 : 0;
-    return (long)TL_MIN(left_ms, LONGEST_SLEEP_MS);
-}
 
 static int fail(const struct run *run, const struct tl_error *error, int status) {
     run->options->tell(error->message);
@@ -128,8 +56,7 @@ static int fail_to_run(const struct run *run, const struct tl_error *error, int 
 
 static int fail_to_write(struct run *run, const struct tl_error *cause) {
     struct tl_error error;
-    tl_describe(&error, "%s%s", cause->message,
-                run->family.program ? "; the program goes on unrecorded" : "");
+    tl_describe(&error, "%s%s", cause->message, run->tree.program ? "; the program goes on unrecorded" : "");
     run->failed = true;
     return fail(run, &error, TL_EXIT_RECORDER_FAILED);
 }
@@ -145,7 +72,7 @@ static void close_capture(struct run *run) {
 }
 
 static void announce_wait(struct run *run) {
-    char *names = tl_family_describe(&run->family);
+    char *names = tl_process_tree_describe(&run->tree);
     char *text = tl_format("the program has ended; waiting for %s (Ctrl-C stops recording)", names);
     run->options->tell(text);
     tl_free(text);
@@ -158,10 +85,10 @@ static void before_reaping(void *context, pid_t pid) {
     if (run->recording) tl_recording_before_reaping(run->recording, (uint32_t)pid);
 }
 
-static void follow_family(struct run *run, uint64_t now) {
-    bool program_lived = run->family.program;
-    if (tl_signals_child_ended()) tl_family_reap(&run->family, before_reaping, run);
-    bool crashed = program_lived && !run->family.program && run->family.fatal_signal;
+static void follow_process_tree(struct run *run, uint64_t now) {
+    bool program_lived = run->tree.program;
+    if (tl_signals_child_ended()) tl_process_tree_reap(&run->tree, before_reaping, run);
+    bool crashed = program_lived && !run->tree.program && run->tree.fatal_signal;
     if ((tl_signals_take_save() || crashed) && run->recording) tl_recording_request_save(run->recording);
     int interrupt = tl_signals_take_interrupt();
     if (!program_lived) {
@@ -169,10 +96,10 @@ static void follow_family(struct run *run, uint64_t now) {
         return;
     }
     if (interrupt) run->interrupt = interrupt;
-    if (run->family.program) return;
+    if (run->tree.program) return;
     tl_signals_forget_program();
     run->look_at_ns = now;
-    if (run->interrupt && run->interrupt == run->family.fatal_signal)
+    if (run->interrupt && run->interrupt == run->tree.fatal_signal)
         run->stop_at_ns = TL_MIN(run->stop_at_ns, now + GRACE_NS);
     else
         run->announce_at_ns = now + QUIET_WAIT_NS;
@@ -180,12 +107,12 @@ static void follow_family(struct run *run, uint64_t now) {
 
 static void step(struct run *run, uint64_t now) {
     tl_recording_step(run->recording);
-    enum tl_family_state state = TL_FAMILY_LIVES;
+    enum tl_process_tree_state state = TL_TREE_LIVES;
     if (now >= run->look_at_ns) {
-        state = tl_family_state(&run->family, &run->view);
-        run->look_at_ns = now + (state == TL_FAMILY_IN_DOUBT ? TL_NS_PER_MS : LOOK_INTERVAL_NS);
+        state = tl_process_tree_state(&run->tree, &run->view);
+        run->look_at_ns = now + (state == TL_TREE_IN_DOUBT ? TL_NS_PER_MS : LOOK_INTERVAL_NS);
     }
-    if (state == TL_FAMILY_HAS_ENDED || now >= run->stop_at_ns || tl_recording_error(run->recording))
+    if (state == TL_TREE_HAS_ENDED || now >= run->stop_at_ns || tl_recording_error(run->recording))
         close_capture(run);
     else if (now >= run->announce_at_ns)
         announce_wait(run);
@@ -197,14 +124,14 @@ static int record_to_the_end(struct run *run) {
     for (;;) {
         uint32_t bell = tl_arena_bell(&run->view);
         uint64_t now = tl_monotonic_ns();
-        follow_family(run, now);
+        follow_process_tree(run, now);
         if (run->recording) step(run, now);
-        if (!run->recording && !run->family.program) break;
+        if (!run->recording && !run->tree.program) break;
         tl_arena_sleep(&run->view, bell,
                        run->recording ? tl_run_sleep_ms(TL_MIN(run->stop_at_ns, run->look_at_ns))
                                       : GRACE_NS / TL_NS_PER_MS);
     }
-    return run->failed ? TL_EXIT_RECORDER_FAILED : run->family.status;
+    return run->failed ? TL_EXIT_RECORDER_FAILED : run->tree.status;
 }
 
 /* A static program ignores LD_PRELOAD. If it cannot be given the agent, it runs without. */
@@ -231,7 +158,7 @@ static int record_launch(struct run *run, struct tl_launch *launch) {
     if (run->filter) wanted.hooks = tl_hooks_start(&run->view, run->filter, options->values);
     wanted.is_static = run->filter && run->traits.is_static;
     wanted.pid = (uint32_t)launch->pid;
-    wanted.lineage = run->family.lineage = tl_lineage_new(wanted.pid, run->view.id);
+    wanted.lineage = run->tree.lineage = tl_lineage_new(wanted.pid, run->view.id);
     wanted.sysprof_socket = run->sysprof_socket;
     run->recording = tl_recording_start(&wanted);
     struct tl_error error;
@@ -251,8 +178,8 @@ static int record_launch(struct run *run, struct tl_launch *launch) {
         tl_recording_cancel(run->recording);
         return fail_to_run(run, &error, result);
     }
-    run->family.program = launch->pid;
-    tl_exhaustion_watch(&run->view, launch->pid);
+    run->tree.program = launch->pid;
+    tl_out_of_memory_watch(&run->view, launch->pid);
     result = tl_run_publish(options, &run->output, &error);
     if (result) {
         tl_recording_cancel(run->recording);
@@ -303,17 +230,17 @@ static int launch_and_record(struct run *run) {
         tl_signals_take_over(&run->view, launch.pid);
         tl_descriptors_drop_inherited();
         status = record_launch(run, &launch);
-        tl_exhaustion_watch(NULL, 0);
+        tl_out_of_memory_watch(NULL, 0);
         tl_signals_let_go();
     }
-    tl_lineage_free(run->family.lineage);
+    tl_lineage_free(run->tree.lineage);
     tl_output_close(&run->output);
     return status;
 }
 
 static int run_found_program(struct run *run) {
     struct tl_error error;
-    if (tl_sysprof_offer(run->path, run->options->offers_sysprof, &run->sysprof_socket, &error) ||
+    if (tl_sysprof_offer_socket(run->path, run->options->offers_sysprof, &run->sysprof_socket, &error) ||
         tl_run_make_arena(run->options, run->clock, &run->view, &error))
         return fail(run, &error, TL_EXIT_RECORDER_FAILED);
     run->environment.agent_fd = -1;
@@ -345,7 +272,7 @@ static int run_with_agent_if_needed(struct run *run) {
 
 int tl_run(const struct tl_run_options *options) {
     tl_descriptors_reserve_standard();
-    tl_exhaustion_prepare();
+    tl_out_of_memory_prepare();
     struct run run = {.options = options, .clock = tl_clock_choose()};
     struct tl_error error;
     int result = tl_program_find(options->command[0], &run.path, &error);
