@@ -8,19 +8,19 @@
 
 enum { TL_POOL_DESCRIPTORS = 4 };
 
-/* The blocks and descriptors that some attempts have got and not given back. All zeros is an empty one. It
- * must not move or go before its blocks do. One thread at a time, also to free one of those. */
+/* The memory blocks and file descriptors that attempts have acquired and not released. All zeros is an empty
+ * pool. It must outlive its blocks and must not move. One thread at a time may use it or free its blocks. */
 struct tl_pool {
     struct tl_pooled_block *first;
-    int descriptors[TL_POOL_DESCRIPTORS]; /* one more than each */
+    int descriptors[TL_POOL_DESCRIPTORS]; /* each descriptor plus 1, so that 0 is a free entry */
 };
 
-/* Returns what `work` does, or -ENOMEM; and then whatever that was changing is fit only for tl_pool_release.
- * `pool` is NULL for work whose leavings cannot be freed. */
+/* Runs `work` and returns its result, or -ENOMEM if memory ran out; whatever it was changing is then fit only
+ * for tl_pool_release. `pool` is NULL if what the work leaves behind cannot be freed. */
 int tl_attempt(struct tl_pool *pool, int (*work)(void *context), void *context);
 void tl_pool_release(struct tl_pool *pool);
 
-/* For work that keeps nothing. */
+/* An attempt whose allocations are all freed when it returns. */
 static inline int tl_attempt_alone(int (*work)(void *context), void *context) {
     struct tl_pool pool = {0};
     int result = tl_attempt(&pool, work, context);

@@ -24,14 +24,14 @@ void tl_put_u32(struct tl_buffer *buffer, uint32_t value);
 void tl_put_u64(struct tl_buffer *buffer, uint64_t value);
 /* Unsigned LEB128. */
 void tl_put_varint(struct tl_buffer *buffer, uint64_t value);
-/* In decimal. */
+/* Appends the number in decimal. */
 void tl_put_digits(struct tl_buffer *buffer, uint64_t number);
 /* Fills with `byte` up to a multiple of `step`. */
 void tl_put_padding(struct tl_buffer *buffer, size_t step, uint8_t byte);
 /* Overwrites four bytes that were put earlier. */
 void tl_set_u32(struct tl_buffer *buffer, size_t offset, uint32_t value);
 
-/* Without its NUL. Inline, so that a literal becomes a few stores. */
+/* Appends the text without its NUL. Inline, so that a literal becomes a few stores. */
 TL_ALWAYS_INLINE void tl_put_chars(struct tl_buffer *buffer, const char *text) {
     size_t size = strlen(text);
     memcpy(tl_buffer_reserve(buffer, size), text, size);

@@ -5,9 +5,9 @@
 #include "core/base/compiler.h"
 #include "core/base/cursor.h"
 
-/* The description of the next note with that owner and type; it has failed if there is none. The segment's
- * alignment is no guide: mold gives 8 to one with notes of both kinds, and those that need 8 have no padding.
- */
+/* The description of the next note with that owner and type; the cursor has failed if there is none. The
+ * segment's alignment is no guide: mold gives 8 to one with notes of both kinds, and those that need 8 have
+ * no padding. */
 static inline struct tl_cursor tl_take_elf_note(struct tl_cursor *notes, const char *owner, uint32_t type) {
     enum { ALIGNMENT = 4 };
     for (;;) {

@@ -1,10 +1,10 @@
-/* What a command's allocator has besides memory.h. */
+/* The extra hook of the allocator that commands link; memory.h has the rest. */
 #ifndef TL_CORE_BASE_MALLOC_ALLOCATOR_H
 #define TL_CORE_BASE_MALLOC_ALLOCATOR_H
 
 #include "core/base/memory.h"
 
-/* Ends the process in its own way, on whichever thread has run out. May be NULL. */
+/* Called on the thread that ran out of memory, to end the process. May be NULL. */
 extern void (*_Atomic tl_on_out_of_memory)(void);
 
 #endif

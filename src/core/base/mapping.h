@@ -36,7 +36,7 @@ static inline void *tl_pages_map(size_t size) {
     return NULL;
 }
 
-/* UINT64_MAX if there is none. */
+/* The process's RLIMIT_AS, or UINT64_MAX if it has none. */
 static inline uint64_t tl_address_space_limit(void) {
     struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
     TL_SYSCALL(prlimit64, 0, RLIMIT_AS, 0, (long)&limit);

@@ -1,6 +1,9 @@
-/* All allocation goes through here, so that code shared with the guest never calls the profiled program's
- * malloc. These never return NULL: the allocator that is linked in decides what running out means. Check a
- * size that came from a file or another process before asking for it. */
+/* core/base holds what all other code builds on: memory, containers, text, clocks and raw system calls. It
+ * runs on any thread, in the tools and inside profiled programs, and its containers take no locks.
+ *
+ * All allocation goes through this header, so that code inside a profiled program never calls that program's
+ * malloc. These functions never return NULL: the allocator that is linked in decides what running out means.
+ * Check a size that came from a file or another process before asking for it. */
 #ifndef TL_CORE_BASE_MEMORY_H
 #define TL_CORE_BASE_MEMORY_H
 
@@ -11,13 +14,13 @@ void *tl_alloc(size_t count, size_t size) __attribute__((returns_nonnull));
 /* The part that is added is not zeroed. `block` may be NULL. */
 void *tl_realloc(void *block, size_t count, size_t size) __attribute__((returns_nonnull));
 void tl_free(void *block);
-/* Returns memory that was got in another way, and takes NULL for running out. */
+/* Returns `block`, which came from another allocator. NULL counts as running out of memory. */
 void *tl_must(void *block) __attribute__((returns_nonnull));
 
-/* For an allocator that gives up some work and goes on; see core/base/attempt.h. `release` lets go of what
- * the block holds besides other blocks. */
+/* If an attempt is abandoned (see core/base/attempt.h), `release` frees what the block holds besides other
+ * blocks. */
 void tl_release_with(void *block, void (*release)(void *block));
-/* Likewise for a descriptor, which may be negative. The first returns it. */
+/* Has an abandoned attempt's pool close `fd` too, and returns it. `fd` may be negative. */
 int tl_own_descriptor(int fd);
 void tl_close_descriptor(int fd);
 

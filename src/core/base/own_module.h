@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-/* True only if it is sure to be no plugin. */
+/* True only if this code was certainly loaded at startup, and so cannot be unloaded. */
 bool tl_own_module_came_with_program(void);
 
 #endif

@@ -12,9 +12,9 @@ struct tl_proc_lines {
     char buffer[512], line[512];
 };
 
-/* A relative path counts from that descriptor. If the file cannot be read it has no lines. */
+/* A relative path starts from the descriptor `folder`. A file that cannot be read has no lines. */
 void tl_proc_lines_open(struct tl_proc_lines *lines, long folder, const char *path);
-/* Without its line end, and cut to fit; NULL after the last. */
+/* The next line, without its line end and cut to fit; NULL after the last. */
 const char *tl_proc_lines_next(struct tl_proc_lines *lines);
 /* What follows `label` on the next line that begins with it; NULL if none does. */
 const char *tl_proc_lines_find(struct tl_proc_lines *lines, const char *label);

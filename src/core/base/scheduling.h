@@ -6,8 +6,8 @@
 
 #include <stdint.h>
 
-/* For a thread that does little, but must do it soon. Since Linux 6.12, one that asks for short turns need
- * not wait for a busy one to finish its own. */
+/* Asks for a short time slice, for a thread that does little but must do it soon. Since Linux 6.12, such a
+ * thread need not wait for a busy one to finish its slice. */
 static inline void tl_hurry(void) {
     enum { SHORT_TURN_NS = 100000 };
     struct {

@@ -1,4 +1,4 @@
-/* Calls no library. */
+/* Finds out what the thread's seccomp filters forbid. Calls no library. */
 #ifndef TL_CORE_BASE_SECCOMP_H
 #define TL_CORE_BASE_SECCOMP_H
 
@@ -7,9 +7,9 @@
 
 #include <fcntl.h>
 
-/* How many filters the calling thread runs under; 0 if /proc does not say. It takes just the system calls
- * with which a loader reads a library, whereas a filter may kill for prctl. Before Linux 5.9 all count as
- * one. */
+/* How many filters the calling thread runs under; 0 if /proc does not say. It reads /proc with the system
+ * calls that the loader needs too, since a filter may kill the process for prctl. Before Linux 5.9 all count
+ * as one. */
 static inline uint64_t tl_seccomp_filter_count(void) {
     struct tl_proc_lines status;
     tl_proc_lines_open(&status, AT_FDCWD, "/proc/thread-self/status");
@@ -21,12 +21,13 @@ static inline uint64_t tl_seccomp_filter_count(void) {
     return TL_MAX(count, least);
 }
 
-/* A system call to try with invalid arguments, but for the first if `option` is not 0. */
+/* A system call to try. Its arguments are all invalid, except that a non-zero `option` is the first. */
 struct tl_trial_call {
     long number, option;
 };
 
-/* A bit for each of at most 64 that this thread's filters kill for. If it has any, children try them out. */
+/* Returns a bit for each of `calls`, at most 64, for which this thread's filters kill the process. If it has
+ * filters, child processes try the calls. */
 uint64_t tl_seccomp_fatal_calls(const struct tl_trial_call *calls, size_t count);
 
 #endif

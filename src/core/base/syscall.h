@@ -23,7 +23,7 @@ static inline bool tl_syscall_failed(long result) {
     return (unsigned long)result > -4096UL;
 }
 
-/* The kernel's, found as the least alignment that it accepts. On AArch64 that takes system calls. */
+/* The page size, found as the least alignment that mprotect accepts. On AArch64 that takes system calls. */
 static inline uintptr_t tl_page_size(void) {
     uintptr_t size = TL_MIN_PAGE_SIZE;
     while (size < TL_MAX_PAGE_SIZE && TL_SYSCALL(mprotect, (long)size, 0, 0) == -EINVAL) size *= 4;
@@ -43,7 +43,7 @@ static inline uint64_t tl_signals_block(void) {
     return before;
 }
 
-/* No mask that the kernel reports, as SIGKILL cannot be blocked. */
+/* Says that no signals were blocked. The kernel never reports this mask, as SIGKILL cannot be blocked. */
 #define TL_MASK_UNTOUCHED UINT64_MAX
 
 /* The same, for where a seccomp filter may forbid the call. */

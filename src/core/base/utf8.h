@@ -1,5 +1,5 @@
-/* Makes text of any bytes. Each gives a copy that the caller frees with tl_free, in which a byte that is not
- * UTF-8 is spelled \xNN. */
+/* Turns arbitrary bytes into valid text. Each function returns a copy that the caller frees with tl_free, in
+ * which a byte that is not UTF-8 is spelled \xNN. */
 #ifndef TL_CORE_BASE_UTF8_H
 #define TL_CORE_BASE_UTF8_H
 

@@ -5,7 +5,7 @@
  * through all threads in order decodes a chunk a few times, not once for each thread, and reading one range
  * again and again decodes it once.
  *
- * Put one in a tl_selection. It serves those that select a single thread. One thread at a time. */
+ * Put an index in a tl_selection; it is used only if that selects a single thread. It is not thread-safe. */
 #ifndef TL_CORE_CAPTURE_EVENT_INDEX_H
 #define TL_CORE_CAPTURE_EVENT_INDEX_H
 
@@ -14,7 +14,7 @@
 
 enum { TL_EVENT_INDEX_BYTES = 32 << 20 };
 
-/* Borrows the capture. It keeps events of about so many bytes. */
+/* Borrows the capture. The index caches about `bytes` of events. */
 struct tl_event_index *tl_event_index_new(const struct tl_capture *capture, size_t bytes);
 void tl_event_index_free(struct tl_event_index *index); /* accepts NULL */
 
@@ -22,8 +22,8 @@ void tl_event_index_free(struct tl_event_index *index); /* accepts NULL */
 
 /* Whether the chunk is known to have no event that the selection wants. Reads nothing. */
 bool tl_event_index_rules_out(const struct tl_chunk *chunk, const struct tl_selection *selection);
-/* Fills `out` with lone events: at least those that the selection wants of the chunk, in the order in which
- * they were written. `chunk_count` chunks are being read, which share the memory. False if the chunk is
+/* Fills `out` by tl_put_lone_event with at least the chunk's selected events, in the order in which they were
+ * written. The cache is shared among the `chunk_count` chunks that are being read. False if the chunk is
  * better decoded as a whole. */
 bool tl_event_index_read(struct tl_chunk *chunk, const struct tl_selection *selection, size_t chunk_count,
                          struct tl_buffer *out);

@@ -17,7 +17,7 @@ void tl_event_reader_open(struct tl_event_reader *reader, const struct tl_captur
                           struct tl_chunk *chunk, struct tl_compressor *compressor);
 /* False at the end. The event borrows from the reader until that is opened again. */
 bool tl_event_reader_next(struct tl_event_reader *reader, struct tl_event *event);
-/* The memory that it holds. */
+/* The bytes of memory that the reader holds. */
 size_t tl_event_reader_bytes(const struct tl_event_reader *reader);
 void tl_event_reader_release(struct tl_event_reader *reader);
 

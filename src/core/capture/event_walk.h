@@ -1,4 +1,5 @@
-/* Gives the events of some kinds in the order of their times, and those of one time and kind as written. */
+/* Gives the events of chosen kinds in time order. Events of the same time and kind come as they were
+ * written. */
 #ifndef TL_CORE_CAPTURE_EVENT_WALK_H
 #define TL_CORE_CAPTURE_EVENT_WALK_H
 

@@ -6,7 +6,7 @@
 #include "core/base/error.h"
 #include "core/format/tick/writer.h"
 
-/* The metadata in which an importer counts the places where the file was damaged. */
+/* The metadata key under which an importer counts the damaged places in the file. */
 #define TL_IMPORT_DAMAGE_KEY "damaged_parts"
 
 struct tl_import_job {
@@ -16,9 +16,9 @@ struct tl_import_job {
 };
 
 struct tl_importer {
-    /* Gets the first bytes of a file. */
+    /* Whether the file that starts with these bytes is in this format. */
     bool (*recognises)(struct tl_cursor start);
-    /* Converts what is whole, and leaves the capture unfinished if the file is cut off. */
+    /* Converts the intact part, and leaves the capture unfinished if the file is cut off. */
     int (*convert)(const struct tl_import_job *import, struct tl_error *error);
 };
 

@@ -10,11 +10,11 @@
 
 struct tl_selection {
     uint64_t since, until; /* in ticks; `until` is left out */
-    /* Whatever overlaps the range, as a timeline wants it, instead of whatever starts in it. */
+    /* Selects whatever overlaps the range, as a timeline needs, instead of whatever starts in it. */
     bool overlapping;
     const uint32_t *threads; /* ids in ascending order; NULL for all */
     size_t thread_count;
-    bool omits_threadless;        /* events of thread 0, which a choice of threads otherwise includes */
+    bool omits_threadless;        /* leaves out events of thread 0, which match any choice of threads otherwise */
     struct tl_event_index *index; /* optional: makes it cheap to read many threads one by one */
     /* Optional; called between chunks. */
     void (*progress)(void *context, uint64_t done, uint64_t total);

@@ -1,5 +1,5 @@
-/* Opens the span chunks that bear on a selection, a thread at a time. That includes those after the range in
- * which a span from inside it goes on. */
+/* Opens the span chunks that a selection needs, a thread at a time. That includes chunks after the range in
+ * which a selected span continues. */
 #ifndef TL_CORE_CAPTURE_SPAN_READER_H
 #define TL_CORE_CAPTURE_SPAN_READER_H
 
@@ -10,7 +10,7 @@
 struct tl_span_reader {
     struct tl_chunk *chunk; /* NULL at the end */
     struct tl_span_decoder decoder;
-    /* The chunk before, if it left spans open and what should have followed it is missing. */
+    /* The previous chunk, if it left spans open and the chunk that should continue them is missing. */
     struct tl_chunk *broken_off;
 
     const struct tl_capture *capture;
@@ -22,14 +22,14 @@ struct tl_span_reader {
     struct tl_compressor *compressor;
 };
 
-/* Borrows both. */
+/* Borrows the capture and the selection. */
 void tl_span_reader_init(struct tl_span_reader *reader, const struct tl_capture *capture,
                          const struct tl_selection *selection);
 void tl_span_reader_release(struct tl_span_reader *reader);
 
-/* Opens the next sound chunk in `decoder`. False at the end, where `broken_off` may be set too. */
+/* Opens the next intact chunk in `decoder`. False at the end, where `broken_off` may be set too. */
 bool tl_span_reader_next(struct tl_span_reader *reader);
-/* Opens any span chunk instead. False if it is damaged. */
+/* Opens the given span chunk, whatever the selection. False if it is damaged. */
 bool tl_span_reader_open(struct tl_span_reader *reader, struct tl_chunk *chunk);
 
 /* Whether the chunk starts with this span of this thread open at this depth. `site` is an id. */

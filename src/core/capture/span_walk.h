@@ -9,25 +9,26 @@
 enum tl_span_ending {
     TL_SPAN_FINISHED,
     TL_SPAN_UNFINISHED, /* it lasted at least until `end` */
-    TL_SPAN_PARKED,  /* it left the stack; later it is entered again or settled, perhaps on another thread */
+    TL_SPAN_PARKED,  /* it left the stack, and is later resumed or settled, perhaps on another thread */
     TL_SPAN_CLIPPED, /* it goes on past the range of an overlapping selection */
 };
 
-/* One stay of a span on a thread's stack. Only a coroutine's spans have several. */
+/* A stay: one unbroken period that a span spends on a thread's stack. Only a coroutine's spans have
+ * several. */
 struct tl_walked_span {
     uint32_t site, thread;
     uint32_t depth;   /* 0 for the outermost */
     bool resumed;     /* it had begun before this stay, or before the part that the walk sees */
     bool selected;    /* false only for a parent that is not visited */
     uint64_t id;      /* the same in each stay; see span_id.h */
-    uint64_t start;   /* of the call */
+    uint64_t start;   /* when the call began */
     uint64_t entered; /* the start of this stay */
-    uint64_t tag;     /* the visitor's own; starts as 0 */
+    uint64_t tag;     /* for the visitor's own use; starts as 0 */
 
-    /* Known on leaving. */
+    /* These are set when the span is left. */
     enum tl_span_ending ending;
     uint64_t end;
-    uint64_t self; /* of this stay */
+    uint64_t self; /* the self time of this stay */
 };
 
 /* NULL for the outermost. For a span that is being entered or left. */
@@ -40,7 +41,8 @@ struct tl_span_visitor {
     void *context;
     void (*enter)(void *context, struct tl_walked_span *span);
     void (*leave)(void *context, const struct tl_walked_span *span);
-    /* A parked span never came back: it was FINISHED, as by longjmp, or stays UNFINISHED. It has no depth. */
+    /* Gets a parked span that was never resumed: it is FINISHED, as by longjmp, or UNFINISHED. It has no
+     * depth. */
     void (*settle)(void *context, const struct tl_walked_span *span);
     /* A tail call to `site`, which is already open: a call without a span. `top` may be NULL. */
     void (*repeat)(void *context, uint32_t site, const struct tl_walked_span *top);

@@ -1,4 +1,4 @@
-/* The inside of a capture. */
+/* The private state of an open capture. */
 #ifndef TL_CORE_CAPTURE_STATE_H
 #define TL_CORE_CAPTURE_STATE_H
 
@@ -16,15 +16,15 @@ struct tl_capture {
     TL_ARRAY(struct tl_chunk) chunks;
 
     struct tl_catalog catalog;
-    struct tl_map places; /* from a record's kind and id to 1 more than its index, where that is not its id */
+    struct tl_map places; /* by record kind and id: index + 1, unless that equals the id */
     TL_ARRAY(void *) blocks; /* which hold the catalog's text */
     struct tl_clock_point elapsed;
     uint64_t length;
     struct tl_progress_record progress[TL_SOURCE_KINDS];
-    unsigned sources; /* a bit for each of those that it has */
+    unsigned sources; /* a bit for each valid entry of `progress` */
 };
 
-/* Fills `chunks` from the index, or if that will not do, by going through the file. */
+/* Fills `chunks` from the file's index, or by scanning the file if the index is missing or damaged. */
 void tl_capture_find_chunks(struct tl_capture *capture);
 void tl_capture_load_catalog(struct tl_capture *capture);
 void tl_capture_release_catalog(struct tl_capture *capture);

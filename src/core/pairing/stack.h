@@ -13,13 +13,13 @@ struct tl_open_span {
     uint64_t start;
     uint32_t site;     /* the capture's; 0 for the mark that a context switch leaves */
     uint32_t account;  /* see accounts.h; or 0 */
-    bool hidden;       /* the capture does not hear of it */
+    bool hidden;       /* it is not written to the capture */
     bool is_part;      /* it began in a .part clone, or has gone on in one */
     bool in_tail;      /* it has left by a tail jump */
-    bool floats;       /* it is a zone that outlives the calls around it */
-    bool is_method;    /* it floats too, but a runtime's leave ends it */
-    bool elsewhere;    /* it is not below the span before it, so on another stack */
-    bool is_in_frame;  /* it is a zone of a coroutine that has no stack */
+    bool floats;       /* a floating zone, from TL_ZONE_BEGIN: it may outlive the calls around it */
+    bool is_method;    /* a runtime's method: it floats too, but ends at the runtime's leave event */
+    bool elsewhere;    /* its stack pointer is above its parent's, so it is on another stack */
+    bool is_in_frame;  /* it is a zone of a stackless coroutine */
     bool awaits_begin; /* it is a future that is being polled again, so the next begin here is no new call */
     uint64_t id;       /* set as it is parked; until then only the encoder knows it */
 };
@@ -30,17 +30,18 @@ struct tl_pairing_process {
     struct tl_map parked; /* from a stack pointer to the innermost struct tl_parked_span there */
     struct tl_accounts accounts;
     struct tl_coroutines coroutines;
-    bool has_switched; /* a context switch or a longjmp has been seen, so they can be */
+    bool has_switched; /* a context switch or longjmp has been seen, so they are detectable */
 };
 
 struct tl_pairing_thread {
     struct tl_pairing_process *process;
     struct tl_span_encoder *encoder;
     TL_ARRAY(struct tl_open_span) open;
-    TL_ARRAY(struct tl_open_span) lifted; /* floating zones, innermost first, while one event is handled */
+    /* Floating zones taken off the stack while one event is handled, innermost first. */
+    TL_ARRAY(struct tl_open_span) lifted;
     bool lifts;
     size_t elsewhere_count;
-    size_t jumped_count; /* of the parked spans that this thread left by longjmp */
+    size_t jumped_count; /* how many parked spans this thread left by longjmp */
     uint64_t time;
     uint64_t held_sp, held_since; /* see tl_pairing_thread_hold; the first is 0 after that event */
     struct tl_readings readings;
@@ -76,38 +77,39 @@ static inline bool tl_stack_lift(struct tl_pairing_thread *thread, const struct 
     return true;
 }
 
-/* Takes the plain calls, returns and tail calls, which are nearly all events, for as long as they last.
- * Returns how many. They are those that concern just the top of the stack. */
+/* The fast path: pairs leading slots for as long as they are calls, returns and tail calls that concern only
+ * the top of the stack, as nearly all do. Returns how many it took. */
 size_t tl_pair_plain(struct tl_pairing_thread *thread, const struct tl_slot *slots, size_t count);
 
 /* Parks all but the outermost `keep` spans. If they are never resumed, they count as having ended now if
  * `jumped`, else as unfinished. */
 void tl_park(struct tl_pairing_thread *thread, size_t keep, bool jumped);
 
-/* Parks the same under `key`, which stands for their coroutine. Floating zones stay with the thread. */
+/* Parks all but the outermost `keep` spans under `key`, which identifies their coroutine. Floating zones stay
+ * with the thread. */
 void tl_suspend(struct tl_pairing_thread *thread, size_t keep, uint64_t key);
-/* Brings those back, to run at `sp`. False if there are none. */
+/* Resumes the spans that were parked under `key`, to run at `sp`. False if there are none. */
 bool tl_resume(struct tl_pairing_thread *thread, uint64_t key, uint64_t sp);
-/* These do what a span's begin does first, and what a scoped zone's end does. They may touch what threads
- * share. */
+/* tl_make_way parks the spans that a new span at `sp` cannot be inside, and tl_leave_zone ends a scoped zone.
+ * Both may touch what the threads share. */
 void tl_make_way(struct tl_pairing_thread *thread, uint64_t sp, bool is_zone);
 void tl_leave_zone(struct tl_pairing_thread *thread, uint32_t site, uint64_t sp);
 
 /* Which span an event is meant for. */
 struct tl_span_query {
     uint64_t sp;
-    uint32_t site;   /* a span of this site will do */
-    bool in_tail;    /* so will one that has left by a tail jump */
-    bool is_context; /* just a context switch's mark will */
+    uint32_t site;   /* a span of this site matches */
+    bool in_tail;    /* a span that has left by a tail jump matches too */
+    bool is_context; /* only a context switch's mark matches */
 };
 
-/* Whether the query means `span`, given that it has the right stack pointer. */
+/* Whether the query matches `span`, given that it has the right stack pointer. */
 static inline bool tl_query_means(const struct tl_span_query *query, const struct tl_open_span *span) {
     if (query->is_context) return !span->site;
     return (query->site && span->site == query->site && !span->floats) || (query->in_tail && span->in_tail);
 }
 
-/* Puts the parked span that is meant back on the stack, with those around it. */
+/* Puts the parked span that matches back on the stack, with the spans around it. */
 bool tl_unpark(struct tl_pairing_thread *thread, const struct tl_span_query *query);
 /* The stack is in use again at `sp`: what was parked there, and inside it, is over. */
 void tl_settle_at(struct tl_pairing_thread *thread, uint64_t sp);

@@ -11,7 +11,7 @@
 struct tl_easy_descriptors {
     const struct tl_capture *capture;
     TL_ARRAY(struct tl_prof_descriptor) all;
-    struct tl_map places; /* from a type and what it stands for to 1 more than the id */
+    struct tl_map places; /* by type and subject: the descriptor's id + 1 */
 };
 
 void tl_easy_descriptors_init(struct tl_easy_descriptors *descriptors, const struct tl_capture *capture);

@@ -1,4 +1,5 @@
-/* The file that an export fills: it counts what the header needs, and can take records back. Errors stick. */
+/* The file that an export fills: it counts what the header needs, and can take records back. After an error
+ * it writes nothing more. */
 #ifndef TL_CORE_PROF_EXPORT_SINK_H
 #define TL_CORE_PROF_EXPORT_SINK_H
 
@@ -11,11 +12,11 @@ struct tl_easy_sink {
     uint64_t flushed;
     struct tl_buffer buffer;
     struct tl_prof_header header;
-    /* The thread's records that easy_profiler's reader will have found no parent for yet, less those that a
-     * later one at least as tall stands in for. */
+    /* Models how easy_profiler's reader will nest the thread's records. These are the records that have no
+     * parent yet, except that a later one with at least as many levels replaces an earlier one. */
     struct tl_easy_root {
         uint64_t begin, end;
-        uint64_t earliest; /* of those that it stands in for */
+        uint64_t earliest; /* the earliest begin of the records that it replaces */
         uint32_t levels;
     } roots[TL_EASY_MAX_LEVELS];
     size_t root_count;
@@ -34,8 +35,8 @@ struct tl_easy_position tl_easy_begin_list(struct tl_easy_sink *sink);
 void tl_easy_end_list(struct tl_easy_sink *sink, const struct tl_easy_position *start);
 
 void tl_easy_add_switch(struct tl_easy_sink *sink, const struct tl_prof_switch *wait);
-/* False if, inside `depth` blocks that are still to come, it would nest more deeply than the format allows.
- */
+/* False if the record, with `depth` enclosing blocks still to come, would nest more deeply than the format
+ * allows. */
 bool tl_easy_add_record(struct tl_easy_sink *sink, const struct tl_prof_record *record, bool is_value,
                         uint32_t depth);
 

@@ -25,7 +25,7 @@ struct tl_easy_export {
     struct tl_selection selection;
     uint64_t origin; /* the clock's reading at time 0 */
     struct tl_easy_descriptors descriptors;
-    bool has_threadless; /* records */
+    bool has_threadless; /* some records belong to no thread */
     struct tl_easy_sink sink;
     uint64_t shortfalls[TL_EASY_SHORTFALLS];
 };
@@ -35,7 +35,7 @@ static inline bool tl_easy_is_bookmark(const struct tl_event *event) {
     return event->kind == TL_EVENT_INSTANT && !event->thread;
 }
 
-/* Whole frames are left out, since every outermost block is one to easy_profiler. */
+/* A frame mark with a duration is left out, since easy_profiler takes every outermost block for a frame. */
 static inline bool tl_easy_is_record(const struct tl_event *event) {
     return !tl_easy_is_bookmark(event) && !(event->kind == TL_EVENT_FRAME_MARK && event->duration);
 }

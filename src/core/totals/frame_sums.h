@@ -30,7 +30,7 @@ struct tl_frame_stats {
     TL_ARRAY(struct tl_frame_series) series; /* those with a frame, by falling total */
 };
 
-/* For a series of its own counting, which gets no percentiles. */
+/* Adds a frame to the series that the caller has numbered. Percentiles are not updated. */
 void tl_frame_stats_add(struct tl_frame_stats *stats, const struct tl_frame *frame);
 void tl_frame_stats_release(struct tl_frame_stats *stats);
 

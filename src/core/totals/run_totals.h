@@ -1,4 +1,8 @@
-/* What a flight recording says about its whole run, and which parts of the run it holds. Times are ticks. */
+/* core/totals adds up the figures of spans and frames, for the flight recorder as it runs and for readers of
+ * a capture. It runs on its caller's thread and takes no locks.
+ *
+ * This header has a flight recording's totals for its whole run, and which parts of the run it kept. Times
+ * are ticks. */
 #ifndef TL_CORE_TOTALS_RUN_TOTALS_H
 #define TL_CORE_TOTALS_RUN_TOTALS_H
 
@@ -9,7 +13,7 @@ struct tl_time_range {
     uint64_t since, until; /* `until` is left out */
 };
 
-/* In order, and apart. */
+/* The ranges are in order, and disjoint. */
 struct tl_time_ranges {
     struct tl_time_range *items;
     size_t count, capacity;
@@ -32,7 +36,7 @@ struct tl_run_totals {
     struct tl_buffer storage[2];
 };
 
-/* The plain bytes of a totals chunk. `more_spans` count as part of the totals. */
+/* Appends the uncompressed bytes of a totals chunk. `more_spans` count as part of the totals. */
 void tl_put_run_totals(struct tl_buffer *out, const struct tl_run_totals *totals,
                        const struct tl_span_sums *more_spans);
 /* False, with nothing to release, if the capture is no flight recording or its totals are damaged. */

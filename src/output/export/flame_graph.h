@@ -1,4 +1,4 @@
-/* `export --to svg`. */
+/* Writes a capture's flame graph, for `export --to svg`. */
 #ifndef TL_OUTPUT_EXPORT_FLAME_GRAPH_H
 #define TL_OUTPUT_EXPORT_FLAME_GRAPH_H
 

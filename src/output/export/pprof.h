@@ -11,7 +11,7 @@ struct tl_pprof_options {
     bool without_names;                 /* no `process` and `thread` labels */
     size_t max_text;                    /* longer texts lose their ends */
     size_t max_samples;
-    size_t enough_bytes; /* before compression; no sample begins after them */
+    size_t enough_bytes; /* once this many uncompressed bytes are written, no further sample begins */
     uint64_t delay_ns;   /* added to the profile's time */
 };
 

@@ -8,7 +8,7 @@
 
 enum { TL_PROFILE_MAX_DEPTH = 1000, TL_PROFILE_MAX_SAMPLES = 1 << 19, TL_PROFILE_MAX_VALUES = 5 };
 
-/* A flame graph's weight converts by a cast. */
+/* A tl_flame_weight can be cast to this. */
 enum tl_profile_kind {
     TL_PROFILE_CPU = TL_FLAME_SAMPLES,
     TL_PROFILE_SPANS = TL_FLAME_SPANS,
@@ -24,7 +24,7 @@ enum tl_profile_state {
     TL_STATE_BLOCKED,
     TL_STATE_PREEMPTED,
     TL_STATE_OFF_CPU,    /* the capture does not say why */
-    TL_STATE_UNFINISHED, /* the innermost call */
+    TL_STATE_UNFINISHED, /* the innermost call did not finish */
     TL_STATES
 };
 
@@ -49,7 +49,7 @@ struct tl_profile_type {
 
 struct tl_profile {
     const struct tl_capture *capture;
-    const struct tl_profile_type *types; /* of the samples' values */
+    const struct tl_profile_type *types; /* what each of a sample's values measures */
     size_t type_count, main_type;
     struct tl_profile_type period_type;
     uint64_t period;
@@ -62,7 +62,7 @@ struct tl_profile {
     struct tl_warnings warnings; /* about the profile, not the capture */
 };
 
-/* As users spell it. */
+/* The kind's name on the command line. */
 const char *tl_profile_kind_name(enum tl_profile_kind kind);
 
 /* Borrows the capture. Returns 0, or -ENODATA with advice and nothing to release. */
@@ -70,7 +70,7 @@ int tl_profile_of(const struct tl_capture *capture, const struct tl_selection *s
                   enum tl_profile_kind kind, struct tl_profile *profile, struct tl_error *error);
 void tl_profile_release(struct tl_profile *profile);
 
-/* Never empty, and tells namesakes apart. Free with tl_free. */
+/* A function's name, which is never empty and differs from those of other functions. Free with tl_free. */
 char *tl_profile_function_name(const struct tl_profile *profile, uint32_t function);
 
 #endif

@@ -22,7 +22,8 @@ struct tl_row_column {
 };
 
 struct tl_row_sink {
-    /* Is lent a cell for each column. A result other than 0 ends the walk, which returns it. */
+    /* Receives one row, as a borrowed cell for each column. A result other than 0 ends the walk, which
+     * returns it. */
     int (*take)(void *context, const union tl_row_cell *cells);
     void *context;
 };

@@ -5,7 +5,7 @@
 #include "core/base/units.h"
 #include "reader/analysis/flame/flame.h"
 
-/* Its texts are any bytes. */
+/* The texts need not be valid UTF-8. */
 struct tl_svg_options {
     const char *title, *subtitle;
     const struct tl_warnings *warnings;

@@ -1,5 +1,8 @@
-/* A capture as the tracks and events that trace formats have in common. Times are nanoseconds since its
- * start. */
+/* output/export writes a capture in other tools' formats, a file for each. They share three walks: trace.h,
+ * profile.h and rows.h. An export runs on its caller's thread.
+ *
+ * This header shows a capture as the tracks and events that trace formats have in common. Times are
+ * nanoseconds since its start. */
 #ifndef TL_OUTPUT_EXPORT_TRACE_H
 #define TL_OUTPUT_EXPORT_TRACE_H
 
@@ -32,8 +35,9 @@ struct tl_trace_argument {
 
 enum tl_trace_phase { TL_TRACE_BEGIN, TL_TRACE_END, TL_TRACE_INSTANT, TL_TRACE_READING };
 
-/* Its name, its category and its arguments' names stay put until the walk ends, so an address identifies
- * one. An end repeats what its begin said, and brings the arguments. A reading has one: the number. */
+/* An event's name, category and argument names keep their addresses until the walk ends, so a format may
+ * intern them by address. An end repeats what its begin said, and brings the arguments. A reading has one
+ * argument: the number. */
 struct tl_trace_event {
     enum tl_trace_phase phase;
     const struct tl_trace_track *track;

@@ -11,7 +11,8 @@ struct tl_http;
 
 struct tl_http_options {
     const char *url; /* http or https, perhaps with a path; a user, a password or a query is refused */
-    /* With "X", X_USER and X_PASSWORD in the environment are sent as Basic, or X_TOKEN as Bearer. */
+    /* The prefix of the environment's credentials: with "X", X_USER and X_PASSWORD are sent as Basic, or
+     * X_TOKEN as Bearer. */
     const char *variables;
     uint64_t timeout_ns; /* for each attempt */
 };
@@ -26,8 +27,8 @@ struct tl_http_request {
     const char *const *headers; /* "Name: value", ..., NULL. May be NULL */
     const void *body;
     size_t size;
-    /* It does no harm if it arrives twice. Otherwise it is retried only if the server cannot have taken it.
-     */
+    /* The request may safely arrive twice. If false, it is retried only if the server cannot have taken
+     * it. */
     bool repeatable;
 };
 

@@ -5,14 +5,16 @@
 #include "core/capture/capture.h"
 
 struct tl_identity {
-    /* In hex: the id in its header, or a hash of a file that has none, since each conversion makes one up. */
+    /* In hex: the id in the capture's header. An imported file is hashed instead, since each conversion makes
+     * up a new id. */
     char capture[33];
-    /* The same only for the same rows. A capture that has grown, or is read by another version, has another.
-     */
+    /* Equal revisions have equal rows. It changes when the capture grows, or another version of tickline
+     * reads it. */
     uint64_t revision;
 };
 
-/* For ids that stores keep. It must never change, or a capture that is pushed again would count twice. */
+/* A hash for ids that servers store. It must never change, or a capture that is pushed again would count
+ * twice. */
 uint64_t tl_fingerprint(uint64_t seed, const void *bytes, size_t size);
 
 /* `path` is the file that `capture` was opened from. */

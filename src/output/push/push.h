@@ -1,4 +1,5 @@
-/* What every store is given. */
+/* output/push sends captures to servers that gather them from many machines, a file for each kind of server.
+ * It runs on the thread of `tickline push`. This header has what each of those files is given. */
 #ifndef TL_OUTPUT_PUSH_PUSH_H
 #define TL_OUTPUT_PUSH_PUSH_H
 
@@ -11,13 +12,13 @@ struct tl_label {
     char *value; /* UTF-8 */
 };
 
-/* The places of the labels that every push has. */
+/* The indexes of the labels that every push has. */
 enum { TL_LABEL_SERVICE, TL_LABEL_HOST, TL_LABEL_VERSION, TL_FIXED_LABELS };
 
 struct tl_push {
     const struct tl_capture *capture;
     const char *path;                     /* of the capture */
-    const struct tl_selection *selection; /* everything; shows progress */
+    const struct tl_selection *selection; /* selects everything, and reports progress */
     struct tl_http *http;
     TL_ARRAY(struct tl_label) labels; /* no key twice; the host and the version may be empty */
     /* Says something to the user, such as what was sent. */

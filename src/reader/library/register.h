@@ -15,16 +15,16 @@ struct tl_register {
     struct tl_intern spans_by_name;
     struct tl_map counters_by_id;
     TL_ARRAY(const tickline_stack_frame *) path;
-    /* The first fault of the record at hand. From then on ids may be 0, and nothing new is written. */
+    /* The first error in the current record. After it, ids may be 0 and nothing new is written. */
     int fault;
 };
 
 #define TL_FAULT(known, code, ...)                                                                           \
     ((known)->fault ? (void)0 : (void)((known)->fault = TL_REFUSE(code, __VA_ARGS__)))
 
-/* The text, or "" for NULL. One that is too long is a fault. */
+/* Returns the text, or "" for NULL. Sets `fault` if it is too long. */
 const char *tl_register_text(struct tl_register *known, const char *text);
-/* The value, which is a fault if it is beyond the last of its enum. */
+/* Returns the value of an enum. Sets `fault` if it is greater than `last`. */
 unsigned tl_register_choice(struct tl_register *known, unsigned value, unsigned last, const char *field);
 
 /* Each returns an id, or 0 for what has no name or number. */
@@ -38,7 +38,7 @@ uint32_t tl_register_label(struct tl_register *known, const char *name, enum tl_
 uint32_t tl_register_stack(struct tl_register *known, const tickline_stack_frame *innermost);
 
 void tl_register_counter(struct tl_register *known, uint32_t pid, const tickline_counter_definition *counter);
-/* A fault if it is not defined. */
+/* Sets `fault` if the counter is not defined. */
 uint32_t tl_register_find_counter(struct tl_register *known, uint32_t pid,
                                   const tickline_counter_value *value);
 

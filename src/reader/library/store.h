@@ -1,4 +1,5 @@
-/* Writes public records, other than spans that nest. A fault goes to the register, and then nothing shows. */
+/* Writes public records, other than spans that nest. An invalid record sets the registry's `fault`, and is
+ * left out. */
 #ifndef TL_READER_LIBRARY_STORE_H
 #define TL_READER_LIBRARY_STORE_H
 

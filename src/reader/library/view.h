@@ -16,7 +16,7 @@ struct tl_view {
     TL_ARRAY(tickline_counter_definition) definitions; /* as in the catalog; made when first needed */
 };
 
-/* Each of these replaces the record. Those that return false have none to show. */
+/* Each of these replaces the record. False means that there is no record to show. */
 bool tl_view_untimed(struct tl_view *view, tickline_record_kind kind, size_t index);
 void tl_view_span(struct tl_view *view, const struct tl_ordered_span *span);
 bool tl_view_event(struct tl_view *view, const struct tl_event *event);

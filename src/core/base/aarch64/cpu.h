@@ -10,7 +10,7 @@
 #define TL_LOADER_PATH "/lib/ld-linux-aarch64.so.1"
 #define TL_CALL_PUSHES 0
 #define TL_MAX_PAGE_SIZE 65536
-/* Any: the architecture gives all cores one counter, and the kernel traps reads of one that is faulty. */
+/* Any clock source will do: all cores share one counter, and the kernel traps reads of a faulty one. */
 #define TL_CYCLES_CLOCK_SOURCE ""
 #define TL_USES_CRC
 

@@ -33,7 +33,7 @@ static inline uint64_t tl_cycles_per_ms(void) {
     return 2500000;
 }
 
-/* Without one, rdssp does nothing. */
+/* Without a shadow stack, rdssp does nothing. */
 static inline bool tl_has_shadow_stack(void) {
     uint64_t pointer = 0;
     __asm__ volatile("rdsspq %0" : "+r"(pointer));

@@ -12,7 +12,7 @@ enum {
     TL_PROF_SIGNATURE = 0x45617379,
     TL_PROF_HEADER_SIZE = 72, /* older ones are shorter */
     TL_PROF_MAX_TEXT = 32000,
-    TL_PROF_MAX_DATA = 65496, /* whole elements of any type */
+    TL_PROF_MAX_DATA = 65496, /* a multiple of every type's size */
 };
 
 #define TL_PROF_DEFAULT_COLOUR 0xffffecb3U
@@ -26,7 +26,7 @@ struct tl_prof_header {
     uint64_t begin, end;
     uint64_t record_bytes, descriptor_bytes;
     uint32_t records, descriptors;
-    uint32_t threads; /* from 2.1 on, like the bookmarks */
+    uint32_t threads; /* from version 2.1 on, as is `bookmarks` */
     uint16_t bookmarks;
 };
 
@@ -66,9 +66,9 @@ struct tl_prof_bookmark {
 };
 
 void tl_prof_put_header(struct tl_buffer *out, const struct tl_prof_header *header);
-/* The number of the thread's context switches comes next. */
+/* Appends a thread's header. The caller appends the number of its context switches next. */
 void tl_prof_put_thread(struct tl_buffer *out, uint64_t tid, const char *name);
-/* Each appends a sized record, and returns the size that the header adds up. */
+/* Each appends a record with its size prefix, and returns the bytes to add to the header's total. */
 size_t tl_prof_put_descriptor(struct tl_buffer *out, const struct tl_prof_descriptor *descriptor);
 size_t tl_prof_put_record(struct tl_buffer *out, const struct tl_prof_record *record, bool is_value);
 size_t tl_prof_put_switch(struct tl_buffer *out, const struct tl_prof_switch *wait);
@@ -78,12 +78,12 @@ size_t tl_prof_put_bookmark(struct tl_buffer *out, const struct tl_prof_bookmark
 void tl_prof_put_descriptor_list(struct tl_buffer *out, const struct tl_prof_descriptor *descriptors,
                                  uint32_t count);
 
-/* These fail the cursor if the bytes are unsound, and lend text from them. Records come without their size.
- */
+/* These fail the cursor if the bytes are malformed. Text points into the bytes. The caller has already read a
+ * record's size prefix. */
 struct tl_prof_header tl_prof_take_header(struct tl_cursor *in);
 struct tl_prof_descriptor tl_prof_take_descriptor(struct tl_cursor *in);
 struct tl_prof_record tl_prof_take_record(struct tl_cursor *in);
-/* What follows in the record of a value. */
+/* Reads the rest of a value's record, after tl_prof_take_record. */
 struct tl_prof_value tl_prof_take_value(struct tl_cursor *in);
 struct tl_prof_switch tl_prof_take_switch(struct tl_cursor *in, uint32_t version);
 struct tl_prof_bookmark tl_prof_take_bookmark(struct tl_cursor *in);
@@ -92,7 +92,7 @@ static inline size_t tl_prof_tid_size(uint32_t version) {
     return version < TL_PROF_VERSION(1, 3, 0) ? 4 : 8;
 }
 
-/* Exact, but at most INT64_MAX. */
+/* Converts the file's ticks to nanoseconds exactly, saturating at INT64_MAX. */
 uint64_t tl_prof_ns(const struct tl_prof_header *header, uint64_t ticks);
 
 #endif

@@ -9,7 +9,8 @@
 
 #define TL_SYSCAP_MAGIC 0xFDCA975EU
 #define TL_SYSCAP_FIRST_JIT_ADDRESS 0xE000000000000001ULL
-/* A marker in a stack is no call: it says whose the addresses after it are. */
+/* A marker in a stack is not a call: it says whether the addresses after it are the kernel's or the
+ * user's. */
 #define TL_SYSCAP_KERNEL_MARKER ((uint64_t)-128)
 #define TL_SYSCAP_USER_MARKER ((uint64_t)-512)
 #define TL_SYSCAP_LOWEST_MARKER ((uint64_t)-4095)
@@ -20,7 +21,7 @@ enum {
     TL_SYSCAP_HEADER_SIZE = 256,
     TL_SYSCAP_MIN_FRAME = 24,
     TL_SYSCAP_MAX_FRAME = 65528,
-    TL_SYSCAP_MAX_DEPTH = 8000, /* addresses that fit any frame */
+    TL_SYSCAP_MAX_DEPTH = 8000, /* so many addresses fit in any frame */
     TL_SYSCAP_GROUP_SLOTS = 8,
     TL_SYSCAP_SYMBOL_SIZE = 32,
 };
@@ -60,7 +61,7 @@ struct tl_syscap_frame {
     int32_t pid; /* -1 if none */
     int32_t tid; /* of a sample, allocation or trace; the child of a fork */
     int64_t time;
-    struct tl_bytes whole; /* as it was read */
+    struct tl_bytes whole; /* all the frame's bytes, as they were read */
     /* A map's path, a command line, a message, a metadata value or an overlay's source. */
     const char *text;
     /* Addresses, JIT names, counters, groups of readings, or bytes of a file or D-Bus message. */
@@ -119,13 +120,13 @@ struct tl_syscap_jit_name {
 /* Reading, in decode.c. */
 uint64_t tl_syscap_take(struct tl_cursor *bytes, size_t size, bool big_endian);
 struct tl_syscap_header tl_syscap_take_header(struct tl_cursor *bytes);
-/* From a frame's first two bytes. 0 if no frame can have that length. */
+/* Reads a frame's length from its first two bytes. 0 if no frame can have that length. */
 size_t tl_syscap_frame_size(const uint8_t *bytes, bool big_endian);
-/* False if its counts or strings do not fit in it. The frame borrows the bytes. */
+/* False if the frame's counts or strings do not fit in it. The frame borrows the bytes. */
 bool tl_syscap_decode(struct tl_bytes whole, bool big_endian, struct tl_syscap_frame *frame);
 uint64_t tl_syscap_address(const struct tl_syscap_frame *frame, size_t index);
 struct tl_syscap_counter tl_syscap_counter(const struct tl_syscap_frame *frame, size_t index);
-/* Steps `slot`, which starts at 0, over those that are unused. False at the end. */
+/* Gives a counter set's next reading, skipping unused slots. `slot` starts at 0. False at the end. */
 bool tl_syscap_next_reading(const struct tl_syscap_frame *frame, size_t *slot,
                             struct tl_syscap_reading *reading);
 struct tl_syscap_jit_name tl_syscap_take_jit_name(struct tl_cursor *items, bool big_endian);
@@ -138,7 +139,7 @@ void tl_syscap_put_counter(struct tl_buffer *items, const struct tl_counter_reco
 /* Adds the reading with this index to a set's groups. */
 void tl_syscap_put_reading(struct tl_buffer *items, size_t index, uint32_t id, union tl_number value);
 void tl_syscap_put_jit_name(struct tl_buffer *items, struct tl_syscap_jit_name entry);
-/* Copies as much of `text` as fits a name's field. `size` is that of the array here. */
+/* Copies as much of `text` as fits a name's field. `size` is that of the `name` array, with its NUL. */
 void tl_syscap_set_name(char *name, size_t size, const char *text);
 
 #endif

@@ -1,4 +1,9 @@
-/* The frame of a .tick file: its header, its chunks and the compressed blocks inside them. */
+/* core/format encodes and decodes files, a folder for each format: tick is tickline's own, prof is
+ * easy_profiler's and syscap is Sysprof's. It runs on its caller's thread, in the recorder, the tools and
+ * profiled programs.
+ *
+ * This header has the container of a .tick file: its header, its chunks and the compressed blocks inside
+ * them. */
 #ifndef TL_CORE_FORMAT_TICK_CHUNK_H
 #define TL_CORE_FORMAT_TICK_CHUNK_H
 
@@ -32,12 +37,13 @@ enum tl_chunk_kind {
     TL_CHUNK_INDEX,
     TL_CHUNK_END,         /* the last index */
     TL_CHUNK_TOTALS,      /* of a flight recording */
-    TL_CHUNK_DIGEST,      /* of a run of span chunks; its flags are its level */
-    TL_CHUNK_KINDS,       /* of those above */
+    TL_CHUNK_DIGEST,      /* summarises consecutive span chunks; `flags` is the digest's level */
+    TL_CHUNK_KINDS,       /* the number of kinds above */
     TL_CHUNK_EVENTS = 64, /* plus a tl_event_kind */
 };
 
-/* A span chunk resumes or settles a parked span, so it matters to ranges before its own. */
+/* This flag marks a span chunk that resumes or settles a parked span, and so matters to earlier ranges
+ * too. */
 enum { TL_CHUNK_UNPARKS = 1 };
 
 struct tl_chunk_header {
@@ -61,8 +67,9 @@ struct tl_chunk_entry {
 uint32_t tl_file_header_checksum(const struct tl_file_header *header);
 uint32_t tl_chunk_header_checksum(const struct tl_chunk_header *header);
 
-/* The two directions of zstd. `run` returns the size of its output, or 0 for failure. In noise some bytes are
- * commoner than others, but runs of them hardly repeat. */
+/* Callbacks that compress and decompress with zstd. `run` returns the size of its output, or 0 for failure.
+ * `is_noise` marks data such as time steps, in which some bytes are commoner than others but sequences hardly
+ * repeat. */
 struct tl_packer {
     size_t (*run)(void *context, void *out, size_t capacity, const void *in, size_t size, bool is_noise);
     void *context;

@@ -19,8 +19,8 @@ void tl_event_batch_pack(struct tl_event_batch *batch, enum tl_event_kind kind, 
                          struct tl_packer compress);
 void tl_event_batch_release(struct tl_event_batch *batch);
 
-/* One event by itself, to keep in memory. What is taken borrows from the cursor, which must hold what was
- * put. */
+/* A lone event is encoded by itself, outside any chunk, to be kept in memory. The decoded event points into
+ * the cursor's bytes, which must have come from tl_put_lone_event. */
 void tl_put_lone_event(struct tl_buffer *out, const struct tl_event *event);
 void tl_take_lone_event(struct tl_cursor *in, struct tl_event *event);
 
@@ -41,15 +41,15 @@ void tl_event_decoder_open(struct tl_event_decoder *decoder, enum tl_event_kind 
 bool tl_event_decoder_next(struct tl_event_decoder *decoder, struct tl_event *event);
 void tl_event_decoder_release(struct tl_event_decoder *decoder);
 
-/* Tells whose the events are that a decoder has yet to give, from that column alone. Damage reads as thread
- * 0. */
+/* Lists the threads of the events that a decoder has yet to give, by reading just the thread column. Damage
+ * reads as thread 0. */
 struct tl_thread_runs {
     struct tl_cursor column;
     uint64_t left;
 };
 
 struct tl_thread_run {
-    uint32_t thread, events; /* in a row */
+    uint32_t thread, events; /* `events` consecutive events belong to `thread` */
 };
 
 struct tl_thread_runs tl_event_decoder_threads(const struct tl_event_decoder *decoder);

@@ -25,7 +25,8 @@ enum { TL_TIME_COLUMN, TL_DURATION_COLUMN, TL_PROCESS_COLUMN, TL_THREAD_COLUMN }
 
 extern const struct tl_event_schema tl_event_schemas[TL_EVENT_KINDS];
 
-/* Shows each field that refers to a record, with that record's kind. `visit` may change the id. */
+/* Calls `visit` for each field that refers to a record, with that record's kind. `visit` may change the
+ * id. */
 void tl_event_each_reference(struct tl_event *event,
                              void (*visit)(void *context, enum tl_record_kind kind, uint32_t *id),
                              void *context);

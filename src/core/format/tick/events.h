@@ -26,7 +26,7 @@ enum tl_value_type {
     TL_VALUE_TYPES
 };
 
-/* Of one element; 0 for a type that has none. */
+/* The size of one element; 0 for a type that has no data. */
 static inline size_t tl_value_size(uint32_t type) {
     static const uint8_t sizes[] = {1, 1, 1, 1, 2, 2, 4, 4, 8, 8, 4, 8, 1, 8};
     return type < sizeof sizes ? sizes[type] : 0;
@@ -37,16 +37,16 @@ static inline bool tl_value_is_signed(uint32_t type) {
 }
 
 enum { TL_VALUE_IS_ARRAY = 1, TL_VALUE_IS_ARGUMENT = 2, TL_VALUE_IS_RESULT = 4 };
-/* See meters.h. The other two describe the call. */
+/* A cost is a meter's reading; see meters.h. The other two flags describe the call that it measures. */
 enum { TL_VALUE_IS_COST = 8, TL_VALUE_IS_RECURSIVE = 16, TL_VALUE_IS_UNFINISHED = 32 };
-/* Of arguments and results: an unreadable one whose place is not known; a string that goes on beyond its
- * data. */
+/* Flags of arguments and results. MISSING: the value's location is not known. CUT: the string is
+ * truncated. */
 enum { TL_VALUE_IS_MISSING = 64, TL_VALUE_IS_CUT = 128 };
 
 /* An argument has the time at which its span began, and a result the time at which it ended. span_id.h says
  * how a value finds its span. */
 struct tl_value_event {
-    uint32_t site;  /* its name */
+    uint32_t site;  /* the site that names the value */
     uint32_t owner; /* the site of the span that it belongs to, if known */
     enum tl_value_type type;
     uint32_t flags;
@@ -86,14 +86,14 @@ struct tl_sample_event {
 
 enum tl_switch_reason { TL_SWITCH_UNKNOWN, TL_SWITCH_BLOCKED, TL_SWITCH_PREEMPTED };
 
-/* Who took over, when the host of a virtual machine did. */
+/* The `next_name` of a switch in which the host of a virtual machine took the CPU. */
 #define TL_HOST_NAME "[host]"
 
 /* The thread was off the CPU for the event's duration. */
 struct tl_switch_event {
     enum tl_switch_reason reason;
     uint32_t stack;
-    uint32_t next_tid; /* who took over */
+    uint32_t next_tid; /* the thread that got the CPU */
     const char *next_name;
 };
 
@@ -116,7 +116,7 @@ enum tl_allocation_action {
     TL_UNMAPPED,
     TL_ALLOCATED_MANAGED,
     TL_REMAPPED,      /* what the thread has just unmapped is now here; it may have been a file */
-    TL_FREED_IF_LIVE, /* the allocator may be emptying its own cache, so an unknown block is no fault */
+    TL_FREED_IF_LIVE, /* the allocator may be emptying its own cache, so an unknown block is no error */
     TL_ALLOCATION_ACTIONS
 };
 
@@ -174,7 +174,7 @@ struct tl_event {
     uint64_t time, duration; /* in ticks */
     union {
         struct tl_value_event value;
-        struct tl_note_event note; /* span name, instant, frame mark, mark */
+        struct tl_note_event note; /* for a span name, an instant, a frame mark or a mark */
         struct tl_log_event log;
         struct tl_counter_event counter;
         struct tl_sample_event sample;
@@ -187,11 +187,11 @@ struct tl_event {
         struct tl_io_event io;
         struct tl_file_event file;
         struct tl_source_frame_event source;
-        uint32_t exit_status; /* of the thread, or with no thread of the process, as wait(2) gives it */
+        uint32_t exit_status; /* as wait(2) gives it; the process's if `thread` is 0 */
     };
 };
 
-/* At most UINT64_MAX. */
+/* When the event ends, saturating at UINT64_MAX. */
 static inline uint64_t tl_event_end(const struct tl_event *event) {
     return event->duration > UINT64_MAX - event->time ? UINT64_MAX : event->time + event->duration;
 }

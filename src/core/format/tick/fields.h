@@ -24,8 +24,8 @@ enum {
 struct tl_field {
     enum tl_field_type type;
     uint16_t offset;
-    uint8_t refers_to; /* of an event's field: the tl_record_kind that it holds an id of; or 0 */
-    bool is_span;      /* of an event's field: it holds the id of a span */
+    uint8_t refers_to; /* in an event: the tl_record_kind whose id it holds, or 0 */
+    bool is_span;      /* in an event: it holds the id of a span */
 };
 
 #define TL_FIELD_SIZE(type)                                                                                  \
@@ -60,12 +60,12 @@ static inline uint64_t tl_field_number(struct tl_field field, const void *record
     return tl_zigzag(difference);
 }
 
-/* `previous` is the field's own state, which starts at 0. */
+/* `previous` holds a DELTA field's last value, and starts at 0. */
 void tl_put_field(struct tl_buffer *out, struct tl_field field, const void *record, uint64_t *previous);
 /* Text and bytes point into the cursor's memory. */
 void tl_take_field(struct tl_cursor *in, struct tl_field field, void *record, uint64_t *previous);
 
-/* All the fields, in a row. */
+/* Writes all the fields, one after another. */
 void tl_put_fields(struct tl_buffer *out, const struct tl_field_list *layout, const void *record);
 void tl_take_fields(struct tl_cursor *in, const struct tl_field_list *layout, void *record);
 

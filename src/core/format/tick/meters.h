@@ -1,5 +1,5 @@
-/* What hooked calls can be measured with, besides the clock. A call's cost by one is a value with the flag
- * TL_VALUE_IS_COST, the meter as its id, and the time at which the call began. */
+/* Meters measure hooked calls by something other than the clock. A call's cost by a meter is a value event
+ * with the flag TL_VALUE_IS_COST, the meter as its id, and the time at which the call began. */
 #ifndef TL_CORE_FORMAT_TICK_METERS_H
 #define TL_CORE_FORMAT_TICK_METERS_H
 

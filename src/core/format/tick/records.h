@@ -19,22 +19,23 @@ enum tl_site_kind {
 
 enum tl_label_use { TL_LABEL_OTHER, TL_LABEL_INSTANT, TL_LABEL_VALUE, TL_LABEL_COUNTER, TL_LABEL_FRAME };
 
-/* What spans are named after: one hooked function, zone or method. A label names something that is no span:
- * a value, an instant, a series of frames or a managed type. Ids are dense, from 1. */
+/* A site is what spans are named after: one hooked function, zone or method. A label is a site that names
+ * something other than a span: a value, an instant, a series of frames or a managed type. Ids are dense, from
+ * 1. */
 struct tl_site {
     uint32_t id;
     enum tl_site_kind kind;
     const char *name;   /* for a function: demangled, without parameters */
-    const char *symbol; /* what tells it from its namesakes, such as the signature; "" if just the name */
+    const char *symbol; /* tells apart sites of one name, as a signature does; may be "" */
     uint32_t module;    /* a tl_module_record id, or 0 */
     uint64_t address;   /* in the module's own addresses */
     const char *file;
     uint32_t line;
     uint32_t colour; /* 0xAARRGGBB, or 0 */
     enum tl_label_use use;
-    uint32_t status;       /* of a site in source: one more than its tickline_status; else 0 */
+    uint32_t status;       /* for a site in source code, its tickline_status + 1; else 0 */
     uint32_t parent;       /* for a name made at run time, the site that made it; else 0 */
-    uint64_t switched_off; /* when the budget gave its hook up; else 0 */
+    uint64_t switched_off; /* when its hook was removed to meet the overhead budget; else 0 */
 };
 
 struct tl_module_record {
@@ -57,8 +58,8 @@ struct tl_thread_record {
     uint32_t process;
     uint32_t tid;
     const char *name;
-    /* The tick after that at which the source of switches began to follow it, or 0 if it never did; and that
-     * after it lost sight of the thread, or 0. */
+    /* When the thread's context switches began and ceased to be recorded, each as a tick + 1, or 0 for
+     * never. */
     uint64_t followed_from, followed_until;
 };
 
@@ -70,15 +71,15 @@ struct tl_refusal_record {
 };
 
 enum tl_remark_kind {
-    TL_REMARK_TWIN = 1,   /* the text names another function that shares its code, and so counts as it */
+    TL_REMARK_TWIN = 1,   /* the text names a function with the same code, whose calls count as this one's */
     TL_REMARK_UNFINISHED, /* the text is one reason why calls are unfinished */
 };
 
-/* Something to know about a site, or if that is 0, about a function of stack frames. */
+/* A note about a site, or if `site` is 0, about a function that appears in stacks. */
 struct tl_remark_record {
     enum tl_remark_kind kind;
     uint32_t site;
-    uint32_t module; /* these three as in the stack frames; nothing for a site */
+    uint32_t module; /* this and the next two identify the function; unused for a site */
     const char *function, *symbol;
     const char *text;
 };
@@ -89,7 +90,7 @@ enum tl_loss_cause {
     TL_LOSS_DAMAGED_RING,
     TL_LOSS_TOO_DEEP,
     TL_LOSS_OVERWRITTEN,
-    TL_LOSS_SWITCHED_OFF, /* of no events: it just parts two frame marks */
+    TL_LOSS_SWITCHED_OFF, /* no events were lost; it only keeps two frame marks from making a frame */
     TL_LOSS_WRONG_TIME,
     TL_LOSS_CAUSES
 };
@@ -100,12 +101,12 @@ struct tl_loss_record {
     uint64_t time, events;
 };
 
-/* What feeds a capture. Each runs behind the program by an amount of its own. */
+/* The sources of a capture's events. Each lags behind the program by its own amount. */
 enum tl_source_kind {
     TL_SOURCE_CALLS, /* spans, and all else that the program itself reports */
     TL_SOURCE_SAMPLES,
     TL_SOURCE_SWITCHES,
-    TL_SOURCE_COUNTERS, /* those that are polled */
+    TL_SOURCE_COUNTERS, /* polled counters */
     TL_SOURCE_HEAP,
     TL_SOURCE_KINDS
 };
@@ -114,10 +115,10 @@ enum tl_source_kind {
 struct tl_progress_record {
     enum tl_source_kind source;
     uint64_t until;         /* UINT64_MAX once the source has written all */
-    uint64_t resolution_ns; /* by how much its events may be misplaced */
+    uint64_t resolution_ns; /* how far off the times of its events may be */
 };
 
-/* The source saw nothing, or not all, for a while. */
+/* A period in which some or all of a source's events are missing. */
 struct tl_gap_record {
     enum tl_source_kind source;
     uint64_t since, until;
@@ -129,7 +130,7 @@ struct tl_metadata_record {
 
 enum tl_counter_type { TL_COUNTER_INTEGER = 1, TL_COUNTER_REAL };
 
-/* Its counter's type says which. */
+/* The counter's type says which member is valid. */
 union tl_number {
     uint64_t bits;
     int64_t integer;
@@ -154,8 +155,8 @@ struct tl_stack_frame_record {
     uint64_t address; /* in the module's own addresses, if it has a module */
     const char *function, *file;
     uint32_t line;
-    /* What tells the function from its namesakes in the module, such as its signature or where it is defined;
-     * "" if just the name. The same in its clones and inlined copies. */
+    /* Tells the function from others of its name in the module, such as its signature or where it is defined;
+     * "" if the name is all that is known. It is the same in its clones and inlined copies. */
     const char *symbol;
 };
 

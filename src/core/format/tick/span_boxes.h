@@ -1,4 +1,5 @@
-/* Rows of spans at some resolution, in which narrow neighbours are merged. Times are ticks. */
+/* Spans as a timeline draws them: a row for each depth, in which a box is one span or several narrow
+ * neighbours merged. Times are ticks. */
 #ifndef TL_CORE_FORMAT_TICK_SPAN_BOXES_H
 #define TL_CORE_FORMAT_TICK_SPAN_BOXES_H
 
@@ -24,7 +25,7 @@ typedef TL_ARRAY(struct tl_box) tl_box_row;
 /* All zeros is an empty one. */
 struct tl_box_rows {
     TL_ARRAY(tl_box_row) rows;
-    uint64_t grain; /* a span that is at least this long keeps a box of its own */
+    uint64_t grain; /* the resolution: a span at least this long keeps a box of its own */
     size_t boxes;
     bool deeper; /* some spans were left out, for lack of rows */
 };
@@ -33,12 +34,12 @@ static inline struct tl_box tl_box_of(uint32_t site, uint64_t start, uint64_t en
     return (struct tl_box){start, end, 1, start, end - start, site, flags};
 }
 
-/* Adds `later` to `box`. A slow span names the result, or else the longest. */
+/* Merges `later` into `box`, which takes the site of a slow span, or else of the longest. */
 void tl_box_merge(struct tl_box *box, const struct tl_box *later);
 
-/* At the end of a row. What overlaps the box before is cut off. */
+/* Appends the box to the row at `depth`, cutting off any part that overlaps the box before. */
 void tl_box_rows_add(struct tl_box_rows *rows, size_t depth, struct tl_box box);
-/* Merges what a greater grain allows. */
+/* Raises the grain, and merges the boxes that are then too narrow. */
 void tl_box_rows_coarsen(struct tl_box_rows *rows, uint64_t grain);
 /* Leaves the first `count` rows. */
 void tl_box_rows_trim(struct tl_box_rows *rows, size_t count);

@@ -19,7 +19,8 @@ enum tl_span_op {
 
 enum {
     TL_CHUNK_OPS = 1 << 19, /* the most in one chunk */
-    /* A step in time is one byte: an index into the chunk's table of usual steps, or this. */
+    /* The time between two ops is one byte: an index into the chunk's table of usual steps, or this
+     * escape. */
     TL_UNUSUAL_STEP = 255,
 };
 
@@ -28,9 +29,10 @@ void tl_put_span(struct tl_buffer *out, struct tl_span span, uint64_t now);
 /* Fails the cursor unless the site is less than `sites`. */
 struct tl_span tl_take_span(struct tl_cursor *in, size_t sites, uint64_t now);
 
-/* The figures, durations, pieces and pauses of a finished tally. Uses `scratch` as it likes. */
+/* Appends a chunk's summary: the figures, durations, pieces and pauses of a finished tally. Overwrites
+ * `scratch`. */
 void tl_put_summary(struct tl_buffer *out, const struct tl_span_tally *tally, struct tl_buffer *scratch);
-/* Into a tally that has just its sites. Damage fails the cursor. */
+/* Reads a summary into a tally in which only the sites are filled in. Damage fails the cursor. */
 void tl_take_summary(struct tl_cursor *in, struct tl_span_tally *tally, uint64_t first);
 
 #endif

@@ -8,8 +8,8 @@
 struct tl_span_event {
     enum tl_span_op op;
     uint64_t time;
-    struct tl_span span;         /* for begin and repeat just its site; for resume and settle all of it */
-    uint64_t id;                 /* for begin, resume and settle: as it is stored, for tl_span_id */
+    struct tl_span span;         /* begin and repeat set only its site; resume and settle set all of it */
+    uint64_t id;                 /* for begin, resume and settle: the stored id, to pass to tl_span_id */
     uint64_t duration;           /* for settle, and for a pause, which starts at `time` */
     enum tl_pause_reason reason; /* for a pause */
 };
@@ -20,8 +20,8 @@ struct tl_span_decoder {
     uint64_t first, last;
     size_t depth_at_end;
     TL_ARRAY(uint32_t) sites;      /* ids, by number */
-    TL_ARRAY(struct tl_span) open; /* at the chunk's start, outermost first */
-    TL_ARRAY(uint64_t) open_ids;   /* of those, as they are stored */
+    TL_ARRAY(struct tl_span) open; /* the spans open at the chunk's start, outermost first */
+    TL_ARRAY(uint64_t) open_ids;   /* the stored ids of those spans */
     bool failed;                   /* the chunk is malformed */
 
     struct tl_codec decompress;

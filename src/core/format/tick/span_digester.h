@@ -8,12 +8,12 @@
 
 enum { TL_DIGEST_LEVELS = 6 };
 
-/* The box that a row is filling. Its first span names it. */
+/* The last box of a row, which spans are still being added to. It takes the site of its first span. */
 struct tl_row_tip {
     uint64_t limit; /* a span that ends before this joins it */
     struct tl_box box;
     uint64_t entered; /* when a span was last resumed in this row */
-    uint64_t paused;  /* within the span that is open in it */
+    uint64_t paused;  /* the profiler's pauses within the span that is open in this row */
 };
 
 struct tl_digest_run {
@@ -22,11 +22,11 @@ struct tl_digest_run {
     uint32_t parts; /* span chunks, or runs of the level below */
 };
 
-/* Set the first two, and leave the rest zero. */
+/* Set `writer` and `thread`, and leave the rest zero. */
 struct tl_digester {
     struct tl_writer *writer;
     uint32_t thread;
-    uint64_t first_end; /* of the spans in the first level's run */
+    uint64_t first_end; /* the earliest end of a span in the first level's run */
     uint64_t pause_end;
     struct tl_row_tip tips[TL_MOST_ROWS + 1]; /* all deeper rows share the last */
     struct tl_digest_run runs[TL_DIGEST_LEVELS];
@@ -42,11 +42,11 @@ TL_ALWAYS_INLINE void tl_row_tip_join(struct tl_row_tip *tip, uint64_t end) {
     tip->box.end = end;
 }
 
-/* Of a span that has left the stack, as FINISHED, UNFINISHED or PARKED. */
+/* Adds a span that has left the stack. `kind` is FINISHED, UNFINISHED or PARKED. */
 void tl_digester_add(struct tl_digester *digester, struct tl_site_tally *site, size_t depth, uint64_t start,
                      uint64_t end, enum tl_piece_kind kind);
 
-/* The same, for a span that finished, was never parked and held no pause. */
+/* The fast path of tl_digester_add, for a span that finished, was never parked and held no pause. */
 TL_ALWAYS_INLINE void tl_digester_add_plain(struct tl_digester *digester, struct tl_site_tally *site,
                                             size_t depth, uint64_t start, uint64_t end) {
     struct tl_row_tip *tip = tl_digester_tip(digester, depth);
@@ -57,11 +57,11 @@ TL_ALWAYS_INLINE void tl_digester_add_plain(struct tl_digester *digester, struct
     tl_row_tip_join(tip, end);
 }
 
-/* The profiler held the thread up, while `open` spans were. */
+/* Notes that the profiler held the thread up. `open` is the number of open spans. */
 void tl_digester_pause(struct tl_digester *digester, size_t open, uint64_t start, uint64_t end);
-/* After each span chunk, with its finished tally. */
+/* Call this after each span chunk, with its finished tally. */
 void tl_digester_end_chunk(struct tl_digester *digester, const struct tl_span_tally *tally, size_t ops);
-/* Writes what is left, and releases it. */
+/* Writes the remaining digests, and releases the digester. */
 void tl_digester_close(struct tl_digester *digester);
 
 #endif

@@ -23,11 +23,11 @@ void tl_span_encoder_flush(struct tl_span_encoder *encoder);
 void tl_span_encoder_close(struct tl_span_encoder *encoder);
 
 void tl_span_begin(struct tl_span_encoder *encoder, uint32_t site, uint64_t time);
-/* The same for a span that already has an id, or with 0 for one that is to have none. */
+/* Begins a span that already has an id. With an id of 0, the span gets none. */
 void tl_span_begin_as(struct tl_span_encoder *encoder, uint64_t id, uint32_t site, uint64_t time);
 void tl_span_end(struct tl_span_encoder *encoder, uint64_t time);
 
-/* The id of the open span that has so many others above it; 0 if there is no such span. */
+/* The id of the open span that lies `above` places below the top of the stack; 0 if there is none. */
 uint64_t tl_open_span_id(const struct tl_span_encoder *encoder, size_t above);
 
 /* A begin, or with a site of 0 an end. */
@@ -36,7 +36,7 @@ struct tl_span_edge {
     uint32_t site;
 };
 
-/* The same as a call of one of those two for each, and much faster. */
+/* Acts as tl_span_begin or tl_span_end for each edge, and is much faster. */
 void tl_span_edges(struct tl_span_encoder *encoder, const struct tl_span_edge *edges, size_t count);
 
 /* The span's end was not seen; it lasted at least until `time`. */
@@ -55,7 +55,7 @@ void tl_span_resume(struct tl_span_encoder *encoder, uint64_t id, uint32_t site,
 void tl_span_settle(struct tl_span_encoder *encoder, uint64_t id, uint32_t site, uint64_t start, uint64_t end,
                     bool finished);
 
-/* The profiler held the thread up. That is nobody's self time. */
+/* Records that the profiler held the thread up. That time counts in no span's self time. */
 void tl_span_pause(struct tl_span_encoder *encoder, enum tl_pause_reason reason, uint64_t start,
                    uint64_t end);
 

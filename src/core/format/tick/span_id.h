@@ -2,9 +2,9 @@
  * so do the ops that resume or settle a parked span, such as a task. Ids are not dense, and say nothing of
  * order.
  *
- * Older captures store no ids. A reader derives one from the span's site and start, which is all that
- * such a capture knows the span by. A value that refers to no id, as there and from the capture library,
- * belongs to the span of its owner's site that begins or ends at its time. */
+ * Older captures store no ids. A reader derives one from the span's site and start, which is all that such a
+ * capture knows the span by. A value that refers to no id, as in those captures and in ones written by the
+ * capture library, belongs to the span of its owner's site that begins or ends at its time. */
 #ifndef TL_CORE_FORMAT_TICK_SPAN_ID_H
 #define TL_CORE_FORMAT_TICK_SPAN_ID_H
 

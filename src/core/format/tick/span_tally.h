@@ -1,6 +1,6 @@
-/* Follows one thread's stack through a chunk and adds up each site's figures. The encoder runs it to make a
- * chunk's summary, and readers run it where a summary will not do, so the two cannot disagree.
- * Times are ticks. Sites are numbered within the chunk, from 0. */
+/* A tally follows one thread's stack through a chunk and adds up each site's figures. The encoder runs it to
+ * make a chunk's summary, and readers run it where a summary will not do, so the two cannot disagree. Times
+ * are ticks. Sites are numbered within the chunk, from 0. */
 #ifndef TL_CORE_FORMAT_TICK_SPAN_TALLY_H
 #define TL_CORE_FORMAT_TICK_SPAN_TALLY_H
 
@@ -25,11 +25,12 @@ enum tl_piece_kind {
     TL_PIECE_OPEN, /* at the chunk's end */
     TL_PIECE_PARKED,
     TL_PIECE_UNPARKED,
-    TL_PIECE_RECURSION, /* the summed duration of the chunk's own calls that have this `outer` */
+    TL_PIECE_RECURSION, /* the summed duration of the calls within this chunk that have this `outer` */
     TL_PIECE_KINDS
 };
 
-/* What became of one span in one chunk. */
+/* A piece is one chunk's share of a span that cannot be added up within that chunk, such as one that began
+ * earlier. Readers add it to the figures if the span starts in their range. */
 struct tl_span_piece {
     struct tl_span span;
     enum tl_piece_kind kind;
@@ -40,7 +41,7 @@ struct tl_span_figures {
     uint64_t calls, unfinished;
     uint64_t total, self;
     uint64_t unfinished_total; /* the part of `total` that is only a lower bound */
-    uint64_t parked;           /* parked less unparked, in two's complement */
+    uint64_t parked;           /* spans parked less spans unparked, in two's complement */
     uint64_t max, max_start;
     bool max_paused;
 };
@@ -49,14 +50,14 @@ struct tl_site_tally {
     struct tl_span_figures figures;
     uint64_t innermost; /* the `outer` of a call that would begin now */
     size_t recursion;   /* 1 more than the index of its latest TL_PIECE_RECURSION */
-    uint32_t id;        /* in the capture */
-    uint32_t bar;       /* the encoder's: a shorter call is not among the site's longest */
+    uint32_t id;        /* the site's id in the capture */
+    uint32_t bar;       /* for the encoder: a shorter call cannot be among the site's longest */
 };
 
 struct tl_tallied_span {
     struct tl_span span;
     uint64_t self;
-    uint64_t shadowed; /* its site's `innermost` before it */
+    uint64_t shadowed; /* its site's `innermost`, to restore when it is popped */
     uint64_t id;       /* only the encoder sets it */
 };
 
@@ -153,8 +154,8 @@ void tl_tally_repeat(struct tl_span_tally *tally, uint32_t site);
 void tl_tally_resume(struct tl_span_tally *tally, struct tl_span span);
 void tl_tally_settle(struct tl_span_tally *tally, struct tl_span span, uint64_t duration, bool finished);
 void tl_tally_pause(struct tl_span_tally *tally, uint64_t duration);
-/* Once, at the chunk's end: counts the self time of the spans that are still open, and adds up most of the
- * durations that are alike. */
+/* Call this once, at the chunk's end. It counts the self time of the spans that are still open, and merges
+ * most of the `durations` entries that share a site and bucket. */
 void tl_tally_finish(struct tl_span_tally *tally);
 
 #endif

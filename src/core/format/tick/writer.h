@@ -1,5 +1,5 @@
-/* Writes a .tick file. Needs just libc, so the guest can use it. One thread at a time.
- * Errors stick: after the first, writes do nothing and tl_writer_error says what happened. */
+/* Writes a .tick file. Needs just libc, so a profiled program can use it. One thread at a time. Errors stick:
+ * after the first, writes do nothing and tl_writer_error says what happened. */
 #ifndef TL_CORE_FORMAT_TICK_WRITER_H
 #define TL_CORE_FORMAT_TICK_WRITER_H
 
@@ -11,10 +11,12 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Takes the place of a file. It is lent each record at once, and each chunk of spans or events. */
+/* An outlet receives a writer's output in place of a file, as the flight recorder does. Its callbacks borrow
+ * each record as it is written, and each finished chunk of spans or events. */
 struct tl_writer_outlet {
     void (*take_record)(void *context, enum tl_record_kind kind, const void *record);
-    void (*see_event)(void *context, const struct tl_event *event); /* which a chunk will hold too */
+    /* The event also arrives later, in a chunk. */
+    void (*see_event)(void *context, const struct tl_event *event);
     void (*take_chunk)(void *context, const struct tl_chunk_entry *entry, const void *payload);
     void *context;
 };
@@ -55,8 +57,8 @@ void tl_write_stack(struct tl_writer *writer, const struct tl_stack_record *stac
 /* A sentence that every report on this capture repeats. */
 void tl_write_warning(struct tl_writer *writer, const char *text);
 void tl_write_metadata(struct tl_writer *writer, const char *key, const char *value);
-/* In the clock's own ticks. Readers take the tick rate from the start and the last point, so write one
- * before the first span chunk. The last point is also the capture's length. */
+/* `point` is in the clock's own ticks. Readers take the tick rate from the start and the last point, so write
+ * one before the first span chunk. The last point is also the capture's length. */
 void tl_write_clock_point(struct tl_writer *writer, struct tl_clock_point point);
 
 /* Events may come in any order, though time order is smallest. Each kind is gathered into chunks of its own.
@@ -66,10 +68,11 @@ void tl_write_event(struct tl_writer *writer, const struct tl_event *event);
 /* An id for a span that must be referred to before its begin is written. */
 uint64_t tl_writer_new_span_id(struct tl_writer *writer);
 
-/* One that is already encoded. The entry's offset is ignored. */
+/* Writes a chunk that is already encoded. The entry's offset is ignored. */
 void tl_write_chunk(struct tl_writer *writer, const struct tl_chunk_entry *entry, const void *payload);
 
-/* The next flush writes each source's latest. Flush span encoders first. */
+/* Notes how far a source has come; the next flush writes the latest of each source. Flush span encoders
+ * first. */
 void tl_write_progress(struct tl_writer *writer, struct tl_progress_record progress);
 void tl_write_gap(struct tl_writer *writer, struct tl_gap_record gap);
 

@@ -1,4 +1,4 @@
-/* The inside of a writer, which its span encoders share. */
+/* The private state of a writer, which its span encoders share. */
 #ifndef TL_CORE_FORMAT_TICK_WRITER_STATE_H
 #define TL_CORE_FORMAT_TICK_WRITER_STATE_H
 
@@ -15,12 +15,12 @@ struct tl_writer {
     struct tl_buffer catalog, index; /* records not yet written */
     uint64_t last_index;             /* where the latest index chunk is, or 0 */
     struct tl_event_batch batches[TL_EVENT_KINDS];
-    struct tl_buffer chunk;      /* the one being built */
-    struct tl_buffer scratch[2]; /* for blocks on their way into it */
+    struct tl_buffer chunk;      /* the chunk that is being built */
+    struct tl_buffer scratch[2]; /* for blocks before they are compressed into `chunk` */
     struct tl_map parked;        /* by id, the `outer` of each parked recursive call */
     uint64_t last_span_id;
     struct tl_progress_record progress[TL_SOURCE_KINDS];
-    unsigned progressed; /* a bit for each of those that has yet to be written */
+    unsigned progressed; /* a bit for each entry of `progress` that has yet to be written */
 };
 
 /* Returns the buffer to append a payload to. Gathered records go out first, since it may refer to them. */

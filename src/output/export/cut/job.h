@@ -23,7 +23,7 @@ static inline uint64_t tl_cut_time(const struct tl_cut *cut, uint64_t time) {
     return time - TL_MIN(time, cut->selection->since);
 }
 
-/* 0 for one that is left out. */
+/* A thread's id in the new capture; 0 if it is left out. */
 static inline uint32_t tl_cut_thread(const struct tl_cut *cut, uint32_t thread) {
     return cut->selection->threads ? (uint32_t)tl_map_get(&cut->threads, thread) : thread;
 }

@@ -1,5 +1,5 @@
-/* Grows a profile's paths and samples within their limits. Past those a call loses callers or its thread, but
- * never its name or its weight. */
+/* Grows a profile's paths and samples within their limits. Past the limits a call loses callers or its
+ * thread, but never its name or its weight. */
 #ifndef TL_OUTPUT_EXPORT_PROFILE_BUILDER_H
 #define TL_OUTPUT_EXPORT_PROFILE_BUILDER_H
 
@@ -8,7 +8,7 @@
 
 struct tl_profile_builder {
     struct tl_profile *profile;
-    /* By id; 0 until they are needed. */
+    /* These are indexed by id, and an entry is 0 until it is first needed. */
     TL_ARRAY(uint32_t) place_of_site, place_of_frame, path_of_stack;
     TL_ARRAY(uint32_t) latest_sample; /* by path: 1 more than an index */
     TL_ARRAY(uint32_t) links;
@@ -23,10 +23,11 @@ void tl_profile_end(struct tl_profile_builder *builder);
 
 /* The path that goes on from `caller`, which is 0 for none. */
 uint32_t tl_profile_path_of_site(struct tl_profile_builder *builder, uint32_t caller, uint32_t site);
-/* Takes 0 and TL_STACK_UNSAMPLED too. */
+/* `stack` may also be 0 or TL_STACK_UNSAMPLED. */
 uint32_t tl_profile_path_of_stack(struct tl_profile_builder *builder, uint32_t stack);
 
-/* The values of that sample, to add to. They last until the next call. */
+/* Finds or adds that sample, and returns its values for the caller to add to. They last until the next
+ * call. */
 uint64_t *tl_profile_values(struct tl_profile_builder *builder, uint32_t path, uint32_t process,
                             uint32_t thread, enum tl_profile_state state);
 

@@ -11,7 +11,7 @@ struct tl_row_texts {
     TL_ARRAY(char *) copies;
 };
 
-/* `name` must outlive `texts`, as the result does not. */
+/* Returns `name` as valid UTF-8. `name` must outlive `texts`, and the result lasts as long as `texts`. */
 const char *tl_row_text(struct tl_row_texts *texts, const char *name);
 void tl_row_texts_release(struct tl_row_texts *texts);
 

@@ -17,13 +17,13 @@ struct tl_sysprof_job {
     const struct tl_selection *selection;
     int fd, error;
     struct tl_buffer out;
-    struct tl_buffer items; /* of the next frame */
-    bool is_converted;      /* from a .syscap, whose addresses and names are written as they were */
+    struct tl_buffer items; /* the items of the next frame */
+    bool is_converted;      /* the capture came from a .syscap, so addresses and names are written as they were */
     bool writes_symbols;
     struct tl_map jit_addresses; /* by stack frame */
     struct tl_map noted_symbols;
     TL_ARRAY(struct tl_sysprof_symbol) symbols;
-    struct tl_map counter_ids; /* the file's, by the capture's */
+    struct tl_map counter_ids; /* from the capture's counter ids to the file's */
     uint64_t unfit_allocations, cut_stacks, cut_names;
 };
 
@@ -32,7 +32,7 @@ int64_t tl_sysprof_ns(const struct tl_sysprof_job *job, uint64_t ticks);
 struct tl_syscap_frame tl_sysprof_frame(const struct tl_sysprof_job *job, enum tl_syscap_type type,
                                         uint32_t process, uint64_t ticks);
 void tl_sysprof_write(struct tl_sysprof_job *job, const struct tl_syscap_frame *frame);
-/* With the job's items, which it empties. */
+/* Writes the frame with the job's `items`, and empties those. */
 void tl_sysprof_write_items(struct tl_sysprof_job *job, struct tl_syscap_frame *frame, size_t count);
 void tl_sysprof_write_file(struct tl_sysprof_job *job, const char *path, struct tl_bytes data, bool is_last);
 void tl_sysprof_flush(struct tl_sysprof_job *job);

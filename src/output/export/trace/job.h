@@ -1,4 +1,4 @@
-/* What the parts of the walk share. */
+/* The state that the files of tl_write_trace share. */
 #ifndef TL_OUTPUT_EXPORT_TRACE_JOB_H
 #define TL_OUTPUT_EXPORT_TRACE_JOB_H
 
@@ -23,20 +23,20 @@ struct tl_trace_job {
     uint64_t last_id;
     struct tl_intern group_places, track_ids;
     TL_ARRAY(tl_lane_group) groups;
-    TL_ARRAY(char *) names; /* those that the capture does not hold */
+    TL_ARRAY(char *) names; /* owns the names that the capture does not hold */
 };
 
 void tl_trace_flush(struct tl_trace_job *job);
 void tl_trace_emit_sample(struct tl_trace_job *job, const struct tl_trace_sample *sample);
 void tl_trace_emit(struct tl_trace_job *job, const struct tl_trace_event *event);
 
-/* Emits the begin that goes with `end`, and then that. */
+/* Emits a whole slice: the begin that goes with `end`, and then `end`. */
 void tl_trace_slice(struct tl_trace_job *job, struct tl_trace_event end);
 
-/* Each of these declares a track that is new. */
-/* The thread's, or else the process's, or else a lane for the whole capture. */
+/* Each of these returns a track, and declares it to the format if it is new. */
+/* The thread's track, or else the process's, or else a lane for the whole capture. */
 struct tl_trace_track tl_trace_owner(struct tl_trace_job *job, uint32_t process, uint32_t thread);
-/* One that is free from `start` to `end`, and is then taken. */
+/* Finds a lane that is free from `start` to `end`, and reserves it for that time. */
 struct tl_trace_track tl_trace_lane(struct tl_trace_job *job, struct tl_trace_track owner, const char *name,
                                     uint64_t start, uint64_t end);
 /* Counters with different `name` addresses are different. */

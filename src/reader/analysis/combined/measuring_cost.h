@@ -6,7 +6,7 @@
 #include "core/capture/selection.h"
 
 enum tl_cost_basis {
-    TL_COST_UNKNOWN,  /* it is at least `ns` */
+    TL_COST_UNKNOWN,  /* the cost is at least `ns` */
     TL_COST_SMALL,    /* too small for samples to measure: from `ns` to `most_ns` */
     TL_COST_MEASURED, /* about `ns` */
 };
@@ -20,7 +20,7 @@ struct tl_measuring_cost {
 /* `calls` is what tl_span_stats_of gives for the selection. */
 struct tl_measuring_cost tl_measuring_cost_of(const struct tl_capture *capture,
                                               const struct tl_selection *selection, uint64_t calls);
-/* Whether an adapter keeps it for the above, so that it is none of the program's. */
+/* Whether a runtime's adapter writes the counter to report its own cost, so that it is not the program's. */
 bool tl_is_cost_counter(const struct tl_counter_record *counter);
 
 #endif

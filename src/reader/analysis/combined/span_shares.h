@@ -7,7 +7,7 @@
 
 struct tl_span_share {
     struct tl_activity total; /* a recursive call counts once */
-    struct tl_activity self;  /* with no span further in */
+    struct tl_activity self;  /* while it was the innermost span */
 };
 
 struct tl_span_shares {
@@ -16,7 +16,7 @@ struct tl_span_shares {
     struct tl_map places; /* from a site's id to 1 more than its index */
 };
 
-/* Of the spans that start in the selection, to their ends. Holds `window_size` events at a time. */
+/* Covers the spans that start in the selection, to their ends. Holds `window_size` events at a time. */
 struct tl_span_shares tl_span_shares_of(const struct tl_capture *capture,
                                         const struct tl_selection *selection, size_t window_size);
 /* Never NULL. */

@@ -4,9 +4,9 @@
 
 #include "core/capture/capture.h"
 
-/* The standard library of C++ or Rust, most of which is compiled into the program. */
+/* Whether the frame is in the standard library of C++ or Rust, most of which is compiled into the program. */
 bool tl_is_standard_library(const struct tl_stack_frame_record *frame);
-/* That, the kernel, the loader, or the C or C++ runtime. */
+/* Whether the frame is in a standard library, the kernel, the loader, or the C or C++ runtime. */
 bool tl_is_system_code(const struct tl_capture *capture, const struct tl_stack_frame_record *frame);
 
 #endif

@@ -1,4 +1,7 @@
-/* What a reader of any figure from a capture must know, as sentences. */
+/* reader/analysis computes figures from an open capture, for the commands and the viewer, and prints nothing.
+ * It starts no thread and runs on its caller's.
+ *
+ * This header has the warnings that go with those figures: what a reader of them must know, as sentences. */
 #ifndef TL_READER_ANALYSIS_COMMON_WARNINGS_H
 #define TL_READER_ANALYSIS_COMMON_WARNINGS_H
 
@@ -10,10 +13,10 @@ struct tl_warnings {
 };
 
 void tl_warn(struct tl_warnings *warnings, const char *format, ...) TL_PRINTF(2, 3);
-/* Adds damage, lost events and the recorder's own warnings. Damage shows when it is read, so call this last.
- */
+/* Adds damage, lost events and the recorder's own warnings. Damage is found only when a chunk is read, so
+ * call this last. */
 void tl_warn_about_capture(struct tl_warnings *warnings, const struct tl_capture *capture);
-/* For a command that does not itself say what a flight recording kept. */
+/* Warns that a flight recording kept only parts, for a command that does not say so itself. */
 void tl_warn_about_flight(struct tl_warnings *warnings, const struct tl_capture *capture);
 void tl_warnings_release(struct tl_warnings *warnings);
 

@@ -22,21 +22,21 @@ enum tl_change {
     TL_CHANGES
 };
 
-/* Its strings live as long as the runs. */
+/* One thing that is compared, such as a span's median. Its strings live as long as the runs. */
 struct tl_diff_row {
     struct tl_diff_identity identity;
     bool has_namesake;
     TL_ARRAY(struct tl_diff_figure) runs[TL_SIDES]; /* one for each run, seen or not */
 
     struct tl_diff_figure sides[TL_SIDES]; /* a typical run; `low` and `high` are unused */
-    size_t counted[TL_SIDES];              /* the runs that it stands for */
+    size_t counted[TL_SIDES];              /* how many runs each of `sides` is made from */
     struct tl_scatter scatter;
-    bool follows_speed; /* its scatter is what the runs' speeds leave unexplained */
+    bool follows_speed; /* each run's overall speed was taken out before the variance was computed */
 
     /* New over old. The true ratio lies between the bounds, which may be 0 and infinity. */
     double ratio, least, most;
-    double net_ratio;     /* without the longer wait for a CPU in the new runs */
-    double fastest_ratio; /* of each side's fastest run, without its waiting */
+    double net_ratio;     /* the ratio without the new runs' longer wait for a CPU */
+    double fastest_ratio; /* the ratio of each side's fastest run, without waits for a CPU */
     enum tl_change change;
     double weight;   /* how much of the whole changed, in the measure's unit */
     bool is_suspect; /* the whole program was much slower, in too few or too short runs to be sure of it */
@@ -44,9 +44,9 @@ struct tl_diff_row {
 
 struct tl_diff_section {
     TL_ARRAY(struct tl_diff_row)
-    rows;                      /* by change, then the weightiest first; none unless both sides have it */
-    size_t recorded[TL_SIDES]; /* by so many runs */
-    double whole;              /* of the old side */
+    rows;                      /* by change, then by falling weight; empty unless both sides recorded the measure */
+    size_t recorded[TL_SIDES]; /* how many runs recorded the measure */
+    double whole;              /* the size of the whole program on the old side, to judge changes by */
 };
 
 struct tl_run_speed {
@@ -54,7 +54,7 @@ struct tl_run_speed {
     bool is_disturbed;
 };
 
-/* Empty if the runs or their spans are too few to tell. */
+/* How fast the machine was in each run. Empty if the runs or their spans are too few to tell. */
 struct tl_diff_speeds {
     TL_ARRAY(struct tl_run_speed) runs[TL_SIDES];
     struct tl_scatter scatter;
@@ -80,7 +80,7 @@ static inline bool tl_is_of_durations(enum tl_measure measure) {
     return measure <= TL_FRAME_P99;
 }
 
-/* A run that lacks such a row had none of it. */
+/* Whether the measure is an amount, so that a run that lacks a row counts as 0. */
 static inline bool tl_is_amount(enum tl_measure measure) {
     return measure == TL_CPU_TIME || measure >= TL_BYTES;
 }
@@ -90,7 +90,7 @@ void tl_diff_match(struct tl_diff *diff);
 void tl_diff_find_speeds(struct tl_diff *diff);
 void tl_diff_bound(struct tl_diff *diff, enum tl_measure measure);
 
-/* The part of its section's whole that the row is on one side. */
+/* The row's size on one side, in the unit of its section's `whole`. */
 double tl_diff_size(enum tl_measure measure, const struct tl_diff_row *row, enum tl_side side);
 
 static inline bool tl_diff_is_learnt(const struct tl_diff_row *row) {

@@ -23,17 +23,17 @@ enum tl_measure {
     TL_MEASURES
 };
 
-/* What stays the same from build to build. */
+/* Identifies a row by what stays the same from build to build. */
 struct tl_diff_identity {
     const char *name, *symbol, *module, *file;
-    uint32_t kind; /* of site or memory */
+    uint32_t kind; /* the kind of site, or of memory */
     bool is_sum;   /* it stands for the whole program */
     bool is_kernel;
 };
 
 enum { TL_WITH_SYMBOL = 1, TL_WITH_MODULE = 2, TL_WITH_FILE = 4, TL_WITH_ALL = 7 };
 
-/* Of the name, and of the other `parts` that are asked for. */
+/* A key made of the identity's name and of the TL_WITH_ `parts`. */
 struct tl_key tl_diff_key(const struct tl_diff_identity *identity, unsigned parts);
 
 struct tl_diff_figure {
@@ -42,11 +42,11 @@ struct tl_diff_figure {
     double count;             /* of calls, frames, samples or blocks */
     double total_ns, self_ns; /* of spans and frames */
     double usual_self_ns;     /* without the few slowest calls */
-    double low, high;         /* where chance within the run could have put the value */
+    double low, high;         /* the bounds within which chance could have moved the value */
     double grain;             /* the least difference that the clock can show */
-    double start_ns;          /* by so much it varies with the start and end of a process alone */
+    double start_ns;          /* how much it varies just from the process's start and exit */
                               /* The rest are logarithms of ratios. */
-    double error;             /* the standard deviation of that chance, downwards */
+    double error;             /* the value's standard deviation from chance, downwards */
     double waiting;           /* how much of the value may be waiting for a CPU */
 };
 
@@ -59,12 +59,12 @@ struct tl_diff_run {
     TL_ARRAY(struct tl_run_row) rows[TL_MEASURES];
     char *command; /* or NULL */
     bool is_damaged, is_partial;
-    double period_ns; /* that a sample stands for */
+    double period_ns; /* the CPU time that one sample stands for */
     double cpu_ns, preempted_ns, preemptions;
     bool is_timed;    /* it has samples, waits, spans or frames */
-    double paused_ns; /* by the profiler */
+    double paused_ns; /* how long the profiler held threads up */
     struct tl_warnings warnings;
-    TL_ARRAY(char *) texts; /* those of the identities */
+    TL_ARRAY(char *) texts; /* owns the strings of the identities */
 };
 
 typedef TL_ARRAY(struct tl_diff_run) tl_diff_runs;
@@ -77,14 +77,14 @@ double tl_diff_waiting(const struct tl_diff_run *run, double ns);
 
 /* The calls of a span, or the frames of a name. */
 struct tl_diff_durations {
-    struct tl_histogram ticks; /* of those that finished */
+    struct tl_histogram ticks; /* the durations of the finished calls */
     uint64_t max_ns, finished_ns;
     struct tl_diff_figure sums;
 };
 
 enum { TL_DURATION_MEASURES = 3 };
 
-/* Fills in their median, mean and p99. One that they are too few for is left unseen. */
+/* Fills in the median, mean and p99. A figure for which there are too few calls keeps `seen` false. */
 void tl_diff_describe_durations(const struct tl_diff_run *run, const struct tl_capture *capture,
                                 const struct tl_diff_durations *durations,
                                 struct tl_diff_figure figures[TL_DURATION_MEASURES]);

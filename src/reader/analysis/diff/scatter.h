@@ -6,7 +6,7 @@
 
 typedef TL_ARRAY(double) tl_reals;
 
-/* Sorts them. 0 if there are none. */
+/* Sorts the values, and returns 0 if there are none. */
 double tl_median_of(tl_reals *values);
 double tl_mean_of(const tl_reals *values);
 
@@ -19,13 +19,13 @@ struct tl_scatter {
  * runs. A median or p99 can also fall by chance, from one hump of the durations to another. */
 enum tl_undisturbed { TL_FASTER_HALF, TL_FASTEST_QUARTER };
 
-/* Sorts both sides, draws in the runs that are far slower than the rest of their side, and returns the
- * scatter within the sides. It does not depend on how the sides differ. `least_deviation` is what chance
- * alone gives. */
+/* Sorts both sides, clamps the runs that are far slower than the rest of their side, and returns the variance
+ * within the sides. It does not depend on how the sides differ. `least_deviation` is what chance alone
+ * gives. */
 struct tl_scatter tl_scatter_within(tl_reals sides[2], double least_deviation,
                                     enum tl_undisturbed undisturbed);
 
-/* What many rows' scatters have in common. It is worth more, the more alike they are. */
+/* The variance that many rows have in common. The more alike they are, the more degrees of freedom it has. */
 struct tl_scatter tl_scatter_in_common(const struct tl_scatter *scatters, size_t count);
 struct tl_scatter tl_scatter_pooled(struct tl_scatter one, struct tl_scatter other);
 

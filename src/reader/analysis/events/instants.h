@@ -6,7 +6,7 @@
 #include "core/capture/selection.h"
 
 struct tl_instant_summary {
-    uint32_t site; /* one of those with its name */
+    uint32_t site; /* any one of the sites with this name */
     uint64_t count, first, last;
 };
 

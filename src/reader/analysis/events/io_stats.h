@@ -9,7 +9,7 @@
 struct tl_io_figures {
     char *path; /* empty if it is not known */
     uint64_t reads, writes, syncs, errors;
-    uint64_t unfinished; /* calls that never returned, which count in nothing else */
+    uint64_t unfinished; /* calls that never returned, which no other figure includes */
     uint64_t read_bytes, written_bytes;
     uint64_t time;
     uint64_t slowest, slowest_start;
@@ -26,12 +26,12 @@ struct tl_io_bytes {
 };
 
 struct tl_io_stats {
-    struct tl_io_figures all;               /* with no path */
+    struct tl_io_figures all;               /* the sum over all paths */
     TL_ARRAY(struct tl_io_figures) paths;   /* most time first */
     TL_ARRAY(struct tl_io_bytes) processes; /* by id */
 };
 
-/* Of the operations that start in the selection. */
+/* Sums the operations that start in the selection. */
 struct tl_io_stats tl_io_stats_of(const struct tl_capture *capture, const struct tl_selection *selection);
 void tl_io_stats_release(struct tl_io_stats *stats);
 

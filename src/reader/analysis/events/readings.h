@@ -8,7 +8,7 @@
 #include "core/capture/selection.h"
 #include "core/format/tick/events.h"
 
-/* NaN counts only while nothing else has come. */
+/* The least and greatest reading. NaN counts only until a number comes. */
 struct tl_extremes {
     bool known;
     long double min, max;

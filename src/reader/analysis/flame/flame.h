@@ -1,5 +1,5 @@
-/* A whole tree of calls with its names, as flame graphs want it. It owns all that it holds, so it may outlive
- * its capture. A function that calls itself stays one node. weights.h makes one from a capture. */
+/* A whole tree of calls with its names, for flame graphs. It owns all that it holds, so it may outlive its
+ * capture. A function that calls itself stays one node. weights.h makes one from a capture. */
 #ifndef TL_READER_ANALYSIS_FLAME_FLAME_H
 #define TL_READER_ANALYSIS_FLAME_FLAME_H
 
@@ -17,14 +17,14 @@ enum tl_flame_kind {
     TL_FLAME_TYPE /* of managed objects */
 };
 
-/* Its strings are any bytes, and never NULL. */
+/* The strings need not be valid UTF-8, and are never NULL. */
 struct tl_flame_name {
     const char *text, *symbol, *module;
     enum tl_flame_kind kind;
     bool is_inlined;
-    uint32_t site; /* of a span, or 0 */
-    uint32_t line; /* of a span; with the strings, it tells the name from others */
-    uint64_t hash; /* of those, for the paths of part.h; tl_flame_add_name sets it */
+    uint32_t site; /* a span's site, or 0 */
+    uint32_t line; /* a span's line, which with the strings identifies the name */
+    uint64_t hash; /* of the name, for the paths of part.h; tl_flame_add_name sets it */
 };
 
 struct tl_flame_amounts {
@@ -36,24 +36,24 @@ struct tl_flame {
     TL_ARRAY(struct tl_flame_name) names;
     enum tl_flame_unit unit;
     bool is_bottom_up;
-    /* Of a difference, by node: the baseline's part of the node's amounts. Otherwise empty. */
+    /* In a difference, by node: the baseline's part of the node's amounts. Otherwise empty. */
     TL_ARRAY(struct tl_flame_amounts) old;
     struct tl_intern name_places;
 };
 
 void tl_flame_release(struct tl_flame *flame);
-/* Says so if some paths did not fit. */
+/* Adds a warning if some paths did not fit in the tree. */
 void tl_warn_about_flame(struct tl_warnings *warnings, const struct tl_flame *flame);
 
 /* Innermost functions above their callers, as tl_stack_tree_invert has them. Not for a difference. */
 struct tl_flame tl_flame_invert(const struct tl_flame *top_down);
-/* The sum of both, merged by the text of their names, since symbols and modules change between builds. Counts
- * are the new one's. They must have the same direction and, unless one is empty, unit. */
+/* Merges two trees by the text of their names, since symbols and modules change between builds. Amounts are
+ * summed, and counts are the new tree's. Both must have the same direction and, unless one is empty, unit. */
 struct tl_flame tl_flame_difference(const struct tl_flame *old, const struct tl_flame *new);
 
-/* For those that make one: start with `tl_flame_new`, add, and end with `tl_flame_finish`. */
+/* To build a tree, start with `tl_flame_new`, add, and end with `tl_flame_finish`. */
 struct tl_flame tl_flame_new(enum tl_flame_unit unit);
-/* The subject that has the name's key. Copies the strings. */
+/* Finds or adds the name, and returns its index, which is a node's subject. Copies the strings. */
 uint32_t tl_flame_add_name(struct tl_flame *flame, struct tl_flame_name name);
 /* Adds a tree's amounts and counts. `subjects` gives the flame's subject for each of the tree's. */
 void tl_flame_add_tree(struct tl_flame *flame, const struct tl_tree *tree, const uint32_t *subjects);

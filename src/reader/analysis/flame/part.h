@@ -10,7 +10,7 @@
 
 struct tl_flame_kept {
     uint32_t node;
-    uint32_t parent; /* its place in the part */
+    uint32_t parent; /* the parent's index in `kept` */
     uint64_t path;
 };
 
@@ -19,8 +19,8 @@ struct tl_flame_part {
      * total.
      */
     TL_ARRAY(struct tl_flame_kept) kept;
-    size_t top;      /* its place in `kept` */
-    size_t left_out; /* nodes under the top */
+    size_t top;      /* the index in `kept` of the node that was asked for */
+    size_t left_out; /* how many nodes under the top were not kept */
 };
 
 /* The node at that path; or 0, the root, if there is none. */

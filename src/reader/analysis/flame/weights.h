@@ -14,7 +14,7 @@ enum tl_flame_weight {
     TL_FLAME_WEIGHTS
 };
 
-/* As users spell them. Ends with NULL. */
+/* The weights' names on the command line. Ends with NULL. */
 extern const char *const tl_flame_weight_names[TL_FLAME_WEIGHTS + 1];
 
 bool tl_flame_has_weight(const struct tl_capture *capture, enum tl_flame_weight weight);
@@ -23,7 +23,7 @@ enum tl_flame_weight tl_flame_default_weight(const struct tl_capture *capture);
 /* What to do to get that weight, as a sentence in lower case. */
 const char *tl_flame_advice(enum tl_flame_weight weight);
 
-/* From the top. The root's count is that of all events or calls. */
+/* Builds the top-down tree. The root's count is that of all events or calls. */
 struct tl_flame tl_flame_of(const struct tl_capture *capture, const struct tl_selection *selection,
                             enum tl_flame_weight weight);
 

@@ -33,7 +33,7 @@ struct tl_heap_history {
 
 struct tl_collection_stats {
     struct tl_collector_work all, generations[TL_GENERATIONS];
-    TL_ARRAY(struct tl_heap_history) heaps; /* one a process, in the order of their first readings */
+    TL_ARRAY(struct tl_heap_history) heaps; /* one for each process, in the order of their first readings */
 };
 
 struct tl_collection_stats *tl_collection_stats_new(const struct tl_capture *capture,

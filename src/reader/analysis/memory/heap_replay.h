@@ -10,8 +10,8 @@ struct tl_replayed_block {
     uint64_t address, size;
     uint32_t tally;  /* an index + 1; 0 for a block of a thread that is not selected */
     uint32_t thread; /* in an unused block, the next such block's index + 1 */
-    uint32_t serial; /* of its thread's allocations; 0 if it is from before the range */
-    uint32_t gaps;   /* how many its process had had */
+    uint32_t serial; /* its number among its thread's allocations; 0 if it is from before the range */
+    uint32_t gaps;   /* how many gaps its process had had when it was allocated */
 };
 
 /* The blocks that one owner has in one process. An owner is a thread, or else the whole selection. */
@@ -27,7 +27,7 @@ struct tl_replayed_process {
     struct tl_map blocks; /* an index + 1, by address */
     TL_ARRAY(struct tl_replayed_block)
     mappings;                    /* from the highest address down, which is how they tend to come */
-    TL_ARRAY(uint32_t) accounts; /* indexes */
+    TL_ARRAY(uint32_t) accounts; /* indexes into the replay's `accounts` */
     uint32_t gaps, marked_losses;
     bool has_ended, is_replaced;
 };
@@ -38,8 +38,8 @@ struct tl_extent {
 
 struct tl_replayed_thread {
     uint32_t allocations;
-    uint32_t account; /* its latest, as an index + 1 */
-    /* Its last unmapping, and the runs of anonymous memory in that from the highest down. */
+    uint32_t account; /* the account that it used last, as an index + 1 */
+    /* The thread's last unmapping, and the ranges of anonymous memory within that, from the highest down. */
     struct tl_extent unmapped;
     TL_ARRAY(struct tl_extent) pieces;
 };
@@ -59,11 +59,12 @@ struct tl_heap_replay {
     TL_ARRAY(struct tl_replayed_thread) threads;    /* an unknown one, then as in the catalog */
     TL_ARRAY(struct tl_replayed_block) blocks;
     uint32_t unused_block;
-    /* Events of one tick are in no sure order, and a coarse clock has many. These are the blocks that in this
-     * tick were freed before they were allocated, and allocated before their forerunners were freed. */
+    /* Events of one tick may be out of order, and a coarse clock gives many events one tick. These are the
+     * blocks that in this tick were freed before they were allocated, and allocated before the previous block
+     * at their address was freed. */
     struct tl_map early_frees, late_frees;
-    struct tl_map unknown_frees;  /* the early ones that have been counted as that */
-    struct tl_map unknown_owners; /* for those, 1 more than the owner */
+    struct tl_map unknown_frees;  /* the early frees that were counted as frees of unknown blocks */
+    struct tl_map unknown_owners; /* the owner + 1 of each of those */
     uint64_t tick;
     const struct tl_event *event;
     struct tl_replayed_process *process;
@@ -72,13 +73,14 @@ struct tl_heap_replay {
     void *context;
 };
 
-/* Events of the process are missing here. Its live blocks may have been freed, so they leave the sizes. */
+/* Notes that events of the process are missing here. Its live blocks may have been freed, so they stop
+ * counting in the heap's size. */
 void tl_heap_pass_gap(struct tl_heap_replay *replay, struct tl_replayed_process *process,
                       enum tl_heap_doubt doubt);
 /* Completes `uses`, after the last event. */
 void tl_heap_sum_up(struct tl_heap_replay *replay, const struct tl_capture *capture);
 
-/* The rest are about the replay's current event. */
+/* The functions below act on the replay's current event. */
 static inline uint32_t tl_heap_owner_of_event(const struct tl_heap_replay *replay) {
     return replay->by_thread ? (uint32_t)(replay->thread - replay->threads.items) : 0;
 }

@@ -16,16 +16,16 @@ struct tl_heap_figures {
     struct tl_weight unknown; /* no free was recorded, but there may have been one */
     struct tl_weight in_use;  /* `leaked`, and what of `unknown` was live when its process was last seen */
     uint64_t temporary;       /* freed before the thread allocated anything else */
-    uint64_t at_peak;         /* bytes */
+    uint64_t at_peak;         /* the bytes that were live at the heap's peak */
 };
 
-/* Of one stack or managed type in one process. */
+/* The figures of one stack or managed type in one process. */
 struct tl_heap_tally {
     enum tl_memory_kind kind;
     uint32_t process, stack, type;
     struct tl_heap_figures figures;
     uint64_t live, peaks_seen;
-    uint32_t account; /* the replay's */
+    uint32_t account; /* the index of its account during the replay */
     bool is_listed;
 };
 
@@ -33,7 +33,7 @@ struct tl_heap_tally {
 struct tl_heap_level {
     uint32_t process;
     uint64_t live, peak, peak_time, peak_count;
-    uint64_t steps[TL_HEAP_STEPS]; /* the range in equal steps: the most in each, until the last event */
+    uint64_t steps[TL_HEAP_STEPS]; /* the range in equal steps: the peak in each, until the last event */
     size_t step;
 };
 
@@ -51,8 +51,8 @@ struct tl_heap_use {
 struct tl_heap_use tl_heap_use_of(const struct tl_capture *capture, const struct tl_selection *selection);
 
 typedef TL_ARRAY(struct tl_heap_use) tl_heap_uses;
-/* The same for each selected thread by itself, all from one reading: first that of no thread, and then as in
- * the catalog. Release the array too. */
+/* A tl_heap_use for each selected thread, from one pass over the capture. The first is for events of no
+ * thread, and the rest follow the catalog. Release the array too. */
 tl_heap_uses tl_heap_use_by_thread(const struct tl_capture *capture, const struct tl_selection *selection);
 
 void tl_heap_figures_add(struct tl_heap_figures *sum, const struct tl_heap_figures *more);

@@ -15,8 +15,8 @@ struct tl_pause {
     uint32_t process, thread; /* the thread that reported it, or 0 */
     uint32_t generation;
     uint64_t start, duration;
-    /* What it adds to the earlier pauses of its process: from `held_from` to `held_until`. These intervals
-     * are disjoint, and empty for a pause that lies within another. */
+    /* The part of it that the earlier pauses of its process do not cover. These intervals are disjoint, and
+     * empty for a pause that lies within another. */
     uint64_t held_from, held_until;
 };
 

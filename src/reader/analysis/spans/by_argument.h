@@ -11,7 +11,7 @@ enum { TL_MOST_ARGUMENT_GROUPS = 100000 };
 
 struct tl_argument_group {
     uint32_t site;
-    bool is_rest; /* it holds the values that came after the most groups were made */
+    bool is_rest; /* it gathers all further values once the limit on groups is reached */
     enum tl_value_type type;
     uint32_t flags; /* TL_VALUE_IS_MISSING and TL_VALUE_IS_CUT */
     struct tl_bytes value;
@@ -21,7 +21,7 @@ struct tl_argument_group {
 
 typedef TL_ARRAY(struct tl_argument_group) tl_argument_groups;
 
-/* `name` is the expression. By falling total. */
+/* `name` is the expression that was given to --arg. The groups come by falling total. */
 tl_argument_groups tl_group_by_argument(const struct tl_capture *capture,
                                         const struct tl_selection *selection, const char *name);
 void tl_argument_groups_release(tl_argument_groups *groups);

@@ -10,7 +10,7 @@ struct tl_site_cost {
     uint32_t site;
     uint64_t calls, unfinished;
     uint64_t total; /* with recursive calls counted once, and unfinished ones as far as they were seen */
-    /* The first of the dearest finished calls. */
+    /* The costliest finished call; of equal ones, the first. */
     uint64_t max, max_start;
     uint32_t max_thread;
 };

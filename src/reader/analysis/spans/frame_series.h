@@ -8,7 +8,7 @@
 #include "core/format/tick/events.h"
 #include "core/totals/frame_sums.h"
 
-/* A tl_map key that the marks of one series share. */
+/* A key that all marks of one series share. */
 struct tl_key tl_frame_series_key(const struct tl_capture *capture, const struct tl_event *mark);
 
 /* Visits the selected frames, those of each series in order. A mark with a duration is a frame; any other
@@ -17,7 +17,7 @@ struct tl_key tl_frame_series_key(const struct tl_capture *capture, const struct
 void tl_walk_frames(const struct tl_capture *capture, const struct tl_selection *selection,
                     void (*visit)(void *context, const struct tl_frame *frame), void *context);
 
-/* All of a flight recording is its whole run. */
+/* For a flight recording, selecting everything gives the figures of its whole run. */
 struct tl_frame_stats tl_frame_stats_of(const struct tl_capture *capture,
                                         const struct tl_selection *selection);
 

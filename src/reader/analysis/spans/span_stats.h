@@ -13,7 +13,7 @@ struct tl_site_stats {
     uint64_t unfinished_ns; /* the part of the total that is only a lower bound */
     bool partial;           /* events were lost, its hook was switched off, or the capture is not whole */
 
-    /* Of the finished spans, and 0 if there are none. */
+    /* These cover the finished spans only, and are 0 if there are none. */
     struct tl_histogram durations; /* in ticks */
     uint64_t p50_ns, p99_ns, max_ns;
     uint64_t max_start_ns;
@@ -22,16 +22,17 @@ struct tl_site_stats {
 };
 
 struct tl_span_stats {
-    TL_ARRAY(struct tl_site_stats) sites; /* those that ran, in no order */
-    uint64_t calls, self_ns;              /* over all of them */
-    uint64_t paused_ns;                   /* for which the profiler held threads up */
+    TL_ARRAY(struct tl_site_stats) sites; /* the sites that ran, in no order */
+    uint64_t calls, self_ns;              /* summed over all sites */
+    uint64_t paused_ns;                   /* how long the profiler held threads up */
 };
 
-/* Of the spans and marks that start in the selection. All of a flight recording is its whole run. */
+/* Covers the spans and marks that start in the selection. For a flight recording, selecting everything gives
+ * the figures of its whole run. */
 struct tl_span_stats tl_span_stats_of(const struct tl_capture *capture, const struct tl_selection *selection);
 void tl_span_stats_release(struct tl_span_stats *stats);
 
-/* Of durations whose greatest is known exactly, which no bucket's middle may exceed. */
+/* A percentile of the durations, capped at their exact maximum, which a bucket's middle could exceed. */
 uint64_t tl_percentile(const struct tl_histogram *durations, unsigned percent, uint64_t max);
 
 #endif

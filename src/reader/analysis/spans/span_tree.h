@@ -6,9 +6,9 @@
 #include "core/capture/selection.h"
 #include "reader/analysis/common/tree.h"
 
-/* It is ranked, and its subjects are sites. Its times are nanoseconds on a stack, so a suspended coroutine
- * adds nothing and children never exceed their parent. Paths beyond TL_MAX_TREE_NODES count as their callers'
- * self time. */
+/* The tree is ranked, and its subjects are sites. Its times are nanoseconds on a stack, so a suspended
+ * coroutine adds nothing and children never exceed their parent. Paths beyond TL_MAX_TREE_NODES count as
+ * their callers' self time. */
 struct tl_tree tl_span_tree_of(const struct tl_capture *capture, const struct tl_selection *selection);
 
 #endif

@@ -1,6 +1,5 @@
-/* Follows a walk of spans through the values and names that belong to them. It holds only those of one
- * moment.
- */
+/* Runs beside a walk of spans, and finds the values and run-time names that belong to each span. It holds
+ * only the values of one tick. */
 #ifndef TL_READER_ANALYSIS_SPANS_SPAN_VALUES_H
 #define TL_READER_ANALYSIS_SPANS_SPAN_VALUES_H
 
@@ -9,9 +8,9 @@
 #include "core/capture/span_walk.h"
 
 struct tl_span_value {
-    struct tl_value_event value; /* of a name that the span got at run time: a string with no site */
+    struct tl_value_event value; /* a name that the span got at run time is a string with no site */
     bool is_name;
-    bool has_namesake; /* the span has just been given the same expression as another type */
+    bool has_namesake; /* the span has just been given a value of this name with another type */
 };
 
 struct tl_held_value {
@@ -20,10 +19,10 @@ struct tl_held_value {
     bool is_taken;
 };
 
-/* Set the first three, and zero the rest. It must not move. */
+/* Set `capture`, `give` and `context`, and zero the rest. The struct must not move. */
 struct tl_span_values {
     const struct tl_capture *capture;
-    void (*give)(void *context, const struct tl_span_value *value); /* lends it */
+    void (*give)(void *context, const struct tl_span_value *value); /* borrows the value */
     void *context;
 
     uint32_t thread;
@@ -35,7 +34,8 @@ struct tl_span_values {
     struct tl_buffer data;
 };
 
-/* Turns to a thread, as the next two do by themselves. Returns whether it has any value from that time on. */
+/* Switches to a thread, which the next two functions also do when needed. Returns whether it has any value
+ * from that time on. */
 bool tl_span_values_start(struct tl_span_values *values, uint32_t thread, uint64_t time);
 /* Advances to where the span is entered, and gives what the program placed in its parent until then. */
 void tl_span_values_take_before(struct tl_span_values *values, const struct tl_walked_span *span);

@@ -9,7 +9,7 @@
 struct tl_samples {
     /* CPU time that no sample covers is TL_STACK_UNSAMPLED, with the count that it would have had. */
     struct tl_stack_weights weights;
-    uint64_t count; /* of the samples that were taken */
+    uint64_t count; /* the samples that were really taken */
     /* Whether amounts are nanoseconds. If a sample has no period, as in some imported files, each weighs 1.
      */
     bool timed;
@@ -17,16 +17,16 @@ struct tl_samples {
 
 struct tl_samples tl_samples_of(const struct tl_capture *capture, const struct tl_selection *selection);
 
-/* Amounts are nanoseconds, and counts are stays off the CPU. */
+/* Amounts are nanoseconds, and counts are intervals off the CPU. */
 struct tl_off_cpu {
     struct tl_stack_weights blocked;
     struct tl_weight preempted;
     struct tl_weight unknown; /* the capture does not say why */
 };
 
-/* Of the part of each stay that lies in the range. */
+/* Counts only the part of each interval that lies in the range. */
 struct tl_off_cpu tl_off_cpu_of(const struct tl_capture *capture, const struct tl_selection *selection);
-/* The same for one stay, which overlaps the range. */
+/* The nanoseconds of one switch event that lie in the range, which it must overlap. */
 uint64_t tl_off_cpu_ns(const struct tl_capture *capture, const struct tl_selection *selection,
                        const struct tl_event *stay);
 

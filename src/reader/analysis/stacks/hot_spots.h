@@ -7,8 +7,8 @@
 
 struct tl_hot_function {
     uint32_t function;
-    struct tl_weight self;  /* of the stacks in which it is innermost */
-    struct tl_weight total; /* of those that hold it, however often */
+    struct tl_weight self;  /* the weight of the stacks in which it is innermost */
+    struct tl_weight total; /* the weight of the stacks that hold it, each counted once */
 };
 
 struct tl_hot_functions {
@@ -27,7 +27,7 @@ struct tl_hot_lines {
     TL_ARRAY(struct tl_hot_line) lines;
 };
 
-/* Of the innermost stack frames whose line is known. */
+/* Weighs the lines of innermost stack frames, where the line is known. */
 struct tl_hot_lines tl_hot_lines_of(const struct tl_stack_weights *weights,
                                     struct tl_stack_functions *functions);
 

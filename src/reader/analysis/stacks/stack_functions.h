@@ -17,9 +17,9 @@ enum {
 /* Its strings live as long as the capture. */
 struct tl_stack_function {
     const char *name, *symbol, *module;
-    uint32_t flags;    /* of stack frames; inlined only if all that were seen are */
+    uint32_t flags;    /* its stack frames' flags; INLINED only if all that were seen are inlined */
     bool is_system;    /* as tl_is_system_code says */
-    bool has_namesake; /* in its module, among those that were seen */
+    bool has_namesake; /* another function seen in its module has the same name */
 };
 
 struct tl_stack_functions {
@@ -33,12 +33,12 @@ struct tl_stack_functions {
 struct tl_stack_functions tl_stack_functions_new(const struct tl_capture *capture);
 void tl_stack_functions_release(struct tl_stack_functions *functions);
 
-/* An index into `functions`, which grows as needed. */
+/* The index of the frame's function in `functions`, which grows as needed. */
 uint32_t tl_stack_function_of(struct tl_stack_functions *functions, uint32_t stack_frame);
 /* The same for a record that need not be the capture's. Its strings are borrowed. */
 uint32_t tl_stack_function_for(struct tl_stack_functions *functions,
                                const struct tl_stack_frame_record *frame);
-/* Its name, and what tells it from a namesake. Free with tl_free. */
+/* The function's name, with what tells it from others of that name. Free with tl_free. */
 char *tl_stack_function_label(const struct tl_stack_function *function);
 
 #endif

@@ -18,7 +18,7 @@ struct tl_tree tl_stack_tree_of(const struct tl_stack_weights *weights, struct t
  * `least`; and if the tree overflows, the farthest are. */
 struct tl_tree tl_stack_tree_invert(const struct tl_tree *top_down, uint64_t least);
 
-/* Of the stacks whose unwinding stopped short. */
+/* The weight of the stacks whose unwinding stopped short. */
 struct tl_weight tl_stack_tree_cut(const struct tl_tree *top_down);
 
 #endif

@@ -25,7 +25,7 @@ struct tl_weighed_stack {
 
 /* All zeros is an empty one. */
 struct tl_stack_weights {
-    TL_ARRAY(struct tl_weighed_stack) stacks; /* each once, as they came */
+    TL_ARRAY(struct tl_weighed_stack) stacks; /* each stack once, in the order of first use */
     struct tl_weight sum;
     struct tl_map places;
 };

@@ -6,7 +6,7 @@
 
 struct tl_excerpted_track {
     const struct tl_track *track;
-    struct tl_cells cells; /* at most two a column, and those next to the range */
+    struct tl_cells cells; /* at most two for each column, plus those next to the range */
 };
 
 struct tl_excerpt {

@@ -16,7 +16,7 @@ struct tl_overview {
     TL_ARRAY(struct tl_track) tracks;
     bool is_partial; /* there were too many tracks */
     struct tl_map by_id;
-    struct tl_intern by_name; /* to 1 more than the index */
+    struct tl_intern by_name; /* from a name to the track's index + 1 */
 };
 
 /* Reads the whole capture. */

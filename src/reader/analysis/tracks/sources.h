@@ -18,7 +18,7 @@ enum tl_track_kind {
     TL_TRACK_LOSSES,
     TL_TRACK_NOT_KEPT,
     TL_TRACK_COUNTER, /* from here on, plots */
-    TL_TRACK_RATE,    /* how much a polled total grew a second */
+    TL_TRACK_RATE,    /* a polled total's growth per second */
     TL_TRACK_VALUE,
     TL_TRACK_HEAP,
     TL_TRACK_MANAGED_HEAP,
@@ -39,7 +39,8 @@ struct tl_cell_visitor {
     void *context;
 };
 
-/* The TL_EVENT_BITs from which any part of such a track can be read; 0 if it takes the whole capture. */
+/* The kinds of event, as TL_EVENT_BITs, from which part of such a track can be rebuilt; 0 if that needs the
+ * whole capture. */
 uint32_t tl_track_events(enum tl_track_kind kind);
 /* The cells of each track come in the order of time. */
 void tl_walk_event_cells(const struct tl_capture *capture, const struct tl_selection *selection,

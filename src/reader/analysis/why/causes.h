@@ -15,7 +15,7 @@ struct tl_causes {
     struct tl_ranking ranking;
     TL_ARRAY(struct tl_explanation) explained; /* the slowest first; may be more than were wanted */
     TL_ARRAY(struct tl_cause_group) groups;    /* by falling total */
-    size_t grouped;                            /* the first so many of `explained` */
+    size_t grouped;                            /* how many of `explained`, from the first, are in a group */
 };
 
 struct tl_causes tl_causes_of(const struct tl_capture *capture, const struct tl_selection *selection,

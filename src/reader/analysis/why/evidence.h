@@ -21,7 +21,7 @@ enum tl_blindness { TL_BLIND_ROUGH, TL_BLIND_NO_SWITCHES, TL_BLIND_LATE, TL_BLIN
 /* The spans of one site inside the calls, at any depth. */
 struct tl_child {
     uint32_t site;
-    uint32_t depth; /* of the longest */
+    uint32_t depth; /* the depth of the longest */
     uint64_t calls;
     uint64_t total, longest; /* in ticks; a recursive call counts once */
     uint64_t open;
@@ -33,22 +33,22 @@ struct tl_evidence {
     /* Amounts are nanoseconds, and counts are samples or waits. Unsampled and preempted time has no stack of
      * its own, and goes to the samples on either side of it in the same call. */
     struct tl_stack_weights stacks[TL_PARTS];
-    uint64_t samples;            /* that have a stack */
-    uint64_t missed_samples;     /* that found the thread in the kernel, and have none */
-    uint64_t unsampled_ns;       /* of the running time: in the kernel */
-    uint64_t away_ns;            /* of the unknown time: the call was on no stack of this thread */
+    uint64_t samples;            /* the samples that have a stack */
+    uint64_t missed_samples;     /* the samples that found the thread in the kernel, and have no stack */
+    uint64_t unsampled_ns;       /* the part of the running time that was spent in the kernel */
+    uint64_t away_ns;            /* the part of the unknown time in which the call was off this thread's stack */
     uint64_t stays[TL_PARTS];    /* how many waits, preemptions and pauses */
     uint32_t gc_generation;      /* the oldest that was collected */
-    uint64_t unproven_ns;        /* of the unknown time: the thread may have run or waited */
+    uint64_t unproven_ns;        /* the part of the unknown time in which the thread may have run or waited */
     enum tl_blindness blindness; /* the chief reason for that */
-    uint64_t stolen_ns;          /* of the preempted time: by the host of a virtual machine */
+    uint64_t stolen_ns;          /* the part of the preempted time that a virtual machine's host took */
 
     TL_ARRAY(struct tl_child) children;
     struct tl_map child_places; /* from a site to 1 more than its index */
     uint64_t child_calls;
 };
 
-/* Of the unknown time. */
+/* Whether `unproven_ns` is at least half of the unknown time. */
 static inline bool tl_is_mostly_unproven(const struct tl_evidence *evidence) {
     return evidence->unproven_ns >= evidence->part_ns[TL_PART_UNKNOWN] / 2;
 }

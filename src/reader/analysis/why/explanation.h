@@ -20,7 +20,7 @@ struct tl_excess {
     const char *name;
     uint64_t ns, typical_ns;
     uint64_t count;       /* of calls or samples */
-    double typical_count; /* of a child */
+    double typical_count; /* for a child: its calls within a typical call */
 };
 
 typedef TL_ARRAY(struct tl_excess) tl_excesses;
@@ -40,7 +40,7 @@ struct tl_explanation {
     struct tl_evidence evidence;
     tl_call_values values;
     struct tl_activity activity;
-    bool heap_is_late; /* its allocations have yet to be written, so `activity` has none */
+    bool heap_is_late; /* its allocations are not yet in the capture, so `activity` has none */
     struct tl_polled_growth polled;
 
     /* If the call is hardly slower than the median, there is nothing to compare, and all its time is excess.
@@ -53,7 +53,7 @@ struct tl_explanation {
     tl_stack_names culprit_stack; /* from the culprit outwards, if stacks showed it */
     const char *culprit_callee;   /* the function of the C library in which it spent that time, or NULL */
 
-    /* The few that matter, the greatest first. */
+    /* The few children and functions that matter, the greatest first. */
     tl_excesses children, functions;
     TL_ARRAY(struct tl_wait) waits;
 

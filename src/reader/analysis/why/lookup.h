@@ -1,4 +1,4 @@
-/* Finds the call that rounded times stand for. */
+/* Finds a call from times that were rounded, such as those that the viewer sends. */
 #ifndef TL_READER_ANALYSIS_WHY_LOOKUP_H
 #define TL_READER_ANALYSIS_WHY_LOOKUP_H
 

@@ -20,7 +20,8 @@ static inline bool tl_is_argument_or_result(const struct tl_call_value *value) {
     return value->flags & (TL_VALUE_IS_ARGUMENT | TL_VALUE_IS_RESULT);
 }
 
-/* Its arguments, result, costs and name, and the last reading of the first few values set during it. */
+/* The call's arguments, result, costs and name, and the last reading of the first few values set during
+ * it. */
 tl_call_values tl_call_values_of(const struct tl_capture *capture, const struct tl_finished_call *call);
 void tl_call_values_release(tl_call_values *values);
 

@@ -6,7 +6,8 @@
 #include "core/format/tick/span_digest.h"
 #include "reader/analysis/zoom/stays.h"
 
-/* Each function gets what it is lent in the order of their ends. A digest may reach past the range. */
+/* Stays and digests are lent to the callbacks in the order in which they end. A digest may reach past the
+ * range. */
 struct tl_cover {
     const struct tl_selection *selection;
     uint64_t digest_limit; /* only shorter digests are used */

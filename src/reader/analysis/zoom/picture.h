@@ -5,7 +5,7 @@
 #include "core/capture/selection.h"
 #include "reader/analysis/zoom/slow_calls.h"
 
-/* Past this many, a picture gives up resolution. */
+/* A picture that would have more boxes than this lowers its resolution. */
 enum { TL_MOST_BOXES = 50000 };
 
 struct tl_picture_request {
@@ -13,7 +13,7 @@ struct tl_picture_request {
     uint32_t width;        /* in pixels; not 0 */
     const uint32_t *sites; /* ids in ascending order, whose boxes get TL_BOX_MATCHES */
     size_t site_count;
-    const struct tl_slow_calls *slow; /* the capture's */
+    const struct tl_slow_calls *slow; /* the slow calls of the whole capture */
 };
 
 struct tl_thread_picture {

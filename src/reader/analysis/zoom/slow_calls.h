@@ -1,6 +1,6 @@
-/* The calls of a capture that took far longer than their fellows. A finished call or a mark stands out if it
- * took at least 10 microseconds, 20 times its site's geometric mean and 4 times its arithmetic mean, not
- * counting the profiler's own pauses. Of those, each site's longest is slow. So are the 20 longest of the
+/* The calls of a capture that took far longer than others of their site. A finished call or a mark stands out
+ * if it took at least 10 microseconds, 20 times its site's geometric mean and 4 times its arithmetic mean,
+ * not counting the profiler's own pauses. Of those, each site's longest is slow. So are the 20 longest of the
  * rest, taking at most four from a site. */
 #ifndef TL_READER_ANALYSIS_ZOOM_SLOW_CALLS_H
 #define TL_READER_ANALYSIS_ZOOM_SLOW_CALLS_H

@@ -1,5 +1,6 @@
-/* Decodes chosen chunks of one thread, and gives each stay of a span on its stack when it ends. Unlike a
- * walk, it finds the ends of the spans that are left open without decoding all that lies between. */
+/* Decodes chosen chunks of one thread, and gives each stay as it ends. A stay is one unbroken period that a
+ * span spends on the thread's stack. Unlike a walk, it finds the ends of the spans that are left open without
+ * decoding all that lies between. */
 #ifndef TL_READER_ANALYSIS_ZOOM_STAYS_H
 #define TL_READER_ANALYSIS_ZOOM_STAYS_H
 
@@ -7,9 +8,9 @@
 #include "core/format/tick/span_digest.h"
 
 struct tl_stay {
-    uint64_t start;        /* of the call */
-    uint64_t entered, end; /* of this stay; only a coroutine's spans have several */
-    uint64_t paused;       /* as far as the decoded chunks tell */
+    uint64_t start;        /* when the call began */
+    uint64_t entered, end; /* this stay's times; only a coroutine's spans have several stays */
+    uint64_t paused;       /* the profiler's pauses in it, as far as the decoded chunks tell */
     uint32_t site, thread, depth;
     enum tl_span_op ending; /* END, ABANDON or PARK */
 };
@@ -30,7 +31,7 @@ struct tl_stays {
 void tl_stays_init(struct tl_stays *stays, const struct tl_capture *capture);
 void tl_stays_release(struct tl_stays *stays);
 
-/* Chunks come in their order. Open spans that the chunk does not carry on are unfinished. */
+/* Pass the chunks in order. Open spans that a chunk does not continue end as unfinished. */
 void tl_stays_decode(struct tl_stays *stays, struct tl_chunk *chunk);
 /* Drops the open spans, as a digest stands for the chunks that follow. */
 void tl_stays_skip(struct tl_stays *stays, const struct tl_digest *digest);

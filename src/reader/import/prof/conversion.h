@@ -1,4 +1,5 @@
-/* An easy_profiler file on its way into a capture. Descriptor N becomes site N + 1. */
+/* reader/import converts other profilers' files into captures, on the thread that opens them. This header has
+ * the state of converting an easy_profiler file. Descriptor N becomes site N + 1. */
 #ifndef TL_READER_IMPORT_PROF_CONVERSION_H
 #define TL_READER_IMPORT_PROF_CONVERSION_H
 
@@ -13,12 +14,12 @@ struct tl_prof_conversion {
     struct tl_prof_layout layout;
     struct tl_writer *writer;
     uint32_t last_site, frame_site;
-    struct tl_intern made_sites; /* by what tells one from the others */
+    struct tl_intern made_sites; /* the sites made during the conversion, by their keys */
     size_t made_bytes;
     bool has_too_many_names;
 };
 
-/* A time of the file as one of the capture. */
+/* Converts a time in the file to a time in the capture. */
 static inline uint64_t tl_prof_time(const struct tl_prof_conversion *conversion, uint64_t ticks) {
     return tl_prof_ns(&conversion->source.header, ticks) - conversion->layout.start_ns;
 }

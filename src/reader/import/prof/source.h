@@ -28,7 +28,7 @@ struct tl_cursor tl_prof_read_sized(struct tl_prof_source *source);
 uint64_t tl_prof_read_uint(struct tl_prof_source *source, size_t size);
 
 void tl_prof_read_descriptors(struct tl_prof_source *source);
-/* False if the record is of no use; `state` says whether there can be another. */
+/* False if the record is unusable; `state` says whether reading can go on. */
 bool tl_prof_read_record(struct tl_prof_source *source, struct tl_prof_record *record);
 bool tl_prof_read_switch(struct tl_prof_source *source, struct tl_prof_switch *wait);
 bool tl_prof_read_bookmark(struct tl_prof_source *source, struct tl_prof_bookmark *bookmark);

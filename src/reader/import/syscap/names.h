@@ -31,15 +31,15 @@ struct tl_syscap_names {
     struct tl_buffer text;
     struct tl_syscap_name_file files[4];
     size_t bytes;
-    bool is_crowded;          /* some were left out */
-    const char *bad_files[2]; /* the paths of those that could not be read to their ends */
+    bool is_crowded;          /* some names were left out, to bound memory */
+    const char *bad_files[2]; /* the paths of name files that could not be read to their ends */
 };
 
 void tl_syscap_add_jit_map(struct tl_syscap_names *names, const struct tl_syscap_frame *frame);
 void tl_syscap_add_map(struct tl_syscap_names *names, const struct tl_syscap_frame *frame, uint32_t module);
 /* Passes over files that hold no names. */
 void tl_syscap_add_chunk(struct tl_syscap_names *names, const struct tl_syscap_frame *frame);
-/* After the last of those, and before the first lookup. */
+/* Call this after the last tl_syscap_add_ function, and before the first lookup. */
 void tl_syscap_names_prepare(struct tl_syscap_names *names, bool big_endian);
 void tl_syscap_names_release(struct tl_syscap_names *names);
 

@@ -34,8 +34,8 @@ static inline bool tl_source_frame(const struct tl_event *event, struct tl_sysca
     return tl_syscap_decode(event->source.frame, event->source.big_endian, frame);
 }
 
-/* Of a counter set: the capture's id of the counter of the value at `position`, which leaves out unused
- * slots; 0 if the file does not define it. Of a trace, at position 0: its stack. */
+/* For a counter set, the capture's id of the counter whose value is at `position`, not counting unused slots;
+ * 0 if the file does not define it. For a trace, position 0 gives its stack. */
 static inline uint32_t tl_source_link(const struct tl_event *event, size_t position) {
     struct tl_cursor links = tl_cursor_over(event->source.links.data, event->source.links.size);
     tl_take(&links, position * sizeof(uint32_t));
