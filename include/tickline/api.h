@@ -27,7 +27,8 @@
 /* Longer names and data are cut, and the capture says so. */
 enum { TICKLINE_MAX_NAME = 1024, TICKLINE_MAX_DATA = 32000 };
 
-/* Whether a site records, and whether what happens within its zone does. A forced one records even so. */
+/* Whether a site records, and whether the events within its zone do. A forced site records even within a zone
+ * that is without children. */
 typedef enum tickline_status {
     TICKLINE_OFF = 0,
     TICKLINE_ON = 1,
@@ -66,8 +67,8 @@ typedef enum tickline_type {
 
 /* One place in the source. The library copies what it needs on first use.
  *
- * A function that takes a site may take a `name` too: NULL or the site's own for that, else one made at run
- * time, which is counted apart and shares the site's status.
+ * A function that takes a site may take a `name` too: NULL or the site's own name stands for the site. Any
+ * other is a name made at run time, which is counted apart and shares the site's status.
  *
  * Programs hold sites and tasks themselves, so neither struct will ever change. */
 typedef struct tickline_site {
@@ -77,11 +78,11 @@ typedef struct tickline_site {
     uint32_t colour; /* 0xAARRGGBB, or 0 */
     uint8_t kind;    /* a tickline_site_kind */
     uint8_t status;  /* a tickline_status: the one that it starts with */
-    void *state;     /* the library's; starts as NULL */
+    void *state;     /* private to the library; starts as NULL */
 } tickline_site;
 
 typedef struct tickline_task {
-    uint64_t start, id, token; /* the library's */
+    uint64_t start, id, token; /* private to the library */
 } tickline_task;
 
 // clang-format off
@@ -92,10 +93,10 @@ typedef struct tickline_task {
 TL_API_(void tickline_set_enabled(bool enabled), )
 /* Whether events go anywhere: to memory or to `tickline record`. */
 TL_API_(bool tickline_is_enabled(void), false)
-/* Whether they go to memory. */
+/* Whether events go to memory. */
 TL_API_(bool tickline_is_keeping(void), false)
-/* The most memory for them: unless set, 256 MB or an eighth of `ulimit -v`. Past it the oldest are dropped, and
- * counted. Returns 0, -EINVAL below 1 MB, or -EBUSY once recording has been enabled. */
+/* The most memory for events: unless set, 256 MB or an eighth of `ulimit -v`. Past it the oldest are dropped,
+ * and counted. Returns 0, -EINVAL below 1 MB, or -EBUSY once recording has been enabled. */
 TL_API_(int tickline_set_memory_limit(size_t bytes), 0)
 /* Writes what is in memory as a capture, while other threads go on recording. Zones that are open are marked as
  * unfinished. Returns 0 or a negative errno, and on failure leaves an earlier file whole. Not for signal handlers. */
@@ -138,13 +139,13 @@ TL_API_(void tickline_text(tickline_site *site, const char *name, const char *te
 
 /* ---- Frames ---- */
 
-/* Marks with no `name` also give the thread its frame times, recording or not. */
+/* Frame marks with no `name` also update the thread's frame times, even when nothing is recorded. */
 TL_API_(void tickline_frame_mark(tickline_site *site, const char *name), )
 /* One whole frame, between two readings of tickline_now. */
 TL_API_(void tickline_frame_between(tickline_site *site, uint64_t start, uint64_t end), )
 /* Gives the calling thread a frame time without a mark. */
 TL_API_(void tickline_add_frame_time(uint64_t ticks), )
-/* The main thread is the process's first, until another calls this. */
+/* Makes the calling thread the main one. Until then, that is the process's first thread. */
 TL_API_(void tickline_set_main_thread(void), )
 
 typedef enum tickline_frame_figure {
@@ -160,8 +161,8 @@ TL_API_(uint64_t tickline_main_frame_time(tickline_frame_figure figure), 0)
 
 /* ---- Statuses ---- */
 
-/* For every site of that name, also those not yet reached. Zones under way are not affected. Returns 0, -EINVAL, or
- * -ENOSPC if the table of sites is full. */
+/* Sets the status of every site of that name, also those not yet reached. Zones under way are not affected.
+ * Returns 0, -EINVAL, or -ENOSPC if the table of sites is full. */
 TL_API_(int tickline_set_status(const char *name, tickline_status status), 0)
 
 /* Sites are numbered from 0 in the order of their first use. Site N of a dump has the id N + 1. */
@@ -183,7 +184,7 @@ TL_API_(int tickline_site_set_status(uint32_t number, tickline_status status), 0
 /* ---- The clock and the version ---- */
 
 TL_API_(uint64_t tickline_now(void), 0)
-/* For lengths of time. The first call may take 2 ms, to measure the clock. */
+/* These convert lengths of time. The first call may take 2 ms, to measure the clock. */
 TL_API_(uint64_t tickline_ticks_to_ns(uint64_t ticks), 0)
 TL_API_(uint64_t tickline_ns_to_ticks(uint64_t ns), 0)
 /* Such as "1.2.3". */

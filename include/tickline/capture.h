@@ -30,9 +30,9 @@ typedef struct tickline_reader_opts {
     uint64_t flags; /* none yet: must be 0 */
 } tickline_reader_opts;
 
-/* Knows the format by the content. Opens the part of a cut-off, growing or damaged file that is whole now.
- * Another profiler's file is converted into an unnamed one in TMPDIR. Returns 0, -EINVAL if it is no capture,
- * -ENOTSUP if its format is too new, or the system's error. On failure `*reader` is NULL. */
+/* Recognises the format by the file's content. Opens the part of a cut-off, growing or damaged file that is
+ * whole now. Another profiler's file is converted into an unnamed one in TMPDIR. Returns 0, -EINVAL if it is
+ * no capture, -ENOTSUP if its format is too new, or the system's error. On failure `*reader` is NULL. */
 int tickline_reader_open(const char *path, const tickline_reader_opts *opts, tickline_reader **reader);
 /* Close its cursors first. Accepts NULL. */
 void tickline_reader_close(tickline_reader *reader);

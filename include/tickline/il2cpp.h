@@ -31,7 +31,7 @@ typedef void tickline_il2cpp_thread_func(void *profiler, unsigned long id);
 
 /* Returns what tickline_subscribe does. */
 TL_API_(int tickline_il2cpp_install(void *profiler, tickline_il2cpp_shutdown_func *shutdown), 1)
-/* Other flags than those above are ignored. */
+/* Flags other than those above are ignored. */
 TL_API_(void tickline_il2cpp_set_events(int flags), )
 TL_API_(void tickline_il2cpp_install_enter_leave(tickline_il2cpp_method_func *enter, tickline_il2cpp_method_func *leave), )
 TL_API_(void tickline_il2cpp_install_allocation(tickline_il2cpp_allocation_func *allocation), )

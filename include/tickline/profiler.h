@@ -34,11 +34,11 @@ tickline_meter *tickline_meter_new_cpu_time(void);  /* the thread's, in nanoseco
 tickline_meter *tickline_meter_new_user_time(void); /* the part of that outside the kernel */
 tickline_meter *
 tickline_meter_new_allocations(void); /* calls of malloc, calloc, realloc and their aligned kin */
-/* Calls of these functions by the thread, but for those that they make themselves. */
+/* Counts the thread's calls of these functions, except the calls that they make themselves. */
 tickline_meter *tickline_meter_new_calls(void *const *functions, size_t count);
 /* Adds a function to a meter of calls. Returns as tickline_profiler_instrument does. */
 int tickline_meter_add_function(tickline_meter *meter, void *function);
-/* After the profilers that borrow it. Accepts NULL. */
+/* Free the profilers that use the meter first. Accepts NULL. */
 void tickline_meter_free(tickline_meter *meter);
 
 /* The reading for the calling thread. */
@@ -59,7 +59,7 @@ uintptr_t tickline_invocation_argument(const tickline_invocation *invocation, un
 double tickline_invocation_double_argument(const tickline_invocation *invocation, unsigned index);
 float tickline_invocation_float_argument(const tickline_invocation *invocation, unsigned index);
 uint64_t tickline_invocation_stack_word(const tickline_invocation *invocation, unsigned index);
-/* At the exit; else 0. */
+/* The result, when called at the exit; else 0. */
 uintptr_t tickline_invocation_result(const tickline_invocation *invocation);
 double tickline_invocation_double_result(const tickline_invocation *invocation);
 float tickline_invocation_float_result(const tickline_invocation *invocation);
@@ -136,7 +136,7 @@ typedef struct tickline_node {
     const char *name;
     const char *unit; /* of its meter */
     uint64_t calls, total, worst;
-    /* The inspector's text, if the function has had no dearer call on this thread; else "". */
+    /* The inspector's text, if the function has had no costlier call on this thread; else "". */
     const char *worst_info;
 } tickline_node;
 

@@ -67,7 +67,7 @@ typedef struct tickline_stack_frame {
 /* ---- Counters and JIT names ---- */
 
 typedef enum tickline_number_type {
-    TICKLINE_NUMBER_UNKNOWN, /* of a value whose counter is not defined */
+    TICKLINE_NUMBER_UNKNOWN, /* for a value whose counter is not defined */
     TICKLINE_NUMBER_INTEGER,
     TICKLINE_NUMBER_REAL
 } tickline_number_type;
@@ -80,7 +80,7 @@ typedef union tickline_number {
 
 typedef struct tickline_counter_definition {
     uint32_t id;  /* not 0. As in the file, and a .syscap may define one id twice */
-    uint32_t pid; /* of its record; 0 for the whole system */
+    uint32_t pid; /* the same as its record's; 0 for the whole system */
     tickline_number_type type;
     const char *category, *name, *description;
     tickline_number initial;
@@ -92,8 +92,8 @@ typedef struct tickline_counter_value {
     tickline_number_type type;
     tickline_number value;
     uint8_t raw[8]; /* in the file's byte order: see tickline_reader_is_big_endian */
-    /* NULL if the file has none. Written as NULL, it is the last definition of `id`, of the same process if
-     * there is one. */
+    /* NULL if the file has none. Given NULL, the writer uses the last definition of `id`, from the same
+     * process if there is one. */
     const tickline_counter_definition *definition;
 } tickline_counter_value;
 
@@ -140,7 +140,7 @@ typedef enum tickline_off_cpu_reason {
 typedef struct tickline_off_cpu {
     tickline_off_cpu_reason reason;
     const tickline_stack_frame *stack;
-    uint32_t next_tid; /* who took over, if known */
+    uint32_t next_tid; /* the thread that got the CPU, if known */
     const char *next_name;
 } tickline_off_cpu;
 
@@ -156,7 +156,7 @@ typedef enum tickline_allocation_action {
     TICKLINE_UNMAPPED,
     TICKLINE_ALLOCATED_MANAGED,
     TICKLINE_REMAPPED,     /* what the thread has just unmapped is now here */
-    TICKLINE_FREED_IF_LIVE /* the allocator may be emptying its own cache, so an unknown block is no fault */
+    TICKLINE_FREED_IF_LIVE /* the allocator may be emptying its own cache, so an unknown block is no error */
 } tickline_allocation_action;
 
 typedef struct tickline_allocation {
@@ -247,7 +247,7 @@ typedef enum tickline_loss_cause {
     TICKLINE_LOSS_DAMAGED_RING,
     TICKLINE_LOSS_TOO_DEEP,
     TICKLINE_LOSS_OVERWRITTEN,
-    TICKLINE_LOSS_SWITCHED_OFF, /* of no events: it just parts two frame marks */
+    TICKLINE_LOSS_SWITCHED_OFF, /* no events were lost; it only keeps two frame marks from making a frame */
     TICKLINE_LOSS_WRONG_TIME
 } tickline_loss_cause;
 
@@ -262,7 +262,8 @@ typedef struct tickline_warning { const char *text; } tickline_warning;
 typedef struct tickline_refusal { const char *name, *module, *reason; } tickline_refusal;
 /* Events that are missing. */
 typedef struct tickline_loss { uint64_t events, at_ns; tickline_loss_cause cause; } tickline_loss;
-/* From a .syscap each is one frame of the file; else it is all that has one time and thread. */
+/* From a .syscap, a JIT map or counter set is one frame of the file. Otherwise it is all the entries with one
+ * time and thread. */
 typedef struct tickline_jit_map { size_t count; const tickline_jit_entry *entries; } tickline_jit_map;
 typedef struct tickline_counter_set { size_t count; const tickline_counter_value *values; } tickline_counter_set;
 typedef struct tickline_log { tickline_severity severity; const char *domain, *text; } tickline_log;
@@ -270,7 +271,7 @@ typedef struct tickline_gc { tickline_gc_phase phase; uint32_t generation; } tic
 typedef struct tickline_heap_size { uint64_t reserved_bytes, used_bytes; } tickline_heap_size;
 /* `error` is an errno, or 0. */
 typedef struct tickline_io { tickline_io_operation operation; uint64_t bytes; uint32_t error; const char *path; } tickline_io;
-/* Of the thread, or with no tid of the process. `status` is as wait(2) gives it. */
+/* The exit of the thread, or of the process if there is no tid. `status` is as wait(2) gives it. */
 typedef struct tickline_exit { uint32_t status; } tickline_exit;
 typedef struct tickline_fork { uint32_t child_pid; } tickline_fork;
 /* A directory of the host, and where a container sees it. */

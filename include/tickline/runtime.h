@@ -56,22 +56,22 @@ typedef struct tickline_description {
 
 typedef void (*tickline_describer)(const void *handle, tickline_description *description, void *data);
 
-/* It must not move or go away. Methods and types are handles: any values but NULL, of the runtime's choice.
- * The first subscriber to need a handle's name has it described, on the thread that reports it.
- * Programs hold this struct themselves, so it will never change. */
+/* Identifies one runtime. It must not move or go away. Methods and types are handles: any values but NULL, of
+ * the runtime's choice. The first subscriber to need a handle's name has it described, on the thread that
+ * reports it. Programs hold this struct themselves, so it will never change. */
 typedef struct tickline_runtime {
     const char *name;
     /* NULL if the handles are their names, as C strings. */
     tickline_describer describe_method, describe_type;
     void *data;
-    void *state; /* the library's; starts as NULL */
+    void *state; /* private to the library; starts as NULL */
 } tickline_runtime;
 
 /* Any callback may be NULL. Each gets `data` first, and runs on the thread that reports. */
 typedef struct tickline_subscriber {
     size_t size; /* sizeof(tickline_subscriber); new fields go last */
     void *data;
-    uint32_t mask; /* the one that it starts with */
+    uint32_t mask; /* the mask that it starts with */
     /* Advice to the runtime; it may still hear of other methods. NULL wants them all. */
     bool (*wants_method)(void *data, tickline_runtime *runtime, const void *method);
     void (*method_entered)(void *data, tickline_runtime *runtime, const void *method);
@@ -86,7 +86,7 @@ typedef struct tickline_subscriber {
     void (*thread_ended)(void *data, tickline_runtime *runtime, uint64_t id);
     void (*code_compiled)(void *data, tickline_runtime *runtime, const void *method, const void *code,
                           size_t size);
-    void (*shutdown)(void *data, tickline_runtime *runtime); /* whatever the mask */
+    void (*shutdown)(void *data, tickline_runtime *runtime); /* called whatever the mask is */
 } tickline_subscriber;
 
 // clang-format off
@@ -110,10 +110,12 @@ TL_API_(void tickline_object_allocated(tickline_runtime *runtime, const void *ob
 TL_API_(void tickline_gc_event(tickline_runtime *runtime, tickline_gc_step step, unsigned generation), )
 /* In bytes; `used` is 0 if it is not known. */
 TL_API_(void tickline_heap_resized(tickline_runtime *runtime, uint64_t reserved, uint64_t used), )
-/* Once it is done. `path` may be NULL. `start` is what tickline_now gave before it, or 0. */
+/* Call this once the operation is done. `path` may be NULL. `start` is what tickline_now gave before it, or
+ * 0. */
 TL_API_(void tickline_file_io(tickline_runtime *runtime, tickline_file_operation operation, uint64_t bytes,
                               const char *path, uint64_t start), )
-/* On the thread itself, and again if it gets a new name. `id` is the runtime's own; `name` may be NULL. */
+/* Call this on the thread itself, and again if it gets a new name. `id` is the runtime's own; `name` may be
+ * NULL. */
 TL_API_(void tickline_thread_started(tickline_runtime *runtime, uint64_t id, const char *name), )
 TL_API_(void tickline_thread_ended(tickline_runtime *runtime, uint64_t id), )
 TL_API_(void tickline_code_compiled(tickline_runtime *runtime, const void *method, const void *code, size_t size), )
@@ -123,15 +125,16 @@ TL_API_(void tickline_runtime_forget(tickline_runtime *runtime, const void *hand
 
 /* ---- For a subscriber ---- */
 
-/* Copies it. Subscribers are called in the order of this call. Returns its id, above 0; -EINVAL; -ENOMEM; or
- * -E2BIG if it sets a field that this library lacks. */
+/* Copies the subscriber. Subscribers are called in the order in which they subscribed. Returns its id, above
+ * 0; -EINVAL; -ENOMEM; or -E2BIG if it sets a field that this library lacks. */
 TL_API_(int tickline_subscribe(const tickline_subscriber *subscriber), 1)
 /* Returns 0, or -ENOENT for an unknown id. */
 TL_API_(int tickline_subscriber_set_mask(int id, uint32_t mask), 0)
-/* Likewise. It waits for the callbacks that other threads are in, so `data` may then be freed. From within a
- * callback it does not wait. */
+/* Returns 0 or -ENOENT. It waits for the callbacks that other threads are in, so `data` may then be freed.
+ * From within a callback it does not wait. */
 TL_API_(int tickline_unsubscribe(int id), 0)
-/* Valid for ever; "?" if it has none. Call them while the handle is valid, as it is in a callback. */
+/* The handle's name, which is valid for ever; "?" if it has none. Call these while the handle is valid, as it
+ * is in a callback. */
 TL_API_(const char *tickline_method_name(tickline_runtime *runtime, const void *method), "?")
 TL_API_(const char *tickline_type_name(tickline_runtime *runtime, const void *type), "?")
 

@@ -17,7 +17,7 @@
 #define TL_ZONE_WITH(name, colour, status) TL_SCOPE_(TL_LITERAL_(name), name, colour, status, __COUNTER__)
 #define TL_FUNCTION() TL_SCOPE_(__func__, __func__, 0, TICKLINE_ON, __COUNTER__)
 
-/* A zone that lasts until the thread's next TL_ZONE_END that no later one takes, in whichever function. */
+/* A zone that lasts until its matching TL_ZONE_END on the same thread, which may be in another function. */
 #define TL_ZONE_BEGIN(name)                                                                                  \
     TL_ALWAYS_(TICKLINE_SITE_ZONE, name, tickline_zone_begin(&tickline_site_.site, name))
 #define TL_ZONE_END() tickline_zone_end()

@@ -1,4 +1,4 @@
-/* memory.h for the libraries, which must never end their host. */
+/* Implements memory.h for the libraries, which must never end the program that they are in. */
 #include "core/base/attempt.h"
 
 #include "core/base/own_module.h"
@@ -32,8 +32,8 @@ static void make_key(void) {
     has_key = !pthread_key_create(&current_key, NULL);
 }
 
-/* There are few keys, and a plugin may be loaded again and again. It runs after the plugin's own destructors.
- */
+/* A process has few pthread keys, and a plugin may be loaded again and again. This runs after the plugin's
+ * own destructors. */
 __attribute__((destructor(101))) static void delete_key(void) {
     if (!tl_own_module_came_with_program() && atomic_exchange(&has_key, false))
         pthread_key_delete(current_key);

@@ -18,7 +18,7 @@ void tl_key_prepare(struct tl_key_probe *probe, const struct tl_key *key) {
 }
 
 bool tl_key_matches(const struct tl_key_probe *probe, const uint8_t *kept) {
-    /* No head is the start of another, so this stops within the kept one. */
+    /* No key's head is a prefix of another's, so this loop stops within the kept head. */
     for (size_t i = 0; i < probe->head_size; i++)
         if (*kept++ != probe->head[i]) return false;
     for (const struct tl_bytes *text = probe->key->texts; text < probe->key->texts + TL_KEY_TEXTS; text++) {

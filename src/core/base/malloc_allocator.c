@@ -1,4 +1,4 @@
-/* memory.h for a command, which ends when it runs out. */
+/* Implements memory.h for a command, which exits when memory runs out. */
 #include "core/base/malloc_allocator.h"
 
 #include <stdio.h>

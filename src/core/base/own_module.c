@@ -15,7 +15,8 @@ static bool holds_this_code(const struct dl_phdr_info *module) {
     return false;
 }
 
-/* The list begins with the program. Whatever precedes the loader in it came with the program too. */
+/* The loader's list of modules begins with the program. Whatever precedes the loader in it was loaded at
+ * startup too. */
 static int judge(struct dl_phdr_info *module, size_t size, void *seen) {
     (void)size;
     uintptr_t loader = getauxval(AT_BASE);

@@ -54,7 +54,7 @@ static int open_beside(struct tl_output *output, char *target, mode_t mode) {
     *name = '\0';
     const char *folder = *target ? target : ".";
     output->folder = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    /* One that cannot be listed cannot be claimed, but can be written. */
+    /* A folder that cannot be listed cannot be locked, but can still be written to. */
     if (output->folder < 0) output->folder = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
     int result = output->folder < 0 ? -errno : create(output, mode);
     if (result) tl_output_close(output);
@@ -89,7 +89,7 @@ int tl_output_claim(const struct tl_output *output) {
         if (fcntl(output->folder, F_OFD_SETLK, &byte) || fcntl(output->folder, F_OFD_GETLK, &other) ||
             other.l_type == F_UNLCK)
             return 0;
-        /* Two that come at once see each other. */
+        /* Two claimants that come at once see each other, so back off for a random time. */
         byte.l_type = F_UNLCK;
         fcntl(output->folder, F_OFD_SETLK, &byte);
         usleep((useconds_t)(tl_monotonic_ns() % LONGEST_CLAIM_PAUSE_US));
@@ -115,7 +115,7 @@ int tl_output_publish(struct tl_output *output) {
     if (output->folder < 0) return 0;
     if (!*output->temporary) {
         if (!give_name(output, output->name)) return 0;
-        /* Only renaming replaces a file. */
+        /* Only a rename can replace a file, so the new one needs a temporary name first. */
         choose_temporary(output);
         int result = check_temporary(output, give_name(output, output->temporary));
         if (result) return result;

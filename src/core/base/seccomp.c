@@ -7,11 +7,11 @@
 
 /* Shared with the child. */
 struct progress {
-    size_t next; /* of the calls */
+    size_t next; /* the index of the call to try */
     bool is_in_prctl, dies_of_prctl;
 };
 
-/* With signals blocked, so that not even the program's own handler of SIGSYS runs. */
+/* Runs with signals blocked, so that not even the program's own handler of SIGSYS runs. */
 static _Noreturn void try_calls(const struct tl_trial_call *calls, size_t count,
                                 volatile struct progress *progress) {
     progress->is_in_prctl = !progress->dies_of_prctl;

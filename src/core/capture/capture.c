@@ -42,7 +42,7 @@ static int read_header(struct tl_capture *capture, const char *name, struct tl_e
         return TL_FAIL(error, ENOTSUP,
                        "%s %sneeds a newer tickline: its format is version %u, and this one reads %d", name,
                        sound ? "" : "is damaged, or ", header->version, TL_FORMAT_VERSION);
-    if (!sound) { /* No chunk depends on it. */
+    if (!sound) { /* No chunk depends on the header. */
         *header = (struct tl_file_header){0};
         capture->damaged_parts++;
     }
@@ -115,7 +115,8 @@ const struct tl_progress_record *tl_capture_progress(const struct tl_capture *ca
 uint64_t tl_capture_complete_until(const struct tl_capture *capture, enum tl_source_kind source) {
     if (capture->sources)
         return tl_capture_progress(capture, source) ? capture->progress[source].until : UINT64_MAX;
-    /* With no word of any source, only a file that was written to its end in one go can be trusted. */
+    /* With no progress record for any source, only a file that was written to its end in one go can be
+     * trusted. */
     struct tl_chunk_run totals = tl_capture_chunks(capture, TL_CHUNK_TOTALS);
     return capture->cut_off || totals.begin != totals.end ? 0 : UINT64_MAX;
 }
@@ -128,7 +129,7 @@ tl_gaps tl_capture_switch_gaps(const struct tl_capture *capture) {
     for (const struct tl_chunk *chunk = run.begin; chunk < run.end; chunk++)
         if (chunk->damaged)
             TL_PUSH(&gaps, (struct tl_gap_record){TL_SOURCE_SWITCHES, chunk->entry.first, chunk->entry.last});
-    /* A part whose header is lost may have held any. */
+    /* A part whose header is lost may have held switches from any time. */
     if (capture->damaged_parts)
         TL_PUSH(&gaps, (struct tl_gap_record){TL_SOURCE_SWITCHES, 0, capture->length});
     return gaps;

@@ -23,7 +23,7 @@ struct tl_chunk_run tl_capture_thread_chunks(const struct tl_capture *capture, u
                                  first_not_before(capture, kind, (uint64_t)thread + 1)};
 }
 
-/* Not mapped: a file that shrank would then kill the reader. */
+/* The file is read and not mapped, since one that shrank would then kill the reader. */
 bool tl_capture_read(const struct tl_capture *capture, uint64_t offset, void *bytes, size_t size) {
     if (offset > capture->size || size > capture->size - offset) return false;
     for (size_t done = 0; done < size;) {

@@ -7,14 +7,14 @@
 
 #include <stdlib.h>
 
-/* A range is read in whole groups, so they are small. */
+/* A group is decoded whole for any range that touches it, so groups are small. */
 enum { GROUP_EVENTS = 256 };
 
 struct thread_count {
     uint32_t thread, events;
 };
 
-/* Some events of one thread that were written in a row. */
+/* Consecutive events of one thread. */
 struct group {
     uint32_t thread;
     uint32_t offset, size; /* in the chunk's `bytes` */
@@ -24,7 +24,7 @@ struct group {
 struct indexed_chunk {
     bool is_listed;
     TL_ARRAY(struct thread_count) threads; /* by id */
-    size_t event_bytes;                    /* about what keeping one event takes */
+    size_t event_bytes;                    /* about the bytes that one cached event takes */
     TL_ARRAY(struct group) groups;         /* by thread: all the events of some of those threads */
     struct tl_buffer bytes;
     uint64_t last_read; /* by the index's count of reads */
@@ -34,7 +34,7 @@ struct tl_event_index {
     const struct tl_capture *capture;
     size_t most_bytes, kept_bytes;
     uint64_t reads;
-    struct indexed_chunk *chunks; /* as the capture's */
+    struct indexed_chunk *chunks; /* parallel to the capture's chunks */
     struct tl_compressor *compressor;
     struct tl_event_reader reader;
     TL_ARRAY(struct tl_event) sorted;
@@ -74,7 +74,7 @@ static struct indexed_chunk *indexed_of(const struct tl_event_index *index, cons
     return &index->chunks[chunk - index->capture->chunks.items];
 }
 
-/* The thread's place in the list, or that of the next. */
+/* The thread's index in the list, or that of the next thread if it is absent. */
 static size_t place_of(const struct indexed_chunk *indexed, uint32_t thread) {
     return TL_FIRST_WHERE(i, indexed->threads.count, indexed->threads.items[i].thread >= thread);
 }
@@ -125,7 +125,7 @@ static void list_threads(struct indexed_chunk *indexed, const struct tl_event_de
     indexed->is_listed = true;
 }
 
-/* The place after the last of the threads, from `first` on, that fit together in so many bytes. */
+/* The index after the last of the threads, from `first` on, whose events fit together in `bytes`. */
 static size_t end_of_those_that_fit(const struct indexed_chunk *indexed, size_t first, size_t bytes) {
     size_t end = first;
     for (size_t used = 0; end < indexed->threads.count; end++) {
@@ -192,7 +192,7 @@ static bool keeps_thread(const struct indexed_chunk *indexed, uint32_t thread) {
            thread <= TL_LAST(&indexed->groups).thread;
 }
 
-/* Keeps the events of the thread and of those after it, in so many bytes. False if its own are too many. */
+/* Caches the events of the thread and of those after it, within `bytes`. False if its own do not fit. */
 static bool keep_from(struct tl_event_index *index, struct tl_chunk *chunk, uint32_t thread, size_t bytes,
                       bool is_open) {
     struct indexed_chunk *indexed = indexed_of(index, chunk);

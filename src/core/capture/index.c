@@ -16,8 +16,8 @@ struct index_reader {
     struct tl_buffer payload, block;
 };
 
-/* Takes the entries of one part of the index. They must fill the file between the part before and this one,
- * which is also what keeps their number in bounds. */
+/* Takes the entries of one part of the index. Their chunks must fill the file between the previous part and
+ * this one, which also bounds their number. */
 static bool read_index_part(struct index_reader *reader, struct tl_chunk *part, uint64_t *previous) {
     struct tl_capture *capture = reader->capture;
     struct tl_cursor in = tl_capture_read_chunk(capture, part, &reader->payload);
@@ -53,7 +53,7 @@ static bool read_index(struct index_reader *reader) {
     return false;
 }
 
-/* The offset of the first sound chunk header from `offset` on, or the file's size. */
+/* The offset of the first valid chunk header from `offset` on, or the file's size. */
 static uint64_t search_for_chunk(const struct tl_capture *capture, uint64_t offset) {
     uint8_t *window = tl_alloc(SEARCH_WINDOW, 1);
     uint64_t found = capture->size;
@@ -87,7 +87,7 @@ static void scan(struct tl_capture *capture) {
         capture->cut_off &= entry.kind != TL_CHUNK_END;
         TL_PUSH(&capture->chunks, (struct tl_chunk){.entry = entry});
     }
-    /* It has an end, so its index should have done. */
+    /* The file has an end chunk, so its index should have been usable: count that as damage. */
     if (!capture->cut_off && !capture->damaged_parts) capture->damaged_parts = 1;
 }
 
@@ -100,7 +100,7 @@ static int compare_chunks(const void *left, const void *right) {
 
 void tl_capture_find_chunks(struct tl_capture *capture) {
     struct index_reader reader = {.capture = capture, .compressor = tl_compressor_new()};
-    TL_RESERVE(&capture->chunks, 1); /* so that even an empty run points somewhere */
+    TL_RESERVE(&capture->chunks, 1); /* so that an empty list has an address too */
     if (!read_index(&reader)) scan(capture);
     TL_SORT(&capture->chunks, compare_chunks);
     tl_compressor_free(reader.compressor);

@@ -14,7 +14,7 @@ struct tl_selection {
     bool overlapping;
     const uint32_t *threads; /* ids in ascending order; NULL for all */
     size_t thread_count;
-    bool omits_threadless;        /* leaves out events of thread 0, which match any choice of threads otherwise */
+    bool omits_threadless; /* leaves out events of thread 0, which match any choice of threads otherwise */
     struct tl_event_index *index; /* optional: makes it cheap to read many threads one by one */
     /* Optional; called between chunks. */
     void (*progress)(void *context, uint64_t done, uint64_t total);

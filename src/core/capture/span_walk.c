@@ -109,7 +109,7 @@ static void take_event(struct walk *walk, const uint32_t *sites, const struct tl
     }
 }
 
-/* Ends the spans that the reader's chunk does not carry on. There are none unless a chunk is missing. */
+/* Ends the open spans that the reader's chunk does not continue. There are none unless a chunk is missing. */
 static void drop_broken_spans(struct walk *walk, const struct tl_span_reader *reader) {
     size_t kept = 0;
     TL_EACH (span, &walk->stack) {

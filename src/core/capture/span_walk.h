@@ -9,8 +9,8 @@
 enum tl_span_ending {
     TL_SPAN_FINISHED,
     TL_SPAN_UNFINISHED, /* it lasted at least until `end` */
-    TL_SPAN_PARKED,  /* it left the stack, and is later resumed or settled, perhaps on another thread */
-    TL_SPAN_CLIPPED, /* it goes on past the range of an overlapping selection */
+    TL_SPAN_PARKED,     /* it left the stack, and is later resumed or settled, perhaps on another thread */
+    TL_SPAN_CLIPPED,    /* it goes on past the range of an overlapping selection */
 };
 
 /* A stay: one unbroken period that a span spends on a thread's stack. Only a coroutine's spans have

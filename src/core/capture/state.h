@@ -16,7 +16,7 @@ struct tl_capture {
     TL_ARRAY(struct tl_chunk) chunks;
 
     struct tl_catalog catalog;
-    struct tl_map places; /* by record kind and id: index + 1, unless that equals the id */
+    struct tl_map places;    /* by record kind and id: index + 1, unless that equals the id */
     TL_ARRAY(void *) blocks; /* which hold the catalog's text */
     struct tl_clock_point elapsed;
     uint64_t length;

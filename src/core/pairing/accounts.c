@@ -6,8 +6,8 @@
 
 struct tl_account {
     uint64_t since[TL_SPAN_METERS], cost[TL_SPAN_METERS];
-    uint32_t known;  /* the meters that were read at each of its edges */
-    uint32_t thread; /* on which it began */
+    uint32_t known;  /* the meters that were read at every begin and end */
+    uint32_t thread; /* the thread on which the call began */
     bool is_recursive;
 };
 

@@ -37,7 +37,7 @@ static void settle_word(struct tl_waiting_argument *value, uint64_t word, bool i
         SET_TEXT(value, "%" PRId32 " (low half)", low);
 }
 
-/* One that 64 bits cannot hold is kept as its digits. */
+/* An integer that 64 bits cannot hold is kept as its digits. */
 static void settle_wide(struct tl_waiting_argument *value, unsigned __int128 bits, bool is_signed) {
     uint64_t low = (uint64_t)bits;
     bool is_negative = is_signed && (__int128)bits < 0;
@@ -52,7 +52,7 @@ static void settle_wide(struct tl_waiting_argument *value, unsigned __int128 bit
     SET_TEXT(value, "%s%s", is_negative ? "-" : "", first);
 }
 
-/* The nearest double, unless it lies beyond their range. */
+/* Keeps the nearest double, or the digits if the number is beyond a double's range. */
 static void settle_long_real(struct tl_waiting_argument *value, long double number) {
     double nearest = (double)number;
     if (isnormal(nearest) || nearest == number || isnan(number))
@@ -77,7 +77,7 @@ static void settle_raw_type(struct tl_waiting_argument *value) {
     switch (type) {
     case TL_RAW_WORD:
     case TL_RAW_LOW_WORD: settle_word(value, raw.word, type == TL_RAW_LOW_WORD); break;
-    /* As a double, a float with nothing above it would be too small to be a normal number. */
+    /* A float in a zeroed word would be a subnormal if read as a double, which tells the two apart. */
     case TL_RAW_REAL:
         set_number(value, raw.word && raw.word <= UINT32_MAX ? TL_VALUE_FLOAT : TL_VALUE_DOUBLE, &raw);
         break;

@@ -5,12 +5,12 @@
 
 enum { LARGEST_FRAME = 1 << 24 };
 
-/* Suspended spans are parked under this, which no stack pointer equals. */
+/* Suspended spans are parked under this key, which no stack pointer equals. */
 static uint64_t key_of(uint64_t frame) {
     return frame << 1 | 1;
 }
 
-/* Of the zones in the function whose events have that stack pointer. */
+/* The stack pointer of the zones in a function whose events have `sp`. */
 static uint64_t zone_sp(uint64_t sp) {
     return sp - (4ULL << TL_SP_SHIFT);
 }
@@ -71,7 +71,7 @@ static void leave_zone(struct tl_pairing_thread *thread, uint32_t site, uint64_t
     if (!frame) return;
     tl_map_set(&coroutines->frames, variable, 0);
     if (running) tl_map_set(&coroutines->offsets, site, variable - running);
-    /* If it was parked for want of its frame, it has run at least since the thread's last event. */
+    /* A zone that was parked because its frame was unknown has run at least since the thread's last event. */
     if (!running) tl_pairing_thread_advance(thread, time);
     resume_zones(thread, sp, frame);
     tl_pairing_thread_advance(thread, time);
@@ -79,17 +79,17 @@ static void leave_zone(struct tl_pairing_thread *thread, uint32_t site, uint64_t
     if (frame != running && frame != variable) suspend_zones(thread, sp, frame);
 }
 
-/* The hook's begin follows, and for a future that has started it begins nothing. */
+/* The hook's begin event follows. For a future that has already started, that begins no new span. */
 static void begin_poll(struct tl_pairing_thread *thread, uint32_t state, uint64_t sp, uint64_t future) {
     if (state == TL_FUTURE_UNRESUMED) {
-        tl_settle_at(thread, key_of(future)); /* one that was dropped half way */
+        tl_settle_at(thread, key_of(future)); /* an earlier future at this address was dropped half way */
         return;
     }
     if (thread->open.count && TL_LAST(&thread->open).sp == sp && TL_LAST(&thread->open).in_tail)
         TL_LAST(&thread->open).in_tail = false;
     else
         tl_make_way(thread, sp, false);
-    /* One that started before the recording is left out, like any call that was under way. */
+    /* A future that started before the recording is left out, like any call that was under way. */
     if (!tl_resume(thread, key_of(future), sp))
         tl_stack_push(thread, (struct tl_open_span){.sp = sp, .hidden = true});
     TL_LAST(&thread->open).awaits_begin = true;
@@ -99,7 +99,7 @@ static void begin_poll(struct tl_pairing_thread *thread, uint32_t state, uint64_
 static void end_poll(struct tl_pairing_thread *thread, uint32_t state, uint64_t sp, uint64_t future) {
     size_t depth = top_at(thread, sp);
     if (!depth || (future && state <= TL_FUTURE_PANICKED)) return;
-    /* What has led here by a tail call ends with this poll. */
+    /* A function that led here by a tail call ends with this poll. */
     if (depth > 1 && thread->open.items[depth - 2].sp == sp) thread->open.items[depth - 2].in_tail = true;
     tl_suspend(thread, depth - 1, key_of(future));
     if (!future) tl_settle_at(thread, key_of(future));

@@ -9,7 +9,7 @@ enum { STACK_REACH = 1 << 20 };
  */
 struct event {
     uint64_t sp;
-    uint32_t site;  /* the capture's */
+    uint32_t site;  /* the capture's id */
     bool may_share; /* it is before the horizon, so it may touch what the threads share */
     bool is_call;   /* it begins a hooked function */
 };
@@ -91,7 +91,7 @@ static size_t depth_outside(const struct tl_pairing_thread *thread, uint64_t sp)
     return depth;
 }
 
-/* The depth of the innermost span at the query's stack pointer, if it or a tail caller of it is meant; else
+/* The depth of the innermost span at the query's stack pointer, if it or a tail caller of it matches; else
  * 0. */
 static size_t find_open(const struct tl_pairing_thread *thread, const struct tl_span_query *query) {
     size_t innermost = 0;
@@ -158,8 +158,8 @@ static bool on_tail(struct tl_pairing_thread *thread, const struct event *event)
     return reach != MUST_WAIT;
 }
 
-/* The stack pointer for a floating zone that is to enclose what begins at `sp`. Those of hooks are multiples
- * of eight, and those of zones lie halfway between. */
+/* The stack pointer for a floating zone that is to enclose what begins at `sp`. The stack pointers of hooks
+ * are multiples of eight, and those of zones lie halfway between. */
 static uint64_t just_outside(uint64_t sp) {
     return sp | 4ULL << TL_SP_SHIFT;
 }
@@ -173,8 +173,8 @@ static void put_back_lifted(struct tl_pairing_thread *thread, uint64_t sp) {
     }
 }
 
-/* Parks the spans that a new one at the event's stack pointer passes over. Zones of one function share
- * theirs. */
+/* Parks the spans that a new one at the event's stack pointer cannot be inside. Zones of one function share a
+ * stack pointer. */
 static bool make_way(struct tl_pairing_thread *thread, const struct event *event, bool is_zone) {
     size_t keep = thread->open.count;
     bool only_floating = true;
@@ -287,7 +287,7 @@ void tl_leave_zone(struct tl_pairing_thread *thread, uint32_t site, uint64_t sp)
     stop_lifting(thread, sp);
 }
 
-/* Ends the span at that depth. Those that have begun inside it go on without it. */
+/* Ends the span at that depth. Spans that began inside it stay open. */
 static void close_beneath(struct tl_pairing_thread *thread, size_t inner, bool finished) {
     size_t count = thread->open.count;
     struct tl_open_span *spans = thread->open.items;
@@ -318,7 +318,7 @@ static bool on_method_enter(struct tl_pairing_thread *thread, const struct event
     return true;
 }
 
-/* Methods inside it have been skipped by an error, at a time that we do not know. */
+/* Methods that are still open inside the one that is left were ended by an error, at an unknown time. */
 static void on_method_leave(struct tl_pairing_thread *thread, const struct event *event) {
     size_t depth = thread->open.count;
     const struct tl_open_span *spans = thread->open.items;
@@ -328,7 +328,7 @@ static void on_method_leave(struct tl_pairing_thread *thread, const struct event
         if (spans[inner - 1].is_method) close_beneath(thread, inner, inner == depth);
 }
 
-/* Functions that have led to it by tail calls were waiting for its end too. */
+/* Functions that led to the site by tail calls were waiting for its end too. */
 void tl_pairing_thread_retire(struct tl_pairing_thread *thread, uint32_t site) {
     bool awaited = false;
     for (size_t depth = thread->open.count; depth; depth--) {
@@ -379,7 +379,7 @@ static bool on_resume(struct tl_pairing_thread *thread, const struct event *even
     return true;
 }
 
-/* By a new block, of which only the pages that are used take memory. */
+/* Grows the table into a new zeroed block, of which only the pages that are used take memory. */
 static void extend_sites(struct tl_event_source *source, uint32_t index) {
     uint32_t count = TL_MIN(TL_MAX(index + index / 4, TL_GUEST_SITES) + 1, TL_MAX_SITES);
     uint32_t *sites = tl_alloc(count, sizeof *sites);
@@ -438,7 +438,7 @@ bool tl_pairing_is_mistimed(const struct tl_pairing_thread *thread, struct tl_sl
     if (!kind || kind == TL_SLOT_TAIL) return false;
     if (time <= source->latest && (kind > TL_SLOT_LAST_SPAN || !steps_too_far_back(thread, time)))
         return false;
-    /* Records keep small numbers there too. */
+    /* Slots that are records keep small numbers in the site field. */
     return site <= UINT16_MAX || tl_source_site(source, site);
 }
 

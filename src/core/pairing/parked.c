@@ -1,7 +1,7 @@
 /* Spans that are off every stack until it is known what became of them. */
 #include "core/pairing/stack.h"
 
-/* Those that were parked together stay linked, to be resumed together. */
+/* Spans that were parked together stay linked, to be resumed together. */
 struct tl_parked_span {
     struct tl_open_span span;
     uint64_t since;
@@ -69,7 +69,7 @@ void tl_park(struct tl_pairing_thread *thread, size_t keep, bool jumped) {
 }
 
 static bool is_meant(const struct tl_parked_span *parked, const struct tl_span_query *query) {
-    /* A return that names no function is too little to bring back what a longjmp has left. */
+    /* A return that names no function is too little evidence to resume a span that a longjmp left. */
     if (parked->jumped_by && !query->site) return false;
     for (; parked && parked->span.sp == query->sp; parked = parked->outer)
         if (tl_query_means(query, &parked->span)) return true;

@@ -1,4 +1,5 @@
-/* The fast path of the pairing. What it declines, pairing.c takes; what it takes, it must treat alike. */
+/* The fast path of the pairing. pairing.c handles the events that it declines, and both must give the same
+ * spans. */
 #include "core/base/compiler.h"
 #include "core/pairing/stack.h"
 
@@ -8,7 +9,7 @@ enum { PREFETCH_SLOTS = 128, BATCH_SLOTS = 256, MAX_EDGES = 2 * BATCH_SLOTS };
 struct batch {
     struct tl_open_span *bottom, *above, *ceiling;
     struct tl_span_edge *edge;
-    const struct tl_span_edge *last_spare_edge; /* after it there is just one for each slot */
+    const struct tl_span_edge *last_spare_edge; /* beyond it, there is room for just one edge for each slot */
 };
 
 /* Whether the top span has just left by a tail call to a function that is not yet open there. */

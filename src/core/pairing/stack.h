@@ -11,7 +11,7 @@
 struct tl_open_span {
     uint64_t sp; /* shifted to the top of the word, so that differences have the right sign */
     uint64_t start;
-    uint32_t site;     /* the capture's; 0 for the mark that a context switch leaves */
+    uint32_t site;     /* the capture's id; 0 for the mark that a context switch leaves */
     uint32_t account;  /* see accounts.h; or 0 */
     bool hidden;       /* it is not written to the capture */
     bool is_part;      /* it began in a .part clone, or has gone on in one */

@@ -56,11 +56,12 @@ static void count_record(struct tl_easy_sink *sink, uint64_t begin, size_t size)
 }
 
 void tl_easy_add_switch(struct tl_easy_sink *sink, const struct tl_prof_switch *wait) {
-    /* The reader refuses a whole file for one that ends at the header's begin. */
+    /* easy_profiler's reader refuses a whole file if a switch ends at the header's begin. */
     if (wait->end > wait->begin) count_record(sink, wait->begin, tl_prof_put_switch(&sink->buffer, wait));
 }
 
-/* The reader nests records by their times alone, so blocks that merely overlap pile up as well. */
+/* easy_profiler's reader nests records by their times alone, so blocks that merely overlap pile up as
+ * well. */
 static bool nest(struct tl_easy_sink *sink, const struct tl_prof_record *record, uint32_t depth) {
     struct tl_easy_root root = {record->begin, record->end, record->begin, 1};
     size_t count = sink->root_count;

@@ -9,7 +9,8 @@ struct thread_export {
     struct tl_span_visitor visitor;
     struct tl_event_walk *events;
     const struct tl_event *next;
-    TL_ARRAY(struct tl_prof_record) marks; /* those under way, as a heap with the first to end on top */
+    /* The marks that are open, as a heap with the first to end on top. */
+    TL_ARRAY(struct tl_prof_record) marks;
     uint32_t depth;
     struct tl_easy_position frame; /* where the outermost open span began */
 };

@@ -28,7 +28,8 @@ void tl_compressor_free(struct tl_compressor *compressor) {
     tl_free(compressor);
 }
 
-/* Looks for matches only now and then, which is over twice as fast and costs noise little. */
+/* Looks for matches only now and then, which is over twice as fast and loses little on data that hardly
+ * repeats. */
 static size_t compress_noise(ZSTD_CCtx *packer, void *out, size_t capacity, const void *in, size_t size) {
     ZSTD_CCtx_reset(packer, ZSTD_reset_session_and_parameters);
     ZSTD_CCtx_setParameter(packer, ZSTD_c_compressionLevel, LEVEL);

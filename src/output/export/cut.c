@@ -117,12 +117,12 @@ static void say_what_is_missing(struct tl_cut *cut) {
     tl_free(count);
 }
 
-/* The cut of a capture that is cut off, or lacks its clock's rate, does too. */
+/* If the original is cut off, or lacks its tick rate, so does the new capture. */
 static int finish(struct tl_cut *cut, struct tl_clock_point start) {
     struct tl_capture_health health = tl_capture_health(cut->capture);
     uint64_t length = TL_MAX(cut->length, tl_capture_ticks(cut->capture, 1));
     struct tl_clock_point end = {.ticks = length, .monotonic_ns = tl_capture_ns(cut->capture, length)};
-    /* The original's own point, where it fits, spares every time a rounding. */
+    /* Reusing the original's clock point, where it fits, avoids rounding every time. */
     struct tl_clock_point rate = tl_capture_rate(cut->capture);
     if (rate.ticks > 1 && tl_selects_all(cut->selection)) end = rate;
     end.ticks += start.ticks;

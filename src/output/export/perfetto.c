@@ -6,7 +6,7 @@
 #include "reader/analysis/common/value_text.h"
 #include "reader/analysis/events/readings.h"
 
-/* Field numbers and values from perfetto_trace.proto, a message to a line. */
+/* Field numbers and values from perfetto_trace.proto, with an enum for each message. */
 enum { TRACE_PACKET = 1 };
 enum {
     PACKET_TIME = 8,
@@ -71,7 +71,7 @@ struct perfetto {
     struct tl_buffer interned; /* new entries, for the packet that is open */
 };
 
-/* Opens an entry for a key that is new to the table. Its id is then the table's count. */
+/* Opens an entry for a key that is new to the table. The entry's id is then the table's count. */
 static size_t open_entry(struct perfetto *trace, enum table table, uint64_t key) {
     tl_map_set(&trace->ids[table], key, trace->ids[table].count + 1);
     size_t entry = tl_proto_open(&trace->interned, table);

@@ -35,7 +35,7 @@ enum { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_ADDRESS, LOCATION_LINE };
 enum { LINE_FUNCTION = 1, LINE_NUMBER };
 enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_FILE = 4 };
 
-/* Of a path: its innermost location, and the path that is left without it. */
+/* A path of calls, split into its innermost location and the path that is left without it. */
 struct step {
     uint32_t location, rest;
 };
@@ -93,7 +93,7 @@ static uint64_t mapping_of(struct writer *writer, uint32_t module_id) {
     return id;
 }
 
-/* Has no system name, or pprof would demangle the name again and merge namesakes. */
+/* A function gets no system name, or pprof would demangle it again and merge functions of one name. */
 static uint64_t function_of(struct writer *writer, const struct tl_profile_place *place) {
     uint64_t file = string_of(writer, place->frame.file);
     uint64_t key = file << 32 | place->function;
@@ -116,7 +116,8 @@ static const struct tl_profile_place *place_at(const struct tl_profile *profile,
     return &profile->places.items[profile->paths.nodes.items[path].subject];
 }
 
-/* A location is an address, with a line for each function that is inlined there and one for their host. */
+/* A location is an address, with a line for each function that is inlined there and one for the function that
+ * they are inlined into. */
 static struct step step_of(struct writer *writer, uint32_t path) {
     struct step *step = &writer->steps[path];
     if (step->location) return *step;

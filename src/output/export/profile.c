@@ -10,7 +10,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
-/* The first values of every kind. */
+/* The indexes of the first two values in every kind of profile. */
 enum { COUNT, AMOUNT };
 
 const char *const tl_profile_state_names[] = {"", "running", "blocked", "preempted", "off CPU", "unfinished"};

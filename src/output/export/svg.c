@@ -27,7 +27,7 @@ static const struct {
 
 struct box {
     const struct tl_tree_node *node;
-    double left, width, filled; /* by its children so far */
+    double left, width, filled; /* `filled` is the width that its children have taken so far */
     unsigned row;
 };
 

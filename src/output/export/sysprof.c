@@ -13,7 +13,7 @@
 #define UNFIT_EVENTS                                                                                         \
     (TL_EVENT_BIT(TL_EVENT_VALUE) | TL_EVENT_BIT(TL_EVENT_SPAN_NAME) | TL_EVENT_BIT(TL_EVENT_SWITCH) |       \
      TL_EVENT_BIT(TL_EVENT_GC_PHASE) | TL_EVENT_BIT(TL_EVENT_HEAP_SIZE) | TL_EVENT_BIT(TL_EVENT_IO))
-/* These have a pass of their own, in sysprof/. */
+/* These kinds have a pass of their own, in sysprof/. */
 #define MARKS_AND_COUNTERS                                                                                   \
     (TL_EVENT_BIT(TL_EVENT_MARK) | TL_EVENT_BIT(TL_EVENT_INSTANT) | TL_EVENT_BIT(TL_EVENT_FRAME_MARK) |      \
      TL_EVENT_BIT(TL_EVENT_COUNTER))
@@ -58,7 +58,7 @@ static void write_map(struct tl_sysprof_job *job, const struct tl_event *event) 
     tl_sysprof_write(job, &frame);
 }
 
-/* Bundled symbols are written anew if they were compressed, which 3.46 cannot read, or big endian. */
+/* Bundled symbols are written anew if they were compressed, which Sysprof 3.46 cannot read, or big endian. */
 static void write_files(struct tl_sysprof_job *job) {
     TL_ARRAY(char *) paths = {0};
     bool has_usable_symbols = false;
@@ -137,7 +137,7 @@ static void write_timed(struct tl_sysprof_job *job, const struct tl_event *event
     }
 }
 
-/* 3.46 stops reading at the first of these, so they come last. */
+/* Sysprof 3.46 stops reading at the first trace or D-Bus frame, so these come last. */
 static void write_newer_frame(struct tl_sysprof_job *job, const struct tl_event *event) {
     struct tl_syscap_frame frame;
     if (!tl_source_frame(event, &frame)) return;

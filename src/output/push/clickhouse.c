@@ -1,5 +1,5 @@
-/* Nothing counts twice because a row is numbered within its revision, so that a table keeps one of its
- * copies, and because queries see only the revision that `captures` names, whose row is sent last. */
+/* Pushing again counts nothing twice. A row is numbered within its revision, so a table keeps only one copy
+ * of it; and queries see only the revision that `captures` names, whose row is sent last. */
 #include "output/push/clickhouse.h"
 
 #include "core/base/text.h"
@@ -37,7 +37,7 @@ struct load {
     struct tl_identity identity;
     uint32_t started; /* in seconds since 1970 */
     const struct tl_row_table *table;
-    uint64_t rows;          /* of that table, so far */
+    uint64_t rows;          /* the rows of that table so far */
     struct tl_buffer batch; /* in the format RowBinary */
 };
 

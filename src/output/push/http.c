@@ -140,7 +140,7 @@ static void blot_out(char *text, const char *secret) {
         memset(at, '*', strlen(secret));
 }
 
-/* One line of the reply, which may repeat what the request held. */
+/* One line of the reply, with credentials blotted out, since it may repeat the request. */
 static const char *quote_reply(struct tl_http *http) {
     char *text = (char *)http->reply.bytes;
     for (char *at = text; http->user && (at = strstr(at, "Basic "));)

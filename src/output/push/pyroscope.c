@@ -20,7 +20,7 @@ enum { MAX_AGE_MINUTES = 60, MAX_LEAD_MINUTES = 10 };
 enum {
     PART_BYTES = 1 << 20, /* a profile may have 4 MiB, but a burst only 2 */
     MAX_LABELS = 20,      /* of 30, which include the samples' and the server's own */
-    MAX_NAMES = 100,      /* each makes series, of which a tenant may have 5,000 */
+    MAX_NAMES = 100,      /* each name makes new series, of which a tenant may have 5,000 */
 };
 _Static_assert((int)TL_PROFILE_MAX_DEPTH <= (int)MAX_DEPTH, "the server would cut stacks silently");
 
@@ -32,7 +32,7 @@ enum { PROFILE_BYTES = 1, PROFILE_ID };
 
 static const uint64_t MILLISECOND = 1000000, MINUTE = 60000000000;
 
-/* What its own clients call them, where they have the like. */
+/* The names that Pyroscope's own clients use, where they have such a profile. */
 static const char *const series_names[TL_PROFILE_KINDS] = {
     [TL_PROFILE_CPU] = "process_cpu", [TL_PROFILE_SPANS] = "spans", [TL_PROFILE_BLOCKED] = "block",
     [TL_PROFILE_HEAP] = "memory",     [TL_PROFILE_WALL] = "wall",
@@ -43,7 +43,7 @@ struct sending {
     char *tenant_header;     /* or NULL */
     uint64_t now_ns, end_ns; /* Unix times; profiles bear the capture's end */
     bool without_names, cut_text;
-    size_t parts;          /* that the server took */
+    size_t parts;          /* how many the server has accepted */
     struct tl_buffer sent; /* their series' names */
     struct tl_error *error;
 };
@@ -198,7 +198,7 @@ static void set_times(struct sending *sending) {
         say(sending->push, tl_strdup("the capture has no date, so its profiles bear the present time"));
 }
 
-/* The window can be widened, so only the server knows whether a capture is too old. */
+/* The server's age limit can be raised, so only the server knows whether a capture is too old. */
 static void explain_failure(const struct sending *sending) {
     uint64_t now = sending->now_ns, end = sending->end_ns;
     if (sending->parts)

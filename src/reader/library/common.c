@@ -7,7 +7,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-/* Values of the public enums pass as they are. */
+/* The public enums have the format's values, so they need no conversion. */
 #define SAME(ours, theirs)                                                                                   \
     _Static_assert((int)(ours) == (int)(theirs), "the public enum must follow the format's")
 SAME(TL_STACK_FRAME_INLINED, TICKLINE_STACK_INLINED);

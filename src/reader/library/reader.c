@@ -23,7 +23,8 @@ struct tickline_cursor {
     tickline_record_kind untimed_kind;
     size_t untimed_index;
 
-    /* The next of each, or NULL. It is fetched late, since the record that was shown last borrows from it. */
+    /* The next event and the next span, or NULL. Each is fetched late, since the record that was shown last
+     * borrows from it. */
     const struct tl_event *event;
     const struct tl_ordered_span *span;
     bool needs_event, needs_span;

@@ -7,7 +7,7 @@
 struct tl_span_order {
     const struct tl_capture *capture;
     uint64_t until;
-    struct tl_selection stretch; /* the one that `spans` start in */
+    struct tl_selection stretch; /* the range of time in which `spans` start */
     uint64_t next_length;
     TL_ARRAY(struct tl_ordered_span) spans;
     size_t limit, taken;

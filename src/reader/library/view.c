@@ -23,7 +23,7 @@ static void set_owner(struct tl_view *view, uint32_t process, uint32_t thread) {
     view->record.tid = known->tid;
 }
 
-/* From both ends, so that rounding keeps spans nested. */
+/* The duration comes from converting both ends, so that rounding keeps spans nested. */
 static void set_times(struct tl_view *view, uint64_t start, uint64_t end) {
     view->record.time_ns = tl_capture_ns(view->capture, start);
     if (end > start) view->record.duration_ns = tl_capture_ns(view->capture, end) - view->record.time_ns;

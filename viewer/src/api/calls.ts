@@ -3,7 +3,7 @@
 
 export interface SpanRow {
   site: number;
-  /** Tells it from its namesakes, if it has any. */
+  /** Tells the row from others of the same name, if there are any. */
   label?: string;
   calls: number;
   unfinished: number;
@@ -59,7 +59,8 @@ export interface Band {
   calls: number;
 }
 
-/** api/durations?site&frame */
+/** api/durations?site&frame. A call's fellows are all the calls of its site, or all the frames of its
+ * name. */
 export interface Fellows {
   calls: number;
   unfinished: number;
@@ -119,7 +120,7 @@ export interface Why extends Record<`${TimePart}_ns`, number> {
 }
 
 export interface FoundCall extends Call {
-  /** Those of the whole capture. */
+  /** The call's fellows in the whole capture. */
   fellows: Fellows;
   /** These three are absent if the call is unfinished; its duration is then a lower bound. */
   why?: Why;

@@ -2,7 +2,7 @@
 
 import { type Parameters, queryOf, type Range, Refusal, type Selection, type Source } from "./source";
 
-/** Their replies can be drawn at any scale, so the closest will do. */
+/** These routes' replies can be drawn at any scale, so the closest saved one will do. */
 const TIMELINE_ROUTES = ["overview", "spans", "tracks"];
 
 interface Saved {
@@ -20,7 +20,7 @@ function canonical(parameters: URLSearchParams): string {
   return String([...parameters].filter(([, value]) => value !== "0").sort());
 }
 
-/** The narrowest that holds the range; or else the first, which is that of everything. */
+/** The narrowest saved reply that holds the range; or else the first, which covers everything. */
 function closest(candidates: Saved[], wanted: Range): Saved | undefined {
   const length = ({ since, until }: Range): number => until - since;
   let best = candidates[0];

@@ -49,7 +49,7 @@ export function selectionOf({ range, threads }: Readonly<Selection>): Parameters
   return { since: range?.since, until: range?.until, threads };
 }
 
-/** Runs one job at a time, and of those that wait only the last. Meanwhile `owner` is marked as busy. */
+/** Runs one job at a time; if several wait, only the last runs. Meanwhile `owner` is marked as busy. */
 export function oneAtATime(
   owner: HTMLElement,
   fail: (error: Error) => void,

@@ -1,8 +1,9 @@
 // api/spans?since&until&threads&width&sites: the spans that overlap a range, for a picture `width` pixels wide.
 
-/** The longest span in the box: its end was not seen. */
+/** The end of the box's longest span was not seen. */
 export const UNFINISHED = 1;
-/** The box holds a call that took far longer than its fellows; src/reader/analysis/zoom/slow_calls.h has the rule. */
+/** The box holds a call that took far longer than others of its site; src/reader/analysis/zoom/slow_calls.h
+ * has the rule. */
 export const SLOW = 2;
 /** The box holds a span of one of the request's `sites`. */
 export const MATCHES = 4;
@@ -39,6 +40,6 @@ export interface ThreadSpans {
 }
 
 export interface SpansReply {
-  /** Those that have spans in the range. */
+  /** The threads that have spans in the range. */
   threads: ThreadSpans[];
 }

@@ -11,7 +11,7 @@ export interface Weight {
   name: WeightName;
   recorded: boolean;
   in_baseline: boolean;
-  /** How to get it, in lower case. */
+  /** How to record this weight, in lower case. */
   advice: string;
 }
 
@@ -27,7 +27,7 @@ export interface Name {
   symbol?: string;
   module?: string;
   inlined?: true;
-  /** Of a span. */
+  /** Set for a span. */
   site?: number;
 }
 
@@ -54,7 +54,7 @@ export interface FlameReply {
   names: Name[];
   /** From the root to the top, and then what is under that: parents first, siblings by falling weight. */
   nodes: NodeRow[];
-  /** The place of the node that was asked for. */
+  /** The index of the node that was asked for. */
   top: number;
   /** How many more nodes there are under it. */
   left_out: number;

@@ -20,7 +20,7 @@ export type EventKind =
 export type PlotKind = "counter" | "rate" | "value" | "heap" | "managed heap";
 
 export interface Track {
-  /** Lasts while the capture grows. */
+  /** Stays the same while the capture grows. */
   id: number;
   kind: EventKind | PlotKind;
   /** 0 for the whole system. */
@@ -32,10 +32,10 @@ export interface Track {
   until: number;
   count: number;
   name?: string;
-  /** Of a plot. */
+  /** The range of a plot's readings. */
   min?: number;
   max?: number;
-  /** Of a counter or a rate. */
+  /** Set for a counter or a rate. */
   category?: string;
   polled?: boolean;
 }
@@ -55,9 +55,11 @@ export type Cell = [
 ];
 
 export interface TracksReply {
-  /** Each in the order of time, and disjoint, with the neighbours on both sides of the range. */
+  /** Each track's cells are in time order and disjoint, and include the neighbours on both sides of the
+   * range. */
   cells: [track: number, cells: Cell[]][];
-  /** Those that the cells refer to, and their callers, up to a limit. `name` is a place in `functions`. */
+  /** The stacks that the cells refer to, and their callers, up to a limit. `name` is an index into
+   * `functions`. */
   stacks: [id: number, caller: number, name: number][];
   functions: string[];
 }

@@ -15,10 +15,8 @@ export interface Context {
 
 export interface Part {
   readonly element: HTMLElement;
-  /**
-   * Brings it up to date. The page calls this while the part is in sight: when it appears, and after any change
-   * of state, capture, size or theme. So it asks the source only for what it does not have.
-   */
+  /** Brings the part up to date. The page calls this while the part is in sight: when it appears, and after
+   * any change of state, capture, size or theme. So it asks the source only for what it does not have. */
   update(): void;
 }
 

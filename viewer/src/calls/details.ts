@@ -60,7 +60,7 @@ function makeFellows({ fellows, why, faster = 0, duration_ns }: FoundCall, isFra
   const finished = fellows.calls - fellows.unfinished;
   if (finished < (why ? 2 : 1)) return null;
   const all = `${showAmount(finished, isFrame ? "frame" : "call")} in the capture`;
-  // Rounding up would claim that it beat itself.
+  // Rounding up would claim that the call was slower than itself.
   const percent = (Math.floor((1000 * faster) / finished) / 10).toFixed(1);
   const title = !why
     ? `The other ${all}`

@@ -18,7 +18,7 @@ const KIND_OPTION = "functions.of";
 interface Listing<Reply, Row> {
   route: string;
   layout: Layout<Row>;
-  /** Is told of each new reply. */
+  /** Called with each new reply. */
   read(reply: Reply): { rows: Row[]; description: string; notes: string[] };
   name(row: Row): string;
   advice: string;

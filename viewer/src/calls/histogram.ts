@@ -31,7 +31,7 @@ function makeBar(band: Band, fellows: Fellows, most: number, choose?: (band: Ban
   );
 }
 
-/** From 0 to 1. */
+/** Where a duration lies along the axis, from 0 to 1. */
 function placeOf(bands: Band[], ns: number): number {
   const index = bands.findIndex((band) => ns < band.until_ns);
   const band = bands[index];

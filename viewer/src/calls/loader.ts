@@ -1,10 +1,9 @@
 import { oneAtATime, type Parameters, queryOf } from "../api/source";
 import type { Context } from "../base/context";
 
-/**
- * Returns what asks a route, unless it was last asked the same of the same capture. A reply is shown only while
- * its question stands, and one that a growing capture has left as it was is not shown again.
- */
+/** Returns a function that requests a route, unless the last request was the same and the capture has not
+ * changed. A reply is shown only if its request is still the latest, and only if it differs from the one on
+ * show. */
 export function makeLoader<Reply>(
   context: Context,
   owner: HTMLElement,

@@ -24,7 +24,7 @@ export interface Layout<Row> {
   option: string;
   usualOrder: string;
   isChosen?: (row: Row) => boolean;
-  /** `column` is the key of the one that was clicked, or empty. */
+  /** `column` is the key of the column that was clicked, or empty. */
   choose?: (row: Row, column: string) => void;
 }
 
@@ -66,7 +66,7 @@ export class LongTable<Row> {
     new ResizeObserver(() => this.draw()).observe(this.element);
   }
 
-  /** Sorts only if the array or the order is another. */
+  /** Sorts only if the array or the order has changed. */
   show(rows: readonly Row[]): void {
     const order = this.store.state.options[this.layout.option] ?? this.layout.usualOrder;
     const isReordered = order !== this.order;

@@ -79,7 +79,7 @@ export function makeSitePane(context: Context, goToWorst: () => void): Part {
   let bands: Band[] = [];
   let bandsSite = 0;
 
-  /** Until a bar is chosen, the slowest is. */
+  /** Until the user chooses a bar, the slowest one is chosen. */
   function followBand(): void {
     const wanted = store.state.options[BAND_OPTION];
     const band =

@@ -1,4 +1,4 @@
-// With no call chosen: a place to start.
+// The list of the slowest calls, which is shown while no call is chosen.
 
 import type { SlowCall, SlowestReply } from "../api/calls";
 import type { Site } from "../api/capture";

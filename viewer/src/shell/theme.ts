@@ -8,7 +8,7 @@ function apply(dark: boolean): void {
   document.documentElement.dataset.theme = dark ? "dark" : "light";
 }
 
-/** Returns what switches to the other one. */
+/** Returns a function that switches to the other theme. */
 export function startTheme(changed: () => void): () => void {
   const chosen = localStorage.getItem("theme");
   apply(chosen ? chosen === "dark" : system.matches);

@@ -8,7 +8,7 @@ export class Warnings {
   readonly element = element("ul", { className: "warnings", role: "alert", hidden: true });
   private readonly texts: Record<Origin, readonly string[]> = { server: [], capture: [], panel: [] };
 
-  /** Replaces the earlier ones of that origin. Each text shows once. */
+  /** Replaces the earlier warnings of that origin. Each text shows once. */
   set(origin: Origin, texts: readonly string[]): void {
     this.texts[origin] = texts;
     const all = [...new Set(Object.values(this.texts).flat())];

@@ -25,7 +25,7 @@ export class CallTree implements Picture {
   private readonly body = element("div", { role: "rowgroup" });
   readonly element = element("div", { className: "call-tree", role: "treegrid", tabIndex: 0 }, this.body);
   readonly tools = [];
-  /** One for each weight and direction. */
+  /** An outline for each weight and direction. */
   private readonly outlines = new Map<string, Outline>();
   private outline = new Outline();
   private shown: Shown | null = null;
@@ -117,7 +117,8 @@ export class CallTree implements Picture {
           element(matches(text, search) ? "mark" : "span", { className: "name", title: symbol ?? "" }, text),
           element("span", { className: "place faint" }, showPlace(branch.name)),
         ];
-    // Not a click: the rows of a growing capture may be replaced while the button is down.
+    // Acts on the press and not the click, since a growing capture's rows may be replaced while the button is
+    // down.
     const onmousedown = (event: MouseEvent): void => {
       if (event.button) return;
       event.preventDefault();
@@ -135,7 +136,7 @@ export class CallTree implements Picture {
   }
 
   private toggle(row: Row): void {
-    // The row for more moves away, so the one above it is chosen.
+    // The "more" row is about to move, so the row above it is chosen.
     this.chosen = keyOf(
       (row.more && this.rows[this.rows.findIndex((one) => keyOf(one) === keyOf(row)) - 1]) || row,
     );

@@ -15,7 +15,7 @@ function plain(className: string, title: string, text: (branch: Branch) => strin
   return { title, cell: (branch) => element("span", { className, role: "gridcell" }, text(branch)) };
 }
 
-/** With a bar behind it, for a part of 1. */
+/** A cell with a bar behind its text. `part` is from 0 to 1. */
 function barred(className: string, text: string, part: number): HTMLElement {
   const cell = element("span", { className: `bar ${className}`, role: "gridcell" }, text);
   cell.style.setProperty("--share", `${100 * Math.min(part, 1)}%`);

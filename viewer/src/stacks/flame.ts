@@ -78,7 +78,7 @@ export class FlameGraph implements Picture {
     this.repaint();
   }
 
-  /** Scrolls unless it and a row under it are in sight. */
+  /** Scrolls, unless the branch and a row under it are already in sight. */
   private reveal({ depth }: Branch): void {
     const y = depth * ROW - this.element.scrollTop;
     if (y < 0 || y + 2 * ROW > this.element.clientHeight) this.element.scrollTop = (depth - 1) * ROW;

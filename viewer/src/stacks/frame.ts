@@ -10,9 +10,9 @@ import { weightWords } from "./words";
 
 export interface Picture {
   readonly element: HTMLElement;
-  /** They go at the end of the toolbar. */
+  /** Controls to put at the end of the toolbar. */
   readonly tools: HTMLElement[];
-  /** The parts of the tree that it lacks. */
+  /** The parts of the tree that the picture needs and that have not been fetched. */
   wishes(shown: Shown): Wish[];
   draw(shown: Shown): void;
   notes(shown: Shown): Child[];
@@ -41,7 +41,7 @@ function emptyNotice({ store }: Context, { choice: { weight } }: Shown): HTMLEle
   return notice("empty", `No ${events} in this capture`, `To get some, ${weight.advice}.`);
 }
 
-/** `makePicture` is given what to call when its wishes or its looks have changed. */
+/** `makePicture` gets a function to call when the picture needs more of the tree, or must be redrawn. */
 export function makeFrame(context: Context, makePicture: (changed: () => void) => Picture): Part {
   const picture = makePicture(update);
   const loader = new Loader(context, (shown) => picture.wishes(shown));

@@ -9,7 +9,7 @@ import { Tree, type Wish } from "./tree";
 export interface Shown {
   readonly tree: Tree;
   readonly choice: Choice;
-  /** Why a part of it could not be fetched. */
+  /** Why a part of the tree could not be fetched. */
   trouble: string;
 }
 

@@ -1,4 +1,5 @@
-// Which branches of the call tree are open, and the rows that follow from that. It goes by paths, so it outlasts a tree.
+// Which branches of the call tree are open, and the rows that follow from that. Branches are known by their
+// paths, so the outline survives a new tree.
 
 import type { Branch, Wish } from "./tree";
 

@@ -22,7 +22,7 @@ export interface Branch extends Amounts {
   /** Those that were fetched, widest first. */
   readonly children: Branch[];
   readonly childCount: number;
-  /** So many of its widest children were fetched, with none missing in between. */
+  /** How many of its widest children were fetched, with none missing in between. */
   fetched: number;
 }
 

@@ -41,7 +41,7 @@ export function showGrowth(old: number, now: number): string {
   return `${now > old ? "+" : "−"}${showShare(Math.abs(now - old), old)}`;
 }
 
-/** Where it is, and what sort of thing. */
+/** A function's module, and what kind of code it is. */
 export function showPlace({ module, kind, inlined }: Name): string {
   const isSaid = module === `[${kind}]`;
   return [module, !isSaid && kindWords[kind], inlined && "inlined"].filter(Boolean).join(" · ");

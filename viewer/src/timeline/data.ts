@@ -9,7 +9,7 @@ import type { Viewport } from "./viewport";
 
 const MOST_PIXELS = 8192;
 const PIXELS_A_COLUMN = 1.5;
-/** They go into the request's address. */
+/** Bounded, since the sites go into the request's URL. */
 const MOST_SITES = 500;
 
 export interface Series {
@@ -31,9 +31,9 @@ function seriesOf(reply: TracksReply): Map<number, Series> {
   return new Map(reply.cells.map(([track, cells]) => [track, { cells, stack }]));
 }
 
-/** One route, which is asked only when the question has changed. */
+/** One route, which is requested only when its parameters have changed. */
 class Feed<Reply> {
-  /** Is busy while it waits. */
+  /** Marked as busy while a request is pending. */
   readonly element = element("span");
   problem = "";
   readonly ask: (parameters: Parameters) => void;

@@ -11,7 +11,7 @@ export class Folds {
     this.store = store;
   }
 
-  /** The keys of those that are not as usual. */
+  /** The keys of the blocks that differ from their defaults. */
   get spelling(): string {
     return this.store.state.options[OPTION] ?? "";
   }
@@ -26,7 +26,7 @@ export class Folds {
     this.store.setOption(OPTION, toggled.join("_"));
   }
 
-  /** Puts these back as they usually are. */
+  /** Restores these blocks to their defaults. */
   reset(...keys: string[]): void {
     for (const key of keys) if (this.keys().includes(key)) this.toggle(key);
   }

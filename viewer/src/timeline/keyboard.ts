@@ -7,7 +7,7 @@ import { withMargin } from "./viewport";
 
 const PIXELS_A_MS = 1.1;
 const ZOOM_A_MS = 0.004;
-/** What a tap is worth, and the most that one slow frame is. */
+/** How long a tap counts for, and the most that one slow animation frame counts for. */
 const STEP_MS = 50;
 
 /** By the key's place on the keyboard: how it pans and zooms. */
@@ -31,7 +31,7 @@ function command(store: Store, key: string, prefersRange: boolean): boolean {
 export function followKeys(surface: Surface): void {
   const held = new Set<string>();
   let frame = 0;
-  // F goes to whichever was chosen last.
+  // The F key goes to the call or the range, whichever was chosen last.
   const { store } = surface.context;
   let prefersRange = false;
   store.watch(["range"], () => (prefersRange = true));

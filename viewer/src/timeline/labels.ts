@@ -60,7 +60,8 @@ function labelOf(block: Block, store: Store, folds: Folds): HTMLElement {
   );
 }
 
-/** Returns what shows them. A label that has not changed stays, so that a click on it survives a redraw. */
+/** Returns a function that shows the labels. A label that has not changed stays, so that a click on it
+ * survives a redraw. */
 export function makeLabels(column: HTMLElement, store: Store, folds: Folds): (blocks: Block[]) => void {
   let shown = new Map<string, HTMLElement>();
   return (blocks) => {

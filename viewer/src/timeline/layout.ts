@@ -28,7 +28,7 @@ interface Content {
   isOpen?: boolean;
   thread?: number;
   lanes: Lane[];
-  /** The collector's pauses that hold it up. */
+  /** The collector's pauses that hold the thread up. */
   pauses?: Track;
 }
 
@@ -174,7 +174,7 @@ class Planner {
       depth.marks && spansLane(id, "marks", depth.marks),
       ...eventLanes(tracks, "io", "instants", "logs"),
     ].filter(Boolean);
-    // Stacks are tall, so they show unasked only where they are the main thing to see.
+    // Stacks are tall, so they are open by default only where they are the main thing to see.
     const isBusy = !!samples && samples.count >= this.manySamples;
     const stacks = samples && stackDepth && (isBusy || !timed.length) && stacksLane(samples, stackDepth);
     const folded = stacks ? [...timed, stacks] : timed;

@@ -28,7 +28,7 @@ export interface Hit extends Range {
 export interface Lane {
   readonly height: number;
   readonly caption?: string;
-  /** The track that it needs cells of. */
+  /** The track whose cells the lane draws. */
   readonly track?: Track;
   draw(pen: CanvasRenderingContext2D, scene: Scene): void;
   hit(scene: Scene, x: number, y: number): Hit | undefined;
@@ -62,7 +62,7 @@ export class Scene {
     return colour;
   }
 
-  /** Whether the search has no interest in something of this name. */
+  /** Whether this name is dimmed, because it does not match the search. */
   dims(name: string): boolean {
     const { search } = this.context.store.state;
     return !!search && !matches(name, search);

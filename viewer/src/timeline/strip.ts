@@ -12,7 +12,7 @@ import type { Hit, Scene } from "./scene";
 import { Viewport, wholeOf } from "./viewport";
 
 const OPTION = "timeline.frames";
-/** How many times the median make a spike. */
+/** A frame is a spike if it takes this many times the median. */
 const SPIKE = 2;
 const REACH = 4;
 
@@ -47,7 +47,7 @@ export class FrameStrip {
     };
   }
 
-  /** Shows or hides it, which moves the blocks, and lists the series. */
+  /** Shows or hides the strip, which moves the blocks, and lists the series. */
   choose({ data, context }: Pick<Scene, "data" | "context">): Track | undefined {
     const all = (data.overview?.tracks ?? []).filter(({ id }) => data.frames.has(id));
     const chosen = all.find(({ id }) => String(id) === context.store.state.options[OPTION]) ?? all[0];
@@ -79,7 +79,7 @@ export class FrameStrip {
     for (const isSpike of [false, true]) {
       for (const cell of cells.filter((cell) => lengthOf(cell) > SPIKE * usual === isSpike)) {
         const [left, width] = whole.place(cell[0], cell[1], isSpike ? 2 : 1);
-        // By the root, so that one great spike does not flatten the rest.
+        // Heights follow the square root, so that one great spike does not flatten the rest.
         const bar = Math.max(Math.sqrt(lengthOf(cell) / top) * (height - 5), 2);
         const isChosen = call?.isFrame && call.start === cell[6];
         pen.fillStyle = isChosen ? palette.text : isSpike ? palette.slow : palette.sample;

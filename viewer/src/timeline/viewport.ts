@@ -1,4 +1,4 @@
-// Between times and pixels.
+// Converts between times and pixels.
 
 import type { Context } from "../base/context";
 import type { Range } from "../base/store";
@@ -22,7 +22,7 @@ export class Viewport implements Range {
     this.nsPerPixel = (until - since) / this.width;
   }
 
-  /** Stays near the canvas, which draws far coordinates badly. */
+  /** The result is clamped near the canvas, which draws far coordinates badly. */
   x(time: number): number {
     return Math.min(Math.max((time - this.since) / this.nsPerPixel, -20), this.width + 20);
   }

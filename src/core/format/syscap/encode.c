@@ -3,7 +3,8 @@
 
 #include <time.h>
 
-/* With the fields around it, and a second one in a map or an overlay, it fits a frame. */
+/* These limits let a text fit in a frame with its other fields, and with a second text in a map or an
+ * overlay. */
 enum { MAX_TEXT = 65000, MAX_PATH_TEXT = 16000, GROUP_SIZE = 96, GROUP_IDS_SIZE = 32 };
 
 static size_t fitting_length(const char *text, size_t limit) {
@@ -65,7 +66,7 @@ static void put_overlay(struct tl_buffer *out, const struct tl_syscap_frame *fra
     put_text(out, frame->overlay.destination, MAX_PATH_TEXT);
 }
 
-/* What stands between the frame's header and its items. */
+/* Appends the fields between the frame's header and its items. */
 static void put_fields(struct tl_buffer *out, const struct tl_syscap_frame *frame) {
     switch (frame->type) {
     case TL_SYSCAP_SAMPLE:

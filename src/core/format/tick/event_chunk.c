@@ -16,7 +16,8 @@ TL_ALWAYS_INLINE size_t put_number(struct tl_buffer *column, uint64_t value) {
     return column->size = size;
 }
 
-/* These come by the million. The compiler sees into this copy of the table, and leaves no trace of it. */
+/* Allocations come by the million. With its own copy of the schemas, the compiler can unroll this loop into
+ * plain stores. */
 static size_t put_allocation(struct tl_event_batch *batch, const struct tl_event *event) {
     static const struct tl_event_schema schemas[] = {TL_EVENT_TABLE(TL_KIND_SCHEMA)};
     size_t bytes = 0;

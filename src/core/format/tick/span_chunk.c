@@ -38,7 +38,8 @@ static void take_figures(struct tl_cursor *in, struct tl_span_figures *figures, 
     figures->max_paused = tl_take_u8(in);
 }
 
-/* Each bucket in use as its distance from the one before and its count, then 0. Leaves `counts` zero. */
+/* Appends each bucket in use as its distance from the one before and its count, then 0. Leaves `counts`
+ * zero. */
 static void put_histogram(struct tl_buffer *out, const struct tl_bucket_count *durations, size_t size,
                           uint32_t *counts) {
     uint64_t used[TL_BUCKETS / 64] = {0};

@@ -9,7 +9,7 @@
 #include "core/format/tick/span_boxes.h"
 
 enum {
-    TL_DIGEST_CELLS = 256,     /* a digest's grain is at most its length / this, unless it has too many boxes */
+    TL_DIGEST_CELLS = 256, /* a digest's grain is at most its length / this, unless it has too many boxes */
     TL_DIGEST_SITES = 1 << 15, /* a run with this many sites gets no digest */
     TL_LONGEST_CALLS = 5,
     TL_LONG_CALL = 8192, /* in ticks; of shorter calls, a site keeps only the longest */

@@ -3,9 +3,9 @@
 #include "core/format/tick/writer_state.h"
 
 enum {
-    RUN_OPS = 1 << 18,      /* the first level's run ends with the chunk that brings it to this many */
-    LAST_RUN_OPS = 1 << 14, /* fewer are as quickly decoded */
-    RUN_PARTS = 8,          /* at the other levels */
+    RUN_OPS = 1 << 18,      /* a first-level run ends with the chunk that brings it to this many ops */
+    LAST_RUN_OPS = 1 << 14, /* a shorter run is as quickly decoded, and gets no digest */
+    RUN_PARTS = 8,          /* the parts in a run of each higher level */
     FINEST_GRAIN = 1 << 13,
     MOST_BOXES = 4096,
     OPS_PER_BOX = 128, /* keeps a digest small beside its run */
@@ -41,7 +41,7 @@ static void add_box(struct tl_digester *digester, struct tl_row_tip *tip, struct
     tip->limit = box.start + run->digest.rows.grain;
 }
 
-/* The pauses in the span that has ended there, which are also in its parent. */
+/* Returns the paused time in the span that has ended at `depth`, and adds it to its parent's. */
 static uint64_t take_pauses(struct tl_digester *digester, size_t depth) {
     struct tl_row_tip *tip = tl_digester_tip(digester, depth);
     uint64_t paused = tip->paused;

@@ -26,7 +26,7 @@ struct tl_digest_run {
 struct tl_digester {
     struct tl_writer *writer;
     uint32_t thread;
-    uint64_t first_end; /* the earliest end of a span in the first level's run */
+    uint64_t first_end; /* the end of the first span in the first level's run */
     uint64_t pause_end;
     struct tl_row_tip tips[TL_MOST_ROWS + 1]; /* all deeper rows share the last */
     struct tl_digest_run runs[TL_DIGEST_LEVELS];

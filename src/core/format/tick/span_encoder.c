@@ -23,12 +23,12 @@ struct tl_span_encoder {
     struct tl_span_tally tally;
     size_t count, capacity;        /* in ops */
     uint16_t *steps;               /* the ticks before each op, up to USUAL_STEP_LIMIT */
-    TL_ARRAY(uint64_t) long_steps; /* those that reach it, in full */
+    TL_ARRAY(uint64_t) long_steps; /* the steps that reach that limit, in full */
     struct tl_buffer ops, operands;
-    /* The id of an op's span is the op's index plus a base. `id_bases` lists each change of that. */
+    /* The id of an op's span is the op's index plus a base. `id_bases` lists each change of the base. */
     struct tl_buffer id_bases;
-    uint64_t id_base, based_at; /* the latest, and the index of its op */
-    uint64_t own_id_base;       /* for spans that begin here */
+    uint64_t id_base, based_at; /* the latest base, and the index of its op */
+    uint64_t own_id_base;       /* the base for spans that begin in this chunk */
     struct tl_buffer opening;   /* the state at the chunk's start */
     struct tl_writer *writer;
     uint32_t thread;
@@ -105,8 +105,9 @@ static void put_summary(struct tl_span_encoder *encoder, struct tl_buffer *out) 
     tl_put_block(out, &scratch[0], encoder->writer->compress);
 }
 
-/* Lists the shortest steps that occur, and fills `codes` with their indexes. Many counters advance by tens of
- * ticks at a time, and then a byte reaches that much further, whatever the stride and however it drifts. */
+/* Lists the shortest time steps that occur, and fills `codes` with their indexes. Many counters advance by
+ * tens of ticks at a time, and then a byte reaches that much further, whatever the stride and however it
+ * drifts. */
 static void choose_usual_steps(const struct tl_span_encoder *encoder, uint8_t codes[USUAL_STEP_LIMIT + 1],
                                struct tl_buffer *table) {
     memset(codes, TL_UNUSUAL_STEP, USUAL_STEP_LIMIT + 1);
@@ -295,14 +296,15 @@ void tl_span_end(struct tl_span_encoder *encoder, uint64_t time) {
     pop(encoder, TL_OP_END, TL_PIECE_FINISHED, time);
 }
 
-/* Where the encoder writes next, held in registers: reloading it after each store is most of the cost. */
+/* The encoder's write positions, copied so that they stay in registers: reloading them after each store is
+ * most of the cost. */
 struct pen {
     uint64_t now;
     uint16_t *step;
     uint8_t *op;
     struct tl_bucket_count *duration;
     struct tl_tallied_span *above; /* the top of the stack is just before it */
-    size_t depth;                  /* of a span that would go there */
+    size_t depth;                  /* the depth of a span that would go at `above` */
     struct tl_span_encoder *encoder;
 };
 
@@ -328,7 +330,8 @@ TL_ALWAYS_INLINE void pen_end(struct pen *pen, struct tl_site_tally *site, struc
     tl_digester_add_plain(&pen->encoder->digester, site, pen->depth, span.start, pen->now);
 }
 
-/* Further calls of the site that has just ended, as a loop makes them. Returns the last edge taken. */
+/* Encodes further calls of the site that has just ended, as a loop makes them. Returns the last edge
+ * taken. */
 TL_ALWAYS_INLINE const struct tl_span_edge *pen_repeat(struct pen *pen, struct tl_site_tally *site,
                                                        struct tl_span span, const struct tl_span_edge *edge,
                                                        const struct tl_span_edge *end, uint64_t *between) {
@@ -342,8 +345,8 @@ TL_ALWAYS_INLINE const struct tl_span_edge *pen_repeat(struct pen *pen, struct t
     return edge;
 }
 
-/* Takes edges for as long as they are plain: of known sites, and of spans that lie wholly in this chunk with
- * no pause inside. There is room for all of them. Returns the first that is not. */
+/* The fast path. Takes edges for as long as their sites are known and their spans lie wholly in this chunk
+ * with no pause inside. The caller has made room for all. Returns the first edge that it did not take. */
 static const struct tl_span_edge *take_plain_edges(struct tl_span_encoder *encoder,
                                                    const struct tl_span_edge *edge,
                                                    const struct tl_span_edge *end) {

@@ -65,7 +65,7 @@ static struct tl_bucket_count *put_merged(struct tl_bucket_count *to, struct mer
     return to;
 }
 
-/* Each duration comes with a count of 1. */
+/* Merges durations of the same site and bucket. Each comes in with a count of 1. */
 static void merge_durations(struct tl_span_tally *tally) {
     if (tally->durations.count < 1 << MERGE_BITS) return;
     struct merged *cache = tl_alloc(1 << MERGE_BITS, sizeof *cache);

@@ -240,7 +240,8 @@ void tl_write_gap(struct tl_writer *writer, struct tl_gap_record gap) {
 void tl_writer_flush(struct tl_writer *writer) {
     flush_catalog(writer);
     for (enum tl_event_kind kind = 0; kind < TL_EVENT_KINDS; kind++) flush_events(writer, kind);
-    /* After the events that it vouches for, so that it is true of a file that is cut off anywhere. */
+    /* Progress follows the events that it vouches for, so that it is true of a file that is cut off
+     * anywhere. */
     for (enum tl_source_kind source = 0; source < TL_SOURCE_KINDS; source++)
         if (writer->progressed & 1U << source)
             tl_write_record(writer, TL_RECORD_PROGRESS, &writer->progress[source]);

@@ -1,4 +1,4 @@
-/* Copies the selected events, and those around them that they cannot be read without. */
+/* Copies the selected events, and the events outside the selection that are needed to read them. */
 #include "core/base/intern.h"
 #include "core/capture/event_walk.h"
 #include "core/format/tick/event_schema.h"
@@ -25,7 +25,7 @@ static struct tl_selection reach_of(const struct tl_cut *cut, enum tl_event_kind
     case TL_REACH_ONWARD: reach = (struct tl_selection){.until = reach.until}; break;
     case TL_REACH_ALWAYS: reach = TL_SELECT_ALL; break;
     }
-    /* These two are read further, and then sifted below. */
+    /* These two kinds are read beyond the selection, and filtered below. */
     if (kind == TL_EVENT_FRAME_MARK) reach.until = UINT64_MAX;
     if (kind == TL_EVENT_ALLOCATION) reach.threads = NULL;
     return reach;
@@ -72,14 +72,15 @@ static void copy(void *context, const struct tl_event *original) {
     tl_write_event(cut->writer, &event);
 }
 
-/* Just those that a report lists. Another would show an initial value that may be long out of date. */
+/* Copies only the counters that a report would list. Any other would show an initial value that may be long
+ * out of date. */
 static void copy_counters(struct tl_cut *cut) {
     struct tl_counter_stats stats = tl_counter_stats_of(cut->capture, cut->selection);
     TL_EACH (summary, &stats.counters) tl_write_counter(cut->writer, summary->counter);
     TL_RELEASE(&stats.counters);
 }
 
-/* The cut of a flight recording loses the list of what was kept. */
+/* The cut of a flight recording loses the list of what was kept, so the heap's gaps are written as marks. */
 static void mark_heap_gaps(struct tl_cut *cut) {
     if (!tl_capture_metadata(cut->capture, TL_HEAP_KEY) || tl_selects_all(cut->selection)) return;
     struct tl_heap_gaps gaps = tl_heap_gaps_of(cut->capture, 0);

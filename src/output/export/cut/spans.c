@@ -7,7 +7,7 @@ struct cutting {
     struct tl_span_visitor visitor;
     struct tl_span_encoder *encoder;
     uint32_t thread;
-    uint32_t filler;           /* a site, once it is needed */
+    uint32_t filler;           /* the site of the spans that fill_gap makes, once it is needed */
     uint64_t now;              /* of the last op */
     TL_ARRAY(uint64_t) selves; /* the self time that each open span has been given */
 };

@@ -2,7 +2,8 @@
 
 #include "reader/analysis/stacks/stack_weights.h"
 
-/* The first places are the stand-ins among the functions, and then this one. */
+/* The first places are the stand-ins of stack_functions.h. This next one stands for callers that are left
+ * out. */
 enum { OMITTED = TL_FIRST_REAL_FUNCTION };
 
 static uint32_t add_place(struct tl_profile *profile, const struct tl_stack_frame_record *frame) {
@@ -115,7 +116,7 @@ uint32_t tl_profile_path_of_stack(struct tl_profile_builder *builder, uint32_t s
     return path;
 }
 
-/* Returns 1 more than its index. */
+/* Finds or adds the sample, and returns its index + 1. */
 static uint32_t find_sample(struct tl_profile_builder *builder, struct tl_profile_sample sample) {
     struct tl_profile *profile = builder->profile;
     struct tl_key key = {.texts = {tl_key_bytes(&sample, offsetof(struct tl_profile_sample, values))}};

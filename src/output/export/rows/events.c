@@ -17,7 +17,7 @@ struct lister {
     struct tl_row_sink sink;
     struct tl_row_texts texts;
     struct tl_stack_functions functions;
-    TL_ARRAY(char *) links; /* by function, as a stack spells it */
+    TL_ARRAY(char *) links; /* by function: its name as it is spelled in a stack */
     TL_ARRAY(uint32_t) path;
     struct tl_buffer stack;
 };
@@ -62,7 +62,7 @@ static struct stack_cells stack_cells(struct lister *lister, uint32_t stack, uin
 #define STACK_COLUMNS {"function", TL_CELL_TEXT}, {"module", TL_CELL_TEXT}, {"stack", TL_CELL_TEXT}
 // clang-format on
 
-/* Each fills those columns and returns the next cell. */
+/* Each of these fills its columns and returns the next cell. */
 static union tl_row_cell *put_place(struct lister *lister, const struct tl_event *event,
                                     union tl_row_cell *cell) {
     const struct tl_thread_record *thread = tl_capture_thread(lister->capture, event->thread);

@@ -16,7 +16,7 @@ struct lister {
     struct tl_span_visitor visitor;
     struct tl_row_texts texts;
     struct tl_span_values values;
-    struct call *taker;           /* of those */
+    struct call *taker;           /* the call that gets the values being given */
     TL_ARRAY(struct call) open;   /* by depth */
     TL_ARRAY(struct call) parked; /* some are spare */
     TL_ARRAY(uint64_t) spare_places;

@@ -24,7 +24,7 @@ static void write_set(struct tl_sysprof_job *job, struct tl_syscap_frame *set, s
     if (readings) tl_sysprof_write_items(job, set, (readings - 1) / TL_SYSCAP_GROUP_SLOTS + 1);
 }
 
-/* Those of one process and time make one set. */
+/* Readings with the same process and time make one counter set. */
 static void write_readings(struct tl_sysprof_job *job) {
     struct tl_event_walk *walk =
         tl_event_walk_new(job->capture, job->selection, TL_EVENT_BIT(TL_EVENT_COUNTER));

@@ -18,7 +18,7 @@ struct tl_sysprof_job {
     int fd, error;
     struct tl_buffer out;
     struct tl_buffer items; /* the items of the next frame */
-    bool is_converted;      /* the capture came from a .syscap, so addresses and names are written as they were */
+    bool is_converted; /* the capture came from a .syscap, so addresses and names are written as they were */
     bool writes_symbols;
     struct tl_map jit_addresses; /* by stack frame */
     struct tl_map noted_symbols;

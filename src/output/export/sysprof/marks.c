@@ -1,4 +1,4 @@
-/* A mark has a group and no thread, so a span's group is its thread's name. */
+/* A Sysprof mark has a group and no thread, so a span's group is its thread's name. */
 #include "core/capture/span_walk.h"
 #include "output/export/sysprof/job.h"
 
@@ -13,7 +13,7 @@ static const char *find_slash(const char *name, const struct tl_syscap_frame *fr
 
 static void write_mark(struct tl_sysprof_job *job, const struct tl_event *event) {
     const struct tl_site *site = tl_capture_site(job->capture, event->note.site);
-    /* A traced call, whose own frames are written. */
+    /* This span came from trace frames, which are copied as they were. */
     if (job->is_converted && site->kind != TL_SITE_MARK) return;
     const struct tl_thread_record *thread = tl_capture_thread(job->capture, event->thread);
     struct tl_syscap_frame frame =

@@ -85,7 +85,7 @@ void tl_sysprof_write_stacked(struct tl_sysprof_job *job, struct tl_syscap_frame
             tl_capture_stack_frame(job->capture, link->stack_frame);
         if (!function->address && strcmp(function->function, TL_SYSCAP_NO_STACK) == 0) continue;
         bool in_kernel = function->flags & TL_STACK_FRAME_KERNEL;
-        /* As the kernel does; Sysprof's call graph expects a sample to begin with a marker. */
+        /* Writes markers as the kernel does; Sysprof's call graph expects a sample to begin with one. */
         if (in_kernel != was_in_kernel || (!job->items.size && frame->type == TL_SYSCAP_SAMPLE))
             tl_put_u64(&job->items, in_kernel ? TL_SYSCAP_KERNEL_MARKER : TL_SYSCAP_USER_MARKER);
         was_in_kernel = in_kernel;

@@ -6,7 +6,7 @@
 #include "reader/analysis/memory/pauses.h"
 #include "reader/analysis/spans/frame_series.h"
 
-/* look_of or show_counter describes each of these. */
+/* appearance_of or show_counter describes each of these kinds. */
 #define PLAIN_EVENTS                                                                                         \
     (TL_EVENT_BIT(TL_EVENT_VALUE) | TL_EVENT_BIT(TL_EVENT_INSTANT) | TL_EVENT_BIT(TL_EVENT_LOG) |            \
      TL_EVENT_BIT(TL_EVENT_MARK) | TL_EVENT_BIT(TL_EVENT_COUNTER) | TL_EVENT_BIT(TL_EVENT_IO))
@@ -19,7 +19,7 @@ TL_DECIDE_EVERY_EVENT(PLAIN_EVENTS | COLLECTOR_EVENTS | EVENTS_WITH_OWN_PASS,
 
 #define NAME_IN(names, index) ((size_t)(index) < TL_COUNT(names) ? (names)[index] : "unknown")
 
-/* What an event shows as. With a lane it is a slice, and otherwise an instant. */
+/* How an event appears in the trace. With a lane it is a slice, and otherwise an instant. */
 struct look {
     const char *lane, *category, *name;
     struct tl_trace_argument arguments[3];
@@ -66,7 +66,7 @@ static struct look look_of_switch(const struct tl_capture *capture, const struct
     return look;
 }
 
-/* It has no name if the event is not shown. */
+/* The result has no name if the event is not shown. */
 static struct look look_of(const struct tl_capture *capture, const struct tl_event *event) {
     struct look look = {0};
     switch (event->kind) {
@@ -161,7 +161,7 @@ static void show_collector(void *context, const struct tl_event *event) {
     show(job, &phase, &look);
 }
 
-/* Clipped to the range, as a report counts them. */
+/* Switches are clipped to the range, as a report counts them. */
 static void show_switches(struct tl_trace_job *job) {
     struct tl_selection touched = *job->selection;
     touched.overlapping = true;

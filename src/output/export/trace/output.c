@@ -1,4 +1,4 @@
-/* Passes events to the format, and writes what it has spelled. */
+/* Passes events to the format, and writes the bytes that it produces. */
 #include "core/base/files.h"
 #include "output/export/trace/job.h"
 

@@ -59,7 +59,7 @@ static const char *name_of(struct walking *walking, const struct tl_site *site,
     return job->names.items[tl_map_get(&walking->unfinished_names, site->id) - 1];
 }
 
-/* Replaces one of the same name. */
+/* Adds the argument, replacing any of the same name. */
 static void attach(struct open_slice *slice, struct tl_trace_argument argument) {
     size_t place = 0;
     while (place < slice->arguments.count && strcmp(slice->arguments.items[place].name, argument.name) != 0)
@@ -145,7 +145,7 @@ static void leave(void *context, const struct tl_walked_span *span) {
 static void settle(void *context, const struct tl_walked_span *span) {
     struct walking *walking = context;
     struct tl_trace_job *job = walking->job;
-    if (!is_task(walking, span->site)) return; /* its stays show it */
+    if (!is_task(walking, span->site)) return; /* its stays on the stack already show it */
     const struct tl_site *site = tl_capture_site(job->capture, span->site);
     uint64_t start = tl_capture_ns(job->capture, span->start);
     uint64_t end = TL_MAX(start, tl_capture_ns(job->capture, span->end));

@@ -4,7 +4,7 @@
 #include "core/base/search.h"
 #include "core/capture/event_walk.h"
 
-/* Running totals, up to and with the events at `time`. */
+/* Running totals, up to and including the events at `time`. */
 struct step {
     uint64_t time;
     struct tl_activity total;
@@ -12,7 +12,7 @@ struct step {
 
 typedef TL_ARRAY(struct step) steps;
 
-/* A staircase for each id. */
+/* A list of running totals for each thread or process id. */
 struct staircases {
     TL_ARRAY(steps) all;
     struct tl_map places; /* one more than each id's index */

@@ -12,7 +12,8 @@
 
 #include <string.h>
 
-/* Fewer samples than this give no figure, and none means less time than this many stand for. */
+/* Fewer samples than this give no estimate. Finding none is taken to mean less time than this many stand
+ * for. */
 enum { FEWEST_SAMPLES = 4 };
 
 enum role {
@@ -20,8 +21,8 @@ enum role {
     ROLE_KERNEL,
     ROLE_LOADER,
     ROLE_EVALUATION_LOOP,
-    ROLE_WRAPPER,   /* ours, but what it calls may be the program's work, as an allocation is */
-    ROLE_RECORDING, /* ours, with all that it calls */
+    ROLE_WRAPPER,   /* tickline's code, but its callees may be the program's work, such as malloc */
+    ROLE_RECORDING, /* tickline's code, with all that it calls */
 };
 
 static enum role role_of(const struct tl_capture *capture, const struct tl_stack_frame_record *frame) {
@@ -51,8 +52,8 @@ static enum role innermost_role(struct sorter *sorter, const struct tl_stack_rec
     return role;
 }
 
-/* ROLE_RECORDING if a sample there is our cost. What the loader calls us for is the placing of hooks, which
- * is a pause and is in no call's time. */
+/* Returns ROLE_RECORDING if a sample with this stack is tickline's cost. When the loader calls tickline, it
+ * is to place hooks, which is a pause and is in no call's time. */
 static enum role role_of_stack(struct sorter *sorter, uint32_t id) {
     enum { DEEPEST_RECORDING = 48 };
     enum role leaf = ROLE_KERNEL;
@@ -125,7 +126,8 @@ static bool is_meter(const char *name) {
     return false;
 }
 
-/* Meters if `meters`, and otherwise arguments. The values that a program sets have a place in its source. */
+/* Whether the capture has meter costs, if `meters`, or else arguments. Unlike the values that a program sets,
+ * these have no source file. */
 static bool has_kept(const struct tl_capture *capture, bool meters) {
     TL_EACH (site, &tl_capture_catalog(capture)->sites)
         if (site->use == TL_LABEL_VALUE && !*site->file && is_meter(site->name) == meters) return true;
@@ -153,8 +155,8 @@ static struct tl_measuring_cost cost_of_kept(const struct tl_capture *capture,
     struct tl_measuring_cost cost = {.meters_ns = time_meters(capture, selection)};
     uint64_t clock_ns = tl_measuring_cost_ns(capture, calls);
     uint64_t sampled_ns = evidence.ours.amount;
-    /* Samples may be unable to see our system calls. Those of meters are timed, but not those that copy an
-     * argument or name a file. */
+    /* Samples may be unable to see tickline's system calls. Those of meters are timed, but not those that
+     * copy an argument or name a file. */
     uint64_t unseen_meters_ns =
         TL_MIN(cost.meters_ns - TL_MIN(cost.meters_ns, sampled_ns), evidence.unsampled_ns);
     sampled_ns += unseen_meters_ns;
@@ -168,7 +170,7 @@ static struct tl_measuring_cost cost_of_kept(const struct tl_capture *capture,
     if (!evidence.all.count) return cost;
 
     uint64_t doubt_ns = FEWEST_SAMPLES * (evidence.all.amount / evidence.all.count);
-    /* Samples cannot tell our code in a stripped program that holds it, and timers miss some programs. */
+    /* Samples cannot recognise tickline's code inside a stripped program, and timers miss some programs. */
     if (sampled_ns + doubt_ns < clock_ns / 3) return cost;
     if (hidden_ns > TL_MAX(sampled_ns / 2, doubt_ns)) {
         cost.ns = TL_MAX(sampled_ns + interpreter_ns, least_ns);

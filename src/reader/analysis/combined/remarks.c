@@ -21,7 +21,7 @@ static struct run remarks_on(const struct tl_capture *capture, uint32_t site, co
         all + TL_FIRST_WHERE(i, catalog->remarks.count, tl_compare_remark_subjects(&all[i], &wanted) > 0)};
 }
 
-/* Those on one subject are sorted by their texts, so repeats are neighbours. */
+/* Remarks on one subject are sorted by their texts, so repeats are neighbours. */
 static void add(tl_remarks *remarks, const char *text) {
     if (!remarks->count || strcmp(TL_LAST(remarks), text) != 0) TL_PUSH(remarks, text);
 }
@@ -37,7 +37,7 @@ tl_remarks tl_site_twins(const struct tl_capture *capture, uint32_t site) {
     return site_remarks(capture, site, TL_REMARK_TWIN);
 }
 
-/* With no module, those of all its namesakes too. */
+/* If the function has no module, this includes the twins of all functions of its name. */
 tl_remarks tl_function_twins(const struct tl_capture *capture, const struct tl_stack_function *function) {
     tl_remarks twins = {0};
     for (struct run run = remarks_on(capture, 0, function->name); run.begin != run.end; run.begin++) {

@@ -1,4 +1,4 @@
-/* Gives each bounded row its verdict, and says what spoils a comparison. */
+/* Gives each row a verdict from its bounds, and warns of what spoils a comparison. */
 #include "reader/analysis/diff/diff.h"
 
 #include <math.h>
@@ -6,14 +6,13 @@
 
 static const char *const side_names[] = {"OLD", "NEW"};
 static const double NOTABLE_WAITING = 0.25;
-/* A change matters if it is this share of the whole, or for spans this time. Runs that show their noise can
- * be trusted with less. */
+/* A change matters if it is this share of the whole, or for spans this many nanoseconds. With enough runs to
+ * learn the noise from, smaller changes count. */
 static const double MATERIAL_SHARE = 0.01, MATERIAL_NS = 1e7, LEARNT_FINENESS = 25;
 static const double LEAST_AMOUNTS[TL_MEASURES] = {[TL_BYTES] = 4096, [TL_BLOCKS] = 16, [TL_LEAKED] = 4096};
 /* A program that is 50% slower still seems this much slower if a neighbour on the core slowed the old run. */
 static const double SUSPECT_RATIO = 1.15, SUSPECT_SHARE = 0.5;
-/* Of several runs, such a neighbour may slow most, but seldom all. So the fastest is the best sample writer.
- */
+/* Such a neighbour may slow most of several runs, but seldom all. So the fastest run is the best evidence. */
 static const double SUSPECT_FASTEST_RATIO = 1.12, SUSPECT_TYPICAL_RATIO = 1.4;
 
 static double weight_of(enum tl_measure measure, const struct tl_diff_row *row) {
@@ -193,8 +192,9 @@ bool tl_diff_is_over(const struct tl_diff_row *row, double percent) {
     return (row->change == TL_WORSE || row->is_suspect) && ratio > 1 + percent / 100;
 }
 
-/* Two recordings may last equally long just because a timer ended both. So that alone passes only a program
- * that has nothing else to show, such as one that sleeps too much to be sampled. */
+/* Two recordings may last equally long just because a timer ended both. So the length of the run counts as
+ * evidence only for a program that has nothing else to show, such as one that sleeps too much to be
+ * sampled. */
 static bool is_length_evidence(const struct tl_diff *diff) {
     const size_t *spans = diff->sections[TL_MEDIAN].recorded,
                  *frames = diff->sections[TL_FRAME_MEDIAN].recorded;

@@ -44,7 +44,7 @@ struct tl_diff_row {
 
 struct tl_diff_section {
     TL_ARRAY(struct tl_diff_row)
-    rows;                      /* by change, then by falling weight; empty unless both sides recorded the measure */
+    rows; /* by change, then by falling weight; empty unless both sides recorded the measure */
     size_t recorded[TL_SIDES]; /* how many runs recorded the measure */
     double whole;              /* the size of the whole program on the old side, to judge changes by */
 };

@@ -5,15 +5,15 @@
 #include <math.h>
 
 enum {
-    INDEPENDENT_CALLS = 1000, /* neighbouring calls share the machine's mood, so more add no certainty */
+    INDEPENDENT_CALLS = 1000, /* neighbouring calls share the machine's state, so more add no certainty */
     FEW_CALLS = 10,
-    TAIL_CALLS = 20, /* the fewest that have a tail */
+    TAIL_CALLS = 20, /* the fewest calls that give a p99 */
     STALLED_CALLS = 2,
     LEAST_GRAIN_NS = 20,
     TIME_SLICE_NS = 2000000,
     TICK_NS = 500000,     /* between the timer interrupts of a kernel and its host together */
     INTERRUPT_NS = 30000, /* on a virtual machine */
-    STALL_NS = 10000000,  /* what may befall any one call */
+    STALL_NS = 10000000,  /* the longest unrecorded stall that any one call may suffer */
 };
 
 static const double SIGMAS = 2.5;
@@ -39,7 +39,7 @@ static double log_ratio(double more, double less) {
     return log(fmax(more, 1) / fmax(less, 1));
 }
 
-/* Of the duration that `percent` of the calls exceed. */
+/* Describes the duration that `percent` of the calls exceed. */
 static void describe_rank(const struct ranking *ranking, double percent, struct tl_diff_figure *figure) {
     double slower = ranking->count * percent / 100, share = percent / 100;
     double deviation = ranking->count * sqrt(share * (1 - share) / fmin(ranking->count, INDEPENDENT_CALLS));

@@ -5,9 +5,9 @@
 #include <math.h>
 
 static const struct allowance {
-    double unseen;  /* the ratio by which two builds or two hours can differ while the runs of each agree */
-    double assumed; /* and by which two single runs can differ */
-    double chance;  /* that scatter makes any row of the section worse */
+    double unseen;  /* the ratio by which builds or hours can differ though each side's runs agree */
+    double assumed; /* the ratio by which two single runs can differ */
+    double chance;  /* the chance that scatter alone makes any row of the section worse */
 } allowances[TL_MEASURES] = {
     [TL_MEDIAN] = {1.05, 1.2, 0.004},     [TL_MEAN] = {1.06, 1.35, 0.002},
     [TL_P99] = {1.06, 1.6, 0.008},        [TL_FRAME_MEDIAN] = {1.05, 1.2, 0.004},
@@ -24,9 +24,9 @@ static const struct allowance KERNEL = {1.25, 2, 0};
 static const double MOVABLE_SHARE = 0.04, MOVABLE_NS = 4e7, MOVABLE_RATIO = 2;
 static const double FEW_RUNS_SIGMAS = 3, SUM_CHANCE = 0.01, SPEED_CHANCE = 0.01, SHORT_INTERRUPT_NS = 4000;
 
-/* The runs that speak for a row on one side. */
+/* Sums up the runs that count for a row on one side. */
 struct typical {
-    double middle;       /* of the value */
+    double middle;       /* the mean logarithm of their values */
     double below, above; /* how far a run's own bounds lie from it */
 };
 
@@ -36,7 +36,7 @@ struct bounding {
     double offset; /* added to amounts, which can be 0 */
 
     struct tl_scatter common;
-    double sizes; /* of all rows */
+    double sizes; /* the sum of all rows' sizes */
 };
 
 static bool is_total_time(const struct bounding *bounding, const struct tl_diff_row *row) {
@@ -140,12 +140,12 @@ static void describe(const struct bounding *bounding, struct tl_diff_row *row, s
     for (enum tl_side side = 0; side < TL_SIDES; side++)
         typicals[side] = sum_up(bounding, row, side, &values[side], &net[side]);
     double error = fmin(row->sides[TL_OLD].error, row->sides[TL_NEWER].error);
-    /* A p99 that jumps by the length of an interrupt has not been disturbed: it does that. */
+    /* A p99 that jumps by the length of an interrupt is normal, and no sign of a disturbed run. */
     if (bounding->measure == TL_P99 || bounding->measure == TL_FRAME_P99)
         error = fmax(error, log1p(SHORT_INTERRUPT_NS / exp(tl_median_of(&values[TL_OLD]))));
     enum tl_undisturbed undisturbed = is_total_time(bounding, row) ? TL_FASTEST_QUARTER : TL_FASTER_HALF;
     row->scatter = tl_scatter_within(values, error, undisturbed);
-    /* Runs differ in how long they waited, so it must be that of the runs that count. */
+    /* Runs differ in how long they waited for a CPU, so the waiting must come from the runs that count. */
     tl_scatter_within(net, error, undisturbed);
     if (net[TL_OLD].count && net[TL_NEWER].count)
         row->fastest_ratio = exp(net[TL_NEWER].items[0] - net[TL_OLD].items[0]);
@@ -212,8 +212,8 @@ static double learnt_margin(const struct bounding *bounding, const struct tl_dif
                             enum tl_side higher) {
     double chance = chance_for(bounding, row);
     double reach = reach_of(row->scatter, chance);
-    /* Rows that scatter alike know their scatter better together. A noisy crowd must not hide a steady row.
-     */
+    /* Pooling rows that scatter alike gives a better estimate. But many noisy rows must not hide a steady
+     * one. */
     if (!row->identity.is_sum)
         reach = fmin(reach, reach_of(tl_scatter_pooled(row->scatter, bounding->common), chance));
     /* A few runs can agree by luck, but each is no more exact than its own calls or samples make it. */

@@ -37,14 +37,15 @@ static void count_key(struct tl_intern *counts, struct tl_key key) {
     tl_intern_set(counts, key, tl_intern_get(counts, key) + 1);
 }
 
-/* Those that one side alone has. If modules are to be ignored, it must have the module alone too. */
+/* Whether only this side has the row. If modules are to be ignored, only this side may have its module
+ * too. */
 static bool is_single(const struct tl_diff_row *row, enum tl_side side, unsigned parts,
                       const struct tl_intern *modules) {
     return has(row, side) && !has(row, !side) &&
            ((parts & TL_WITH_MODULE) || !tl_intern_get(&modules[!side], tl_text_key(row->identity.module)));
 }
 
-/* Pairs the rows that are left over, where those parts of their identity leave no doubt. */
+/* Pairs the rows that are left over, where the `parts` of their identity leave no doubt. */
 static void pair_leftovers(struct tl_diff_section *section, unsigned parts) {
     struct tl_intern modules[TL_SIDES] = {0}, singles[TL_SIDES] = {0}, old_places = {0};
     for (enum tl_side side = 0; side < TL_SIDES; side++)
@@ -75,7 +76,7 @@ static void pair_leftovers(struct tl_diff_section *section, unsigned parts) {
     tl_intern_release(&old_places);
 }
 
-/* Of the runs that have the row. */
+/* The mean count over the runs that have the row. */
 static double mean_count(const struct tl_diff_row *row, enum tl_side side) {
     double sum = 0, runs = 0;
     TL_EACH (figure, &row->runs[side]) {
@@ -88,7 +89,7 @@ static double mean_count(const struct tl_diff_row *row, enum tl_side side) {
 static bool is_kept(const struct tl_diff_section *section, enum tl_measure measure,
                     const struct tl_diff_row *row) {
     if (!section->recorded[TL_OLD] || !section->recorded[TL_NEWER]) return false;
-    /* It is enough that the medians say what is new or gone. */
+    /* Only the medians' sections list the spans and frames that are new or gone. */
     if (tl_is_of_durations(measure) && measure != TL_MEDIAN && measure != TL_FRAME_MEDIAN)
         return has(row, TL_OLD) && has(row, TL_NEWER);
     return mean_count(row, TL_OLD) > 0 || mean_count(row, TL_NEWER) > 0;
@@ -132,7 +133,7 @@ static struct tl_diff_figure time_in_spans(const struct tl_diff *diff, const tl_
             shared += figure->self_ns / figure->count * calls->items[i];
     }
     if (!shared) return (struct tl_diff_figure){0};
-    /* A new span may cover work that was there before. That is as little the program's doing as a wait. */
+    /* A new span may cover work that was there before, so its time is discounted as a wait for a CPU is. */
     return (struct tl_diff_figure){.seen = true,
                                    .value = shared + alone,
                                    .count = 1,

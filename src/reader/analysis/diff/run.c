@@ -21,11 +21,11 @@ struct reading {
     const struct tl_selection *selection;
     struct tl_stack_functions functions;
     struct tl_intern places[TL_MEASURES];
-    TL_ARRAY(struct tl_diff_durations) durations[TL_MEASURES]; /* beside the rows of the two medians */
+    TL_ARRAY(struct tl_diff_durations) durations[TL_MEASURES]; /* parallel to the rows of the two medians */
 };
 
 struct tl_key tl_diff_key(const struct tl_diff_identity *identity, unsigned parts) {
-    /* Lines move with every edit. */
+    /* Line numbers change with every edit, so they are left out. */
     size_t file_size = parts & TL_WITH_FILE ? strcspn(identity->file, ":") : 0;
     return (struct tl_key){{identity->kind, identity->is_sum},
                            {tl_key_text(identity->name),
@@ -76,7 +76,7 @@ static void add_durations(struct reading *reading, enum tl_measure median, struc
         uint64_t count = counts->entries[i].value;
         if (!count) continue;
         tl_histogram_add(&durations->ticks, bucket, count);
-        /* The total would count recursive calls once. */
+        /* The site's total counts recursive calls only once, so sum the histogram instead. */
         durations->finished_ns +=
             count * TL_MIN(tl_capture_ns(reading->capture, tl_bucket_middle(bucket)), stats->max_ns);
     }
@@ -213,8 +213,8 @@ static void read_heap(struct reading *reading) {
     TL_RELEASE(&use.tallies);
 }
 
-/* It shows a wait that no span or frame covers. It counts from the first span, as placing hooks takes a
- * while. */
+/* The elapsed time shows a wait that no span or frame covers. It counts from the first span, as placing hooks
+ * takes a while. */
 static void read_elapsed(struct reading *reading) {
     struct tl_diff_run *run = reading->run;
     uint64_t length = tl_capture_length(reading->capture), first = length;

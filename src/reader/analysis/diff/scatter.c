@@ -8,7 +8,7 @@
 
 /* A disturbance only ever slows a run, so the faster runs show the undisturbed scatter. */
 static const double REACHES[] = {[TL_FASTER_HALF] = 1.25, [TL_FASTEST_QUARTER] = 2.5}, LEAST_REACH = 0.03;
-/* Durations are kept to within this. */
+/* Histograms keep durations to within this ratio. */
 static const double LEAST_DEVIATION = 0.005;
 static const double MOST_FREEDOM = 24;
 

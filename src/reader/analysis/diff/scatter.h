@@ -1,4 +1,5 @@
-/* The statistics of a few runs. Values are logarithms, so that better and worse are symmetrical. */
+/* The statistics of a few runs. Scatter is the variance between runs of the same side. Values are logarithms,
+ * so that better and worse are symmetrical. */
 #ifndef TL_READER_ANALYSIS_DIFF_SCATTER_H
 #define TL_READER_ANALYSIS_DIFF_SCATTER_H
 

@@ -1,5 +1,5 @@
-/* The machine's speed differs from run to run, and moves most spans together. Runs are only held against
- * others of their own side, so what the sides differ in cannot pass for the machine. */
+/* The machine's speed differs from run to run, and moves most spans together. Runs are only compared with
+ * others of their own side, so a difference between the sides cannot be mistaken for the machine's speed. */
 #include "reader/analysis/diff/diff.h"
 
 #include <math.h>
@@ -14,8 +14,7 @@ static bool can_tell(const struct tl_diff_row *row, enum tl_side side) {
     return row->runs[side].count != 0;
 }
 
-/* For each run, the middle one of its rows' distances from their usual values. False if too few rows can
- * tell. */
+/* For each run, the median of its rows' distances from their usual values. False if too few rows can tell. */
 static bool find_levels(const struct tl_diff *diff, enum tl_side side, tl_reals *levels) {
     size_t runs = diff->runs[side].count;
     tl_reals *distances = tl_alloc(runs, sizeof *distances), values = {0};

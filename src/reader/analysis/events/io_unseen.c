@@ -13,16 +13,16 @@
 
 enum { LOADERS_BYTES = 64 << 10, EDGES_PERCENT = 5 };
 
-/* All that had one pid. The last two include descendants. */
+/* The byte counts of one pid, through all its execs. `recorded` and `unseen` come to include descendants. */
 struct family {
     size_t parent;
-    bool is_older; /* than the capture, so its count may not start at 0 */
+    bool is_older; /* it began before the capture, so its count may not start at 0 */
     uint64_t counted, recorded, unseen;
 };
 
 struct tree {
     const struct tl_capture *capture;
-    TL_ARRAY(struct family) families; /* parents first; the first takes in those whose parent is not known */
+    TL_ARRAY(struct family) families; /* parents first; the first is the parent of those with no known one */
     struct tl_map places;             /* an index + 1, by pid */
 };
 

@@ -9,7 +9,7 @@
 
 static const struct value_type {
     const char *name;
-    size_t size; /* of one number */
+    size_t size; /* the bytes in one number */
 } value_types[] = {
     [TL_VALUE_BOOL] = {"bool", 1},
     [TL_VALUE_CHAR] = {"char", 1},
@@ -101,7 +101,7 @@ struct tl_counter_stats tl_counter_stats_of(const struct tl_capture *capture,
     return stats;
 }
 
-/* `places` leads from all that the readings share to 1 more than their summary's index. */
+/* `places` maps what the readings share to their summary's index + 1. */
 static struct tl_value_summary *summary_of(const struct tl_capture *capture, struct tl_value_stats *stats,
                                            struct tl_intern *places, const struct tl_value_event *value) {
     uint32_t function = value->flags & (TL_VALUE_IS_ARGUMENT | TL_VALUE_IS_RESULT) ? value->owner : 0;

@@ -35,7 +35,8 @@ struct tl_flame_part tl_flame_part_of(const struct tl_flame *flame, uint32_t top
     struct tl_flame_part part = {0};
     keep_way_to(&part, flame, top);
 
-    /* Places count from 1, and go on past the last that is kept; 0 is for what is not under the top. */
+    /* Places in the part count from 1, and go on past the last that is kept; 0 is for what is not under the
+     * top. */
     TL_ARRAY(uint32_t) by_rank = {0}, places = {0};
     TL_EXTEND(&by_rank, flame->tree.nodes.count - 1);
     TL_EXTEND(&places, flame->tree.nodes.count);

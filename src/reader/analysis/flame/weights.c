@@ -134,7 +134,7 @@ struct tl_flame tl_flame_of(const struct tl_capture *capture, const struct tl_se
         struct tl_samples samples = tl_samples_of(capture, selection);
         if (!samples.timed) flame.unit = TL_FLAME_EVENTS;
         add_stacks(&flame, capture, &samples.weights);
-        flame.tree.nodes.items[0].count = samples.count; /* without those that were never taken */
+        flame.tree.nodes.items[0].count = samples.count; /* not counting unsampled time */
     } else if (weight == TL_FLAME_SPANS) {
         add_spans(&flame, capture, selection);
     } else if (weight == TL_FLAME_BLOCKED) {

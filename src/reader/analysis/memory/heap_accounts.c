@@ -20,7 +20,7 @@ static void note_level(const struct tl_heap_replay *replay, struct tl_heap_level
     level->peak = level->live;
 }
 
-/* A tally that has not changed since the latest peak had then what it has now. */
+/* A tally that has not changed since the latest peak held the same bytes then as now. */
 static void catch_up(struct tl_heap_tally *tally, const struct tl_heap_level *level) {
     if (tally->peaks_seen != level->peak_count) tally->figures.at_peak = tally->live;
     tally->peaks_seen = level->peak_count;
@@ -100,7 +100,7 @@ void tl_heap_give_back(struct tl_heap_replay *replay, const struct tl_replayed_b
         is_sure && block->thread == replay->event->thread && block->serial == replay->thread->allocations;
 }
 
-/* What the account has not freed so far is no longer taken for leaked. */
+/* Stops counting the account's unfreed blocks as leaked, since their frees may be missing. */
 static void doubt_leaks(struct tl_heap_replay *replay, struct tl_heap_account *account,
                         enum tl_heap_doubt doubt) {
     TL_EACH (number, &account->listed) {

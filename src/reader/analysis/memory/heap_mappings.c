@@ -44,7 +44,7 @@ static void unmap(struct tl_heap_replay *replay, struct tl_extent range) {
     insert_mapping(process, below);
 }
 
-/* One of size 0 leaves the mapping where it is, for an mremap that makes a second. */
+/* An unmapping of size 0 leaves the mapping where it is, for an mremap that makes a second. */
 static void take_unmapping(struct tl_heap_replay *replay, struct tl_extent range) {
     const struct tl_replayed_process *process = replay->process;
     struct tl_replayed_thread *thread = replay->thread;
@@ -68,7 +68,7 @@ static void map(struct tl_heap_replay *replay, uint64_t address, uint64_t size) 
     insert_mapping(replay->process, tl_heap_begin_block(replay, TL_MEMORY_MAPPED, address, size));
 }
 
-/* Only what was anonymous is so in its new place. Whatever lay at the old end grows. */
+/* Only the anonymous pieces move to the new address. The piece at the old end grows to the new size. */
 static void remap(struct tl_heap_replay *replay, uint64_t address, uint64_t size) {
     struct tl_replayed_thread *thread = replay->thread;
     TL_EACH (piece, &thread->pieces) {

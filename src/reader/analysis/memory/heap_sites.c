@@ -7,7 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* What just passes a request on to the functions that are recorded, as the loader's own calloc does. */
+/* Whether the function just passes a request on to those that are recorded, as the loader's own calloc
+ * does. */
 static bool is_allocator(const struct tl_stack_frame_record *frame) {
     const char *name = frame->function;
     return tl_starts_with(name, "operator new") || !strcmp(name, "malloc") || !strcmp(name, "calloc") ||
@@ -19,7 +20,7 @@ static const struct tl_stack_frame_record *frame_of(const struct tl_capture *cap
     return tl_capture_stack_frame(capture, link->stack_frame);
 }
 
-/* A container allocates for whoever uses it, if that is anyone but the system. */
+/* A standard container's allocations count for its caller, unless that is system code too. */
 uint32_t tl_stack_outside_allocator(const struct tl_capture *capture, uint32_t stack) {
     const struct tl_stack_record *link = tl_capture_stack(capture, stack);
     while (link->caller && is_allocator(frame_of(capture, link)))

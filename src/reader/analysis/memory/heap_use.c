@@ -24,7 +24,7 @@ static void add_to(struct tl_map *counts, const struct tl_event *event) {
     tl_map_set(counts, block_key(event), tl_map_get(counts, block_key(event)) + 1);
 }
 
-/* False if there was none to take. */
+/* Decrements the count of the event's block. False if it was 0. */
 static bool take_from(struct tl_map *counts, const struct tl_event *event) {
     uint64_t count = counts->count ? tl_map_get(counts, block_key(event)) : 0;
     if (count) tl_map_set(counts, block_key(event), count - 1);

@@ -21,7 +21,7 @@ struct grouping {
     struct tl_span_values values;
     uint64_t given;       /* the tag for the value that was just given */
     struct tl_map parked; /* the tags of parked calls, by id */
-    /* These have finished, and may have begun on a thread that is walked later. */
+    /* Finished calls that may have begun on a thread that is walked later. */
     TL_ARRAY(struct resumed_call) unmatched;
 };
 
@@ -43,7 +43,7 @@ static uint64_t group_of(struct grouping *grouping, const struct tl_value_event 
     return grouping->groups.count;
 }
 
-/* Of an expression that was kept as several types, the first counts. */
+/* If an expression was kept as several types, the first counts. */
 static void take_value(void *context, const struct tl_span_value *given) {
     struct grouping *grouping = context;
     const struct tl_value_event *value = &given->value;

@@ -13,7 +13,7 @@ struct series {
     bool marked;
     uint32_t number;  /* 1 more than a frame's `series`; 0 before its first frame */
     uint64_t latest;  /* the time of its last mark */
-    size_t next_loss; /* the first that is later than that */
+    size_t next_loss; /* the first loss after `latest` */
 };
 
 struct walking {

@@ -86,7 +86,7 @@ static struct tl_site_stats finish_row(const struct tl_capture *capture, const s
     };
 }
 
-/* Takes the sums' histograms. */
+/* Takes ownership of the sums' histograms. */
 static struct tl_span_stats finish(const struct tl_capture *capture, const struct tl_selection *selection,
                                    struct tl_span_sums *sums, bool all_settled) {
     struct tl_span_stats stats = {.paused_ns = tl_capture_ns(capture, sums->paused)};

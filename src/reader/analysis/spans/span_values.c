@@ -12,7 +12,7 @@ static struct tl_span_value value_of(const struct tl_event *event) {
                                   .is_name = true};
 }
 
-/* Whether the program placed it by itself, somewhere within a span. */
+/* Whether the program itself placed the value, somewhere within a span. */
 static bool is_placed(const struct tl_span_value *given) {
     return !given->is_name &&
            !(given->value.flags & (TL_VALUE_IS_ARGUMENT | TL_VALUE_IS_RESULT | TL_VALUE_IS_COST));
@@ -24,7 +24,8 @@ static void give_held(struct tl_span_values *values, struct tl_held_value *held)
     values->give(values->context, &held->given);
 }
 
-/* Those that the program placed in the span with this id, or that name no span. An id of 0 takes all. */
+/* Gives the values that the program placed in the span with this id, or that name no span. An id of 0 takes
+ * all. */
 static void give_placed(struct tl_span_values *values, uint64_t id, bool takes_unnamed) {
     TL_EACH (held, &values->held) {
         uint64_t span = held->given.value.span;
@@ -119,7 +120,7 @@ void tl_span_values_take(struct tl_span_values *values, const struct tl_walked_s
             given->has_namesake = true;
             is_repeat |= taken[i]->value.type == given->value.type;
         }
-        /* It was asked for twice; or it names no span, and is that of the next call in this tick. */
+        /* The value was asked for twice; or it names no span, and belongs to the next call in this tick. */
         if (is_repeat) continue;
         taken[count++] = given;
         give_held(values, held);

@@ -84,7 +84,8 @@ static struct tl_hot_call call_at(const struct tl_tree_node *nodes, uint32_t inn
     uint32_t node = innermost;
     while (functions[nodes[node].subject].is_system && functions[nodes[nodes[node].parent].subject].is_system)
         node = nodes[node].parent;
-    if (nodes[nodes[node].parent].subject == TL_FUNCTION_CUT) node = innermost; /* as the root's is too */
+    /* The root's subject is this too. */
+    if (nodes[nodes[node].parent].subject == TL_FUNCTION_CUT) node = innermost;
     struct tl_hot_call call = {0};
     for (; node && call.depth < TL_CALL_DEPTH; node = nodes[node].parent) {
         if (call.depth > 1 && functions[nodes[node].subject].is_system) break;

@@ -60,8 +60,8 @@ struct tl_tree tl_stack_tree_of(const struct tl_stack_weights *weights, struct t
 
 /* One stack on its way from its innermost function to its outermost. */
 struct climber {
-    uint32_t next;    /* in the tree from the top */
-    uint32_t reached; /* in the inverted tree */
+    uint32_t next;    /* its next node in the top-down tree */
+    uint32_t reached; /* its latest node in the inverted tree */
     struct tl_weight weight;
 };
 

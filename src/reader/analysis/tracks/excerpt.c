@@ -12,7 +12,7 @@ struct rereading {
     uint64_t since, until;
     struct tl_map places; /* from a track's id to 1 more than its index in the excerpt */
     struct tl_excerpt *excerpt;
-    struct part *parts; /* as in the excerpt */
+    struct part *parts; /* parallel to the excerpt's tracks */
 };
 
 static struct part part_of(const struct tl_cells *cells, uint64_t since, uint64_t until) {
@@ -21,8 +21,8 @@ static struct part part_of(const struct tl_cells *cells, uint64_t since, uint64_
     return part;
 }
 
-/* The TL_EVENT_BITs of which so few lie in the range that they can be read. All threads share their chunks.
- */
+/* The kinds of event, as TL_EVENT_BITs, with few enough in the range to be read. All threads count, since
+ * they share chunks. */
 static uint32_t affordable_events(const struct tl_overview *overview, uint64_t since, uint64_t until) {
     uint64_t counts[TL_TRACK_KINDS] = {0};
     TL_EACH (track, &overview->tracks) {

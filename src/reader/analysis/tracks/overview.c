@@ -59,7 +59,7 @@ static struct tl_track *track_for(struct building *building, const struct tl_tra
     return &TL_LAST(&overview->tracks);
 }
 
-/* The busiest tracks give way, so that the quiet ones stay exact. */
+/* The busiest tracks lose resolution, so that the quiet ones stay exact. */
 static void make_room(struct building *building) {
     for (;; building->cells_a_track /= 2) {
         building->cells = 0;

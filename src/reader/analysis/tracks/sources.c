@@ -84,7 +84,7 @@ static void plot(const struct walking *walking, struct tl_track_name name, struc
     if (isfinite(value)) emit(walking, name, cell);
 }
 
-/* Only changes are written, so a total stood still at each poll that found just others to have moved. */
+/* Only changes are written, so a total stood still at each poll that recorded only other counters. */
 static void plot_growth(struct walking *walking, struct tl_track_name name, struct total *total,
                         uint64_t time, double value) {
     struct polls *polls = &walking->polls.items[name.process < walking->polls.count ? name.process : 0];

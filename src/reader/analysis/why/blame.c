@@ -5,7 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_ROWS = 5, MOST_WAITS = 3, LEAST_SHARE = 20 /* one in so many */ };
+/* A row is listed only if it holds over 1/LEAST_SHARE of the excess. */
+enum { MOST_ROWS = 5, MOST_WAITS = 3, LEAST_SHARE = 20 };
 
 /* A function's time in one part, with all that it calls. */
 struct holding {
@@ -20,7 +21,7 @@ struct blaming {
     struct tl_explanation *why;
     double scale;
     TL_ARRAY(struct holding) holdings; /* by function */
-    TL_ARRAY(uint32_t) path;           /* the functions of the stack in hand, innermost first */
+    TL_ARRAY(uint32_t) path;           /* the functions of the current stack, innermost first */
     size_t visits;
 };
 
@@ -103,7 +104,7 @@ static void keep_greatest(tl_excesses *rows, uint64_t total_excess_ns) {
         rows->count--;
 }
 
-/* Leaves out those that only call others, as the outer ones do. */
+/* Leaves out the functions that only call others, as the outer ones do. */
 static void list_functions(struct blaming *blaming) {
     struct tl_explanation *why = blaming->why;
     if (why->evidence.samples < TL_FEWEST_TELLING_SAMPLES) return;
@@ -176,8 +177,9 @@ static bool is_suspect(const struct blaming *blaming, size_t depth, uint64_t exc
     return !function_at(blaming, depth)->is_system && holds_most(blaming, depth, excess_ns);
 }
 
-/* Any two functions that hold over half share a stack, so the deepest is the innermost of them on the stack
- * that has the most. Leaves that stack in hand, and returns the function's depth on it, or SIZE_MAX. */
+/* Any two functions that each hold over half of the excess share a stack, so the deepest is the innermost of
+ * them on the stack that has the most. Leaves that stack in `path`, and returns the function's depth on it,
+ * or SIZE_MAX. */
 static size_t find_deepest_function(struct blaming *blaming, enum tl_part part, uint64_t excess_ns) {
     weigh_part(blaming, part);
     struct tl_weighed_stack best = {0};

@@ -21,7 +21,7 @@ struct search {
     const struct tl_subject *subject;
     size_t wanted;
     struct tl_ranking ranking;
-    uint32_t least_typical, most_typical; /* buckets */
+    uint32_t least_typical, most_typical; /* histogram buckets */
     TL_ARRAY(struct prospect) prospects;
     void (*take)(struct search *search, const struct tl_finished_call *call);
 };
@@ -166,7 +166,7 @@ static int by_falling_typical_calls(const void *left, const void *right) {
                                                 : TL_COMPARE(a->chunk, b->chunk);
 }
 
-/* Starts the reader. The prospects come by falling `longest`. */
+/* Starts the reader. The candidates come by falling `longest`. */
 static void find_prospects(struct search *search, struct tl_span_reader *reader) {
     struct tl_span_tally tally = {.until = UINT64_MAX};
     tl_span_reader_init(reader, search->capture, &search->selection);

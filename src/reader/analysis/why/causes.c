@@ -3,7 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The last bounds the work when the slow calls are long ones, which may even lie within each other. */
+/* MOST_CHILD_CALLS bounds the work when the slow calls are long ones, which may even lie within each
+ * other. */
 enum { MOST_GROUPED = 50, SLOWEST_TO_LEAST_SLOW = 20, MOST_CHILD_CALLS = 20000000 };
 
 static bool stands_out(const struct tl_ranking *ranking, const struct tl_finished_call *call) {
@@ -19,7 +20,7 @@ static bool are_alike(const struct tl_cause_group *a, const struct tl_cause_grou
 static void group_next(struct tl_causes *causes) {
     const struct tl_explanation *why = &causes->explained.items[causes->grouped];
     struct tl_cause_group own = {why->cause, why->culprit, .worst = causes->grouped};
-    /* Where an ordinary call was when it lost its CPU is chance. */
+    /* It is chance where an ordinary call was when it lost its CPU, so it has no culprit. */
     if (why->cause == TL_PART_PREEMPTED && !why->ran_long) own.culprit = NULL;
     size_t index = 0;
     while (index < causes->groups.count && !are_alike(&own, &causes->groups.items[index])) index++;

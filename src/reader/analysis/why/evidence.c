@@ -13,8 +13,8 @@ struct gathering {
     size_t next;        /* the first stretch that is not over */
     uint64_t off_until; /* so that overlapping switches count once */
     uint64_t ticks[TL_PARTS];
-    uint64_t unseen_ticks;  /* of the running ones */
-    uint64_t sampled_ns[2]; /* of the running time that is seen, and unseen */
+    uint64_t unseen_ticks;  /* the running ticks in which switches may be missing */
+    uint64_t sampled_ns[2]; /* sampled running time: [0] where switches are known, [1] where not */
 
     size_t call;
     uint32_t last_stack;          /* of the latest sample in that call, or 0 */

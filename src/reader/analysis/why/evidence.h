@@ -33,13 +33,13 @@ struct tl_evidence {
     /* Amounts are nanoseconds, and counts are samples or waits. Unsampled and preempted time has no stack of
      * its own, and goes to the samples on either side of it in the same call. */
     struct tl_stack_weights stacks[TL_PARTS];
-    uint64_t samples;            /* the samples that have a stack */
-    uint64_t missed_samples;     /* the samples that found the thread in the kernel, and have no stack */
-    uint64_t unsampled_ns;       /* the part of the running time that was spent in the kernel */
-    uint64_t away_ns;            /* the part of the unknown time in which the call was off this thread's stack */
-    uint64_t stays[TL_PARTS];    /* how many waits, preemptions and pauses */
-    uint32_t gc_generation;      /* the oldest that was collected */
-    uint64_t unproven_ns;        /* the part of the unknown time in which the thread may have run or waited */
+    uint64_t samples;         /* the samples that have a stack */
+    uint64_t missed_samples;  /* the samples that found the thread in the kernel, and have no stack */
+    uint64_t unsampled_ns;    /* the part of the running time that was spent in the kernel */
+    uint64_t away_ns;         /* the part of the unknown time in which the call was off this thread's stack */
+    uint64_t stays[TL_PARTS]; /* how many waits, preemptions and pauses */
+    uint32_t gc_generation;   /* the oldest that was collected */
+    uint64_t unproven_ns;     /* the part of the unknown time in which the thread may have run or waited */
     enum tl_blindness blindness; /* the chief reason for that */
     uint64_t stolen_ns;          /* the part of the preempted time that a virtual machine's host took */
 

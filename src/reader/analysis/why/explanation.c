@@ -49,7 +49,7 @@ struct tl_explanation tl_explain(struct tl_explainer *explainer, const struct tl
     why.heap_is_late = heap && heap->until < tl_call_end(call);
     if (why.heap_is_late) why.activity.allocations = why.activity.allocated_bytes = 0;
     why.is_slow = why.evidence.duration_ns > explainer->p50_ns + explainer->p50_ns / 10;
-    /* From the sum of the typical calls to one call of the median's length. */
+    /* This scales the sum of the typical calls to one call of the median's length. */
     uint64_t typical_ns = explainer->typical.duration_ns;
     double scale = why.is_slow && typical_ns ? (double)explainer->p50_ns / (double)typical_ns : 0;
     find_cause(explainer, &why, scale);

@@ -20,7 +20,7 @@ struct tl_excess {
     const char *name;
     uint64_t ns, typical_ns;
     uint64_t count;       /* of calls or samples */
-    double typical_count; /* for a child: its calls within a typical call */
+    double typical_count; /* for a child: how many calls of it lie in a typical call */
 };
 
 typedef TL_ARRAY(struct tl_excess) tl_excesses;

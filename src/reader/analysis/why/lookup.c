@@ -3,7 +3,7 @@
 #include "core/capture/span_walk.h"
 #include "reader/analysis/spans/span_stats.h"
 
-/* A growing capture learns its tick rate ever better, which moves a call's nanoseconds a little. */
+/* A growing capture keeps refining its tick rate, which moves a call's nanoseconds a little. */
 enum { MOST_CANDIDATES = 256, DRIFT_NS = 20000, DRIFT_DIVISOR = 20000 };
 
 struct lookup {

@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-/* More than a site's worst call costs a search of its own. */
+/* Finding more than a site's worst call takes a search for each site, so it is done only if they are few. */
 enum { FEW_SITES = 4, CALLS_OF_EACH = 5 };
 
 static void add_calls(tl_outliers *outliers, const struct tl_capture *capture,

@@ -125,7 +125,7 @@ static void cover_blind(struct cutting *cutting, enum tl_blindness why, uint64_t
     cutting->evidence->blindness = why;
 }
 
-/* Where the want of a switch does not show that the thread ran. */
+/* Marks the times in which the absence of a context switch does not prove that the thread ran. */
 static void cover_unseen(struct cutting *cutting, const struct tl_capture *capture,
                          const struct tl_selection *selection) {
     const struct tl_progress_record *switches = tl_capture_progress(capture, TL_SOURCE_SWITCHES);

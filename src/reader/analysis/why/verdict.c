@@ -8,7 +8,7 @@
 #include <fnmatch.h>
 #include <inttypes.h>
 
-/* A call is faulting if it has a fault for every so much of its running time. */
+/* A call is blamed on page faults if it has one for every so many nanoseconds of its running time. */
 enum { NS_A_FAULT = 5000, NS_A_FAULT_IN_KERNEL = 20000 };
 
 #define THIN "The evidence is too thin to name a culprit: "

@@ -6,12 +6,13 @@ struct covering {
     const struct tl_capture *capture;
     const struct tl_cover *cover;
     bool cut_off;
-    struct tl_chunk_run spans, digests; /* what is left of the thread at hand */
+    struct tl_chunk_run spans, digests; /* the current thread's remaining chunks */
     struct tl_stays stays;
     struct tl_buffer payload, plain;
 };
 
-/* The coarsest that will do for the next span chunk. Each follows its parts in the file. */
+/* Finds the coarsest usable digest that covers the next span chunk. In the file, a digest follows the chunks
+ * that it covers. */
 static struct tl_chunk *find_digest(struct covering *covering) {
     const struct tl_chunk_entry *next = &covering->spans.begin->entry;
     struct tl_chunk_run *digests = &covering->digests;
@@ -29,7 +30,7 @@ static struct tl_chunk *find_digest(struct covering *covering) {
     return found;
 }
 
-/* Passes the span chunks that it stands for, or else marks it as damaged. */
+/* Skips the span chunks that the digest covers, or else marks the digest as damaged. */
 static void use_digest(struct covering *covering, struct tl_chunk *chunk) {
     struct tl_cursor payload = tl_capture_read_chunk(covering->capture, chunk, &covering->payload);
     struct tl_codec decompress = {tl_decompress, covering->stays.reader.compressor};

@@ -3,7 +3,7 @@
 #include "core/base/compiler.h"
 #include "core/base/search.h"
 
-/* A split leaves the later part so many spans if it can, as that may be split again. */
+/* A split leaves the later part this many spans if it can, as that part may be split again. */
 enum { SPARE_SPANS = 16 };
 
 struct tl_box *tl_box_holding(struct tl_box_rows *rows, size_t depth, const struct tl_placed_call *call) {
@@ -58,7 +58,7 @@ void tl_flag_slow_span(struct tl_box_rows *rows, const struct tl_slow_call *slow
     if (box && (box->count > 1 || box->site == slow->site)) flag(rows, slow->call.depth, box, slow);
 }
 
-/* Which row a mark went to is not kept. A box that was named after it tells, or else any that may hold it. */
+/* A mark's row is not recorded. Use the box that was named after it, or else any that may hold it. */
 void tl_flag_slow_mark(struct tl_box_rows *rows, const struct tl_slow_call *slow) {
     const struct tl_placed_call *call = &slow->call;
     struct tl_box *found = NULL;

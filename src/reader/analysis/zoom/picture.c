@@ -6,7 +6,7 @@
 
 enum {
     MOST_MARK_ROWS = 16,
-    DECODED_RUNS = 5, /* about as many as a picture decodes, or two for each busy thread */
+    DECODED_RUNS = 5, /* about how many runs a picture decodes, or two for each busy thread */
 };
 
 struct painter {
@@ -17,8 +17,8 @@ struct painter {
     struct tl_picture picture;
     struct tl_map places;                    /* from a thread's id to 1 more than its index */
     struct tl_map matching;                  /* site ids */
-    struct tl_box_rows rows;                 /* of the thread at hand */
-    TL_ARRAY(struct tl_placed_call) matches; /* that its digests place */
+    struct tl_box_rows rows;                 /* the current thread's */
+    TL_ARRAY(struct tl_placed_call) matches; /* the matching calls that its digests list */
 };
 
 static struct tl_thread_picture *thread_of(struct painter *painter, uint32_t thread) {
@@ -29,7 +29,7 @@ static struct tl_thread_picture *thread_of(struct painter *painter, uint32_t thr
     return &painter->picture.threads.items[tl_map_get(&painter->places, thread) - 1];
 }
 
-/* Gives up resolution, and when none is left, rows. */
+/* Lowers the resolution until the boxes are few enough, and past a limit drops rows instead. */
 static void keep_within_bounds(struct painter *painter) {
     while (painter->boxes > TL_MOST_BOXES && painter->most_rows > 1) {
         if (painter->grain <= painter->length / 32)
@@ -112,7 +112,7 @@ static uint64_t digest_limit(const struct painter *painter) {
     return TL_MAX(affordable, fine);
 }
 
-/* In the first row that has room. If none has, it joins the last box of the last. */
+/* Puts the mark in the first row that has room. If none has, it joins the last box of the last row. */
 static void pack_mark(struct tl_box_rows *marks, struct tl_box box) {
     size_t depth = 0;
     while (depth < marks->rows.count && TL_LAST(&marks->rows.items[depth]).end > box.start) depth++;

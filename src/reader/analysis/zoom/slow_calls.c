@@ -50,7 +50,7 @@ static void add_marks(struct search *search, const struct tl_selection *all) {
 
 static bool stands_out(const struct tl_site_digest *site, uint64_t duration, uint64_t least) {
     if (!site->calls || duration < least) return false;
-    /* Buckets are logarithms, near enough. */
+    /* Bucket numbers are roughly logarithms, so their mean gives the geometric mean. */
     uint64_t bucket = TL_MIN(site->bucket_sum / site->calls, TL_BUCKETS - 1U);
     return duration / TIMES_GEOMETRIC_MEAN >= tl_bucket_middle((uint32_t)bucket) &&
            duration / TIMES_MEAN >= site->duration_sum / site->calls;

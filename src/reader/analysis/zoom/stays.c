@@ -42,7 +42,8 @@ static size_t carried_on(const struct tl_stays *stays) {
     return depth;
 }
 
-/* The spans that it adds were entered at `earliest` or later. */
+/* Makes the stack match the spans that are open at the chunk's start. Those that it adds were entered at
+ * `earliest` or later. */
 static void take_outline(struct tl_stays *stays, uint64_t earliest) {
     const struct tl_span_decoder *decoder = &stays->reader.decoder;
     for (size_t kept = carried_on(stays); stays->stack.count > kept;) pop(stays, TL_OP_ABANDON, stays->now);
@@ -87,7 +88,7 @@ void tl_stays_skip(struct tl_stays *stays, const struct tl_digest *digest) {
     TL_EACH (time, &digest->resumed) TL_PUSH(&stays->resumed, *time);
 }
 
-/* Opens the first sound chunk of the run, if it has one. */
+/* Opens the first intact chunk of the run, if it has one. */
 static struct tl_chunk *open_first(struct tl_stays *stays, struct tl_chunk_run run) {
     for (; run.begin != run.end; run.begin++)
         if (!run.begin->damaged && tl_span_reader_open(&stays->reader, run.begin)) return run.begin;

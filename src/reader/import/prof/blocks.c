@@ -11,7 +11,7 @@ enum { MAX_DEPTH = 4096 };
 struct block {
     uint64_t begin, end;
     uint32_t site;
-    /* A loose one does not nest with its neighbours, since the program gave it times of its own. */
+    /* A LOOSE block does not nest with its neighbours, since the program gave it times of its own. */
     enum { INNER, OUTERMOST, LOOSE } place;
 };
 
@@ -24,8 +24,8 @@ struct nesting {
 struct thread_conversion {
     struct tl_prof_conversion *conversion;
     uint32_t id;
-    TL_ARRAY(struct block) blocks;       /* of one page */
-    TL_ARRAY(struct tl_span_edge) edges; /* theirs, the last first */
+    TL_ARRAY(struct block) blocks;       /* the blocks of one page */
+    TL_ARRAY(struct tl_span_edge) edges; /* their edges, the last first */
 };
 
 static void write_instant(struct thread_conversion *thread, const struct tl_prof_record *record,

@@ -61,7 +61,7 @@ uint32_t tl_syscap_thread(struct tl_syscap_conversion *conversion, const struct 
     uint64_t key = (uint64_t)process << 32 | tid;
     uint32_t id = (uint32_t)tl_map_get(&conversion->thread_ids, key);
     if (id || !tl_syscap_has_room(conversion, RECORD_BYTES)) return id;
-    /* The format names no thread, so each goes by its program. */
+    /* The format names no thread, so each is named after its program. */
     const char *command = process ? conversion->processes.items[process - 1].name : NULL;
     char *program = command ? tl_strndup(command, strcspn(command, " ")) : tl_strdup("");
     char name[64];
@@ -84,7 +84,8 @@ uint32_t tl_syscap_module(struct tl_syscap_conversion *conversion, const struct 
     return id;
 }
 
-/* A frame that comes with its function stands for a whole stack, and is written whatever the room. */
+/* A stack frame that comes with its function's name stands for a whole stack, and is written even past the
+ * memory limit. */
 static uint32_t stack_frame_id(struct tl_syscap_conversion *conversion, struct tl_stack_frame_record record,
                                uint32_t pid, bool is_caller) {
     struct tl_key key = {

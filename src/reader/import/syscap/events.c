@@ -43,7 +43,7 @@ static void write_chunk(struct tl_syscap_conversion *conversion, const struct tl
     if (frame->count || !next) tl_write_event(conversion->catalog.writer, &event);
 }
 
-/* Other metadata must not pass for the converter's own. */
+/* The file's metadata must not be mistaken for the importer's own. */
 static void write_metadata(struct tl_syscap_conversion *conversion, const struct tl_syscap_frame *frame) {
     if (strcmp(frame->key, TL_SYSCAP_ORDER_KEY) == 0 || strcmp(frame->key, TL_IMPORT_DAMAGE_KEY) == 0) return;
     if (tl_syscap_has_room(conversion, frame->whole.size))
@@ -124,7 +124,7 @@ static struct tl_event event_of(struct tl_syscap_conversion *conversion,
                                 const struct tl_syscap_frame *frame) {
     uint64_t ns = TL_MAX((uint64_t)TL_MAX(frame->time, 0), conversion->start_ns);
     struct tl_event event = {.time = TL_MIN(ns, conversion->end_ns) - conversion->start_ns};
-    /* These two bear the id of whatever wrote the file. */
+    /* These two types carry the pid of the program that wrote the file. */
     if (frame->type != TL_SYSCAP_JIT_MAP && frame->type != TL_SYSCAP_FILE)
         event.process = tl_syscap_process(conversion, frame->pid);
     if (frame->type == TL_SYSCAP_MARK) event.duration = (uint64_t)TL_MAX(frame->mark.duration, 0);
@@ -133,7 +133,7 @@ static struct tl_event event_of(struct tl_syscap_conversion *conversion,
 
 bool tl_syscap_convert_frame(struct tl_syscap_conversion *conversion, const struct tl_syscap_frame *frame) {
     if (frame->type < TL_SYSCAP_TIMESTAMP || frame->type > TL_SYSCAP_DBUS) return false;
-    /* An index only serves to split the file. */
+    /* A longer timestamp frame is an index, which only serves to split the file. */
     if (frame->type == TL_SYSCAP_TIMESTAMP && frame->whole.size > TL_SYSCAP_MIN_FRAME) return true;
     struct tl_event event = event_of(conversion, frame);
     struct tl_syscap_notes *notes = &conversion->notes;

@@ -9,11 +9,11 @@
 enum {
     MAX_NAME_BYTES = 256 << 20,
     MAX_FILE_BYTES = 128 << 20,
-    MAX_OVERLAPS = 64,            /* ranges that start before an address and are tried */
+    MAX_OVERLAPS = 64,            /* how many ranges that start before an address are tried */
     MAX_KERNEL_FUNCTION = 1 << 20 /* kallsyms has no sizes, and gaps between its modules */
 };
 
-/* Each is followed by its compressed form. */
+/* Each path is followed by that of its compressed form. */
 static const char *const paths[] = {TL_SYSCAP_SYMBOLS, TL_SYSCAP_SYMBOLS ".gz", "/proc/kallsyms",
                                     "/proc/kallsyms.gz"};
 
@@ -194,7 +194,7 @@ static const char *find_name(const struct tl_syscap_names *names, enum tl_syscap
     return NULL;
 }
 
-/* 0 also if different files were there at different times. */
+/* Returns 0 if no module was at the address, or if different ones were at different times. */
 static uint32_t find_module(const struct tl_syscap_names *names, uint32_t pid, uint64_t address) {
     struct candidates found = find(names, TL_SYSCAP_MAPS, pid, address);
     uint32_t module = 0;

@@ -35,7 +35,7 @@ export function scheduleLane(track: Track | undefined, life: Range, unseen: [num
   function draw(pen: CanvasRenderingContext2D, scene: Scene): void {
     const { view, palette } = scene;
     const { cells } = scene.series(track);
-    // Beyond the cells that have come, nothing is known.
+    // Nothing is known beyond the cells that have been fetched.
     const first = cells[0]?.[0] ?? Infinity;
     const last = cells.at(-1)?.[1] ?? 0;
     const since = track && first > track.since ? first : life.since;

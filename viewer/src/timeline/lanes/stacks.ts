@@ -10,7 +10,7 @@ import { cpuTimeOf } from "./samples";
 
 const ROW = 15;
 const MOST_ROWS = 48;
-/** In periods: samples that lie closer follow on each other. */
+/** Samples that are fewer periods apart than this count as consecutive. */
 const JITTER = 1.75;
 
 type Run = [start: number, end: number, name: string, samples: number];

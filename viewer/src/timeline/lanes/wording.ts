@@ -6,9 +6,9 @@ import type { Hit, Scene } from "../scene";
 
 export interface Wording {
   caption: string;
-  /** For a cell of several. */
+  /** The noun for a cell of several events. */
   plural: string;
-  /** How the one that stands for them was chosen. */
+  /** How the event that stands for such a cell was chosen. */
   chosen: string;
   name(cell: Cell, scene: Scene): string;
   more?(cell: Cell): string | false | undefined;
