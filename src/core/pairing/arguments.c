@@ -23,7 +23,7 @@ static void set_number(struct tl_waiting_argument *value, enum tl_value_type typ
          (size_t)snprintf((waiting)->data, sizeof((waiting)->data), __VA_ARGS__))
 
 /* A word of no known type is a number only where an int and a long would read the same. */
-static void settle_word(struct tl_waiting_argument *value, uint64_t word, bool is_low) {
+static void convert_word(struct tl_waiting_argument *value, uint64_t word, bool is_low) {
     int32_t low = (int32_t)word;
     if ((int64_t)word == low)
         set_number(value, TL_VALUE_I64, &word);
@@ -38,7 +38,7 @@ static void settle_word(struct tl_waiting_argument *value, uint64_t word, bool i
 }
 
 /* An integer that 64 bits cannot hold is kept as its digits. */
-static void settle_wide(struct tl_waiting_argument *value, unsigned __int128 bits, bool is_signed) {
+static void convert_wide(struct tl_waiting_argument *value, unsigned __int128 bits, bool is_signed) {
     uint64_t low = (uint64_t)bits;
     bool is_negative = is_signed && (__int128)bits < 0;
     if (bits == (is_signed ? (unsigned __int128)(int64_t)low : low)) {
@@ -53,7 +53,7 @@ static void settle_wide(struct tl_waiting_argument *value, unsigned __int128 bit
 }
 
 /* Keeps the nearest double, or the digits if the number is beyond a double's range. */
-static void settle_long_real(struct tl_waiting_argument *value, long double number) {
+static void convert_long_real(struct tl_waiting_argument *value, long double number) {
     double nearest = (double)number;
     if (isnormal(nearest) || nearest == number || isnan(number))
         set_number(value, TL_VALUE_DOUBLE, &nearest);
@@ -61,7 +61,7 @@ static void settle_long_real(struct tl_waiting_argument *value, long double numb
         SET_TEXT(value, "%.*Lg", DBL_DECIMAL_DIG, number);
 }
 
-static void settle_raw_type(struct tl_waiting_argument *value) {
+static void convert_raw_type(struct tl_waiting_argument *value) {
     union {
         uint64_t word;
         unsigned __int128 wide;
@@ -76,15 +76,15 @@ static void settle_raw_type(struct tl_waiting_argument *value) {
     unsigned type = value->event.value.type;
     switch (type) {
     case TL_RAW_WORD:
-    case TL_RAW_LOW_WORD: settle_word(value, raw.word, type == TL_RAW_LOW_WORD); break;
+    case TL_RAW_LOW_WORD: convert_word(value, raw.word, type == TL_RAW_LOW_WORD); break;
     /* A float in a zeroed word would be a subnormal if read as a double, which tells the two apart. */
     case TL_RAW_REAL:
         set_number(value, raw.word && raw.word <= UINT32_MAX ? TL_VALUE_FLOAT : TL_VALUE_DOUBLE, &raw);
         break;
     case TL_RAW_I128:
-    case TL_RAW_U128: settle_wide(value, raw.wide, type == TL_RAW_I128); break;
-    case TL_RAW_EXTENDED: settle_long_real(value, raw.extended); break;
-    case TL_RAW_QUAD: settle_long_real(value, (long double)raw.quad); break;
+    case TL_RAW_U128: convert_wide(value, raw.wide, type == TL_RAW_I128); break;
+    case TL_RAW_EXTENDED: convert_long_real(value, raw.extended); break;
+    case TL_RAW_QUAD: convert_long_real(value, (long double)raw.quad); break;
     default: break;
     }
 }
@@ -100,7 +100,7 @@ void tl_arguments_wait(struct tl_pairing_thread *thread, struct tl_writer *write
     value->event = *event;
     value->event.value.data.size = TL_MIN(event->value.data.size, sizeof value->data);
     memcpy(value->data, event->value.data.data, value->event.value.data.size);
-    if ((unsigned)event->value.type >= TL_RAW_WORD) settle_raw_type(value);
+    if ((unsigned)event->value.type >= TL_RAW_WORD) convert_raw_type(value);
 }
 
 void tl_arguments_attach(struct tl_pairing_thread *thread, const struct tl_open_span *span, uint32_t flag) {

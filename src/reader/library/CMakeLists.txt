@@ -1,5 +1,5 @@
 # The unit tests use this build of libtickline-capture, which may have sanitizers.
-tickline_library(tl_capture_public span_order.c common.c reader.c register.c store.c view.c writer.c USES tl_capture)
+tickline_library(tl_capture_public span_order.c common.c reader.c registry.c store.c view.c writer.c USES tl_capture)
 
 tickline_linkable(tickline-capture tl_public_objects USES ${tl_zstd_LDFLAGS} z)
 target_include_directories(tl_public_objects PRIVATE ${tl_zstd_INCLUDE_DIRS})

@@ -3,9 +3,9 @@
 #ifndef TL_READER_LIBRARY_STORE_H
 #define TL_READER_LIBRARY_STORE_H
 
-#include "reader/library/register.h"
+#include "reader/library/registry.h"
 
-void tl_store_untimed(struct tl_register *known, const tickline_record *record);
-void tl_store_timed(struct tl_register *known, const tickline_record *record);
+void tl_store_untimed(struct tl_registry *known, const tickline_record *record);
+void tl_store_timed(struct tl_registry *known, const tickline_record *record);
 
 #endif

@@ -22,7 +22,7 @@ struct lane {
 struct tickline_writer {
     struct tl_public_object object;
     struct tl_output output;
-    struct tl_register known;
+    struct tl_registry known;
     TL_ARRAY(struct lane) lanes;   /* by thread */
     const tickline_record *record; /* while it is being added */
     uint64_t start, start_unix_ns, length;
@@ -92,10 +92,10 @@ static ptrdiff_t depth_of(const struct lane *lane, const tickline_record *record
 }
 
 static void add_span(tickline_writer *writer, const tickline_record *record) {
-    struct tl_register *known = &writer->known;
+    struct tl_registry *known = &writer->known;
     if (!record->tid) TL_FAULT(known, EINVAL, "a span needs a tid, unless it is a mark");
-    uint32_t site = tl_register_span(known, &record->span);
-    uint32_t thread = tl_register_thread(known, record->pid, record->tid);
+    uint32_t site = tl_registry_span(known, &record->span);
+    uint32_t thread = tl_registry_thread(known, record->pid, record->tid);
     TL_EXTEND(&writer->lanes, (size_t)thread + 1);
     struct lane *lane = &writer->lanes.items[thread];
     ptrdiff_t depth = record->time_ns < lane->last_start ? -1 : depth_of(lane, record);

@@ -19,14 +19,14 @@ void tl_site_digest_count(struct tl_site_digest *site, uint32_t bucket, uint64_t
     site->duration_sum += tl_bucket_middle(bucket) * calls;
 }
 
-uint64_t tl_site_digest_bar(const struct tl_site_digest *site) {
+uint64_t tl_site_digest_threshold(const struct tl_site_digest *site) {
     if (!site->kept) return 0;
     uint64_t least = site->longest[site->kept - 1].own;
     return site->kept == TL_LONGEST_CALLS || least < TL_LONG_CALL ? least + 1 : TL_LONG_CALL;
 }
 
 void tl_site_digest_offer(struct tl_site_digest *site, const struct tl_placed_call *call) {
-    if (call->own < tl_site_digest_bar(site)) return;
+    if (call->own < tl_site_digest_threshold(site)) return;
     if (site->kept == TL_LONGEST_CALLS || (site->kept && site->longest[0].own < TL_LONG_CALL)) site->kept--;
     uint32_t place = site->kept++;
     for (; place && site->longest[place - 1].own < call->own; place--)

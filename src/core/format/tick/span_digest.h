@@ -48,7 +48,7 @@ void tl_site_digest_count(struct tl_site_digest *site, uint32_t bucket, uint64_t
 /* Keeps the call if it is among the longest. */
 void tl_site_digest_offer(struct tl_site_digest *site, const struct tl_placed_call *call);
 /* The least `own` time that a call needs to be kept among the site's longest. */
-uint64_t tl_site_digest_bar(const struct tl_site_digest *site);
+uint64_t tl_site_digest_threshold(const struct tl_site_digest *site);
 void tl_site_digests_add(struct tl_site_digests *sites, const struct tl_site_digest *part);
 void tl_site_digests_release(struct tl_site_digests *sites);
 

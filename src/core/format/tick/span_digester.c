@@ -20,57 +20,57 @@ static void fit(struct tl_box_rows *rows, uint64_t length, size_t most_boxes) {
         tl_box_rows_coarsen(rows, rows->grain * 2);
 }
 
-static void empty_tip(struct tl_digester *digester, struct tl_row_tip *tip) {
+static void flush_last_box(struct tl_digester *digester, struct tl_last_box *last) {
     struct tl_box_rows *rows = &digester->runs[0].digest.rows;
-    size_t depth = (size_t)(tip - digester->tips);
-    if (tip->box.count && depth < TL_MOST_ROWS) tl_box_rows_add(rows, depth, tip->box);
-    rows->deeper |= tip->box.count && depth == TL_MOST_ROWS;
-    tip->limit = tip->box.count = 0;
+    size_t depth = (size_t)(last - digester->last_boxes);
+    if (last->box.count && depth < TL_MOST_ROWS) tl_box_rows_add(rows, depth, last->box);
+    rows->deeper |= last->box.count && depth == TL_MOST_ROWS;
+    last->limit = last->box.count = 0;
 }
 
-static void add_box(struct tl_digester *digester, struct tl_row_tip *tip, struct tl_box box) {
-    if (box.end < tip->limit) {
-        tl_row_tip_join(tip, box.end);
+static void add_box(struct tl_digester *digester, struct tl_last_box *last, struct tl_box box) {
+    if (box.end < last->limit) {
+        tl_last_box_join(last, box.end);
         return;
     }
     struct tl_digest_run *run = &digester->runs[0];
     if (!run->digest.rows.grain) digester->first_end = box.end;
-    empty_tip(digester, tip);
+    flush_last_box(digester, last);
     fit(&run->digest.rows, box.end - digester->first_end, MOST_BOXES);
-    tip->box = box;
-    tip->limit = box.start + run->digest.rows.grain;
+    last->box = box;
+    last->limit = box.start + run->digest.rows.grain;
 }
 
 /* Returns the paused time in the span that has ended at `depth`, and adds it to its parent's. */
 static uint64_t take_pauses(struct tl_digester *digester, size_t depth) {
-    struct tl_row_tip *tip = tl_digester_tip(digester, depth);
-    uint64_t paused = tip->paused;
+    struct tl_last_box *last = tl_digester_last_box(digester, depth);
+    uint64_t paused = last->paused;
     if (!paused || depth > TL_MOST_ROWS) return paused;
-    if (depth) tip[-1].paused += paused;
-    tip->paused = 0;
+    if (depth) last[-1].paused += paused;
+    last->paused = 0;
     return paused;
 }
 
 void tl_digester_add(struct tl_digester *digester, struct tl_site_tally *site, size_t depth, uint64_t start,
                      uint64_t end, enum tl_piece_kind kind) {
-    struct tl_row_tip *tip = tl_digester_tip(digester, depth);
-    start = TL_MAX(start, tip->entered);
-    add_box(digester, tip,
+    struct tl_last_box *last = tl_digester_last_box(digester, depth);
+    start = TL_MAX(start, last->entered);
+    add_box(digester, last,
             tl_box_of(site->id, start, end, kind == TL_PIECE_UNFINISHED ? TL_BOX_UNFINISHED : 0));
 
     uint64_t paused = take_pauses(digester, depth);
     if (start >= digester->pause_end) paused = 0;
     uint64_t own = end - start - TL_MIN(paused, end - start);
-    if (kind != TL_PIECE_FINISHED || own < site->bar) return;
+    if (kind != TL_PIECE_FINISHED || own < site->threshold) return;
     struct tl_site_digest *longest = tl_site_digest_of(&digester->runs[0].digest.sites, site->id);
     tl_site_digest_offer(longest,
                          &(struct tl_placed_call){start, end - start, own, .depth = (uint32_t)depth});
-    uint64_t bar = tl_site_digest_bar(longest);
-    site->bar = (uint32_t)TL_MIN(bar, UINT32_MAX);
+    uint64_t threshold = tl_site_digest_threshold(longest);
+    site->threshold = (uint32_t)TL_MIN(threshold, UINT32_MAX);
 }
 
 void tl_digester_pause(struct tl_digester *digester, size_t open, uint64_t start, uint64_t end) {
-    if (open) tl_digester_tip(digester, open - 1)->paused += end - start;
+    if (open) tl_digester_last_box(digester, open - 1)->paused += end - start;
     digester->pause_end = end;
 }
 
@@ -85,9 +85,9 @@ static void write_run(struct tl_digester *digester, uint32_t level) {
     struct tl_digest_run *run = &digester->runs[level];
     if (writer->outlet || run->digest.sites.count >= TL_DIGEST_SITES) return;
     for (size_t depth = 0; depth < TL_MOST_ROWS; depth++) {
-        if (!digester->tips[depth].entered) continue;
+        if (!digester->last_boxes[depth].entered) continue;
         TL_EXTEND(&run->digest.resumed, depth + 1);
-        TL_LAST(&run->digest.resumed) = digester->tips[depth].entered;
+        TL_LAST(&run->digest.resumed) = digester->last_boxes[depth].entered;
     }
     struct tl_buffer *out = tl_writer_begin_chunk(writer);
     writer->scratch[0].size = 0;
@@ -115,7 +115,7 @@ static void add_part(struct tl_digest_run *run, const struct tl_digest_run *part
 static void end_run(struct tl_digester *digester, uint32_t level) {
     struct tl_digest_run *run = &digester->runs[level];
     for (size_t depth = 0; !level && depth <= TL_MOST_ROWS; depth++)
-        empty_tip(digester, &digester->tips[depth]);
+        flush_last_box(digester, &digester->last_boxes[depth]);
     if (level ? run->parts > 1 : run->ops >= LAST_RUN_OPS) {
         fit(&run->digest.rows, run->last - run->first, TL_MIN(run->ops / OPS_PER_BOX, (uint64_t)MOST_BOXES));
         write_run(digester, level);

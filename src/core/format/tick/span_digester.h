@@ -9,7 +9,7 @@
 enum { TL_DIGEST_LEVELS = 6 };
 
 /* The last box of a row, which spans are still being added to. It takes the site of its first span. */
-struct tl_row_tip {
+struct tl_last_box {
     uint64_t limit; /* a span that ends before this joins it */
     struct tl_box box;
     uint64_t entered; /* when a span was last resumed in this row */
@@ -28,18 +28,18 @@ struct tl_digester {
     uint32_t thread;
     uint64_t first_end; /* the end of the first span in the first level's run */
     uint64_t pause_end;
-    struct tl_row_tip tips[TL_MOST_ROWS + 1]; /* all deeper rows share the last */
+    struct tl_last_box last_boxes[TL_MOST_ROWS + 1]; /* all deeper rows share the last */
     struct tl_digest_run runs[TL_DIGEST_LEVELS];
     TL_ARRAY(size_t) place_of_number;
 };
 
-TL_ALWAYS_INLINE struct tl_row_tip *tl_digester_tip(struct tl_digester *digester, size_t depth) {
-    return &digester->tips[TL_MIN(depth, (size_t)TL_MOST_ROWS)];
+TL_ALWAYS_INLINE struct tl_last_box *tl_digester_last_box(struct tl_digester *digester, size_t depth) {
+    return &digester->last_boxes[TL_MIN(depth, (size_t)TL_MOST_ROWS)];
 }
 
-TL_ALWAYS_INLINE void tl_row_tip_join(struct tl_row_tip *tip, uint64_t end) {
-    tip->box.count++;
-    tip->box.end = end;
+TL_ALWAYS_INLINE void tl_last_box_join(struct tl_last_box *last, uint64_t end) {
+    last->box.count++;
+    last->box.end = end;
 }
 
 /* Adds a span that has left the stack. `kind` is FINISHED, UNFINISHED or PARKED. */
@@ -49,12 +49,12 @@ void tl_digester_add(struct tl_digester *digester, struct tl_site_tally *site, s
 /* The fast path of tl_digester_add, for a span that finished, was never parked and held no pause. */
 TL_ALWAYS_INLINE void tl_digester_add_plain(struct tl_digester *digester, struct tl_site_tally *site,
                                             size_t depth, uint64_t start, uint64_t end) {
-    struct tl_row_tip *tip = tl_digester_tip(digester, depth);
-    if (TL_UNLIKELY(end >= tip->limit || end - start >= site->bar)) {
+    struct tl_last_box *last = tl_digester_last_box(digester, depth);
+    if (TL_UNLIKELY(end >= last->limit || end - start >= site->threshold)) {
         tl_digester_add(digester, site, depth, start, end, TL_PIECE_FINISHED);
         return;
     }
-    tl_row_tip_join(tip, end);
+    tl_last_box_join(last, end);
 }
 
 /* Notes that the profiler held the thread up. `open` is the number of open spans. */

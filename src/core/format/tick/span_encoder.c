@@ -298,7 +298,7 @@ void tl_span_end(struct tl_span_encoder *encoder, uint64_t time) {
 
 /* The encoder's write positions, copied so that they stay in registers: reloading them after each store is
  * most of the cost. */
-struct pen {
+struct write_head {
     uint64_t now;
     uint16_t *step;
     uint8_t *op;
@@ -309,38 +309,38 @@ struct pen {
 };
 
 /* Returns the ticks since the last op. */
-TL_ALWAYS_INLINE uint64_t pen_advance(struct pen *pen, uint64_t time) {
-    uint64_t step = TL_MAX(time, pen->now) - pen->now;
-    pen->now += step;
-    *pen->step++ = (uint16_t)step;
+TL_ALWAYS_INLINE uint64_t head_advance(struct write_head *head, uint64_t time) {
+    uint64_t step = TL_MAX(time, head->now) - head->now;
+    head->now += step;
+    *head->step++ = (uint16_t)step;
     if (TL_UNLIKELY(step >= USUAL_STEP_LIMIT)) {
-        pen->step[-1] = USUAL_STEP_LIMIT;
-        pen->encoder->long_steps.items[pen->encoder->long_steps.count++] = step;
+        head->step[-1] = USUAL_STEP_LIMIT;
+        head->encoder->long_steps.items[head->encoder->long_steps.count++] = step;
     }
     return step;
 }
 
-TL_ALWAYS_INLINE void pen_end(struct pen *pen, struct tl_site_tally *site, struct tl_span span, uint64_t self,
-                              uint64_t time) {
-    self += pen_advance(pen, time);
-    struct tl_span_piece piece = {span, TL_PIECE_FINISHED, self, pen->now - span.start};
-    *pen->op++ = TL_OP_END;
-    *pen->duration++ = (struct tl_bucket_count){span.site, tl_bucket_of(piece.duration), 1};
+TL_ALWAYS_INLINE void head_end(struct write_head *head, struct tl_site_tally *site, struct tl_span span,
+                               uint64_t self, uint64_t time) {
+    self += head_advance(head, time);
+    struct tl_span_piece piece = {span, TL_PIECE_FINISHED, self, head->now - span.start};
+    *head->op++ = TL_OP_END;
+    *head->duration++ = (struct tl_bucket_count){span.site, tl_bucket_of(piece.duration), 1};
     tl_figures_add_piece(&site->figures, &piece, 0);
-    tl_digester_add_plain(&pen->encoder->digester, site, pen->depth, span.start, pen->now);
+    tl_digester_add_plain(&head->encoder->digester, site, head->depth, span.start, head->now);
 }
 
 /* Encodes further calls of the site that has just ended, as a loop makes them. Returns the last edge
  * taken. */
-TL_ALWAYS_INLINE const struct tl_span_edge *pen_repeat(struct pen *pen, struct tl_site_tally *site,
-                                                       struct tl_span span, const struct tl_span_edge *edge,
-                                                       const struct tl_span_edge *end, uint64_t *between) {
+TL_ALWAYS_INLINE const struct tl_span_edge *head_repeat(struct write_head *head, struct tl_site_tally *site,
+                                                        struct tl_span span, const struct tl_span_edge *edge,
+                                                        const struct tl_span_edge *end, uint64_t *between) {
     for (const uint32_t id = edge[-1].site; end - edge > 2 && edge[1].site == id && !edge[2].site;
          edge += 2) {
-        *between += pen_advance(pen, edge[1].time);
-        pen->op += store_short_op(pen->op, TL_OP_BEGIN + span.site);
-        span.start = pen->now;
-        pen_end(pen, site, span, 0, edge[2].time);
+        *between += head_advance(head, edge[1].time);
+        head->op += store_short_op(head->op, TL_OP_BEGIN + span.site);
+        span.start = head->now;
+        head_end(head, site, span, 0, edge[2].time);
     }
     return edge;
 }
@@ -355,22 +355,22 @@ static const struct tl_span_edge *take_plain_edges(struct tl_span_encoder *encod
     const uint64_t first = tally->first;
     const uint64_t earliest_start = TL_MAX(TL_MAX(first, tally->pause_end), encoder->resume_end);
     put_id(encoder, encoder->count, encoder->own_id_base + encoder->count);
-    struct pen pen = {tally->now,
-                      encoder->steps + encoder->count,
-                      encoder->ops.bytes + encoder->ops.size,
-                      tally->durations.items + tally->durations.count,
-                      tally->stack.items + tally->stack.count,
-                      tally->stack.count,
-                      encoder};
+    struct write_head head = {tally->now,
+                              encoder->steps + encoder->count,
+                              encoder->ops.bytes + encoder->ops.size,
+                              tally->durations.items + tally->durations.count,
+                              tally->stack.items + tally->stack.count,
+                              tally->stack.count,
+                              encoder};
     for (; edge != end; edge++) {
         if (!edge->site) {
-            if (TL_UNLIKELY(!pen.depth)) break;
-            const struct tl_tallied_span top = pen.above[-1];
+            if (TL_UNLIKELY(!head.depth)) break;
+            const struct tl_tallied_span top = head.above[-1];
             if (TL_UNLIKELY(top.span.start < earliest_start || top.span.outer - 1 < first)) break;
-            pen.depth--;
-            pen_end(&pen, &sites[top.span.site], top.span, top.self, edge->time);
+            head.depth--;
+            head_end(&head, &sites[top.span.site], top.span, top.self, edge->time);
             sites[top.span.site].innermost = top.shadowed;
-            pen.above--;
+            head.above--;
             continue;
         }
         const struct cached_site cached = encoder->cache[edge->site % SITE_CACHE];
@@ -378,28 +378,28 @@ static const struct tl_span_edge *take_plain_edges(struct tl_span_encoder *encod
             break;
         struct tl_site_tally *site = &sites[cached.number];
         const uint64_t outer = site->innermost;
-        const uint64_t step = pen_advance(&pen, edge->time);
-        if (pen.depth) pen.above[-1].self += step;
-        pen.op += store_short_op(pen.op, TL_OP_BEGIN + cached.number);
-        const struct tl_span span = {cached.number, pen.now, outer};
+        const uint64_t step = head_advance(&head, edge->time);
+        if (head.depth) head.above[-1].self += step;
+        head.op += store_short_op(head.op, TL_OP_BEGIN + cached.number);
+        const struct tl_span span = {cached.number, head.now, outer};
         /* A call that calls nothing need not go on the stack. */
         if (edge + 1 != end && !edge[1].site && outer - 1 >= first) {
-            pen_end(&pen, site, span, 0, (++edge)->time);
+            head_end(&head, site, span, 0, (++edge)->time);
             uint64_t between = 0;
-            edge = pen_repeat(&pen, site, span, edge, end, &between);
-            if (pen.depth) pen.above[-1].self += between;
+            edge = head_repeat(&head, site, span, edge, end, &between);
+            if (head.depth) head.above[-1].self += between;
         } else {
-            uint64_t id = encoder->own_id_base + (uint64_t)(pen.step - 1 - encoder->steps);
-            *pen.above++ = (struct tl_tallied_span){span, 0, outer, id};
-            pen.depth++;
+            uint64_t id = encoder->own_id_base + (uint64_t)(head.step - 1 - encoder->steps);
+            *head.above++ = (struct tl_tallied_span){span, 0, outer, id};
+            head.depth++;
             site->innermost = span.start + 1;
         }
     }
-    encoder->count = (size_t)(pen.step - encoder->steps);
-    encoder->ops.size = (size_t)(pen.op - encoder->ops.bytes);
-    tally->stack.count = pen.depth;
-    tally->durations.count = (size_t)(pen.duration - tally->durations.items);
-    tally->now = pen.now;
+    encoder->count = (size_t)(head.step - encoder->steps);
+    encoder->ops.size = (size_t)(head.op - encoder->ops.bytes);
+    tally->stack.count = head.depth;
+    tally->durations.count = (size_t)(head.duration - tally->durations.items);
+    tally->now = head.now;
     return edge;
 }
 
@@ -458,7 +458,7 @@ void tl_span_resume(struct tl_span_encoder *encoder, uint64_t id, uint32_t site,
     advance(encoder, TL_MAX(time, start));
     put_op(encoder, TL_OP_RESUME);
     encoder->resume_end = encoder->tally.now;
-    tl_digester_tip(&encoder->digester, encoder->tally.stack.count)->entered = encoder->tally.now;
+    tl_digester_last_box(&encoder->digester, encoder->tally.stack.count)->entered = encoder->tally.now;
     tl_tally_resume(&encoder->tally, unpark(encoder, id, site, start));
     TL_LAST(&encoder->tally.stack).id = id;
 }

@@ -51,7 +51,7 @@ struct tl_site_tally {
     uint64_t innermost; /* the `outer` of a call that would begin now */
     size_t recursion;   /* 1 more than the index of its latest TL_PIECE_RECURSION */
     uint32_t id;        /* the site's id in the capture */
-    uint32_t bar;       /* for the encoder: a shorter call cannot be among the site's longest */
+    uint32_t threshold; /* for the encoder: a shorter call cannot be among the site's longest */
 };
 
 struct tl_tallied_span {

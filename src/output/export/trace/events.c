@@ -20,91 +20,93 @@ TL_DECIDE_EVERY_EVENT(PLAIN_EVENTS | COLLECTOR_EVENTS | EVENTS_WITH_OWN_PASS,
 #define NAME_IN(names, index) ((size_t)(index) < TL_COUNT(names) ? (names)[index] : "unknown")
 
 /* How an event appears in the trace. With a lane it is a slice, and otherwise an instant. */
-struct look {
+struct appearance {
     const char *lane, *category, *name;
     struct tl_trace_argument arguments[3];
     size_t count;
 };
 
-static void add_text(struct look *look, const char *name, const char *text) {
-    if (*text) look->arguments[look->count++] = tl_text_argument(name, text);
+static void add_text(struct appearance *appearance, const char *name, const char *text) {
+    if (*text) appearance->arguments[appearance->count++] = tl_text_argument(name, text);
 }
 
-static void add_u32(struct look *look, const char *name, const uint32_t *number) {
-    look->arguments[look->count++] =
+static void add_u32(struct appearance *appearance, const char *name, const uint32_t *number) {
+    appearance->arguments[appearance->count++] =
         (struct tl_trace_argument){name, TL_VALUE_U32, .data = {number, sizeof *number}};
 }
 
-static void show(struct tl_trace_job *job, const struct tl_event *source, const struct look *look) {
+static void show(struct tl_trace_job *job, const struct tl_event *source,
+                 const struct appearance *appearance) {
     struct tl_trace_track track = tl_trace_owner(job, source->process, source->thread);
     uint64_t start = tl_capture_ns(job->capture, source->time);
     struct tl_trace_event event = {TL_TRACE_INSTANT,
                                    &track,
                                    start,
                                    start,
-                                   look->name,
-                                   look->category,
-                                   .arguments = look->arguments,
-                                   .argument_count = look->count};
-    if (!look->lane) {
+                                   appearance->name,
+                                   appearance->category,
+                                   .arguments = appearance->arguments,
+                                   .argument_count = appearance->count};
+    if (!appearance->lane) {
         tl_trace_emit(job, &event);
         return;
     }
     event.phase = TL_TRACE_END;
     event.time = TL_MAX(start, tl_capture_ns(job->capture, source->time + source->duration));
-    track = tl_trace_lane(job, track, look->lane, start, event.time);
+    track = tl_trace_lane(job, track, appearance->lane, start, event.time);
     tl_trace_slice(job, event);
 }
 
-static struct look look_of_switch(const struct tl_capture *capture, const struct tl_switch_event *off) {
+static struct appearance appearance_of_switch(const struct tl_capture *capture,
+                                              const struct tl_switch_event *off) {
     static const char *const reasons[] = {"off CPU", "blocked", "preempted"};
-    struct look look = {"off CPU", "off_cpu", .name = NAME_IN(reasons, off->reason)};
+    struct appearance appearance = {"off CPU", "off_cpu", .name = NAME_IN(reasons, off->reason)};
     uint32_t innermost = tl_capture_stack(capture, off->stack)->stack_frame;
-    if (innermost) add_text(&look, "in", tl_capture_stack_frame(capture, innermost)->function);
-    if (off->next_tid) add_u32(&look, "next_tid", &off->next_tid);
-    add_text(&look, "next_name", off->next_name);
-    return look;
+    if (innermost) add_text(&appearance, "in", tl_capture_stack_frame(capture, innermost)->function);
+    if (off->next_tid) add_u32(&appearance, "next_tid", &off->next_tid);
+    add_text(&appearance, "next_name", off->next_name);
+    return appearance;
 }
 
 /* The result has no name if the event is not shown. */
-static struct look look_of(const struct tl_capture *capture, const struct tl_event *event) {
-    struct look look = {0};
+static struct appearance appearance_of(const struct tl_capture *capture, const struct tl_event *event) {
+    struct appearance appearance = {0};
     switch (event->kind) {
     case TL_EVENT_VALUE:
         if (event->value.flags & (TL_VALUE_IS_ARGUMENT | TL_VALUE_IS_RESULT | TL_VALUE_IS_COST)) break;
-        look = (struct look){NULL,
-                             "value",
-                             tl_capture_site(capture, event->value.site)->name,
-                             {tl_value_argument("value", &event->value)},
-                             1};
+        appearance = (struct appearance){NULL,
+                                         "value",
+                                         tl_capture_site(capture, event->value.site)->name,
+                                         {tl_value_argument("value", &event->value)},
+                                         1};
         break;
     case TL_EVENT_INSTANT:
     case TL_EVENT_MARK:
-        look.lane = event->kind == TL_EVENT_MARK ? "marks" : NULL;
-        look.category = look.lane ? "mark" : "instant";
-        look.name = tl_capture_site(capture, event->note.site)->name;
-        add_text(&look, "text", event->note.text);
+        appearance.lane = event->kind == TL_EVENT_MARK ? "marks" : NULL;
+        appearance.category = appearance.lane ? "mark" : "instant";
+        appearance.name = tl_capture_site(capture, event->note.site)->name;
+        add_text(&appearance, "text", event->note.text);
         break;
     case TL_EVENT_LOG:
-        look = (struct look){NULL, "log", .name = tl_severity_name(event->log.severity)};
-        add_text(&look, "domain", event->log.domain);
-        add_text(&look, "text", event->log.text);
+        appearance = (struct appearance){NULL, "log", .name = tl_severity_name(event->log.severity)};
+        add_text(&appearance, "domain", event->log.domain);
+        add_text(&appearance, "text", event->log.text);
         break;
     case TL_EVENT_IO:
-        look = (struct look){"IO",
-                             "io",
-                             tl_io_operation_name(event->io.operation),
-                             {tl_count_argument("bytes", &event->io.bytes)},
-                             1};
-        add_text(&look, "path", event->io.path);
+        appearance = (struct appearance){"IO",
+                                         "io",
+                                         tl_io_operation_name(event->io.operation),
+                                         {tl_count_argument("bytes", &event->io.bytes)},
+                                         1};
+        add_text(&appearance, "path", event->io.path);
         if (event->io.error == TL_IO_UNFINISHED)
-            add_text(&look, "unfinished", "it never returned");
+            add_text(&appearance, "unfinished", "it never returned");
         else if (event->io.error)
-            add_u32(&look, "errno", &event->io.error);
+            add_u32(&appearance, "errno", &event->io.error);
         break;
     default: break;
     }
-    return look;
+    return appearance;
 }
 
 static void show_reading(struct tl_trace_job *job, uint32_t process, const char *name, uint64_t time,
@@ -134,8 +136,8 @@ static void show_events(struct tl_trace_job *job) {
     struct tl_map counters = {0};
     struct tl_event_walk *walk = tl_event_walk_new(job->capture, job->selection, PLAIN_EVENTS);
     for (const struct tl_event *event; !job->error && (event = tl_event_walk_next(walk));) {
-        struct look look = look_of(job->capture, event);
-        if (look.name) show(job, event, &look);
+        struct appearance appearance = appearance_of(job->capture, event);
+        if (appearance.name) show(job, event, &appearance);
         if (event->kind == TL_EVENT_COUNTER) show_counter(job, &counters, event);
     }
     tl_event_walk_free(walk);
@@ -154,11 +156,12 @@ static void show_collector(void *context, const struct tl_event *event) {
                      tl_count_argument("value", &event->heap.reserved));
         return;
     }
-    struct look look = {NAME_IN(lanes, event->gc.phase), "gc", .name = NAME_IN(phases, event->gc.phase)};
-    add_u32(&look, "generation", &event->gc.generation);
+    struct appearance appearance = {NAME_IN(lanes, event->gc.phase), "gc",
+                                    .name = NAME_IN(phases, event->gc.phase)};
+    add_u32(&appearance, "generation", &event->gc.generation);
     struct tl_event phase = *event;
     if (!tl_selects_thread(job->selection, phase.thread)) phase.thread = 0;
-    show(job, &phase, &look);
+    show(job, &phase, &appearance);
 }
 
 /* Switches are clipped to the range, as a report counts them. */
@@ -169,8 +172,8 @@ static void show_switches(struct tl_trace_job *job) {
     for (const struct tl_event *event; !job->error && (event = tl_event_walk_next(walk));) {
         struct tl_event stay = *event;
         tl_clip_interval(&touched, &stay.time, &stay.duration);
-        struct look look = look_of_switch(job->capture, &event->off_cpu);
-        show(job, &stay, &look);
+        struct appearance appearance = appearance_of_switch(job->capture, &event->off_cpu);
+        show(job, &stay, &appearance);
     }
     tl_event_walk_free(walk);
 }
@@ -179,7 +182,7 @@ static void show_frame(void *context, const struct tl_frame *frame) {
     struct tl_trace_job *job = context;
     const char *name = tl_capture_site(job->capture, frame->site)->name;
     show(job, &(struct tl_event){.thread = frame->thread, .time = frame->start, .duration = frame->duration},
-         &(struct look){name, "frame", .name = name});
+         &(struct appearance){name, "frame", .name = name});
 }
 
 static void show_kept_ranges(struct tl_trace_job *job) {
@@ -190,7 +193,7 @@ static void show_kept_ranges(struct tl_trace_job *job) {
         uint64_t until = TL_MIN(TL_MIN(range->until, job->selection->until), tl_capture_length(job->capture));
         if (since < until)
             show(job, &(struct tl_event){.time = since, .duration = until - since},
-                 &(struct look){"flight recording", "profiler", .name = "kept"});
+                 &(struct appearance){"flight recording", "profiler", .name = "kept"});
     }
     tl_run_totals_release(&totals);
 }

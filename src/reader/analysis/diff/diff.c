@@ -142,8 +142,8 @@ static void warn_about_side(struct tl_diff *diff, enum tl_side side) {
     for (size_t i = 0; i < runs; i++) disturbed += is_much_slower(diff, side, i);
     if (disturbed)
         tl_warn(&diff->warnings,
-                "%zu of the %zu runs of %s ran much slower than the rest, which count for more", disturbed,
-                runs, side_names[side]);
+                "%zu of the %zu runs of %s ran much slower than the rest, so their figures are capped",
+                disturbed, runs, side_names[side]);
     if (cpu_ns && preempted_ns > NOTABLE_WAITING * cpu_ns)
         tl_warn(&diff->warnings, "%s waited for a CPU %.0f%% as long as it ran, which blurs long calls",
                 side_names[side], 100 * preempted_ns / cpu_ns);

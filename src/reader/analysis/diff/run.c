@@ -168,7 +168,7 @@ static void read_samples(struct reading *reading) {
     struct tl_diff_run *run = reading->run;
     struct tl_samples samples = tl_samples_of(reading->capture, reading->selection);
     if (!samples.timed)
-        tl_warn(&run->warnings, "it does not say how often it sampled; a sample passes for 1 ms");
+        tl_warn(&run->warnings, "it does not say how often it sampled; each sample is counted as 1 ms");
     uint64_t unit_ns = samples.timed ? 1 : USUAL_PERIOD_NS;
     struct tl_weight sum = samples.weights.sum;
     struct tl_tree tree = tl_stack_tree_of(&samples.weights, &reading->functions, TL_FOLD_RECURSION);

@@ -38,10 +38,11 @@ static bool find_levels(const struct tl_diff *diff, enum tl_side side, tl_reals 
 /* `drawn_in` is sorted, and its highest is as slow as an undisturbed run can be. */
 static void describe_side(struct tl_diff *diff, enum tl_side side, const tl_reals *levels,
                           tl_reals *drawn_in) {
-    double bar = fmax(TL_LAST(drawn_in), tl_median_of(drawn_in) + DISTURBED), mean = tl_mean_of(drawn_in);
+    double threshold = fmax(TL_LAST(drawn_in), tl_median_of(drawn_in) + DISTURBED),
+           mean = tl_mean_of(drawn_in);
     size_t left = levels->count;
     TL_EACH (level, levels) {
-        bool is_disturbed = *level > bar && left > TL_ENOUGH_RUNS;
+        bool is_disturbed = *level > threshold && left > TL_ENOUGH_RUNS;
         left -= is_disturbed;
         TL_PUSH(&diff->speeds.runs[side], (struct tl_run_speed){*level - mean, is_disturbed});
     }

@@ -14,7 +14,7 @@
 enum { LOADERS_BYTES = 64 << 10, EDGES_PERCENT = 5 };
 
 /* The byte counts of one pid, through all its execs. `recorded` and `unseen` come to include descendants. */
-struct family {
+struct pid_bytes {
     size_t parent;
     bool is_older; /* it began before the capture, so its count may not start at 0 */
     uint64_t counted, recorded, unseen;
@@ -22,13 +22,13 @@ struct family {
 
 struct tree {
     const struct tl_capture *capture;
-    TL_ARRAY(struct family) families; /* parents first; the first is the parent of those with no known one */
-    struct tl_map places;             /* an index + 1, by pid */
+    TL_ARRAY(struct pid_bytes) pids; /* parents first; the first is the parent of those with no known one */
+    struct tl_map places;            /* an index + 1, by pid */
 };
 
-static struct family *family_of(const struct tree *tree, uint32_t process) {
+static struct pid_bytes *bytes_of_process(const struct tree *tree, uint32_t process) {
     uint64_t place = tl_map_get(&tree->places, tl_capture_process(tree->capture, process)->pid);
-    return &tree->families.items[place ? place - 1 : 0];
+    return &tree->pids.items[place ? place - 1 : 0];
 }
 
 static int by_start(const void *left, const void *right) {
@@ -44,8 +44,8 @@ static struct tree tree_of(const struct tl_capture *capture) {
     TL_EACH (process, &processes) {
         if (tl_map_get(&tree.places, process->pid)) continue;
         uint64_t parent = tl_map_get(&tree.places, process->parent_pid);
-        TL_PUSH(&tree.families, (struct family){parent ? parent - 1 : 0, .is_older = !process->start});
-        tl_map_set(&tree.places, process->pid, tree.families.count);
+        TL_PUSH(&tree.pids, (struct pid_bytes){parent ? parent - 1 : 0, .is_older = !process->start});
+        tl_map_set(&tree.places, process->pid, tree.pids.count);
     }
     TL_RELEASE(&processes);
     return tree;
@@ -57,35 +57,35 @@ static void add_counts(struct tree *tree, const struct tl_counter_stats *counter
         const struct tl_counter_record *counter = summary->counter;
         if (strcmp(counter->category, name->category) != 0 || strcmp(counter->name, name->name) != 0)
             continue;
-        struct family *family = family_of(tree, counter->process);
-        long double bytes = summary->extremes.max - (family->is_older ? summary->extremes.min : 0);
-        if (bytes > 0 && bytes < (long double)INT64_MAX) family->counted += (uint64_t)bytes;
+        struct pid_bytes *node = bytes_of_process(tree, counter->process);
+        long double bytes = summary->extremes.max - (node->is_older ? summary->extremes.min : 0);
+        if (bytes > 0 && bytes < (long double)INT64_MAX) node->counted += (uint64_t)bytes;
     }
 }
 
 static uint64_t unseen_of(const struct tl_capture *capture, const struct tl_io_stats *stats,
                           const struct tl_counter_stats *counters, enum tl_polled kind) {
     struct tree tree = tree_of(capture);
-    if (!tree.families.count) return 0;
+    if (!tree.pids.count) return 0;
     add_counts(&tree, counters, kind);
     TL_EACH (bytes, &stats->processes)
-        family_of(&tree, (uint32_t)(bytes - stats->processes.items))->recorded +=
+        bytes_of_process(&tree, (uint32_t)(bytes - stats->processes.items))->recorded +=
             kind == TL_POLLED_READ ? bytes->read : bytes->written;
     uint64_t counted = 0;
-    TL_EACH (family, &tree.families) counted += family->counted;
-    for (size_t i = tree.families.count; i--;) {
-        struct family *family = &tree.families.items[i], *parent = &tree.families.items[family->parent];
-        family->unseen = TL_MAX(family->unseen, family->counted - TL_MIN(family->recorded, family->counted));
+    TL_EACH (node, &tree.pids) counted += node->counted;
+    for (size_t i = tree.pids.count; i--;) {
+        struct pid_bytes *node = &tree.pids.items[i], *parent = &tree.pids.items[node->parent];
+        node->unseen = TL_MAX(node->unseen, node->counted - TL_MIN(node->recorded, node->counted));
         if (!i) break;
-        parent->recorded += family->recorded;
-        parent->unseen += family->unseen;
+        parent->recorded += node->recorded;
+        parent->unseen += node->unseen;
     }
-    struct family all = tree.families.items[0];
+    struct pid_bytes all = tree.pids.items[0];
     /* What a child of vfork does is recorded as its parent's. */
     all.unseen = TL_MIN(all.unseen, counted - TL_MIN(all.recorded, counted));
     uint64_t explained = all.recorded / 100 * EDGES_PERCENT;
-    if (kind == TL_POLLED_READ) explained += tree.families.count * LOADERS_BYTES;
-    TL_RELEASE(&tree.families);
+    if (kind == TL_POLLED_READ) explained += tree.pids.count * LOADERS_BYTES;
+    TL_RELEASE(&tree.pids);
     tl_map_release(&tree.places);
     return all.unseen > explained ? all.unseen : 0;
 }

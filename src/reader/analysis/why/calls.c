@@ -10,7 +10,7 @@
 enum { MOST_TYPICAL_CALLS = 512, LEAST_TYPICAL_PERCENTILE = 30 };
 
 /* What a chunk's summary says about the subject's calls that end in it. */
-struct prospect {
+struct candidate {
     struct tl_chunk *chunk;
     uint64_t longest, typical_calls;
 };
@@ -22,7 +22,7 @@ struct search {
     size_t wanted;
     struct tl_ranking ranking;
     uint32_t least_typical, most_typical; /* histogram buckets */
-    TL_ARRAY(struct prospect) prospects;
+    TL_ARRAY(struct candidate) candidates;
     void (*take)(struct search *search, const struct tl_finished_call *call);
 };
 
@@ -132,66 +132,66 @@ static void offer_chunk(struct search *search, struct tl_span_reader *reader, st
     TL_RELEASE(&stack);
 }
 
-static void note_prospect(struct search *search, struct tl_chunk *chunk, const struct tl_span_tally *tally) {
-    struct prospect prospect = {.chunk = chunk};
+static void note_candidate(struct search *search, struct tl_chunk *chunk, const struct tl_span_tally *tally) {
+    struct candidate candidate = {.chunk = chunk};
     bool any = false;
     TL_EACH (site, &tally->sites) {
         if (!is_subject(search, site->id)) continue;
         any = true;
-        prospect.longest = TL_MAX(prospect.longest, site->figures.max);
+        candidate.longest = TL_MAX(candidate.longest, site->figures.max);
     }
     if (!any) return;
     TL_EACH (counted, &tally->durations)
         if (is_typical(search, counted->bucket) && is_subject(search, tally->sites.items[counted->site].id))
-            prospect.typical_calls += counted->count;
+            candidate.typical_calls += counted->count;
     TL_EACH (piece, &tally->pieces) {
         if (!tl_piece_is_finished(piece) || !is_subject(search, tally->sites.items[piece->span.site].id))
             continue;
-        prospect.longest = TL_MAX(prospect.longest, piece->duration);
-        prospect.typical_calls += is_typical(search, tl_bucket_of(piece->duration));
+        candidate.longest = TL_MAX(candidate.longest, piece->duration);
+        candidate.typical_calls += is_typical(search, tl_bucket_of(piece->duration));
     }
-    TL_PUSH(&search->prospects, prospect);
+    TL_PUSH(&search->candidates, candidate);
 }
 
 static int by_falling_longest(const void *left, const void *right) {
-    const struct prospect *a = left;
-    const struct prospect *b = right;
+    const struct candidate *a = left;
+    const struct candidate *b = right;
     return a->longest != b->longest ? TL_COMPARE(b->longest, a->longest) : TL_COMPARE(a->chunk, b->chunk);
 }
 
 static int by_falling_typical_calls(const void *left, const void *right) {
-    const struct prospect *a = left;
-    const struct prospect *b = right;
+    const struct candidate *a = left;
+    const struct candidate *b = right;
     return a->typical_calls != b->typical_calls ? TL_COMPARE(b->typical_calls, a->typical_calls)
                                                 : TL_COMPARE(a->chunk, b->chunk);
 }
 
 /* Starts the reader. The candidates come by falling `longest`. */
-static void find_prospects(struct search *search, struct tl_span_reader *reader) {
+static void find_candidates(struct search *search, struct tl_span_reader *reader) {
     struct tl_span_tally tally = {.until = UINT64_MAX};
     tl_span_reader_init(reader, search->capture, &search->selection);
     while (tl_span_reader_next(reader))
         if (tl_span_decoder_summary(&reader->decoder, &tally) ||
             tl_span_decoder_replay(&reader->decoder, &tally))
-            note_prospect(search, reader->chunk, &tally);
+            note_candidate(search, reader->chunk, &tally);
     tl_tally_release(&tally);
-    TL_SORT(&search->prospects, by_falling_longest);
+    TL_SORT(&search->candidates, by_falling_longest);
 }
 
 static void search_chunks(struct search *search) {
     struct tl_span_reader reader;
-    find_prospects(search, &reader);
+    find_candidates(search, &reader);
     search->take = take_if_slow;
-    TL_EACH (prospect, &search->prospects)
-        if (would_rank(search, prospect->longest)) offer_chunk(search, &reader, prospect->chunk);
+    TL_EACH (candidate, &search->candidates)
+        if (would_rank(search, candidate->longest)) offer_chunk(search, &reader, candidate->chunk);
 
     search->take = take_if_typical;
-    TL_SORT(&search->prospects, by_falling_typical_calls);
-    TL_EACH (prospect, &search->prospects)
-        if (prospect->typical_calls && !search->ranking.typical.count)
-            offer_chunk(search, &reader, prospect->chunk);
+    TL_SORT(&search->candidates, by_falling_typical_calls);
+    TL_EACH (candidate, &search->candidates)
+        if (candidate->typical_calls && !search->ranking.typical.count)
+            offer_chunk(search, &reader, candidate->chunk);
 
-    TL_RELEASE(&search->prospects);
+    TL_RELEASE(&search->candidates);
     tl_span_reader_release(&reader);
 }
 
@@ -280,11 +280,11 @@ tl_calls tl_calls_in_buckets(const struct tl_capture *capture, const struct tl_s
     search.selection.overlapping = false;
     if (!subject->is_frames) {
         struct tl_span_reader reader;
-        find_prospects(&search, &reader);
-        TL_EACH (prospect, &search.prospects)
-            if (prospect->typical_calls && search.ranking.slowest.count < search.wanted)
-                offer_chunk(&search, &reader, prospect->chunk);
-        TL_RELEASE(&search.prospects);
+        find_candidates(&search, &reader);
+        TL_EACH (candidate, &search.candidates)
+            if (candidate->typical_calls && search.ranking.slowest.count < search.wanted)
+                offer_chunk(&search, &reader, candidate->chunk);
+        TL_RELEASE(&search.candidates);
         tl_span_reader_release(&reader);
     }
     offer_marks_or_frames(&search);

@@ -47,10 +47,9 @@ static void convert_thread(struct tl_prof_conversion *conversion, const struct t
     convert_switches(conversion, thread->switches, id);
     tl_prof_convert_records(conversion, thread, id);
     if (thread->is_whole || !thread->pages.count) return;
-    char *text =
-        tl_format("thread %" PRIu64 " breaks off, so its last blocks may lack their parents and pass "
-                  "for frames",
-                  thread->tid);
+    char *text = tl_format("thread %" PRIu64 " breaks off, so its last blocks may lack their parents and be "
+                           "mistaken for frames",
+                           thread->tid);
     tl_write_warning(conversion->writer, text);
     tl_free(text);
 }
