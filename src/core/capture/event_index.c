@@ -14,7 +14,12 @@ struct thread_count {
     uint32_t thread, events;
 };
 
-/* Consecutive events of one thread. */
+struct numbered_event {
+    struct tl_event event;
+    uint32_t number; /* in its chunk */
+};
+
+/* Consecutive events of one thread. Each is its number as a varint, and then a lone event. */
 struct group {
     uint32_t thread;
     uint32_t offset, size; /* in the chunk's `bytes` */
@@ -34,10 +39,11 @@ struct tl_event_index {
     const struct tl_capture *capture;
     size_t most_bytes, kept_bytes;
     uint64_t reads;
-    struct indexed_chunk *chunks; /* parallel to the capture's chunks */
+    size_t expected[TL_EVENT_KINDS]; /* chunks, by the latest walk over each kind */
+    struct indexed_chunk *chunks;    /* parallel to the capture's chunks */
     struct tl_compressor *compressor;
     struct tl_event_reader reader;
-    TL_ARRAY(struct tl_event) sorted;
+    TL_ARRAY(struct numbered_event) sorted;
 };
 
 struct tl_event_index *tl_event_index_new(const struct tl_capture *capture, size_t bytes) {
@@ -125,47 +131,63 @@ static void list_threads(struct indexed_chunk *indexed, const struct tl_event_de
     indexed->is_listed = true;
 }
 
-/* The index after the last of the threads, from `first` on, whose events fit together in `bytes`. */
-static size_t end_of_those_that_fit(const struct indexed_chunk *indexed, size_t first, size_t bytes) {
-    size_t end = first;
-    for (size_t used = 0; end < indexed->threads.count; end++) {
-        used += indexed->threads.items[end].events * indexed->event_bytes + sizeof(struct group);
-        if (used > bytes) break;
+/* Where a thread's events go in the sorted array. Both are equal for a thread that is not to be cached. */
+struct part {
+    size_t next, end;
+};
+
+/* Chooses the events of no thread if they are wanted, those of the selected thread, and those of the threads
+ * after it that fit in `bytes` too. Returns a part for each of the chunk's threads, or NULL if the wanted
+ * ones do not fit. */
+static struct part *choose_threads(const struct indexed_chunk *indexed, const struct tl_selection *selection,
+                                   size_t bytes) {
+    struct part *parts = tl_alloc(indexed->threads.count, sizeof *parts);
+    size_t events = 0, used = 0;
+    for (size_t i = 0; i < indexed->threads.count; i++) {
+        const struct thread_count *thread = &indexed->threads.items[i];
+        bool is_wanted = tl_selects_thread(selection, thread->thread);
+        if (!is_wanted && thread->thread < selection->threads[0]) continue;
+        used += thread->events * indexed->event_bytes + sizeof(struct group);
+        if (used > bytes && !is_wanted) break;
+        if (used > bytes) {
+            tl_free(parts);
+            return NULL;
+        }
+        parts[i] = (struct part){events, events + thread->events};
+        events += thread->events;
     }
-    return end;
+    return parts;
 }
 
-/* A counting sort, of the threads from place `first` to `end`. False if the chunk is damaged. */
-static bool sort_by_thread(struct tl_event_index *index, const struct indexed_chunk *indexed, size_t first,
-                           size_t end) {
-    const struct thread_count *threads = indexed->threads.items;
-    size_t *next = tl_alloc(end - first + 1, sizeof *next);
-    for (size_t i = first; i < end; i++) next[i - first + 1] = next[i - first] + threads[i].events;
-    size_t wanted = next[end - first], count = 0, place = first;
-    TL_RESERVE(&index->sorted, wanted);
-    for (struct tl_event event; count < wanted && tl_event_reader_next(&index->reader, &event);) {
-        if (event.thread < threads[first].thread || event.thread > threads[end - 1].thread) continue;
-        if (threads[place].thread != event.thread) place = TL_MIN(place_of(indexed, event.thread), end - 1);
-        if (next[place - first] == wanted) break; /* the file has changed since the threads were counted */
-        index->sorted.items[next[place - first]++] = event;
-        count++;
+/* A counting sort of the chosen threads' events. False if the chunk is damaged. */
+static bool sort_by_thread(struct tl_event_index *index, const struct indexed_chunk *indexed,
+                           struct part *parts) {
+    size_t left = 0, place = 0;
+    for (size_t i = 0; i < indexed->threads.count; i++) left += parts[i].end - parts[i].next;
+    TL_RESERVE(&index->sorted, left);
+    index->sorted.count = left;
+    struct tl_event event;
+    for (uint32_t number = 0; left && tl_event_reader_next(&index->reader, &event); number++) {
+        if (indexed->threads.items[place].thread != event.thread)
+            place = TL_MIN(place_of(indexed, event.thread), indexed->threads.count - 1);
+        if (parts[place].next == parts[place].end) continue;
+        index->sorted.items[parts[place].next++] = (struct numbered_event){event, number};
+        left--;
     }
-    bool is_whole = true;
-    for (size_t i = first, sum = 0; i < end; i++) is_whole &= next[i - first] == (sum += threads[i].events);
-    index->sorted.count = is_whole ? count : 0;
-    tl_free(next);
-    return is_whole;
+    return !left;
 }
 
 static void keep_sorted(struct tl_event_index *index, struct indexed_chunk *indexed) {
     size_t count = 0;
-    TL_EACH (event, &index->sorted) {
+    TL_EACH (numbered, &index->sorted) {
+        const struct tl_event *event = &numbered->event;
         if (!count || count == GROUP_EVENTS || TL_LAST(&indexed->groups).thread != event->thread) {
             TL_PUSH(&indexed->groups,
                     (struct group){event->thread, (uint32_t)indexed->bytes.size, .first = UINT64_MAX});
             count = 0;
         }
         count++;
+        tl_put_varint(&indexed->bytes, numbered->number);
         tl_put_lone_event(&indexed->bytes, event);
         struct group *group = &TL_LAST(&indexed->groups);
         group->size = (uint32_t)indexed->bytes.size - group->offset;
@@ -187,46 +209,79 @@ static void make_room(struct tl_event_index *index, size_t bytes) {
     }
 }
 
-static bool keeps_thread(const struct indexed_chunk *indexed, uint32_t thread) {
-    return indexed->groups.count && indexed->groups.items[0].thread <= thread &&
-           thread <= TL_LAST(&indexed->groups).thread;
+static size_t first_group(const struct indexed_chunk *indexed, uint32_t thread) {
+    return TL_FIRST_WHERE(i, indexed->groups.count, indexed->groups.items[i].thread >= thread);
 }
 
-/* Caches the events of the thread and of those after it, within `bytes`. False if its own do not fit. */
-static bool keep_from(struct tl_event_index *index, struct tl_chunk *chunk, uint32_t thread, size_t bytes,
-                      bool is_open) {
+/* Whether the chunk has events of the thread that are not cached. */
+static bool lacks_thread(const struct indexed_chunk *indexed, uint32_t thread) {
+    size_t at = first_group(indexed, thread);
+    return has_thread(indexed, thread) &&
+           (at == indexed->groups.count || indexed->groups.items[at].thread != thread);
+}
+
+void tl_event_index_expect(const struct tl_selection *selection, enum tl_event_kind kind, size_t chunks) {
+    if (serves(selection)) selection->index->expected[kind] = chunks;
+}
+
+static bool fill_cache(struct tl_chunk *chunk, const struct tl_selection *selection, bool is_open) {
+    struct tl_event_index *index = selection->index;
     struct indexed_chunk *indexed = indexed_of(index, chunk);
-    size_t first = place_of(indexed, thread), end = end_of_those_that_fit(indexed, first, bytes);
-    if (end == first) return false;
+    size_t sharers = 0;
+    for (size_t kind = 0; kind < TL_EVENT_KINDS; kind++) sharers += index->expected[kind];
+    struct part *parts = choose_threads(indexed, selection, index->most_bytes / TL_MAX(sharers, 1U));
+    if (!parts) return false;
     if (!is_open) tl_event_reader_open(&index->reader, index->capture, chunk, index->compressor);
-    if (!sort_by_thread(index, indexed, first, end)) return false;
+    bool is_sorted = sort_by_thread(index, indexed, parts);
+    tl_free(parts);
+    if (!is_sorted) return false;
     drop_events(index, indexed);
     make_room(index, index->sorted.count * indexed->event_bytes);
     keep_sorted(index, indexed);
     return true;
 }
 
-bool tl_event_index_read(struct tl_chunk *chunk, const struct tl_selection *selection, size_t chunk_count,
-                         struct tl_buffer *out) {
+/* The cache may drop the groups while a walk still lends their events. */
+static void copy_groups(const struct indexed_chunk *indexed, uint32_t thread,
+                        const struct tl_selection *selection, struct tl_buffer *out) {
+    const struct group *groups = indexed->groups.items;
+    for (size_t i = first_group(indexed, thread); i < indexed->groups.count && groups[i].thread == thread;
+         i++)
+        if (groups[i].last >= selection->since && groups[i].first < selection->until)
+            tl_put(out, indexed->bytes.bytes + groups[i].offset, groups[i].size);
+}
+
+static uint64_t next_number(struct tl_cursor in) {
+    return in.left ? tl_take_varint(&in) : UINT64_MAX;
+}
+
+bool tl_event_index_read(struct tl_chunk *chunk, const struct tl_selection *selection,
+                         struct tl_buffer *storage, tl_events *events) {
     if (!serves(selection)) return false;
     struct tl_event_index *index = selection->index;
     struct indexed_chunk *indexed = indexed_of(index, chunk);
-    uint32_t thread = selection->threads[0];
     bool is_new = !indexed->is_listed;
     if (is_new) {
         tl_event_reader_open(&index->reader, index->capture, chunk, index->compressor);
         list_threads(indexed, &index->reader.decoder);
     }
-    if (wants_threadless(indexed, selection)) return false;
-    if (!has_thread(indexed, thread)) return true;
-    if (!keeps_thread(indexed, thread) &&
-        !keep_from(index, chunk, thread, index->most_bytes / chunk_count, is_new))
-        return false;
+    bool with_threadless = wants_threadless(indexed, selection);
+    bool is_missing =
+        lacks_thread(indexed, selection->threads[0]) || (with_threadless && lacks_thread(indexed, 0));
+    if (is_missing && !fill_cache(chunk, selection, is_new)) return false;
     indexed->last_read = ++index->reads;
-    const struct group *groups = indexed->groups.items;
-    for (size_t i = TL_FIRST_WHERE(at, indexed->groups.count, groups[at].thread >= thread);
-         i < indexed->groups.count && groups[i].thread == thread; i++)
-        if (groups[i].last >= selection->since && groups[i].first < selection->until)
-            tl_put(out, indexed->bytes.bytes + groups[i].offset, groups[i].size);
+
+    copy_groups(indexed, selection->threads[0], selection, storage);
+    size_t own_size = storage->size;
+    if (with_threadless) copy_groups(indexed, 0, selection, storage);
+    struct tl_cursor threadless = tl_cursor_over(storage->bytes, storage->size);
+    struct tl_cursor own = tl_take_cursor(&threadless, own_size);
+    while (own.left || threadless.left) {
+        struct tl_cursor *in =
+            !threadless.left || next_number(own) < next_number(threadless) ? &own : &threadless;
+        tl_take_varint(in);
+        TL_EXTEND(events, events->count + 1);
+        tl_take_lone_event(in, &TL_LAST(events));
+    }
     return true;
 }

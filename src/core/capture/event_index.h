@@ -11,6 +11,7 @@
 
 #include "core/capture/chunk_reader.h"
 #include "core/capture/selection.h"
+#include "core/format/tick/events.h"
 
 enum { TL_EVENT_INDEX_BYTES = 32 << 20 };
 
@@ -20,12 +21,16 @@ void tl_event_index_free(struct tl_event_index *index); /* accepts NULL */
 
 /* ---- For event_walk.c ---- */
 
+typedef TL_ARRAY(struct tl_event) tl_events;
+
 /* Whether the chunk is known to have no event that the selection wants. Reads nothing. */
 bool tl_event_index_rules_out(const struct tl_chunk *chunk, const struct tl_selection *selection);
-/* Fills `out` by tl_put_lone_event with at least the chunk's selected events, in the order in which they were
- * written. The cache is shared among the `chunk_count` chunks that are being read. False if the chunk is
- * better decoded as a whole. */
-bool tl_event_index_read(struct tl_chunk *chunk, const struct tl_selection *selection, size_t chunk_count,
-                         struct tl_buffer *out);
+/* A walk is about to read so many chunks of that kind. The cache is shared among those of all kinds, since a
+ * thread's walks take turns. */
+void tl_event_index_expect(const struct tl_selection *selection, enum tl_event_kind kind, size_t chunks);
+/* Appends at least the chunk's selected events, in the order in which they were written. They borrow from
+ * `storage`, which starts empty. False if the chunk is better decoded as a whole. */
+bool tl_event_index_read(struct tl_chunk *chunk, const struct tl_selection *selection,
+                         struct tl_buffer *storage, tl_events *events);
 
 #endif

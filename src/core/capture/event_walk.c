@@ -9,7 +9,7 @@ enum { MAX_LOADED_BYTES = 256 << 20, MAX_LOADED_CHUNKS = 1024 };
 
 /* A chunk's selected events, and the memory that they borrow from. */
 struct loaded_chunk {
-    TL_ARRAY(struct tl_event) events;
+    tl_events events;
     TL_ARRAY(const struct tl_event *) order;
     size_t taken, bytes;
     uint64_t offset;
@@ -49,10 +49,12 @@ struct tl_event_walk *tl_event_walk_new(const struct tl_capture *capture,
     for (uint32_t kind = 0; kind < TL_EVENT_KINDS; kind++) {
         if (!(kinds & TL_EVENT_BIT(kind))) continue;
         struct tl_chunk_run run = tl_capture_chunks(capture, TL_CHUNK_EVENTS + kind);
+        size_t earlier = walk->chunks.count;
         for (struct tl_chunk *chunk = run.begin; chunk < run.end; chunk++)
             if (chunk->entry.last >= selection->since && chunk->entry.first < selection->until &&
                 !tl_event_index_rules_out(chunk, selection))
                 TL_PUSH(&walk->chunks, chunk);
+        tl_event_index_expect(selection, kind, walk->chunks.count - earlier);
     }
     TL_SORT(&walk->chunks, compare_chunks);
     return walk;
@@ -90,12 +92,11 @@ static void load(struct tl_event_walk *walk, struct tl_chunk *chunk) {
     const struct tl_selection *selection = &walk->selection;
     struct loaded_chunk loaded = {.offset = chunk->entry.offset};
     struct tl_event event;
-    if (tl_event_index_read(chunk, selection, walk->chunks.count, &loaded.lone_events)) {
-        for (struct tl_cursor in = tl_cursor_over(loaded.lone_events.bytes, loaded.lone_events.size);
-             in.left;) {
-            tl_take_lone_event(&in, &event);
-            if (selects(selection, &event)) TL_PUSH(&loaded.events, event);
-        }
+    if (tl_event_index_read(chunk, selection, &loaded.lone_events, &loaded.events)) {
+        size_t kept = 0;
+        TL_EACH (cached, &loaded.events)
+            if (selects(selection, cached)) loaded.events.items[kept++] = *cached;
+        loaded.events.count = kept;
     } else {
         tl_event_reader_open(&loaded.reader, walk->capture, chunk, walk->compressor);
         bool is_wanted = !selection->threads || has_selected_thread(&loaded.reader.decoder, selection);

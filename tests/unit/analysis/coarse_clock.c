@@ -48,6 +48,41 @@ static void calls_of_one_tick_keep_their_own_arguments_and_results(void **state)
     check_groups(TL_VALUE_IS_RESULT);
 }
 
+/* As in a capture of an earlier release, the calls have no ids. The last three are recursive, and are parked.
+ */
+static void hundreds_of_calls_in_one_tick_keep_their_arguments(void **state) {
+    (void)state;
+    enum { PLAIN = 250, PARKED = 3, RESULT = EXPRESSION + 1 };
+    struct scratch scratch = two_threads();
+    tl_write_site(scratch.writer, &(struct tl_site){.id = FUNCTION, .kind = TL_SITE_HOOK, .name = "f"});
+    tl_write_site(scratch.writer, &(struct tl_site){.id = EXPRESSION, .name = "x"});
+    struct tl_span_encoder *spans = tl_span_encoder_new(scratch.writer, 1);
+    for (int i = 0; i < 2 * PLAIN + PARKED; i++) {
+        tl_span_begin_as(spans, 0, FUNCTION, 10);
+        write_value(&scratch, TL_VALUE_IS_ARGUMENT, 10, (uint8_t)(i < 2 * PLAIN ? 0 : i - 2 * PLAIN + 1));
+        if (i >= 2 * PLAIN) continue;
+        tl_span_end(spans, 10);
+        tl_write_event(scratch.writer,
+                       &(struct tl_event){TL_EVENT_VALUE, 1, 1, 10,
+                                          .value = {RESULT, FUNCTION, .flags = TL_VALUE_IS_RESULT}});
+    }
+    for (int i = 0; i < PARKED; i++) tl_span_park(spans, 10);
+    for (int i = 0; i < PARKED; i++) tl_span_resume(spans, 0, FUNCTION, 10, 11);
+    for (int i = 0; i < PARKED; i++) tl_span_end(spans, 20 + i);
+    tl_span_encoder_close(spans);
+
+    struct tl_capture *capture = scratch_capture(&scratch);
+    tl_argument_groups groups = tl_group_by_argument(capture, &TL_SELECT_ALL, "x");
+    assert_int_equal(groups.count, 1 + PARKED);
+    TL_EACH (group, &groups) {
+        uint8_t value = *(const uint8_t *)group->value.data;
+        assert_int_equal(group->durations.count, value ? 1 : 2 * PLAIN);
+        assert_int_equal(group->total, value ? 10 + PARKED - value : 0);
+    }
+    tl_argument_groups_release(&groups);
+    tl_capture_close(capture);
+}
+
 static void blocks_may_change_threads_within_a_tick(void **state) {
     (void)state;
     static const struct {
@@ -81,6 +116,7 @@ static void blocks_may_change_threads_within_a_tick(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(calls_of_one_tick_keep_their_own_arguments_and_results),
+        cmocka_unit_test(hundreds_of_calls_in_one_tick_keep_their_arguments),
         cmocka_unit_test(blocks_may_change_threads_within_a_tick),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -23,8 +23,8 @@ static struct tl_buffer mixed_threads(void) {
                                  i / 8 + random_below(&seed, 40),
                                  random_below(&seed, 100),
                                  .io = {.bytes = i, .path = "/path"}};
-        if (i % 50 == 0)
-            event = (struct tl_event){TL_EVENT_COUNTER, 1, i % 100 ? thread : 0, i / 8, .counter = {1, {i}}};
+        if (i % 2 == 0)
+            event = (struct tl_event){TL_EVENT_COUNTER, 1, i % 1000 ? thread : 0, i / 8, .counter = {1, {i}}};
         tl_write_event(scratch.writer, &event);
         if (i % 10000 == 9999) tl_writer_flush(scratch.writer);
     }
@@ -83,18 +83,20 @@ static uint64_t bytes_read(void) {
     return strtoull(line + strlen("rchar:"), NULL, 10);
 }
 
-/* How many times the file is read, at most, to go through all the threads. */
+/* How many times the file is read, at most, to go through all the threads, with a walk for each kind. */
 static uint64_t readings_with(size_t bytes) {
     struct tl_buffer file = mixed_threads();
     struct tl_capture *capture = open_bytes(file.bytes, file.size);
     struct tl_event_index *index = tl_event_index_new(capture, bytes);
     uint64_t before = bytes_read(), count = 0;
     for (uint32_t thread = 0; thread <= THREADS; thread++) {
-        struct tl_selection own = {
-            0, UINT64_MAX, false, &thread, 1, .omits_threadless = true, .index = index};
-        struct tl_event_walk *walk = tl_event_walk_new(capture, &own, KINDS);
-        while (tl_event_walk_next(walk)) count++;
-        tl_event_walk_free(walk);
+        struct tl_selection own = {0, UINT64_MAX, false, &thread, 1, .index = index};
+        for (enum tl_event_kind kind = 0; kind < TL_EVENT_KINDS; kind++) {
+            struct tl_event_walk *walk = tl_event_walk_new(capture, &own, TL_EVENT_BIT(kind));
+            for (const struct tl_event *event; (event = tl_event_walk_next(walk));)
+                count += event->thread == thread;
+            tl_event_walk_free(walk);
+        }
     }
     uint64_t readings = (bytes_read() - before) / file.size + 1;
     assert_int_equal(count, EVENTS);

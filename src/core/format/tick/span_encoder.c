@@ -435,17 +435,17 @@ uint64_t tl_span_park(struct tl_span_encoder *encoder, uint64_t time) {
     if (!encoder->tally.stack.count) return 0;
     struct tl_tallied_span top = TL_LAST(&encoder->tally.stack);
     uint32_t site = encoder->tally.sites.items[top.span.site].id;
-    if (top.span.outer)
-        tl_map_set(&encoder->writer->parked, tl_span_id(top.id, site, top.span.start), top.span.outer);
+    /* A call that is not recursive needs no entry, unless one that is can share its id. */
+    if (top.span.outer || !top.id)
+        tl_parked_spans_push(&encoder->writer->parked, tl_span_id(top.id, site, top.span.start),
+                             top.span.outer + 1);
     pop(encoder, TL_OP_PARK, TL_PIECE_PARKED, time);
     return top.id;
 }
 
 static struct tl_span unpark(struct tl_span_encoder *encoder, uint64_t id, uint32_t site, uint64_t start) {
-    struct tl_map *parked = &encoder->writer->parked;
-    uint64_t key = tl_span_id(id, site, start);
-    struct tl_span span = {number_of(encoder, site), start, TL_MIN(tl_map_get(parked, key), start + 1)};
-    if (span.outer) tl_map_set(parked, key, 0);
+    uint64_t known = tl_parked_spans_pop(&encoder->writer->parked, tl_span_id(id, site, start));
+    struct tl_span span = {number_of(encoder, site), start, known ? TL_MIN(known - 1, start + 1) : 0};
     tl_put_span(&encoder->operands, span, encoder->tally.now);
     put_id(encoder, encoder->count - 1, id);
     encoder->flags |= TL_CHUNK_UNPARKS;

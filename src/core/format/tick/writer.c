@@ -120,7 +120,7 @@ void tl_writer_free(struct tl_writer *writer) {
     tl_buffer_release(&writer->chunk);
     tl_buffer_release(&writer->scratch[0]);
     tl_buffer_release(&writer->scratch[1]);
-    tl_map_release(&writer->parked);
+    tl_parked_spans_release(&writer->parked);
     tl_free(writer);
 }
 

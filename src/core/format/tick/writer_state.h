@@ -2,8 +2,8 @@
 #ifndef TL_CORE_FORMAT_TICK_WRITER_STATE_H
 #define TL_CORE_FORMAT_TICK_WRITER_STATE_H
 
-#include "core/base/map.h"
 #include "core/format/tick/event_chunk.h"
+#include "core/format/tick/parked_spans.h"
 #include "core/format/tick/writer.h"
 
 struct tl_writer {
@@ -15,9 +15,9 @@ struct tl_writer {
     struct tl_buffer catalog, index; /* records not yet written */
     uint64_t last_index;             /* where the latest index chunk is, or 0 */
     struct tl_event_batch batches[TL_EVENT_KINDS];
-    struct tl_buffer chunk;      /* the chunk that is being built */
-    struct tl_buffer scratch[2]; /* for blocks before they are compressed into `chunk` */
-    struct tl_map parked;        /* by id, the `outer` of each parked recursive call */
+    struct tl_buffer chunk;        /* the chunk that is being built */
+    struct tl_buffer scratch[2];   /* for blocks before they are compressed into `chunk` */
+    struct tl_parked_spans parked; /* 1 more than the `outer` of each; any thread may resume them */
     uint64_t last_span_id;
     struct tl_progress_record progress[TL_SOURCE_KINDS];
     unsigned progressed; /* a bit for each entry of `progress` that has yet to be written */

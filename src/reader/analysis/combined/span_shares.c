@@ -1,5 +1,6 @@
 #include "reader/analysis/combined/span_shares.h"
 
+#include "core/capture/chunk_reader.h"
 #include "core/capture/span_walk.h"
 
 struct merge {
@@ -40,13 +41,32 @@ static void leave(void *context, const struct tl_walked_span *span) {
     merge->parked |= span->ending == TL_SPAN_PARKED;
 }
 
+/* From the start of the selection on, while its threads have spans. Otherwise a short-lived thread would read
+ * every collection of its process. */
+static struct tl_selection while_threads_have_spans(const struct tl_capture *capture,
+                                                    const struct tl_selection *selection) {
+    struct tl_selection range = *selection;
+    range.until = UINT64_MAX;
+    if (!selection->threads) return range;
+    uint64_t first = UINT64_MAX, last = 0;
+    for (size_t i = 0; i < selection->thread_count; i++) {
+        struct tl_chunk_run run = tl_capture_thread_chunks(capture, TL_CHUNK_SPANS, selection->threads[i]);
+        for (const struct tl_chunk *chunk = run.begin; chunk < run.end; chunk++) {
+            first = TL_MIN(first, chunk->entry.first);
+            last = TL_MAX(last, chunk->entry.last);
+        }
+    }
+    range.since = TL_MAX(range.since, first);
+    range.until = last + (last < UINT64_MAX);
+    return range;
+}
+
 /* Events come in the order of time and spans a thread at a time, so the spans are walked part by part. */
 struct tl_span_shares tl_span_shares_of(const struct tl_capture *capture,
                                         const struct tl_selection *selection, size_t window_size) {
     struct merge merge = {capture, selection, .result.kinds = tl_activity_kinds(capture)};
     if (!merge.result.kinds) return merge.result;
-    struct tl_selection part = *selection;
-    part.until = UINT64_MAX;
+    struct tl_selection part = while_threads_have_spans(capture, selection);
     merge.window = tl_activity_window_new(capture, &part, window_size);
     part.overlapping = true;
     part.progress = NULL;

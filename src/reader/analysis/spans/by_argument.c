@@ -3,6 +3,7 @@
 #include "core/base/intern.h"
 #include "core/base/text.h"
 #include "core/capture/chunk_reader.h"
+#include "core/format/tick/parked_spans.h"
 #include "reader/analysis/spans/span_values.h"
 
 #include <stdlib.h>
@@ -19,8 +20,8 @@ struct grouping {
     tl_argument_groups groups;
     struct tl_intern by_value; /* the tag for each value */
     struct tl_span_values values;
-    uint64_t given;       /* the tag for the value that was just given */
-    struct tl_map parked; /* the tags of parked calls, by id */
+    uint64_t given;                /* the tag for the value that was just given */
+    struct tl_parked_spans parked; /* the tags of parked calls, by id */
     /* Finished calls that may have begun on a thread that is walked later. */
     TL_ARRAY(struct resumed_call) unmatched;
 };
@@ -68,15 +69,13 @@ static void count_call(struct grouping *grouping, uint64_t tag, uint64_t start, 
     group->max_start = start;
 }
 
-static void enter(void *grouping, struct tl_walked_span *span) {
-    if (!span->resumed) span->tag = tag_from_values(grouping, span, false);
+static void enter(void *context, struct tl_walked_span *span) {
+    struct grouping *grouping = context;
+    span->tag = span->resumed ? tl_parked_spans_pop(&grouping->parked, span->id)
+                              : tag_from_values(grouping, span, false);
 }
 
-/* `tag` is 0 unless this stay of the span had the value. */
-static void end_call(struct grouping *grouping, const struct tl_walked_span *span, uint64_t tag) {
-    if (span->resumed && !tag && (tag = tl_map_get(&grouping->parked, span->id)))
-        tl_map_set(&grouping->parked, span->id, 0);
-    if (span->ending != TL_SPAN_FINISHED) return;
+static void finish_call(struct grouping *grouping, const struct tl_walked_span *span, uint64_t tag) {
     count_call(grouping, tag, span->start, span->end - span->start);
     if (span->resumed && !tag && tl_capture_site(grouping->capture, span->site)->kind == TL_SITE_HOOK)
         TL_PUSH(&grouping->unmatched, (struct resumed_call){span->id, span->start, span->end - span->start});
@@ -84,16 +83,18 @@ static void end_call(struct grouping *grouping, const struct tl_walked_span *spa
 
 static void leave(void *context, const struct tl_walked_span *span) {
     struct grouping *grouping = context;
-    if (span->ending == TL_SPAN_PARKED) {
-        if (span->tag) tl_map_set(&grouping->parked, span->id, span->tag);
-        return;
-    }
-    bool needs_result = !span->tag && span->ending == TL_SPAN_FINISHED;
-    end_call(grouping, span, needs_result ? tag_from_values(grouping, span, true) : span->tag);
+    if (span->ending == TL_SPAN_PARKED && span->tag)
+        tl_parked_spans_push(&grouping->parked, span->id, span->tag);
+    if (span->ending != TL_SPAN_FINISHED) return;
+    /* Results are taken even if they are not needed, or they would crowd out other values of this tick. */
+    uint64_t by_result = tag_from_values(grouping, span, true);
+    finish_call(grouping, span, span->tag ? span->tag : by_result);
 }
 
-static void settle(void *grouping, const struct tl_walked_span *span) {
-    end_call(grouping, span, 0);
+static void settle(void *context, const struct tl_walked_span *span) {
+    struct grouping *grouping = context;
+    uint64_t tag = tl_parked_spans_pop(&grouping->parked, span->id);
+    if (span->ending == TL_SPAN_FINISHED) finish_call(grouping, span, tag);
 }
 
 /* Whether a call with a value can end on the thread: it has values itself, or takes over parked calls. */
@@ -129,9 +130,9 @@ tl_argument_groups tl_group_by_argument(const struct tl_capture *capture,
             tl_capture_walk_spans(capture, &own, &visitor);
     }
     TL_EACH (call, &grouping.unmatched)
-        count_call(&grouping, tl_map_get(&grouping.parked, call->id), call->start, call->duration);
+        count_call(&grouping, tl_parked_spans_pop(&grouping.parked, call->id), call->start, call->duration);
     TL_RELEASE(&grouping.unmatched);
-    tl_map_release(&grouping.parked);
+    tl_parked_spans_release(&grouping.parked);
     tl_span_values_release(&grouping.values);
     tl_intern_release(&grouping.by_value);
     size_t kept = 0;
