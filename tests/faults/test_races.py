@@ -9,7 +9,8 @@ from support.programs import ROOT
 pytestmark = pytest.mark.unsanitized  # It links that build's libraries, and sanitizers do not mix.
 
 # All that touch the arena.
-SOURCES = ("core/ring/claim.c core/ring/confine.c core/ring/fixed_state.c core/ring/pieces.c "
+SOURCES = ("core/ring/claim.c core/ring/clock.c core/ring/join.c core/ring/state.c "
+           "core/ring/confine.c core/ring/fixed_state.c core/ring/pieces.c "
            "core/ring/writer.c core/ring/reader.c core/pairing/plain.c core/pairing/pairing.c "
            "recorder/ingest/collector.c recorder/system/thread_name.c core/base/malloc_allocator.c")
 LIBRARIES = ("ingest/libtl_ingest.a pairing/libtl_pairing.a ring/libtl_ring_reader.a format/libtl_format.a "

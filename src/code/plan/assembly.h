@@ -30,7 +30,8 @@ void tl_assembly_put_fixup(struct tl_assembly *assembly, enum tl_fixup_kind kind
 void tl_assembly_row(struct tl_assembly *assembly, uint64_t address, uint32_t depth);
 struct tl_edit tl_assembly_edit(const struct tl_assembly *assembly, uint64_t address, const uint8_t *bytes,
                                 uint8_t size, uint32_t stub);
-/* Releases the assembly. Free the plan with tl_free. */
+
+/* Writes out the plan and releases the assembly. Free the plan with tl_free. In serialize.c. */
 struct tl_plan *tl_assembly_finish(struct tl_assembly *assembly);
 
 /* Appends .eh_frame and .eh_frame_hdr for the rows, and returns the offset of the latter. In unwind_table.c.

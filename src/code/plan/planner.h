@@ -3,8 +3,7 @@
 #define TL_CODE_PLAN_PLANNER_H
 
 #include "code/plan/choices.h"
-#include "code/plan/space.h"
-#include "core/protocol/plan.h"
+#include "code/plan/patch_state.h"
 
 /* What is wanted of one function. */
 struct tl_wish {
@@ -19,22 +18,6 @@ struct tl_wish {
     bool keeps_return;  /* its switch jumps to a function, which is to return in its place */
     uint32_t coroutine; /* the intercept of a function that runs one: see
                            core/protocol/coroutine_intercepts.h; or 0 */
-};
-
-struct tl_refusal {
-    uint32_t function;
-    const char *reason; /* static */
-};
-
-/* The module after some plans. It never changes, so any number of processes can be in it. */
-struct tl_patch_state {
-    const struct tl_patch_state *earlier;
-    struct tl_plan *plan; /* the one that leads here from `earlier` */
-    struct tl_claims claims;
-    struct tl_map targets;    /* one more than the TL_TARGET_* of each function that the plan dealt with */
-    struct tl_map faults;     /* for those that are lost, why: a static string */
-    TL_ARRAY(uint32_t) leaky; /* hooked functions in which a computed jump may pass an exit's probe by */
-    TL_ARRAY(struct tl_refusal) refusals; /* of wishes for a hook or an intercept */
 };
 
 struct tl_planner {
@@ -59,10 +42,5 @@ struct tl_plan_request {
 };
 
 struct tl_patch_state *tl_planner_plan(struct tl_planner *planner, const struct tl_plan_request *request);
-void tl_patch_state_free(struct tl_patch_state *state);
-/* The TL_TARGET_* for a tail jump to the function; false if no plan has dealt with it. */
-bool tl_patch_state_target(const struct tl_patch_state *state, uint32_t function, uint32_t *target);
-/* Why the function is lost, if a plan has tried it; else NULL. */
-const char *tl_patch_state_fault(const struct tl_patch_state *state, uint32_t function);
 
 #endif

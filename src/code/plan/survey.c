@@ -18,11 +18,6 @@ struct sweep {
     bool runs_on; /* the latest instruction other than filler goes on to the next */
 };
 
-uint32_t tl_function_index(struct tl_module *module, uint64_t address) {
-    const struct tl_function *function = tl_function_at(module, address);
-    return function ? (uint32_t)(function - tl_module_functions(module)->items) : TL_NO_FUNCTION;
-}
-
 uint64_t tl_survey_fill_after_call(const struct tl_survey *survey, uint64_t address) {
     enum { LOCK = 0xf0 };
     size_t available = 0;

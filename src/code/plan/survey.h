@@ -5,8 +5,6 @@
 
 #include "code/symbols/functions.h"
 
-#define TL_NO_FUNCTION UINT32_MAX
-
 enum tl_mark {
     TL_MARK_START = 1,    /* an instruction begins here */
     TL_MARK_TARGET = 2,   /* of a direct jump or branch */
@@ -61,9 +59,6 @@ static inline void tl_mark(struct tl_survey *survey, uint64_t address, unsigned 
 /* How many bytes at `address`, which follows a call, only align the next label, so that the call cannot
  * return. Assembly may fill with any byte, and not just with instructions that do nothing. */
 uint64_t tl_survey_fill_after_call(const struct tl_survey *survey, uint64_t address);
-
-/* The index of the function that holds an address, or TL_NO_FUNCTION. */
-uint32_t tl_function_index(struct tl_module *module, uint64_t address);
 
 /* Unlisted code has neither a symbol nor unwind information, and is known only from the jumps that lead to
  * it. In unlisted.c. */

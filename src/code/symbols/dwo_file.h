@@ -2,6 +2,7 @@
 #ifndef TL_CODE_SYMBOLS_DWO_FILE_H
 #define TL_CODE_SYMBOLS_DWO_FILE_H
 
+#include "code/symbols/elf_file.h"
 #include "code/symbols/sections.h"
 
 enum { TL_DWO_SECTIONS = 9 };

@@ -7,19 +7,6 @@
 
 typedef TL_ARRAY(struct tl_function) function_list;
 
-uint64_t tl_module_code_limit(const struct tl_module *module, uint64_t address) {
-    uint64_t limit = address;
-    TL_EACH (segment, &module->segments)
-        if (segment->executable && address - segment->address < segment->size)
-            limit = segment->address + segment->size;
-    if (!module->sections.count) return limit;
-    TL_EACH (section, &module->sections) {
-        if (!section->executable || address - section->address >= section->size) continue;
-        return tl_section_is_plt(section) ? address : TL_MIN(limit, section->address + section->size);
-    }
-    return address;
-}
-
 static int compare_starts(const void *a, const void *b) {
     return TL_COMPARE(((const struct tl_function *)a)->start, ((const struct tl_function *)b)->start);
 }
@@ -122,6 +109,11 @@ const struct tl_functions *tl_module_functions(struct tl_module *module) {
 const struct tl_function *tl_function_at(struct tl_module *module, uint64_t address) {
     const struct tl_functions *functions = tl_module_functions(module);
     return find(functions->items, functions->count, address);
+}
+
+uint32_t tl_function_index(struct tl_module *module, uint64_t address) {
+    const struct tl_function *function = tl_function_at(module, address);
+    return function ? (uint32_t)(function - tl_module_functions(module)->items) : TL_NO_FUNCTION;
 }
 
 bool tl_is_own_function(const struct tl_module *module, const struct tl_function *function) {

@@ -4,6 +4,8 @@
 
 #include "code/symbols/module.h"
 
+#define TL_NO_FUNCTION UINT32_MAX
+
 /* One run of code. PLT entries are left out. */
 struct tl_function {
     uint64_t start, end;
@@ -27,6 +29,8 @@ struct tl_functions {
 const struct tl_functions *tl_module_functions(struct tl_module *module);
 /* The one whose range holds `address`, or NULL. */
 const struct tl_function *tl_function_at(struct tl_module *module, uint64_t address);
+/* The index of the function that holds an address, or TL_NO_FUNCTION. */
+uint32_t tl_function_index(struct tl_module *module, uint64_t address);
 
 /* Where the run of code that holds `address` ends; `address` itself if no function can be there. */
 uint64_t tl_module_code_limit(const struct tl_module *module, uint64_t address);

@@ -8,39 +8,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-struct tl_cursor tl_module_cursor(const struct tl_module *module, uint64_t address) {
-    TL_EACH (segment, &module->segments) {
-        uint64_t offset = address - segment->address;
-        if (offset < segment->size) return tl_cursor_over(segment->bytes + offset, segment->size - offset);
-    }
-    return tl_cursor_over(NULL, 0);
-}
-
-struct tl_region tl_module_region(const struct tl_module *module, uint64_t address) {
-    struct tl_cursor cursor = tl_module_cursor(module, address);
-    return (struct tl_region){cursor.at, cursor.left, address};
-}
-
-const uint8_t *tl_module_bytes(const struct tl_module *module, uint64_t address, size_t *available) {
-    struct tl_cursor cursor = tl_module_cursor(module, address);
-    *available = cursor.left;
-    return cursor.at;
-}
-
-uint64_t tl_module_address_of(const struct tl_module *module, uint64_t file_offset) {
-    TL_EACH (segment, &module->segments) {
-        uint64_t offset = file_offset - segment->file_offset;
-        if (offset < segment->size) return segment->address + offset;
-    }
-    return 0;
-}
-
-const struct tl_section *tl_module_section(const struct tl_module *module, const char *name) {
-    TL_EACH (section, &module->sections)
-        if (!strcmp(section->name, name)) return section;
-    return NULL;
-}
-
 static int compare_segments(const void *a, const void *b) {
     return TL_COMPARE(((const struct tl_segment *)a)->address, ((const struct tl_segment *)b)->address);
 }
@@ -204,33 +171,6 @@ void tl_module_close_files(struct tl_module *module) {
     tl_module_symbols(module);
     tl_module_eh_frame(module);
     each_elf_file(module->private_, close_descriptor);
-}
-
-const struct tl_elf_file *tl_module_debug_file(struct tl_module *module) {
-    struct tl_module_private *inner = module->private_;
-    if (!inner->sought_debug_file) tl_elf_open_debug(&inner->debug_file, &inner->file, module->build_id);
-    inner->sought_debug_file = true;
-    return inner->debug_file.elf ? &inner->debug_file : NULL;
-}
-
-static void read_mini_debug(struct tl_module_private *inner) {
-    Elf_Scn *section =
-        tl_elf_is_unchanged(&inner->file) ? tl_find_section(inner->file.elf, ".gnu_debugdata") : NULL;
-    if (section && tl_elf_open_xz(&inner->mini_debug_file, section))
-        inner->symbols = tl_elf_symbols(&inner->mini_debug_file);
-    else
-        inner->has_damaged_mini_debug = section;
-}
-
-const struct tl_symbol_table *tl_module_symbols(struct tl_module *module) {
-    struct tl_module_private *inner = module->private_;
-    if (!inner->read_symbols) {
-        inner->read_symbols = true;
-        if (tl_module_debug_file(module)) inner->symbols = tl_elf_symbols(&inner->debug_file);
-        if (!inner->symbols.count) inner->symbols = tl_elf_symbols(&inner->file);
-        if (!inner->symbols.count) read_mini_debug(inner);
-    }
-    return &inner->symbols;
 }
 
 bool tl_is_runtime_name(const char *name) {

@@ -5,10 +5,6 @@
 
 enum { WORD = 8, X86_ENTRY = 16, X86_SHORT_ENTRY = 8, ARM_HEADER = 32 };
 
-bool tl_section_is_plt(const struct tl_section *section) {
-    return tl_starts_with(section->name, ".plt") || !strcmp(section->name, ".iplt");
-}
-
 const struct tl_section *tl_plt_section_at(const struct tl_module *module, uint64_t address) {
     TL_EACH (section, &module->sections)
         if (address - section->address < section->size && tl_section_is_plt(section)) return section;

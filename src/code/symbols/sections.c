@@ -69,22 +69,16 @@ bool tl_section_read(Elf *elf, Elf_Scn *section, struct tl_buffer *out) {
     return true;
 }
 
-static bool read_xz(struct tl_cursor packed, struct tl_buffer *out) {
+bool tl_section_read_xz(Elf_Scn *section, struct tl_buffer *out) {
     enum { USUAL_EXPANSION = 16, DECODER_MEMORY = 128 << 20 };
+    struct tl_cursor packed = tl_section_bytes(section);
+    if (!packed.left) return false;
     lzma_ret result = LZMA_BUF_ERROR;
     for (size_t times = USUAL_EXPANSION; result == LZMA_BUF_ERROR && times <= MOST_EXPANSION; times *= 4)
         result = lzma_stream_buffer_decode(&(uint64_t){DECODER_MEMORY}, 0, NULL, packed.at, &(size_t){0},
                                            packed.left, tl_buffer_reserve(out, times * packed.left),
                                            &out->size, times * packed.left);
     return result == LZMA_OK;
-}
-
-bool tl_elf_open_xz(struct tl_elf_file *file, Elf_Scn *section) {
-    struct tl_cursor packed = tl_section_bytes(section);
-    struct tl_buffer image = {0};
-    if (packed.left && read_xz(packed, &image)) return tl_elf_open_memory(file, image);
-    tl_buffer_release(&image);
-    return false;
 }
 
 static void end_section(struct tl_elf_image *image) {

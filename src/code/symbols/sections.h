@@ -3,8 +3,10 @@
 #ifndef TL_CODE_SYMBOLS_SECTIONS_H
 #define TL_CODE_SYMBOLS_SECTIONS_H
 
-#include "code/symbols/elf_file.h"
 #include "core/base/buffer.h"
+#include "core/base/cursor.h"
+
+#include <libelf.h>
 
 /* Steps through the sections. Begin with NULL. */
 Elf_Scn *tl_next_section(Elf *elf, Elf_Scn *section, const char **name);
@@ -17,9 +19,8 @@ struct tl_cursor tl_section_bytes(Elf_Scn *section);
 bool tl_section_is_zstd(Elf_Scn *section);
 /* Appends its contents, decompressed. False if it is damaged. */
 bool tl_section_read(Elf *elf, Elf_Scn *section, struct tl_buffer *out);
-
-/* Opens the ELF file that the section holds, compressed with xz. False if it is damaged. */
-bool tl_elf_open_xz(struct tl_elf_file *file, Elf_Scn *section);
+/* The same for a section that holds an xz stream. `out` must be empty. */
+bool tl_section_read_xz(Elf_Scn *section, struct tl_buffer *out);
 
 /* All zeros is one with no sections. */
 struct tl_elf_image {

@@ -31,11 +31,6 @@ struct tl_sources {
     struct tl_map paths;       /* from libdw's relative name to an index + 1 into the module's strings */
 };
 
-/* NULL if it cannot be read. */
-Dwarf *tl_dwarf_begin(Elf *elf);
-/* Has it run out of memory in our way, as tl_dwarf_begin does. */
-void tl_dwarf_guard(Dwarf *dwarf);
-
 /* NULL if none holds the address. */
 struct tl_unit *tl_unit_at(struct tl_module *module, uint64_t address);
 /* The DIE whose children are its functions and types; NULL if it is split, and its file is not found. */

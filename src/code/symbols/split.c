@@ -3,6 +3,7 @@
 #include "code/symbols/split.h"
 
 #include "code/symbols/dwo_file.h"
+#include "code/symbols/libdw_memory.h"
 #include "code/symbols/source.h"
 #include "code/symbols/unwind_info.h"
 #include "core/base/text.h"

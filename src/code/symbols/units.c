@@ -1,6 +1,7 @@
 /* Opens a module's DWARF, and finds its compilation units. */
 #include "code/symbols/source.h"
 
+#include "code/symbols/libdw_memory.h"
 #include "code/symbols/sections.h"
 #include "code/symbols/split.h"
 #include "core/base/text.h"
@@ -40,21 +41,6 @@ static bool strings_are_terminated(Elf *elf) {
         if (strings.left && strings.at[strings.left - 1]) return false;
     }
     return true;
-}
-
-/* libdw's own would end the process with a status of its choice. */
-__attribute__((noreturn)) static void run_out(void) {
-    for (;;) tl_must(NULL);
-}
-
-void tl_dwarf_guard(Dwarf *dwarf) {
-    dwarf_new_oom_handler(dwarf, run_out);
-}
-
-Dwarf *tl_dwarf_begin(Elf *elf) {
-    Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
-    if (dwarf) tl_dwarf_guard(dwarf);
-    return dwarf;
 }
 
 static bool has_zstd(Elf *elf) {

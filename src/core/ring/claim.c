@@ -1,7 +1,7 @@
 #include "core/ring/claim.h"
 
 #include "core/base/syscall.h"
-#include "core/ring/confine.h"
+#include "core/ring/clock.h"
 #include "core/ring/pieces.h"
 
 #include <linux/rseq.h>
@@ -100,19 +100,13 @@ static void watch_thread(struct tl_ring *ring) {
     head->list.next = (struct robust_list *)entry;
 }
 
-/* No two writers have one in common, so a thread may read a port while it is being replaced. */
-void tl_claim_new_epoch(void) {
-    uint64_t first = (uint64_t)(uintptr_t)tl_ring_state << 16;
-    atomic_store(&tl_ring_state->process.epoch, first + atomic_fetch_add(&tl_ring_state->last_epoch, 1) + 1);
-}
-
 /* After attaching, and again in each forked child. */
 static uint64_t start_image(struct tl_arena *arena) {
     struct tl_ring_process *process = &tl_ring_state->process;
     if (!atomic_exchange(&process->starting, 1)) {
         process->image = atomic_fetch_add(&arena->images, 1) + 1;
         process->pid = (uint32_t)TL_SYSCALL(getpid, 0);
-        tl_claim_new_epoch();
+        tl_ring_new_epoch();
     }
     while (!atomic_load(&process->epoch)) tl_ring_wait(&process->starting, 1, 1);
     return atomic_load(&process->epoch);

@@ -2,12 +2,10 @@
 #ifndef TL_CORE_RING_CLAIM_H
 #define TL_CORE_RING_CLAIM_H
 
-#include "core/ring/writer.h"
+#include "core/ring/state.h"
 
 /* Learns what all of this process's threads have in common. A ring on a robust list can never be unmapped. */
 void tl_claim_prepare(bool uses_robust_lists);
-/* Makes every thread's ring out of date. */
-void tl_claim_new_epoch(void);
 /* Gives the calling thread a ring, unless it has one or all are taken. */
 struct tl_ring *tl_claim_ring(const struct tl_arena_view *view);
 /* Moves the ring to a buffer of the next size, if there is one. */

@@ -1,4 +1,4 @@
-/* The state of core/ring/writer.h for a module that is never unloaded, as the agent is. Its routines read it.
+/* The state of core/ring/state.h for a module that is never unloaded, as the agent is. Its routines read it.
  */
 #ifndef TL_CORE_RING_FIXED_STATE_H
 #define TL_CORE_RING_FIXED_STATE_H

@@ -1,17 +1,11 @@
 #include "core/ring/writer.h"
 
 #include "core/base/compiler.h"
-#include "core/base/seccomp.h"
 #include "core/base/syscall.h"
 #include "core/format/tick/span_encoder.h"
 #include "core/ring/claim.h"
-#include "core/ring/confine.h"
 #include "core/ring/pieces.h"
 #include "core/ring/port.h"
-
-#include <errno.h>
-#include <linux/membarrier.h>
-#include <sys/mman.h>
 
 enum {
     PATIENCE_STEPS = 10, /* counted, not timed, so that being stopped by Ctrl-Z uses up none */
@@ -29,111 +23,6 @@ _Static_assert(offsetof(struct tl_ring_thread, ring) == TL_THREAD_RING &&
 
 static struct tl_arena *header(void) {
     return tl_ring_state->view.arena;
-}
-
-static int map_arena(int id, bool joins) {
-    struct tl_ring_state *state = tl_ring_state;
-    int result = (int)tl_wipe_on_fork(&state->process, sizeof state->process);
-    if (!result) result = tl_arena_map(&state->view, id);
-    if (result) return result;
-    tl_claim_prepare(!joins);
-    state->may_unmap = joins;
-    state->standing = joins ? TL_RING_JOINED : TL_RING_ATTACHED;
-    return 0;
-}
-
-int tl_ring_attach(int id) {
-    return map_arena(id, false);
-}
-
-int tl_ring_attach_named(const char *value) {
-    int id = (int)tl_next_number(&value, 10);
-    return tl_seccomp_filter_count() > tl_next_number(&value, 10) ? -EPERM : tl_ring_attach(id);
-}
-
-int tl_ring_join(int id, bool others_are_stopped) {
-    if (tl_ring_arena()) return -EALREADY;
-    return tl_ring_unmap(others_are_stopped) ? map_arena(id, true) : -EBUSY;
-}
-
-void tl_ring_leave(void) {
-    if (atomic_exchange(&tl_ring_state->standing, TL_RING_OUTSIDE) != TL_RING_OUTSIDE) tl_claim_new_epoch();
-}
-
-static bool restart_inline_writes(void) {
-    return !TL_SYSCALL(membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED_RSEQ, 0, 0) &&
-           !TL_SYSCALL(membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED_RSEQ, 0, 0);
-}
-
-bool tl_ring_unmap(bool others_are_stopped) {
-    struct tl_ring_state *state = tl_ring_state;
-    tl_ring_leave();
-    /* Sequentially consistent, as is tl_ring_hold: one of the two sees the other. */
-    if (atomic_load(&state->process.holders)) return false;
-    atomic_store(&state->process.starting, 0);
-    atomic_store(&state->process.epoch, 0); /* again, as the last holder may have taken up the new one */
-    if (state->may_unmap && others_are_stopped) tl_arena_unmap(&state->view);
-    /* A kernel that lacks the barrier costs the process some address space. */
-    if (state->may_unmap && !others_are_stopped && restart_inline_writes())
-        tl_arena_retire(&state->view, state->blanks);
-    state->may_unmap = false;
-    return true;
-}
-
-/* Whether the recorder lives, and the arena's state is from `least` up to recording. */
-static bool has_reached(enum tl_arena_state least) {
-    uint32_t state = atomic_load(&header()->state);
-    return state >= least && state <= TL_ARENA_RECORDING &&
-           atomic_load(tl_life_word(&header()->recorder_life)) & FUTEX_TID_MASK;
-}
-
-static bool is_inside(void) {
-    return tl_ring_state->standing != TL_RING_OUTSIDE && !tl_ring_this_thread()->silenced;
-}
-
-const struct tl_arena_view *tl_ring_hold(void) {
-    struct tl_ring_state *state = tl_ring_state;
-    if (!is_inside()) return NULL;
-    atomic_fetch_add(&state->process.holders, 1);
-    if (state->standing != TL_RING_OUTSIDE && has_reached(TL_ARENA_RECORDING)) return &state->view;
-    tl_ring_let_go();
-    return NULL;
-}
-
-void tl_ring_let_go(void) {
-    atomic_fetch_sub(&tl_ring_state->process.holders, 1);
-}
-
-const struct tl_arena_view *tl_ring_arena(void) {
-    if (tl_ring_state->standing == TL_RING_ATTACHED)
-        return is_inside() && has_reached(TL_ARENA_RECORDING) ? &tl_ring_state->view : NULL;
-    if (!tl_ring_hold()) return NULL;
-    tl_ring_let_go();
-    return &tl_ring_state->view;
-}
-
-const struct tl_arena_view *tl_ring_arena_for_plans(void) {
-    return is_inside() && has_reached(TL_ARENA_PREPARING) ? &tl_ring_state->view : NULL;
-}
-
-static uint64_t ticks_at(uint64_t ns) {
-    const struct tl_arena_view *view = tl_ring_hold();
-    if (!view) return 0;
-    __uint128_t ticks = (__uint128_t)(ns - view->origin.monotonic_ns) * view->arena->ticks_per_ns;
-    tl_ring_let_go();
-    return view->origin.ticks + (uint64_t)(ticks >> TL_RATE_SHIFT);
-}
-
-uint64_t tl_ring_now(void) {
-    bool counts_cycles = tl_ring_state->view.clock == TL_CLOCK_CYCLES;
-    if (TL_UNLIKELY(tl_ring_is_confined()) && tl_ring_this_thread()->silenced) return 0;
-    if (TL_LIKELY(counts_cycles && !tl_ring_state->lacks_counter)) return tl_cycles();
-    struct timespec now = {0};
-    if (tl_ring_forbids(TL_CALLS_CLOCK)) return 0;
-    /* Not the vDSO's, which reads the counter. */
-    TL_SYSCALL(clock_gettime, CLOCK_MONOTONIC, (long)&now);
-    uint64_t ns = (uint64_t)now.tv_sec * TL_NS_PER_S + (uint64_t)now.tv_nsec;
-    return counts_cycles ? ticks_at(ns) : ns;
 }
 
 static void ring_bell(void) {
@@ -253,11 +142,6 @@ static void write_undisturbed(const struct tl_raw_event *event) {
     tl_ring_put(ring, event, now);
     if (atomic_load(&ring->head) + TL_SLOT_SIZE >= ring->limit) renew_limit(ring, now);
     allow_inline_writes(event);
-}
-
-struct tl_ring *tl_ring_current(void) {
-    const struct tl_ring_thread *thread = tl_ring_this_thread();
-    return thread->ring_epoch == atomic_load(&tl_ring_state->process.epoch) ? thread->ring : NULL;
 }
 
 /* Dropping goes on, at no cost in system calls, until a good part of the ring is free again. */

@@ -2,7 +2,6 @@
 
 #include "core/base/compiler.h"
 #include "core/format/tick/events.h"
-#include "core/ring/confine.h"
 #include "core/ring/fixed_state.h"
 #include "guest/agent/pages.h"
 

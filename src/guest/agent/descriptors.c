@@ -2,7 +2,6 @@
 
 #include "core/base/decimal.h"
 #include "core/base/syscall.h"
-#include "core/ring/confine.h"
 #include "core/ring/fixed_state.h"
 #include "guest/agent/tables.h"
 #include "guest/patch/bare.h"

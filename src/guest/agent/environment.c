@@ -1,7 +1,7 @@
 #include "guest/agent/environment.h"
 
 #include "core/base/syscall.h"
-#include "core/ring/confine.h"
+#include "core/ring/state.h"
 #include "guest/agent/heap/heap.h"
 #include "guest/agent/loader.h"
 #include "guest/agent/successor.h"

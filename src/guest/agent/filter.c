@@ -2,7 +2,7 @@
 
 #include "core/base/compiler.h"
 #include "core/base/syscall.h"
-#include "core/ring/confine.h"
+#include "core/ring/state.h"
 #include "guest/agent/pages.h"
 
 #include <elf.h>

@@ -5,7 +5,7 @@
 #include <linux/filter.h>
 #include <stdint.h>
 
-/* The TL_CALLS_* of core/ring/confine.h. All of them, if it cannot tell. */
+/* The TL_CALLS_* of core/ring/state.h. All of them, if it cannot tell. */
 uint32_t tl_filter_forbids(const struct sock_fprog *filter);
 
 #endif

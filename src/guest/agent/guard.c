@@ -1,7 +1,6 @@
 #include "guest/agent/guard.h"
 
 #include "core/base/syscall.h"
-#include "core/ring/confine.h"
 #include "core/ring/fixed_state.h"
 
 void (*tl_guarded_routines[TL_ROUTINES])(void);

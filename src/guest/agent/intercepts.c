@@ -3,6 +3,7 @@
  * errno. */
 #include "core/base/syscall.h"
 #include "core/ring/confine.h"
+#include "core/ring/writer.h"
 #include "guest/agent/areas.h"
 #include "guest/agent/coroutines.h"
 #include "guest/agent/environment.h"

@@ -3,7 +3,6 @@
 #include "core/base/syscall.h"
 #include "core/format/tick/events.h"
 #include "core/protocol/io_functions.h"
-#include "core/ring/confine.h"
 #include "core/ring/fixed_state.h"
 #include "core/ring/io_records.h"
 #include "guest/agent/descriptors.h"

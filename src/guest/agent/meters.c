@@ -3,7 +3,6 @@
 #include "core/base/clock.h"
 #include "core/format/tick/meters.h"
 #include "core/protocol/meters.h"
-#include "core/ring/confine.h"
 #include "core/ring/fixed_state.h"
 
 enum { NEED_SYSTEM_CALLS = 1 << TL_BY_CPU | 1 << TL_BY_USER };

@@ -5,7 +5,7 @@
 #include "core/base/syscall.h"
 #include "core/format/tick/span_encoder.h"
 #include "core/ring/claim.h"
-#include "core/ring/confine.h"
+#include "core/ring/writer.h"
 #include "guest/agent/areas.h"
 #include "guest/agent/modules.h"
 #include "guest/agent/tables.h"

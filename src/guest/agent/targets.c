@@ -3,7 +3,6 @@
 #include "core/base/bare_text.h"
 #include "core/base/cpu.h"
 #include "core/protocol/plan.h"
-#include "core/ring/confine.h"
 #include "core/ring/escape.h"
 #include "core/ring/fixed_state.h"
 #include "guest/agent/dispatch.h"

@@ -5,7 +5,6 @@
 
 #include "core/base/clock.h"
 #include "core/base/compiler.h"
-#include "core/ring/confine.h"
 #include "core/ring/guest_exports.h"
 #include "guest/zones/attach.h"
 #include "guest/zones/handles.h"

@@ -2,7 +2,6 @@
 
 #include "core/base/syscall.h"
 #include "core/protocol/plan.h"
-#include "core/ring/confine.h"
 #include "core/ring/fixed_state.h"
 #include "core/ring/heap_records.h"
 #include "guest/agent/loader.h"

@@ -4,7 +4,6 @@
 
 #include "core/base/syscall.h"
 #include "core/format/tick/events.h"
-#include "core/ring/confine.h"
 #include "core/ring/fixed_state.h"
 #include "core/ring/heap_records.h"
 #include "guest/agent/areas.h"

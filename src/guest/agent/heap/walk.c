@@ -1,7 +1,7 @@
 #include "guest/agent/heap/walk.h"
 
 #include "core/base/syscall.h"
-#include "core/ring/confine.h"
+#include "core/ring/state.h"
 #include "core/unwind/native.h"
 #include "guest/agent/heap/code.h"
 #include "guest/patch/stack.h"
