@@ -1,7 +1,7 @@
 # libFuzzer's targets. They link the objects of the build that they are in, which only ./dev fuzz makes with coverage.
 
 # libtickline has no sanitizers, so the files that parse are compiled again, and the others taken as they are.
-set(listener_parsers requests server switch_log)
+set(listener_parsers connection requests server switch_log)
 list(JOIN listener_parsers | pattern)
 set(guest "$<FILTER:$<TARGET_OBJECTS:tl_guest_objects>,INCLUDE,/src/(guest/zones|guest/listen|core/ring)/[^.]*\\.[cS]\\.o$>")
 list(TRANSFORM listener_parsers REPLACE .+ ${PROJECT_SOURCE_DIR}/src/guest/listen/\\0.c)

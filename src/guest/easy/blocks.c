@@ -1,6 +1,6 @@
 #include "core/base/compiler.h"
 #include "guest/easy/thread.h"
-#include "guest/zones/library.h"
+#include "guest/zones/send.h"
 
 #include <stdatomic.h>
 

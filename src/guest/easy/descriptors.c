@@ -1,6 +1,6 @@
 #include "core/base/key.h"
 #include "guest/listen/prof_dump.h"
-#include "guest/zones/library.h"
+#include "guest/zones/start.h"
 
 #include <easy/details/library.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef TL_GUEST_EASY_THREAD_H
 #define TL_GUEST_EASY_THREAD_H
 
-#include "guest/zones/library.h"
+#include "guest/zones/start.h"
 
 #include <easy/details/library.h>
 

@@ -5,7 +5,7 @@
 #include "core/base/replace.h"
 #include "core/prof_export/export.h"
 #include "guest/listen/switch_log.h"
-#include "guest/zones/library.h"
+#include "guest/zones/start.h"
 
 #include <errno.h>
 #include <inttypes.h>

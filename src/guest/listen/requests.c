@@ -40,14 +40,9 @@ static void start(struct tl_client *client) {
     say(client, (struct tl_prof_message){.type = TL_PROF_STARTED});
 }
 
-static void fail(struct tl_client *client) {
-    tl_prof_server_fault(client->server, TL_FAULT_NO_DUMP);
-    tl_socket_close(&client->socket);
-}
-
 static void stop(struct tl_client *client) {
     tickline_instant(&stop_site, NULL);
-    if (tl_prof_dump(send_capture, client) < 0) fail(client);
+    if (tl_prof_dump(send_capture, client) < 0) tl_client_drop(client, TL_FAULT_NO_DUMP);
 }
 
 static uint8_t type_of(const tickline_site_info *site) {
@@ -96,7 +91,7 @@ void tl_client_answer(struct tl_client *client, const struct tl_prof_message *re
     case TL_PROF_START: start(client); break;
     case TL_PROF_STOP: stop(client); break;
     case TL_PROF_DESCRIBE:
-        if (tl_attempt_alone(describe, client)) fail(client);
+        if (tl_attempt_alone(describe, client)) tl_client_drop(client, TL_FAULT_NO_DUMP);
         break;
     case TL_PROF_SET_STATUS: set_status(request->set_status.descriptor, request->set_status.status); break;
     case TL_PROF_SET_TRACING: tl_prof_settings.skips_switch_log = !request->flag; break;

@@ -7,8 +7,9 @@ set(in_probes books.c calls.c interruptions.c lookup.c probe.c readings.c suspen
 set(finishing ${core}/hold/call_shapes.c ${core}/hold/cut_call.c ../patch/finish.c)
 set_source_files_properties(${in_probes} ${finishing} PROPERTIES COMPILE_OPTIONS "${probe_options};-fno-builtin")
 
-tickline_embed(INTO tl_profiler_objects ${in_probes} engine.c invocation.c loaded.c meters.c modules.c owner.c patches.c plans.c
-    profiler.c ../patch/apply.c ../patch/${TICKLINE_CPU}/stack.S ../patch/${TICKLINE_CPU}/tap.S ${core}/ring/guest_exports.c
+tickline_embed(INTO tl_profiler_objects ${in_probes} engine.c invocation.c loaded.c lock.c meters.c modules.c owner.c patches.c
+    plans.c profiler.c report_tree.c tail_calls.c
+    ../patch/apply.c ../patch/${TICKLINE_CPU}/stack.S ../patch/${TICKLINE_CPU}/tap.S ${core}/ring/guest_exports.c
     FROM tl_base tl_attempt tl_unwind tl_symbols tl_plan)
 if(TICKLINE_CPU STREQUAL x86_64)
     # For finisher_copy.c to embed.

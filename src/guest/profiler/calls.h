@@ -16,7 +16,6 @@ void tl_calls_prune(struct tl_thread *thread);
 /* Takes all calls off the thread, until some thread resumes the context that is suspended at `sp`. */
 void tl_calls_suspend(struct tl_thread *thread, uintptr_t sp);
 void tl_calls_resume(struct tl_thread *thread, uintptr_t sp);
-void tl_calls_after_fork(void);
 
 /* For suspended.c. Takes the top call off the stack, or puts one on it, without ending or beginning it. */
 void tl_call_detach(struct tl_thread *thread);

@@ -32,6 +32,8 @@ typedef TL_ARRAY(struct tl_live_function *) tl_live_functions;
 
 /* The calling thread's calls do not count meanwhile. */
 void tl_engine_lock(void);
+/* False, at once, if the lock is held. */
+bool tl_engine_try_lock(void);
 void tl_engine_unlock(void);
 
 /* For all that follows but the last. Returns what `work` does, or -ENOMEM with its plans dropped. */

@@ -69,6 +69,9 @@ void tl_live_wishes_release(struct tl_process_wishes *process);
 /* Plans what is wished for, and the functions that its tail calls lead to. */
 void tl_live_plan(const struct tl_process_wishes *process, bool is_common);
 
+/* The part of tl_engine_update that changes this process's code. Returns what that does. */
+const char *tl_live_update_patches(void);
+
 /* Remembers that a target's exits are watched, until the next change. */
 void tl_live_remember(uint64_t target);
 void tl_live_forget(void);

@@ -2,11 +2,9 @@
 #include "guest/profiler/live.h"
 
 #include "code/plan/instruction.h"
-#include "core/base/own_module.h"
 #include "core/base/seccomp.h"
 #include "core/base/syscall.h"
 #include "guest/patch/stop.h"
-#include "guest/profiler/threads.h"
 
 #include <errno.h>
 
@@ -114,26 +112,15 @@ static void need(struct tl_live_plan *plan) {
     TL_EACH (other, &plan->needs) need(*other);
 }
 
-const char *tl_engine_update(void) {
+const char *tl_live_update_patches(void) {
     for (struct tl_live_plan *plan = tl_live.plans; plan; plan = plan->next) plan->is_needed = false;
     for (struct tl_live_plan *plan = tl_live.plans; plan && tl_live.listener_count; plan = plan->next) {
         if (plan->is_common) need(plan);
         TL_EACH (function, &plan->functions)
             if ((*function)->listeners) need(plan);
     }
-    if (tl_live.agent) tl_live.agent->listen(tl_live.listener_count ? tl_tap : NULL);
     int result = tl_live_hold_modules(apply, NULL);
     tl_live_forget();
     if (result == -EBUSY) return "another thread stays in the bytes that would change, or cannot be stopped";
     return result ? "its code cannot be made writable" : NULL;
-}
-
-/* The stubs lead into this code. It runs after the plugin's own destructors. */
-__attribute__((destructor(101))) static void unhook_with_plugin(void) {
-    if (!tl_live.listener_count || tl_own_module_came_with_program()) return;
-    tl_engine_lock();
-    tl_live.listener_count = 0;
-    tl_engine_update();
-    tl_threads_wait();
-    tl_engine_unlock();
 }

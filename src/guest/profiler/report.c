@@ -152,12 +152,6 @@ const tickline_node *tickline_report_first_root(const tickline_report *report, u
     return thread < tickline_report_thread_count(report) ? report->threads.items[thread].nodes : NULL;
 }
 
-const tickline_node *tickline_node_next(const tickline_node *node) {
-    if (node && node->first_child) return node->first_child;
-    while (node && !node->next_sibling) node = node->parent;
-    return node ? node->next_sibling : NULL;
-}
-
 struct printing {
     void (*print)(const tickline_report *report, FILE *out);
     const tickline_report *report;

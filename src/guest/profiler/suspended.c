@@ -5,6 +5,8 @@
 #include "guest/patch/bare.h"
 #include "guest/profiler/readings.h"
 
+#include <pthread.h>
+
 enum { BUCKETS = 4096, SIZE_CLASSES = 32, PAGE = 4096 };
 
 struct suspended {
@@ -114,6 +116,10 @@ void tl_calls_resume(struct tl_thread *thread, uintptr_t sp) {
     atomic_flag_clear(&lock);
 }
 
-void tl_calls_after_fork(void) {
+static void unlock_in_child(void) {
     atomic_flag_clear(&lock);
+}
+
+__attribute__((constructor(101))) static void watch_forks(void) {
+    pthread_atfork(NULL, NULL, unlock_in_child);
 }

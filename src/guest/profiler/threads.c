@@ -2,7 +2,6 @@
 
 #include "core/base/syscall.h"
 #include "guest/patch/bare.h"
-#include "guest/profiler/calls.h"
 
 #include <errno.h>
 #include <linux/membarrier.h>
@@ -43,7 +42,6 @@ static void begin_child(void) {
         if (own && tl_books[i].edition && own->pages[i].edition == tl_books[i].edition)
             own->pages[i].page->tid = (uint32_t)own->ids;
     }
-    tl_calls_after_fork();
 }
 
 __attribute__((constructor(101))) static void watch_forks(void) {

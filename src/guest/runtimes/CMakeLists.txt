@@ -13,9 +13,10 @@ tickline_adapter(il2cpp il2cpp.c)
 # Its dlsym must end in a tail call, in every build type.
 set_source_files_properties(il2cpp.c PROPERTIES COMPILE_OPTIONS "-O2;-foptimize-sibling-calls")
 tickline_adapter(boehm boehm.c redirect.c)
-tickline_adapter(lua lua/attach.c lua/calls.c lua/memory.c lua/names.c lua/trial.c dispatch_cost.c redirect.c)
-tickline_adapter(python python/calls.c python/greenlets.c python/module.c python/open_calls.c python/trial.c
-    dispatch_cost.c)
+tickline_adapter(lua lua/api.c lua/attach.c lua/calls.c lua/collections.c lua/memory.c lua/names.c lua/trial.c
+    dispatch_cost.c redirect.c)
+tickline_adapter(python python/api.c python/calls.c python/code.c python/greenlets.c python/module.c python/open_calls.c
+    python/trial.c dispatch_cost.c)
 
 set(python_folder ${CMAKE_INSTALL_LIBDIR}/tickline/python)
 configure_file(python/sitecustomize.py ${PROJECT_BINARY_DIR}/${python_folder}/sitecustomize.py COPYONLY)

@@ -1,5 +1,6 @@
-tickline_embed(clock.c copy.c attach.c dump.c frame_marks.c library.c sites.c store.c thread.c values.c zones.c
-    handles.c il2cpp_style.c method_choice.c runtime.c runtime_capture.c subscribers.c
+tickline_embed(attach.c clock.c copy.c dump.c frame_marks.c handle_table.c handles.c il2cpp_style.c library.c method_choice.c
+    ring_state.c runtime.c runtime_capture.c send.c site_sharing.c sites.c start.c store.c store_control.c subscriber_masks.c
+    subscribers.c thread.c values.c zones.c
     ${core}/ring/guest_exports.c ${core}/ring/sites.c ${core}/ring/${TICKLINE_CPU}/port.S
     FROM tl_base tl_attempt tl_format tl_ring_writer tl_pairing tl_ingest)
 

@@ -1,7 +1,7 @@
 #include "guest/zones/attach.h"
 
 #include "core/base/syscall.h"
-#include "guest/zones/sites.h"
+#include "guest/zones/site_sharing.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "guest/zones/library.h"
+#include "guest/zones/start.h"
 
 enum { FIRST_MEASURE_NS = 2000000, FINAL_MEASURE_NS = 200000000, RATE_SHIFT = 32 };
 

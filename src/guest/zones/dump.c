@@ -5,6 +5,7 @@
 #include "core/base/replace.h"
 #include "core/ingest/ingester.h"
 #include "core/ring/claim.h"
+#include "guest/zones/start.h"
 
 #include <errno.h>
 #include <signal.h>

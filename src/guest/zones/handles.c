@@ -4,26 +4,6 @@
 
 #include <errno.h>
 
-/* Past this, a new handle is described each time. */
-enum { MAX_HANDLES = 12 * TL_HANDLE_BUCKETS };
-
-static struct tl_handle *entry_for(struct tl_library *library, const tickline_runtime *runtime,
-                                   const void *handle) {
-    struct tl_handles *handles = &library->handles;
-    struct tl_handle *entry = tl_handle_find(handles, runtime, handle);
-    if (entry || handles->count >= MAX_HANDLES) return entry;
-    uint64_t signals = tl_library_lock(library);
-    entry = tl_handle_find(handles, runtime, handle);
-    if (!entry && (entry = tl_take_room(library, sizeof *entry))) {
-        struct tl_handle *_Atomic *bucket = &handles->buckets[tl_handle_bucket(handle)];
-        *entry = (struct tl_handle){.handle = handle, .runtime = runtime, .next = *bucket};
-        *bucket = entry;
-        handles->count++;
-    }
-    tl_library_unlock(library, signals);
-    return entry;
-}
-
 /* With no lock held, since the runtime may take its own. */
 static __attribute__((noinline)) const struct tl_own_site *describe(struct tl_library *library,
                                                                     const tickline_runtime *runtime,
@@ -44,7 +24,7 @@ static __attribute__((noinline)) const struct tl_own_site *describe(struct tl_li
 const struct tl_own_site *tl_handle_site(struct tl_library *library, const tickline_runtime *runtime,
                                          const void *handle, tickline_site_kind kind) {
     if (!runtime || !handle) return NULL;
-    struct tl_handle *entry = entry_for(library, runtime, handle);
+    struct tl_handle *entry = tl_handle_entry(library, runtime, handle);
     if (!entry) return describe(library, runtime, handle, kind);
     _Atomic uint32_t *known = kind == TICKLINE_SITE_METHOD ? &entry->method : &entry->type;
     uint32_t place = *known;
@@ -56,7 +36,7 @@ const struct tl_own_site *tl_handle_site(struct tl_library *library, const tickl
 
 uint32_t tl_method_number(struct tl_library *library, const tickline_runtime *runtime, const void *method) {
     if (!runtime || !method) return TL_NOT_CHOSEN;
-    struct tl_handle *entry = entry_for(library, runtime, method);
+    struct tl_handle *entry = tl_handle_entry(library, runtime, method);
     uint32_t number = entry ? entry->recorded : 0;
     if (number) return number;
     const struct tl_own_site *site = tl_handle_site(library, runtime, method, TICKLINE_SITE_METHOD);
@@ -68,12 +48,6 @@ uint32_t tl_method_number(struct tl_library *library, const tickline_runtime *ru
     number = is_chosen ? site->number : TL_NOT_CHOSEN;
     if (entry) entry->recorded = number;
     return number;
-}
-
-void tl_handles_forget_choices(struct tl_library *library) {
-    for (size_t i = 0; library->handles.count && i < TL_HANDLE_BUCKETS; i++)
-        for (struct tl_handle *entry = library->handles.buckets[i]; entry; entry = entry->next)
-            entry->recorded = 0;
 }
 
 void tickline_runtime_forget(tickline_runtime *runtime, const void *handle) {

@@ -42,12 +42,16 @@ TL_ALWAYS_INLINE struct tl_handle *tl_handle_find(const struct tl_handles *handl
     return entry;
 }
 
+/* The same, but it adds the entry if need be. NULL if there is no room. */
+struct tl_handle *tl_handle_entry(struct tl_library *library, const tickline_runtime *runtime,
+                                  const void *handle);
+/* Forgets which methods are chosen, as each recorder has patterns of its own. */
+void tl_handles_forget_choices(struct tl_library *library);
+
 /* The site of a method or a type, which is described if need be. NULL for no handle, or with no room. */
 const struct tl_own_site *tl_handle_site(struct tl_library *library, const tickline_runtime *runtime,
                                          const void *handle, tickline_site_kind kind);
 /* The method's site as events know it, or TL_NOT_CHOSEN. */
 uint32_t tl_method_number(struct tl_library *library, const tickline_runtime *runtime, const void *method);
-/* Each recorder has patterns of its own. */
-void tl_handles_forget_choices(struct tl_library *library);
 
 #endif

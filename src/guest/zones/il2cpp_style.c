@@ -1,6 +1,6 @@
 /* Each profiler in IL2CPP's style is one subscriber. */
 #include "guest/zones/copy.h"
-#include "guest/zones/library.h"
+#include "guest/zones/start.h"
 
 #include <errno.h>
 #include <limits.h>

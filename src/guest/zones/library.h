@@ -6,7 +6,6 @@
 #include "core/base/clock.h"
 #include "core/base/compiler.h"
 #include "core/ring/guest_exports.h"
-#include "guest/zones/attach.h"
 #include "guest/zones/handles.h"
 #include "guest/zones/subscribers.h"
 #include "guest/zones/thread.h"
@@ -110,22 +109,6 @@ struct tl_library {
 /* The second is NULL also if the threads are keyed, so that fast paths need not ask. */
 extern __attribute__((visibility("hidden"))) struct tl_library *tl_started_library, *tl_quick_library;
 
-struct tl_library *tl_library_slowly(void);
-
-/* NULL if there is no memory for it, or for the calling thread's state. All else here needs both. */
-static inline struct tl_library *tl_library(void) {
-    return TL_LIKELY(tl_quick_library) ? tl_quick_library : tl_library_slowly();
-}
-
-/* Where events go now: TL_TO_*. `library` may be NULL. Not under its lock. */
-static inline unsigned tl_routes(const struct tl_library *library) {
-    unsigned routes =
-        library ? atomic_load_explicit(&library->attach_control.active, memory_order_acquire) : 0;
-    if (TL_LIKELY(!(routes & (TL_ATTACH_REQUESTED | TL_ANSWERING)))) return routes;
-    tl_answer_attach();
-    return library->attach_control.active & TL_ROUTE_BITS;
-}
-
 /* For tl_quick_library. */
 static inline struct tl_guest_thread *tl_quick_thread(const struct tl_library *library) {
     return (struct tl_guest_thread *)((char *)__builtin_thread_pointer() + library->threads.offset);
@@ -172,17 +155,23 @@ void *tl_library_map(const struct tl_library *library, size_t size);
 /* Under the lock: at most TL_ROOM_STEP zeroed bytes, for good; or NULL. */
 void *tl_take_room(struct tl_library *library, size_t size);
 
-/* The calling thread's way to the recorder through this library's own writer. */
-struct tl_port tl_own_port(const struct tl_library *library);
-
-/* Writes to each place that the route names, with one time if it can. */
-void tl_send(const struct tl_library *library, unsigned route, struct tl_raw_event *event);
-
 /* The calling thread's. */
 struct tl_frame_times *tl_own_frame_times(struct tl_library *library);
 /* The bytes in one element, or 0 for no known type. */
 size_t tl_type_size(tickline_type type);
 
-void tl_report_fault(const struct tl_library *library, enum tl_fault fault);
+static inline struct tl_port tl_port_of(const struct tl_ring_thread *thread, const _Atomic uint64_t *epoch) {
+    return (struct tl_port){(const char *)thread - (const char *)__builtin_thread_pointer(), epoch};
+}
+
+/* The calling thread's way to the recorder through this library's own writer. */
+static inline struct tl_port tl_own_port(const struct tl_library *library) {
+    return tl_port_of(&tl_guest_thread(library)->recorder, &library->ring.process.epoch);
+}
+
+/* The calling thread's way to the store. */
+static inline struct tl_port tl_memory_port(const struct tl_library *library) {
+    return tl_port_of(&tl_guest_thread(library)->memory, &library->forgotten.epoch);
+}
 
 #endif

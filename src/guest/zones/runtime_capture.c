@@ -1,5 +1,7 @@
 #include "guest/zones/runtime_capture.h"
 
+#include "guest/zones/send.h"
+
 #include <string.h>
 
 static void send(struct tl_raw_event *event) {

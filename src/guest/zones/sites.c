@@ -1,7 +1,7 @@
 #include "guest/zones/sites.h"
 
 #include "core/base/hash.h"
-#include "core/ring/sites.h"
+#include "guest/zones/site_sharing.h"
 
 #include <errno.h>
 #include <string.h>
@@ -56,36 +56,6 @@ static const struct tl_own_site *find_site(const struct tl_library *library, con
     return site;
 }
 
-static struct tl_shared_site shared_form(const struct tl_own_site *site) {
-    return (struct tl_shared_site){site->line,
-                                   site->colour,
-                                   site->parent ? site->parent->number : 0,
-                                   site->kind,
-                                   site->status,
-                                   (uint16_t)strlen(site->name),
-                                   (uint16_t)strlen(site->file)};
-}
-
-static uint32_t number_site(const struct tl_library *library, const struct tl_own_site *site) {
-    struct tl_arena_hold hold = tl_hold_arena(library);
-    /* From the top, as recorders give out the first. */
-    if (!hold.view) return TL_MAX_SITES - 1 - library->site_count;
-    struct tl_shared_site shared = shared_form(site);
-    uint32_t number = tl_shared_site_add(hold.view, &shared, site->name, site->file);
-    hold.let_go();
-    return number;
-}
-
-/* Sites keep their numbers, which open zones and the program's own store still use. */
-void tl_sites_share_all(const struct tl_library *library, const struct tl_arena_view *view) {
-    for (uint32_t i = 0; i < library->site_count; i++) {
-        const struct tl_own_site *site = tl_site_at(library, i);
-        struct tl_shared_site shared = shared_form(site);
-        tl_shared_site_put(view, site->number, &shared, site->name, site->file);
-        if (site->number != TL_MAX_SITES - 1 - i) tl_shared_sites_reserve(view, site->number);
-    }
-}
-
 static const struct tl_own_site *add_site(struct tl_library *library, const struct tl_own_site *model,
                                           struct text name, struct text file) {
     const struct tl_own_site *found = find_site(library, model, name, file);
@@ -101,7 +71,7 @@ static const struct tl_own_site *add_site(struct tl_library *library, const stru
     if (!site->name || !site->file) return NULL;
     for (const struct tl_status_rule *rule = library->rules; rule; rule = rule->earlier)
         if (strcmp(rule->name, site->name) == 0) site->status = rule->status;
-    site->number = number_site(library, site);
+    site->number = tl_site_share(library, site);
     if (!site->number) return NULL;
     site->index = library->site_count++;
     site->next = library->site_buckets[site->hash % TL_SITE_BUCKETS];

@@ -2,13 +2,11 @@
 #ifndef TL_GUEST_ZONES_SITES_H
 #define TL_GUEST_ZONES_SITES_H
 
-#include "guest/zones/library.h"
+#include "guest/zones/send.h"
+#include "guest/zones/start.h"
 
 /* NULL if the table is full. */
 const struct tl_own_site *tl_site_find(struct tl_library *library, tickline_site *site, const char *name);
-
-/* Describes every site to a recorder that has just attached. Under the lock. */
-void tl_sites_share_all(const struct tl_library *library, const struct tl_arena_view *view);
 
 /* An event's site, and where it is to go. */
 struct tl_routed {

@@ -10,7 +10,6 @@
 
 enum {
     CHUNK_SIZE = TL_BLOCKS_IN_CHUNK * TL_BLOCK_SIZE,
-    LEAST_MEMORY = 1 << 20,
     DEFAULT_MEMORY = 256 << 20,
     DEFAULT_SHARE = 8, /* of a limited address space */
     MAX_PROBES = 64,
@@ -110,64 +109,12 @@ void tl_store_rename(struct tl_library *library) {
     tl_library_unlock(library, signals);
 }
 
-static void map_store(struct tl_library *library) {
+void tl_store_map(struct tl_library *library) {
     if (!library->memory_limit)
         library->memory_limit =
-            TL_MAX(TL_MIN(DEFAULT_MEMORY, tl_address_space_limit() / DEFAULT_SHARE), LEAST_MEMORY);
+            TL_MAX(TL_MIN(DEFAULT_MEMORY, tl_address_space_limit() / DEFAULT_SHARE), TL_LEAST_STORE_SIZE);
     size_t size = (library->memory_limit / CHUNK_SIZE + 1) * sizeof(void *);
     library->chunks = (struct tl_block **)tl_library_map(library, size);
     if (library->chunks) map_chunk(library);
     if (library->chunks && !library->mapped_blocks) tl_pages_unmap((void *)library->chunks, size);
-}
-
-static void note_switch(struct tl_library *library, bool enabled) {
-    uint64_t now = tl_clock_read(library->clock);
-    if (!enabled)
-        library->kept_until = now;
-    else if (library->kept_until <= library->forgotten.store.cleared_at)
-        library->kept_from = now;
-}
-
-void tickline_set_enabled(bool enabled) {
-    struct tl_library *library = tl_library();
-    if (!library) return;
-    uint64_t signals = tl_library_lock(library);
-    if (enabled && !library->mapped_blocks) map_store(library);
-    if (library->mapped_blocks && enabled != !!(library->attach_control.active & TL_TO_MEMORY))
-        note_switch(library, enabled);
-    if (enabled && library->mapped_blocks)
-        library->attach_control.active |= TL_TO_MEMORY;
-    else
-        library->attach_control.active &= ~(uint32_t)TL_TO_MEMORY;
-    tl_subscribe_capture(library);
-    tl_library_unlock(library, signals);
-}
-
-bool tickline_is_enabled(void) {
-    return tl_routes(tl_library());
-}
-
-bool tickline_is_keeping(void) {
-    const struct tl_library *library = tl_library();
-    return library && (library->attach_control.active & TL_TO_MEMORY);
-}
-
-int tickline_set_memory_limit(size_t bytes) {
-    struct tl_library *library = tl_library();
-    if (bytes < LEAST_MEMORY) return -EINVAL;
-    if (!library) return -ENOMEM;
-    uint64_t signals = tl_library_lock(library);
-    int result = library->mapped_blocks ? -EBUSY : 0;
-    if (!result) library->memory_limit = bytes;
-    tl_library_unlock(library, signals);
-    return result;
-}
-
-void tickline_clear(void) {
-    struct tl_library *library = tl_library();
-    if (!library || !library->mapped_blocks) return;
-    uint64_t signals = tl_library_lock(library);
-    library->forgotten.store.cleared_at = tl_clock_read(library->clock);
-    library->forgotten.store.dropped = 0;
-    tl_library_unlock(library, signals);
 }

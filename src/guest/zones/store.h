@@ -7,6 +7,7 @@
 #include "guest/zones/library.h"
 
 enum { TL_BLOCK_SIZE = 32768, TL_BLOCK_HEADER_SIZE = 512, TL_BLOCKS_IN_CHUNK = 32 };
+enum { TL_LEAST_STORE_SIZE = 1 << 20 };
 
 struct tl_block {
     struct tl_ring ring; /* just its head, limit, mask and slots; it never wraps */
@@ -27,7 +28,9 @@ static inline struct tl_block *tl_store_block(const struct tl_library *library, 
     return &library->chunks[index / TL_BLOCKS_IN_CHUNK][index % TL_BLOCKS_IN_CHUNK];
 }
 
-/* The slow way of the memory's port. */
+/* Maps the first blocks, under the lock. The library's `mapped_blocks` stays 0 if that fails. */
+void tl_store_map(struct tl_library *library);
+/* Writes an event that could not be written inline. */
 void tl_store_write(const struct tl_raw_event *event);
 /* The calling thread's name has changed. */
 void tl_store_rename(struct tl_library *library);

@@ -1,30 +1,13 @@
 #include "core/base/mapping.h"
 #include "core/base/syscall.h"
 #include "guest/zones/runtime_capture.h"
+#include "guest/zones/start.h"
 
 #include <errno.h>
 #include <limits.h>
 #include <string.h>
 
 enum { PAGE = TL_MAX_PAGE_SIZE, CACHE_LINE = 64, NODES_AT_ONCE = 64, WAIT_MS = 1 };
-
-static void combine_masks(struct tl_subscribers *list) {
-    uint32_t others = 0;
-    for (const struct tl_subscription *node = list->capture.next; node; node = node->next)
-        others |= node->mask;
-    list->others_mask = others;
-    list->mask = (others | list->capture.mask) & TICKLINE_ALL_EVENTS;
-}
-
-void tl_subscribe_capture(struct tl_library *library) {
-    struct tl_subscribers *list = &library->subscribers;
-    if (!list->first) {
-        list->capture.id = ++list->last_id;
-        list->first = &list->capture;
-    }
-    list->capture.mask = library->attach_control.active & TL_ROUTE_BITS ? TICKLINE_ALL_EVENTS : 0;
-    combine_masks(list);
-}
 
 /* Either this sees that the node has left, or tickline_unsubscribe sees the count. */
 static bool hold(struct tl_subscription *node, int id) {
@@ -103,7 +86,7 @@ static int append(struct tl_subscribers *list, const tickline_subscriber *calls)
     struct tl_subscription *last = &list->capture;
     while (last->next) last = last->next;
     last->next = node;
-    combine_masks(list);
+    tl_combine_subscriber_masks(list);
     return list->last_id;
 }
 
@@ -134,7 +117,7 @@ int tickline_subscriber_set_mask(int id, uint32_t mask) {
     uint64_t signals = tl_library_lock(library);
     struct tl_subscription *before = find_before(&library->subscribers, id);
     if (before) before->next->mask = mask | TL_SHUTDOWN;
-    combine_masks(&library->subscribers);
+    tl_combine_subscriber_masks(&library->subscribers);
     tl_library_unlock(library, signals);
     return before ? 0 : -ENOENT;
 }
@@ -147,7 +130,7 @@ static struct tl_subscription *take_out(struct tl_subscribers *list, int id) {
     before->next = node->next;
     node->next_spare = list->spares;
     list->spares = node;
-    combine_masks(list);
+    tl_combine_subscriber_masks(list);
     return node;
 }
 

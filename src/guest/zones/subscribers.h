@@ -46,6 +46,8 @@ const tickline_subscriber *tl_next_subscriber(struct tl_subscriber_walk *walk);
     struct tl_subscriber_walk walk = {.event = (bit)};                                                       \
     for (const tickline_subscriber *(subscriber); ((subscriber) = tl_next_subscriber(&walk));)
 
+/* Works out `mask` and `others_mask` after a change. Under the lock. */
+void tl_combine_subscriber_masks(struct tl_subscribers *list);
 /* Subscribes the capture, or brings its mask in line with where events go. Under the lock, once others run.
  */
 void tl_subscribe_capture(struct tl_library *library);

@@ -82,8 +82,3 @@ bool tl_threads_admit(struct tl_library *library) {
 void tl_threads_readmit(const struct tl_threads *threads, struct tl_guest_thread *thread) {
     if (!threads->offset) pthread_setspecific(threads->key, thread);
 }
-
-struct tl_ring_thread *tl_ring_this_thread(void) {
-    return &tl_guest_thread((struct tl_library *)((char *)tl_ring_state - offsetof(struct tl_library, ring)))
-                ->recorder;
-}

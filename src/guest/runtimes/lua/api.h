@@ -2,6 +2,7 @@
 #ifndef TL_GUEST_RUNTIMES_LUA_API_H
 #define TL_GUEST_RUNTIMES_LUA_API_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -82,6 +83,9 @@ extern struct tl_lua_api {
 #define TL_LUA_POINTER(result, name, ...) result (*name)(__VA_ARGS__);
     TL_LUA_FUNCTIONS(TL_LUA_POINTER)
 } tl_lua;
+
+/* Fills `tl_lua`, unless that is done. False if the process has no Lua, or one that has been refused. */
+bool tl_lua_find_api(void);
 
 static inline void tl_lua_pop(lua_State *lua, int count) {
     tl_lua.lua_settop(lua, -count - 1);

@@ -10,9 +10,6 @@
 
 const struct tl_adapter tl_adapter = {"lua", "lua_gettop"};
 
-struct tl_lua_api tl_lua;
-static bool is_supported;
-
 static struct {
     lua_State *(*new_default_state)(void);
     lua_State *(*new_state)(lua_Alloc, void *);
@@ -21,20 +18,6 @@ static struct {
     lua_Alloc (*get_allocator)(lua_State *, void **);
     void (*set_allocator)(lua_State *, lua_Alloc, void *);
 } library;
-
-static bool find_api(void) {
-#define IMPORT(result, name, ...) TL_IMPORT(tl_lua, name),
-    static const struct tl_api_symbol imports[] = {TL_LUA_FUNCTIONS(IMPORT)};
-    if (!dlsym(RTLD_DEFAULT, tl_adapter.sign)) return false;
-    const char *identity = dlsym(RTLD_DEFAULT, "lua_ident");
-    const char *version = identity ? strstr(identity, "Lua 5.") : NULL;
-    if (version && !strstr(version, "Lua 5.4.")) {
-        tl_adapter_refuse("it is %.*s, and 5.4 is needed", (int)strlen("Lua 5.x"), version);
-        return false;
-    }
-    is_supported = tl_adapter_import(RTLD_DEFAULT, imports, TL_COUNT(imports));
-    return is_supported;
-}
 
 static int follow(lua_State *lua) {
     struct tl_lua_state *state = tl_lua_state_of(lua) || !tl_adapter_attach() ? NULL : tl_lua_state_new(lua);
@@ -50,7 +33,7 @@ static int follow(lua_State *lua) {
 TL_ADAPTER_EXPORT int tickline_lua_open(lua_State *lua);
 
 int tickline_lua_open(lua_State *lua) {
-    return is_supported || find_api() ? follow(lua) : 0;
+    return tl_lua_find_api() ? follow(lua) : 0;
 }
 
 static lua_State *followed(lua_State *lua) {
@@ -113,6 +96,6 @@ __attribute__((constructor)) static void start(void) {
         {"lua_setallocf", (void *)set_allocator, (void **)&library.set_allocator},
         {"lua_pcallk", (void *)protected_call, (void **)&library.protected_call},
         {"lua_resume", (void *)resume, (void **)&library.resume}};
-    if (find_api()) tl_redirect(redirections, TL_COUNT(redirections));
+    if (tl_lua_find_api()) tl_redirect(redirections, TL_COUNT(redirections));
     dlerror();
 }

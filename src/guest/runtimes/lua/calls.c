@@ -3,28 +3,12 @@
 #include "core/base/mapping.h"
 #include "guest/runtimes/dispatch_cost.h"
 #include "guest/runtimes/lua/state.h"
-#include "guest/runtimes/resumed.h"
 
 #include <string.h>
 
 /* Finding a stack frame takes as long as its level is high, so the outer ones of a deep coroutine are left
  * out. */
 enum { MOST_RESUMED_CALLS = 256, FIRST_CAPACITY = 1024 };
-
-/* The stack frame whose method is being reported. */
-static __thread struct {
-    lua_State *lua;
-    lua_Debug *frame;
-} current __attribute__((tls_model("initial-exec")));
-
-static void describe(const void *method, tickline_description *description, void *data) {
-    (void)method;
-    (void)data;
-    if (current.frame) tl_lua_describe(current.lua, current.frame, description);
-}
-
-tickline_runtime tl_lua_runtime = {.name = "lua", .describe_method = describe};
-tickline_runtime tl_lua_resumed = TL_RESUMED_RUNTIME("lua", &tl_lua_runtime);
 
 void tl_lua_unwind(struct tl_lua_state *state, size_t depth, tickline_leave_reason how) {
     while (state->depth > depth) {
@@ -58,12 +42,12 @@ static const void *method_of(lua_State *lua, lua_Debug *frame) {
 static void enter(struct tl_lua_state *state, lua_State *lua, lua_Debug *frame, tickline_runtime *runtime) {
     if (state->depth == state->capacity && !grow(state)) return;
     const void *method = method_of(lua, frame);
-    current.lua = lua;
-    current.frame = frame;
+    tl_lua_current.lua = lua;
+    tl_lua_current.frame = frame;
     bool wanted = tickline_method_wanted(&tl_lua_runtime, method);
     state->calls[state->depth++] = (struct tl_lua_call){lua, frame->call, method, wanted ? runtime : NULL};
     if (wanted) tickline_method_enter(runtime, method);
-    current.frame = NULL;
+    tl_lua_current.frame = NULL;
 }
 
 /* Enters again the calls that a coroutine was in when it yielded. The innermost is about to return. */

@@ -1,6 +1,7 @@
 /* Lua's functions have no names. Each is called what its definition calls it, else what the loaded modules
  * do, and only last what its first caller did. Nothing here allocates in Lua's heap. */
 #include "guest/runtimes/lua/state.h"
+#include "guest/runtimes/resumed.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -107,7 +108,7 @@ static void name_from_modules(lua_State *lua, lua_Debug *frame, char name[NAME_S
     tl_lua_pop(lua, 1);
 }
 
-void tl_lua_describe(lua_State *lua, lua_Debug *frame, tickline_description *description) {
+static void describe_frame(lua_State *lua, lua_Debug *frame, tickline_description *description) {
     char *name = description->name;
     tl_lua.lua_getinfo(lua, "Snu", frame);
     bool native = *frame->what == 'C';
@@ -125,3 +126,14 @@ void tl_lua_describe(lua_State *lua, lua_Debug *frame, tickline_description *des
     if (!*name && native) snprintf(name, NAME_SIZE, "<C function>");
     if (!*name) snprintf(name, NAME_SIZE, "<%s:%d>", short_file, frame->linedefined);
 }
+
+__thread struct tl_lua_frame tl_lua_current __attribute__((tls_model("initial-exec")));
+
+static void describe(const void *method, tickline_description *description, void *data) {
+    (void)method;
+    (void)data;
+    if (tl_lua_current.frame) describe_frame(tl_lua_current.lua, tl_lua_current.frame, description);
+}
+
+tickline_runtime tl_lua_runtime = {.name = "lua", .describe_method = describe};
+tickline_runtime tl_lua_resumed = TL_RESUMED_RUNTIME("lua", &tl_lua_runtime);

@@ -28,13 +28,23 @@ struct tl_lua_state {
     size_t depth, capacity;
 };
 
+/* In names.c. These two describe a method by the stack frame that `tl_lua_current` holds meanwhile. */
 extern tickline_runtime tl_lua_runtime, tl_lua_resumed;
+extern __thread struct tl_lua_frame {
+    lua_State *lua;
+    lua_Debug *frame;
+} tl_lua_current __attribute__((tls_model("initial-exec")));
 
-/* In memory.c. Starts to follow allocations and collections. NULL if there is no memory. May raise an error.
- */
-struct tl_lua_state *tl_lua_state_new(lua_State *lua);
-/* NULL if it is not followed. */
+/* In memory.c. Starts to follow the state's allocations. NULL if there is no memory. */
+struct tl_lua_state *tl_lua_replace_allocator(lua_State *lua);
+/* NULL if the state is not followed. */
 struct tl_lua_state *tl_lua_state_of(lua_State *lua);
+/* Reports the size of all states' heaps together. */
+void tl_lua_report_size(struct tl_lua_state *state);
+
+/* In collections.c. Starts to follow allocations and collections. NULL if there is no memory. It may raise a
+ * Lua error. */
+struct tl_lua_state *tl_lua_state_new(lua_State *lua);
 
 /* In calls.c. Reports know by its name that all beneath it is our cost. */
 TL_ADAPTER_EXPORT void tickline_lua_hook(lua_State *lua, lua_Debug *event);
@@ -43,8 +53,5 @@ void tl_lua_unwind(struct tl_lua_state *state, size_t depth, tickline_leave_reas
 
 /* In trial.c. Times what a hook costs the interpreter, once in a process. */
 void tl_lua_time_dispatch(void);
-
-/* In names.c. Describes the function of that stack frame. */
-void tl_lua_describe(lua_State *lua, lua_Debug *frame, tickline_description *description);
 
 #endif

@@ -78,6 +78,9 @@ extern struct tl_python_api {
     TL_PYTHON_CODE_SLOTS(TL_PYTHON_SLOT_POINTER)
 } tl_python;
 
+/* Fills `tl_python` for that minor version. False, having refused the runtime, if a symbol is missing. */
+bool tl_python_find_api(int minor);
+
 static inline PyObject *tl_python_return(PyObject *object) {
     tl_python.retain(object);
     return object;

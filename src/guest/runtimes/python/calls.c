@@ -2,82 +2,30 @@
 
 #include "guest/runtimes/adapter.h"
 #include "guest/runtimes/dispatch_cost.h"
+#include "guest/runtimes/python/code.h"
 #include "guest/runtimes/python/greenlets.h"
 #include "guest/runtimes/python/open_calls.h"
-#include "guest/runtimes/resumed.h"
 
 #include <stdatomic.h>
-#include <stdio.h>
 
-/* What is kept with a code object: its own address, with these in the low bits. */
-enum { IS_WANTED = 1, CAN_YIELD = 2, MARK_BITS = 3 };
 enum { RESUME_OPCODE = 151 }; /* in 3.11 */
 
-static ssize_t mark_slot;
 static PyObject *disable, *start_thread, *last_call;
 static bool heard_last_call;
 static uint64_t followed_threads = 1;
 static uint32_t dispatches;
 
-static long number_attribute(PyObject *object, const char *name) {
-    PyObject *value = tl_python.attribute(object, name);
-    long number = value ? tl_python.number(value) : -1;
-    tl_python.release(value);
-    tl_python.clear_error();
-    return number;
-}
-
-static void copy_attribute(PyObject *object, const char *name, char text[TICKLINE_MAX_NAME + 1]) {
-    PyObject *value = tl_python.attribute(object, name);
-    PyObject *bytes = value ? tl_python.encode(value, "utf-8", "surrogateescape") : NULL;
-    if (bytes) snprintf(text, TICKLINE_MAX_NAME + 1, "%s", tl_python.bytes(bytes));
-    tl_python.release(bytes);
-    tl_python.release(value);
-    tl_python.clear_error();
-}
-
-static void describe(const void *method, tickline_description *description, void *data) {
-    (void)data;
-    PyObject *code = (PyObject *)method;
-    copy_attribute(code, tl_python.minor_version >= 11 ? "co_qualname" : "co_name", description->name);
-    copy_attribute(code, "co_filename", description->file);
-    description->line = (uint32_t)number_attribute(code, "co_firstlineno");
-}
-
-tickline_runtime tl_python_runtime = {.name = "python", .describe_method = describe};
-static tickline_runtime resumed = TL_RESUMED_RUNTIME("python", &tl_python_runtime);
-
-static void forget(void *mark) {
-    const void *code = (const void *)((uintptr_t)mark & ~(uintptr_t)MARK_BITS);
-    if (!code) return;
-    tickline_runtime_forget(&tl_python_runtime, code);
-    tickline_runtime_forget(&resumed, code);
-}
-
+/* New code may have imported the greenlet module. */
 static uintptr_t mark_of(PyObject *code) {
-    void *kept = NULL;
-    tl_python.get_slot(code, mark_slot, &kept);
-    if (kept) return (uintptr_t)kept;
+    uintptr_t mark = tl_code_mark(code);
+    if (mark) return mark;
     tl_greenlets_look_for_module();
-    uintptr_t mark = (uintptr_t)code;
-    if (tickline_method_wanted(&tl_python_runtime, code)) mark |= IS_WANTED;
-    if (number_attribute(code, "co_flags") & (CO_GENERATOR | CO_COROUTINE | CO_ASYNC_GENERATOR))
-        mark |= CAN_YIELD;
-    if (tl_python.set_slot(code, mark_slot, (void *)mark)) tl_python.clear_error();
-    return mark;
-}
-
-static void push(PyObject *code, bool is_resumed) {
-    tl_open_calls_enter(is_resumed ? &resumed : &tl_python_runtime, code);
+    return tl_code_add_mark(code);
 }
 
 static void enter(PyObject *code, bool is_resumed) {
     tl_greenlets_follow_thread();
-    push(code, is_resumed);
-}
-
-void tl_python_resume(PyObject *code) {
-    if (mark_of(code) & IS_WANTED) push(code, true);
+    tl_open_calls_enter(is_resumed ? &tl_python_resumed : &tl_python_runtime, code);
 }
 
 bool tl_python_calls_start(void) {
@@ -86,15 +34,13 @@ bool tl_python_calls_start(void) {
         tl_adapter_warn("calls are missing from interpreters other than a process's first");
         return false;
     }
-    if (!tl_open_calls_start()) return false;
-    mark_slot = tl_python.new_slot(forget);
-    return mark_slot >= 0;
+    return tl_open_calls_start() && tl_code_marks_start();
 }
 
 /* ---- Before 3.12: one callback for every call on a thread ---- */
 
 static bool has_run_before(PyObject *frame, PyObject *code) {
-    long offset = number_attribute(frame, "f_lasti");
+    long offset = tl_python_number_attribute(frame, "f_lasti");
     if (tl_python.minor_version < 11 || offset < 0) return offset >= 0;
     PyObject *instructions = tl_python.attribute(code, "co_code");
     const uint8_t *last = instructions ? (const uint8_t *)tl_python.bytes(instructions) + offset : NULL;
@@ -115,9 +61,9 @@ static int on_profile_event(PyObject *data, PyObject *frame, int what, PyObject 
     PyObject *code = tl_python.code_of(frame);
     heard_last_call |= code == last_call;
     uintptr_t mark = code == last_call ? 0 : mark_of(code);
-    if (mark & IS_WANTED && what == PyTrace_CALL)
-        enter(code, mark & CAN_YIELD && has_run_before(frame, code));
-    if (mark & IS_WANTED && what == PyTrace_RETURN)
+    if (mark & TL_CODE_IS_WANTED && what == PyTrace_CALL)
+        enter(code, mark & TL_CODE_CAN_YIELD && has_run_before(frame, code));
+    if (mark & TL_CODE_IS_WANTED && what == PyTrace_RETURN)
         tl_open_calls_leave(code, argument ? TICKLINE_RETURNED : TICKLINE_THREW);
     tl_python.release(code);
     return 0;
@@ -167,7 +113,7 @@ PyObject *tl_python_monitor(PyObject *module, PyObject *const *arguments, ssize_
     PyObject *name(PyObject *module, PyObject *const *arguments, ssize_t count) {                            \
         (void)module;                                                                                        \
         tl_dispatch_count(&dispatches);                                                                      \
-        bool wanted = count && mark_of(arguments[0]) & IS_WANTED;                                            \
+        bool wanted = count && mark_of(arguments[0]) & TL_CODE_IS_WANTED;                                    \
         if (wanted) report(arguments[0], detail);                                                            \
         return tl_python_return(wanted ? tl_python.none : (answer_if_unwanted));                             \
     }

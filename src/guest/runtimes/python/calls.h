@@ -4,14 +4,9 @@
 
 #include "guest/runtimes/python/api.h"
 
-extern tickline_runtime tl_python_runtime;
-
 /* False for any but the process's first interpreter, or if that has no room for a mark on each code object.
  */
 bool tl_python_calls_start(void);
-
-/* Enters a call again that was left when its greenlet was. */
-void tl_python_resume(PyObject *code);
 
 /* Before 3.12. Takes the function that starts threads, and follows this thread and all that are started so.
  * Also takes the code of a function that calls tl_python_check_profile at the end. */

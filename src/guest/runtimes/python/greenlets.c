@@ -1,12 +1,22 @@
 #include "guest/runtimes/python/greenlets.h"
 
 #include "core/base/compiler.h"
-#include "guest/runtimes/python/calls.h"
+#include "guest/runtimes/python/code.h"
 #include "guest/runtimes/python/open_calls.h"
 
 static PyObject *set_trace, *get_trace;
 static __thread bool is_followed __attribute__((tls_model("initial-exec")));
 static __thread bool is_passing_on __attribute__((tls_model("initial-exec")));
+
+/* Enters a call again that was left when its greenlet was. */
+static void resume(PyObject *code) {
+    uintptr_t mark = tl_code_mark(code);
+    if (!mark) {
+        tl_greenlets_look_for_module();
+        mark = tl_code_add_mark(code);
+    }
+    if (mark & TL_CODE_IS_WANTED) tl_open_calls_enter(&tl_python_resumed, code);
+}
 
 /* Outermost first. The frames are linked the other way, and the thread's stack may be small. */
 static void resume_from(PyObject *frame) {
@@ -22,7 +32,7 @@ static void resume_from(PyObject *frame) {
     if (frame) resume_from(frame);
     tl_python.release(frame);
     while (count--) {
-        tl_python_resume(codes[count]);
+        resume(codes[count]);
         tl_python.release(codes[count]);
     }
 }

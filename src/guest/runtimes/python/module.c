@@ -1,17 +1,16 @@
 /* The extension module that sitecustomize.py imports, and sets to work. */
 #include "guest/runtimes/adapter.h"
 #include "guest/runtimes/python/calls.h"
+#include "guest/runtimes/python/code.h"
 #include "guest/runtimes/python/trial.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { OLDEST_MINOR_VERSION = 9, FIRST_WITH_MONITORING = 12 };
+enum { OLDEST_MINOR_VERSION = 9 };
 
 const struct tl_adapter tl_adapter = {"python", "Py_GetVersion"};
-
-struct tl_python_api tl_python;
 
 /* For gc.callbacks. The collecting thread holds the interpreter's lock, so all the others pause too. */
 static PyObject *on_collection(PyObject *module, PyObject *const *arguments, ssize_t count) {
@@ -47,22 +46,6 @@ static const PyMethodDef methods[] = {{"on_collection", on_collection, METH_FAST
                                       {"on_unwind", tl_python_on_unwind, METH_FASTCALL, NULL},
                                       {0}};
 
-static bool import(const char *symbol, void *pointer) {
-    return tl_adapter_import(RTLD_DEFAULT, &(struct tl_api_symbol){symbol, pointer}, 1);
-}
-
-static bool find_api(int minor) {
-    bool found = import("_Py_NoneStruct", (void *)&tl_python.none);
-    tl_python.minor_version = minor;
-#define FIND(first, last, symbol, result, name, ...)                                                         \
-    found &= minor < (first) || minor > (last) || import(symbol, (void *)&tl_python.name);
-#define FIND_SLOT(old_symbol, symbol, result, name, ...)                                                     \
-    found &= import(minor < FIRST_WITH_MONITORING ? (old_symbol) : (symbol), (void *)&tl_python.name);
-    TL_PYTHON_FUNCTIONS(FIND)
-    TL_PYTHON_CODE_SLOTS(FIND_SLOT)
-    return found;
-}
-
 /* The minor version, or 0 if Python is absent or has been refused. */
 static int supported_version(void) {
     const char *(*get_version)(void) = dlsym(RTLD_DEFAULT, tl_adapter.sign);
@@ -90,6 +73,6 @@ TL_ADAPTER_EXPORT PyObject *PyInit__tickline(void);
 PyObject *PyInit__tickline(void) {
     static PyModuleDef definition = {.references = 1, .name = "_tickline", .size = -1, .methods = methods};
     int minor = supported_version();
-    if (!minor || !find_api(minor) || !tl_adapter_attach()) return NULL;
+    if (!minor || !tl_python_find_api(minor) || !tl_adapter_attach()) return NULL;
     return tl_python.create_module(&definition, PYTHON_ABI_VERSION);
 }
