@@ -15,7 +15,7 @@ def record(tickline, *command):
 
 @pytest.mark.parametrize("flags", [(), ("-fno-plt", "-Wl,-z,now")], ids=["lazy", "read-only"])
 def test_counts_are_the_collectors_own(tickline, build, flags):
-    report, (collections, heard_by_program, heap_size) = record(tickline, build("guest/runtimes/boehm.c", *flags))
+    report, (collections, heard_by_program, heap_size) = record(tickline, build("runtimes/boehm.c", *flags))
     gc = report["gc"]
     assert gc["collections"] == gc["pauses"] == collections == heard_by_program > 3
     assert 0 < gc["p50_pause_ns"] <= gc["max_pause_ns"] == gc["slowest"][0]["duration_ns"] < gc["pause_ns"]
@@ -29,7 +29,7 @@ def test_counts_are_the_collectors_own(tickline, build, flags):
 
 
 def test_incremental_collections_count_too(tickline, build):
-    report, (collections, _, _) = record(tickline, build("guest/runtimes/boehm.c"), "incremental")
+    report, (collections, _, _) = record(tickline, build("runtimes/boehm.c"), "incremental")
     assert report["gc"]["collections"] == collections
 
 
