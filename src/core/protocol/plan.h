@@ -16,7 +16,7 @@
 #define TL_TARGET_FOLLOWED 2 /* they are recorded while a tail call is pending */
 #define TL_TARGET_LOST 3     /* they are not seen */
 
-/* Intercepts from this one on are wraps: see guest/agent/wrap.h. */
+/* Intercepts from this one on are wraps: see guest/agent/intercepts/wrap.h. */
 #define TL_FIRST_WRAP 64
 
 #ifndef __ASSEMBLER__

@@ -1,8 +1,15 @@
 add_library(tickline-agent MODULE
-    areas.c arguments.c budget.c intercepts.c coroutines.c descriptors.c environment.c filter.c guard.c io.c loader.c locking.c mail.c
-    meters.c modules.c pages.c start.c successor.c tables.c taps.c targets.c timer_sample.c timers.c unseen.c visit.c wrap.c
-    ${TICKLINE_CPU}/copy.S ${TICKLINE_CPU}/dispatch.c ${TICKLINE_CPU}/guard.S ${TICKLINE_CPU}/routines.S ${TICKLINE_CPU}/wrap.S
-    heap/code.c heap/heap.c heap/nesting.c heap/stacks.c heap/walk.c
+    start.c visit.c
+    process/loader.c process/module_table.c process/pages.c process/tables.c process/${TICKLINE_CPU}/copy.S
+    heap/code.c heap/heap.c heap/nesting.c heap/request.c heap/stacks.c heap/walk.c
+    io/descriptors.c io/io.c
+    samples/timer_sample.c samples/timers.c
+    exec/environment.c exec/next_program.c
+    hooks/areas.c hooks/arguments.c hooks/budget.c hooks/guard.c hooks/mailbox.c hooks/meters.c hooks/modules.c
+    hooks/sites_off.c hooks/taps.c hooks/target_cache.c hooks/targets.c hooks/${TICKLINE_CPU}/dispatch.c
+    hooks/${TICKLINE_CPU}/guard.S hooks/${TICKLINE_CPU}/routines.S
+    intercepts/coroutines.c intercepts/intercepts.c intercepts/mlock.c intercepts/seccomp_filter.c intercepts/unseen.c
+    intercepts/wrap.c intercepts/${TICKLINE_CPU}/wrap.S
     ${core}/hold/call_shapes.c ../patch/finish.c ../patch/${TICKLINE_CPU}/finish.S ../patch/${TICKLINE_CPU}/stack.S ../patch/${TICKLINE_CPU}/tap.S
     ${core}/base/proc_lines.c ${core}/ring/fixed_state.c ${core}/ring/${TICKLINE_CPU}/port.S
     ${core}/unwind/eh_frame.c ${core}/unwind/expression.c ${core}/unwind/row.c ${core}/unwind/walk.c)

@@ -3,16 +3,17 @@
 
 #include "core/ring/fixed_state.h"
 #include "core/ring/guest_exports.h"
-#include "guest/agent/budget.h"
-#include "guest/agent/environment.h"
+#include "guest/agent/exec/environment.h"
 #include "guest/agent/heap/heap.h"
-#include "guest/agent/io.h"
-#include "guest/agent/loader.h"
-#include "guest/agent/modules.h"
-#include "guest/agent/pages.h"
-#include "guest/agent/taps.h"
-#include "guest/agent/timers.h"
-#include "guest/agent/unseen.h"
+#include "guest/agent/hooks/budget.h"
+#include "guest/agent/hooks/modules.h"
+#include "guest/agent/hooks/taps.h"
+#include "guest/agent/intercepts/unseen.h"
+#include "guest/agent/io/io.h"
+#include "guest/agent/process/loader.h"
+#include "guest/agent/process/module_table.h"
+#include "guest/agent/process/pages.h"
+#include "guest/agent/samples/timers.h"
 
 TL_DEFINE_EXPORTS();
 

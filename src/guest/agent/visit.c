@@ -5,16 +5,16 @@
 #include "core/base/mapping.h"
 #include "core/hold/cut_call.h"
 #include "core/ring/writer.h"
-#include "guest/agent/areas.h"
-#include "guest/agent/arguments.h"
-#include "guest/agent/environment.h"
-#include "guest/agent/guard.h"
-#include "guest/agent/io.h"
-#include "guest/agent/loader.h"
-#include "guest/agent/locking.h"
-#include "guest/agent/modules.h"
+#include "guest/agent/exec/environment.h"
+#include "guest/agent/hooks/areas.h"
+#include "guest/agent/hooks/arguments.h"
+#include "guest/agent/hooks/guard.h"
+#include "guest/agent/hooks/modules.h"
+#include "guest/agent/intercepts/mlock.h"
+#include "guest/agent/io/io.h"
+#include "guest/agent/process/loader.h"
+#include "guest/agent/process/tables.h"
 #include "guest/agent/start.h"
-#include "guest/agent/tables.h"
 
 #include <elf.h>
 #include <errno.h>
@@ -58,7 +58,7 @@ static void adopt_own_code(void) {
 static int join(struct tl_visit *visit) {
     if (tl_has_shadow_stack()) return -EPROTONOSUPPORT;
     tl_pages_unlock((void *)visit->start, visit->size);
-    tl_locking_note_start(visit->start);
+    tl_mlock_note_start(visit->start);
     int result = tl_ring_join(visit->arena_id, true);
     const struct tl_arena_view *view = tl_ring_arena_for_plans();
     if (!view) {
@@ -70,7 +70,7 @@ static int join(struct tl_visit *visit) {
     if (*visit->arena_value) tl_environment_pass_on(block_of(visit)->file.path, visit->arena_value);
     tl_loader_adopt(visit);
     tl_io_adopt(visit->errno_offset);
-    tl_areas_serve_visitor();
+    tl_areas_begin_staging();
     adopt_own_code();
     tl_start_probes(view);
     return 0;

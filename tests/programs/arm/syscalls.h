@@ -49,7 +49,7 @@ __attribute__((noinline, unused)) static long emulated_open(const long arguments
     return tl_syscall6(__NR_openat, (const long[6]){arguments[0], (long)path, arguments[2], arguments[3]});
 }
 
-// Of one piece of the caller's own memory. The probe is that of guest/agent/pages.c.
+// Of one piece of the caller's own memory. The probe is that of guest/agent/process/pages.c.
 __attribute__((noinline, unused)) static long emulated_read_memory(const long arguments[6]) {
     char *to = *(char **)arguments[1];
     const volatile char *from = *(char **)arguments[3];

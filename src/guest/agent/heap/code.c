@@ -4,8 +4,8 @@
 #include "core/protocol/plan.h"
 #include "core/ring/fixed_state.h"
 #include "core/ring/heap_records.h"
-#include "guest/agent/loader.h"
-#include "guest/agent/modules.h"
+#include "guest/agent/process/loader.h"
+#include "guest/agent/process/module_table.h"
 #include "guest/patch/bare.h"
 
 #include <fcntl.h>
@@ -28,7 +28,8 @@ uint32_t tl_heap_next_number(_Atomic uint32_t *counter) {
     return number < TL_MAX_SITES ? number : 0;
 }
 
-uint32_t tl_heap_code_introduce(const struct link_map *map) {
+/* Tells the recorder of a new module and returns its number; 0 unless the heap is recorded. */
+static uint32_t announce(const struct link_map *map) {
     static char path[PATH_MAX];
     const struct tl_arena_view *view = tl_ring_arena();
     if (!view || !(view->arena->wraps & TL_WRAP_HEAP) || tl_ring_is_confined()) return 0;
@@ -40,6 +41,23 @@ uint32_t tl_heap_code_introduce(const struct link_map *map) {
     tl_ring_write_event(&(struct tl_raw_event){TL_TAG(TL_SLOT_HEAP_MODULE, number), (uint32_t)size,
                                                .words = {status.st_dev, status.st_ino}, .data = path});
     return number;
+}
+
+/* Some modules were patched while no event could be written. */
+static atomic_bool owes_announcements;
+
+void tl_heap_announce_modules(void) {
+    TL_EACH_MODULE(module) {
+        if (!module->heap_number) module->heap_number = announce(module->map);
+    }
+    owes_announcements = !tl_ring_arena();
+}
+
+void tl_heap_announce_earlier_modules(void) {
+    if (!owes_announcements || tl_ring_is_confined()) return;
+    uint64_t signals = tl_modules_lock();
+    if (!tl_modules.is_unloading) tl_heap_announce_modules();
+    tl_modules_unlock(signals);
 }
 
 uint64_t tl_heap_code_place(uint64_t address) {

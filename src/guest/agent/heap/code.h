@@ -4,12 +4,11 @@
 
 #include "core/unwind/walk.h"
 
-#include <link.h>
-
-/* Tells the recorder of a new module and returns its number; 0 unless the heap is recorded. Under the lock of
- * guest/agent/modules.h. */
-uint32_t tl_heap_code_introduce(const struct link_map *map);
-/* As core/ring/heap_records.h has it. */
+/* Gives each new module its `heap_number`, and tells the recorder of it. Under the modules' lock. */
+void tl_heap_announce_modules(void);
+/* The same for the modules that were patched before the recording began. It takes the lock itself. */
+void tl_heap_announce_earlier_modules(void);
+/* An address as a module's number and an offset, packed as core/ring/heap_records.h describes. */
 uint64_t tl_heap_code_place(uint64_t address);
 bool tl_heap_code_is_agents(uint64_t address);
 /* Fills in what a tl_unwinder's `find` does, without the C library, which may be hooked. */

@@ -6,8 +6,9 @@
 #include "core/format/tick/events.h"
 #include "core/ring/fixed_state.h"
 #include "core/ring/heap_records.h"
-#include "guest/agent/areas.h"
+#include "guest/agent/heap/nesting.h"
 #include "guest/agent/heap/stacks.h"
+#include "guest/agent/process/loader.h"
 
 #include <sys/mman.h>
 
@@ -47,7 +48,7 @@ static bool is_recorded(void) {
 void tl_heap_start(const struct tl_arena_view *view) {
     if (!(view->arena->wraps & TL_WRAP_HEAP)) return;
     tl_heap_stacks_start();
-    if (!tl_areas_serves_visitor()) report(TL_FREED_IF_LIVE, 0, 0, TL_HEAP_BEGAN, 0);
+    if (!tl_agent_is_injected()) report(TL_FREED_IF_LIVE, 0, 0, TL_HEAP_BEGAN, 0);
 }
 
 void tl_heap_mark_exec(enum tl_heap_mark mark) {

@@ -3,8 +3,9 @@
 #define TL_GUEST_AGENT_HEAP_HEAP_H
 
 #include "core/format/tick/heap_marks.h"
+#include "core/protocol/plan.h"
 #include "core/ring/arena.h"
-#include "guest/agent/wrap.h"
+#include "guest/agent/process/calls.h"
 
 /* Before any module is patched. */
 void tl_heap_start(const struct tl_arena_view *view);

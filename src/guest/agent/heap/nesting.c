@@ -6,9 +6,6 @@
 
 enum { SET_BITS = 9, WAYS = 2, DISTANCE_BITS = 16 };
 
-__thread const struct tl_heap_request *tl_heap_request __attribute__((tls_model("initial-exec")));
-__thread struct tl_heap_thread tl_heap_thread __attribute__((tls_model("initial-exec")));
-
 /* Calls that were found to be an allocator's: a return address, above its distance from the request. */
 static _Atomic uint64_t known_calls[1 << SET_BITS][WAYS];
 

@@ -3,8 +3,7 @@
 #include "core/ring/fixed_state.h"
 #include "core/ring/heap_records.h"
 #include "guest/agent/heap/code.h"
-#include "guest/agent/modules.h"
-#include "guest/agent/tables.h"
+#include "guest/agent/process/tables.h"
 
 enum { DESKS = 128, KNOWN_BITS = 19, KNOWN_WAYS = 8, LOG_BITS = 22 };
 enum { FREE_DESK, ABANDONED_DESK };
@@ -108,7 +107,7 @@ static size_t add_to_log(const struct tl_heap_walk *walk) {
 static uint32_t define(struct tl_heap_walk *walk, struct tl_arena *arena) {
     uint32_t number = tl_heap_next_number(&arena->heap_stacks);
     if (!number) return 0;
-    tl_modules_introduce();
+    tl_heap_announce_earlier_modules();
     size_t count = 0;
     for (size_t i = 0; i < walk->done.count; i++)
         if (!tl_heap_code_is_agents(walk->addresses[i]))

@@ -6,6 +6,7 @@
 #include "guest/agent/heap/code.h"
 #include "guest/patch/stack.h"
 
+#include <elf.h>
 #include <errno.h>
 
 enum { PAGE = 4096, LONGEST_STRETCH = 256 * PAGE, FRAME_REACH = 128, COUNT_BITS = 24 };

@@ -4,7 +4,10 @@
 
 #include "core/unwind/walk.h"
 #include "guest/agent/heap/memos.h"
-#include "guest/agent/heap/nesting.h"
+#include "guest/agent/heap/request.h"
+#include "guest/agent/process/calls.h"
+
+#include <stdbool.h>
 
 enum { TL_HEAP_DEPTH = 128, TL_HEAP_RULES = 16384 };
 

@@ -1,0 +1,14 @@
+/* Reads the values of `record --arg` in probes. */
+#ifndef TL_GUEST_AGENT_HOOKS_ARGUMENTS_H
+#define TL_GUEST_AGENT_HOOKS_ARGUMENTS_H
+
+#include "core/ring/arguments.h"
+#include "guest/patch/tap.h"
+
+/* NULL unless any are wanted. Set before any probe runs. */
+extern const struct tl_argument_table *tl_arguments;
+
+/* Writes a TL_SLOT_ARGUMENT for each value that the event which is to follow has. */
+void tl_arguments_record(const struct tl_tap *tap);
+
+#endif

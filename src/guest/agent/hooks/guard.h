@@ -1,0 +1,18 @@
+/* Thread-local storage for an agent that the loader knows nothing of. It lies in a part of each thread's
+ * control block that glibc leaves unused, and so neither initialises nor clears for the next thread on that
+ * stack. Each routine therefore begins with a guard, which checks whose it is. */
+#ifndef TL_GUEST_AGENT_HOOKS_GUARD_H
+#define TL_GUEST_AGENT_HOOKS_GUARD_H
+
+#include "core/protocol/plan.h"
+#include "core/protocol/visit.h"
+
+/* Each goes on to its namesake in tl_guarded_routines. */
+extern void (*const tl_guard_routines[TL_ROUTINES])(void);
+extern void (*tl_guarded_routines[TL_ROUTINES])(void);
+
+void tl_guard_start(const struct tl_visit *visit);
+/* Makes the storage the calling thread's, unless it is. */
+void tl_guard_enter(void);
+
+#endif
