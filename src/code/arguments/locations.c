@@ -16,7 +16,7 @@ struct tracer {
     struct tl_prologue *moment;
     struct tl_byte stack_pointer[TL_WORD], frame_pointer[TL_WORD]; /* after LLVM's prologue */
     uint64_t written; /* a bit for each register that the function writes */
-    /* Of the location in hand. */
+    /* The attribute of the location that is being read. */
     Dwarf_Attribute attribute;
     bool is_lasting; /* it is for the whole function, and so says nothing of the prologue */
     bool is_late;    /* it begins after the prologue, where instructions may have been moved past it */

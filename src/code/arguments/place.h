@@ -51,7 +51,7 @@ static inline struct tl_byte tl_behind(struct tl_byte pointer) {
     return pointer;
 }
 
-/* That of the byte `distance` further on. */
+/* The source of the byte `distance` further on. */
 struct tl_byte tl_byte_after(struct tl_byte source, uint64_t distance);
 bool tl_same_byte(struct tl_byte left, struct tl_byte right);
 

@@ -1,5 +1,9 @@
-/* The values and frames that the user has asked for, and their recipes for each function that turns out to
- * match. Once the recording has started, just the thread that plans may use it, until that has ended. */
+/* Works out, from DWARF and the calling convention, how a probe can read the values of `record --arg`. The
+ * result for each value is a recipe: see core/ring/arguments.h.
+ *
+ * This file holds the values and frames that the user has asked for, and their recipes for each function that
+ * turns out to match. Once the recording has started, just the recorder's planning thread may use it, until
+ * that has ended. */
 #ifndef TL_CODE_ARGUMENTS_WANTED_H
 #define TL_CODE_ARGUMENTS_WANTED_H
 
@@ -36,7 +40,7 @@ void tl_wanted_release(struct tl_wanted_values *values);
 /* Tells agents whether to look for any. */
 void tl_wanted_post(const struct tl_wanted_values *values, const struct tl_arena_view *view);
 
-/* Before the next two. */
+/* Matches the expressions against a module's functions. Call it before the next two. */
 void tl_wanted_match(struct tl_wanted_values *values, struct tl_module *module, const char *loaded_as);
 bool tl_wanted_concerns(const struct tl_wanted_values *values, uint32_t function);
 /* Gives agents the recipes for a function that has the site to itself. */

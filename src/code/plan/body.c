@@ -166,7 +166,7 @@ static bool runs_off_the_end(const struct reading *reading, uint32_t index) {
     return tl_goes_on(last) && last->flow != TL_FLOW_CALL;
 }
 
-/* Running on is a tail call, unless the stack frame is still built. */
+/* Falling through into the next function is a tail call, unless the stack frame is still built. */
 static bool may_run_on(const struct reading *reading, const struct tl_instruction *last) {
     enum tl_frame_state frame = tl_module_frame_state(reading->survey->module, last->address);
     if (frame != TL_FRAME_UNKNOWN) return frame == TL_FRAME_NONE;
@@ -221,7 +221,7 @@ static const char *study_step(const struct reading *reading, uint32_t index) {
     step->pinned |= step->is_only_case;
     if (runs_off_the_end(reading, index)) {
         if (!may_run_on(reading, instruction)) return "it runs on into the next function";
-        step->sequel = tl_survey_sequel(reading->survey, tl_end_of(instruction));
+        step->fall_through = tl_survey_fall_through(reading->survey, tl_end_of(instruction));
     }
     const char *fault = check_operands(reading, instruction);
     if (fault) return fault;

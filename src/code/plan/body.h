@@ -20,8 +20,8 @@ enum tl_route_kind { TL_ROUTE_NONE, TL_ROUTE_DISPATCH, TL_ROUTE_CASE };
 
 struct tl_step {
     struct tl_instruction instruction;
-    uint64_t sequel; /* if not 0, the function runs on into the code there after this, as by a tail call */
-    uint32_t target; /* the step that it branches to */
+    uint64_t fall_through; /* if not 0, control falls through to the code there, as by a tail call */
+    uint32_t target;       /* the step that it branches to */
     uint32_t first_source, next_source; /* the list of steps that branch to this one */
     uint8_t exit;                       /* enum tl_exit */
     bool pinned;                        /* control may come here from anywhere */

@@ -14,7 +14,7 @@ struct tl_callees {
     bool maybe_vdso, maybe_others;
 };
 
-/* Whether a call may take the place of a jump to it. */
+/* Whether a call may take the place of a tail jump to the callee. */
 bool tl_callee_is_plain(const struct tl_callee *callee, bool is_entered_at_start);
 
 /* The functions whose addresses an IFUNC resolver takes. */

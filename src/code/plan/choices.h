@@ -16,7 +16,7 @@ struct tl_choices {
 
 /* Appends the functions whose addresses the resolver takes. Returns false if it may find others by a call. */
 bool tl_choices_add(struct tl_choices *choices, struct tl_module *module, uint32_t resolver);
-/* Those of every resolver that has a symbol, unless they have been read. */
+/* Adds the choices of every resolver that has a symbol, unless they have been read. */
 void tl_choices_read(struct tl_choices *choices, struct tl_module *module);
 /* How many resolvers may choose the function. */
 size_t tl_choosers_of(const struct tl_choices *choices, uint32_t function);

@@ -1,7 +1,7 @@
 #include "code/plan/coroutines.h"
 
 #include "code/plan/future_state.h"
-#include "code/plan/mentions.h"
+#include "code/plan/references.h"
 #include "core/base/intern.h"
 #include "core/base/text.h"
 #include "core/protocol/coroutine_intercepts.h"
@@ -17,8 +17,8 @@ static bool is_async_panic(const char *symbol) {
 
 /* Only a future's code can find that it was polled after its end. Before Rust 1.78 it had the message itself.
  */
-static struct tl_mentions future_mentions(struct tl_module *module) {
-    return (struct tl_mentions){module, is_async_panic, .text = "`async fn` resumed after "};
+static struct tl_reference_search future_search(struct tl_module *module) {
+    return (struct tl_reference_search){module, is_async_panic, .text = "`async fn` resumed after "};
 }
 
 static bool is_rust_closure(const struct tl_function *function) {
@@ -27,12 +27,12 @@ static bool is_rust_closure(const struct tl_function *function) {
 }
 
 /* 0 if it polls no future, or none whose state can be found. */
-static uint32_t poll_tag(struct tl_mentions *mentions, const struct tl_function *function) {
+static uint32_t poll_tag(struct tl_reference_search *search, const struct tl_function *function) {
     unsigned argument = 0;
     uint64_t offset = 0;
     if (!is_rust_closure(function) ||
-        !tl_find_future_state(mentions->module, function->start, function->end, &argument, &offset) ||
-        offset > TL_POLL_OFFSET_MASK || !tl_function_mentions(mentions, function))
+        !tl_find_future_state(search->module, function->start, function->end, &argument, &offset) ||
+        offset > TL_POLL_OFFSET_MASK || !tl_function_refers_to(search, function))
         return 0;
     return TL_INTERCEPT_POLL | (argument ? TL_POLL_BY_SECOND_ARGUMENT : 0) | (uint32_t)offset;
 }
@@ -65,7 +65,7 @@ struct futures {
 enum { IS_ASYNC = 1, HAS_ASYNC_BLOCK };
 
 static void find_polls(struct tl_filter *filter, const char *loaded_as, struct futures *futures) {
-    struct tl_mentions mentions = future_mentions(futures->module);
+    struct tl_reference_search search = future_search(futures->module);
     const struct tl_functions *functions = tl_module_functions(futures->module);
     for (uint32_t i = 0; i < functions->count; i++) {
         const struct tl_function *function = &functions->items[i];
@@ -73,14 +73,14 @@ static void find_polls(struct tl_filter *filter, const char *loaded_as, struct f
                          ? owner_name(function)
                          : NULL;
         struct tl_match match = {.function = i};
-        if (name && poll_tag(&mentions, function) &&
+        if (name && poll_tag(&search, function) &&
             tl_filter_match_name(filter, futures->module, loaded_as, name, &match)) {
             TL_PUSH(&futures->polls, match);
             tl_intern_set(&futures->names, tl_text_key(name), IS_ASYNC);
         }
         tl_free(name);
     }
-    tl_mentions_release(&mentions);
+    tl_reference_search_release(&search);
 }
 
 static uint64_t kind_of(const struct futures *futures, const char *symbol) {
@@ -92,16 +92,16 @@ static uint64_t kind_of(const struct futures *futures, const char *symbol) {
 
 /* A function that does more than fill in a future is an ordinary one, with an async block in it. */
 static void find_ordinary_owners(struct futures *futures, const struct tl_matches *matches) {
-    struct tl_mentions mentions = {futures->module, .is_wanted = does_work};
+    struct tl_reference_search search = {futures->module, .is_wanted = does_work};
     TL_EACH (match, matches) {
         if (!kind_of(futures, match->symbol) ||
-            !tl_function_mentions(&mentions, &tl_module_functions(futures->module)->items[match->function]))
+            !tl_function_refers_to(&search, &tl_module_functions(futures->module)->items[match->function]))
             continue;
         char *name = tl_symbol_name(match->symbol);
         tl_intern_set(&futures->names, tl_text_key(name), HAS_ASYNC_BLOCK);
         tl_free(name);
     }
-    tl_mentions_release(&mentions);
+    tl_reference_search_release(&search);
 }
 
 static int by_function(const void *left, const void *right) {
@@ -134,19 +134,19 @@ void tl_match_futures(struct tl_filter *filter, struct tl_module *module, const 
 }
 
 static void mark_polls(struct tl_wish_list *list) {
-    struct tl_mentions mentions = future_mentions(list->planner->module);
+    struct tl_reference_search search = future_search(list->planner->module);
     TL_EACH (wish, &list->wishes)
         if (wish->site)
-            wish->coroutine =
-                poll_tag(&mentions, &tl_module_functions(mentions.module)->items[wish->function]);
-    tl_mentions_release(&mentions);
+            wish->coroutine = poll_tag(&search, &tl_module_functions(search.module)->items[wish->function]);
+    tl_reference_search_release(&search);
 }
 
 static bool is_zone_edge(const char *symbol) {
     return strcmp(symbol, "tickline_scope_enter_at") == 0 || strcmp(symbol, "tickline_scope_leave_at") == 0;
 }
 
-/* gcc's and clang's names for it. A copy that takes other arguments has a longer one. */
+/* Knows a coroutine's resume function by gcc's and clang's names for it. A copy that takes other arguments
+ * has a longer name. */
 static bool resumes_coroutine(const struct tl_function *function) {
     for (uint32_t i = 0; i < function->symbol_count; i++) {
         const char *symbol = function->symbols[i];
@@ -163,16 +163,15 @@ void tl_wish_coroutines(struct tl_wish_list *list) {
     if (!tl_module_mentions(module, "tickline_scope_enter_at") ||
         !(tl_module_mentions(module, ".actor") || tl_module_mentions(module, ".resume")))
         return;
-    struct tl_mentions mentions = {module, .is_wanted = is_zone_edge};
+    struct tl_reference_search search = {module, .is_wanted = is_zone_edge};
     const struct tl_functions *functions = tl_module_functions(module);
     for (uint32_t i = 0; i < functions->count; i++) {
-        if (!resumes_coroutine(&functions->items[i]) ||
-            !tl_function_mentions(&mentions, &functions->items[i]))
+        if (!resumes_coroutine(&functions->items[i]) || !tl_function_refers_to(&search, &functions->items[i]))
             continue;
         struct tl_wish *wish = tl_wish_for(list, i);
         if (!wish) continue;
         wish->coroutine = TL_INTERCEPT_CONTINUE;
         wish->follow = true; /* there is no second chance */
     }
-    tl_mentions_release(&mentions);
+    tl_reference_search_release(&search);
 }

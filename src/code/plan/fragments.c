@@ -34,12 +34,12 @@ void tl_survey_find_fragments(struct tl_survey *survey) {
                                 (!(tl_marks_at(survey, functions[i].start) & TL_MARK_CALLED) &&
                                  !functions[i].is_signal_frame && begins_with_frame(survey, &functions[i]));
     }
-    /* One may begin with a part that needs no stack frame. Linkers put cold code first. */
+    /* A fragment may begin with a part that needs no stack frame. Linkers put cold code first. */
     TL_EACH (link, &survey->links)
         if (link->to < link->from && !survey->surveyed[link->from].is_fragment &&
             may_be_fragment(survey, &functions[link->to]) && arrives_with_frame(survey, link->address))
             survey->surveyed[link->to].is_fragment = true;
-    /* Or need none at all: then only a jump table leads to it, and it jumps back. */
+    /* A fragment may need no stack frame at all: then only a jump table leads to it, and it jumps back. */
     TL_EACH (link, &survey->links)
         if (link->to != TL_NO_FUNCTION && link->from < link->to &&
             link->address != functions[link->to].start && may_be_fragment(survey, &functions[link->from]) &&
@@ -59,12 +59,12 @@ void tl_survey_claim(struct tl_survey *survey, uint32_t function, uint64_t addre
 }
 
 void tl_survey_join_fragments(struct tl_survey *survey) {
-    /* One that only an absolute jump table leads to shows its owner by jumping back into it. */
+    /* A fragment that only an absolute jump table leads to shows its owner by jumping back into it. */
     TL_EACH (link, &survey->links)
         if (link->to != TL_NO_FUNCTION && survey->surveyed[link->from].owner == TL_NO_FUNCTION &&
             link->address != survey->functions->items[link->to].start)
             tl_survey_claim(survey, link->to, survey->functions->items[link->from].start);
-    /* BOLT makes several, which lead to each other. */
+    /* BOLT makes several fragments of a function, which lead to each other. */
     TL_EACH (link, &survey->links)
         if (link->to != TL_NO_FUNCTION && survey->surveyed[link->from].owner < SHARED &&
             survey->surveyed[link->to].owner == TL_NO_FUNCTION &&

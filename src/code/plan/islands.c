@@ -13,7 +13,7 @@ static bool read_donor(const struct tl_space *space, const struct tl_body *body,
     for (const struct tl_step *step = first; step < body->steps.items + body->steps.count; step++) {
         const struct tl_instruction *instruction = &step->instruction;
         if (!instruction->movable || instruction->flow == TL_FLOW_CALL ||
-            instruction->flow == TL_FLOW_INDIRECT || step->exit || step->sequel ||
+            instruction->flow == TL_FLOW_INDIRECT || step->exit || step->fall_through ||
             step->target == body->entry ||
             (step != first && (step->pinned || step->first_source != TL_NO_STEP)) ||
             tl_space_is_taken(space, instruction->address, instruction->size))
@@ -41,7 +41,7 @@ static bool is_costly(const struct tl_body *body, const struct tl_step *first,
     uint64_t end = tl_end_of(&TL_LAST(&donor->moves).instruction);
     for (const struct tl_step *step = first; step < body->steps.items + body->steps.count; step++) {
         if (step->instruction.address >= end + TL_JUMP_SIZE - 1) break;
-        if (step->exit || step->sequel) return true;
+        if (step->exit || step->fall_through) return true;
     }
     return first->instruction.address - body->steps.items[body->entry].instruction.address < TL_JUMP_SIZE;
 }

@@ -170,7 +170,7 @@ static void write_layout(const struct search *search, struct tl_layout *layout) 
         const struct tl_step *step = &search->steps[i];
         if (!search->states[i]) continue;
         struct tl_move move = {.instruction = step->instruction,
-                               .sequel = step->sequel,
+                               .fall_through = step->fall_through,
                                .exit = step->exit,
                                .route = step->route,
                                .is_entry = i == search->entry};

@@ -1,8 +1,8 @@
 /* Decides which of a function's instructions move to its stub.
  *
  * Those that need a probe must. A patch point is a moved instruction that control can still reach at its old
- * place, and needs room there for a jump: so its neighbours move too, or whatever leads to it, or it hops to
- * an island. */
+ * place, and needs room there for a jump: so its neighbours move too, or whatever leads to it, or it hops. A
+ * hop is a short jump to an island, which is a full jump in spare bytes nearby. */
 #ifndef TL_CODE_PLAN_LAYOUT_H
 #define TL_CODE_PLAN_LAYOUT_H
 
@@ -20,20 +20,20 @@ enum tl_patch_point_kind {
 
 struct tl_move {
     struct tl_instruction instruction;
-    uint64_t sequel;     /* as in struct tl_step */
-    uint32_t target;     /* the move that it branches to, or TL_NO_STEP */
-    uint8_t exit;        /* enum tl_exit */
-    uint8_t route;       /* enum tl_route_kind */
-    uint8_t patch_point; /* enum tl_patch_point_kind */
+    uint64_t fall_through; /* as in struct tl_step */
+    uint32_t target;       /* the move that it branches to, or TL_NO_STEP */
+    uint8_t exit;          /* enum tl_exit */
+    uint8_t route;         /* enum tl_route_kind */
+    uint8_t patch_point;   /* enum tl_patch_point_kind */
     uint8_t patch_point_size;
     bool is_entry;
     uint64_t island;
 };
 
-/* The tail jump that running on after this move amounts to. */
-static inline struct tl_move tl_sequel_of(const struct tl_move *move) {
+/* The tail jump that falling through the function's end, after this move, amounts to. */
+static inline struct tl_move tl_fall_through_of(const struct tl_move *move) {
     struct tl_instruction jump = {.address = move->instruction.address,
-                                  .target = move->sequel,
+                                  .target = move->fall_through,
                                   .flow = TL_FLOW_JUMP,
                                   .is_direct = true};
     return (struct tl_move){jump, .target = TL_NO_STEP, .exit = TL_EXIT_TAIL};

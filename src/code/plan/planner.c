@@ -83,7 +83,7 @@ static const char *lay_out(struct draft *draft, struct job *job, bool may_hop) {
     if (fault) return fault;
     if (!is_in_reach(draft->planner->module, &draft->body))
         return "it lies too far into its module for a jump to reach a stub";
-    /* Another's stub may hold a copy of any branch, which would jump into what we overwrite. */
+    /* The agent's stub may hold a copy of any branch, which would jump into what we overwrite. */
     TL_EACH (step, &draft->body.steps)
         if (job->function.wish.entry_only && step->target != TL_NO_STEP) step->instruction.movable = false;
     bool *needed = tl_alloc(draft->body.steps.count, sizeof *needed);

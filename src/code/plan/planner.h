@@ -1,11 +1,13 @@
-/* Plans the patching of one module. One thread at a time. */
+/* The planner decodes a module's functions and decides how to patch them; it changes no process. It runs on
+ * one thread at a time: the recorder's planning thread, or in libtickline-profiler the thread that holds the
+ * engine's lock. */
 #ifndef TL_CODE_PLAN_PLANNER_H
 #define TL_CODE_PLAN_PLANNER_H
 
 #include "code/plan/choices.h"
 #include "code/plan/patch_state.h"
 
-/* What is wanted of one function. */
+/* A wish says what a plan is to do with one function. The planner may refuse it. */
 struct tl_wish {
     uint32_t function;
     uint32_t site;      /* hook it under this number; or 0 */

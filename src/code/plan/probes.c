@@ -21,7 +21,7 @@ void tl_probes_need(const struct tl_probed_function *function, const struct tl_b
         /* A loop back to the first instruction is no call, so it must go past the entry's probes. */
         bool is_at_entry = i == body->entry || i == patch_point || step->target == body->entry ||
                            step->target == patch_point;
-        needed[i] = (entry && is_at_entry) || (exits && (step->exit || step->sequel)) ||
+        needed[i] = (entry && is_at_entry) || (exits && (step->exit || step->fall_through)) ||
                     landing_at(function, &step->instruction);
     }
 }

@@ -48,8 +48,8 @@ uint64_t tl_space_padding(const struct tl_space *space, uint64_t address, uint64
     return size;
 }
 
-/* From the top down, which leaves the start of each padding to the return before it. Padding comes first, so
- * that one function's patch seldom depends on another's. */
+/* Searches from the top down, which leaves the start of each padding to the return before it. Padding comes
+ * first, so that one function's patch seldom depends on another's. */
 uint64_t tl_space_find_island(const struct tl_space *space, uint64_t patch_point) {
     uint64_t from = patch_point + TL_HOP_SIZE;
     for (int use_spare = 0; use_spare <= 1; use_spare++) {

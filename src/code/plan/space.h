@@ -25,7 +25,7 @@ struct tl_space {
 bool tl_space_is_taken(const struct tl_space *space, uint64_t address, uint64_t size);
 void tl_space_take(struct tl_space *space, uint64_t address, uint64_t size);
 void tl_space_give_back(struct tl_space *space, uint64_t address, uint64_t size);
-/* Of bytes that are taken. */
+/* Notes that some of the bytes that are taken are left over, and so can hold an island. */
 void tl_space_spare(struct tl_space *space, uint64_t address, uint64_t size);
 /* How many bytes of free padding begin there, up to `most`. */
 uint64_t tl_space_padding(const struct tl_space *space, uint64_t address, uint64_t most);

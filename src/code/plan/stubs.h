@@ -21,11 +21,11 @@ struct tl_probes {
 };
 
 struct tl_probe_source {
-    /* Those that run when the function is called; after an intercept that has answered, those of a return
-     * follow. */
+    /* The probes that run when the function is called; after an intercept that has answered, those of a
+     * return follow. */
     struct tl_probes entry, early_return;
     struct tl_probes wrap; /* an intercept that comes before the entry's probes */
-    /* Those that run just before a moved instruction, or for a branch, when it is taken. */
+    /* Gives the probes that run just before a moved instruction, or for a branch, when it is taken. */
     struct tl_probes (*before)(const void *context, const struct tl_move *move);
     const void *context;
     uint32_t undoable_site; /* if not 0, the probes can be switched off under this number */

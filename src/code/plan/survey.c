@@ -137,7 +137,7 @@ static void sweep_module(struct sweep *sweep) {
         sweep_range(sweep, i, function->start, function->end);
         if (sweep->runs_on && tl_module_frame_state(survey->module, function->end - 1) != TL_FRAME_LIVE)
             TL_PUSH(&survey->other_links,
-                    (struct tl_link){.from = i, .address = tl_survey_sequel(survey, function->end)});
+                    (struct tl_link){.from = i, .address = tl_survey_fall_through(survey, function->end)});
         done = function->end;
     }
     survey->surveyed[survey->functions->count].first_link = (uint32_t)survey->links.count;

@@ -1,5 +1,5 @@
-/* One pass over all of a module's code, to learn where control may come from. It errs towards too many marks.
- */
+/* The survey is one pass over all of a module's code, which marks each byte with the ways that control may
+ * come to it. It errs towards too many marks. */
 #ifndef TL_CODE_PLAN_SURVEY_H
 #define TL_CODE_PLAN_SURVEY_H
 
@@ -67,8 +67,8 @@ uint32_t tl_survey_function_at(const struct tl_survey *survey, uint64_t address)
 /* The same for an address that is known to be run. It may add a function, which moves the survey's arrays. */
 uint32_t tl_survey_discover(struct tl_survey *survey, uint64_t address);
 bool tl_survey_is_unlisted(const struct tl_survey *survey, uint32_t function);
-/* Where the code begins that a function runs on into from its `end`, past any filler. */
-uint64_t tl_survey_sequel(const struct tl_survey *survey, uint64_t end);
+/* Where the code begins that a function falls through to from its `end`, past any filler. */
+uint64_t tl_survey_fall_through(const struct tl_survey *survey, uint64_t end);
 
 /* The survey's own steps, in fragments.c. */
 void tl_survey_find_fragments(struct tl_survey *survey);

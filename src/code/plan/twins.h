@@ -12,8 +12,8 @@ struct tl_twins {
     struct tl_intern seen;
 };
 
-/* Adds those of a function that is shown under `symbol`, which is NULL if it has none. `choices` are all the
- * module's. Changes nothing in the module. */
+/* Adds the twins of a function that is shown under `symbol`, which is NULL if it has none. `choices` are all
+ * the module's. Changes nothing in the module. */
 void tl_twins_add(struct tl_twins *twins, struct tl_module *module, const struct tl_choices *choices,
                   uint32_t function, const char *symbol);
 void tl_twins_release(struct tl_twins *twins);

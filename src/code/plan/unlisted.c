@@ -37,7 +37,7 @@ uint32_t tl_survey_function_at(const struct tl_survey *survey, uint64_t address)
     return found;
 }
 
-uint64_t tl_survey_sequel(const struct tl_survey *survey, uint64_t end) {
+uint64_t tl_survey_fall_through(const struct tl_survey *survey, uint64_t end) {
     struct tl_instruction filler;
     while (!tl_function_at(survey->module, end) && tl_decode(survey->module, end, survey->high, &filler) &&
            filler.is_filler)
@@ -111,7 +111,7 @@ static bool decode_code(const struct walk *walk, uint64_t address, struct tl_ins
 
 /* A call that never returns may be followed by anything, most often after some filler. */
 static bool is_end_of_call(const struct walk *walk, uint64_t back) {
-    uint64_t next = tl_survey_sequel(walk->survey, back);
+    uint64_t next = tl_survey_fall_through(walk->survey, back);
     struct tl_instruction instruction;
     return !decode_code(walk, next, &instruction) ||
            (next != back && tl_marks_at(walk->survey, next) & (TL_MARK_CALLED | TL_MARK_POINTED));

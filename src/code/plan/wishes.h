@@ -6,15 +6,15 @@
 #include "code/plan/wish_list.h"
 #include "code/symbols/pattern.h"
 
-/* Nobody means these by a wildcard: our libraries' own, and those that nothing calls. */
+/* Whether wildcards should pass the function by: it is our libraries' own, or nothing calls it. */
 bool tl_is_no_function(struct tl_planner *planner, uint32_t function);
 /* Hooks the matches. `site_for` gives the number for each, which for an IFUNC goes to its choices. */
 void tl_wish_matches(struct tl_wish_list *list, const struct tl_matches *matches,
                      uint32_t (*site_for)(void *context, const struct tl_match *match), void *context);
-/* Wishes for the module's context switches, landings and intercepts; of those, but for the agent, just the
- * unwinder's. */
+/* Wishes for the module's context switches, landings and intercepts. Unless `for_agent`, the only intercepts
+ * are the unwinder's. */
 void tl_wish_support(struct tl_wish_list *list, bool for_agent);
-/* A part of that, in unwinders.c. */
+/* The part of tl_wish_support that is about unwinders, in unwinders.c. */
 void tl_wish_unwinders(struct tl_wish_list *list);
 /* Wishes for the allocating functions that the module defines to be counted. */
 void tl_wish_allocation_counts(struct tl_wish_list *list);
@@ -32,7 +32,7 @@ struct tl_tail_outcome {
 /* What comes of such a jump, once each list's state is that of its plan. */
 struct tl_tail_outcome tl_wished_outcome(const struct tl_process_wishes *process, struct tl_wish_list *list,
                                          uint64_t address);
-/* Just its target. */
+/* Just the `target` of that outcome. */
 uint32_t tl_wished_target(const struct tl_process_wishes *process, struct tl_wish_list *list,
                           uint64_t address);
 

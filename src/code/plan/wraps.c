@@ -11,7 +11,7 @@
 
 enum { MAX_VERSIONS = 4 };
 
-/* Of the C library, not of what wraps it. */
+/* These are wrapped in the C library itself, not in a library that stands in for it. */
 static const struct system_wrap {
     const char *symbol;
     uint32_t wrap;

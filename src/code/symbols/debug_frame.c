@@ -25,7 +25,7 @@ static bool read_records(const struct tl_elf_file *file, struct tl_buffer *recor
 static void read_debug_frame(struct tl_module *module) {
     struct tl_module_private *inner = module->private_;
     struct tl_buffer *records = &inner->debug_frame_records, *index = &inner->debug_frame_index;
-    /* Go's say nothing of the frame pointer, which alone leads across its changes of stack. */
+    /* Go's records say nothing of the frame pointer, which alone leads across its changes of stack. */
     if (module->is_go ||
         (!read_records(&inner->file, records) && !read_records(tl_module_debug_file(module), records)))
         return;

@@ -1,5 +1,8 @@
-/* One ELF executable or shared library, read from its file. Addresses are the file's own (its p_vaddr
- * space). Everything that it lends lives until it is closed. One thread at a time. */
+/* This folder reads ELF and DWARF, and matches names against patterns. It starts no thread, and a module is
+ * for one thread at a time.
+ *
+ * A module is one ELF executable or shared library, read from its file. Addresses are the file's own (its
+ * p_vaddr space). Everything that it lends lives until it is closed. */
 #ifndef TL_CODE_SYMBOLS_MODULE_H
 #define TL_CODE_SYMBOLS_MODULE_H
 

@@ -45,7 +45,7 @@ struct tl_module_private {
     struct tl_sources *sources;
 };
 
-/* Over the rest of the segment that holds `address`; empty if none does. */
+/* A cursor over the rest of the segment that holds `address`; empty if none does. */
 struct tl_cursor tl_module_cursor(const struct tl_module *module, uint64_t address);
 struct tl_region tl_module_region(const struct tl_module *module, uint64_t address);
 /* NULL if it has none. */
@@ -69,7 +69,7 @@ void tl_module_add_folded(struct tl_module *module);
 void tl_module_group_clones(struct tl_module *module);
 void tl_sources_free(struct tl_sources *sources);
 
-/* From Go's own table; NULL if that has none there. */
+/* A function's name from Go's own table; NULL if that has none there. */
 const char *tl_go_function_at(struct tl_module *module, uint64_t address);
 bool tl_section_is_plt(const struct tl_section *section);
 /* NULL if the address lies in none. */

@@ -13,7 +13,8 @@ static int compare_ranges(const void *a, const void *b) {
     return TL_COMPARE(((const struct tl_unit_range *)a)->start, ((const struct tl_unit_range *)b)->start);
 }
 
-/* From the units themselves, since clang leaves out .debug_aranges. False if some are damaged. */
+/* Reads the address ranges from the units themselves, since clang leaves out .debug_aranges. False if some
+ * are damaged. */
 static bool index_units(struct tl_sources *sources) {
     int end_of_units;
     Dwarf_Die die;

@@ -50,7 +50,7 @@ static void read_call(long tid, struct tl_cut_call *call) {
     tl_proc_lines_close(&lines);
 }
 
-/* By its processor's clock. 0 without CONFIG_SCHED_DEBUG, before Linux 6.15. */
+/* When the thread last ran, by its processor's clock. 0 without CONFIG_SCHED_DEBUG, before Linux 6.15. */
 static uint64_t last_run_ns(long tid) {
     struct tl_proc_lines lines;
     open_file(&lines, tid, "sched", -1);
@@ -180,7 +180,7 @@ static bool blocks(long tid, int fd) {
     return is_blocking;
 }
 
-/* Other than the far end of a pseudo-terminal. */
+/* Whether the descriptor is a terminal, other than the far end of a pseudo-terminal. */
 static bool is_terminal(const struct stat *status) {
     enum { ACM_MAJOR = 166, USB_MAJOR = 188, BOARD_MAJOR = 204, MULTIPLEXER = TTYAUX_MAJOR << 8 | 2 };
     unsigned major =
@@ -189,7 +189,7 @@ static bool is_terminal(const struct stat *status) {
            major == ACM_MAJOR || major == USB_MAJOR || major == BOARD_MAJOR;
 }
 
-/* Whether it would have gone on to the end of its data. */
+/* Whether the call would have gone on to the end of its data. */
 static bool insists(long tid, const struct tl_cut_call *call, const struct tl_call_shape *shape) {
     if (!shape->readiness) return true;
     int fd = (int)call->arguments[0];

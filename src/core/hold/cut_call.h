@@ -1,8 +1,10 @@
-/* System calls that a tracer's stop has cut short. The kernel takes most calls up again by itself. These it
- * ends with EINTR or with a part of their work done, as for a signal's handler. The tracer then diverts the
- * thread to the finisher, which ends the call as it would have ended. Assembly reads this file too.
+/* Mends the system calls that a tracer's stop has cut short. The kernel restarts most calls by itself. Some
+ * it ends with EINTR or with a part of their work done, as for a signal's handler. The tracer then diverts
+ * the thread to the finisher, a routine that ends the call as it would have ended. Assembly reads this file
+ * too.
  *
- * Calls no library, as the tracer may be a helper within the process. */
+ * The tracer is the recorder, or a helper process that shares the program's memory, so this calls no library.
+ * The finisher runs on the diverted thread. */
 #ifndef TL_CORE_HOLD_CUT_CALL_H
 #define TL_CORE_HOLD_CUT_CALL_H
 
@@ -14,7 +16,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* In a diverted thread it lies on the stack, below the red zone. */
+/* A call that was cut short. In a diverted thread this lies on the stack, below the red zone. */
 struct tl_cut_call {
     uint64_t agent_mark, own_mark; /* tl_visit_mark of the finisher's address, and of TL_FINISHER_MAGIC */
     long number, arguments[6];
@@ -45,7 +47,7 @@ struct tl_call_shape {
     uint8_t milliseconds_at, timespec_at;
 };
 
-/* NULL for one that needs at most to begin again. */
+/* NULL for a call that needs at most to begin again. */
 const struct tl_call_shape *tl_call_shape(long number);
 
 /* ---- The tracer's part ---- */
@@ -74,12 +76,12 @@ enum tl_cut_remedy {
     TL_CALL_NEEDS_FINISHER,
 };
 
-/* After it, for a call that has just returned. Sets its `since_ns`. */
+/* After the stop: judges a call that has just returned, and sets its `since_ns`. */
 enum tl_cut_remedy tl_cut_call_judge(long tid, struct tl_cut_call *call, struct tl_blocking blocking);
 /* Instead of the finisher, for a caller that does not mind its arguments changed: takes the time that has
  * passed off the time-out, so that the call can begin again. False if that will not do. */
 bool tl_cut_call_shorten(struct tl_cut_call *call);
-/* For one that is to lie at that address. */
+/* Marks a struct tl_cut_call that is to lie at that address. */
 void tl_cut_call_mark(struct tl_cut_call *call, uint64_t address, uint64_t finisher);
 /* Whether these words of a stack, which lie at `address`, begin one. Then `*pc` is where it will return to.
  */

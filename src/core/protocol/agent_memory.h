@@ -13,7 +13,7 @@ struct tl_agent_memory {
     uint64_t magic;
     const struct tl_agent_memory *self;
     const char *data_end;
-    /* Of the recorder's answers. The agent holds one while it places hooks. */
+    /* The sizes of the recorder's answers. The agent holds one answer while it places hooks. */
     _Atomic uint64_t answer_bytes, released_bytes;
     _Atomic uint64_t table_count;
     struct tl_agent_table {

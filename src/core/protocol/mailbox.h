@@ -57,7 +57,7 @@ struct tl_placed_area {
     uint64_t state; /* the one that its plan leads to */
 };
 
-/* One that the recorder cannot read, or whose plan could not be applied. */
+/* The state of a module that the recorder cannot read, or whose plan could not be applied. */
 #define TL_PATCH_STATE_UNUSABLE UINT32_MAX
 
 /* For a new module, `path_size` bytes follow. */

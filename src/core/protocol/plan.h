@@ -1,4 +1,7 @@
-/* A patch plan: all that it takes to hook some functions of one module, wherever that is loaded. The planner
+/* This folder has the layouts that the recorder and the agent must agree on; any thread of either may use
+ * them.
+ *
+ * A patch plan: all that it takes to hook some functions of one module, wherever that is loaded. The planner
  * writes it and the guest applies it without decoding any code. Assembly reads this file too.
  *
  *     | struct tl_plan | windows | edits | fixups | the area's bytes |
@@ -167,7 +170,7 @@ static inline const uint8_t *tl_plan_area(const struct tl_plan *plan) {
     return (const uint8_t *)(tl_plan_fixups(plan) + plan->fixup_count);
 }
 
-/* A multiple of eight. */
+/* The plan's size in bytes, which is a multiple of eight. */
 static inline uint64_t tl_plan_size(const struct tl_plan *plan) {
     return (uint64_t)(tl_plan_area(plan) - (const uint8_t *)plan) + plan->area_size;
 }

@@ -78,7 +78,8 @@ struct tl_visit_block {
     struct tl_visit visit;
 };
 
-/* While the agent runs a wrapped function, the stack has a word that holds this, of some address of its. */
+/* While the agent runs a wrapped function, a word of the stack holds this mark, made of the word's own place
+ * and an address in the agent. */
 static inline uint64_t tl_visit_mark(uint64_t place, uint64_t address) {
     return ~place ^ address;
 }

@@ -1,5 +1,8 @@
-/* The memory that a recorder shares with all of its guests: a header, and pieces that hold the rings, their
- * buffers, the mailboxes and the tables. Each process maps just the pieces that it uses; see
+/* This folder carries events from guests to the recorder. The writer runs on any thread of a guest, also in a
+ * signal handler; the reader runs on one thread of the recorder.
+ *
+ * The arena is the memory that a recorder shares with all of its guests: a header, and pieces that hold the
+ * rings, their buffers, the mailboxes and the tables. Each process maps just the pieces that it uses; see
  * core/ring/pieces.h.
  *
  * A ring belongs to one thread, which advances `head`; the recorder advances `tail`. Both count bytes and
@@ -73,7 +76,8 @@ enum {
 };
 
 struct tl_ring {
-    /* The thread's. It writes inline while `head` is below `limit`, at `slots + (head & mask)`. */
+    /* The thread writes these. It writes events inline while `head` is below `limit`, at `slots + (head &
+     * mask)`. */
     alignas(64) _Atomic uint64_t head;
     uint64_t limit, mask;
     uint8_t *slots;
@@ -82,7 +86,7 @@ struct tl_ring {
     uint64_t stalled_tail; /* one more than `tail` when the thread last gave up waiting */
     _Atomic uint32_t waiting;
 
-    /* The recorder's. */
+    /* The recorder writes these. */
     alignas(64) _Atomic uint64_t tail;
     _Atomic uint32_t progress; /* a futex */
     uint32_t generation;       /* how often the ring was given back */
@@ -110,7 +114,7 @@ enum tl_arena_state { TL_ARENA_PREPARING = 1, TL_ARENA_RECORDING, TL_ARENA_STOPP
 
 enum { TL_RATE_SHIFT = 40 };
 
-/* What some program does past the C library. */
+/* The ways in which a program bypasses the C library, and so the agent. */
 enum { TL_UNSEEN_GO = 1, TL_UNSEEN_BARE_GO = 2 /* with no agent */, TL_UNSEEN_QUEUED_IO = 4 };
 
 /* The header. */
@@ -151,7 +155,7 @@ struct tl_arena {
     _Atomic uint32_t heartbeat;
     _Atomic uint32_t mail_bell;         /* a futex: a mailbox holds a request */
     _Atomic uint32_t has_silent_guests; /* some may not ring the bell */
-    /* Since `origin`, shifted by TL_RATE_SHIFT; for threads that may not read the cycle counter. */
+    /* The rate since `origin`, shifted by TL_RATE_SHIFT; for threads that may not read the cycle counter. */
     _Atomic uint64_t ticks_per_ns;
 
     /* For each size class, a bit for each buffer in use. Ring i owns small buffer i. */
@@ -207,7 +211,7 @@ static inline void tl_arena_note_go(struct tl_arena *arena, uint32_t pid, uint32
     arena->go_programs[arena->go_program_count++ % room] = pid;
 }
 
-/* Tells a ring that a guest has set up from a scribble. Never 0. */
+/* A checksum that tells a ring that a guest has set up from a stray write. Never 0. */
 static inline uint32_t tl_ring_seal(const struct tl_ring *ring) {
     return (ring->image * 0x9e3779b1U ^ ring->pid * 0x85ebca6bU ^ (uint32_t)TL_ARENA_VERSION << 1) | 1;
 }

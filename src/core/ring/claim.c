@@ -7,7 +7,7 @@
 #include <linux/rseq.h>
 #include <sys/prctl.h>
 
-/* From glibc 2.35 on, which registers every thread. */
+/* glibc has this from 2.35 on, and then registers every thread for rseq. */
 extern const ptrdiff_t glibc_rseq_offset __asm__("__rseq_offset")
     __attribute__((weak, visibility("default")));
 
@@ -30,8 +30,8 @@ void *tl_claim_rseq_cs(void) {
     return (int32_t)area->cpu_id >= 0 ? &area->rseq_cs : NULL;
 }
 
-/* The lowest free one, so that few pieces are ever mapped; -1 if none. Once a piece cannot be mapped, only
- * those that are will do. */
+/* Takes the lowest free buffer, so that few pieces are ever mapped; -1 if none. Once a piece cannot be
+ * mapped, only those that are will do. */
 static int take_buffer(const struct tl_arena_view *view, uint32_t size_class) {
     uint32_t count = tl_buffer_count(view, size_class);
     bool may_map = true;
@@ -100,7 +100,7 @@ static void watch_thread(struct tl_ring *ring) {
     head->list.next = (struct robust_list *)entry;
 }
 
-/* After attaching, and again in each forked child. */
+/* Gives the process its number in the recording: after attaching, and again in each forked child. */
 static uint64_t start_image(struct tl_arena *arena) {
     struct tl_ring_process *process = &tl_ring_state->process;
     if (!atomic_exchange(&process->starting, 1)) {

@@ -20,7 +20,7 @@ uint64_t tl_ring_now(void) {
     if (TL_LIKELY(counts_cycles && !tl_ring_state->lacks_counter)) return tl_cycles();
     struct timespec now = {0};
     if (tl_ring_forbids(TL_CALLS_CLOCK)) return 0;
-    /* Not the vDSO's, which reads the counter. */
+    /* This is the system call, as the vDSO's function reads the counter. */
     TL_SYSCALL(clock_gettime, CLOCK_MONOTONIC, (long)&now);
     uint64_t ns = (uint64_t)now.tv_sec * TL_NS_PER_S + (uint64_t)now.tv_nsec;
     return counts_cycles ? ticks_at(ns) : ns;

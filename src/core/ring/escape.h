@@ -1,4 +1,5 @@
-/* Why a tail jump leads to code whose exits are not watched. A TL_SLOT_ESCAPE_CAUSE carries one of these. */
+/* An escape is a tail jump to code whose exits are not watched, so that the call's end is not seen. These are
+ * the causes, one of which a TL_SLOT_ESCAPE_CAUSE carries. */
 #ifndef TL_CORE_RING_ESCAPE_H
 #define TL_CORE_RING_ESCAPE_H
 
@@ -8,7 +9,7 @@ enum tl_escape {
     TL_ESCAPE_CONFINED,
     TL_ESCAPE_UNLOADING,
     TL_ESCAPE_SWITCHED_OFF,
-    /* The agent sees these two through by itself. */
+    /* In these two cases the agent can still find the call's end by itself. */
     TL_ESCAPE_CALLABLE, /* it may call the code in place of the jump */
     TL_ESCAPE_DISPATCH, /* the code just jumps on */
     /* The recorder numbers the rest, and knows what each stands for. */

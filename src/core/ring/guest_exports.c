@@ -5,7 +5,7 @@
 static void read_notes(struct tl_cursor notes, struct tl_found_exports *search) {
     for (const struct tl_guest_exports *exports;
          (exports = (const struct tl_guest_exports *)tl_next_exports(&notes));) {
-        search->has_stranger |= exports->version != TL_ARENA_VERSION;
+        search->has_other_version |= exports->version != TL_ARENA_VERSION;
         if (exports->version != TL_ARENA_VERSION) continue;
         if (exports->recorder) {
             search->recorder = exports->recorder;

@@ -59,7 +59,7 @@ struct tl_found_exports {
     struct tl_runtime_table *(*runtime_table)(void);
     struct tl_library *library;
     const struct tl_agent *agent;
-    bool has_stranger; /* one of another version */
+    bool has_other_version; /* some module is of another TL_ARENA_VERSION */
 };
 
 struct tl_found_exports tl_find_exports(void);

@@ -16,7 +16,7 @@ static int map_arena(int id, bool joins) {
     if (result) return result;
     tl_claim_prepare(!joins);
     state->may_unmap = joins;
-    state->standing = joins ? TL_RING_JOINED : TL_RING_ATTACHED;
+    state->membership = joins ? TL_RING_JOINED : TL_RING_ATTACHED;
     return 0;
 }
 

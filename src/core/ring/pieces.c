@@ -95,7 +95,7 @@ void tl_arena_unmap(const struct tl_arena_view *view) {
     tl_arena_each_mapping(view, unmap, &(bool){view->keeps_segments_whole});
 }
 
-/* In one step. If it fails, the piece stays. */
+/* Replaces the piece with blank pages in one step. If that fails, the piece stays. */
 static void put_blank_over(void *start, size_t size) {
     void *blank = tl_pages_map(size);
     if (blank && tl_syscall_failed(TL_SYSCALL(mremap, (long)blank, (long)size, (long)size,

@@ -1,4 +1,5 @@
-/* Where libtickline sends events: a recorder's rings, or its own memory. Assembly reads this file too.
+/* A port says where a thread's ring is, so that libtickline can write to it inline. The ring is a recorder's,
+ * or a block of the program's own memory. Assembly reads this file too.
  *
  * A process may hold the agent and several copies of the library. They find each other through an ELF note,
  * and all write through the same port, so that each thread has one stream of events. */
@@ -36,13 +37,14 @@ struct tl_ring_calls {
 
 extern const struct tl_ring_calls tl_ring_calls;
 
-/* The fast ways. Each returns 0 if it has written nothing, and the second otherwise the event's time. */
+/* These write an event inline. Each returns 0 if it has written nothing, and the second otherwise the event's
+ * time. */
 TL_ALWAYS_INLINE bool tl_port_put(const struct tl_port *port, uint32_t tag, uint64_t sp) {
     return tl_put_slot(port->thread_offset, port->epoch, tag, sp);
 }
 uint64_t tl_port_put_record(const struct tl_port *port, const struct tl_raw_event *event);
 
-/* Either of them. It sets the time of a record that it has written. */
+/* Tries whichever of the two suits the event. It sets the time of a record that it has written. */
 static inline bool tl_port_try(const struct tl_port *port, struct tl_raw_event *event) {
     if (event->tag >> TL_SITE_BITS < TL_SLOT_FIRST_RECORD)
         return !event->time && tl_port_put(port, event->tag, event->sp);

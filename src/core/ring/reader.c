@@ -21,12 +21,12 @@ static void hold_life(pthread_mutex_t *life) {
     pthread_mutex_lock(life);
 }
 
-/* System V memory, because a guest maps it by number: it needs no descriptor and no path. */
+/* The arena is System V memory, because a guest maps that by number: it needs no descriptor and no path. */
 static int make_segment(size_t size) {
     return shmget(IPC_PRIVATE, size, IPC_CREAT | SHM_NORESERVE | 0600);
 }
 
-/* Each is four times the last, and the last of all could hold every piece. */
+/* Each segment is four times the last, and the last of all could hold every piece. */
 static size_t segment_size(const struct tl_arena_view *view, uint32_t segment) {
     if (segment + 1 < TL_SEGMENTS) return (size_t)FIRST_SEGMENT_SIZE << 2 * segment;
     size_t size = 0;

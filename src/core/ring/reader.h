@@ -9,16 +9,17 @@
 /* Makes an arena, which goes away with the last process that has it mapped. Guests record until the calling
  * thread stops the arena or dies. */
 int tl_arena_create(enum tl_clock clock, bool drop, struct tl_arena_view *view, struct tl_error *error);
-/* One that no guest can map, for where shared memory is forbidden. Its id is -1. Abandon it in the end. */
+/* Makes an arena that no guest can map, for where shared memory is forbidden. Its id is -1. Abandon it in the
+ * end. */
 int tl_arena_create_private(enum tl_clock clock, struct tl_arena_view *view, struct tl_error *error);
 /* Until an arena records, its guests get plans but write no events. A new one records. */
 void tl_arena_set_recording(const struct tl_arena_view *view, bool is_recording);
 void tl_arena_stop(const struct tl_arena_view *view);
-/* Only for one that no program has mapped, as it follows pointers that lie in it. */
+/* Only for an arena that no program has mapped, as this follows pointers that lie in it. */
 void tl_arena_destroy(const struct tl_arena_view *view);
-/* For any other. Frees the buffers, also in guests that still have it mapped. */
+/* Gives up any other arena. Frees the buffers, also in guests that still have it mapped. */
 void tl_arena_abandon(const struct tl_arena_view *view);
-/* Of what no guest may write. Once the arena is set up, only a scribble changes it. */
+/* A hash of what no guest may write. Once the arena is set up, only a stray write changes it. */
 uint64_t tl_arena_fingerprint(const struct tl_arena_view *view);
 
 /* A piece, on any thread. If it cannot be mapped, the recorder is out of memory. */
@@ -30,7 +31,8 @@ void tl_arena_give(const struct tl_arena_view *view, uid_t user);
 /* Whether any other process has it mapped. */
 bool tl_arena_has_guests(const struct tl_arena_view *view);
 
-/* Take the bell's value, drain, then sleep on that value: a guest that has rung since is not missed. */
+/* Guests ring the bell, a futex, to have their rings drained. Take its value, drain, then sleep on that
+ * value: a guest that has rung since is not missed. */
 uint32_t tl_arena_bell(const struct tl_arena_view *view);
 void tl_arena_sleep(const struct tl_arena_view *view, uint32_t bell, long milliseconds);
 /* Signal-safe. */

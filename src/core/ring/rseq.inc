@@ -1,6 +1,7 @@
 /* Assembly macros for restartable sequences. */
 
-/* A struct rseq_cs, by which the kernel jumps to `abort` rather than interrupt anything from `start` to `done`. */
+/* A struct rseq_cs, by which the kernel jumps to `abort` rather than interrupt anything from `start` to
+ * `done`. */
 .macro RSEQ_DESCRIPTOR section, label, start, done, abort
     .pushsection \section, "aw"
     .balign 32

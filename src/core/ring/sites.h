@@ -18,7 +18,7 @@ struct tl_shared_site {
  * mostly get the same number, so that running one program again and again does not fill the table. */
 uint32_t tl_shared_site_add(const struct tl_arena_view *view, const struct tl_shared_site *site,
                             const char *name, const char *file);
-/* For one that has its number already. False if that is taken, or there is no room. */
+/* Adds a site that has its number already. False if that is taken, or there is no room. */
 bool tl_shared_site_put(const struct tl_arena_view *view, uint32_t number, const struct tl_shared_site *site,
                         const char *name, const char *file);
 /* From now on tl_shared_site_add gives out only higher numbers. */

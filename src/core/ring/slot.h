@@ -12,9 +12,8 @@
 
 #define TL_SLOT_BEGIN 1
 #define TL_SLOT_END 2
-#define TL_SLOT_BEGIN_PART                                                                                   \
-    3                     /* of a .part clone: the same call, if the function's first half has just run      \
-                           */
+/* A .part clone begins. That is the same call, if the function's first half has just run. */
+#define TL_SLOT_BEGIN_PART 3
 #define TL_SLOT_TAIL 4    /* a tail jump to code whose exits are watched; it has no time */
 #define TL_SLOT_RETURN 5  /* such code has returned */
 #define TL_SLOT_ESCAPE 6  /* a tail jump to code that is not watched */
@@ -49,8 +48,8 @@
 /* Readings for the next event. The site has a bit for each enum tl_span_meter that was read; the words are
  * that event's stack pointer and when reading began. */
 #define TL_SLOT_METERS 80
-/* The stack pointer of the event that follows; its function's site << 32 | the value's flags << 8 | its type.
- */
+/* Its first word is the stack pointer of the event that follows. Its second is that function's site << 32 |
+ * the value's flags << 8 | its type. */
 #define TL_SLOT_ARGUMENT 84
 /* The site is an enum tl_escape for the TL_SLOT_ESCAPE that follows, and the first word its stack pointer.
  */
@@ -68,7 +67,7 @@
 #define TL_GUEST_SITES (1U << 18)
 #define TL_FIRST_GUEST_SITE (TL_MAX_SITES - TL_GUEST_SITES)
 
-/* Of a struct tl_raw_event. */
+/* Offsets within a struct tl_raw_event. */
 #define TL_RAW_TAG 0
 #define TL_RAW_SIZE 4
 #define TL_RAW_TIME 8

@@ -9,7 +9,7 @@ void tl_ring_new_epoch(void) {
 }
 
 void tl_ring_leave(void) {
-    if (atomic_exchange(&tl_ring_state->standing, TL_RING_OUTSIDE) != TL_RING_OUTSIDE) tl_ring_new_epoch();
+    if (atomic_exchange(&tl_ring_state->membership, TL_RING_OUTSIDE) != TL_RING_OUTSIDE) tl_ring_new_epoch();
 }
 
 /* Whether the recorder lives, and the arena's state is from `least` up to recording. */
@@ -21,14 +21,14 @@ static bool has_reached(enum tl_arena_state least) {
 }
 
 static bool is_inside(void) {
-    return tl_ring_state->standing != TL_RING_OUTSIDE && !tl_ring_this_thread()->silenced;
+    return tl_ring_state->membership != TL_RING_OUTSIDE && !tl_ring_this_thread()->silenced;
 }
 
 const struct tl_arena_view *tl_ring_hold(void) {
     struct tl_ring_state *state = tl_ring_state;
     if (!is_inside()) return NULL;
     atomic_fetch_add(&state->process.holders, 1);
-    if (state->standing != TL_RING_OUTSIDE && has_reached(TL_ARENA_RECORDING)) return &state->view;
+    if (state->membership != TL_RING_OUTSIDE && has_reached(TL_ARENA_RECORDING)) return &state->view;
     tl_ring_let_go();
     return NULL;
 }
@@ -38,7 +38,7 @@ void tl_ring_let_go(void) {
 }
 
 const struct tl_arena_view *tl_ring_arena(void) {
-    if (tl_ring_state->standing == TL_RING_ATTACHED)
+    if (tl_ring_state->membership == TL_RING_ATTACHED)
         return is_inside() && has_reached(TL_ARENA_RECORDING) ? &tl_ring_state->view : NULL;
     if (!tl_ring_hold()) return NULL;
     tl_ring_let_go();

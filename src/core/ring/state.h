@@ -45,7 +45,7 @@ struct tl_ring_process {
 /* All that a process's writer knows. It holds no address of code, so it can outlive a copy of libtickline. */
 struct tl_ring_state {
     struct tl_ring_process process;
-    _Atomic enum { TL_RING_OUTSIDE, TL_RING_ATTACHED, TL_RING_JOINED } standing;
+    _Atomic enum { TL_RING_OUTSIDE, TL_RING_ATTACHED, TL_RING_JOINED } membership;
     bool may_unmap;               /* `view` is of a joined arena */
     atomic_bool lacks_counter;    /* some thread may not read the cycle counter */
     _Atomic uint32_t forbidden;   /* the TL_CALLS_* */

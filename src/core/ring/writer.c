@@ -105,7 +105,7 @@ static void allow_inline_writes(const struct tl_raw_event *event) {
     struct tl_ring_thread *thread = tl_ring_this_thread();
     void *rseq_cs = tl_claim_rseq_cs();
     bool counts_cycles = tl_ring_state->view.clock == TL_CLOCK_CYCLES;
-    /* These two come even where nothing is hooked, and seldom. */
+    /* These two kinds come even where nothing is hooked, and seldom, so they deserve no warning. */
     uint32_t kind = event->tag >> TL_SITE_BITS;
     if ((!rseq_cs || !counts_cycles) && kind != TL_SLOT_PAUSE && kind != TL_SLOT_THREAD_NAME)
         tl_arena_note_slow_path(header(), counts_cycles ? TL_SLOW_NO_RSEQ : TL_SLOW_CLOCK);

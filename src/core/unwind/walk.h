@@ -1,5 +1,6 @@
-/* Walks a thread's stack, live or copied, by .eh_frame and, where code has none, by frame pointers. Allocates
- * nothing, takes no lock, and needs about 6 KB of stack. */
+/* Walks a thread's stack, live or copied, by .eh_frame and, where code has none, by frame pointers. This
+ * folder serves any thread of the recorder or of a guest, also in a signal handler: it allocates nothing,
+ * takes no lock, and needs about 6 KB of stack. */
 #ifndef TL_CORE_UNWIND_WALK_H
 #define TL_CORE_UNWIND_WALK_H
 
@@ -14,7 +15,7 @@ struct tl_unwind_module {
     uint32_t plt_depth;       /* the bytes that have been pushed since the call */
 };
 
-/* All zeros is a free one. */
+/* An entry that is all zeros is free. */
 struct tl_unwind_cache_entry {
     _Atomic uint64_t check, rule;
 };

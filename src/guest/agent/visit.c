@@ -43,7 +43,8 @@ static void map_own_file(const struct tl_visit_file *file) {
     TL_SYSCALL(close, fd);
 }
 
-/* The program's unwinder knows of neither, and must get through the agent as it does through stubs. */
+/* The program's unwinder does not know an injected agent, and must get through it as it does through
+ * stubs. */
 static void adopt_own_code(void) {
     static struct tl_area own;
     own.start = (uint8_t *)&tl_agent_header;

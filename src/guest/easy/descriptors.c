@@ -7,7 +7,7 @@
 
 enum { MAX_DESCRIPTORS = 1 << 16 };
 
-/* They are only ever added, under the library's lock, so finding one takes none. */
+/* Descriptors are only ever added, under the library's lock, so finding one takes no lock. */
 struct tl_listed_descriptor {
     tickline_easy_descriptor descriptor;
     const struct tl_listed_descriptor *next; /* in its bucket */
@@ -35,7 +35,7 @@ static const tickline_easy_descriptor *find(const struct tl_library *library,
     return listed ? &listed->descriptor : NULL;
 }
 
-/* Files number only the sites that have no parent. */
+/* A .prof file numbers only the sites that have no parent. */
 static uint32_t id_of(struct tl_library *library, uint32_t number) {
     if (number < library->easy.sites_seen) library->easy.sites_seen = library->easy.parents_seen = 0;
     while (library->easy.sites_seen < TL_MIN(number, library->site_count))

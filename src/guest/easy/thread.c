@@ -20,7 +20,7 @@ static void mark_end(void *thread) {
     tl_threads_readmit(&library->threads, thread);
     if (tickline_is_keeping()) {
         tickline_instant(&finished, NULL);
-    } else if (tl_easy_thread()->kept_from > library->forgotten.store.cleared_at) {
+    } else if (tl_easy_thread()->kept_from > library->wiped_on_fork.store.cleared_at) {
         const struct tl_own_site *site = tl_site_find(library, &expired, NULL);
         if (site)
             tl_send(library, TL_TO_MEMORY,
@@ -28,8 +28,8 @@ static void mark_end(void *thread) {
     }
 }
 
-/* Early, because glibc sets one of its first 32 keys without allocating, which a signal handler could not do.
- */
+/* The key is made early, because glibc sets one of its first 32 keys without allocating, which a signal
+ * handler could not do. */
 __attribute__((constructor)) static void make_end_key(void) {
     has_end_key = pthread_key_create(&end_key, mark_end) == 0;
 }

@@ -1,4 +1,5 @@
-/* What the drop-in knows about the calling thread. Only it and its signal handlers touch this. */
+/* The drop-in for easy_profiler, which turns its calls into libtickline's on the calling thread. This is what
+ * it knows about each thread. Only that thread and its signal handlers touch it. */
 #ifndef TL_GUEST_EASY_THREAD_H
 #define TL_GUEST_EASY_THREAD_H
 

@@ -41,7 +41,7 @@ void tl_prof_server_fault(struct tl_prof_server *server, enum tl_listen_fault fa
         [TL_FAULT_SOCKET_CLOSED] = "the listener has stopped, as the program closed its socket",
     };
     server->fault = texts[fault];
-    /* Once each, so that no client can flood the program's output or the capture. */
+    /* Each fault is told once, so that no client can flood the program's output or the capture. */
     if (atomic_fetch_or(&server->faults_seen, 1U << fault) & 1U << fault) return;
     tickline_message(texts[fault]);
     tl_prof_complain("%s", texts[fault]);

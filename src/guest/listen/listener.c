@@ -39,7 +39,8 @@ static void watch_forks(void) {
     pthread_atfork(NULL, NULL, forget_in_child);
 }
 
-/* Numeric only: looking a name up would load libraries into the program. Returns the size, or 0. */
+/* Takes only a numeric address: looking a name up would load libraries into the program. Returns the size, or
+ * 0. */
 static socklen_t parse_address(const char *text, uint16_t port, union address *address) {
     if (!text) text = secure_getenv("TICKLINE_LISTEN_ADDRESS");
     if (!text || !*text) text = "127.0.0.1";
@@ -73,7 +74,7 @@ static void *serve(void *server) {
     return NULL;
 }
 
-/* It inherits the mask, so the program's signals never land on it. */
+/* The thread inherits a full signal mask, so the program's signals never land on it. */
 static int start_thread(void) {
     sigset_t all, before;
     sigfillset(&all);
@@ -137,7 +138,7 @@ void tickline_listen_stop(void) {
     unlock(state);
 }
 
-/* The thread runs this copy's code. */
+/* The listener stops when this copy of the library is unloaded, as its thread runs this copy's code. */
 __attribute__((destructor)) static void stop_with_plugin(void) {
     if (listener.has_thread && !tl_copy_is_permanent()) tickline_listen_stop();
 }

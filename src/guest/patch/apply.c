@@ -100,7 +100,7 @@ int tl_patch_prepare(const struct tl_plan *plan, uintptr_t bias, void (*const ro
     return result;
 }
 
-/* Has the kernel change a word by nothing. */
+/* Tests the page by having the kernel change a word by nothing. */
 static bool is_writable(uintptr_t address) {
     uint32_t unwatched = 0;
     return TL_SYSCALL(futex, (long)&unwatched, FUTEX_WAKE_OP_PRIVATE, 0, 0, (long)address,

@@ -1,4 +1,6 @@
-/* Applies a plan to this process. Calls no library and uses no vector register. */
+/* Changes this process's code, for the agent and for libtickline-profiler. It runs on a thread of the
+ * program, perhaps within a probe, so it calls no library and uses no vector register. This file applies a
+ * plan. */
 #ifndef TL_GUEST_PATCH_APPLY_H
 #define TL_GUEST_PATCH_APPLY_H
 
@@ -31,14 +33,14 @@ int tl_patch_revert(const struct tl_plan *plan, uintptr_t bias, bool keep_island
 void tl_area_undo(const struct tl_area *area, uintptr_t bias, bool (*is_off)(uint32_t site));
 /* Safe while other threads use the area. */
 void tl_area_set_routines(const struct tl_area *area, void (*const routines[TL_ROUTINES])(void));
-/* With its jump aimed at its stub. */
+/* The edit as it is written to the code, with its jump aimed at its stub. */
 struct tl_edit tl_edit_as_made(const struct tl_edit *edit, uintptr_t bias, const struct tl_area *area);
-/* Only once no thread can reach it. */
+/* Call it only once no thread can reach the area. */
 void tl_area_unmap(const struct tl_area *area);
 
 /* The TL_TARGET_* for an address of the module's own; false if this area does not watch it. */
 bool tl_area_target(const struct tl_area *area, uint64_t address, uint32_t *target);
-/* NULL if it does not. */
+/* The entry for such an address; NULL if this area does not watch it. */
 const struct tl_watched *tl_area_watched(const struct tl_area *area, uint64_t address);
 
 #endif

@@ -211,7 +211,7 @@ static struct tl_finisher_result transfer_rest(const struct finishing *finishing
     return tl_finisher_call(sends ? SYS_sendmsg : SYS_recvmsg, (const long[6]){fd, (long)&message, flags});
 }
 
-/* On a socket it does not block, where the call allows, so that the time-out is ours to keep. */
+/* On a socket the transfer does not block, where the call allows, so that the time-out is ours to keep. */
 static struct tl_finisher_result transfer(const struct finishing *finishing) {
     const struct tl_call_shape *shape = finishing->shape;
     bool is_plain = shape->data == TL_BYTES || shape->data == TL_VECTOR || shape->data == TL_MESSAGE;
@@ -228,7 +228,7 @@ static struct tl_finisher_result transfer(const struct finishing *finishing) {
     return call_with(finishing, arguments);
 }
 
-/* The kernel takes it up again after a stop, and ends it after any handler. */
+/* The kernel restarts this poll after a stop, and ends it after any signal handler. */
 static long poll_for(const struct finishing *finishing, struct pollfd *wanted, const struct timespec *limit) {
     return tl_finisher_call(SYS_ppoll, (const long[6]){(long)wanted, wanted != NULL, (long)limit,
                                                        (long)finishing->signals, sizeof *finishing->signals})
@@ -239,8 +239,8 @@ static long poll_for(const struct finishing *finishing, struct pollfd *wanted, c
 static long await_readiness(struct finishing *finishing, bool was_in_vain) {
     struct pollfd wanted = {(int)finishing->call->arguments[0], finishing->shape->readiness, 0};
     long ready = poll_for(finishing, &wanted, time_left(finishing));
-    /* Being ready hides a signal. A socket may also seem so for ever, as when it sends without a connection.
-     */
+    /* A descriptor that is ready hides a signal. A socket may also seem ready for ever, as when it sends
+     * without a connection. */
     if (ready > 0 && poll_for(finishing, NULL, &(struct timespec){0, was_in_vain ? TL_NS_PER_MS : 0}))
         return -EINTR;
     if (ready <= 0) return ready ? ready : -EAGAIN;
@@ -265,7 +265,7 @@ static bool take_part(struct finishing *finishing, struct tl_finisher_result par
     if (finishing->renewal_ns)
         finishing->deadline_ns = tl_meter_clock(CLOCK_MONOTONIC) + finishing->renewal_ns;
     if (!advance(finishing, part.result) || !goes_on) return false;
-    /* One that blocks and yet falls short has had a signal. */
+    /* A call that blocks and yet falls short has had a signal. */
     return part.was_cut || !may_block(finishing) || (was_one_item && !finishing->offset);
 }
 

@@ -1,5 +1,5 @@
-/* A plugin may be unloaded while a thread still waits in its finisher, even one that its destructor has sent
- * there. */
+/* Makes a copy of the finisher that is never unmapped. A plugin may be unloaded while a thread still waits in
+ * its finisher, even one that its destructor has sent there. */
 #include "core/hold/cut_call.h"
 
 #include "core/base/mapping.h"

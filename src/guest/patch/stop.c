@@ -44,7 +44,7 @@ struct helper {
 static bool wait_for_stop(int *tid) {
     for (int status = 0; TL_SYSCALL(wait4, *tid, (long)&status, __WALL, 0) == *tid && WIFSTOPPED(status);) {
         if (status >> 16 == PTRACE_EVENT_STOP) return true;
-        /* Asked for first, the stop comes before an interrupted system call can return. */
+        /* The stop is asked for first, so that it comes before an interrupted system call can return. */
         TL_SYSCALL(ptrace, PTRACE_INTERRUPT, *tid, 0, 0);
         TL_SYSCALL(ptrace, PTRACE_CONT, *tid, 0, WSTOPSIG(status));
     }
@@ -69,7 +69,7 @@ static void mend(const struct helper *helper, int tid, struct tl_blocking blocki
     if (finisher) TL_SYSCALL(ptrace, PTRACE_SETREGS, tid, 0, (long)&registers);
 }
 
-/* Looks at them all first, since that takes longer than stopping them. */
+/* Reads the state of all these threads first, since that takes longer than stopping them. */
 static void stop_these(struct helper *helper, uint32_t first, uint32_t end) {
     for (uint32_t i = first; i < TL_MIN(end, MAX_WATCHED); i++)
         helper->blockings[i] = tl_blocking_of(helper->tids[i], &helper->clocks, &(struct tl_cut_call){0});
@@ -179,7 +179,7 @@ static int clear_the_way(struct helper *helper) {
     return 0;
 }
 
-/* Its end lets the threads go. */
+/* The helper process. Its exit lets the threads go. */
 static int help(void *context) {
     struct helper *helper = context;
     TL_SYSCALL(prctl, PR_SET_PDEATHSIG, SIGKILL);

@@ -1,5 +1,5 @@
-/* Routines that show each probe to C, with the program's registers. A module that uses them defines tl_tap.
- */
+/* A tap is a routine that saves the program's registers at a probe and passes them to C. A module that uses
+ * these routines defines tl_tap. */
 #ifndef TL_GUEST_PATCH_TAP_H
 #define TL_GUEST_PATCH_TAP_H
 
@@ -35,7 +35,7 @@ struct tl_agent {
     uint32_t (*classify)(uint64_t address);
     void (*each_area)(void (*visit)(void *context, const struct tl_area *area, uintptr_t bias),
                       void *context);
-    /* Lets the program's unwinder through another's area. */
+    /* Lets the program's unwinder through an area that the agent has not mapped. */
     int (*adopt)(const struct tl_area *area);
 };
 

@@ -29,7 +29,8 @@ void tl_areas_stand_in(const struct tl_area *(*find)(uintptr_t address), struct 
                        uint64_t sp) {
     const struct tl_area *area = sought_area(find, visit, sp);
     if (!area) return;
-    /* Callbacks run under the loader's lock. There are several for those of signal handlers, which nest. */
+    /* Made-up modules to show an unwinder. Callbacks run under the loader's lock; there are several modules
+     * for those of signal handlers, which nest. */
     static struct module {
         struct dl_phdr_info info;
         Elf64_Phdr segments[2];

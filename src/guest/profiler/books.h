@@ -66,7 +66,7 @@ extern struct tl_book tl_books[TL_MAX_BOOKS];
 /* Each gives NULL if there is no memory. */
 struct tl_page *tl_page_new(struct tl_book *book);
 void *tl_page_alloc(struct tl_page *page, size_t size);
-/* Makes it if need be. */
+/* Makes the node, or the figures, if need be. */
 struct tl_node *tl_node_for(struct tl_page *page, struct tl_node *parent, struct tl_figures *figures);
 struct tl_figures *tl_figures_for(struct tl_page *page, const struct tl_hook *hook);
 
@@ -77,7 +77,7 @@ void tl_figures_info(const struct tl_figures *figures, char info[TICKLINE_INFO_S
 /* Frees a list of pages that no thread can still use. */
 void tl_pages_free(struct tl_page *first);
 
-/* For the one thread that writes it. */
+/* Adds without a locked instruction, as only one thread writes a figure. */
 static inline void tl_add(_Atomic uint64_t *figure, uint64_t amount) {
     atomic_store_explicit(figure, atomic_load_explicit(figure, memory_order_relaxed) + amount,
                           memory_order_relaxed);

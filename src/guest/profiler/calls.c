@@ -83,7 +83,8 @@ void tl_calls_add(struct tl_thread *thread, const struct tl_interruption *calls)
     struct tl_figures *figures = call->node->figures;
     if (calls->is_covered || !calls->hook->meter) return;
     tl_add(&figures->unmeasured, calls->sp != 0);
-    /* They have no text, and the pending one may be that of a call that has just begun. */
+    /* These calls have no inspector's text, and the pending text may be that of a call that has just
+     * begun. */
     char *text = figures->infos ? figures->infos->pending : &(char){0};
     char first = *text;
     *text = '\0';

@@ -65,7 +65,8 @@ const char *tl_engine_update(void) {
     return tl_live_update_patches();
 }
 
-/* The stubs lead into this code. It runs after the plugin's own destructors. */
+/* Unhooks everything before a plugin that holds this code is unloaded, as the stubs lead into it. It runs
+ * after the plugin's own destructors. */
 __attribute__((destructor(101))) static void unhook_with_plugin(void) {
     if (!tl_live.listener_count || tl_own_module_came_with_program()) return;
     tl_engine_lock();

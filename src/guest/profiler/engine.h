@@ -1,7 +1,9 @@
-/* Plans and patches within this process. A function is planned once, with probes at its entry and exits, and
- * its patch is in place while a hook needs it. Stubs are never freed, as a thread may be inside one.
+/* libtickline-profiler's engine, which plans and patches within this process. It runs on whichever thread
+ * calls the public functions or passes a probe, and has no thread of its own.
  *
- * All but what is marked for probes needs the lock. */
+ * A function is planned once, with probes at its entry and exits, and its patch is in place while a hook
+ * needs it. Stubs are never freed, as a thread may be inside one. All but what is marked for probes needs the
+ * lock. */
 #ifndef TL_GUEST_PROFILER_ENGINE_H
 #define TL_GUEST_PROFILER_ENGINE_H
 
@@ -15,7 +17,7 @@ struct tl_listener {
     struct tl_live_function *function;
 };
 
-/* It lives for ever. */
+/* A function of this process. It is never freed. */
 struct tl_live_function {
     struct tl_live_module *module;
     void *address;
@@ -36,16 +38,17 @@ void tl_engine_lock(void);
 bool tl_engine_try_lock(void);
 void tl_engine_unlock(void);
 
-/* For all that follows but the last. Returns what `work` does, or -ENOMEM with its plans dropped. */
+/* Call the next three functions within `work`. Returns what `work` does, or -ENOMEM with its plans
+ * dropped. */
 int tl_engine_attempt(int (*work)(void *context), void *context);
 
 /* Appends the function at an address, or all that a PLT entry there may lead to. Returns NULL, or why there
  * is none. */
 const char *tl_engine_find(const void *address, tl_live_functions *found);
-/* Returns 0 or -EINVAL. */
+/* Appends the functions that match. Returns 0, or -EINVAL for a malformed pattern. */
 int tl_engine_match(const char *pattern, tl_live_functions *found);
 
-/* Plans those that are not yet, and sets `refusal` in those that cannot be hooked. */
+/* Plans the functions that have no plan yet, and sets `refusal` in those that cannot be hooked. */
 void tl_engine_plan(const tl_live_functions *functions);
 /* Applies the patches that listeners need, and takes back the others. Returns NULL, or why it could not. */
 const char *tl_engine_update(void);
@@ -62,7 +65,7 @@ static inline struct tl_live_function *tl_engine_function(uint32_t site) {
 const struct tl_area *tl_engine_area_at(uintptr_t address);
 /* Whether the exits of the code at a jump's target are known to be watched. */
 bool tl_engine_watches(uint64_t target);
-/* Tries to make them so. Runs as user code. */
+/* Tries to have the exits of a tail jump's target watched. Call it through tl_run_user_code. */
 bool tl_engine_follow(const struct tl_tap *tap);
 
 #endif

@@ -64,13 +64,13 @@ void tl_interruptions_note(struct tl_thread *thread, const struct tl_live_functi
     uint32_t kind = tl_tap_kind(tap);
     bool lands = kind == TL_SLOT_JUMP || kind == TL_SLOT_CATCH;
     bool abandons_probe = lands && sp > thread->probe_sp;
-    if (thread->is_deaf || (!function && !thread->interruption_count && !abandons_probe)) return;
+    if (thread->blocks_signals || (!function && !thread->interruption_count && !abandons_probe)) return;
     if (function && tl_local.muted && !signal_came_between(sp, thread->probe_sp)) return;
     uint64_t signals = tl_signals_block();
-    thread->is_deaf = true;
+    thread->blocks_signals = true;
     if (function) enter(thread, function, sp);
     if (lands || kind == TL_SLOT_END || kind == TL_SLOT_RETURN) leave(thread, sp, lands);
-    thread->is_deaf = false;
+    thread->blocks_signals = false;
     if (abandons_probe) {
         tl_local.muted = 0;
         tl_calls_prune(thread);

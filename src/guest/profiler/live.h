@@ -48,7 +48,7 @@ extern struct tl_live tl_live;
 
 /* Brings the list up to date with the loader's and the agent's. */
 void tl_live_refresh(void);
-/* The first half of that. */
+/* The part of tl_live_refresh that follows the loader. */
 void tl_live_follow_loader(void);
 /* Runs `work` while no module can be unloaded, with those that have been marked as gone. It is to be quick,
  * and may allocate only in an attempt of its own. Returns what it does. */
@@ -58,7 +58,7 @@ struct tl_live_module *tl_live_module_at(uintptr_t address);
 struct tl_live_function *tl_live_function(struct tl_live_module *module, uint32_t index);
 /* Adds a state in which whatever differs from the file, such as a debugger's breakpoint, is left alone. */
 void tl_live_note_changes(struct tl_live_module *module);
-/* Makes it one that probes can find. */
+/* Gives the function a site, by which probes can find it. */
 void tl_live_give_site(struct tl_live_function *function, uint32_t site);
 
 /* A list for each module, in their order. */

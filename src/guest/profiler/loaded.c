@@ -70,7 +70,7 @@ static bool is_mapped(const struct dl_phdr_info *info, uint64_t address, uint64_
     return false;
 }
 
-/* Whether its jumps lead to their stubs, as they do in no other copy of the module. */
+/* Whether a plan's jumps lead to their stubs, as they do in no other copy of the module. */
 static bool is_in_place(const struct tl_live_plan *plan, const struct dl_phdr_info *info) {
     const struct tl_edit *edits = tl_plan_edits(plan->state->plan);
     for (const struct tl_edit *edit = edits; edit < edits + plan->state->plan->edit_count; edit++) {
@@ -88,7 +88,7 @@ static void note_area(void *context, const struct tl_area *area, uintptr_t bias)
     module->is_seen |= tl_map_get(&module->agent_areas, area->serial) != 0;
 }
 
-/* Whether what we know of it holds for the one that now has its name and place. */
+/* Whether what we know of a module holds for the one that has its name and place at present. */
 static bool is_same(struct tl_live_module *module, const struct dl_phdr_info *info) {
     if (!module->path[0] || (module->planner && tl_module_is_runtime(module->planner->module))) return true;
     if (module->agent_areas.count) {
@@ -124,7 +124,7 @@ static void mark_unloaded(void) {
     tl_live_forget();
 }
 
-/* Their plans and functions stay, as probes and reports may still refer to them. */
+/* The plans and functions of unloaded modules stay, as probes and reports may still refer to them. */
 static void drop_unloaded(void) {
     size_t kept = 0;
     TL_EACH (module, &tl_live.modules) {

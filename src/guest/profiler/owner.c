@@ -38,7 +38,7 @@ static void listen(struct tl_listener *listener) {
     tl_live.listener_count++;
 }
 
-/* Makes an idle one with its listeners. */
+/* Makes a hook with its listeners, but does not activate it. */
 static struct owned_hook *prepare(struct tl_owner *owner, void *address,
                                   struct tl_live_function *const *functions, size_t count) {
     struct owned_hook *earlier = hook_at(owner, address), *owned = earlier;
@@ -90,7 +90,7 @@ int tl_owner_unhook(struct tl_owner *owner, void *address) {
     return 0;
 }
 
-/* Whether it is hooked. One whose library has gone is so no longer. */
+/* Whether the function is hooked. One whose library has gone is not. */
 static bool is_taken(struct tl_owner *owner, void *address) {
     struct owned_hook *owned = hook_at(owner, address);
     if (!is_active(owned) || !owned->listeners.items[0].function->module->is_gone) return is_active(owned);

@@ -57,7 +57,7 @@ static void change_code(void *context) {
             result = plan->is_needed ? tl_patch_commit(patch, plan->module->bias, &plan->area, patch->running)
                                      : tl_patch_revert(patch, plan->module->bias, change->threads_run, true);
         if (!result) plan->is_applied = plan->is_needed;
-        /* One that stays only costs a little time. */
+        /* A patch that cannot be taken back only costs a little time. */
         if (result && plan->is_needed) change->result = result;
     }
 }
@@ -100,7 +100,7 @@ static void do_nothing(void *context) {
     (void)context;
 }
 
-/* Where every edit is one instruction, there is never a need to. */
+/* Where every edit is one instruction, threads never need to be stopped. */
 bool tl_live_can_stop(void) {
     return !TL_JUMP_FITS_ANYWHERE && may_stop_threads() &&
            tl_stop_threads(&(struct tl_stop){.is_in_the_way = never, .work = do_nothing}) == 0;

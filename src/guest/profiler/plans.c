@@ -10,7 +10,7 @@ static const char *const NO_STUBS = "its stubs could not be mapped, or its code 
 static const char *const NO_ROOM_WHILE_RUNNING = "it has no room for a jump while other threads run, and "
                                                  "ptrace may not stop them; hook it before they start";
 
-/* Ours are apart from a recorder's, whose probes we may see too. */
+/* Our sites have other numbers than a recorder's, whose probes we may see too. */
 static uint32_t next_site = TL_FIRST_GUEST_SITE;
 
 typedef TL_ARRAY(struct tl_live_plan *) live_plans;
@@ -91,8 +91,8 @@ void tl_live_plan(const struct tl_process_wishes *process, bool is_common) {
     TL_RELEASE(&plans);
 }
 
-/* Where exceptions land and contexts switch, and the unwinder's way into stubs. The agent has all that
- * already. */
+/* Plans the places where exceptions land and contexts switch, and the unwinder's way into stubs. An agent has
+ * all that already. */
 static void plan_support(void) {
     struct tl_process_wishes process = tl_live_wishes();
     TL_EACH (module, &tl_live.modules) {
@@ -143,7 +143,7 @@ static void unplan(struct tl_live_function *function, const struct tl_live_plan 
     function->refusal = NULL;
 }
 
-/* None of them has been applied. Their stubs stay mapped, as the agent may know of them. */
+/* None of these plans has been applied. Their stubs stay mapped, as the agent may know of them. */
 static void drop_plans_since(struct tl_live_plan *kept) {
     tl_live.plans = kept;
     TL_EACH (item, &tl_live.modules) {

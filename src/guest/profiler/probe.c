@@ -79,11 +79,11 @@ static void jump_indirectly(struct tl_thread *thread, const struct tl_tap *tap, 
     const struct tl_tap *followed = tap;
     if (!tl_engine_watches(tap->target)) {
         uint64_t signals = tl_signals_block();
-        thread->is_deaf = true;
+        thread->blocks_signals = true;
         shift_starts(thread, UINT64_MAX);
         tl_run_user_code(follow, (void *)&followed);
         shift_starts(thread, 1);
-        thread->is_deaf = false;
+        thread->blocks_signals = false;
         tl_signals_restore(signals);
     }
     if (followed)
@@ -113,7 +113,8 @@ __attribute__((noinline)) static void handle_rare(struct tl_thread *thread, cons
     }
 }
 
-/* Also for a probe that has just ended. */
+/* Drops the calls whose hooks have gone, and adds those of signal handlers. It also serves a probe that has
+ * just ended. */
 __attribute__((noinline)) static void catch_up(struct tl_thread *thread, const struct tl_tap *tap) {
     uint64_t signals = tl_signals_block();
     uintptr_t before = atomic_exchange(&thread->probe_sp, (uintptr_t)tap);

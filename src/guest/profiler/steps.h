@@ -114,7 +114,7 @@ TL_ALWAYS_INLINE void tl_call_open(struct tl_thread *thread, const struct tl_hoo
     call->is_running = true;
 }
 
-/* The top one. */
+/* Closes the thread's innermost call. */
 TL_ALWAYS_INLINE void tl_call_close(struct tl_thread *thread, enum tl_ending ending,
                                     const struct tl_tap *tap) {
     struct tl_call *call = &thread->calls[thread->depth - 1];

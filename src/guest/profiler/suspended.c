@@ -77,7 +77,7 @@ static void keep(struct tl_thread *thread, const struct tl_call *call, struct ke
 void tl_calls_suspend(struct tl_thread *thread, uintptr_t sp) {
     if (!thread->depth && !suspended_count) return;
     enter();
-    /* One that was there before will never be resumed. */
+    /* A context that was suspended at the same stack pointer before will never be resumed. */
     struct suspended *context = take(sp);
     if (context) give_back(context);
     context = thread->depth ? make(thread->depth) : NULL;

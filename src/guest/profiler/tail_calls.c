@@ -74,7 +74,7 @@ static void follow(void *context) {
     if (!following->watched) tl_attempt(NULL, note_lost, following);
 }
 
-/* The holder of the lock may be waiting for this very probe to end. */
+/* This only tries the lock, as its holder may be waiting for this very probe to end. */
 bool tl_engine_follow(const struct tl_tap *tap) {
     static char *stack; /* the program's may be small */
     struct following following = {.target = tap->target};

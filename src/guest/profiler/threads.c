@@ -12,15 +12,15 @@ enum { NAP_NS = 20000, REUSE_TRIES = 8 };
 __thread struct tl_thread_local tl_local;
 _Atomic uint64_t tl_changes;
 
-/* They are used again, never freed, so the list needs no lock. */
+/* Threads' states are used again, never freed, so the list needs no lock. */
 static struct tl_thread *_Atomic threads;
 
 static uint64_t own_ids(void) {
     return (uint64_t)TL_SYSCALL(getpid, 0) << 32 | (uint64_t)TL_SYSCALL(gettid, 0);
 }
 
-/* Only the kernel knows: a thread still calls free after its last destructor. The state of another process is
- * that of a thread that has forked with no handlers. */
+/* Only the kernel knows whether a thread has ended: it still calls free after its last destructor. A state
+ * with another pid is that of a thread that has forked with no handlers. */
 static bool has_ended(uint64_t ids) {
     long pid = (long)(ids >> 32);
     return !ids || (TL_SYSCALL(tgkill, pid, (uint32_t)ids, 0) == -ESRCH && pid == TL_SYSCALL(getpid, 0));
@@ -61,7 +61,7 @@ static struct tl_thread *reuse(uint64_t ids) {
         thread->depth = 0;
         thread->probe_sp = 0;
         thread->interruption_count = 0;
-        thread->is_deaf = false;
+        thread->blocks_signals = false;
         for (size_t book = 0; book < TL_MAX_BOOKS; book++)
             if (thread->pages[book].edition) thread->pages[book].edition = 0;
         return thread;

@@ -37,8 +37,8 @@ struct tl_thread {
     size_t depth, capacity;
     _Atomic uint32_t interruption_count;
     struct tl_interruption interruptions[TL_MAX_INTERRUPTIONS];
-    bool is_deaf;  /* signals are blocked, so a probe within this one is our own doing */
-    int cycles_fd; /* one more than it; see readings.c */
+    bool blocks_signals; /* signals are blocked, so a probe within this one is our own doing */
+    int cycles_fd;       /* one more than it; see readings.c */
     struct tl_thread *next;
     _Atomic uint64_t ids; /* its process's and its own; 0 if it was lost in a fork */
     struct tl_page_in_use {

@@ -24,7 +24,7 @@ struct tickline_invocation {
 void tl_run_user_code(void (*run)(void *context, const void *vectors), void *context);
 /* The low eight bytes of a register that holds a floating-point argument. */
 uint64_t tl_saved_vector(const void *vectors, unsigned index);
-/* Whether it looks like one that the kernel has left on the stack. */
+/* Whether the context looks like one that the kernel has left on the stack. */
 bool tl_is_signal_context(const ucontext_t *context);
 /* Whether a frame at this address of code is the one above a handler. `restorer` is glibc's, or 0. */
 bool tl_returns_from_signal(uint64_t address, uint64_t restorer);

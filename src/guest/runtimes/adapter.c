@@ -29,7 +29,7 @@ static bool post(enum tl_adapter_news news) {
     return notice;
 }
 
-/* Also at the end, for a runtime that dlopen has brought. */
+/* This runs at exit too, for a runtime that dlopen has brought. */
 __attribute__((constructor, destructor)) static void look_for_runtime(void) {
     int saved_errno = errno;
     if (post(TL_ADAPTER_LOADED) && dlsym(RTLD_DEFAULT, tl_adapter.sign)) post(TL_ADAPTER_SAW_RUNTIME);

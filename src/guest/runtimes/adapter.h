@@ -1,5 +1,8 @@
-/* What every adapter has. An adapter is preloaded into each process of the recording, so it does nothing
- * until its runtime calls it, and reaches that only through dlsym. It holds a private copy of libtickline. */
+/* Adapters: one library for each runtime, which reports its calls, allocations and collections on the
+ * runtime's own threads. This is what they all have.
+ *
+ * An adapter is preloaded into each process of the recording, so it does nothing until its runtime calls it,
+ * and reaches that only through dlsym. It holds a private copy of libtickline. */
 #ifndef TL_GUEST_RUNTIMES_ADAPTER_H
 #define TL_GUEST_RUNTIMES_ADAPTER_H
 

@@ -78,7 +78,8 @@ static resize_callback *get_resize_callback(void) {
 }
 
 // clang-format off
-/* Each with its type in a report, and its size in terms of the arguments `a` and `b`. None has more than four. */
+/* The allocators: each with its type in a report, and its size in terms of the arguments `a` and `b`. None
+ * has more than four. */
 #define ALLOCATORS(X) \
     X(GC_malloc, "normal", a) \
     X(GC_malloc_ignore_off_page, "normal", a) \

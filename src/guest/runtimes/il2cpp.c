@@ -141,7 +141,7 @@ int il2cpp_init(const char *domain) {
     return find_init(RTLD_NEXT) ? init_and_attach(domain) : 0;
 }
 
-/* The real one searches from its caller, so it must be reached by a tail call: see CMakeLists.txt. */
+/* The real dlsym searches from its caller, so it must be reached by a tail call: see CMakeLists.txt. */
 TL_ADAPTER_EXPORT void *dlsym(void *library, const char *name) {
     if (!strcmp(name, "il2cpp_init")) return find_init(library);
     return real_dlsym()(library, name);

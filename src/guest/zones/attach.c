@@ -18,8 +18,8 @@ static void send_chosen_name(const struct tl_guest_thread *thread) {
 void tl_write_attached(const struct tl_raw_event *event) {
     struct tl_library *library = tl_started_library;
     struct tl_guest_thread *thread = tl_guest_thread(library);
-    if (thread->visit != library->visits) {
-        thread->visit = library->visits;
+    if (thread->named_in_attach != library->attach_count) {
+        thread->named_in_attach = library->attach_count;
         if (*thread->name) send_chosen_name(thread);
     }
     tl_ring_write_event(event);
@@ -39,7 +39,7 @@ static int join(struct tl_library *library, int arena_id) {
     if (library->attach_control.active & TL_TO_RECORDER) return -EALREADY;
     int result = library->is_early ? 0 : tl_ring_join(arena_id, false);
     if (result) return result;
-    /* Asked first, so that a beginning in between is not taken for an end. */
+    /* This is asked first, so that a recording that begins in between is not taken to have ended. */
     bool goes_on = tl_ring_arena_for_plans();
     const struct tl_arena_view *view = tl_ring_hold();
     library->is_early = goes_on && !view;
@@ -51,7 +51,7 @@ static int join(struct tl_library *library, int arena_id) {
     tl_sites_share_all(library, view);
     tl_ring_let_go();
     tl_handles_forget_choices(library);
-    library->visits++;
+    library->attach_count++;
     library->agent = NULL;
     library->recorder = tl_own_port(library);
     library->attach_control.active |= TL_TO_RECORDER;

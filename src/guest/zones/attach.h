@@ -5,10 +5,10 @@
 
 #include "core/ring/slot.h"
 
-/* Also in a signal handler. */
+/* Joins or leaves a recording, as the attach control asks. Safe in a signal handler. */
 void tl_answer_attach(void);
-/* The slow way to such a recorder. A thread's first event comes by it, and soon any after the recorder has
- * been killed. */
+/* Writes an event to such a recorder when it cannot be written inline. That is so for a thread's first event,
+ * and soon for any after the recorder has been killed. */
 void tl_write_attached(const struct tl_raw_event *event);
 
 #endif

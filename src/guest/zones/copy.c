@@ -17,7 +17,7 @@ bool tl_copy_is_permanent(void) {
 void tl_copy_stay_loaded(void) {
     Dl_info own;
     if (tl_copy_is_permanent() || !dladdr((void *)tl_copy_stay_loaded, &own)) return;
-    /* Naming it would make the linker warn every static program. */
+    /* Naming dlopen would make the linker warn every static program. */
     __typeof__(dlopen) *open_library = (__typeof__(dlopen) *)dlsym(RTLD_DEFAULT, "dlopen");
     if (open_library) open_library(own.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
 }
@@ -30,13 +30,13 @@ static const char *bind_value(const char *value) {
     return bindtextdomain(name, value);
 }
 
-void tl_copy_bequeath(const struct tl_library *library) {
+void tl_copy_publish_library(const struct tl_library *library) {
     char value[NAME_SIZE];
     *tl_spell_decimal(value, (uintptr_t)library) = '\0';
     bind_value(value);
 }
 
-struct tl_library *tl_copy_inherit(void) {
+struct tl_library *tl_copy_find_library(void) {
     const char *value = bind_value(NULL);
     return value ? (struct tl_library *)strtoull(value, NULL, 10) : NULL;
 }

@@ -12,9 +12,9 @@ bool tl_copy_is_permanent(void);
 void tl_copy_stay_loaded(void);
 
 /* Lets later copies find the library when this one is gone. */
-void tl_copy_bequeath(const struct tl_library *library);
-/* NULL if there has been none. */
-struct tl_library *tl_copy_inherit(void);
+void tl_copy_publish_library(const struct tl_library *library);
+/* The library that an earlier copy has published; NULL if there is none. */
+struct tl_library *tl_copy_find_library(void);
 
 /* Defined in libtickline.so alone. */
 extern int tl_shared_library_mark(void) __attribute__((weak, visibility("hidden")));

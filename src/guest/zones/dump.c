@@ -47,7 +47,7 @@ static int by_sequence(const void *left, const void *right) {
 
 static void list_blocks(struct dump *dump) {
     struct tl_library *library = dump->library;
-    const struct tl_store *store = &library->forgotten.store;
+    const struct tl_store *store = &library->wiped_on_fork.store;
     /* Nothing may be allocated under the lock. Blocks that are mapped meanwhile are newer than the dump. */
     size_t count = library->mapped_blocks;
     TL_RESERVE(&dump->blocks, count);
@@ -152,7 +152,7 @@ static int write_capture(void *context) {
                                                                      .read_site = read_site,
                                                                      .site_context = dump});
     dump->ingester.source.latest = end.ticks - library->start.ticks + CLOCK_SLACK;
-    dump->ingester.faults[TL_FAULT_OTHER_VERSION] = library->has_stranger;
+    dump->ingester.faults[TL_FAULT_OTHER_VERSION] = library->has_other_version;
     for (uint32_t i = 0, count = library->site_count; i < count; i++) {
         const struct tl_own_site *site = tl_site_at(library, i);
         tl_map_set(&dump->sites, site->number, (uintptr_t)site);

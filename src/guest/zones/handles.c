@@ -4,7 +4,7 @@
 
 #include <errno.h>
 
-/* With no lock held, since the runtime may take its own. */
+/* Call it with no lock held, since the runtime may take its own. */
 static __attribute__((noinline)) const struct tl_own_site *describe(struct tl_library *library,
                                                                     const tickline_runtime *runtime,
                                                                     const void *handle,

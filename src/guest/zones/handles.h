@@ -15,7 +15,7 @@ enum { TL_NOT_CHOSEN = 1 };
 struct tl_library;
 struct tl_own_site;
 
-/* It never moves or goes away. Each of the last three is 0 until it is needed. */
+/* An entry never moves or goes away. Each of its last three fields is 0 until it is needed. */
 struct tl_handle {
     const void *handle;
     const tickline_runtime *runtime;

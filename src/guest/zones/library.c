@@ -9,7 +9,7 @@ struct tl_library *tl_started_library, *tl_quick_library;
 
 uint64_t tl_library_lock(struct tl_library *library) {
     uint64_t signals = tl_signals_block_unless(tl_library_forbids(library, TL_CALLS_MASK));
-    _Atomic uint32_t *lock = &library->forgotten.lock;
+    _Atomic uint32_t *lock = &library->wiped_on_fork.lock;
     if (atomic_compare_exchange_strong(lock, &(uint32_t){UNLOCKED}, LOCKED)) return signals;
     /* The wait is timed, as the holder may be forbidden to wake it. */
     while (atomic_exchange(lock, CONTENDED) != UNLOCKED)
@@ -18,7 +18,7 @@ uint64_t tl_library_lock(struct tl_library *library) {
 }
 
 void tl_library_unlock(struct tl_library *library, uint64_t signals) {
-    _Atomic uint32_t *lock = &library->forgotten.lock;
+    _Atomic uint32_t *lock = &library->wiped_on_fork.lock;
     if (atomic_exchange(lock, UNLOCKED) == CONTENDED && !tl_library_forbids(library, TL_CALLS_FUTEX))
         tl_futex_wake(lock);
     tl_signals_restore(signals);

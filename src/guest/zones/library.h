@@ -1,5 +1,8 @@
-/* What all copies of libtickline in a process share. The first to start maps it. It holds no
- * address within a copy that may be unloaded, and is never unmapped. */
+/* libtickline, which programs link to place zones and to report a runtime's events. It runs on the calling
+ * thread, also in signal handlers. Only a dump and the listener call malloc.
+ *
+ * This is the state that all its copies in a process share. The first to start maps it. It holds no address
+ * within a copy that may be unloaded, and is never unmapped. */
 #ifndef TL_GUEST_ZONES_LIBRARY_H
 #define TL_GUEST_ZONES_LIBRARY_H
 
@@ -12,7 +15,7 @@
 
 #include <tickline/api.h>
 
-/* Where an event goes, and whether its zone suppresses what is within it. */
+/* An event's route: where it goes, and whether its zone suppresses what is within it. */
 enum { TL_TO_RECORDER = 1, TL_TO_MEMORY = 2, TL_SUPPRESSES = 4, TL_ROUTE_BITS = 7 };
 
 enum {
@@ -55,12 +58,12 @@ struct tl_library {
         _Atomic uint64_t epoch;
         _Atomic uint64_t tasks;
         struct tl_store store;
-    } forgotten;
+    } wiped_on_fork;
 
     struct tl_attach_control attach_control; /* its routes are TL_TO_* */
     struct tl_threads threads;
     struct tl_port recorder, memory; /* unless the threads are keyed */
-    /* The agent's, for as long as it is the one that writes to the recorder. */
+    /* The agent's functions, for as long as it is the one that writes to the recorder. */
     const struct tl_ring_calls *_Atomic agent;
     struct tl_port agent_port;
     enum tl_clock clock;
@@ -68,15 +71,15 @@ struct tl_library {
     _Atomic uint64_t ns_in_tick; /* times 2^32, once it has been measured well */
     const struct tl_guest_thread *_Atomic main_thread;
     struct tl_frame_times main_frames;
-    bool has_stranger; /* a copy of another version */
+    bool has_other_version; /* the process holds a copy of another version */
 
-    uint32_t visits; /* by recorders that have attached */
-    bool is_early;   /* it has joined one whose recording has yet to begin */
+    uint32_t attach_count; /* how many recorders have attached */
+    bool is_early;         /* it has joined one whose recording has yet to begin */
 
     struct tl_block **chunks; /* of the store */
     size_t mapped_blocks;     /* 0 until recording has been enabled */
     size_t memory_limit;      /* 0 until it is set or needed */
-    /* When it was first enabled since it was cleared, and when it was last disabled. */
+    /* When the store was first enabled since it was cleared, and when it was last disabled. */
     _Atomic uint64_t kept_from, kept_until;
     uint64_t epochs;
 
@@ -106,10 +109,11 @@ struct tl_library {
     alignas(64) char first_room[TL_ROOM_STEP];
 };
 
-/* The second is NULL also if the threads are keyed, so that fast paths need not ask. */
+/* tl_quick_library is the same, but NULL also if threads find their state by a pthread key, so that fast
+ * paths need not ask. */
 extern __attribute__((visibility("hidden"))) struct tl_library *tl_started_library, *tl_quick_library;
 
-/* For tl_quick_library. */
+/* The calling thread's state, for a library that is tl_quick_library. */
 static inline struct tl_guest_thread *tl_quick_thread(const struct tl_library *library) {
     return (struct tl_guest_thread *)((char *)__builtin_thread_pointer() + library->threads.offset);
 }
@@ -123,7 +127,7 @@ static inline struct tl_own_site *tl_site_at(const struct tl_library *library, u
     return &library->site_slabs[index / TL_SITES_IN_SLAB][index % TL_SITES_IN_SLAB];
 }
 
-/* The agent's, or this copy's own. */
+/* The functions that write to the recorder: the agent's, or this copy's own. */
 static inline const struct tl_ring_calls *tl_recorder_calls(const struct tl_library *library) {
     const struct tl_ring_calls *agent = library->agent;
     return agent ? agent : &tl_ring_calls;
@@ -150,12 +154,12 @@ static inline struct tl_arena_hold tl_hold_arena(const struct tl_library *librar
 uint64_t tl_library_lock(struct tl_library *library);
 void tl_library_unlock(struct tl_library *library, uint64_t signals);
 
-/* Zeroed pages that are not locked, or NULL. */
+/* Maps zeroed pages that mlockall does not lock; or NULL. */
 void *tl_library_map(const struct tl_library *library, size_t size);
-/* Under the lock: at most TL_ROOM_STEP zeroed bytes, for good; or NULL. */
+/* Allocates at most TL_ROOM_STEP zeroed bytes, which are never freed; or NULL. Under the lock. */
 void *tl_take_room(struct tl_library *library, size_t size);
 
-/* The calling thread's. */
+/* The calling thread's frame times. */
 struct tl_frame_times *tl_own_frame_times(struct tl_library *library);
 /* The bytes in one element, or 0 for no known type. */
 size_t tl_type_size(tickline_type type);
@@ -171,7 +175,7 @@ static inline struct tl_port tl_own_port(const struct tl_library *library) {
 
 /* The calling thread's way to the store. */
 static inline struct tl_port tl_memory_port(const struct tl_library *library) {
-    return tl_port_of(&tl_guest_thread(library)->memory, &library->forgotten.epoch);
+    return tl_port_of(&tl_guest_thread(library)->memory, &library->wiped_on_fork.epoch);
 }
 
 #endif

@@ -5,7 +5,7 @@
 static void send_to_recorder(const struct tl_library *library, struct tl_raw_event *event) {
     struct tl_port port = library->agent ? library->agent_port : tl_own_port(library);
     if (tl_port_try(&port, event)) return;
-    if (library->visits)
+    if (library->attach_count)
         tl_write_attached(event);
     else
         tl_recorder_calls(library)->write_event(event);

@@ -16,7 +16,7 @@ static struct tl_shared_site shared_form(const struct tl_own_site *site) {
 
 uint32_t tl_site_share(const struct tl_library *library, const struct tl_own_site *site) {
     struct tl_arena_hold hold = tl_hold_arena(library);
-    /* From the top, as recorders give out the first. */
+    /* With no recorder, numbers count down from the top, as recorders give out the lowest. */
     if (!hold.view) return TL_MAX_SITES - 1 - library->site_count;
     struct tl_shared_site shared = shared_form(site);
     uint32_t number = tl_shared_site_add(hold.view, &shared, site->name, site->file);

@@ -31,7 +31,7 @@ static struct tl_library *map_library(void) {
     struct tl_library *library = tl_pages_map_plainly(sizeof *library);
     if (!library) return NULL;
     tl_pages_unlock(library, sizeof *library);
-    tl_wipe_on_fork(&library->forgotten, sizeof library->forgotten);
+    tl_wipe_on_fork(&library->wiped_on_fork, sizeof library->wiped_on_fork);
     tl_ring_state = &library->ring;
     library->room = library->first_room;
     library->room_left = sizeof library->first_room;
@@ -53,11 +53,11 @@ static struct tl_library *make_library(const struct tl_found_exports *search) {
     library->clock = view ? view->clock : tl_clock_choose();
     library->start = tl_clock_calibrate(library->clock);
     library->attach_control.clock = library->clock;
-    library->has_stranger = search->has_stranger;
+    library->has_other_version = search->has_other_version;
     library->attach_control.active = view ? TL_TO_RECORDER : 0;
     tl_subscribe_capture(library);
-    if (library->has_stranger) tl_report_fault(library, TL_FAULT_OTHER_VERSION);
-    if (!library->threads.offset) tl_copy_bequeath(library);
+    if (library->has_other_version) tl_report_fault(library, TL_FAULT_OTHER_VERSION);
+    if (!library->threads.offset) tl_copy_publish_library(library);
     return library;
 }
 
@@ -86,7 +86,7 @@ __attribute__((constructor(CHOOSE_EARLY))) static void start(void) {
     if (atomic_flag_test_and_set(&starting)) return;
     int saved_errno = errno;
     struct tl_found_exports search = tl_find_exports();
-    struct tl_library *library = search.library ? search.library : tl_copy_inherit();
+    struct tl_library *library = search.library ? search.library : tl_copy_find_library();
     if (!library) library = make_library(&search);
     if (library) adopt(library);
     unstarted = 0;

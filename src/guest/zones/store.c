@@ -17,7 +17,7 @@ enum {
 
 static struct tl_block *own_block(const struct tl_library *library) {
     const struct tl_ring_thread *thread = &tl_guest_thread(library)->memory;
-    return thread->ring_epoch == library->forgotten.epoch ? (struct tl_block *)thread->ring : NULL;
+    return thread->ring_epoch == library->wiped_on_fork.epoch ? (struct tl_block *)thread->ring : NULL;
 }
 
 /* A thread may write in its last block for as long as it lives. */
@@ -37,7 +37,7 @@ static void map_chunk(struct tl_library *library) {
 }
 
 static struct tl_block *oldest_block(struct tl_library *library) {
-    struct tl_store *store = &library->forgotten.store;
+    struct tl_store *store = &library->wiped_on_fork.store;
     for (int probes = 0; probes < MAX_PROBES; probes++) {
         if (store->next_block == library->mapped_blocks) map_chunk(library);
         struct tl_block *block = tl_store_block(library, store->next_block++ % library->mapped_blocks);
@@ -55,16 +55,16 @@ static void name_block(struct tl_block *block, const struct tl_guest_thread *thr
 }
 
 static void take_block(struct tl_library *library) {
-    struct tl_store *store = &library->forgotten.store;
+    struct tl_store *store = &library->wiped_on_fork.store;
     struct tl_guest_thread *thread = tl_guest_thread(library);
-    if (!library->forgotten.epoch) library->forgotten.epoch = ++library->epochs;
+    if (!library->wiped_on_fork.epoch) library->wiped_on_fork.epoch = ++library->epochs;
     struct tl_block *last = own_block(library);
     if (last) last->closed_at = tl_clock_read(library->clock);
-    if (thread->memory.ring_epoch != library->forgotten.epoch) thread->serial = ++store->last_serial;
+    if (thread->memory.ring_epoch != library->wiped_on_fork.epoch) thread->serial = ++store->last_serial;
     struct tl_block *block = oldest_block(library);
     thread->blocks++;
     thread->memory.epoch = UINT64_MAX;
-    thread->memory.ring_epoch = library->forgotten.epoch;
+    thread->memory.ring_epoch = library->wiped_on_fork.epoch;
     thread->memory.ring = block ? &block->ring : NULL;
     if (!block) return;
     /* One call is cheaper than a fault for each page. */
@@ -97,7 +97,7 @@ void tl_store_write(const struct tl_raw_event *event) {
     if (block)
         tl_ring_put(&block->ring, event, event->time ? event->time : tl_clock_read(library->clock));
     else
-        library->forgotten.store.dropped++;
+        library->wiped_on_fork.store.dropped++;
     tl_library_unlock(library, signals);
 }
 

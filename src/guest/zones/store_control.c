@@ -9,7 +9,7 @@ static void note_switch(struct tl_library *library, bool enabled) {
     uint64_t now = tl_clock_read(library->clock);
     if (!enabled)
         library->kept_until = now;
-    else if (library->kept_until <= library->forgotten.store.cleared_at)
+    else if (library->kept_until <= library->wiped_on_fork.store.cleared_at)
         library->kept_from = now;
 }
 
@@ -52,7 +52,7 @@ void tickline_clear(void) {
     struct tl_library *library = tl_library();
     if (!library || !library->mapped_blocks) return;
     uint64_t signals = tl_library_lock(library);
-    library->forgotten.store.cleared_at = tl_clock_read(library->clock);
-    library->forgotten.store.dropped = 0;
+    library->wiped_on_fork.store.cleared_at = tl_clock_read(library->clock);
+    library->wiped_on_fork.store.dropped = 0;
     tl_library_unlock(library, signals);
 }

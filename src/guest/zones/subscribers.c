@@ -25,7 +25,7 @@ const tickline_subscriber *tl_next_subscriber(struct tl_subscriber_walk *walk) {
     struct tl_subscription *node = walk->held ? walk->held->next : list->first;
     if (walk->held) {
         tl_guest_thread(library)->callbacks--;
-        /* It is 0 if the callback has forked. */
+        /* The count is 0 if the callback has forked. */
         if (walk->held->callers && *walk->held->callers) atomic_fetch_sub(walk->held->callers, 1);
     }
     for (;;) {

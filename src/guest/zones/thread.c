@@ -22,7 +22,8 @@ static uint64_t no_rseq;
 static __thread struct tl_guest_thread own_thread = {.recorder = {.epoch = UINT64_MAX, .rseq_cs = &no_rseq},
                                                      .memory = {.epoch = UINT64_MAX, .rseq_cs = &no_rseq}};
 
-/* Apart, as asking for the address allocates in a plugin, and the loader ends the program if that fails. */
+/* This is not inline, as asking for the address allocates in a plugin, and the loader ends the program if
+ * that fails. */
 static __attribute__((noinline)) ptrdiff_t own_offset(void) {
     __asm__ volatile("");
     return (char *)&own_thread - (char *)__builtin_thread_pointer();
@@ -33,7 +34,7 @@ bool tl_threads_start(struct tl_threads *threads) {
     return threads->offset || !pthread_key_create(&threads->key, NULL);
 }
 
-/* Those from before a fork are left alone, since one of them is the forking thread's. */
+/* States from before a fork are left alone, since one of them is the forking thread's. */
 static struct tl_keyed_thread *find_dead(struct tl_threads *threads, long pid) {
     struct tl_keyed_thread *thread = threads->last_probed;
     for (int probes = 0; threads->first && probes < MOST_PROBES; probes++) {

@@ -20,7 +20,7 @@ struct tl_guest_thread {
     uint32_t depth;                       /* of the zones from tickline_zone_begin */
     uint8_t routes[TL_TRACKED_DEPTH / 2]; /* four bits for each of those; deeper ones are like the last */
     uint32_t callbacks;                   /* of subscribers, that it is in */
-    uint32_t visit;                       /* the last in which it has sent its name */
+    uint32_t named_in_attach;             /* the `attach_count` at which it last sent its name */
     uint64_t last_frame_mark;
     struct tl_frame_times frames;
     uint32_t serial, blocks; /* for guest/zones/store.c */

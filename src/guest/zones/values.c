@@ -63,7 +63,7 @@ void tickline_values(tickline_site *site, const char *name, tickline_type type, 
                &(struct tl_raw_event){.words = {id, TL_VALUE_IS_ARRAY << 8}, .data = values}, count);
 }
 
-/* A null one counts as one byte, so that it is reported. */
+/* A null text counts as one byte, so that it is reported as a fault. */
 static size_t length_of(const char *text) {
     return text ? strnlen(text, TICKLINE_MAX_DATA + 1) : 1;
 }

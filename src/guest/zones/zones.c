@@ -14,7 +14,8 @@ TL_ALWAYS_INLINE bool put_edge(const struct tl_library *library, unsigned route,
     return route == TL_TO_MEMORY && tl_port_put(&library->memory, tag, sp);
 }
 
-/* Apart, since no hook can watch a function with an rseq section return, as a tail call to one would need. */
+/* This is not inline: no hook can watch the return of a function with an rseq section, which a tail call to
+ * one would need. */
 static __attribute__((noinline)) void send_edge(const struct tl_library *library, unsigned route,
                                                 uint32_t tag, uint64_t sp) {
     if (!tl_quick_library || !put_edge(library, route, tag, sp))
@@ -39,7 +40,7 @@ static __attribute__((noinline)) void end(unsigned route, uint32_t tag, uint64_t
     stop_suppressing(library, route);
 }
 
-/* Without its route. */
+/* A scope, as yet without its route. */
 TL_ALWAYS_INLINE uint64_t scope_of(uint32_t site, const void *frame_address) {
     uint64_t sp = (uintptr_t)frame_address - BELOW_RETURN_ADDRESS;
     return (uint64_t)site << SCOPE_SITE_SHIFT | (sp & SCOPE_SP_MASK);
@@ -200,7 +201,7 @@ void tickline_task_begin(tickline_task *task, tickline_site *site, const char *n
     struct tl_routed routed = tl_route(site, name);
     *task = (tickline_task){.token = (uint64_t)routed.site << SCOPE_SITE_SHIFT | TASK_BEGUN | routed.route};
     if (!(routed.route & (TL_TO_RECORDER | TL_TO_MEMORY))) return;
-    task->id = atomic_fetch_add(&tl_started_library->forgotten.tasks, 1);
+    task->id = atomic_fetch_add(&tl_started_library->wiped_on_fork.tasks, 1);
     task->start = tickline_now();
     tl_send(routed.library, routed.route,
             &(struct tl_raw_event){.tag = TL_TAG(TL_SLOT_TASK_BEGIN, routed.site),

@@ -62,7 +62,7 @@ static void put_in_registers(unsigned *taken, unsigned first, uint64_t each, uin
         tl_place_add(place, offset, TL_MIN(each, size - offset), tl_in_register(first + (*taken)++));
 }
 
-/* The address for a large one goes in x8, which takes no argument's place, and is lost by the return. */
+/* The address for a large result goes in x8, which takes no argument's place, and is lost by the return. */
 bool tl_allot_result(struct tl_allotment *taken, struct tl_type type, struct tl_value_place *place) {
     (void)taken;
     struct members members = members_of(type);
@@ -74,7 +74,7 @@ bool tl_allot_result(struct tl_allotment *taken, struct tl_type type, struct tl_
     return true;
 }
 
-/* Only its members count, and not an alignment that it was given as a whole. 0 if the two may differ. */
+/* Only a type's members count, and not an alignment that it was given as a whole. 0 if the two may differ. */
 static uint64_t alignment_of(struct tl_type type) {
 
     uint64_t alignment = TL_MIN(tl_type_alignment(type), (uint64_t)MOST_IN_REGISTERS);

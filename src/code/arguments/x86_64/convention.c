@@ -17,7 +17,7 @@ const struct tl_convention tl_convention = {
     .preserved = 1 << RBX | 1 << RBP | 1 << RSP | 0xf << R12,
 };
 
-/* Where two meet in an eightbyte, the later one wins. */
+/* Where two classes meet in an eightbyte, the later one in this list wins. */
 enum class { NO_CLASS, SSE_UP, SSE, INTEGER, X87, MEMORY, DOUBTFUL };
 
 struct classes {
@@ -58,7 +58,7 @@ static void classify_within(struct classes *classes, struct tl_type type, uint64
     }
 }
 
-/* A verdict on the whole value is in the first. */
+/* A class that holds for the whole value is put in its first eightbyte. */
 static struct classes classify(struct tl_type type) {
     if (type.size > MOST_IN_REGISTERS) {
         /* Whether a wide vector goes in a register depends on the compiler's options. */

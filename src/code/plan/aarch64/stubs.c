@@ -212,9 +212,9 @@ static void put_patch_point(struct stub *stub) {
     put(stub, a64_word(instruction->bytes) | AUTHENTICATE);
 }
 
-static void put_sequel(struct stub *stub, const struct tl_probe_source *probes) {
+static void put_fall_through(struct stub *stub, const struct tl_probe_source *probes) {
     const struct tl_move *last = stub->move;
-    struct tl_move jump = tl_sequel_of(last);
+    struct tl_move jump = tl_fall_through_of(last);
     struct tl_probes before = probes->before(probes->context, &jump);
     stub->move = &jump;
     put_probes(stub, &before);
@@ -243,7 +243,7 @@ void tl_put_stub(struct tl_assembly *assembly, const struct tl_layout *layout,
         stub.copies[i] = (uint32_t)stub.code->size;
         struct tl_probes before = probes->before(probes->context, &moves[i]);
         put_instruction(&stub, &before);
-        if (moves[i].sequel) put_sequel(&stub, probes);
+        if (moves[i].fall_through) put_fall_through(&stub, probes);
         bool has_next = i + 1 < count && moves[i + 1].instruction.address == tl_end_of(instruction);
         if (has_next || !runs_on(instruction)) continue;
         tl_assembly_row(assembly, tl_end_of(instruction), 0);

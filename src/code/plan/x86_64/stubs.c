@@ -270,9 +270,9 @@ static void put_patch_point(struct stub *stub, bool is_fallen_into) {
     TL_PUSH(&assembly->patch_points, tl_assembly_edit(assembly, address, bytes, size, here));
 }
 
-static void put_sequel(struct stub *stub, const struct tl_probe_source *probes) {
+static void put_fall_through(struct stub *stub, const struct tl_probe_source *probes) {
     const struct tl_move *last = stub->move;
-    struct tl_move jump = tl_sequel_of(last);
+    struct tl_move jump = tl_fall_through_of(last);
     struct tl_probes before = probes->before(probes->context, &jump);
     stub->move = &jump;
     put_probes(stub, &before);
@@ -303,7 +303,7 @@ void tl_put_stub(struct tl_assembly *assembly, const struct tl_layout *layout,
         struct tl_probes before = probes ? probes->before(probes->context, &moves[i]) : (struct tl_probes){0};
         if (moves[i].route == TL_ROUTE_DISPATCH) put_reroutes(&stub, layout);
         put_instruction(&stub, &before);
-        if (moves[i].sequel && probes) put_sequel(&stub, probes);
+        if (moves[i].fall_through && probes) put_fall_through(&stub, probes);
         is_fallen_into = runs_on(instruction) && i + 1 < count &&
                          moves[i + 1].instruction.address == tl_end_of(instruction);
         if (is_fallen_into || !runs_on(instruction)) continue;

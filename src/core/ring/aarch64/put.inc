@@ -2,8 +2,8 @@
 #include "core/ring/rseq.inc"
 #include "core/ring/writer.h"
 
-/* Tells the kernel to jump to `fail` rather than interrupt anything from here to `done`, then goes there itself
- * unless the thread may write inline. Leaves the thread's ring in `ring`. */
+/* Tells the kernel to jump to `fail` rather than interrupt anything from here to `done`, then goes there
+ * itself unless the thread may write inline. Leaves the thread's ring in `ring`. */
 .macro ENTER_SECTION thread, epoch, done, fail, ring, place, scratch
     RSEQ_DESCRIPTOR __rseq_cs, .Lsection\@, .Lstart\@, \done, \fail
     ldr \place, [\thread, TL_THREAD_RSEQ_CS]
@@ -23,8 +23,8 @@
 .endm
 
 /* Falls through if it has written the event, else jumps to `fail`, before which RSEQ_SIGNATURE must stand.
- * `thread` points to a struct tl_ring_thread and `epoch` to the process's epoch. It changes only a, b, c and d,
- * and no flag. All are X registers. */
+ * `thread` points to a struct tl_ring_thread and `epoch` to the process's epoch. It changes only a, b, c and
+ * d, and no flag. All are X registers. */
 .macro PUT_SLOT thread, epoch, tag, pointer, fail, a, b, c, d
     ENTER_SECTION \thread, \epoch, .Ldone\@, \fail, \a, \b, \c
     ldp \b, \c, [\a, TL_RING_HEAD] /* and the limit */

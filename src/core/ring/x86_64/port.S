@@ -8,8 +8,8 @@
     .type tl_port_put_record, @function
     .p2align 5
 
-/* Declines a record that would wrap around the ring. From .Lstart to .Ldone the kernel jumps to .Lfail rather than
- * interrupt; %r8 is where it looks for that. */
+/* Declines a record that would wrap around the ring. From .Lstart to .Ldone the kernel jumps to .Lfail rather
+ * than interrupt; %r8 is where it looks for that. */
 tl_port_put_record:
     .cfi_startproc
     mov TL_PORT_THREAD(%rdi), %r11

@@ -16,7 +16,7 @@
 /* A posix_spawn child has little stack, and whatever it maps stays in its parent. */
 enum { MOST_ON_STACK = 8192 };
 
-/* A copy, as programs that set their title write over the original. */
+/* This is a copy, as programs that set their title write over the original. */
 static char arena_entry[sizeof ARENA + TL_ARENA_VALUE_SIZE];
 static const char *agent_path; /* NULL unless the agent follows an exec */
 
@@ -26,7 +26,7 @@ static size_t count_entries(char *const *environment) {
     return count;
 }
 
-/* The last one, as that is the one that the loader heeds. */
+/* Finds the last entry with that prefix, as that is the one that the loader heeds. */
 static const char *find_entry(char *const *environment, const char *prefix) {
     for (size_t i = count_entries(environment); i; i--)
         if (tl_after(environment[i - 1], prefix)) return environment[i - 1];

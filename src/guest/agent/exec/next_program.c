@@ -49,7 +49,7 @@ static bool has_soname(long fd, const Elf64_Phdr *segment) {
     return false;
 }
 
-/* The loader then distrusts the environment. */
+/* The loader ignores LD_PRELOAD in a program that changes its user or group. */
 static bool changes_user(long fd) {
     struct stat status = {0};
     TL_SYSCALL(newfstatat, fd, (long)"", (long)&status, AT_EMPTY_PATH);

@@ -13,7 +13,7 @@ uint64_t tl_heap_code_place(uint64_t address);
 bool tl_heap_code_is_agents(uint64_t address);
 /* Fills in what a tl_unwinder's `find` does, without the C library, which may be hooked. */
 void tl_heap_code_find(uint64_t address, struct tl_unwind_module *module);
-/* The next of a counter in the arena; 0 once they are used up. */
+/* Takes the next number from a counter in the arena; 0 once the numbers are used up. */
 uint32_t tl_heap_next_number(_Atomic uint32_t *counter);
 
 #endif

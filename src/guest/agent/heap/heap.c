@@ -26,7 +26,7 @@ static void wait_for_loads(void) {
     if (!&glibc_single_threaded || !glibc_single_threaded) tl_wait_for_loads();
 }
 
-/* `time` is 0 for now. */
+/* A `time` of 0 means the present. */
 TL_ALWAYS_INLINE void report(enum tl_allocation_action action, uint32_t stack, long address, uint64_t size,
                              uint64_t time) {
     struct tl_raw_event event = {TL_TAG((uint32_t)TL_SLOT_BLOCK + action, stack), .time = time,
@@ -91,7 +91,7 @@ __attribute__((noinline)) static bool repeats_last_block(const struct request *r
     tl_heap_thread.last_block = address & UINT64_MAX >> (TL_LAST_SIZE_BITS + 2);
     tl_heap_thread.last_size = TL_MIN(size, LARGEST_SIZE) & LARGEST_SIZE;
     if (!request->was_left || address - before.last_block >= before.last_size) return false;
-    /* The allocator has put a header before it, and will be given this address to free. */
+    /* The allocator has put a header before the block, and will be given this address to free. */
     if (address != before.last_block) report(TL_FREED, 0, (long)before.last_block, 0, 0);
     return address == before.last_block;
 }

@@ -11,10 +11,10 @@
 void tl_heap_start(const struct tl_arena_view *view);
 /* A tl_wrap for the intercepts up to TL_INTERCEPT_LAST_HEAP. */
 bool tl_heap_wrap(enum tl_intercept intercept, struct tl_wrapped_call *call);
-/* For syscall(2). The second makes any call, and returns the kernel's result. */
+/* These two serve the intercept of syscall(2). The second makes any call, and returns the kernel's result. */
 bool tl_heap_wants_system_call(long number);
 long tl_heap_system_call(long number, const long arguments[6], struct tl_caller caller);
-/* Before an exec, and after one that has failed. Safe in a vfork child. */
+/* Records a mark before an exec, and after one that has failed. Safe in a vfork child. */
 void tl_heap_mark_exec(enum tl_heap_mark mark);
 /* From now on the C library may hand this thread's cache of free blocks to free. */
 void tl_heap_end_thread(void);

@@ -18,7 +18,7 @@ struct tl_stack_word {
 
 struct tl_walk_memo {
     _Atomic uint32_t version; /* odd while it is written */
-    _Atomic uint32_t stack, count, era;
+    _Atomic uint32_t stack, count, generation;
     _Atomic uint64_t start;
     uint64_t unused;
     struct {
@@ -31,10 +31,10 @@ struct tl_memos {
     _Atomic uint8_t turns[1 << TL_MEMO_SET_BITS];
 };
 
-/* Where a walk starts: a return address on the stack. Memos of another era do not count. */
+/* Where a walk starts: a return address on the stack. Memos of another generation do not count. */
 struct tl_memo_key {
     const uint64_t *start;
-    uint32_t era;
+    uint32_t generation;
 };
 
 static inline size_t tl_memo_set(struct tl_memo_key key) {
@@ -45,7 +45,7 @@ static inline size_t tl_memo_set(struct tl_memo_key key) {
  * pairs with a release store in tl_memo_add: whoever sees a later memo's field sees its version too. */
 static inline uint32_t tl_memo_match(const struct tl_walk_memo *memo, struct tl_memo_key key) {
     uint32_t version = atomic_load_explicit(&memo->version, memory_order_acquire);
-    if (memo->start != (uintptr_t)key.start || memo->era != key.era || version & 1) return 0;
+    if (memo->start != (uintptr_t)key.start || memo->generation != key.generation || version & 1) return 0;
     uint32_t stack = memo->stack;
     for (size_t i = 0, count = memo->count; i < count; i++) {
         uint64_t address = memo->words[i].address, value = memo->words[i].value;
@@ -70,7 +70,7 @@ static inline void tl_memo_add(struct tl_memos *memos, struct tl_memo_key key,
     uint32_t version = memo->version & ~1U;
     if (!atomic_compare_exchange_strong(&memo->version, &version, version + 1)) return;
     atomic_store_explicit(&memo->start, (uintptr_t)key.start, memory_order_release);
-    atomic_store_explicit(&memo->era, key.era, memory_order_release);
+    atomic_store_explicit(&memo->generation, key.generation, memory_order_release);
     atomic_store_explicit(&memo->stack, stack, memory_order_release);
     atomic_store_explicit(&memo->count, (uint32_t)count, memory_order_release);
     for (size_t i = 0; i < count; i++) {

@@ -11,7 +11,7 @@
 
 /* For when tl_heap_request is set. Forgets that request if the thread has left it. */
 bool tl_heap_is_allocators_call(struct tl_caller caller);
-/* The calls that follow are the program's. */
+/* Ends the thread's request without a return, so that the calls that follow count as the program's. */
 void tl_heap_leave_request(void);
 
 #endif

@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-/* Lies in the wrapper's stack frame. Others only read it, as that frame may be gone. */
+/* A request lies in the wrapper's stack frame. Other code only reads it, as that frame may be gone. */
 struct tl_heap_request {
     const struct tl_heap_request *self;
 };
@@ -14,7 +14,7 @@ extern __thread const struct tl_heap_request *tl_heap_request __attribute__((tls
 
 enum { TL_LAST_SIZE_BITS = 7 };
 
-/* One word, as an injected agent has little thread-local storage. */
+/* This takes one word, as an injected agent has little thread-local storage. */
 extern __thread struct tl_heap_thread {
     uint64_t is_ending : 1;
     uint64_t has_left : 1; /* a request, ever. From then on its last block is kept, until it frees any. */

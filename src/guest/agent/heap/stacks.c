@@ -5,27 +5,27 @@
 #include "guest/agent/heap/code.h"
 #include "guest/agent/process/tables.h"
 
-enum { DESKS = 128, KNOWN_BITS = 19, KNOWN_WAYS = 8, LOG_BITS = 22 };
-enum { FREE_DESK, ABANDONED_DESK };
+enum { WORKSPACES = 128, KNOWN_BITS = 19, KNOWN_WAYS = 8, LOG_BITS = 22 };
+enum { FREE_WORKSPACE, ABANDONED_WORKSPACE };
 
 static const uint64_t GOLDEN = 0x9e3779b97f4a7c15;
 
-/* Most of it is never touched. */
+/* Most pages of these tables are never touched. */
 static struct tables {
     struct tl_memos memos;
     struct tl_unwind_cache_entry rules[TL_HEAP_RULES];
-    /* The low bits of a stack's hash, above its place in the log. One that is pushed out of either is defined
-     * again. */
+    /* Each entry is the low bits of a stack's hash, above its place in the log. A stack that is pushed out of
+     * this table or the log is defined again. */
     _Atomic uint64_t known[1 << KNOWN_BITS];
-    /* A ring of stacks: each is its era, depth and number in one word, and then its addresses. */
+    /* A ring of stacks: each is its generation, depth and number in one word, and then its addresses. */
     _Atomic uint64_t log[(1 << LOG_BITS) + TL_HEAP_DEPTH], log_end;
     struct {
         _Alignas(64) _Atomic uintptr_t request;
-    } holders[DESKS];
-    struct tl_heap_walk desks[DESKS];
+    } holders[WORKSPACES];
+    struct tl_heap_walk workspaces[WORKSPACES];
 } * tables;
 
-static _Atomic uint32_t era;
+static _Atomic uint32_t generation;
 
 void tl_heap_stacks_start(void) {
     tables = tl_table_map(sizeof *tables);
@@ -34,44 +34,45 @@ void tl_heap_stacks_start(void) {
 void tl_heap_stacks_forget(void) {
     if (!tables) return;
     tl_unwinder_forget(&(struct tl_unwinder){.cache = tables->rules, .cache_size = TL_HEAP_RULES});
-    era++;
+    generation++;
 }
 
-static struct tl_heap_walk *take_desk_that_is(uintptr_t state) {
+static struct tl_heap_walk *take_workspace_that_is(uintptr_t state) {
     size_t first = (uintptr_t)__builtin_thread_pointer() * GOLDEN >> 32;
-    for (size_t i = 0; i < DESKS; i++) {
-        size_t desk = (first + i) % DESKS;
-        _Atomic uintptr_t *holder = &tables->holders[desk].request;
+    for (size_t i = 0; i < WORKSPACES; i++) {
+        size_t workspace = (first + i) % WORKSPACES;
+        _Atomic uintptr_t *holder = &tables->holders[workspace].request;
         if (*holder == state &&
             atomic_compare_exchange_strong(holder, &(uintptr_t){state}, (uintptr_t)tl_heap_request))
-            return &tables->desks[desk];
+            return &tables->workspaces[workspace];
     }
     return NULL;
 }
 
-/* Each thread tries its own first. An abandoned one comes last, as a fiber may yet return to it. NULL if all
- * are in use. */
-static struct tl_heap_walk *take_desk(void) {
+/* A workspace holds the memory for one walk. Each thread tries its own first. An abandoned one comes last, as
+ * a fiber may yet return to it. NULL if all are in use. */
+static struct tl_heap_walk *take_workspace(void) {
     if (!tables || !tl_heap_request) return NULL;
-    struct tl_heap_walk *desk = take_desk_that_is(FREE_DESK);
-    return desk ? desk : take_desk_that_is(ABANDONED_DESK);
+    struct tl_heap_walk *workspace = take_workspace_that_is(FREE_WORKSPACE);
+    return workspace ? workspace : take_workspace_that_is(ABANDONED_WORKSPACE);
 }
 
-static void leave_desk(const struct tl_heap_walk *desk) {
+static void leave_workspace(const struct tl_heap_walk *workspace) {
     /* Pairs with the exchange that takes it. */
-    atomic_store_explicit(&tables->holders[desk - tables->desks].request, FREE_DESK, memory_order_release);
+    atomic_store_explicit(&tables->holders[workspace - tables->workspaces].request, FREE_WORKSPACE,
+                          memory_order_release);
 }
 
 void tl_heap_stacks_abandon(const struct tl_heap_request *request) {
-    for (size_t desk = 0; tables && desk < DESKS; desk++) {
-        _Atomic uintptr_t *holder = &tables->holders[desk].request;
+    for (size_t workspace = 0; tables && workspace < WORKSPACES; workspace++) {
+        _Atomic uintptr_t *holder = &tables->holders[workspace].request;
         if (*holder == (uintptr_t)request)
-            atomic_compare_exchange_strong(holder, &(uintptr_t){(uintptr_t)request}, ABANDONED_DESK);
+            atomic_compare_exchange_strong(holder, &(uintptr_t){(uintptr_t)request}, ABANDONED_WORKSPACE);
     }
 }
 
 static uint64_t hash_of(const struct tl_heap_walk *walk) {
-    uint64_t hash = era * GOLDEN;
+    uint64_t hash = generation * GOLDEN;
     for (size_t i = 0; i < walk->done.count; i++) {
         hash = (hash ^ walk->addresses[i]) * GOLDEN;
         hash ^= hash >> 32;
@@ -79,9 +80,9 @@ static uint64_t hash_of(const struct tl_heap_walk *walk) {
     return hash;
 }
 
-/* Without the number. Its top bit tells it from an address. */
+/* The first word of a stack in the log, without the stack's number. Its top bit tells it from an address. */
 static uint64_t log_header(const struct tl_heap_walk *walk) {
-    return 1ULL << 63 | (uint64_t)era << 32 | walk->done.count << TL_SITE_BITS;
+    return 1ULL << 63 | (uint64_t)generation << 32 | walk->done.count << TL_SITE_BITS;
 }
 
 /* The number of the stack at that place if it is the walk's, or else 0. */
@@ -93,7 +94,7 @@ static uint32_t match_in_log(const struct tl_heap_walk *walk, size_t place) {
     return tables->log[place] == header ? (uint32_t)number : 0;
 }
 
-/* Returns its place. It has no number yet. */
+/* Returns the stack's place in the log. The stack has no number yet. */
 static size_t add_to_log(const struct tl_heap_walk *walk) {
     size_t place = atomic_fetch_add(&tables->log_end, 1 + walk->done.count) % (1 << LOG_BITS);
     tables->log[place] = 0;
@@ -103,7 +104,7 @@ static size_t add_to_log(const struct tl_heap_walk *walk) {
     return place;
 }
 
-/* 0 if the recorder has not been told. The agent's own stack frames are left out. */
+/* Sends a new stack, without the agent's own frames, and returns its number; 0 if the event was lost. */
 static uint32_t define(struct tl_heap_walk *walk, struct tl_arena *arena) {
     uint32_t number = tl_heap_next_number(&arena->heap_stacks);
     if (!number) return 0;
@@ -138,31 +139,31 @@ static uint32_t number_of(struct tl_heap_walk *walk, struct tl_arena *arena) {
 
 __attribute__((noinline)) static uint32_t unwind(struct tl_caller caller, struct tl_memo_key key) {
     const struct tl_arena_view *view = tl_ring_arena();
-    struct tl_heap_walk *walk = view ? take_desk() : NULL;
+    struct tl_heap_walk *walk = view ? take_workspace() : NULL;
     if (!walk) return 0;
     tl_heap_walk(walk, caller, tables->rules);
     tl_heap_walk_keep_deciding_words(walk);
     uint32_t number = number_of(walk, view->arena);
     if (number && walk->word_count && walk->word_count <= TL_MEMO_WORDS)
         tl_memo_add(&tables->memos, key, walk->words, walk->word_count, number);
-    leave_desk(walk);
+    leave_workspace(walk);
     return number;
 }
 
 uint32_t tl_heap_stack_of(struct tl_caller caller) {
     if (TL_UNLIKELY(!tables)) return 0;
-    struct tl_memo_key key = {caller.return_address, era};
+    struct tl_memo_key key = {caller.return_address, generation};
     uint32_t number = tl_memo_find(&tables->memos, key);
     return TL_LIKELY(number) ? number : unwind(caller, key);
 }
 
 enum tl_heap_origin tl_heap_origin_of(struct tl_caller caller) {
     const struct tl_heap_request *request = tl_heap_request;
-    struct tl_heap_walk *walk = take_desk();
+    struct tl_heap_walk *walk = take_workspace();
     if (!walk)
         return (uintptr_t)caller.return_address < (uintptr_t)request ? TL_FROM_ALLOCATOR : TL_FROM_PROGRAM;
     tl_heap_walk(walk, caller, tables->rules);
     enum tl_heap_origin origin = tl_heap_walk_origin(walk, request);
-    leave_desk(walk);
+    leave_workspace(walk);
     return origin;
 }

@@ -5,12 +5,13 @@
 #include "guest/agent/heap/walk.h"
 
 void tl_heap_stacks_start(void);
-/* 0 if it has none. These two take under 2 KB of the thread's stack, and need a tl_heap_request. */
+/* The number of the caller's stack, or 0. These two take under 2 KB of the thread's stack, and need a
+ * tl_heap_request. */
 uint32_t tl_heap_stack_of(struct tl_caller caller);
 enum tl_heap_origin tl_heap_origin_of(struct tl_caller caller);
 /* The thread has left that request, perhaps in the middle of a walk. */
 void tl_heap_stacks_abandon(const struct tl_heap_request *request);
-/* A module is gone, and other code may take its place. */
+/* Drops all cached stacks and unwind rules, as a module is gone and other code may take its place. */
 void tl_heap_stacks_forget(void);
 
 #endif

@@ -17,7 +17,8 @@ enum { ALLOCATOR_REACH = 2048 };
  * because a signal handler may walk too. */
 static __thread uint64_t readable __attribute__((tls_model("initial-exec")));
 
-/* By the system call that a seccomp filter is likeliest to allow. It returns at once. */
+/* Tests the address with the system call that a seccomp filter is likeliest to allow. That returns at
+ * once. */
 static bool can_read(uint64_t address) {
     return !tl_ring_forbids(TL_CALLS_FUTEX) &&
            tl_futex_wait((_Atomic uint32_t *)(address / PAGE * PAGE), UINT32_MAX - 1, 0) != -EFAULT;
@@ -69,7 +70,8 @@ static void unwind(void *context) {
     walk->done = tl_unwind(&walk->unwinder, &walk->registers, &memory, walk->addresses, TL_HEAP_DEPTH);
 }
 
-/* A signal handler must not find itself there: a collector's would scan from it to the thread's own stack. */
+/* No signal handler may run on the spare stack: a garbage collector's would scan from there to the thread's
+ * own stack. */
 static void unwind_on_spare_stack(struct tl_heap_walk *walk) {
     uint64_t signals = tl_signals_block_unless(tl_ring_forbids(TL_CALLS_MASK));
     walk->is_on_spare_stack = true;

@@ -1,4 +1,4 @@
-/* The areas that are mapped in this process. Changes are made under the lock of
+/* The areas in this process: the mappings near each module that hold its stubs. They change under the lock of
  * guest/agent/process/module_table.h. */
 #ifndef TL_GUEST_AGENT_HOOKS_AREAS_H
 #define TL_GUEST_AGENT_HOOKS_AREAS_H
@@ -6,32 +6,33 @@
 #include "core/protocol/visit.h"
 #include "guest/patch/apply.h"
 
-/* How many there have been. */
+/* How many plans have been committed so far. */
 extern _Atomic uint32_t tl_areas_applied;
 
-/* `owner` stands for the module. Returns 0 and the area's start, or a negative errno. */
+/* Maps the plan's area and patches the code. `owner` stands for the module. Returns 0 and the area's start,
+ * or a negative errno. */
 int tl_areas_apply(const void *owner, const struct tl_plan *plan, uintptr_t bias, uintptr_t *start);
 
 /* For an injected agent: until the first commit, applying a plan maps its area but changes no code. */
 void tl_areas_begin_staging(void);
 bool tl_areas_is_staging(void);
-/* These two only while no other thread runs. They return 0 or a negative errno. */
+/* Call these two only while no other thread runs. They return 0 or a negative errno. */
 int tl_areas_commit(const void *owner, bool may_be_writable);
 int tl_areas_revert(bool may_be_writable);
-/* Returns how many it has written, each with that state. */
+/* Lists the module's areas, each with that patch state, and returns how many there are. */
 uint32_t tl_areas_list(const void *owner, uint32_t state, struct tl_visited_area *areas);
 
-/* One that is not ours, for tl_areas_find. */
+/* Makes tl_areas_find know an area that the agent has not mapped, such as the profiler's. */
 int tl_areas_adopt(const struct tl_area *area);
-/* Whether probes are to pass through tl_tap. */
+/* Sets whether probes pass through tl_tap before they reach the agent's routines. */
 void tl_areas_tap(bool tapped);
 void tl_areas_each(void (*visit)(void *context, const struct tl_area *area, uintptr_t bias), void *context);
-/* Unmaps those of a module that is gone. */
+/* Unmaps the areas of a module that is gone. */
 void tl_areas_remove(const void *owner);
 
 /* These two need no lock. */
 bool tl_areas_target(const void *owner, uint64_t address, uint32_t *target);
-/* The one that holds an address, or NULL. */
+/* The area that holds an address, or NULL. */
 const struct tl_area *tl_areas_find(uintptr_t address);
 
 #endif

@@ -9,7 +9,7 @@ enum { CAREFUL_READINGS = 64, AWAITED_RESULTS = 8 };
 
 const struct tl_argument_table *tl_arguments;
 
-/* For each recipe, how often it has been followed with care; UINT8_MAX once it has met a bad pointer. */
+/* For each recipe, how often the kernel has done its reading; UINT8_MAX once it has met a bad pointer. */
 static uint8_t readings[TL_MAX_ARGUMENTS];
 
 /* Calls that have left by a tail jump, so that their result is another function's. They are packed, as
@@ -23,7 +23,8 @@ struct reader {
     uint64_t now;
 };
 
-/* Within one page. A recipe that has yet to prove sound may lead anywhere, such as to a device's memory. */
+/* Reads bytes within one page. A recipe that has yet to prove sound may lead anywhere, such as to a device's
+ * memory. */
 static bool read_piece(struct reader *reader, void *to, uintptr_t address, size_t size) {
     if (address < TL_PAGE_SIZE || tl_ring_is_confined()) return false;
     if (*reader->history == CAREFUL_READINGS && tl_page_read_directly(to, address, size, reader->now))
@@ -40,7 +41,7 @@ static bool read_memory(struct reader *reader, void *to, uintptr_t address, size
            (first == size || read_piece(reader, (char *)to + first, address + first, size - first));
 }
 
-/* What is sent. One byte more than is kept tells whether a string goes on. */
+/* A value as it is sent. One byte more than is kept tells whether a string goes on. */
 union data {
     char text[TL_MAX_ARGUMENT_TEXT + 1];
     unsigned __int128 number;
@@ -138,7 +139,8 @@ static void record_all(uint32_t site, const struct tl_tap *tap, bool results) {
             record(argument, tap, results ? TL_VALUE_IS_RESULT : TL_VALUE_IS_ARGUMENT);
 }
 
-/* Takes the place of one that has ended, or failing that of the innermost. */
+/* Notes a call that awaits its result. It takes the place of a call that has ended, or failing that of the
+ * innermost. */
 static void await_result(uint32_t site, uint64_t sp) {
     const struct tl_kept_argument *argument = NULL;
     while ((argument = tl_next_argument(tl_arguments, site, argument)) && !is_result(argument)) continue;

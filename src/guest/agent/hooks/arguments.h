@@ -5,7 +5,7 @@
 #include "core/ring/arguments.h"
 #include "guest/patch/tap.h"
 
-/* NULL unless any are wanted. Set before any probe runs. */
+/* NULL unless the user wants any values. It is set before any probe runs. */
 extern const struct tl_argument_table *tl_arguments;
 
 /* Writes a TL_SLOT_ARGUMENT for each value that the event which is to follow has. */

@@ -25,7 +25,8 @@ static void note_sites_off(const struct tl_arena_view *view, uint32_t count) {
     has_work = true;
 }
 
-/* First tail calls stop counting on those functions' exits, and only a while later do the exits go. */
+/* A hook goes in two steps. One call makes tail calls stop relying on the function's exit probes, and a later
+ * call removes the probes. */
 void tl_budget_poll(void) {
     const struct tl_arena_view *view = tl_ring_arena();
     uint32_t count = view ? TL_MIN(atomic_load(&view->arena->sites_off_count), TL_MAX_SITES_OFF) : sites_seen;

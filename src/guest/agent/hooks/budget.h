@@ -2,7 +2,7 @@
 #ifndef TL_GUEST_AGENT_HOOKS_BUDGET_H
 #define TL_GUEST_AGENT_HOOKS_BUDGET_H
 
-/* For a thread that has filled a part of its ring. Signals are blocked. */
+/* The ring's writer calls this, with signals blocked, whenever a thread has filled a part of its ring. */
 void tl_budget_poll(void);
 
 #endif

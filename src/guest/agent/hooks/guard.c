@@ -14,7 +14,8 @@ ptrdiff_t tl_guard_tid_offset;
 static ptrdiff_t room_offset;
 static size_t room_size;
 
-/* Not a static one: an earlier agent may still use the storage when this one has been unmapped. */
+/* This is thread-local, not static: an earlier agent may still use the storage when this one has been
+ * unmapped. */
 static __thread uint64_t no_rseq __attribute__((tls_model("initial-exec")));
 
 void tl_guard_start(const struct tl_visit *visit) {

@@ -7,12 +7,12 @@
 #include "core/protocol/plan.h"
 #include "core/protocol/visit.h"
 
-/* Each goes on to its namesake in tl_guarded_routines. */
+/* Each guard goes on to the routine with the same index in tl_guarded_routines. */
 extern void (*const tl_guard_routines[TL_ROUTINES])(void);
 extern void (*tl_guarded_routines[TL_ROUTINES])(void);
 
 void tl_guard_start(const struct tl_visit *visit);
-/* Makes the storage the calling thread's, unless it is. */
+/* Initialises the storage for the calling thread, unless that is done. */
 void tl_guard_enter(void);
 
 #endif

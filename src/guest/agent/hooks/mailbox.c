@@ -7,7 +7,7 @@
 #include "guest/agent/process/tables.h"
 #include "guest/patch/bare.h"
 
-/* Counted, not timed, so that being stopped by Ctrl-Z uses up none. */
+/* The wait is counted in steps, not timed, so that being stopped by Ctrl-Z uses up none of it. */
 enum { PATIENCE_STEPS = 100, STEP_MS = 20 };
 
 struct exchange {

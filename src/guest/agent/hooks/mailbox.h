@@ -10,7 +10,7 @@
  * the answer, for tl_mail_release; or NULL if the recorder is gone or stands still. */
 uint8_t *tl_mail_ask(size_t (*write_request)(uint8_t *bytes, void *context), void *context, size_t *size);
 void tl_mail_release(uint8_t *answer, size_t size);
-/* Sends it and does not wait. The recorder has to free the mailbox. */
+/* Sends a request and does not wait. The recorder has to free the mailbox. */
 bool tl_mail_post(size_t (*write_request)(uint8_t *bytes, void *context), void *context);
 
 #endif

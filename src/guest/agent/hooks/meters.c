@@ -43,7 +43,8 @@ static uint64_t read_meter(enum tl_span_meter meter, uint64_t start) {
     }
 }
 
-/* Of a reading that took `ticks`, and in which the meter `cpu` stood at `cpu_ns`. */
+/* Takes our own CPU time out of the meters, for a reading that took `ticks` and in which the meter `cpu`
+ * stood at `cpu_ns`. */
 static void leave_out_cpu_time(const struct tl_arena_view *view, uint64_t ticks, uint64_t cpu_ns) {
     enum { SHIFT = TL_RATE_SHIFT / 2 };
     uint64_t rate = atomic_load_explicit(&view->arena->ticks_per_ns, memory_order_relaxed) >> SHIFT;

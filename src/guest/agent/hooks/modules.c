@@ -30,7 +30,7 @@ struct question {
     bool is_alone;
 };
 
-/* Returns its size, or 0 if it does not fit. */
+/* Writes the module's entry of a request. Returns its size, or 0 if it does not fit. */
 static size_t write_module(const struct tl_known_module *module, uint8_t *bytes, size_t capacity) {
     struct tl_request_module entry = {.state = module->state, .running = module->running};
     if (capacity < sizeof entry) return 0;
@@ -161,7 +161,7 @@ static void forget_module(struct tl_known_module *module) {
     tl_heap_stacks_forget();
 }
 
-/* Returns whether any is new. */
+/* Brings the table in line with the loader's list, and returns whether any module is new. */
 static bool read_loaders_list(void) {
     bool any_new = false;
     tl_modules.is_unloading = false;
@@ -193,8 +193,8 @@ void tl_modules_patch_first(void) {
 }
 
 void tl_modules_update(void) {
-    /* A visitor's patches are to be reverted, if only by a later recorder, but not in a module that is gone.
-     */
+    /* An injected agent must follow the loader even with no recorder: a later one will revert its patches,
+     * and must not do so in a module that is gone. */
     if (!tl_ring_arena_for_plans() && !tl_agent_is_injected()) return;
     int state = tl_loader_state();
     if (state == RT_DELETE) {

@@ -12,7 +12,7 @@ void tl_modules_patch_first(void);
 /* The loader has changed its list: patches what is new and forgets what is gone. */
 void tl_modules_update(void);
 
-/* For the steps of core/protocol/visit.h, and so only while no other thread runs. */
+/* These take the steps of core/protocol/visit.h, and so run only while no other thread does. */
 int tl_modules_announce(void);
 int tl_modules_stage(void);
 int tl_modules_commit(bool may_be_writable);

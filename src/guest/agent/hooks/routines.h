@@ -18,7 +18,8 @@ void tl_routine_intercept(void);
 /* Whether an exit of a followed function at this stack pointer would be recorded. */
 bool tl_is_pending(uint64_t sp);
 
-/* Returns true if it has done the function's work and set the result. */
+/* Handles a call of an intercepted function. Returns true if it has done the function's work and set the
+ * result. */
 bool tl_intercept(enum tl_intercept intercept, struct tl_intercept_call *call);
 
 #endif

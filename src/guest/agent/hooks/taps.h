@@ -1,4 +1,5 @@
-/* Shows the agent's probes to its meters, and to an in-process profiler. */
+/* Passes each of the agent's probes, with the program's registers, to the code that reads meters and
+ * arguments, and to an in-process profiler. */
 #ifndef TL_GUEST_AGENT_HOOKS_TAPS_H
 #define TL_GUEST_AGENT_HOOKS_TAPS_H
 

@@ -22,7 +22,8 @@ static bool names_itself_vdso(const char *image) {
     return false;
 }
 
-/* By its header, as an injected agent has no auxiliary vector, and the program may have no /proc. */
+/* Knows the vDSO by its ELF header, as an injected agent has no auxiliary vector, and the program may have no
+ * /proc. */
 static bool is_in_vdso(uint64_t address) {
     enum { MAX_PAGES = 4 };
     uint64_t page = address - address % TL_PAGE_SIZE;

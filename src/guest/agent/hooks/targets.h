@@ -8,7 +8,7 @@
 /* Beside those of core/protocol/plan.h: code that is not watched, but that the agent calls in place of the
  * jump. */
 #define TL_TARGET_CALLED 4
-/* It passes so many bytes of the stack's arguments on: enough for two complex long doubles. */
+/* Such a call passes on so many bytes of stack arguments: enough for two complex long doubles. */
 #define TL_CALLED_STACK_BYTES 64
 /* The numbers of two routines. */
 #define TL_PLAIN_ROUTINE 0
@@ -17,7 +17,7 @@
 #ifndef __ASSEMBLER__
 #include <stdint.h>
 
-/* Any thread, also in a signal handler. May ask the recorder. */
+/* The TL_TARGET_* of an address. Any thread, also in a signal handler. It may ask the recorder. */
 uint32_t tl_target_classify(uint64_t address);
 /* The same for the routine of a jump at that stack pointer. It may give TL_TARGET_CALLED, and records why a
  * target is lost. */

@@ -8,9 +8,9 @@
 
 enum { SET_BITS = 9, WAYS = 4 };
 
-/* The polls under way, since an exit has no register left that points to the future. A place is the thread's
- * whose stack pointer it holds. One that a panic has left stays taken until that stack pointer polls again.
- */
+/* The polls under way, since an exit has no register left that points to the future. An entry belongs to the
+ * thread whose stack pointer it holds. One that a panic has left stays taken until that stack pointer polls
+ * again. */
 static struct poll {
     _Atomic uintptr_t sp;
     const volatile uint8_t *state;

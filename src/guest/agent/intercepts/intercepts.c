@@ -25,7 +25,7 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
-/* By these two the program's own unwinder gets through stubs. */
+/* These two let the program's own unwinder get through stubs. */
 static bool find_object(struct tl_intercept_call *call) {
     const struct tl_area *area = tl_areas_find((uintptr_t)call->arguments[0]);
     if (!area) return false;
@@ -73,7 +73,7 @@ static void expect_unread_filter(void) {
     confine(TL_CALLS_ALL);
 }
 
-/* Libraries learn what the kernel supports from calls that must fail. */
+/* Libraries probe the kernel's support with calls that must fail, and those install nothing. */
 static void note_seccomp(unsigned operation, unsigned flags, long filter) {
     if (operation == SECCOMP_SET_MODE_FILTER && filter)
         confine(tl_seccomp_filter_forbids((const struct sock_fprog *)filter));
@@ -148,7 +148,7 @@ bool tl_intercept(enum tl_intercept intercept, struct tl_intercept_call *call) {
     case TL_INTERCEPT_EXECVE: return execute(AT_FDCWD, arguments[0], arguments + 1, 0);
     case TL_INTERCEPT_EXECVEAT: return execute(arguments[0], arguments[1], arguments + 2, arguments[4]);
     case TL_INTERCEPT_FEXECVE:
-        /* glibc has its own answer to these. */
+        /* glibc refuses these arguments by itself. */
         if ((int)arguments[0] < 0 || !arguments[1] || !arguments[2]) return false;
         return execute(arguments[0], (long)"", arguments + 1, AT_EMPTY_PATH);
     case TL_INTERCEPT_PRCTL: note_prctl(arguments); return false;

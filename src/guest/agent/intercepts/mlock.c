@@ -42,7 +42,7 @@ static void each_own_mapping(struct visitor visitor) {
     tl_areas_each(visit_area, &visitor);
     tl_tables_each(visitor.visit, visitor.context);
     tl_timers_each_stack(visitor.visit, visitor.context);
-    if (tl_ring_state->standing != TL_RING_OUTSIDE)
+    if (tl_ring_state->membership != TL_RING_OUTSIDE)
         tl_arena_each_mapping(&tl_ring_state->view, visitor.visit, visitor.context);
 }
 
@@ -57,7 +57,8 @@ static void keep_lowest(void *context, void *start, size_t size) {
     if (own.end > search->from && own.start < search->lowest.start) search->lowest = own;
 }
 
-/* Returns how much of it is the program's. The kernel may have merged ours with that. */
+/* Locks the program's part of a mapping, and returns its size. The kernel may have merged one of ours with
+ * it. */
 static uint64_t take_mapping(struct range mapping, long flags) {
     uint64_t size = 0;
     for (uintptr_t at = mapping.start; at < mapping.end;) {

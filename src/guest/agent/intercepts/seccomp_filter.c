@@ -35,7 +35,8 @@ static const struct {
     {TL_CALLS_MASK, {SYS_rt_sigprocmask, ARCHITECTURE, ANY, {SIG_SETMASK, ANY, 0, sizeof(uint64_t)}}},
 };
 
-/* It knows the instructions that libseccomp and the usual macros make. Jumps only go forwards. */
+/* Runs the filter on a call. It knows the instructions that libseccomp and the usual macros make. Jumps only
+ * go forwards. */
 static bool allows(const struct sock_fprog *filter, const struct seccomp_data *call) {
     uint32_t value = 0;
     for (size_t at = 0; at < filter->len; at++) {
@@ -61,7 +62,7 @@ static bool allows(const struct sock_fprog *filter, const struct seccomp_data *c
 }
 
 uint32_t tl_seccomp_filter_forbids(const struct sock_fprog *filter) {
-    /* Under an earlier filter there is no way to ask. */
+    /* Under an earlier filter we cannot ask the kernel whether the memory is readable. */
     bool is_sound = tl_ring_is_confined() ||
                     (tl_pages_are_readable(filter, sizeof *filter) &&
                      tl_pages_are_readable(filter->filter, filter->len * sizeof *filter->filter));

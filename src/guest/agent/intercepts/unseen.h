@@ -1,4 +1,5 @@
-/* Tells the recorder of code that works past the C library, and so past the agent. */
+/* Tells the recorder of code that bypasses the C library, and so the agent: Go's runtime, io_uring and Linux
+ * AIO. */
 #ifndef TL_GUEST_AGENT_INTERCEPTS_UNSEEN_H
 #define TL_GUEST_AGENT_INTERCEPTS_UNSEEN_H
 

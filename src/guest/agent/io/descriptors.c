@@ -97,7 +97,7 @@ void tl_descriptor_name(int fd, struct tl_descriptor_name *name, bool closes_uns
         remember(slot_of(fd), key, name);
 }
 
-/* Not inline, so that its stack is not held while the thread is blocked. */
+/* This is not inline, so that its stack is not held while the thread is blocked. */
 __attribute__((noinline)) static bool has_name(int fd, const struct tl_descriptor_name *name) {
     struct tl_descriptor_name now;
     ask(fd, &now);

@@ -17,14 +17,16 @@ struct tl_descriptor_name {
 
 /* False if there is no memory; then call none of the others. */
 bool tl_descriptors_start(void);
-/* If the program `closes_unseen`, by inline system calls, it is asked every time. */
+/* Finds the descriptor's name. If the program `closes_unseen`, by inline system calls, the kernel is asked
+ * every time. */
 void tl_descriptor_name(int fd, struct tl_descriptor_name *name, bool closes_unseen);
 /* Whether the descriptor has stood for the same thing since it was named. */
 bool tl_descriptor_still_is(int fd, const struct tl_descriptor_name *name);
 /* Asks the kernel. Returns the size, without a NUL; 0 if it does not say. */
 size_t tl_descriptor_read_link(int fd, void *text, size_t room);
 
-/* Around whatever may make it stand for something else. If the end never comes, names just cost more. */
+/* Call these around whatever may make a descriptor stand for something else. If the end never comes, names
+ * just cost more. */
 void tl_descriptor_begin_change(int fd);
 void tl_descriptor_end_change(int fd);
 

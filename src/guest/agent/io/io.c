@@ -58,7 +58,7 @@ static int *own_errno(void) {
 static uint32_t run(struct request *request) {
     if (request->wrapped) {
         request->result = tl_wrap_run(request->wrapped);
-        /* Some return an int, and no count reaches 2 GiB. */
+        /* Some of the functions return an int, and no count reaches 2 GiB. */
         return request->number != SYS_sync && (int)request->result < 0 ? (uint32_t)*own_errno() : 0;
     }
     long result = tl_syscall6(request->number, request->arguments);
@@ -129,7 +129,7 @@ static bool transfer(struct request *request, enum tl_io_operation operation, in
     return true;
 }
 
-/* A read that takes no time and cannot fail, and a write. */
+/* Records a copy between descriptors as a read that takes no time and cannot fail, and a write. */
 __attribute__((noinline)) static bool copy(struct request *request, int from, int to) {
     struct tl_descriptor_name source;
     struct tl_descriptor_name target;
@@ -154,7 +154,7 @@ static void forget(int fd) {
     tl_descriptor_end_change(fd);
 }
 
-/* Its number may last have been closed out of sight, by an inline system call. */
+/* The new descriptor's number may last have been closed by an inline system call, which we do not see. */
 static bool open_one(struct request *request) {
     if (!run(request)) forget((int)request->result);
     return true;

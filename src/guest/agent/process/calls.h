@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-/* Where the stack holds these two of the call's, which is all that a walk needs. */
+/* Where the stack holds a call's return address and frame pointer, which is all that a stack walk needs. */
 struct tl_caller {
     const uint64_t *return_address, *frame_pointer;
 };

@@ -11,13 +11,13 @@ extern const Elf64_Ehdr tl_agent_header __asm__("__ehdr_start") __attribute__((v
 
 /* False unless the loader is glibc's. */
 bool tl_loader_is_known(void);
-/* For an agent that the loader has not loaded, in a program that may have none. */
+/* Tells an injected agent where the loader's list is. A static program has none. */
 void tl_loader_adopt(const struct tl_visit *visit);
 /* Whether tl_loader_adopt has been called, as a recorder has attached to the running program. */
 bool tl_agent_is_injected(void);
 /* RT_ADD in the middle of a dlopen, RT_DELETE in that of a dlclose, else RT_CONSISTENT. */
 int tl_loader_state(void);
-/* Every module that has a file, in all namespaces, but for the agent. */
+/* Visits every module that has a file, in all namespaces, except the agent. */
 void tl_loader_each(void (*visit)(const struct link_map *map, void *context), void *context);
 /* Where the agent's own file is. */
 const char *tl_loader_agent_path(void);

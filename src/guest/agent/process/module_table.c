@@ -11,7 +11,8 @@ enum { LOCK_WAIT_MS = 1 };
 
 struct tl_module_table tl_modules;
 
-/* In a page that the kernel zeroes in a forked child, where the thread that held it does not exist. */
+/* The lock lies in a page that the kernel zeroes in a forked child, where the thread that held it does not
+ * exist. */
 static struct {
     alignas(TL_MAX_PAGE_SIZE) _Atomic uint32_t word;
     long pid; /* tells a child of vfork, which shares the page */

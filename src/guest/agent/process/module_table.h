@@ -44,7 +44,7 @@ struct tl_loaded_module {
     uint32_t heap_number; /* see core/ring/heap_records.h */
 };
 
-/* For code that is running, and so is not being unloaded. Takes no lock. */
+/* Finds the module at an address whose code is running, and so is not being unloaded. Takes no lock. */
 bool tl_modules_find(uint64_t address, struct tl_loaded_module *found);
 
 #endif

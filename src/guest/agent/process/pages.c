@@ -17,13 +17,15 @@
 
 enum { SLOTS = 1024, STAMP_BITS = 29, LIFETIME_SHIFT = 23, STRETCH_SHIFT = 16, STRETCHES = 1 << 20 };
 
-/* `changes` counts those that have begun or ended in its high half, and those under way in its low half. */
+/* A change is a call that may take pages away. `changes` counts those that have begun or ended in its high
+ * half, and those under way in its low half. */
 #define ONE_CHANGE (1ULL << 32)
 
 static struct tl_arena *arena;
 static bool may_copy;
 static _Atomic uint64_t changes;
-/* A page's number above a stamp, which every change and the passing of time move on. */
+/* The pages found readable: each is a page's number above a stamp, which every change and the passing of time
+ * move on. */
 static _Atomic uint64_t readable[SLOTS];
 static _Atomic enum { BARRIER_UNTRIED, BARRIER_READY, BARRIER_LACKING } barrier = BARRIER_LACKING;
 static atomic_bool has_direct_readers;
@@ -31,7 +33,8 @@ static atomic_bool has_direct_readers;
  * shorten a file unseen. */
 static _Atomic uint64_t *files;
 
-/* False if `*word` is not `expected`, or if the kernel has aborted it. */
+/* Copies within an rseq section. False if `*word` is not `expected`, or if the kernel has aborted the
+ * section. */
 bool tl_copy_in_section(void *to, const void *from, size_t size, const _Atomic uint64_t *word,
                         uint64_t expected, void *rseq_cs);
 
@@ -47,7 +50,7 @@ static void note_file(uint64_t start, uint64_t size) {
         files[stretch % STRETCHES / 64] |= 1ULL << stretch % 64;
 }
 
-/* False if /proc does not say. */
+/* Notes the files that were mapped before the agent came. False if /proc does not list them. */
 static bool note_earlier_files(void) {
     struct tl_proc_lines maps;
     bool has_any = false;
@@ -80,7 +83,8 @@ void tl_pages_start(const struct tl_arena_view *view) {
         barrier = BARRIER_UNTRIED;
 }
 
-/* The kernel copies the set before it looks at the request, which we make an invalid one. */
+/* Whether the page is readable. rt_sigprocmask copies its set before it looks at the request, which we make
+ * an invalid one. */
 static bool ask_kernel(uintptr_t page) {
     return page && TL_SYSCALL(rt_sigprocmask, -1, (long)page, 0, sizeof(uint64_t)) == -EINVAL;
 }
@@ -144,7 +148,7 @@ bool tl_page_read_carefully(void *to, uintptr_t address, size_t size) {
 
 void tl_pages_begin_change(void) {
     changes += ONE_CHANGE + 1;
-    /* Becoming confined is a change that never ends. */
+    /* Installing a seccomp filter counts as a change that never ends. */
     if (has_direct_readers && !tl_ring_is_confined())
         TL_SYSCALL(membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED_RSEQ, 0, 0);
 }

@@ -13,16 +13,17 @@ enum { TL_PAGE_SIZE = 4096 };
 /* Before any module is patched. */
 void tl_pages_start(const struct tl_arena_view *view);
 
-/* Each within one page. This one is false also where it is not safe. `now` is in the ring's ticks. */
+/* Each of these two reads within one page. The first is false also where a direct read is not safe. `now` is
+ * in the ring's ticks. */
 bool tl_page_read_directly(void *to, uintptr_t address, size_t size, uint64_t now);
 bool tl_page_read_carefully(void *to, uintptr_t address, size_t size);
-/* For a value that could not be read directly. The user is told if there are many. */
+/* Counts a value that could not be read directly. The user is told if there are many. */
 void tl_pages_count_slow_reading(void);
-/* Just now. */
+/* Asks the kernel. Another thread may make the answer untrue at once. */
 bool tl_pages_are_readable(const void *start, size_t size);
 
-/* Around whatever may take pages away. If the end never comes, reading just costs more. Nothing is read
- * directly before the first, which shows that such calls are seen. */
+/* Call these around whatever may take pages away. If the end never comes, reading just costs more. Nothing is
+ * read directly before the first change, which shows that such calls are seen. */
 void tl_pages_begin_change(void);
 void tl_pages_end_change(void);
 bool tl_system_call_changes_pages(long number);

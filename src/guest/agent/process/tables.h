@@ -8,12 +8,13 @@
 
 extern __attribute__((visibility("hidden"))) struct tl_agent_memory tl_agent_memory;
 
-/* Of its own image. */
+/* The end of the agent's own image. */
 const char *tl_agent_end(void);
-/* Zeroed, or NULL. Before any probe runs, or under the lock of guest/agent/process/module_table.h. */
+/* Maps a zeroed table, or gives NULL. Call it before any probe runs, or under the lock of
+ * guest/agent/process/module_table.h. */
 void *tl_table_map(size_t size);
 void tl_tables_each(void (*visit)(void *context, void *start, size_t size), void *context);
-/* Once no thread can come back to the agent. */
+/* Call it once no thread can come back to the agent. */
 void tl_tables_unmap(void);
 
 #endif

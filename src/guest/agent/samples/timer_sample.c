@@ -28,7 +28,7 @@ size_t tl_copy_own_memory(void *to, uintptr_t from, size_t size) {
     return copied < 0 ? 0 : (size_t)copied;
 }
 
-/* The lowest, so that few pages are ever touched. TL_TIMER_SLOTS if there is none. */
+/* Takes the lowest free slot, so that few pages are ever touched. TL_TIMER_SLOTS if there is none. */
 static uint32_t claim_slot(struct tl_timer_samples *samples) {
     uint32_t index = 0;
     while (index < TL_TIMER_SLOTS &&

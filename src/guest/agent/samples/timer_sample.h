@@ -8,7 +8,7 @@
 #include <ucontext.h>
 
 void tl_timer_sample_take(const struct tl_arena_view *view, const ucontext_t *context, uint64_t periods);
-/* After either, the next sample has the recorder read the mappings. */
+/* After either of these two, the next sample makes the recorder read the process's mappings. */
 void tl_timer_sample_new_image(uint32_t image);
 void tl_timer_sample_new_code(void);
 

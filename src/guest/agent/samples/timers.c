@@ -200,7 +200,8 @@ void tl_timers_note_raw_sigaction(int signal, const void *action) {
     if (signal == TIMER_SIGNAL && action) give_up();
 }
 
-/* Ours may come while one of the program's handlers is on that stack, so it must hold two signal frames. */
+/* Our signal may come while one of the program's handlers is on its signal stack, so that must hold two
+ * signal frames. */
 void tl_timers_note_signal_stack(const stack_t *stack) {
     stack_t wanted = {0};
     if (!thread.timer || given_up || !stack) return;

@@ -82,7 +82,7 @@ static inline void tl_code_flush(uintptr_t address, size_t size) {
     __asm__ volatile("dsb ish\n\tisb" : : : "memory");
 }
 
-/* Always one instruction. */
+/* An edit is always one instruction. */
 static inline void tl_code_store(uintptr_t address, const uint8_t *bytes, size_t size) {
     uint32_t word;
     __builtin_memcpy(&word, bytes, sizeof word);

@@ -1,5 +1,6 @@
-/* The finisher of core/hold/cut_call.h. Its marker register is x19. A system call keeps every register but x0, and so
- * must this; it therefore returns by a signal's frame, which the tracer puts after the struct tl_cut_call. */
+/* The finisher of core/hold/cut_call.h. Its marker register is x19. A system call keeps every register but
+ * x0, and so must this; it therefore returns by a signal's frame, which the tracer puts after the struct
+ * tl_cut_call. */
 #include "guest/patch/aarch64/routine.inc"
 #include "core/hold/cut_call.h"
 

@@ -1,5 +1,6 @@
-/* Assembly macros for the routines of core/protocol/plan.h. A stub calls one between two of the program's instructions, so
- * each keeps every register and flag. The stub has saved x16 and x30, and takes its frame away itself:
+/* Assembly macros for the routines of core/protocol/plan.h. A stub calls one between two of the program's
+ * instructions, so each keeps every register and flag. The stub has saved x16 and x30, and takes its frame
+ * away itself:
  *
  *     x16 | x30 | the jump's target, or nothing | nothing | the program's stack
  *
@@ -64,8 +65,8 @@
     \operation x17, x18, [sp, 128]
 .endm
 
-/* Saves all that C may change, and leaves x29 at a frame record. The CFA is `above` bytes above the stack pointer
- * before. Unless that is 0, the routine says itself where the return address is. */
+/* Saves all that C may change, and leaves x29 at a frame record. The CFA is `above` bytes above the stack
+ * pointer before. Unless that is 0, the routine says itself where the return address is. */
 .macro SAVE_ALL above=0
     sub sp, sp, TAP_BYTES
     .cfi_def_cfa_offset TAP_BYTES + \above
@@ -95,8 +96,8 @@
     .cfi_def_cfa_offset \above
 .endm
 
-/* Calls x10, after SAVE_ALL. A system call clears the predicates, and the vectors beyond 128 bits, so C that may
- * make one runs with those put aside. */
+/* Calls x10, after SAVE_ALL. A system call clears the predicates, and the vectors beyond 128 bits, so C that
+ * may make one runs with those put aside. */
 .macro CALL_C
     adrp x9, tl_processor
     ldr w9, [x9, :lo12:tl_processor]

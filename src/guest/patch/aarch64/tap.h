@@ -52,7 +52,7 @@ static inline uint64_t tl_tap_vector_high(unsigned index) {
     return whole[index][1];
 }
 
-/* One that may hold an argument or a result, by DWARF's number. */
+/* A register that may hold an argument or a result, by DWARF's number. */
 static inline uint64_t tl_tap_register(const struct tl_tap *tap, unsigned number) {
     return tap->x[number % 16];
 }

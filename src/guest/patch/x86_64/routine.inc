@@ -1,5 +1,5 @@
-/* Assembly macros for the routines of core/protocol/plan.h. A stub calls one between two of the program's instructions, so
- * each keeps every register and flag. On entry the stack holds, from the top:
+/* Assembly macros for the routines of core/protocol/plan.h. A stub calls one between two of the program's
+ * instructions, so each keeps every register and flag. On entry the stack holds, from the top:
  *
  *     return address | tag | the jump's target, or nothing | 128 bytes of red zone | the program's stack
  *

@@ -1,4 +1,5 @@
-/* The routines of guest/patch/tap.h. With TL_TAP_GOES_ON, each goes on to the agent's own routine afterwards. */
+/* The routines of guest/patch/tap.h. With TL_TAP_GOES_ON, each goes on to the agent's own routine
+ * afterwards. */
 #include "guest/patch/x86_64/routine.inc"
 
 .macro TAP number, name

@@ -15,7 +15,7 @@ struct tl_tap {
 
 enum { TL_REGISTER_ARGUMENTS = 6, TL_FLOAT_REGISTER_ARGUMENTS = 8 };
 
-/* That of the probe's event. */
+/* The stack pointer that the probe's event carries. */
 static inline uintptr_t tl_tap_sp(const struct tl_tap *tap) {
     return (uintptr_t)tap->stack;
 }
@@ -45,7 +45,7 @@ static inline uint64_t tl_tap_vector_high(unsigned index) {
     return high[index];
 }
 
-/* One that may hold an argument or a result, by DWARF's number. */
+/* A register that may hold an argument or a result, by DWARF's number. */
 static inline uint64_t tl_tap_register(const struct tl_tap *tap, unsigned number) {
     switch (number) {
     case 1: return tap->rdx;

@@ -5,9 +5,9 @@
 
 #include "guest/runtimes/python/api.h"
 
-/* Whenever new code is seen. */
+/* Call it whenever a new code object is seen. */
 void tl_greenlets_look_for_module(void);
-/* Before a call is entered. Each thread has a trace function of its own. */
+/* Call it before a call is entered. Each thread has a trace function of its own. */
 void tl_greenlets_follow_thread(void);
 
 #endif

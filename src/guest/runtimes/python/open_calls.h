@@ -7,7 +7,7 @@
 
 /* Once in a process. */
 bool tl_open_calls_start(void);
-/* These report what they do. */
+/* These also report each entry and exit to libtickline. */
 void tl_open_calls_enter(tickline_runtime *runtime, PyObject *code);
 void tl_open_calls_leave(PyObject *code, tickline_leave_reason how);
 void tl_open_calls_leave_all(void);

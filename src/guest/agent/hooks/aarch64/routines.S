@@ -1,4 +1,5 @@
-/* The agent's routines, which write events to the rings. Their usual ways use no instruction that sets a flag. */
+/* The agent's routines, which write events to the rings. Their usual ways use no instruction that sets a
+ * flag. */
 #include "guest/agent/hooks/targets.h"
 #include "guest/patch/aarch64/routine.inc"
 #include "core/protocol/plan.h"
@@ -89,9 +90,9 @@
 .Lknown\@:
 .endm
 
-/* For TL_TARGET_CALLED: calls the jump's target, has that routine record an event of that kind, and returns to the
- * program's caller. The stub is never gone back to, so unwinders skip it. Its frame keeps the tag, and the mark of
- * core/protocol/visit.h. A PLT entry may lack a landing pad, which `ret` does not need. */
+/* For TL_TARGET_CALLED: calls the jump's target, has that routine record an event of that kind, and returns
+ * to the program's caller. The stub is never gone back to, so unwinders skip it. Its frame keeps the tag, and
+ * the mark of core/protocol/visit.h. A PLT entry may lack a landing pad, which `ret` does not need. */
 .macro CALL_TARGET kind, routine
     mov w2, \kind
     bfi w16, w2, TL_SITE_BITS, 32 - TL_SITE_BITS

@@ -12,7 +12,8 @@
 /* In a slot of `pending` that two stack pointers have wanted: every exit that maps there is recorded. */
 #define ALWAYS 1
 
-/* After an early return. Clang's assembler keeps its own count of the offset, which a restore does not reset. */
+/* After an early return. Clang's assembler keeps its own count of the offset, which a restore does not
+ * reset. */
 .macro RESUME_FRAME offset
     .cfi_restore_state
     .cfi_def_cfa_offset \offset
@@ -83,8 +84,8 @@
     RSEQ_DESCRIPTOR .data.rel.ro, .Lsection\@, .Lstart\@, .Ldone\@, .Lslow\@
 .endm
 
-/* Points %rsi at the slot of `pending` for the program's stack pointer, which it leaves in %rdx. crc32 is the one
- * hash that keeps the flags. */
+/* Points %rsi at the slot of `pending` for the program's stack pointer, which it leaves in %rdx. crc32 is the
+ * one hash that keeps the flags. */
 .macro FIND_PENDING sp=PROGRAM_SP, base=rsp
     lea \sp(%\base), %rdx
     mov $0, %eax
@@ -133,9 +134,9 @@
 .Lknown\@:
 .endm
 
-/* For TL_TARGET_CALLED: calls the jump's target, has that routine record an event of that kind, and returns to the
- * program's caller. The stub is never gone back to, so unwinders skip it, and its return address makes room for the
- * mark of core/protocol/visit.h. */
+/* For TL_TARGET_CALLED: calls the jump's target, has that routine record an event of that kind, and returns
+ * to the program's caller. The stub is never gone back to, so unwinders skip it, and its return address makes
+ * room for the mark of core/protocol/visit.h. */
 .macro CALL_TARGET kind, routine
     movb $\kind, TAG+3(%rsp)
     .cfi_def_cfa_offset TAG + STUB_BYTES + 8

@@ -1,5 +1,5 @@
-/* The routines for intercepts, and for the wraps of guest/agent/intercepts/wrap.h. They run only at the entry of ordinary C
- * functions, so they may return their verdict in the flags: zero to go on. */
+/* The routines for intercepts, and for the wraps of guest/agent/intercepts/wrap.h. They run only at the entry
+ * of ordinary C functions, so they may return their verdict in the flags: zero to go on. */
 #include "guest/patch/aarch64/routine.inc"
 #include "core/protocol/plan.h"
 
@@ -30,8 +30,8 @@ ROUTINE tl_routine_intercept
     ASK tl_intercept, 0
 END tl_routine_intercept
 
-/* Its unwind information leaves out the stub, which stands for the function's first instruction: a C++ function
- * that has a table of handlers may not be thrown through there. */
+/* Its unwind information leaves out the stub, which stands for the function's first instruction: a C++
+ * function that has a table of handlers may not be thrown through there. */
 ROUTINE tl_routine_wrap
     .cfi_personality 0x1b, tl_wrap_unwound
     .cfi_def_cfa_offset STUB_BYTES

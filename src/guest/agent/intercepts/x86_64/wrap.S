@@ -1,10 +1,11 @@
-/* The routine for the intercepts of guest/agent/intercepts/wrap.h. It returns its verdict in the flags: zero to go on. */
+/* The routine for the intercepts of guest/agent/intercepts/wrap.h. It returns its verdict in the flags: zero
+ * to go on. */
 #include "guest/patch/x86_64/routine.inc"
 
     .text
 
-/* Its unwind information leaves out the stub, which stands for the function's first instruction: a C++ function
- * that has a table of handlers may not be thrown through there. */
+/* Its unwind information leaves out the stub, which stands for the function's first instruction: a C++
+ * function that has a table of handlers may not be thrown through there. */
 ROUTINE tl_routine_wrap
     .cfi_personality 0x1b, tl_wrap_unwound
     .cfi_def_cfa_offset 8 + STUB_BYTES + 8

@@ -20,7 +20,7 @@ struct tl_wrapped_call {
     uint64_t unused;
 };
 
-/* That of the function's events. */
+/* The stack pointer that the function's events carry. */
 static inline uintptr_t tl_intercept_sp(const struct tl_intercept_call *call) {
     return (uintptr_t)((const struct tl_wrapped_call *)call + 1);
 }

@@ -9,7 +9,7 @@ struct tl_intercept_call {
     long seventh_argument;
 };
 
-/* That of the function's events. */
+/* The stack pointer that the function's events carry. */
 static inline uintptr_t tl_intercept_sp(const struct tl_intercept_call *call) {
     return (uintptr_t)&call->seventh_argument - sizeof(long);
 }

@@ -1,4 +1,5 @@
-/* tl_copy_in_section of guest/agent/process/pages.c. Whole words are read at once, so that no value is torn. */
+/* tl_copy_in_section of guest/agent/process/pages.c. Whole words are read at once, so that no value is
+ * torn. */
 #include "guest/patch/x86_64/routine.inc"
 #include "core/ring/rseq.inc"
 

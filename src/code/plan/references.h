@@ -1,12 +1,12 @@
 /* Asks what a function's code refers to. */
-#ifndef TL_CODE_PLAN_MENTIONS_H
-#define TL_CODE_PLAN_MENTIONS_H
+#ifndef TL_CODE_PLAN_REFERENCES_H
+#define TL_CODE_PLAN_REFERENCES_H
 
 #include "code/symbols/functions.h"
 #include "core/base/map.h"
 
-/* Set the first two, and zero the rest. */
-struct tl_mentions {
+/* A search. Set its first two fields, and zero the rest. */
+struct tl_reference_search {
     struct tl_module *module;
     /* Whether it is a function that is looked for. */
     bool (*is_wanted)(const char *symbol);
@@ -15,9 +15,9 @@ struct tl_mentions {
     bool has_slots;
 };
 
-/* Whether it calls or jumps to another function that is wanted, directly or through the GOT, or takes the
+/* Whether the function calls or jumps to another that is wanted, directly or through the GOT, or takes the
  * address of the text. */
-bool tl_function_mentions(struct tl_mentions *mentions, const struct tl_function *function);
-void tl_mentions_release(struct tl_mentions *mentions);
+bool tl_function_refers_to(struct tl_reference_search *search, const struct tl_function *function);
+void tl_reference_search_release(struct tl_reference_search *search);
 
 #endif
