@@ -6,7 +6,8 @@
 
 #include <sys/prctl.h>
 
-static uint64_t ticks_at(uint64_t ns) {
+/* This is not inline, so that reading the cycle counter has no registers to save. */
+static __attribute__((noinline)) uint64_t ticks_at(uint64_t ns) {
     const struct tl_arena_view *view = tl_ring_hold();
     if (!view) return 0;
     __uint128_t ticks = (__uint128_t)(ns - view->origin.monotonic_ns) * view->arena->ticks_per_ns;
