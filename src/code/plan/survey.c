@@ -18,11 +18,6 @@ struct sweep {
     bool runs_on; /* the latest instruction other than filler goes on to the next */
 };
 
-uint32_t tl_function_index(struct tl_module *module, uint64_t address) {
-    const struct tl_function *function = tl_function_at(module, address);
-    return function ? (uint32_t)(function - tl_module_functions(module)->items) : TL_NO_FUNCTION;
-}
-
 uint64_t tl_survey_fill_after_call(const struct tl_survey *survey, uint64_t address) {
     enum { LOCK = 0xf0 };
     size_t available = 0;
@@ -142,7 +137,7 @@ static void sweep_module(struct sweep *sweep) {
         sweep_range(sweep, i, function->start, function->end);
         if (sweep->runs_on && tl_module_frame_state(survey->module, function->end - 1) != TL_FRAME_LIVE)
             TL_PUSH(&survey->other_links,
-                    (struct tl_link){.from = i, .address = tl_survey_sequel(survey, function->end)});
+                    (struct tl_link){.from = i, .address = tl_survey_fall_through(survey, function->end)});
         done = function->end;
     }
     survey->surveyed[survey->functions->count].first_link = (uint32_t)survey->links.count;

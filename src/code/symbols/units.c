@@ -1,6 +1,7 @@
 /* Opens a module's DWARF, and finds its compilation units. */
 #include "code/symbols/source.h"
 
+#include "code/symbols/libdw_memory.h"
 #include "code/symbols/sections.h"
 #include "code/symbols/split.h"
 #include "core/base/text.h"
@@ -12,7 +13,8 @@ static int compare_ranges(const void *a, const void *b) {
     return TL_COMPARE(((const struct tl_unit_range *)a)->start, ((const struct tl_unit_range *)b)->start);
 }
 
-/* From the units themselves, since clang leaves out .debug_aranges. False if some are damaged. */
+/* Reads the address ranges from the units themselves, since clang leaves out .debug_aranges. False if some
+ * are damaged. */
 static bool index_units(struct tl_sources *sources) {
     int end_of_units;
     Dwarf_Die die;
@@ -40,21 +42,6 @@ static bool strings_are_terminated(Elf *elf) {
         if (strings.left && strings.at[strings.left - 1]) return false;
     }
     return true;
-}
-
-/* libdw's own would end the process with a status of its choice. */
-__attribute__((noreturn)) static void run_out(void) {
-    for (;;) tl_must(NULL);
-}
-
-void tl_dwarf_guard(Dwarf *dwarf) {
-    dwarf_new_oom_handler(dwarf, run_out);
-}
-
-Dwarf *tl_dwarf_begin(Elf *elf) {
-    Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
-    if (dwarf) tl_dwarf_guard(dwarf);
-    return dwarf;
 }
 
 static bool has_zstd(Elf *elf) {

@@ -1,13 +1,13 @@
 #include "core/ring/claim.h"
 
 #include "core/base/syscall.h"
-#include "core/ring/confine.h"
+#include "core/ring/clock.h"
 #include "core/ring/pieces.h"
 
 #include <linux/rseq.h>
 #include <sys/prctl.h>
 
-/* From glibc 2.35 on, which registers every thread. */
+/* glibc has this from 2.35 on, and then registers every thread for rseq. */
 extern const ptrdiff_t glibc_rseq_offset __asm__("__rseq_offset")
     __attribute__((weak, visibility("default")));
 
@@ -30,8 +30,8 @@ void *tl_claim_rseq_cs(void) {
     return (int32_t)area->cpu_id >= 0 ? &area->rseq_cs : NULL;
 }
 
-/* The lowest free one, so that few pieces are ever mapped; -1 if none. Once a piece cannot be mapped, only
- * those that are will do. */
+/* Takes the lowest free buffer, so that few pieces are ever mapped; -1 if none. Once a piece cannot be
+ * mapped, only those that are will do. */
 static int take_buffer(const struct tl_arena_view *view, uint32_t size_class) {
     uint32_t count = tl_buffer_count(view, size_class);
     bool may_map = true;
@@ -100,19 +100,13 @@ static void watch_thread(struct tl_ring *ring) {
     head->list.next = (struct robust_list *)entry;
 }
 
-/* No two writers have one in common, so a thread may read a port while it is being replaced. */
-void tl_claim_new_epoch(void) {
-    uint64_t first = (uint64_t)(uintptr_t)tl_ring_state << 16;
-    atomic_store(&tl_ring_state->process.epoch, first + atomic_fetch_add(&tl_ring_state->last_epoch, 1) + 1);
-}
-
-/* After attaching, and again in each forked child. */
+/* Gives the process its number in the recording: after attaching, and again in each forked child. */
 static uint64_t start_image(struct tl_arena *arena) {
     struct tl_ring_process *process = &tl_ring_state->process;
     if (!atomic_exchange(&process->starting, 1)) {
         process->image = atomic_fetch_add(&arena->images, 1) + 1;
         process->pid = (uint32_t)TL_SYSCALL(getpid, 0);
-        tl_claim_new_epoch();
+        tl_ring_new_epoch();
     }
     while (!atomic_load(&process->epoch)) tl_ring_wait(&process->starting, 1, 1);
     return atomic_load(&process->epoch);

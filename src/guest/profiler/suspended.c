@@ -5,6 +5,8 @@
 #include "guest/patch/bare.h"
 #include "guest/profiler/readings.h"
 
+#include <pthread.h>
+
 enum { BUCKETS = 4096, SIZE_CLASSES = 32, PAGE = 4096 };
 
 struct suspended {
@@ -75,7 +77,7 @@ static void keep(struct tl_thread *thread, const struct tl_call *call, struct ke
 void tl_calls_suspend(struct tl_thread *thread, uintptr_t sp) {
     if (!thread->depth && !suspended_count) return;
     enter();
-    /* One that was there before will never be resumed. */
+    /* A context that was suspended at the same stack pointer before will never be resumed. */
     struct suspended *context = take(sp);
     if (context) give_back(context);
     context = thread->depth ? make(thread->depth) : NULL;
@@ -114,6 +116,10 @@ void tl_calls_resume(struct tl_thread *thread, uintptr_t sp) {
     atomic_flag_clear(&lock);
 }
 
-void tl_calls_after_fork(void) {
+static void unlock_in_child(void) {
     atomic_flag_clear(&lock);
+}
+
+__attribute__((constructor(101))) static void watch_forks(void) {
+    pthread_atfork(NULL, NULL, unlock_in_child);
 }

@@ -1,20 +1,21 @@
-/* What all copies of libtickline in a process share. The first to start maps it. It holds no
- * address within a copy that may be unloaded, and is never unmapped. */
+/* libtickline, which programs link to place zones and to report a runtime's events. It runs on the calling
+ * thread, also in signal handlers. Only a dump and the listener call malloc.
+ *
+ * This is the state that all its copies in a process share. The first to start maps it. It holds no address
+ * within a copy that may be unloaded, and is never unmapped. */
 #ifndef TL_GUEST_ZONES_LIBRARY_H
 #define TL_GUEST_ZONES_LIBRARY_H
 
 #include "core/base/clock.h"
 #include "core/base/compiler.h"
-#include "core/ring/confine.h"
 #include "core/ring/guest_exports.h"
-#include "guest/zones/attach.h"
 #include "guest/zones/handles.h"
 #include "guest/zones/subscribers.h"
 #include "guest/zones/thread.h"
 
 #include <tickline/api.h>
 
-/* Where an event goes, and whether its zone suppresses what is within it. */
+/* An event's route: where it goes, and whether its zone suppresses what is within it. */
 enum { TL_TO_RECORDER = 1, TL_TO_MEMORY = 2, TL_SUPPRESSES = 4, TL_ROUTE_BITS = 7 };
 
 enum {
@@ -57,12 +58,12 @@ struct tl_library {
         _Atomic uint64_t epoch;
         _Atomic uint64_t tasks;
         struct tl_store store;
-    } forgotten;
+    } wiped_on_fork;
 
     struct tl_attach_control attach_control; /* its routes are TL_TO_* */
     struct tl_threads threads;
     struct tl_port recorder, memory; /* unless the threads are keyed */
-    /* The agent's, for as long as it is the one that writes to the recorder. */
+    /* The agent's functions, for as long as it is the one that writes to the recorder. */
     const struct tl_ring_calls *_Atomic agent;
     struct tl_port agent_port;
     enum tl_clock clock;
@@ -70,15 +71,15 @@ struct tl_library {
     _Atomic uint64_t ns_in_tick; /* times 2^32, once it has been measured well */
     const struct tl_guest_thread *_Atomic main_thread;
     struct tl_frame_times main_frames;
-    bool has_stranger; /* a copy of another version */
+    bool has_other_version; /* the process holds a copy of another version */
 
-    uint32_t visits; /* by recorders that have attached */
-    bool is_early;   /* it has joined one whose recording has yet to begin */
+    uint32_t attach_count; /* how many recorders have attached */
+    bool is_early;         /* it has joined one whose recording has yet to begin */
 
     struct tl_block **chunks; /* of the store */
     size_t mapped_blocks;     /* 0 until recording has been enabled */
     size_t memory_limit;      /* 0 until it is set or needed */
-    /* When it was first enabled since it was cleared, and when it was last disabled. */
+    /* When the store was first enabled since it was cleared, and when it was last disabled. */
     _Atomic uint64_t kept_from, kept_until;
     uint64_t epochs;
 
@@ -108,26 +109,11 @@ struct tl_library {
     alignas(64) char first_room[TL_ROOM_STEP];
 };
 
-/* The second is NULL also if the threads are keyed, so that fast paths need not ask. */
+/* tl_quick_library is the same, but NULL also if threads find their state by a pthread key, so that fast
+ * paths need not ask. */
 extern __attribute__((visibility("hidden"))) struct tl_library *tl_started_library, *tl_quick_library;
 
-struct tl_library *tl_library_slowly(void);
-
-/* NULL if there is no memory for it, or for the calling thread's state. All else here needs both. */
-static inline struct tl_library *tl_library(void) {
-    return TL_LIKELY(tl_quick_library) ? tl_quick_library : tl_library_slowly();
-}
-
-/* Where events go now: TL_TO_*. `library` may be NULL. Not under its lock. */
-static inline unsigned tl_routes(const struct tl_library *library) {
-    unsigned routes =
-        library ? atomic_load_explicit(&library->attach_control.active, memory_order_acquire) : 0;
-    if (TL_LIKELY(!(routes & (TL_ATTACH_REQUESTED | TL_ANSWERING)))) return routes;
-    tl_answer_attach();
-    return library->attach_control.active & TL_ROUTE_BITS;
-}
-
-/* For tl_quick_library. */
+/* The calling thread's state, for a library that is tl_quick_library. */
 static inline struct tl_guest_thread *tl_quick_thread(const struct tl_library *library) {
     return (struct tl_guest_thread *)((char *)__builtin_thread_pointer() + library->threads.offset);
 }
@@ -141,7 +127,7 @@ static inline struct tl_own_site *tl_site_at(const struct tl_library *library, u
     return &library->site_slabs[index / TL_SITES_IN_SLAB][index % TL_SITES_IN_SLAB];
 }
 
-/* The agent's, or this copy's own. */
+/* The functions that write to the recorder: the agent's, or this copy's own. */
 static inline const struct tl_ring_calls *tl_recorder_calls(const struct tl_library *library) {
     const struct tl_ring_calls *agent = library->agent;
     return agent ? agent : &tl_ring_calls;
@@ -168,22 +154,28 @@ static inline struct tl_arena_hold tl_hold_arena(const struct tl_library *librar
 uint64_t tl_library_lock(struct tl_library *library);
 void tl_library_unlock(struct tl_library *library, uint64_t signals);
 
-/* Zeroed pages that are not locked, or NULL. */
+/* Maps zeroed pages that mlockall does not lock; or NULL. */
 void *tl_library_map(const struct tl_library *library, size_t size);
-/* Under the lock: at most TL_ROOM_STEP zeroed bytes, for good; or NULL. */
+/* Allocates at most TL_ROOM_STEP zeroed bytes, which are never freed; or NULL. Under the lock. */
 void *tl_take_room(struct tl_library *library, size_t size);
 
-/* The calling thread's way to the recorder through this library's own writer. */
-struct tl_port tl_own_port(const struct tl_library *library);
-
-/* Writes to each place that the route names, with one time if it can. */
-void tl_send(const struct tl_library *library, unsigned route, struct tl_raw_event *event);
-
-/* The calling thread's. */
+/* The calling thread's frame times. */
 struct tl_frame_times *tl_own_frame_times(struct tl_library *library);
 /* The bytes in one element, or 0 for no known type. */
 size_t tl_type_size(tickline_type type);
 
-void tl_report_fault(const struct tl_library *library, enum tl_fault fault);
+static inline struct tl_port tl_port_of(const struct tl_ring_thread *thread, const _Atomic uint64_t *epoch) {
+    return (struct tl_port){(const char *)thread - (const char *)__builtin_thread_pointer(), epoch};
+}
+
+/* The calling thread's way to the recorder through this library's own writer. */
+static inline struct tl_port tl_own_port(const struct tl_library *library) {
+    return tl_port_of(&tl_guest_thread(library)->recorder, &library->ring.process.epoch);
+}
+
+/* The calling thread's way to the store. */
+static inline struct tl_port tl_memory_port(const struct tl_library *library) {
+    return tl_port_of(&tl_guest_thread(library)->memory, &library->wiped_on_fork.epoch);
+}
 
 #endif
