@@ -47,7 +47,7 @@ tickline_group(guest patch agent zones runtimes listen easy profiler USES core c
 tickline_group(recorder system modules preload ingest stacks hooks flight sources recording inject launch attach connect doctor
     USES core code)
 tickline_group(reader import library analysis USES core code)
-tickline_group(output text report why diff export push http view formats USES core code reader)
+tickline_group(output text report why diff list export push http view formats USES core code reader)
 tickline_group(cli USES core code recorder reader output)
 
 include(cmake/Install.cmake)

@@ -16,7 +16,7 @@ LIBC_ONLY_GROUPS = ("core", "guest")
 WITH_LIBRARIES = ("core/zstd", "guest/profiler")
 # The libraries that the project links. xxHash is missing because it is compiled in from its header.
 LIBRARY_HEADER = re.compile(r"(curl|elfutils|libiberty|Zydis|Zycore)/.*"
-                            r"|(dwarf|gelf|jansson|libelf|lzma|microhttpd|zlib|zstd)\.h")
+                            r"|(dwarf|gelf|libelf|lzma|microhttpd|zlib|zstd)\.h")
 
 
 def read_layers() -> dict[str, set[str]]:

@@ -51,13 +51,7 @@ static int run(struct tl_arguments *arguments) {
     report.capture = input.capture;
     report.selection = &input.selection;
     if (report.by_thread) input.selection.index = tl_event_index_new(input.capture, TL_EVENT_INDEX_BYTES);
-    if (report.json) {
-        json_t *root = tl_report_as_json(&report);
-        tl_progress_clear(&input.progress);
-        tl_json_print(root);
-    } else {
-        tl_report_print(&report, &input.progress);
-    }
+    (report.json ? tl_report_print_as_json : tl_report_print)(&report, &input.progress);
     tl_event_index_free(input.selection.index);
     tl_input_close(&input);
     return 0;

@@ -12,7 +12,9 @@ add_executable(fuzzer captures.c collector.c commands.c connect.c dwo.c eh_frame
 set_target_properties(fuzzer PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 get_target_property(libraries tickline LINK_LIBRARIES)
 list(REMOVE_ITEM libraries tl_malloc_allocator)
-target_link_libraries(fuzzer PRIVATE tl_attempt tl_capture_public ${libraries})
+# Jansson is an independent parser, which checks the JSON that tickline writes.
+pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson)
+target_link_libraries(fuzzer PRIVATE tl_attempt tl_capture_public ${libraries} PkgConfig::jansson)
 tickline_target(fuzzer)
 target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
 target_compile_definitions(fuzzer PRIVATE CAPTURES="${PROJECT_SOURCE_DIR}/tests/captures/"

@@ -113,7 +113,7 @@ def test_find_package(prefix, tickline, package, languages, targets):
 
 def check_control(package):
     depends = succeed(["dpkg-deb", "--field", package, "Depends"])
-    for library in "libc6", "libdw", "libelf", "libzstd", "libzydis", "libjansson":
+    for library in "libc6", "libdw", "libelf", "libzstd", "libzydis":
         assert re.search(rf"\b{library}\S* \(>= ", depends), depends
     assert "libcurl4" in depends and "libmicrohttpd12" in depends and "tickline" not in depends
     assert "libtickline 0 tickline" in succeed(["dpkg-deb", "--info", package, "shlibs"])
@@ -193,7 +193,7 @@ def test_a_game_fetches_just_libtickline(prefix, own_directory):
     assert not re.search("PKG_CONFIG|ESBUILD|ZYDIS", Path("build/CMakeCache.txt").read_text())
     succeed(["cmake", "--build", "build"])
     headers = succeed(["ninja", "-C", "build", "-t", "deps"])
-    assert "stdint.h" in headers and not re.search(r"/(zstd|zlib|libelf|libdw|jansson)\.h", headers)
+    assert "stdint.h" in headers and not re.search(r"/(zstd|zlib|libelf|libdw)\.h", headers)
     assert not Path("build/compile_commands.json").exists()
 
     succeed(["cmake", "--install", "build", "--prefix", "game"])

@@ -1,4 +1,4 @@
 tickline_library(tl_plan assembly.c body.c callees.c fragments.c inline_calls.c islands.c layout.c planner.c probes.c space.c
     survey.c undo.c unwind_table.c wishes.c wraps.c allocators.c ${TICKLINE_CPU}/decode.c ${TICKLINE_CPU}/stubs.c
-    choices.c twins.c unlisted.c unwinders.c coroutines.c mentions.c ${TICKLINE_CPU}/future_state.c
+    choices.c twins.c unlisted.c unwinders.c coroutines.c listing.c mentions.c ${TICKLINE_CPU}/future_state.c
     USES tl_symbols ${TICKLINE_ZYDIS})

@@ -4,10 +4,9 @@
 
 #include <stdio.h>
 
-/* The size of the UTF-8 character at `text`, or 0 if there is none. */
-static size_t decode(const uint8_t *text, uint32_t *code) {
+size_t tl_utf8_decode(const char *text, uint32_t *code) {
     static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    *code = text[0];
+    *code = (uint8_t)text[0];
     if (*code < 0x80) return 1;
     size_t size = (size_t)__builtin_clz(~(*code << 24));
     if (size < 2 || size > 4) return 0;
@@ -29,7 +28,7 @@ char *tl_spell_bytes(const char *text, bool (*is_unfit)(uint32_t code)) {
     struct tl_buffer out = {0};
     for (const uint8_t *at = (const uint8_t *)text; *at;) {
         uint32_t code = 0;
-        size_t size = decode(at, &code);
+        size_t size = tl_utf8_decode((const char *)at, &code);
         if (size && !(is_unfit && is_unfit(code))) {
             tl_put(&out, at, size);
             at += size;
@@ -47,30 +46,4 @@ char *tl_printable(const char *text) {
 
 char *tl_valid_utf8(const char *text) {
     return tl_spell_bytes(text, NULL);
-}
-
-static bool needs_escape(uint8_t byte) {
-    return byte < ' ' || byte == '"' || byte == '\\';
-}
-
-static void put_escaped(struct tl_buffer *out, const char *text) {
-    char *valid = tl_valid_utf8(text);
-    for (const uint8_t *at = (const uint8_t *)valid; *at; at++) {
-        if (*at < ' ') {
-            out->size += (size_t)snprintf((char *)tl_buffer_reserve(out, 7), 7, "\\u%04x", *at);
-            continue;
-        }
-        if (needs_escape(*at)) tl_put_u8(out, '\\');
-        tl_put_u8(out, *at);
-    }
-    tl_free(valid);
-}
-
-void tl_put_json_string(struct tl_buffer *out, const char *text) {
-    size_t plain = 0;
-    while ((uint8_t)text[plain] < 0x80 && !needs_escape((uint8_t)text[plain])) plain++;
-    tl_put_chars(out, "\"");
-    tl_put(out, text, plain);
-    if (text[plain]) put_escaped(out, text + plain);
-    tl_put_chars(out, "\"");
 }

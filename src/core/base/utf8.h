@@ -14,8 +14,7 @@ char *tl_printable(const char *text);
 /* Does the same to the characters that `is_unfit` picks. */
 char *tl_spell_bytes(const char *text, bool (*is_unfit)(uint32_t code));
 
-/* Appends tl_valid_utf8 of it as a JSON string, for output that is too long to build with Jansson, or that is
- * written inside a profiled program. */
-void tl_put_json_string(struct tl_buffer *out, const char *text);
+/* Returns the size of the UTF-8 character that `text` starts with and sets `code` to it, or returns 0. */
+size_t tl_utf8_decode(const char *text, uint32_t *code);
 
 #endif

@@ -9,7 +9,7 @@ set_source_files_properties(${in_probes} ${finishing} PROPERTIES COMPILE_OPTIONS
 
 tickline_embed(INTO tl_profiler_objects ${in_probes} engine.c invocation.c loaded.c meters.c modules.c owner.c patches.c plans.c
     profiler.c ../patch/apply.c ../patch/${TICKLINE_CPU}/stack.S ../patch/${TICKLINE_CPU}/tap.S ${core}/ring/guest_exports.c
-    FROM tl_base tl_attempt tl_unwind tl_symbols tl_plan)
+    FROM tl_base tl_json tl_attempt tl_unwind tl_symbols tl_plan)
 if(TICKLINE_CPU STREQUAL x86_64)
     # For finisher_copy.c to embed.
     add_library(tl_finisher MODULE ${core}/hold/call_shapes.c ../patch/finish.c ../patch/x86_64/finish.S)

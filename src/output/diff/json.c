@@ -15,57 +15,64 @@ static const struct {
     [TL_CPU_TIME] = {"functions", "self_ns", "samples"},
     [TL_WHOLE_RUN] = {"whole_run", "ns", NULL},
     [TL_BYTES] = {"allocated_bytes", "bytes", "allocations"},
-    [TL_BLOCKS] = {"allocations", "allocations", "allocations"},
+    [TL_BLOCKS] = {"allocations", NULL, "allocations"},
     [TL_LEAKED] = {"leaked_bytes", "bytes", "allocations"},
 };
 
 /* Left out where there is no bound. */
-static void set_percent(json_t *object, const char *key, double ratio) {
-    if (isfinite(ratio)) json_object_set_new(object, key, json_real(round(10000 * (ratio - 1)) / 100));
+static void write_percent(struct tl_json *json, const char *key, double ratio) {
+    if (isfinite(ratio)) tl_json_double(json, key, round(10000 * (ratio - 1)) / 100);
 }
 
-static json_t *figure_json(enum tl_measure measure, const struct tl_diff_figure *figure) {
-    if (!figure->seen) return json_null();
-    json_t *object = json_object();
-    tl_json_set_count(object, keys[measure].value, tl_diff_rounded(figure->value));
-    if (keys[measure].count) tl_json_set_count(object, keys[measure].count, tl_diff_rounded(figure->count));
-    if (measure == TL_MEDIAN) {
-        tl_json_set_count(object, "total_ns", tl_diff_rounded(figure->total_ns));
-        tl_json_set_count(object, "self_ns", tl_diff_rounded(figure->self_ns));
+static void write_figure(struct tl_json *json, const char *key, enum tl_measure measure,
+                         const struct tl_diff_figure *figure) {
+    if (!figure->seen) {
+        tl_json_null(json, key);
+        return;
     }
-    tl_json_set_flag(object, "partial", figure->partial);
-    return object;
+    TL_JSON_OBJECT (json, key) {
+        if (keys[measure].value) tl_json_count(json, keys[measure].value, tl_diff_rounded(figure->value));
+        if (keys[measure].count) tl_json_count(json, keys[measure].count, tl_diff_rounded(figure->count));
+        if (measure == TL_MEDIAN) {
+            tl_json_count(json, "total_ns", tl_diff_rounded(figure->total_ns));
+            tl_json_count(json, "self_ns", tl_diff_rounded(figure->self_ns));
+        }
+        tl_json_flag(json, "partial", figure->partial);
+    }
 }
 
-static void add_row(json_t *root, enum tl_measure measure, const struct tl_diff_row *row, double limit) {
+static void write_row(struct tl_json *json, enum tl_measure measure, const struct tl_diff_row *row,
+                      double limit) {
     static const char *const verdicts[TL_CHANGES] = {"worse",   "better", "new",  "gone",
                                                      "unknown", "noise",  "small"};
-    json_t *item = tl_json_add_item(root, keys[measure].list);
-    tl_json_set_text(item, "name", row->identity.name);
-    tl_json_set_text(item, "module", row->identity.module);
-    if (*row->identity.symbol) tl_json_set_text(item, "symbol", row->identity.symbol);
-    if (*row->identity.file) tl_json_set_text(item, "file", row->identity.file);
-    tl_json_set_text(item, "verdict", verdicts[row->change]);
-    json_object_set_new(item, "old", figure_json(measure, &row->sides[TL_OLD]));
-    json_object_set_new(item, "new", figure_json(measure, &row->sides[TL_NEWER]));
+    tl_json_text(json, "name", row->identity.name);
+    tl_json_text(json, "module", row->identity.module);
+    if (*row->identity.symbol) tl_json_text(json, "symbol", row->identity.symbol);
+    if (*row->identity.file) tl_json_text(json, "file", row->identity.file);
+    tl_json_text(json, "verdict", verdicts[row->change]);
+    write_figure(json, "old", measure, &row->sides[TL_OLD]);
+    write_figure(json, "new", measure, &row->sides[TL_NEWER]);
     if (row->sides[TL_OLD].seen && row->sides[TL_NEWER].seen) {
-        set_percent(item, "change_percent", row->ratio);
-        set_percent(item, "least_percent", row->least);
-        set_percent(item, "most_percent", row->most);
+        write_percent(json, "change_percent", row->ratio);
+        write_percent(json, "least_percent", row->least);
+        write_percent(json, "most_percent", row->most);
     }
-    if (limit > 0) tl_json_set_flag(item, "over_limit", tl_diff_is_over(row, limit));
+    if (limit > 0) tl_json_flag(json, "over_limit", tl_diff_is_over(row, limit));
 }
 
 void tl_print_diff_as_json(const struct tl_diff *diff, double limit, bool failed) {
-    json_t *root = json_object();
-    tl_json_set_count(root, "schema", 1);
-    if (limit > 0) tl_json_set_flag(root, "failed", failed);
-    json_t *runs = json_object();
-    tl_json_set_count(runs, "old", diff->runs[TL_OLD].count);
-    tl_json_set_count(runs, "new", diff->runs[TL_NEWER].count);
-    json_object_set_new(root, "runs", runs);
-    tl_json_set_warnings(root, &diff->warnings);
-    for (enum tl_measure measure = 0; measure < TL_MEASURES; measure++)
-        TL_EACH (row, &diff->sections[measure].rows) add_row(root, measure, row, limit);
-    tl_json_print(root);
+    struct tl_json *json = &TL_JSON_TO_STDOUT;
+    TL_JSON_OBJECT (json, NULL) {
+        tl_json_count(json, "schema", 1);
+        if (limit > 0) tl_json_flag(json, "failed", failed);
+        TL_JSON_OBJECT (json, "runs") {
+            tl_json_count(json, "old", diff->runs[TL_OLD].count);
+            tl_json_count(json, "new", diff->runs[TL_NEWER].count);
+        }
+        tl_json_write_warnings(json, &diff->warnings);
+        for (enum tl_measure measure = 0; measure < TL_MEASURES; measure++)
+            TL_JSON_EACH_IF_ANY (json, keys[measure].list, row, &diff->sections[measure].rows)
+                write_row(json, measure, row, limit);
+    }
+    tl_json_finish(json);
 }

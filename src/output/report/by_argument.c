@@ -71,22 +71,20 @@ static void print(const struct tl_report *report, const void *figures) {
     tl_report_note_rest(report, groups->count);
 }
 
-static void add_json(const struct tl_report *report, const void *figures, json_t *root) {
+static void write_json(const struct tl_report *report, const void *figures, struct tl_json *json) {
     const struct tl_capture *capture = report->capture;
-    TL_EACH (group, (const tl_argument_groups *)figures) {
-        json_t *item = tl_json_add_item(root, "by_arg");
-        tl_json_set_site(item, capture, group->site);
-        if (!group->is_rest)
-            json_object_set_new(item, "value", tl_json_value(group->type, false, group->value));
-        if (group->flags & TL_VALUE_IS_MISSING) tl_json_set_flag(item, "missing", true);
-        if (group->flags & TL_VALUE_IS_CUT) tl_json_set_flag(item, "cut", true);
-        tl_json_set_count(item, "calls", group->durations.count);
-        tl_json_set_count(item, "total_ns", tl_capture_ns(capture, group->total));
-        tl_json_set_count(item, "p50_ns", percentile_ns(capture, group, 50));
-        tl_json_set_count(item, "p99_ns", percentile_ns(capture, group, 99));
-        tl_json_set_count(item, "max_ns", tl_capture_ns(capture, group->max));
-        tl_json_set_count(item, "max_start_ns", tl_capture_ns(capture, group->max_start));
+    TL_JSON_EACH_IF_ANY (json, "by_arg", group, (const tl_argument_groups *)figures) {
+        tl_json_write_site(json, capture, group->site);
+        if (!group->is_rest) tl_json_value(json, "value", group->type, false, group->value);
+        if (group->flags & TL_VALUE_IS_MISSING) tl_json_flag(json, "missing", true);
+        if (group->flags & TL_VALUE_IS_CUT) tl_json_flag(json, "cut", true);
+        tl_json_count(json, "calls", group->durations.count);
+        tl_json_count(json, "total_ns", tl_capture_ns(capture, group->total));
+        tl_json_count(json, "p50_ns", percentile_ns(capture, group, 50));
+        tl_json_count(json, "p99_ns", percentile_ns(capture, group, 99));
+        tl_json_count(json, "max_ns", tl_capture_ns(capture, group->max));
+        tl_json_count(json, "max_start_ns", tl_capture_ns(capture, group->max_start));
     }
 }
 
-const struct tl_report_section tl_by_argument_section = {gather, print, add_json, release};
+const struct tl_report_section tl_by_argument_section = {gather, print, write_json, release};

@@ -108,53 +108,66 @@ static void print(const struct tl_report *report, const void *figures) {
     if (stats->heaps.count) print_heaps(report, stats);
 }
 
-static void set_work(json_t *object, const struct tl_capture *capture, const struct tl_collector_work *work) {
-    tl_json_set_count(object, "collections", work->collections);
-    tl_json_set_count(object, "pauses", work->pauses.count);
-    tl_json_set_count(object, "pause_ns", tl_capture_ns(capture, work->paused));
-    tl_json_set_count(object, "p50_pause_ns", tl_capture_ns(capture, work->p50));
-    tl_json_set_count(object, "p99_pause_ns", tl_capture_ns(capture, work->p99));
-    tl_json_set_count(object, "max_pause_ns", tl_capture_ns(capture, work->longest->duration));
+static void write_work(struct tl_json *json, const struct tl_capture *capture,
+                       const struct tl_collector_work *work) {
+    tl_json_count(json, "collections", work->collections);
+    tl_json_count(json, "pauses", work->pauses.count);
+    tl_json_count(json, "pause_ns", tl_capture_ns(capture, work->paused));
+    tl_json_count(json, "p50_pause_ns", tl_capture_ns(capture, work->p50));
+    tl_json_count(json, "p99_pause_ns", tl_capture_ns(capture, work->p99));
+    tl_json_count(json, "max_pause_ns", tl_capture_ns(capture, work->longest->duration));
 }
 
-static void set_pause(json_t *item, const struct tl_capture *capture, const struct tl_pause *pause) {
-    tl_json_set_count(item, "start_ns", tl_capture_ns(capture, pause->start));
-    tl_json_set_count(item, "duration_ns", tl_capture_ns(capture, pause->duration));
-    tl_json_set_count(item, "generation", pause->generation);
-    tl_json_set_count(item, "pid", tl_capture_process(capture, pause->process)->pid);
-    tl_json_set_count(item, "tid", tl_capture_thread(capture, pause->thread)->tid);
+static void write_pause(struct tl_json *json, const struct tl_capture *capture,
+                        const struct tl_pause *pause) {
+    tl_json_count(json, "start_ns", tl_capture_ns(capture, pause->start));
+    tl_json_count(json, "duration_ns", tl_capture_ns(capture, pause->duration));
+    tl_json_count(json, "generation", pause->generation);
+    tl_json_count(json, "pid", tl_capture_process(capture, pause->process)->pid);
+    tl_json_count(json, "tid", tl_capture_thread(capture, pause->thread)->tid);
 }
 
-static void set_heap(json_t *item, const struct tl_capture *capture, const struct tl_heap_history *heap) {
-    tl_json_set_count(item, "pid", tl_capture_process(capture, heap->process)->pid);
-    tl_json_set_count(item, "readings", heap->count);
-    tl_json_set_count(item, "peak_bytes", heap->peak.reserved);
-    tl_json_set_count(item, "last_bytes", heap->last.size.reserved);
-    tl_json_set_count(item, "peak_used_bytes", heap->peak.used);
-    tl_json_set_count(item, "last_used_bytes", heap->last.size.used);
-    for (const struct tl_heap_reading *step = heap->steps; step < heap->steps + TL_HEAP_STEPS; step++) {
-        if (!step->size.reserved && !step->size.used) continue;
-        json_t *point = tl_json_add_item(item, "over_time");
-        tl_json_set_count(point, "time_ns", tl_capture_ns(capture, step->time));
-        tl_json_set_count(point, "bytes", step->size.reserved);
-        tl_json_set_count(point, "used_bytes", step->size.used);
-    }
+static void write_heap(struct tl_json *json, const struct tl_capture *capture,
+                       const struct tl_heap_history *heap) {
+    tl_json_count(json, "pid", tl_capture_process(capture, heap->process)->pid);
+    tl_json_count(json, "readings", heap->count);
+    tl_json_count(json, "peak_bytes", heap->peak.reserved);
+    tl_json_count(json, "last_bytes", heap->last.size.reserved);
+    tl_json_count(json, "peak_used_bytes", heap->peak.used);
+    tl_json_count(json, "last_used_bytes", heap->last.size.used);
+    TL_JSON_ARRAY_IF_ANY (json, "over_time")
+        for (const struct tl_heap_reading *step = heap->steps; step < heap->steps + TL_HEAP_STEPS; step++) {
+            if (!step->size.reserved && !step->size.used) continue;
+            TL_JSON_OBJECT (json, NULL) {
+                tl_json_count(json, "time_ns", tl_capture_ns(capture, step->time));
+                tl_json_count(json, "bytes", step->size.reserved);
+                tl_json_count(json, "used_bytes", step->size.used);
+            }
+        }
 }
 
-static void add_json(const struct tl_report *report, const void *figures, json_t *root) {
+static void write_generations(struct tl_json *json, const struct tl_capture *capture,
+                              const struct tl_collection_stats *stats) {
+    TL_JSON_ARRAY_IF_ANY (json, "generations")
+        for (size_t i = 0; i < TL_GENERATIONS; i++) {
+            if (!has_work(&stats->generations[i])) continue;
+            TL_JSON_OBJECT (json, NULL) {
+                tl_json_count(json, "generation", i);
+                write_work(json, capture, &stats->generations[i]);
+            }
+        }
+}
+
+static void write_json(const struct tl_report *report, const void *figures, struct tl_json *json) {
     const struct tl_collection_stats *stats = figures;
-    json_t *gc = json_object();
-    json_object_set_new(root, "gc", gc);
-    set_work(gc, report->capture, &stats->all);
-    for (size_t i = 0; i < TL_GENERATIONS; i++) {
-        if (!has_work(&stats->generations[i])) continue;
-        json_t *item = tl_json_add_item(gc, "generations");
-        tl_json_set_count(item, "generation", i);
-        set_work(item, report->capture, &stats->generations[i]);
+    TL_JSON_OBJECT (json, "gc") {
+        write_work(json, report->capture, &stats->all);
+        write_generations(json, report->capture, stats);
+        TL_JSON_ARRAY_IF_ANY (json, "slowest")
+            for (size_t i = 0; i < stats->all.longest_count; i++)
+                TL_JSON_OBJECT (json, NULL) write_pause(json, report->capture, &stats->all.longest[i]);
+        TL_JSON_EACH_IF_ANY (json, "heaps", heap, &stats->heaps) write_heap(json, report->capture, heap);
     }
-    for (size_t i = 0; i < stats->all.longest_count; i++)
-        set_pause(tl_json_add_item(gc, "slowest"), report->capture, &stats->all.longest[i]);
-    TL_EACH (heap, &stats->heaps) set_heap(tl_json_add_item(gc, "heaps"), report->capture, heap);
 }
 
-const struct tl_report_section tl_collections_section = {gather, print, add_json, release};
+const struct tl_report_section tl_collections_section = {gather, print, write_json, release};

@@ -18,11 +18,11 @@ char *tl_describe_cost(const struct tl_measuring_cost *cost) {
     return tl_format("; measuring cost unknown, at least %s", time.text);
 }
 
-void tl_json_set_cost(json_t *root, const struct tl_measuring_cost *cost) {
+void tl_json_write_cost(struct tl_json *json, const struct tl_measuring_cost *cost) {
     if (says_nothing(cost)) return;
-    tl_json_set_count(root, "measuring_cost_ns", cost->ns);
-    tl_json_set_flag(root, "measuring_cost_is_lower_bound", cost->basis != TL_COST_MEASURED);
-    if (cost->basis == TL_COST_SMALL) tl_json_set_count(root, "measuring_cost_max_ns", cost->most_ns);
+    tl_json_count(json, "measuring_cost_ns", cost->ns);
+    tl_json_flag(json, "measuring_cost_is_lower_bound", cost->basis != TL_COST_MEASURED);
+    if (cost->basis == TL_COST_SMALL) tl_json_count(json, "measuring_cost_max_ns", cost->most_ns);
 }
 
 void tl_warn_about_cost(struct tl_report *report, const struct tl_span_stats *stats,

@@ -187,20 +187,19 @@ static void print(const struct tl_report *report, const void *figures) {
     TL_RELEASE(&all);
 }
 
-static void add_json(const struct tl_report *report, const void *figures, json_t *root) {
-    TL_EACH (summary, &((const struct tl_counter_stats *)figures)->counters) {
+static void write_json(const struct tl_report *report, const void *figures, struct tl_json *json) {
+    TL_JSON_EACH_IF_ANY (json, "counters", summary, &((const struct tl_counter_stats *)figures)->counters) {
         const struct tl_counter_record *counter = summary->counter;
-        json_t *item = tl_json_add_item(root, "counters");
-        tl_json_set_text(item, "category", counter->category);
-        tl_json_set_text(item, "name", counter->name);
-        if (*counter->description) tl_json_set_text(item, "description", counter->description);
-        if (is_cut_short(counter)) tl_json_set_flag(item, "partial", true);
-        tl_json_set_count(item, "pid", tl_capture_process(report->capture, counter->process)->pid);
-        tl_json_set_count(item, "count", summary->count);
-        json_object_set_new(item, "min", tl_json_number(type_of(counter), summary->extremes.min));
-        json_object_set_new(item, "max", tl_json_number(type_of(counter), summary->extremes.max));
-        json_object_set_new(item, "last", tl_json_number(type_of(counter), summary->last));
+        tl_json_text(json, "category", counter->category);
+        tl_json_text(json, "name", counter->name);
+        if (*counter->description) tl_json_text(json, "description", counter->description);
+        if (is_cut_short(counter)) tl_json_flag(json, "partial", true);
+        tl_json_count(json, "pid", tl_capture_process(report->capture, counter->process)->pid);
+        tl_json_count(json, "count", summary->count);
+        tl_json_number(json, "min", type_of(counter), summary->extremes.min);
+        tl_json_number(json, "max", type_of(counter), summary->extremes.max);
+        tl_json_number(json, "last", type_of(counter), summary->last);
     }
 }
 
-const struct tl_report_section tl_counters_section = {gather, print, add_json, release};
+const struct tl_report_section tl_counters_section = {gather, print, write_json, release};

@@ -64,23 +64,24 @@ static void print(const struct tl_report *report, const void *figures) {
     tl_report_table(report, "Frames", &table, stats->series.count);
 }
 
-static void add_json(const struct tl_report *report, const void *figures, json_t *root) {
+static void write_json(const struct tl_report *report, const void *figures, struct tl_json *json) {
     const struct tl_capture *capture = report->capture;
-    TL_EACH (series, &((const struct tl_frame_stats *)figures)->series) {
-        json_t *item = tl_json_add_item(root, "frames");
-        tl_json_set_text(item, "name", tl_capture_site(capture, series->site)->name);
-        tl_json_set_count(item, "tid", tl_capture_thread(capture, series->thread)->tid);
-        tl_json_set_count(item, "count", series->durations.count);
-        tl_json_set_count(item, "total_ns", tl_capture_ns(capture, series->total));
-        tl_json_set_count(item, "p50_ns", tl_capture_ns(capture, series->p50));
-        tl_json_set_count(item, "p99_ns", tl_capture_ns(capture, series->p99));
-        tl_json_set_count(item, "max_ns", tl_capture_ns(capture, series->slowest->duration));
-        for (size_t rank = 0; rank < series->slowest_count; rank++) {
-            json_t *frame = tl_json_add_item(item, "slowest");
-            tl_json_set_count(frame, "start_ns", tl_capture_ns(capture, series->slowest[rank].start));
-            tl_json_set_count(frame, "duration_ns", tl_capture_ns(capture, series->slowest[rank].duration));
-        }
+    TL_JSON_EACH_IF_ANY (json, "frames", series, &((const struct tl_frame_stats *)figures)->series) {
+        tl_json_text(json, "name", tl_capture_site(capture, series->site)->name);
+        tl_json_count(json, "tid", tl_capture_thread(capture, series->thread)->tid);
+        tl_json_count(json, "count", series->durations.count);
+        tl_json_count(json, "total_ns", tl_capture_ns(capture, series->total));
+        tl_json_count(json, "p50_ns", tl_capture_ns(capture, series->p50));
+        tl_json_count(json, "p99_ns", tl_capture_ns(capture, series->p99));
+        tl_json_count(json, "max_ns", tl_capture_ns(capture, series->slowest->duration));
+        TL_JSON_ARRAY_IF_ANY (json, "slowest")
+            for (size_t rank = 0; rank < series->slowest_count; rank++)
+                TL_JSON_OBJECT (json, NULL) {
+                    tl_json_count(json, "start_ns", tl_capture_ns(capture, series->slowest[rank].start));
+                    tl_json_count(json, "duration_ns",
+                                  tl_capture_ns(capture, series->slowest[rank].duration));
+                }
     }
 }
 
-const struct tl_report_section tl_frames_section = {gather, print, add_json, release};
+const struct tl_report_section tl_frames_section = {gather, print, write_json, release};

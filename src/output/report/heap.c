@@ -47,6 +47,8 @@ static struct group gather_group(struct tl_report *report, const struct tl_threa
     return group;
 }
 
+static tl_group_writer write_group;
+
 static void *gather(struct tl_report *report) {
     bool is_expected = tl_capture_metadata(report->capture, TL_HEAP_KEY) && tl_selects_all(report->selection);
     if (!is_expected && !tl_capture_has_events(report->capture, TL_EVENT_BIT(TL_EVENT_ALLOCATION)))
@@ -67,6 +69,7 @@ static void *gather(struct tl_report *report) {
             release_group(&group);
     }
     TL_RELEASE(&uses);
+    TL_EACH (group, &all) tl_report_add_thread_group(report, group->views.thread, write_group, group);
     return all.count || is_expected ? TL_FIGURES(all) : NULL;
 }
 
@@ -224,72 +227,81 @@ static void print(const struct tl_report *report, const void *figures) {
     }
 }
 
-static void set_figures(json_t *object, const struct tl_heap_figures *figures) {
-    tl_json_set_count(object, "allocations", figures->allocated.count);
-    tl_json_set_count(object, "bytes", figures->allocated.amount);
-    tl_json_set_count(object, "peak_bytes", figures->at_peak);
-    tl_json_set_count(object, "leaked_bytes", figures->leaked.amount);
-    tl_json_set_count(object, "leaked_allocations", figures->leaked.count);
-    tl_json_set_count(object, "unknown_bytes", figures->unknown.amount);
-    tl_json_set_count(object, "unknown_allocations", figures->unknown.count);
-    tl_json_set_count(object, "temporary_allocations", figures->temporary);
+static void write_figures(struct tl_json *json, const struct tl_heap_figures *figures) {
+    tl_json_count(json, "allocations", figures->allocated.count);
+    tl_json_count(json, "bytes", figures->allocated.amount);
+    tl_json_count(json, "peak_bytes", figures->at_peak);
+    tl_json_count(json, "leaked_bytes", figures->leaked.amount);
+    tl_json_count(json, "leaked_allocations", figures->leaked.count);
+    tl_json_count(json, "unknown_bytes", figures->unknown.amount);
+    tl_json_count(json, "unknown_allocations", figures->unknown.count);
+    tl_json_count(json, "temporary_allocations", figures->temporary);
 }
 
-static void set_level(json_t *object, const struct tl_report *report, const struct tl_heap_use *use,
-                      const struct tl_heap_level *level) {
-    json_object_set_new(object, "sites", json_array());
+static void write_level(struct tl_json *json, const struct tl_report *report, const struct tl_heap_use *use,
+                        const struct tl_heap_level *level) {
     if (!level->peak) return;
-    tl_json_set_count(object, "peak_time_ns", tl_capture_ns(report->capture, level->peak_time));
-    tl_json_set_count(object, "peak_pid", tl_capture_process(report->capture, level->process)->pid);
-    for (size_t i = 0; i <= level->step; i++) {
-        json_t *item = tl_json_add_item(object, "over_time");
-        uint64_t start = report->selection->since + i * use->step_ticks;
-        tl_json_set_count(item, "start_ns", tl_capture_ns(report->capture, start));
-        tl_json_set_count(item, "bytes", level->steps[i]);
-    }
+    tl_json_count(json, "peak_time_ns", tl_capture_ns(report->capture, level->peak_time));
+    tl_json_count(json, "peak_pid", tl_capture_process(report->capture, level->process)->pid);
+    TL_JSON_ARRAY (json, "over_time")
+        for (size_t i = 0; i <= level->step; i++)
+            TL_JSON_OBJECT (json, NULL) {
+                uint64_t start = report->selection->since + i * use->step_ticks;
+                tl_json_count(json, "start_ns", tl_capture_ns(report->capture, start));
+                tl_json_count(json, "bytes", level->steps[i]);
+            }
 }
 
-static void set_site(json_t *item, const struct tl_capture *capture, const struct group *group,
-                     const struct tl_heap_site *site) {
+static void write_site(struct tl_json *json, const struct tl_capture *capture, const struct group *group,
+                       const struct tl_heap_site *site) {
     if (site->type)
-        tl_json_set_text(item, "name", tl_capture_site(capture, site->type)->name);
+        tl_json_text(json, "name", tl_capture_site(capture, site->type)->name);
     else
-        tl_json_set_function(item, &group->views, site->function);
-    if (site->kind == TL_MEMORY_MANAGED) tl_json_set_flag(item, "managed", true);
-    set_figures(item, &site->figures);
+        tl_json_write_function(json, &group->views, site->function);
+    if (site->kind == TL_MEMORY_MANAGED) tl_json_flag(json, "managed", true);
+    write_figures(json, &site->figures);
     if (!site->stack) return;
-    json_t *names = json_array();
-    for (const struct tl_stack_record *link = tl_capture_stack(capture, site->stack); link->id;
-         link = tl_capture_stack(capture, link->caller))
-        json_array_append_new(names,
-                              tl_json_text(tl_capture_stack_frame(capture, link->stack_frame)->function));
-    json_object_set_new(item, "stack", names);
+    TL_JSON_ARRAY (json, "stack")
+        for (const struct tl_stack_record *link = tl_capture_stack(capture, site->stack); link->id;
+             link = tl_capture_stack(capture, link->caller))
+            tl_json_text(json, NULL, tl_capture_stack_frame(capture, link->stack_frame)->function);
 }
 
-static void add_json(const struct tl_report *report, const void *figures, json_t *root) {
-    TL_EACH (group, (const groups *)figures) {
-        const struct tl_heap_use *use = &group->use;
-        json_t *heap = tl_json_add_stack_section(report, &group->views, root, "heap"),
-               *mapped = json_object();
-        struct tl_heap_figures sum = use->sums[TL_MEMORY_NATIVE];
-        tl_heap_figures_add(&sum, &use->sums[TL_MEMORY_MANAGED]);
-        set_figures(heap, &sum);
-        tl_json_set_count(heap, "unknown_frees", use->unknown_frees);
-        tl_json_set_flag(heap, "partial", use->is_partial);
-        json_t *reasons = json_array();
-        for (enum tl_heap_doubt doubt = 0; doubt < TL_HEAP_DOUBTS; doubt++)
-            if (use->doubts >> doubt & 1)
-                json_array_append_new(reasons, tl_json_text(tl_heap_doubt_name(doubt)));
-        json_object_set_new(heap, "unknown_reasons", reasons);
-        set_level(heap, report, use, &use->largest[TL_MEMORY_NATIVE]);
-        set_figures(mapped, &use->sums[TL_MEMORY_MAPPED]);
-        set_level(mapped, report, use, &use->largest[TL_MEMORY_MAPPED]);
-        json_object_set_new(heap, "mapped", mapped);
+/* Managed allocations are listed with the native ones. */
+static void write_sites(struct tl_json *json, const struct tl_report *report, const struct group *group,
+                        bool of_mappings) {
+    TL_JSON_ARRAY (json, "sites")
         TL_EACH (site, &group->sites)
-            set_site(tl_json_add_item(site->kind == TL_MEMORY_MAPPED ? mapped : heap, "sites"),
-                     report->capture, group, site);
-        tl_json_set_stack_trees(report, &group->views, heap);
+            if ((site->kind == TL_MEMORY_MAPPED) == of_mappings)
+                TL_JSON_OBJECT (json, NULL) write_site(json, report->capture, group, site);
+}
+
+static void write_group(const struct tl_report *report, const void *context, struct tl_json *json) {
+    const struct group *group = context;
+    const struct tl_heap_use *use = &group->use;
+    struct tl_heap_figures sum = use->sums[TL_MEMORY_NATIVE];
+    tl_heap_figures_add(&sum, &use->sums[TL_MEMORY_MANAGED]);
+    TL_JSON_OBJECT (json, "heap") {
+        write_figures(json, &sum);
+        tl_json_count(json, "unknown_frees", use->unknown_frees);
+        tl_json_flag(json, "partial", use->is_partial);
+        TL_JSON_ARRAY (json, "unknown_reasons")
+            for (enum tl_heap_doubt doubt = 0; doubt < TL_HEAP_DOUBTS; doubt++)
+                if (use->doubts >> doubt & 1) tl_json_text(json, NULL, tl_heap_doubt_name(doubt));
+        write_sites(json, report, group, false);
+        write_level(json, report, use, &use->largest[TL_MEMORY_NATIVE]);
+        TL_JSON_OBJECT (json, "mapped") {
+            write_figures(json, &use->sums[TL_MEMORY_MAPPED]);
+            write_sites(json, report, group, true);
+            write_level(json, report, use, &use->largest[TL_MEMORY_MAPPED]);
+        }
+        tl_json_write_stack_trees(json, report, &group->views);
     }
 }
 
-const struct tl_report_section tl_heap_section = {gather, print, add_json, release};
+static void write_json(const struct tl_report *report, const void *figures, struct tl_json *json) {
+    TL_EACH (group, (const groups *)figures)
+        if (!group->views.thread) write_group(report, group, json);
+}
+
+const struct tl_report_section tl_heap_section = {gather, print, write_json, release};

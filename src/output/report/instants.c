@@ -31,14 +31,13 @@ static void print(const struct tl_report *report, const void *figures) {
     tl_report_table(report, "Instants", &table, stats->instants.count);
 }
 
-static void add_json(const struct tl_report *report, const void *figures, json_t *root) {
-    TL_EACH (instant, &((const struct tl_instant_stats *)figures)->instants) {
-        json_t *item = tl_json_add_item(root, "instants");
-        tl_json_set_text(item, "name", tl_capture_site(report->capture, instant->site)->name);
-        tl_json_set_count(item, "count", instant->count);
-        tl_json_set_count(item, "first_ns", tl_capture_ns(report->capture, instant->first));
-        tl_json_set_count(item, "last_ns", tl_capture_ns(report->capture, instant->last));
+static void write_json(const struct tl_report *report, const void *figures, struct tl_json *json) {
+    TL_JSON_EACH_IF_ANY (json, "instants", instant, &((const struct tl_instant_stats *)figures)->instants) {
+        tl_json_text(json, "name", tl_capture_site(report->capture, instant->site)->name);
+        tl_json_count(json, "count", instant->count);
+        tl_json_count(json, "first_ns", tl_capture_ns(report->capture, instant->first));
+        tl_json_count(json, "last_ns", tl_capture_ns(report->capture, instant->last));
     }
 }
 
-const struct tl_report_section tl_instants_section = {gather, print, add_json, release};
+const struct tl_report_section tl_instants_section = {gather, print, write_json, release};

@@ -18,6 +18,8 @@ struct figures {
     TL_ARRAY(struct group) threads; /* under --by-thread */
 };
 
+static tl_group_writer write_group;
+
 static void *gather(struct tl_report *report) {
     struct figures figures = {.all = tl_io_stats_of(report->capture, report->selection)};
     if (tl_selects_all(report->selection)) figures.unseen = tl_io_unseen(report->capture, &figures.all);
@@ -39,6 +41,7 @@ static void *gather(struct tl_report *report) {
         else
             tl_io_stats_release(&stats);
     }
+    TL_EACH (each, &figures.threads) tl_report_add_thread_group(report, each->thread, write_group, each);
     return TL_FIGURES(figures);
 }
 
@@ -124,42 +127,44 @@ static void print(const struct tl_report *report, const void *context) {
                        tl_show_size(figures->unseen.written).text);
 }
 
-static void set_figures(json_t *object, const struct tl_capture *capture, const struct tl_io_figures *row) {
-    tl_json_set_count(object, "read_bytes", row->read_bytes);
-    tl_json_set_count(object, "written_bytes", row->written_bytes);
-    tl_json_set_count(object, "reads", row->reads);
-    tl_json_set_count(object, "writes", row->writes);
-    tl_json_set_count(object, "syncs", row->syncs);
-    tl_json_set_count(object, "errors", row->errors);
-    tl_json_set_count(object, "unfinished", row->unfinished);
-    if (row->errors) tl_json_set_count(object, "last_errno", row->last_error);
-    tl_json_set_count(object, "total_ns", tl_capture_ns(capture, row->time));
-    tl_json_set_count(object, "max_ns", tl_capture_ns(capture, row->slowest));
-    tl_json_set_count(object, "max_start_ns", tl_capture_ns(capture, row->slowest_start));
-    tl_json_set_count(object, "max_tid", tl_capture_thread(capture, row->slowest_thread)->tid);
-    tl_json_set_text(object, "max_operation", tl_io_operation_name(row->slowest_operation));
+static void write_figures(struct tl_json *json, const struct tl_capture *capture,
+                          const struct tl_io_figures *row) {
+    tl_json_count(json, "read_bytes", row->read_bytes);
+    tl_json_count(json, "written_bytes", row->written_bytes);
+    tl_json_count(json, "reads", row->reads);
+    tl_json_count(json, "writes", row->writes);
+    tl_json_count(json, "syncs", row->syncs);
+    tl_json_count(json, "errors", row->errors);
+    tl_json_count(json, "unfinished", row->unfinished);
+    if (row->errors) tl_json_count(json, "last_errno", row->last_error);
+    tl_json_count(json, "total_ns", tl_capture_ns(capture, row->time));
+    tl_json_count(json, "max_ns", tl_capture_ns(capture, row->slowest));
+    tl_json_count(json, "max_start_ns", tl_capture_ns(capture, row->slowest_start));
+    tl_json_count(json, "max_tid", tl_capture_thread(capture, row->slowest_thread)->tid);
+    tl_json_text(json, "max_operation", tl_io_operation_name(row->slowest_operation));
 }
 
-static void add_stats(const struct tl_capture *capture, const struct tl_io_stats *stats, json_t *parent) {
-    json_t *io = json_object();
-    set_figures(io, capture, &stats->all);
-    json_object_set_new(io, "paths", json_array());
-    TL_EACH (row, &stats->paths) {
-        json_t *item = tl_json_add_item(io, "paths");
-        json_object_set_new(item, "path", *row->path ? tl_json_text(row->path) : json_null());
-        set_figures(item, capture, row);
+static void write_stats(struct tl_json *json, const struct tl_capture *capture,
+                        const struct tl_io_stats *stats) {
+    write_figures(json, capture, &stats->all);
+    TL_JSON_EACH (json, "paths", row, &stats->paths) {
+        tl_json_text(json, "path", *row->path ? row->path : NULL);
+        write_figures(json, capture, row);
     }
-    json_object_set_new(parent, "io", io);
 }
 
-static void add_json(const struct tl_report *report, const void *context, json_t *root) {
+static void write_group(const struct tl_report *report, const void *context, struct tl_json *json) {
+    const struct group *group = context;
+    TL_JSON_OBJECT (json, "io") write_stats(json, report->capture, &group->stats);
+}
+
+static void write_json(const struct tl_report *report, const void *context, struct tl_json *json) {
     const struct figures *figures = context;
-    add_stats(report->capture, &figures->all, root);
-    json_t *io = json_object_get(root, "io");
-    if (figures->unseen.read) tl_json_set_count(io, "unseen_read_bytes", figures->unseen.read);
-    if (figures->unseen.written) tl_json_set_count(io, "unseen_written_bytes", figures->unseen.written);
-    TL_EACH (group, &figures->threads)
-        add_stats(report->capture, &group->stats, tl_json_thread_item(report, root, group->thread));
+    TL_JSON_OBJECT (json, "io") {
+        write_stats(json, report->capture, &figures->all);
+        if (figures->unseen.read) tl_json_count(json, "unseen_read_bytes", figures->unseen.read);
+        if (figures->unseen.written) tl_json_count(json, "unseen_written_bytes", figures->unseen.written);
+    }
 }
 
-const struct tl_report_section tl_io_section = {gather, print, add_json, release};
+const struct tl_report_section tl_io_section = {gather, print, write_json, release};

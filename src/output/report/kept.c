@@ -45,23 +45,24 @@ static void print(const struct tl_report *report, const void *figures) {
             "Spans' calls and times, and frames, cover the whole run; all else only what was kept.");
 }
 
-static void add_json(const struct tl_report *report, const void *figures, json_t *root) {
+static void write_json(const struct tl_report *report, const void *figures, struct tl_json *json) {
     const struct tl_run_totals *totals = figures;
-    json_t *flight = json_pack("{s:[], s:[], s:[]}", "kept", "triggers", "whole_run");
-    json_object_set_new(root, "flight", flight);
-    TL_EACH (range, &totals->kept) {
-        json_t *item = tl_json_add_item(flight, "kept");
-        tl_json_set_count(item, "since_ns", tl_capture_ns(report->capture, range->since));
-        tl_json_set_count(item, "until_ns", tl_capture_ns(report->capture, range->until));
+    TL_JSON_OBJECT (json, "flight") {
+        TL_JSON_EACH (json, "kept", range, &totals->kept) {
+            tl_json_count(json, "since_ns", tl_capture_ns(report->capture, range->since));
+            tl_json_count(json, "until_ns", tl_capture_ns(report->capture, range->until));
+        }
+        TL_JSON_EACH (json, "triggers", trigger, &totals->triggers) {
+            tl_json_text(json, "trigger", trigger->text);
+            tl_json_count(json, "fired", trigger->fired);
+            tl_json_count(json, "kept", trigger->kept);
+        }
+        TL_JSON_ARRAY (json, "whole_run")
+            if (tl_selects_all(report->selection)) {
+                tl_json_text(json, NULL, "spans");
+                tl_json_text(json, NULL, "frames");
+            }
     }
-    TL_EACH (trigger, &totals->triggers) {
-        json_t *item = tl_json_add_item(flight, "triggers");
-        tl_json_set_text(item, "trigger", trigger->text);
-        tl_json_set_count(item, "fired", trigger->fired);
-        tl_json_set_count(item, "kept", trigger->kept);
-    }
-    if (tl_selects_all(report->selection))
-        json_object_set_new(flight, "whole_run", json_pack("[s, s]", "spans", "frames"));
 }
 
-const struct tl_report_section tl_kept_section = {gather, print, add_json, release};
+const struct tl_report_section tl_kept_section = {gather, print, write_json, release};

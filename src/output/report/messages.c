@@ -60,15 +60,14 @@ static void print(const struct tl_report *report, const void *context) {
     tl_report_table(report, "Messages", &table, figures->count);
 }
 
-static void add_json(const struct tl_report *report, const void *context, json_t *root) {
-    TL_EACH (message, &((const struct figures *)context)->messages) {
-        json_t *item = tl_json_add_item(root, "messages");
-        tl_json_set_count(item, "time_ns", message->time_ns);
-        tl_json_set_count(item, "tid", tl_capture_thread(report->capture, message->thread)->tid);
-        tl_json_set_text(item, "severity", tl_severity_name(message->severity));
-        tl_json_set_text(item, "domain", message->domain);
-        tl_json_set_text(item, "text", message->text);
+static void write_json(const struct tl_report *report, const void *context, struct tl_json *json) {
+    TL_JSON_EACH_IF_ANY (json, "messages", message, &((const struct figures *)context)->messages) {
+        tl_json_count(json, "time_ns", message->time_ns);
+        tl_json_count(json, "tid", tl_capture_thread(report->capture, message->thread)->tid);
+        tl_json_text(json, "severity", tl_severity_name(message->severity));
+        tl_json_text(json, "domain", message->domain);
+        tl_json_text(json, "text", message->text);
     }
 }
 
-const struct tl_report_section tl_messages_section = {gather, print, add_json, release};
+const struct tl_report_section tl_messages_section = {gather, print, write_json, release};

@@ -48,6 +48,8 @@ static void add_group(struct tl_report *report, const struct tl_report_group *gr
     if (stats.any) TL_PUSH(groups, (struct group){group->thread, stats});
 }
 
+static tl_group_writer write_group;
+
 static void *gather(struct tl_report *report) {
     group_list groups = {0};
     struct tl_report_group group = {NULL, *report->selection};
@@ -55,6 +57,7 @@ static void *gather(struct tl_report *report) {
     if (!groups.count) return NULL;
     for (size_t position = 0; report->by_thread && tl_report_next_group(report, &position, &group);)
         add_group(report, &group, &groups);
+    TL_EACH (each, &groups) tl_report_add_thread_group(report, each->thread, write_group, each);
     return TL_FIGURES(groups);
 }
 
@@ -108,31 +111,33 @@ static void print(const struct tl_report *report, const void *figures) {
             if (groups->items[i].stats.meters[meter].count) print_table(report, &groups->items[i], meter);
 }
 
-static void add_meter(const struct tl_capture *capture, const tl_site_costs *sites, enum tl_span_meter meter,
-                      json_t *parent) {
-    json_t *object = tl_json_add_item(parent, "meters");
-    tl_json_set_text(object, "name", tl_span_meter_name(meter));
-    tl_json_set_text(object, "unit", meters[meter].unit);
-    TL_EACH (cost, sites) {
-        json_t *item = tl_json_add_item(object, "functions");
-        tl_json_set_site(item, capture, cost->site);
-        tl_json_set_count(item, "calls", cost->calls);
-        tl_json_set_count(item, "unfinished", cost->unfinished);
-        tl_json_set_count(item, "total", cost->total);
-        tl_json_set_count(item, "max", cost->max);
+static void write_meter(struct tl_json *json, const struct tl_capture *capture, const tl_site_costs *sites,
+                        enum tl_span_meter meter) {
+    tl_json_text(json, "name", tl_span_meter_name(meter));
+    tl_json_text(json, "unit", meters[meter].unit);
+    TL_JSON_EACH_IF_ANY (json, "functions", cost, sites) {
+        tl_json_write_site(json, capture, cost->site);
+        tl_json_count(json, "calls", cost->calls);
+        tl_json_count(json, "unfinished", cost->unfinished);
+        tl_json_count(json, "total", cost->total);
+        tl_json_count(json, "max", cost->max);
         if (cost->calls == cost->unfinished) continue;
-        tl_json_set_count(item, "max_start_ns", tl_capture_ns(capture, cost->max_start));
-        tl_json_set_count(item, "max_tid", tl_capture_thread(capture, cost->max_thread)->tid);
+        tl_json_count(json, "max_start_ns", tl_capture_ns(capture, cost->max_start));
+        tl_json_count(json, "max_tid", tl_capture_thread(capture, cost->max_thread)->tid);
     }
 }
 
-static void add_json(const struct tl_report *report, const void *figures, json_t *root) {
-    TL_EACH (group, (const group_list *)figures) {
-        json_t *parent = group->thread ? tl_json_thread_item(report, root, group->thread) : root;
+static void write_group(const struct tl_report *report, const void *context, struct tl_json *json) {
+    const struct group *group = context;
+    TL_JSON_ARRAY_IF_ANY (json, "meters")
         for (enum tl_span_meter meter = 0; meter < TL_SPAN_METERS; meter++)
             if (group->stats.meters[meter].count)
-                add_meter(report->capture, &group->stats.meters[meter], meter, parent);
-    }
+                TL_JSON_OBJECT (json, NULL)
+                    write_meter(json, report->capture, &group->stats.meters[meter], meter);
 }
 
-const struct tl_report_section tl_meters_section = {gather, print, add_json, release};
+static void write_json(const struct tl_report *report, const void *figures, struct tl_json *json) {
+    write_group(report, ((const group_list *)figures)->items, json);
+}
+
+const struct tl_report_section tl_meters_section = {gather, print, write_json, release};

@@ -27,6 +27,8 @@ static void add_group(struct tl_report *report, struct figures *figures, const s
     tl_stack_weights_release(&off.blocked);
 }
 
+static tl_group_writer write_group;
+
 static void *gather(struct tl_report *report) {
     struct figures figures = {0};
     struct tl_report_group part = {.selection = *report->selection};
@@ -34,6 +36,8 @@ static void *gather(struct tl_report *report) {
     if (!figures.groups.count) return NULL;
     for (size_t position = 0; report->by_thread && tl_report_next_group(report, &position, &part);)
         add_group(report, &figures, &part);
+    TL_EACH (group, &figures.groups)
+        tl_report_add_thread_group(report, group->views.thread, write_group, group);
     return TL_FIGURES(figures);
 }
 
@@ -112,32 +116,34 @@ static int by_falling_self(const void *left, const void *right) {
     return a->self != b->self ? TL_COMPARE(b->self, a->self) : TL_COMPARE(a, b);
 }
 
-static void add_stacks(const struct tl_stack_views *views, json_t *parent) {
+static void write_stacks(struct tl_json *json, const struct tl_stack_views *views) {
     const struct tl_tree_node *nodes = views->top_down.nodes.items;
     TL_ARRAY(const struct tl_tree_node *) ends = {0};
     TL_EACH (node, &views->top_down.nodes)
         if (node->self_count) TL_PUSH(&ends, node);
     TL_SORT(&ends, by_falling_self);
-    TL_EACH (end, &ends) {
-        json_t *item = tl_json_add_item(parent, "stacks");
-        tl_json_set_weight(item, views, "blocked", (struct tl_weight){(*end)->self_count, (*end)->self});
-        json_t *names = json_array();
-        for (const struct tl_tree_node *node = *end; node != nodes; node = &nodes[node->parent])
-            json_array_append_new(names, tl_json_text(views->functions.functions.items[node->subject].name));
-        json_object_set_new(item, "stack", names);
+    TL_JSON_EACH_IF_ANY (json, "stacks", end, &ends) {
+        tl_json_write_weight(json, views, "blocked", (struct tl_weight){(*end)->self_count, (*end)->self});
+        TL_JSON_ARRAY (json, "stack")
+            for (const struct tl_tree_node *node = *end; node != nodes; node = &nodes[node->parent])
+                tl_json_text(json, NULL, views->functions.functions.items[node->subject].name);
     }
     TL_RELEASE(&ends);
 }
 
-static void add_json(const struct tl_report *report, const void *context, json_t *root) {
-    TL_EACH (group, &((const struct figures *)context)->groups) {
-        json_t *off_cpu = tl_json_add_stack_section(report, &group->views, root, "off_cpu");
-        tl_json_set_weight(off_cpu, &group->views, "blocked", group->blocked);
-        tl_json_set_weight(off_cpu, &group->views, "preempted", group->preempted);
-        tl_json_set_weight(off_cpu, &group->views, "unknown", group->unknown);
-        add_stacks(&group->views, off_cpu);
-        tl_json_set_stack_trees(report, &group->views, off_cpu);
+static void write_group(const struct tl_report *report, const void *context, struct tl_json *json) {
+    const struct group *group = context;
+    TL_JSON_OBJECT (json, "off_cpu") {
+        tl_json_write_weight(json, &group->views, "blocked", group->blocked);
+        tl_json_write_weight(json, &group->views, "preempted", group->preempted);
+        tl_json_write_weight(json, &group->views, "unknown", group->unknown);
+        write_stacks(json, &group->views);
+        tl_json_write_stack_trees(json, report, &group->views);
     }
 }
 
-const struct tl_report_section tl_off_cpu_section = {gather, print, add_json, release};
+static void write_json(const struct tl_report *report, const void *context, struct tl_json *json) {
+    write_group(report, ((const struct figures *)context)->groups.items, json);
+}
+
+const struct tl_report_section tl_off_cpu_section = {gather, print, write_json, release};

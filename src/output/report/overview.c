@@ -61,22 +61,23 @@ static void print(const struct tl_report *report, const void *figures) {
     putchar('\n');
 }
 
-static void add_json(const struct tl_report *report, const void *figures, json_t *root) {
+static void write_json(const struct tl_report *report, const void *figures, struct tl_json *json) {
     (void)figures;
     const struct tl_capture *capture = report->capture;
-    tl_json_set_count(root, "schema", 1);
-    tl_json_set_flag(root, "complete", tl_capture_is_complete(capture));
-    tl_json_set_count(root, "lost_events", tl_lost_events(capture));
-    tl_json_set_warnings(root, &report->warnings);
+    tl_json_count(json, "schema", 1);
+    tl_json_flag(json, "complete", tl_capture_is_complete(capture));
+    tl_json_count(json, "lost_events", tl_lost_events(capture));
+    tl_json_write_warnings(json, &report->warnings);
 
     const char *command = tl_capture_metadata(capture, "command");
-    if (command) tl_json_set_text(root, "command", command);
-    tl_json_set_count(root, "duration_ns", tl_capture_ns(capture, tl_capture_length(capture)));
+    if (command) tl_json_text(json, "command", command);
+    tl_json_count(json, "duration_ns", tl_capture_ns(capture, tl_capture_length(capture)));
     struct tl_measuring_cost cost;
-    if (find_cost(report, &cost)) tl_json_set_cost(root, &cost);
-    TL_EACH (thread, &tl_capture_catalog(capture)->threads)
-        if (tl_selects_thread(report->selection, thread->id))
-            tl_json_set_thread(tl_json_add_item(root, "threads"), capture, thread);
+    if (find_cost(report, &cost)) tl_json_write_cost(json, &cost);
+    TL_JSON_ARRAY_IF_ANY (json, "threads")
+        TL_EACH (thread, &tl_capture_catalog(capture)->threads)
+            if (tl_selects_thread(report->selection, thread->id))
+                TL_JSON_OBJECT (json, NULL) tl_json_write_thread(json, capture, thread);
 }
 
-const struct tl_report_section tl_overview_section = {.print = print, .add_json = add_json};
+const struct tl_report_section tl_overview_section = {.print = print, .write_json = write_json};

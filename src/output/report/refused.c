@@ -30,14 +30,13 @@ static void print(const struct tl_report *report, const void *figures) {
     tl_report_note_rest(&shorter, catalog->refusals.count);
 }
 
-static void add_json(const struct tl_report *report, const void *figures, json_t *root) {
+static void write_json(const struct tl_report *report, const void *figures, struct tl_json *json) {
     (void)figures;
-    TL_EACH (refusal, &tl_capture_catalog(report->capture)->refusals) {
-        json_t *item = tl_json_add_item(root, "refused");
-        tl_json_set_text(item, "name", refusal->name);
-        tl_json_set_text(item, "module", tl_capture_module(report->capture, refusal->module)->name);
-        tl_json_set_text(item, "reason", refusal->reason);
+    TL_JSON_EACH_IF_ANY (json, "refused", refusal, &tl_capture_catalog(report->capture)->refusals) {
+        tl_json_text(json, "name", refusal->name);
+        tl_json_text(json, "module", tl_capture_module(report->capture, refusal->module)->name);
+        tl_json_text(json, "reason", refusal->reason);
     }
 }
 
-const struct tl_report_section tl_refused_section = {.print = print, .add_json = add_json};
+const struct tl_report_section tl_refused_section = {.print = print, .write_json = write_json};

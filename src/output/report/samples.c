@@ -69,6 +69,8 @@ static void warn_about_cuts(struct tl_report *report, const struct group *group)
         cut_percent(group));
 }
 
+static tl_group_writer write_group;
+
 static void *gather(struct tl_report *report) {
     struct figures figures = {0};
     struct tl_report_group part = {.selection = *report->selection};
@@ -77,6 +79,8 @@ static void *gather(struct tl_report *report) {
     warn_about_cuts(report, figures.groups.items);
     for (size_t position = 0; report->by_thread && tl_report_next_group(report, &position, &part);)
         add_group(report, &figures, &part);
+    TL_EACH (group, &figures.groups)
+        tl_report_add_thread_group(report, group->views.thread, write_group, group);
     return TL_FIGURES(figures);
 }
 
@@ -161,29 +165,32 @@ static void print(const struct tl_report *report, const void *context) {
     }
 }
 
-static void add_json(const struct tl_report *report, const void *context, json_t *root) {
-    TL_EACH (group, &((const struct figures *)context)->groups) {
-        const struct tl_stack_views *views = &group->views;
-        json_t *samples = tl_json_add_stack_section(report, views, root, "samples");
-        tl_json_set_count(samples, "count", group->count);
-        tl_json_set_count(samples, "truncated", group->cut);
-        if (views->timed) tl_json_set_count(samples, "cpu_ns", views->top_down.nodes.items[0].total);
-        if (views->timed) tl_json_set_count(samples, "unsampled_ns", group->unsampled.amount);
-        TL_EACH (hot, &group->hot.functions) {
-            json_t *item = tl_json_add_item(samples, "functions");
-            tl_json_set_function(item, views, hot->function);
-            tl_json_set_weight(item, views, "self", hot->self);
-            tl_json_set_weight(item, views, "total", hot->total);
+static void write_group(const struct tl_report *report, const void *context, struct tl_json *json) {
+    const struct group *group = context;
+    const struct tl_stack_views *views = &group->views;
+    TL_JSON_OBJECT (json, "samples") {
+        tl_json_count(json, "count", group->count);
+        tl_json_count(json, "truncated", group->cut);
+        if (views->timed) tl_json_count(json, "cpu_ns", views->top_down.nodes.items[0].total);
+        if (views->timed) tl_json_count(json, "unsampled_ns", group->unsampled.amount);
+        TL_JSON_EACH_IF_ANY (json, "functions", hot, &group->hot.functions) {
+            tl_json_write_function(json, views, hot->function);
+            tl_json_write_weight(json, views, "self", hot->self);
+            tl_json_write_weight(json, views, "total", hot->total);
         }
-        TL_EACH (line, &group->lines.lines) {
-            json_t *item = tl_json_add_item(samples, "lines");
-            tl_json_set_function(item, views, line->function);
-            tl_json_set_text(item, "file", line->file);
-            tl_json_set_count(item, "line", line->line);
-            tl_json_set_weight(item, views, "self", line->self);
-        }
-        tl_json_set_stack_trees(report, views, samples);
+        if (!report->omits_lines)
+            TL_JSON_EACH_IF_ANY (json, "lines", line, &group->lines.lines) {
+                tl_json_write_function(json, views, line->function);
+                tl_json_text(json, "file", line->file);
+                tl_json_count(json, "line", line->line);
+                tl_json_write_weight(json, views, "self", line->self);
+            }
+        tl_json_write_stack_trees(json, report, views);
     }
 }
 
-const struct tl_report_section tl_samples_section = {gather, print, add_json, release};
+static void write_json(const struct tl_report *report, const void *context, struct tl_json *json) {
+    write_group(report, ((const struct figures *)context)->groups.items, json);
+}
+
+const struct tl_report_section tl_samples_section = {gather, print, write_json, release};

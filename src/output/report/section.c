@@ -76,23 +76,23 @@ void tl_report_group_heading(const struct tl_report *report, const struct tl_thr
     tl_free(full);
 }
 
-void tl_json_set_thread(json_t *object, const struct tl_capture *capture,
-                        const struct tl_thread_record *thread) {
-    tl_json_set_count(object, "pid", tl_capture_process(capture, thread->process)->pid);
-    tl_json_set_count(object, "tid", thread->tid);
-    tl_json_set_text(object, "name", thread->name);
+void tl_json_write_thread(struct tl_json *json, const struct tl_capture *capture,
+                          const struct tl_thread_record *thread) {
+    tl_json_count(json, "pid", tl_capture_process(capture, thread->process)->pid);
+    tl_json_count(json, "tid", thread->tid);
+    tl_json_text(json, "name", thread->name);
 }
 
-json_t *tl_json_thread_item(const struct tl_report *report, json_t *root,
-                            const struct tl_thread_record *thread) {
-    char id[16];
-    snprintf(id, sizeof id, "%u", thread->id);
-    json_t *item = json_object_get(report->thread_items, id);
-    if (item) return item;
-    item = tl_json_add_item(root, "by_thread");
-    tl_json_set_thread(item, report->capture, thread);
-    json_object_set(report->thread_items, id, item);
-    return item;
+void tl_report_add_thread_group(struct tl_report *report, const struct tl_thread_record *thread,
+                                tl_group_writer *write, const void *group) {
+    if (!thread || !report->json) return;
+    size_t place = tl_map_get(&report->thread_places, thread->id);
+    if (!place) {
+        TL_PUSH(&report->thread_items, (struct tl_thread_item){.thread = thread});
+        place = report->thread_items.count;
+        tl_map_set(&report->thread_places, thread->id, place);
+    }
+    TL_PUSH(&report->thread_items.items[place - 1].groups, (struct tl_thread_group){write, group});
 }
 
 int tl_report_compare_names(const struct tl_report *report, uint32_t site, uint32_t other) {

@@ -3,6 +3,7 @@
 #ifndef TL_OUTPUT_REPORT_SECTION_H
 #define TL_OUTPUT_REPORT_SECTION_H
 
+#include "core/base/map.h"
 #include "core/capture/selection.h"
 #include "output/text/json.h"
 #include "output/text/table.h"
@@ -20,17 +21,35 @@ enum tl_sort_key {
     TL_SORT_NAME
 };
 
+struct tl_report;
+
+/* Adds members for `group`, which is a section's figures for one thread or for all that are selected. */
+typedef void tl_group_writer(const struct tl_report *report, const void *group, struct tl_json *json);
+
+struct tl_thread_group {
+    tl_group_writer *write;
+    const void *group;
+};
+
+/* One item of the JSON's "by_thread", to which several sections contribute. */
+struct tl_thread_item {
+    const struct tl_thread_record *thread;
+    TL_ARRAY(struct tl_thread_group) groups;
+};
+
 struct tl_report {
     const struct tl_capture *capture;
     const struct tl_selection *selection;
     bool json, tree, bottom_up, by_thread;
     bool sort_is_given, rows_are_given;
+    bool omits_lines; /* The JSON has no hot source lines. */
     enum tl_sort_key sort;
     size_t rows;             /* the most in one table; JSON is never cut */
     const char *by_argument; /* or NULL */
     bool shows_cost;         /* some section does, so the overview need not */
     struct tl_warnings warnings;
-    json_t *thread_items; /* those of "by_thread", by the threads' ids */
+    TL_ARRAY(struct tl_thread_item) thread_items;
+    struct tl_map thread_places; /* from a thread's id to one more than its index in `thread_items` */
 };
 
 struct tl_report_section {
@@ -38,7 +57,8 @@ struct tl_report_section {
      * is NULL, the others are given NULL. */
     void *(*gather)(struct tl_report *report);
     void (*print)(const struct tl_report *report, const void *figures);
-    void (*add_json)(const struct tl_report *report, const void *figures, json_t *root);
+    /* Leaves out the groups of single threads, which `gather` passes to tl_report_add_thread_group. */
+    void (*write_json)(const struct tl_report *report, const void *figures, struct tl_json *json);
     void (*release)(void *figures); /* may be NULL */
 };
 
@@ -94,10 +114,11 @@ bool tl_report_next_group(const struct tl_report *report, size_t *position, stru
 void tl_report_group_heading(const struct tl_report *report, const struct tl_thread_record *thread,
                              const char *title, const char *detail);
 /* Sets "pid", "tid" and "name". */
-void tl_json_set_thread(json_t *object, const struct tl_capture *capture,
-                        const struct tl_thread_record *thread);
-/* The thread's item in "by_thread", which it makes if need be, and lends. */
-json_t *tl_json_thread_item(const struct tl_report *report, json_t *root,
-                            const struct tl_thread_record *thread);
+void tl_json_write_thread(struct tl_json *json, const struct tl_capture *capture,
+                          const struct tl_thread_record *thread);
+/* Has `write` called within the thread's item of "by_thread". `group` must stay where it is until the section
+ * is released. Does nothing if `thread` is NULL. */
+void tl_report_add_thread_group(struct tl_report *report, const struct tl_thread_record *thread,
+                                tl_group_writer *write, const void *group);
 
 #endif

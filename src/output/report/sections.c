@@ -21,47 +21,67 @@ static void print_warnings(const struct tl_report *report) {
     TL_EACH (text, &report->warnings.texts) tl_complain("warning: %s", *text);
 }
 
-/* Returns whether any section has something to say. */
-static bool gather(struct tl_report *report, void *figures[]) {
-    bool any = false;
+struct gathered {
+    void *figures[TL_COUNT(sections)];
+    bool has_any;
+    /* "by_thread" follows the first section that contributes to it. NULL if none does. */
+    const struct tl_report_section *before_threads;
+};
+
+static struct gathered gather(struct tl_report *report) {
+    struct gathered all = {0};
     for (size_t i = 0; i < TL_COUNT(sections); i++) {
-        figures[i] = sections[i]->gather ? sections[i]->gather(report) : NULL;
-        any |= figures[i] != NULL;
+        all.figures[i] = sections[i]->gather ? sections[i]->gather(report) : NULL;
+        all.has_any |= all.figures[i] != NULL;
+        if (!all.before_threads && report->thread_items.count) all.before_threads = sections[i];
     }
     tl_warn_about_capture(&report->warnings, report->capture);
-    return any;
+    return all;
 }
 
-/* Prints, unless there is a `root` to add to. */
-static void show(struct tl_report *report, void *figures[], json_t *root) {
-    for (size_t i = 0; i < TL_COUNT(sections); i++) {
-        if (sections[i]->gather && !figures[i]) continue;
-        if (root)
-            sections[i]->add_json(report, figures[i], root);
-        else
-            sections[i]->print(report, figures[i]);
-        if (sections[i]->release) sections[i]->release(figures[i]);
-    }
+static bool is_shown(const struct gathered *all, size_t section) {
+    return !sections[section]->gather || all->figures[section];
+}
+
+static void release(struct tl_report *report, struct gathered *all) {
+    for (size_t i = 0; i < TL_COUNT(sections); i++)
+        if (is_shown(all, i) && sections[i]->release) sections[i]->release(all->figures[i]);
+    TL_EACH (item, &report->thread_items) TL_RELEASE(&item->groups);
+    TL_RELEASE(&report->thread_items);
+    tl_map_release(&report->thread_places);
+    tl_warnings_release(&report->warnings);
 }
 
 void tl_report_print(struct tl_report *report, struct tl_progress *progress) {
-    void *figures[TL_COUNT(sections)];
-    bool any = gather(report, figures);
+    struct gathered all = gather(report);
     tl_progress_clear(progress);
-    show(report, figures, NULL);
-    if (!any) explain_emptiness(report);
+    for (size_t i = 0; i < TL_COUNT(sections); i++)
+        if (is_shown(&all, i)) sections[i]->print(report, all.figures[i]);
+    if (!all.has_any) explain_emptiness(report);
     print_warnings(report);
-    tl_warnings_release(&report->warnings);
+    release(report, &all);
 }
 
-json_t *tl_report_as_json(struct tl_report *report) {
+static void write_threads(struct tl_json *json, const struct tl_report *report) {
+    TL_JSON_EACH (json, "by_thread", item, &report->thread_items) {
+        tl_json_write_thread(json, report->capture, item->thread);
+        TL_EACH (part, &item->groups) part->write(report, part->group, json);
+    }
+}
+
+void tl_json_write_report(struct tl_json *json, struct tl_report *report, struct tl_progress *progress) {
     report->json = true;
-    report->thread_items = json_object();
-    void *figures[TL_COUNT(sections)];
-    gather(report, figures);
-    json_t *root = json_object();
-    show(report, figures, root);
-    json_decref(report->thread_items);
-    tl_warnings_release(&report->warnings);
-    return root;
+    struct gathered all = gather(report);
+    if (progress) tl_progress_clear(progress);
+    for (size_t i = 0; i < TL_COUNT(sections); i++) {
+        if (is_shown(&all, i)) sections[i]->write_json(report, all.figures[i], json);
+        if (sections[i] == all.before_threads) write_threads(json, report);
+    }
+    release(report, &all);
+}
+
+void tl_report_print_as_json(struct tl_report *report, struct tl_progress *progress) {
+    struct tl_json json = TL_JSON_TO_STDOUT;
+    TL_JSON_OBJECT (&json, NULL) tl_json_write_report(&json, report, progress);
+    tl_json_finish(&json);
 }

@@ -5,8 +5,10 @@
 #include "output/report/section.h"
 #include "output/text/terminal.h"
 
-/* Clears `progress` before it prints. */
+/* These clear `progress` before their first output. */
 void tl_report_print(struct tl_report *report, struct tl_progress *progress);
-json_t *tl_report_as_json(struct tl_report *report);
+/* Adds the report to the object that is open. `progress` may be NULL. */
+void tl_json_write_report(struct tl_json *json, struct tl_report *report, struct tl_progress *progress);
+void tl_report_print_as_json(struct tl_report *report, struct tl_progress *progress);
 
 #endif

@@ -51,34 +51,29 @@ void tl_print_shares(const struct tl_report *report, const struct tl_thread_reco
     tl_report_note_rest(report, count);
 }
 
-static json_t *add_object(json_t *parent, const char *key) {
-    json_t *object = json_object();
-    json_object_set_new(parent, key, object);
-    return object;
-}
-
-static void set_activity(json_t *item, const struct tl_capture *capture, unsigned kinds,
-                         const struct tl_activity *activity) {
-    if (kinds & TL_ACTIVITY_HEAP) {
-        json_t *heap = add_object(item, "heap");
-        tl_json_set_count(heap, "allocations", activity->allocations);
-        tl_json_set_count(heap, "bytes", activity->allocated_bytes);
-    }
+static void write_activity(struct tl_json *json, const struct tl_capture *capture, unsigned kinds,
+                           const struct tl_activity *activity) {
+    if (kinds & TL_ACTIVITY_HEAP)
+        TL_JSON_OBJECT (json, "heap") {
+            tl_json_count(json, "allocations", activity->allocations);
+            tl_json_count(json, "bytes", activity->allocated_bytes);
+        }
     if (kinds & TL_ACTIVITY_GC)
-        tl_json_set_count(add_object(item, "gc"), "pause_ns", tl_capture_ns(capture, activity->gc_time));
-    if (kinds & TL_ACTIVITY_IO) {
-        json_t *io = add_object(item, "io");
-        tl_json_set_count(io, "operations", activity->io_operations);
-        tl_json_set_count(io, "read_bytes", activity->read_bytes);
-        tl_json_set_count(io, "written_bytes", activity->written_bytes);
-        tl_json_set_count(io, "total_ns", tl_capture_ns(capture, activity->io_time));
-    }
+        TL_JSON_OBJECT (json, "gc")
+            tl_json_count(json, "pause_ns", tl_capture_ns(capture, activity->gc_time));
+    if (kinds & TL_ACTIVITY_IO)
+        TL_JSON_OBJECT (json, "io") {
+            tl_json_count(json, "operations", activity->io_operations);
+            tl_json_count(json, "read_bytes", activity->read_bytes);
+            tl_json_count(json, "written_bytes", activity->written_bytes);
+            tl_json_count(json, "total_ns", tl_capture_ns(capture, activity->io_time));
+        }
 }
 
-void tl_json_set_share(json_t *item, const struct tl_capture *capture, const struct tl_span_shares *shares,
-                       uint32_t site) {
+void tl_json_write_share(struct tl_json *json, const struct tl_capture *capture,
+                         const struct tl_span_shares *shares, uint32_t site) {
     if (!shares->kinds) return;
     const struct tl_span_share *share = tl_span_share(shares, site);
-    set_activity(item, capture, shares->kinds, &share->total);
-    set_activity(add_object(item, "self"), capture, shares->kinds, &share->self);
+    write_activity(json, capture, shares->kinds, &share->total);
+    TL_JSON_OBJECT (json, "self") write_activity(json, capture, shares->kinds, &share->self);
 }

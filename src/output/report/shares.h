@@ -10,7 +10,7 @@
 void tl_print_shares(const struct tl_report *report, const struct tl_thread_record *thread,
                      const struct tl_span_stats *stats, const struct tl_span_shares *shares);
 /* Sets "heap", "gc" and "io", each if the capture has such events. */
-void tl_json_set_share(json_t *item, const struct tl_capture *capture, const struct tl_span_shares *shares,
-                       uint32_t site);
+void tl_json_write_share(struct tl_json *json, const struct tl_capture *capture,
+                         const struct tl_span_shares *shares, uint32_t site);
 
 #endif

@@ -79,6 +79,8 @@ struct tl_measuring_cost tl_warn_about_spans(struct tl_report *report, const str
     return cost;
 }
 
+static tl_group_writer write_group;
+
 static void *gather(struct tl_report *report) {
     struct tl_span_stats all = sorted_stats(report, report->selection);
     if (!all.sites.count) return NULL;
@@ -97,6 +99,7 @@ static void *gather(struct tl_report *report) {
                 (struct group){group.thread, stats, shares,
                                tl_measuring_cost_of(report->capture, &group.selection, stats.calls)});
     }
+    TL_EACH (each, &figures->threads) tl_report_add_thread_group(report, each->thread, write_group, each);
     return figures;
 }
 
@@ -245,47 +248,48 @@ static void print(const struct tl_report *report, const void *context) {
         print_table(report, group->thread, &group->stats, &group->shares, &group->cost);
 }
 
-void tl_json_set_site_stats(json_t *item, const struct tl_capture *capture,
-                            const struct tl_site_stats *site) {
-    tl_json_set_count(item, "calls", site->calls);
-    tl_json_set_count(item, "unfinished", site->unfinished);
+void tl_json_write_site_stats(struct tl_json *json, const struct tl_capture *capture,
+                              const struct tl_site_stats *site) {
+    tl_json_count(json, "calls", site->calls);
+    tl_json_count(json, "unfinished", site->unfinished);
     tl_remarks reasons =
         site->unfinished ? tl_unfinished_reasons(capture, site->site, site->partial) : (tl_remarks){0};
-    tl_json_set_texts(item, "unfinished_reasons", reasons.items, reasons.count);
+    tl_json_texts(json, "unfinished_reasons", reasons.items, reasons.count);
     TL_RELEASE(&reasons);
-    tl_json_set_flag(item, "partial", site->partial);
+    tl_json_flag(json, "partial", site->partial);
     uint64_t off = tl_capture_site(capture, site->site)->switched_off;
-    if (off) tl_json_set_count(item, "switched_off_ns", tl_capture_ns(capture, off));
-    tl_json_set_count(item, "total_ns", site->total_ns);
-    tl_json_set_count(item, "self_ns", site->self_ns);
-    tl_json_set_count(item, "unfinished_ns", site->unfinished_ns);
-    tl_json_set_count(item, "p50_ns", site->p50_ns);
-    tl_json_set_count(item, "p99_ns", site->p99_ns);
-    tl_json_set_count(item, "max_ns", site->max_ns);
+    if (off) tl_json_count(json, "switched_off_ns", tl_capture_ns(capture, off));
+    tl_json_count(json, "total_ns", site->total_ns);
+    tl_json_count(json, "self_ns", site->self_ns);
+    tl_json_count(json, "unfinished_ns", site->unfinished_ns);
+    tl_json_count(json, "p50_ns", site->p50_ns);
+    tl_json_count(json, "p99_ns", site->p99_ns);
+    tl_json_count(json, "max_ns", site->max_ns);
     if (!site->durations.count) return;
-    tl_json_set_count(item, "max_start_ns", site->max_start_ns);
-    tl_json_set_count(item, "max_tid", tl_capture_thread(capture, site->max_thread)->tid);
-    tl_json_set_flag(item, "max_paused", site->max_paused);
+    tl_json_count(json, "max_start_ns", site->max_start_ns);
+    tl_json_count(json, "max_tid", tl_capture_thread(capture, site->max_thread)->tid);
+    tl_json_flag(json, "max_paused", site->max_paused);
 }
 
-static void add_sites(const struct tl_capture *capture, const struct tl_span_stats *stats,
-                      const struct tl_span_shares *shares, json_t *parent) {
-    TL_EACH (site, &stats->sites) {
-        json_t *item = tl_json_add_item(parent, "spans");
-        tl_json_set_site(item, capture, site->site);
-        tl_json_set_site_stats(item, capture, site);
-        tl_json_set_share(item, capture, shares, site->site);
+static void write_sites(struct tl_json *json, const struct tl_capture *capture,
+                        const struct tl_span_stats *stats, const struct tl_span_shares *shares) {
+    TL_JSON_EACH_IF_ANY (json, "spans", site, &stats->sites) {
+        tl_json_write_site(json, capture, site->site);
+        tl_json_write_site_stats(json, capture, site);
+        tl_json_write_share(json, capture, shares, site->site);
     }
 }
 
-static void add_json(const struct tl_report *report, const void *context, json_t *root) {
-    const struct figures *figures = context;
-    tl_json_set_cost(root, &figures->cost);
-    tl_json_set_count(root, "paused_ns", figures->all.paused_ns);
-    add_sites(report->capture, &figures->all, &figures->shares, root);
-    TL_EACH (group, &figures->threads)
-        add_sites(report->capture, &group->stats, &group->shares,
-                  tl_json_thread_item(report, root, group->thread));
+static void write_group(const struct tl_report *report, const void *context, struct tl_json *json) {
+    const struct group *group = context;
+    write_sites(json, report->capture, &group->stats, &group->shares);
 }
 
-const struct tl_report_section tl_spans_section = {gather, print, add_json, release};
+static void write_json(const struct tl_report *report, const void *context, struct tl_json *json) {
+    const struct figures *figures = context;
+    tl_json_write_cost(json, &figures->cost);
+    tl_json_count(json, "paused_ns", figures->all.paused_ns);
+    write_sites(json, report->capture, &figures->all, &figures->shares);
+}
+
+const struct tl_report_section tl_spans_section = {gather, print, write_json, release};

@@ -108,51 +108,44 @@ void tl_print_stack_trees(const struct tl_report *report, const struct tl_stack_
     if (report->bottom_up) print_tree(report, views, &views->bottom_up);
 }
 
-void tl_json_set_function(json_t *object, const struct tl_stack_views *views, uint32_t function) {
+void tl_json_write_function(struct tl_json *json, const struct tl_stack_views *views, uint32_t function) {
     const struct tl_stack_function *known = &views->functions.functions.items[function];
-    tl_json_set_text(object, "name", known->name);
-    tl_json_set_text(object, "module", known->module);
-    if (*known->symbol) tl_json_set_text(object, "symbol", known->symbol);
+    tl_json_text(json, "name", known->name);
+    tl_json_text(json, "module", known->module);
+    if (*known->symbol) tl_json_text(json, "symbol", known->symbol);
     tl_remarks twins = tl_function_twins(views->functions.capture, known);
-    tl_json_set_texts(object, "shares_code_with", twins.items, twins.count);
+    tl_json_texts(json, "shares_code_with", twins.items, twins.count);
     TL_RELEASE(&twins);
-    if (known->flags & TL_STACK_FRAME_INLINED) tl_json_set_flag(object, "inlined", true);
-    if (known->flags & TL_STACK_FRAME_KERNEL) tl_json_set_flag(object, "kernel", true);
-    if (known->flags & TL_STACK_FRAME_JIT) tl_json_set_flag(object, "jit", true);
+    if (known->flags & TL_STACK_FRAME_INLINED) tl_json_flag(json, "inlined", true);
+    if (known->flags & TL_STACK_FRAME_KERNEL) tl_json_flag(json, "kernel", true);
+    if (known->flags & TL_STACK_FRAME_JIT) tl_json_flag(json, "jit", true);
 }
 
-void tl_json_set_weight(json_t *object, const struct tl_stack_views *views, const char *key,
-                        struct tl_weight weight) {
-    tl_json_set_count(object, key, weight.count);
+void tl_json_write_weight(struct tl_json *json, const struct tl_stack_views *views, const char *key,
+                          struct tl_weight weight) {
+    tl_json_count(json, key, weight.count);
     if (!views->timed) return;
     char *time_key = tl_format("%s_ns", key);
-    tl_json_set_count(object, time_key, weight.amount);
+    tl_json_count(json, time_key, weight.amount);
     tl_free(time_key);
 }
 
-/* A flat list, since parsers limit how deep JSON may nest. */
-static void add_tree(const struct tl_stack_views *views, const struct tl_tree *tree, json_t *parent,
-                     const char *key) {
-    for (uint32_t index = 0; (index = tl_tree_next(tree, index));) {
-        const struct tl_tree_node *node = &tree->nodes.items[index];
-        json_t *item = tl_json_add_item(parent, key);
-        tl_json_set_function(item, views, node->subject);
-        tl_json_set_count(item, "depth", node->depth);
-        tl_json_set_weight(item, views, "self", (struct tl_weight){node->self_count, node->self});
-        tl_json_set_weight(item, views, "total", (struct tl_weight){node->count, node->total});
-    }
+/* The tree is a flat list, since parsers limit how deep JSON may nest. */
+static void write_tree(struct tl_json *json, const char *key, const struct tl_stack_views *views,
+                       const struct tl_tree *tree) {
+    TL_JSON_ARRAY_IF_ANY (json, key)
+        for (uint32_t index = 0; (index = tl_tree_next(tree, index));)
+            TL_JSON_OBJECT (json, NULL) {
+                const struct tl_tree_node *node = &tree->nodes.items[index];
+                tl_json_write_function(json, views, node->subject);
+                tl_json_count(json, "depth", node->depth);
+                tl_json_write_weight(json, views, "self", (struct tl_weight){node->self_count, node->self});
+                tl_json_write_weight(json, views, "total", (struct tl_weight){node->count, node->total});
+            }
 }
 
-void tl_json_set_stack_trees(const struct tl_report *report, const struct tl_stack_views *views,
-                             json_t *parent) {
-    if (report->tree) add_tree(views, &views->top_down, parent, "tree");
-    if (report->bottom_up) add_tree(views, &views->bottom_up, parent, "bottom_up");
-}
-
-json_t *tl_json_add_stack_section(const struct tl_report *report, const struct tl_stack_views *views,
-                                  json_t *root, const char *key) {
-    json_t *section = json_object();
-    json_object_set_new(views->thread ? tl_json_thread_item(report, root, views->thread) : root, key,
-                        section);
-    return section;
+void tl_json_write_stack_trees(struct tl_json *json, const struct tl_report *report,
+                               const struct tl_stack_views *views) {
+    if (report->tree) write_tree(json, "tree", views, &views->top_down);
+    if (report->bottom_up) write_tree(json, "bottom_up", views, &views->bottom_up);
 }

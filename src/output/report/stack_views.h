@@ -22,11 +22,8 @@ bool tl_report_wants_trees(const struct tl_report *report);
 /* Prints the trees that were asked for, under the section's heading. */
 void tl_print_stack_trees(const struct tl_report *report, const struct tl_stack_views *views);
 /* Sets "tree" and "bottom_up", if they were asked for. */
-void tl_json_set_stack_trees(const struct tl_report *report, const struct tl_stack_views *views,
-                             json_t *parent);
-/* The object for a section's figures: `key` of the root, or of the thread's item in "by_thread". Lent. */
-json_t *tl_json_add_stack_section(const struct tl_report *report, const struct tl_stack_views *views,
-                                  json_t *root, const char *key);
+void tl_json_write_stack_trees(struct tl_json *json, const struct tl_report *report,
+                               const struct tl_stack_views *views);
 
 /* The function's label, shortened to fit a line unless the report is uncut. Free with tl_free. */
 char *tl_function_text(const struct tl_report *report, const struct tl_stack_views *views, uint32_t function);
@@ -36,9 +33,9 @@ void tl_table_amount(struct tl_table *table, const struct tl_stack_views *views,
 void tl_table_function(struct tl_table *table, const struct tl_report *report,
                        const struct tl_stack_views *views, const char *prefix, uint32_t function);
 /* Sets "name" and "module", and where they apply "symbol", "inlined", "kernel" and "jit". */
-void tl_json_set_function(json_t *object, const struct tl_stack_views *views, uint32_t function);
+void tl_json_write_function(struct tl_json *json, const struct tl_stack_views *views, uint32_t function);
 /* Sets `key` to the count, and if amounts are times, `key`_ns. */
-void tl_json_set_weight(json_t *object, const struct tl_stack_views *views, const char *key,
-                        struct tl_weight weight);
+void tl_json_write_weight(struct tl_json *json, const struct tl_stack_views *views, const char *key,
+                          struct tl_weight weight);
 
 #endif

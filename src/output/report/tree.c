@@ -87,21 +87,24 @@ static void print(const struct tl_report *report, const void *context) {
     TL_EACH (group, &((const struct figures *)context)->groups) print_tree(report, group);
 }
 
-/* A flat list, since parsers limit how deep JSON may nest. */
-static void add_json(const struct tl_report *report, const void *context, json_t *root) {
-    TL_EACH (group, &((const struct figures *)context)->groups) {
-        for (uint32_t index = 0; (index = tl_tree_next(&group->tree, index));) {
-            const struct tl_tree_node *node = &group->tree.nodes.items[index];
-            json_t *item = tl_json_add_item(root, "tree");
-            tl_json_set_site(item, report->capture, node->subject);
-            if (group->thread) tl_json_set_count(item, "tid", group->thread->tid);
-            tl_json_set_count(item, "depth", node->depth);
-            tl_json_set_count(item, "calls", node->count);
-            tl_json_set_count(item, "unfinished", node->unfinished);
-            tl_json_set_count(item, "total_ns", node->total);
-            tl_json_set_count(item, "self_ns", node->self);
-        }
-    }
+static void write_node(struct tl_json *json, const struct tl_capture *capture, const struct group *group,
+                       const struct tl_tree_node *node) {
+    tl_json_write_site(json, capture, node->subject);
+    if (group->thread) tl_json_count(json, "tid", group->thread->tid);
+    tl_json_count(json, "depth", node->depth);
+    tl_json_count(json, "calls", node->count);
+    tl_json_count(json, "unfinished", node->unfinished);
+    tl_json_count(json, "total_ns", node->total);
+    tl_json_count(json, "self_ns", node->self);
 }
 
-const struct tl_report_section tl_tree_section = {gather, print, add_json, release};
+/* The tree is a flat list, since parsers limit how deep JSON may nest. */
+static void write_json(const struct tl_report *report, const void *context, struct tl_json *json) {
+    TL_JSON_ARRAY_IF_ANY (json, "tree")
+        TL_EACH (group, &((const struct figures *)context)->groups)
+            for (uint32_t index = 0; (index = tl_tree_next(&group->tree, index));)
+                TL_JSON_OBJECT (json, NULL)
+                    write_node(json, report->capture, group, &group->tree.nodes.items[index]);
+}
+
+const struct tl_report_section tl_tree_section = {gather, print, write_json, release};

@@ -54,23 +54,22 @@ static void print(const struct tl_report *report, const void *figures) {
     tl_report_table(report, "Values", &table, stats->values.count);
 }
 
-static void add_json(const struct tl_report *report, const void *figures, json_t *root) {
-    TL_EACH (value, &((const struct tl_value_stats *)figures)->values) {
-        json_t *item = tl_json_add_item(root, "values");
-        tl_json_set_text(item, "name", tl_capture_site(report->capture, value->site)->name);
+static void write_json(const struct tl_report *report, const void *figures, struct tl_json *json) {
+    TL_JSON_EACH_IF_ANY (json, "values", value, &((const struct tl_value_stats *)figures)->values) {
+        tl_json_text(json, "name", tl_capture_site(report->capture, value->site)->name);
         if (value->function)
-            tl_json_set_text(item, "function", tl_capture_site(report->capture, value->function)->name);
-        json_object_set_new(item, "id", tl_json_number(TL_VALUE_U64, value->id));
-        tl_json_set_text(item, "type", tl_show_type(value->type, value->last_flags));
-        tl_json_set_flag(item, "array", value->is_array);
-        tl_json_set_count(item, "count", value->count);
+            tl_json_text(json, "function", tl_capture_site(report->capture, value->function)->name);
+        tl_json_count(json, "id", value->id);
+        tl_json_text(json, "type", tl_show_type(value->type, value->last_flags));
+        tl_json_flag(json, "array", value->is_array);
+        tl_json_count(json, "count", value->count);
         if (value->extremes.known) {
-            json_object_set_new(item, "min", tl_json_number(value->type, value->extremes.min));
-            json_object_set_new(item, "max", tl_json_number(value->type, value->extremes.max));
+            tl_json_number(json, "min", value->type, value->extremes.min);
+            tl_json_number(json, "max", value->type, value->extremes.max);
         }
-        json_object_set_new(item, "last", tl_json_value(value->type, value->is_array, last_of(value)));
-        if (value->last_flags & TL_VALUE_IS_CUT) tl_json_set_flag(item, "cut", true);
+        tl_json_value(json, "last", value->type, value->is_array, last_of(value));
+        if (value->last_flags & TL_VALUE_IS_CUT) tl_json_flag(json, "cut", true);
     }
 }
 
-const struct tl_report_section tl_values_section = {gather, print, add_json, release};
+const struct tl_report_section tl_values_section = {gather, print, write_json, release};

@@ -1,31 +1,17 @@
-/* Builds and prints the JSON of commands. */
+/* What the JSON of all commands shares. Throughout output/, a function named tl_json_write_... adds members
+ * to the object that is open. */
 #ifndef TL_OUTPUT_TEXT_JSON_H
 #define TL_OUTPUT_TEXT_JSON_H
 
+#include "core/base/json.h"
 #include "reader/analysis/common/warnings.h"
 
-#include <jansson.h>
-#include <stdbool.h>
-#include <stdint.h>
+/* Initializes the writer for a command's --json. main reports a failed write, which it learns from ferror. */
+#define TL_JSON_TO_STDOUT TL_JSON_TO_FILE(stdout, TL_JSON_ASCII)
 
-/* Any bytes will do: those that are not UTF-8 are spelled \xNN. */
-json_t *tl_json_text(const char *text);
-/* A number, true or false that prints just as it is spelled. Jansson's own integers stop at INT64_MAX. */
-json_t *tl_json_literal(const char *spelling);
-
-void tl_json_set_text(json_t *object, const char *key, const char *text);
-/* A list, unless it would be empty. */
-void tl_json_set_texts(json_t *object, const char *key, const char **texts, size_t count);
-/* Stops at INT64_MAX. */
-void tl_json_set_count(json_t *object, const char *key, uint64_t count);
-void tl_json_set_flag(json_t *object, const char *key, bool flag);
-void tl_json_set_warnings(json_t *root, const struct tl_warnings *warnings);
-/* Appends an empty object to the array under `key`, which it makes if need be, and lends it. */
-json_t *tl_json_add_item(json_t *object, const char *key);
-
-/* Frees `root`. `flags` are those of json_dumps. The text is ASCII; free it with free. */
-char *tl_json_spell(json_t *root, size_t flags);
-/* Prints to standard output, and frees. */
-void tl_json_print(json_t *root);
+/* Writes an array of the texts, unless there are none. */
+void tl_json_texts(struct tl_json *json, const char *key, const char **texts, size_t count);
+/* Writes "warnings", even if there are none. */
+void tl_json_write_warnings(struct tl_json *json, const struct tl_warnings *warnings);
 
 #endif

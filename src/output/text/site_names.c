@@ -48,18 +48,18 @@ void tl_site_names_release(struct tl_site_names *names) {
     tl_intern_release(&names->uses);
 }
 
-void tl_json_set_site(json_t *object, const struct tl_capture *capture, uint32_t id) {
+void tl_json_write_site(struct tl_json *json, const struct tl_capture *capture, uint32_t id) {
     static const char *const kinds[] = {"unknown", "hook", "zone", "method", "mark"};
     const struct tl_site *site = tl_capture_site(capture, id);
-    tl_json_set_text(object, "name", site->name);
-    tl_json_set_text(object, "kind", kinds[site->kind < TL_COUNT(kinds) ? site->kind : 0]);
-    tl_json_set_text(object, "module", tl_capture_module(capture, site->module)->name);
-    if (*site->symbol) tl_json_set_text(object, "symbol", site->symbol);
+    tl_json_text(json, "name", site->name);
+    tl_json_text(json, "kind", kinds[site->kind < TL_COUNT(kinds) ? site->kind : 0]);
+    tl_json_text(json, "module", tl_capture_module(capture, site->module)->name);
+    if (*site->symbol) tl_json_text(json, "symbol", site->symbol);
     tl_remarks twins = tl_site_twins(capture, id);
-    tl_json_set_texts(object, "shares_code_with", twins.items, twins.count);
+    tl_json_texts(json, "shares_code_with", twins.items, twins.count);
     TL_RELEASE(&twins);
-    if (site->colour) tl_json_set_count(object, "colour", site->colour);
+    if (site->colour) tl_json_count(json, "colour", site->colour);
     if (!*site->file) return;
-    tl_json_set_text(object, "file", site->file);
-    tl_json_set_count(object, "line", site->line);
+    tl_json_text(json, "file", site->file);
+    tl_json_count(json, "line", site->line);
 }

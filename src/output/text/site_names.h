@@ -21,6 +21,6 @@ char *tl_site_name(const struct tl_site_names *names, uint32_t site);
 void tl_site_names_release(struct tl_site_names *names);
 
 /* Sets "name", "kind" and "module", and where they are known "symbol", "colour", "file" and "line". */
-void tl_json_set_site(json_t *object, const struct tl_capture *capture, uint32_t site);
+void tl_json_write_site(struct tl_json *json, const struct tl_capture *capture, uint32_t site);
 
 #endif

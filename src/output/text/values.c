@@ -23,17 +23,33 @@ struct tl_shown tl_show_rounded(enum tl_value_type type, long double number) {
     return shown;
 }
 
-static json_t *json_bytes(const char *bytes, size_t size) {
+static void write_bytes(struct tl_json *json, const char *key, const char *bytes, size_t size) {
     char *text = tl_spell_nuls(bytes, size);
-    json_t *string = tl_json_text(text);
+    tl_json_text(json, key, text);
     tl_free(text);
-    return string;
 }
 
-json_t *tl_json_number(enum tl_value_type type, long double number) {
-    if (type == TL_VALUE_CHAR) return json_bytes(&(char){(char)(int)number}, 1);
-    struct tl_shown shown = show_exactly(type == TL_VALUE_POINTER ? TL_VALUE_U64 : type, number);
-    return isfinite(number) ? tl_json_literal(shown.text) : tl_json_text(shown.text);
+void tl_json_number(struct tl_json *json, const char *key, enum tl_value_type type, long double number) {
+    if (type == TL_VALUE_CHAR)
+        write_bytes(json, key, &(char){(char)(int)number}, 1);
+    else if (type == TL_VALUE_BOOL)
+        tl_json_flag(json, key, number != 0);
+    else if (type == TL_VALUE_FLOAT)
+        tl_json_float(json, key, (float)number);
+    else if (type == TL_VALUE_DOUBLE)
+        tl_json_double(json, key, (double)number);
+    else if (number < 0)
+        tl_json_integer(json, key, (int64_t)number);
+    else
+        tl_json_count(json, key, (uint64_t)number);
+}
+
+void tl_json_exported_number(struct tl_json *json, const char *key, enum tl_value_type type,
+                             long double number) {
+    if (type == TL_VALUE_POINTER)
+        tl_json_text(json, key, show_exactly(type, number).text);
+    else
+        tl_json_number(json, key, type, number);
 }
 
 /* At most `most` bytes of it. */
@@ -77,12 +93,18 @@ char *tl_show_whole_value(enum tl_value_type type, uint32_t flags, struct tl_byt
     return show_value(type, flags, data, true);
 }
 
-json_t *tl_json_value(enum tl_value_type type, bool is_array, struct tl_bytes data) {
-    if (type == TL_VALUE_STRING) return json_bytes(data.data, tl_string_size(data));
+void tl_json_value(struct tl_json *json, const char *key, enum tl_value_type type, bool is_array,
+                   struct tl_bytes data) {
     size_t length = tl_value_length(type, data);
-    if (!is_array) return length ? tl_json_number(type, tl_value_element(type, data, 0)) : json_null();
-    json_t *array = json_array();
-    for (size_t i = 0; i < length; i++)
-        json_array_append_new(array, tl_json_number(type, tl_value_element(type, data, i)));
-    return array;
+    if (type == TL_VALUE_STRING) {
+        write_bytes(json, key, data.data, tl_string_size(data));
+    } else if (is_array) {
+        TL_JSON_ARRAY (json, key)
+            for (size_t i = 0; i < length; i++)
+                tl_json_number(json, NULL, type, tl_value_element(type, data, i));
+    } else if (length) {
+        tl_json_number(json, key, type, tl_value_element(type, data, 0));
+    } else {
+        tl_json_null(json, key);
+    }
 }

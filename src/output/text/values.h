@@ -9,7 +9,10 @@
 /* An integer in full, and a real with at most six digits. */
 struct tl_shown tl_show_rounded(enum tl_value_type type, long double number);
 /* What JSON has no number for is a string: a char, "NaN", "Infinity" and "-Infinity". */
-json_t *tl_json_number(enum tl_value_type type, long double number);
+void tl_json_number(struct tl_json *json, const char *key, enum tl_value_type type, long double number);
+/* The same for exports, in which a pointer is a string such as "0x1f". */
+void tl_json_exported_number(struct tl_json *json, const char *key, enum tl_value_type type,
+                             long double number);
 
 /* `flags` are those of the value's event. Such as "u16" or "missing". */
 const char *tl_show_type(enum tl_value_type type, uint32_t flags);
@@ -17,7 +20,8 @@ const char *tl_show_type(enum tl_value_type type, uint32_t flags);
 char *tl_show_value(enum tl_value_type type, uint32_t flags, struct tl_bytes data);
 /* The same, with all that was kept of a string, and every digit of a real. */
 char *tl_show_whole_value(enum tl_value_type type, uint32_t flags, struct tl_bytes data);
-/* Whole; null if there is nothing to read. */
-json_t *tl_json_value(enum tl_value_type type, bool is_array, struct tl_bytes data);
+/* Writes the whole value, or null if there is nothing to read. */
+void tl_json_value(struct tl_json *json, const char *key, enum tl_value_type type, bool is_array,
+                   struct tl_bytes data);
 
 #endif

@@ -6,5 +6,5 @@ tickline_library(tl_view
     calls/call.c calls/durations.c calls/functions.c calls/replies.c calls/routes.c calls/slowest.c
     spans/routes.c
     stacks/routes.c stacks/trees.c
-    tracks/routes.c tracks/spelling.c
+    tracks/routes.c tracks/json.c
     USES tl_report tl_why tl_http)

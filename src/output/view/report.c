@@ -2,7 +2,7 @@
 #include "output/report/sections.h"
 #include "output/view/routes.h"
 
-json_t *tl_route_report(struct tl_query *query) {
+void tl_route_report(struct tl_query *query, struct tl_json *json) {
     struct tl_report report = {.capture = query->capture, .selection = &query->selection};
-    return tl_report_as_json(&report);
+    tl_json_write_report(json, &report, NULL);
 }

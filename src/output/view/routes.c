@@ -2,7 +2,6 @@
 
 #include "output/view/page.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static const struct tl_route general_routes[] = {
@@ -14,11 +13,16 @@ static const struct tl_route general_routes[] = {
 static const struct tl_route *const tables[] = {general_routes, tl_spans_routes, tl_tracks_routes,
                                                 tl_calls_routes, tl_stacks_routes};
 
-static void reply_with(struct tl_request *request, json_t *reply) {
-    if (!reply) return;
-    char *text = tl_json_spell(reply, JSON_COMPACT);
-    tl_request_reply(request, "application/json", text, strlen(text));
-    free(text);
+/* The reply is sent only once it is whole. A saved page embeds it in a script element. */
+static void reply(const struct tl_route *route, struct tl_query *query) {
+    struct tl_buffer text = {0};
+    struct tl_json json = {.out = &text, .escapes = query->files->kept ? TL_JSON_HTML : TL_JSON_ASCII};
+    TL_JSON_OBJECT (&json, NULL) route->answer(query, &json);
+    if (tl_json_finish(&json))
+        tl_request_refuse(query->request, TL_HTTP_INTERNAL_ERROR, "%s made a malformed reply", route->path);
+    else
+        tl_request_reply(query->request, "application/json", text.bytes, text.size);
+    tl_buffer_release(&text);
 }
 
 static void select_range(struct tl_query *query) {
@@ -46,7 +50,7 @@ static void follow(const struct tl_route *route, const struct tl_shown_files *fi
                              baseline ? tl_snapshot_capture(baseline) : NULL,
                              {.threads = threads.items, .thread_count = threads.count}};
     select_range(&query);
-    if (!request->status) reply_with(request, route->answer(&query));
+    if (!request->status) reply(route, &query);
     TL_RELEASE(&threads);
     tl_snapshot_release(baseline);
     tl_snapshot_release(snapshot);

@@ -7,11 +7,12 @@
 #include "reader/analysis/why/explanation.h"
 
 /* Sets "calls", "unfinished", "partial", "p50_ns" and "p99_ns". */
-void tl_json_set_ranking(json_t *root, const struct tl_capture *capture, const struct tl_ranking *ranking);
+void tl_json_write_ranking(struct tl_json *json, const struct tl_capture *capture,
+                           const struct tl_ranking *ranking);
 /* Takes `bands`. */
-void tl_json_set_distribution(json_t *root, tl_bands bands);
+void tl_json_write_distribution(struct tl_json *json, tl_bands bands);
 /* Fills one item of "slowest". */
-void tl_json_set_explanation(json_t *item, const struct tl_capture *capture,
-                             const struct tl_explanation *why);
+void tl_json_write_explanation(struct tl_json *json, const struct tl_capture *capture,
+                               const struct tl_explanation *why);
 
 #endif

@@ -13,4 +13,4 @@ tickline_library(tl_analysis
     why/blame.c why/calls.c why/causes.c why/distribution.c why/evidence.c why/explanation.c why/lookup.c why/outliers.c
     why/stretches.c why/surroundings.c why/verdict.c
     zoom/cover.c zoom/flags.c zoom/picture.c zoom/slow_calls.c zoom/stays.c
-    USES tl_totals tl_capture tl_symbols m)
+    USES tl_json tl_totals tl_capture tl_symbols m)

@@ -1,5 +1,4 @@
-/* Spells the members of a span's `args`, a JSON object. The first comes after a brace and the others after
- * commas; the caller closes it. */
+/* Builds a span's `args`. Each function adds a member to `object`, which is empty or a whole JSON object. */
 #ifndef TL_OUTPUT_EXPORT_ROWS_ARGUMENTS_H
 #define TL_OUTPUT_EXPORT_ROWS_ARGUMENTS_H
 

@@ -6,7 +6,7 @@
 /* What is known of a call before its end. */
 struct call {
     uint64_t self;
-    struct tl_buffer arguments; /* a JSON object that is not closed, or nothing */
+    struct tl_buffer arguments; /* a JSON object, or nothing */
 };
 
 struct lister {
@@ -46,7 +46,7 @@ static void list(struct lister *lister, const struct tl_walked_span *span, uint3
     const struct tl_capture *capture = lister->capture;
     const struct tl_thread_record *thread = tl_capture_thread(capture, span->thread);
     const struct tl_site *site = tl_capture_site(capture, span->site);
-    if (call->arguments.size) tl_put(&call->arguments, "}", sizeof "}");
+    if (call->arguments.size) tl_put_u8(&call->arguments, 0);
     union tl_row_cell row[] = {
         {.count = tl_capture_process(capture, process ? process : thread->process)->pid},
         {.count = thread->tid},

@@ -6,18 +6,20 @@
 #include "output/view/routes.h"
 #include "reader/analysis/why/surroundings.h"
 
-json_t *tl_route_functions(struct tl_query *query);
-json_t *tl_route_sampled(struct tl_query *query);
-json_t *tl_route_durations(struct tl_query *query);
-json_t *tl_route_calls(struct tl_query *query);
-json_t *tl_route_call(struct tl_query *query);
-json_t *tl_route_slowest(struct tl_query *query);
+void tl_route_functions(struct tl_query *query, struct tl_json *json);
+void tl_route_sampled(struct tl_query *query, struct tl_json *json);
+void tl_route_durations(struct tl_query *query, struct tl_json *json);
+void tl_route_calls(struct tl_query *query, struct tl_json *json);
+void tl_route_call(struct tl_query *query, struct tl_json *json);
+void tl_route_slowest(struct tl_query *query, struct tl_json *json);
 
 /* From the parameters site and frame. False, with nothing to release, if the request has been refused. */
 bool tl_query_subject(struct tl_query *query, struct tl_subject *subject);
 /* The figures of a subject's calls, and their distribution. */
-json_t *tl_json_fellows(const struct tl_capture *capture, const struct tl_ranking *ranking);
+void tl_json_write_durations(struct tl_json *json, const struct tl_capture *capture,
+                             const struct tl_ranking *ranking);
 /* Where a call is, and its values as text. */
-void tl_json_set_call(json_t *item, const struct tl_capture *capture, const struct tl_finished_call *call);
+void tl_json_write_call(struct tl_json *json, const struct tl_capture *capture,
+                        const struct tl_finished_call *call);
 
 #endif

@@ -4,18 +4,18 @@
 
 enum { LISTED = 20 };
 
-json_t *tl_route_slowest(struct tl_query *query) {
+void tl_route_slowest(struct tl_query *query, struct tl_json *json) {
     tl_outliers outliers = tl_outliers_of(query->capture, &query->selection, LISTED);
-    json_t *root = json_pack("{s:[]}", "calls");
-    TL_EACH (outlier, &outliers) {
-        json_t *item = tl_json_add_item(root, "calls");
-        tl_json_set_count(item, "thread", outlier->thread);
-        tl_json_set_count(item, "site", outlier->site);
-        tl_json_set_count(item, "start_ns", outlier->start_ns);
-        tl_json_set_count(item, "duration_ns", outlier->duration_ns);
-        tl_json_set_flag(item, "is_frame", outlier->is_frame);
-        tl_json_set_count(item, "p50_ns", outlier->p50_ns);
+    TL_JSON_EACH (json, "calls", outlier, &outliers) {
+        tl_json_count(json, "thread", outlier->thread);
+        tl_json_count(json, "site", outlier->site);
+        tl_json_count(json, "start_ns", outlier->start_ns);
+        tl_json_count(json, "duration_ns", outlier->duration_ns);
+        tl_json_flag(json, "is_frame", outlier->is_frame);
+        tl_json_count(json, "p50_ns", outlier->p50_ns);
     }
-    TL_RELEASE(&outliers);
-    return root;
+    if (query->files->kept)
+        query->files->kept->outliers = outliers;
+    else
+        TL_RELEASE(&outliers);
 }

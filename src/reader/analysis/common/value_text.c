@@ -1,29 +1,15 @@
 #include "reader/analysis/common/value_text.h"
 
-#include "core/base/utf8.h"
+#include "core/base/memory.h"
+#include "core/base/real_text.h"
 
-#include <float.h>
 #include <inttypes.h>
-#include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-
-static void spell_real(bool is_float, double number, char *text) {
-    if (!isfinite(number)) {
-        snprintf(text, TL_NUMBER_TEXT, "%s", isnan(number) ? "NaN" : number > 0 ? "Infinity" : "-Infinity");
-        return;
-    }
-    for (int digits = is_float ? FLT_DIG : DBL_DIG;; digits++) {
-        size_t length = (size_t)snprintf(text, TL_NUMBER_TEXT, "%.*g", digits, number);
-        if (!strpbrk(text, ".e")) snprintf(text + length, TL_NUMBER_TEXT - length, ".0");
-        if ((is_float ? strtof(text, NULL) : strtod(text, NULL)) == number) return;
-    }
-}
 
 void tl_spell_number(enum tl_value_type type, long double number, char text[TL_NUMBER_TEXT]) {
     if (type == TL_VALUE_FLOAT || type == TL_VALUE_DOUBLE)
-        spell_real(type == TL_VALUE_FLOAT, (double)number, text);
+        tl_spell_real(text, (double)number, type == TL_VALUE_FLOAT);
     else if (type == TL_VALUE_BOOL)
         snprintf(text, TL_NUMBER_TEXT, "%s", number != 0 ? "true" : "false");
     else if (type == TL_VALUE_CHAR)
@@ -34,15 +20,6 @@ void tl_spell_number(enum tl_value_type type, long double number, char text[TL_N
         snprintf(text, TL_NUMBER_TEXT, "%" PRId64, (int64_t)number); /* several times as fast as the next */
     else
         snprintf(text, TL_NUMBER_TEXT, "%.0Lf", number);
-}
-
-void tl_put_json_number(struct tl_buffer *out, enum tl_value_type type, long double number) {
-    char text[TL_NUMBER_TEXT];
-    tl_spell_number(type, number, text);
-    if (type == TL_VALUE_POINTER || !isfinite(number))
-        tl_put_json_string(out, text);
-    else
-        tl_put_chars(out, text);
 }
 
 char *tl_spell_nuls(const char *bytes, size_t size) {

@@ -9,8 +9,6 @@ enum { TL_NUMBER_TEXT = 64 };
 
 /* An integer in full, and a real in the fewest digits that read back the same. */
 void tl_spell_number(enum tl_value_type type, long double number, char text[TL_NUMBER_TEXT]);
-/* In JSON, where a pointer and a real that is not finite become strings. */
-void tl_put_json_number(struct tl_buffer *out, enum tl_value_type type, long double number);
 /* Spells a NUL as core/base/utf8.h spells other bytes. Free with tl_free. */
 char *tl_spell_nuls(const char *bytes, size_t size);
 /* Without its terminator, which some writers keep. */

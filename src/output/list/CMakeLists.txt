@@ -1,0 +1,1 @@
+tickline_library(tl_list output.c USES tl_text tl_plan)
