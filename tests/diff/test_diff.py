@@ -168,7 +168,7 @@ def test_runs_show_a_change_that_one_run_cannot(diff, tickline):
     row = found.json["spans"][0]
     assert (row["old"]["calls"], row["old"]["p50_ns"]) == (400, pytest.approx(10 * US, rel=0.01))
     assert row["change_percent"] == pytest.approx(15, abs=1.5)
-    assert "5 runs against 5: the noise is learnt" in tickline.output("diff", "old", "new")
+    assert "5 runs against 5: the noise is estimated" in tickline.output("diff", "old", "new")
     assert tickline("diff", "old", "new", "--fail-over", 20).status == 0
 
 

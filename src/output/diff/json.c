@@ -19,7 +19,7 @@ static const struct {
     [TL_LEAKED] = {"leaked_bytes", "bytes", "allocations"},
 };
 
-/* Left out where there is no bound. */
+/* Writes the change that `ratio` stands for. A ratio that is not finite is left out. */
 static void write_percent(struct tl_json *json, const char *key, double ratio) {
     if (isfinite(ratio)) tl_json_double(json, key, round(10000 * (ratio - 1)) / 100);
 }

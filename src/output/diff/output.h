@@ -1,10 +1,11 @@
-/* Shows a comparison. `limit` is the percentage of --fail-over, or 0. */
+/* This folder prints the result of `tickline diff`, on the command's thread. `limit` is the percentage of
+ * --fail-over, or 0. */
 #ifndef TL_OUTPUT_DIFF_OUTPUT_H
 #define TL_OUTPUT_DIFF_OUTPUT_H
 
 #include "reader/analysis/diff/diff.h"
 
-/* A mean of runs, as a whole number. */
+/* Rounds a mean over several runs to a whole number. */
 static inline uint64_t tl_diff_rounded(double value) {
     return value < 0x1p63 ? (uint64_t)(value + 0.5) : INT64_MAX;
 }

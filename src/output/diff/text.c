@@ -28,7 +28,7 @@ static const struct {
 static const char *const changes[TL_CHANGES] = {"worse",       "better",       "new",      "gone",
                                                 "cannot tell", "within noise", "too small"};
 
-/* Free with tl_free. */
+/* Returns the name, with what tells it from other rows of that name. Free with tl_free. */
 static char *label_of(const struct tl_diff_row *row) {
     if (!row->has_namesake) return tl_strdup(row->identity.name);
     if (strchr(row->identity.symbol, '(')) return tl_strdup(row->identity.symbol);
@@ -122,8 +122,9 @@ static void print_runs(const struct tl_diff *diff) {
     size_t old = diff->runs[TL_OLD].count, new = diff->runs[TL_NEWER].count;
     printf("%s against %s: the noise is %s.\n", tl_show_amount(old, "run", "runs").text,
            tl_show_count(new).text,
-           TL_MIN(old, new) >= TL_ENOUGH_RUNS ? "learnt from them"
-                                              : "assumed; folders of five runs each show smaller changes");
+           TL_MIN(old, new) >= TL_ENOUGH_RUNS
+               ? "estimated from those runs"
+               : "assumed; compare folders of five runs each to find smaller changes");
 }
 
 void tl_print_diff(const struct tl_diff *diff) {
@@ -159,7 +160,7 @@ void tl_complain_about_diff(const struct tl_diff *diff, double limit) {
     for (enum tl_measure measure = 0; measure < TL_MEASURES; measure++) {
         TL_EACH (row, &diff->sections[measure].rows) {
             if (!tl_diff_is_over(row, limit)) continue;
-            /* Whatever moves a median moves the mean and p99 too; once is enough. */
+            /* A median, mean and p99 tend to move together, so each span is named only once. */
             size_t known = named.count;
             if (!tl_is_of_durations(measure) ||
                 tl_intern(&named, tl_diff_key(&row->identity, TL_WITH_ALL)) > known)

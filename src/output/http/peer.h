@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-/* Whether that is our own user or root. False if it is not known. */
+/* Returns whether the peer runs as our own user or root. Returns false if that is not known. */
 bool tl_peer_is_trusted(int connection);
 
 #endif

@@ -75,6 +75,6 @@ size_t tl_request_choice(struct tl_request *request, const char *key, const char
     const char *text = text_of(request, key, choices[0]);
     for (size_t i = 0; choices[i]; i++)
         if (strcmp(text, choices[i]) == 0) return i;
-    tl_request_refuse(request, TL_HTTP_BAD_REQUEST, "%s has an unknown value; one is %s", key, choices[0]);
+    tl_request_refuse(request, TL_HTTP_BAD_REQUEST, "%s has an unknown value; try %s", key, choices[0]);
     return 0;
 }

@@ -32,12 +32,12 @@ typedef TL_ARRAY(uint32_t) tl_request_ids;
 
 /* A parameter that is malformed refuses the request, and reads as if it were absent. */
 uint64_t tl_request_number(struct tl_request *request, const char *key, uint64_t most, uint64_t absent);
-/* Of a list such as 3,1,2: ascending, each once. Release with TL_RELEASE. */
+/* Returns the ids of a list such as 3,1,2, sorted and without repeats. Release with TL_RELEASE. */
 tl_request_ids tl_request_id_list(struct tl_request *request, const char *key);
-/* The value's place in `choices`, which ends with NULL; 0 if it is absent. */
+/* Returns the value's index in `choices`, which ends with NULL, or 0 if the parameter is absent. */
 size_t tl_request_choice(struct tl_request *request, const char *key, const char *const *choices);
 
-/* The first reply stands. `type` must outlive the request. */
+/* Only the first reply or refusal counts. `type` must outlive the request. */
 void tl_request_reply(struct tl_request *request, const char *type, const void *bytes, size_t size);
 /* Replies with a sentence, as plain text. */
 void tl_request_refuse(struct tl_request *request, unsigned status, const char *format, ...) TL_PRINTF(3, 4);

@@ -21,7 +21,7 @@ struct tl_server {
     int socket; /* -1 once the daemon has it */
     struct MHD_Daemon *daemon;
     char prefix[PREFIX_SIZE + 1]; /* the token between two slashes */
-    char ticket[PREFIX_SIZE + 1]; /* likewise */
+    char ticket[PREFIX_SIZE + 1]; /* the one-time token of tl_server_ticket_url, likewise */
     atomic_bool is_ticket_spent;
     char *url, *ticket_url;
     tl_server_handler *handler;
@@ -39,8 +39,8 @@ static const char *const headers[][2] = {
     {"Cache-Control", "no-store"},
 };
 
-/* Stops a page of another site whose name has been pointed at loopback. Any port will do, since a tunnel may
- * change it. */
+/* Checks the Host header against DNS rebinding, where another site's name points at loopback. Any port will
+ * do, since a tunnel may change it. */
 static bool is_loopback_name(const char *host) {
     static const char *const names[] = {"127.0.0.1", "localhost", "[::1]"};
     for (size_t i = 0; host && i < TL_COUNT(names); i++) {
@@ -52,7 +52,7 @@ static bool is_loopback_name(const char *host) {
     return false;
 }
 
-/* Takes as long wherever the difference lies. */
+/* Compares in constant time, so that timing does not reveal the token. */
 static bool has_prefix(const char *url, const char prefix[PREFIX_SIZE]) {
     if (strnlen(url, PREFIX_SIZE) < PREFIX_SIZE) return false;
     volatile unsigned char difference = 0;

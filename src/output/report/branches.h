@@ -14,7 +14,7 @@ struct tl_branches {
     bool line_goes_on[TL_MAX_INDENT + 1]; /* by depth, for the path to the node being drawn */
 };
 
-/* The lines that lead to a node. Ask in the order of tl_tree_next. Free with tl_free. */
+/* Draws the lines that lead to a node. Call it for nodes in the order of tl_tree_next. Free with tl_free. */
 char *tl_draw_branch(struct tl_branches *branches, const struct tl_tree_node *node);
 
 #endif

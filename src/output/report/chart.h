@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* A bar for each value, the greatest of full height, and a blank for 0. Free with tl_free. */
+/* Draws a bar for each value. The greatest has the full height, and 0 is blank. Free with tl_free. */
 char *tl_draw_chart(const uint64_t *values, size_t count);
 
 #endif

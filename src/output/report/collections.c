@@ -63,7 +63,7 @@ static uint64_t drawn_bytes(const struct tl_heap_history *heap, struct tl_heap_s
     return heap->peak.used ? size.used : size.reserved;
 }
 
-/* A bar for each step. One without a reading repeats the one before. */
+/* Draws a bar for each step of time. A step without a reading repeats the previous bar. */
 static void add_chart(struct tl_table *table, const struct tl_heap_history *heap) {
     uint64_t bytes[TL_HEAP_STEPS];
     for (size_t i = 0; i < TL_HEAP_STEPS; i++) {

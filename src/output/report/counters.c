@@ -1,4 +1,4 @@
-/* Numbers over time. */
+/* Counters: the program's own, and those that the recorder polls for processes and the system. */
 #include "core/base/map.h"
 #include "core/base/units.h"
 #include "core/format/tick/polled_counters.h"
@@ -46,7 +46,7 @@ static void add_row(struct tl_table *table, const struct tl_capture *capture,
     tl_table_cell(table, "%s", counter->name);
 }
 
-/* TL_POLLED_KINDS for one of the program's own. */
+/* Returns TL_POLLED_KINDS for a counter of the program's own. */
 static enum tl_polled polled_kind(const struct tl_counter_record *counter) {
     enum tl_polled kind = 0;
     while (kind < TL_POLLED_KINDS && (strcmp(counter->category, tl_polled_name(kind)->category) != 0 ||
@@ -85,7 +85,7 @@ struct usage {
 
 typedef TL_ARRAY(struct usage) usages;
 
-/* By process id, so the system's is first. */
+/* The result is indexed by the capture's process ids, and index 0 is the system. */
 static usages sum_up(const struct tl_report *report, const struct tl_counter_stats *stats) {
     usages all = {0};
     size_t processes = tl_capture_catalog(report->capture)->processes.count;
@@ -119,7 +119,8 @@ static int by_cpu(const void *a, const void *b) {
     return order ? order : TL_COMPARE(first->process, second->process);
 }
 
-/* The children of those that were read. An exec keeps the pid. */
+/* Counts the children of polled processes that were never polled themselves. It goes by pid, since an exec
+ * adds a process to the catalog. */
 static size_t count_unread(const struct tl_report *report, const usages *all) {
     enum { READ = 1, UNREAD };
     if (!tl_selects_all(report->selection)) return 0;

@@ -13,7 +13,7 @@ enum { SITE_ROWS = 10, LESSER_ROWS = 5 };
 
 struct group {
     struct tl_heap_use use;
-    struct tl_stack_views views; /* of the number of native allocations */
+    struct tl_stack_views views; /* Its trees count native allocations. */
     tl_heap_sites sites;
 };
 
@@ -212,13 +212,13 @@ static void print_kind(const struct tl_report *report, const struct group *group
 
 static void print(const struct tl_report *report, const void *figures) {
     if (!((const groups *)figures)->count)
-        tl_report_heading("Heap",
-                          "no allocation was seen; those of a stripped static program, or of an allocator "
-                          "with names of its own, cannot be");
+        tl_report_heading("Heap", "no allocation was seen; tickline cannot see those of a stripped static "
+                                  "program, or of an allocator whose functions have other names");
     TL_EACH (group, (const groups *)figures) {
         print_kind(report, group, TL_MEMORY_NATIVE);
         if (group->use.unknown_frees)
-            tl_report_note("%s of an unknown block: freed twice, or allocated unseen or before a fork",
+            tl_report_note("%s of an unknown block: it was freed twice, allocated before a fork, or its "
+                           "allocation was not recorded",
                            tl_show_amount(group->use.unknown_frees, "free", "frees").text);
         print_unfreed(report, group, false, "Leaks", "not freed by the end");
         print_unknown(report, group);

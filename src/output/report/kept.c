@@ -1,4 +1,4 @@
-/* What a flight recording kept, and which figures go beyond that. */
+/* The time ranges that a flight recording kept, and which figures cover the whole run. */
 #include "core/base/units.h"
 #include "core/totals/run_totals.h"
 #include "output/report/section.h"
@@ -39,10 +39,11 @@ static void print(const struct tl_report *report, const void *figures) {
         putchar('\n');
     }
     if (!tl_selects_all(report->selection) || report->by_thread || report->tree)
-        tl_report_note("These figures cover only what was kept. A plain report has the whole run's.");
-    else
         tl_report_note(
-            "Spans' calls and times, and frames, cover the whole run; all else only what was kept.");
+            "These figures cover only what was kept. A report without options covers the whole run.");
+    else
+        tl_report_note("Spans' calls and times, and frames, cover the whole run. All other figures cover "
+                       "only what was kept.");
 }
 
 static void write_json(const struct tl_report *report, const void *figures, struct tl_json *json) {

@@ -1,4 +1,4 @@
-/* What the program said, in order. */
+/* The program's log messages, in order. */
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "core/capture/event_walk.h"
@@ -14,7 +14,7 @@ struct message {
 };
 
 struct figures {
-    TL_ARRAY(struct message) messages; /* just those that print */
+    TL_ARRAY(struct message) messages; /* only those that are shown */
     size_t count;
 };
 

@@ -21,7 +21,7 @@ struct group {
     struct tl_cost_stats stats;
 };
 
-/* The first is of all threads; the others are there under --by-thread. */
+/* The first group covers all selected threads. Under --by-thread, one for each thread follows. */
 typedef TL_ARRAY(struct group) group_list;
 
 static uint64_t sort_value(const struct tl_site_cost *cost, enum tl_sort_key key) {
@@ -100,7 +100,7 @@ static void print_table(const struct tl_report *report, const struct group *grou
     tl_report_note_rest(report, sites->count);
     if (meter != TL_BY_MALLOCS)
         tl_report_note(
-            "each call includes a reading of the meter, which inflates short ones and their callers");
+            "each call includes a reading of the meter, which inflates short calls and their callers");
     tl_site_names_release(&names);
 }
 

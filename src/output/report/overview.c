@@ -5,7 +5,7 @@
 #include "output/report/cost.h"
 
 static void print_threads(const struct tl_report *report) {
-    struct tl_map tids = {0}; /* an exec keeps both ids */
+    struct tl_map tids = {0}; /* An exec adds a thread to the catalog, with the same pid and tid. */
     struct tl_map pids = {0};
     TL_EACH (thread, &tl_capture_catalog(report->capture)->threads) {
         if (!tl_selects_thread(report->selection, thread->id)) continue;
@@ -19,7 +19,7 @@ static void print_threads(const struct tl_report *report) {
     tl_map_release(&pids);
 }
 
-/* The table of spans shows the cost, if there is one. False also if nothing but samples was recorded. */
+/* Returns false if the table of spans shows the measuring cost, or if only samples were recorded. */
 static bool find_cost(const struct tl_report *report, struct tl_measuring_cost *cost) {
     uint32_t kinds =
         TL_EVENT_BIT(TL_EVENT_ALLOCATION) | TL_EVENT_BIT(TL_EVENT_IO) | TL_EVENT_BIT(TL_EVENT_GC_PHASE);

@@ -62,11 +62,10 @@ static double cut_percent(const struct group *group) {
 
 static void warn_about_cuts(struct tl_report *report, const struct group *group) {
     if (group->cut < WORRYING_CUT_SAMPLES || cut_percent(group) < WORRYING_CUT_PERCENT) return;
-    tl_warn(
-        &report->warnings,
-        "%.0f%% of the stacks are cut short, so callers' totals are too low, though self is right; --tree "
-        "shows under [cut stack] where they end",
-        cut_percent(group));
+    tl_warn(&report->warnings,
+            "%.0f%% of the stacks are cut short, so callers' totals are too low, though self times are "
+            "right; --tree shows where they end, under [cut stack]",
+            cut_percent(group));
 }
 
 static tl_group_writer write_group;
@@ -125,11 +124,11 @@ static void print_functions(const struct tl_report *report, const struct group *
     }
     tl_table_print(&table);
     if (group->hot.functions.count > brief.rows)
-        tl_report_note("and %s more; -n 0 shows all, --tree and --bottom-up who calls whom",
+        tl_report_note("and %s more; -n 0 shows all, and --tree or --bottom-up shows who calls whom",
                        tl_show_count(group->hot.functions.count - brief.rows).text);
 }
 
-/* Unless asked for more, only those with 1% of the whole. */
+/* Without --rows, prints only the lines that took at least 1% of the time. */
 static void print_lines(const struct tl_report *report, const struct group *group) {
     static const struct tl_column columns[] = {{.title = "self"},
                                                {.title = "self%"},

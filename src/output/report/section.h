@@ -1,5 +1,7 @@
-/* A report is a list of sections, each in a file of its own. A new one is declared below and listed in
- * sections.c. All gather their figures before any prints, since reading is what finds damage. */
+/* This folder makes the output of `tickline report`, on the command's thread or on one of the viewer's. A
+ * report is a list of sections, each in a file of its own. A new one is declared below and listed in
+ * sections.c. All sections gather their figures before any prints, since damage to a capture shows only when
+ * it is read. */
 #ifndef TL_OUTPUT_REPORT_SECTION_H
 #define TL_OUTPUT_REPORT_SECTION_H
 
@@ -44,9 +46,9 @@ struct tl_report {
     bool sort_is_given, rows_are_given;
     bool omits_lines; /* The JSON has no hot source lines. */
     enum tl_sort_key sort;
-    size_t rows;             /* the most in one table; JSON is never cut */
+    size_t rows;             /* the most rows in a table; JSON has all */
     const char *by_argument; /* or NULL */
-    bool shows_cost;         /* some section does, so the overview need not */
+    bool shows_cost;         /* A section shows the measuring cost, so the overview need not. */
     struct tl_warnings warnings;
     TL_ARRAY(struct tl_thread_item) thread_items;
     struct tl_map thread_places; /* from a thread's id to one more than its index in `thread_items` */
@@ -80,29 +82,30 @@ extern const struct tl_report_section tl_instants_section;
 extern const struct tl_report_section tl_messages_section;
 extern const struct tl_report_section tl_refused_section;
 
-/* A copy of a variable, for `gather` to return. Free with tl_free. */
+/* Copies a variable, for `gather` to return. Free with tl_free. */
 #define TL_FIGURES(variable) memcpy(tl_alloc(1, sizeof(variable)), &(variable), sizeof(variable))
 
-/* A copy for printing a table that has only so many rows, unless --rows is given. */
+/* Returns a copy of the report whose tables have at most `rows` rows, unless --rows is given. */
 struct tl_report tl_report_briefly(const struct tl_report *report, size_t rows);
-/* A blank line, then the title in bold, then `detail`, which may be NULL. */
+/* Prints a blank line, then the title in bold, then `detail`, which may be NULL. */
 void tl_report_heading(const char *title, const char *detail);
-/* A remark under a table. */
+/* Prints a remark under a table. */
 void tl_report_note(const char *format, ...) TL_PRINTF(1, 2);
 /* Says how many of `count` rows were left out, if any. */
 void tl_report_note_rest(const struct tl_report *report, size_t count);
-/* A heading, a table of the first of `count` rows, and how many were left out. */
+/* Prints a heading, a table of the first of `count` rows, and how many were left out. */
 void tl_report_table(const struct tl_report *report, const char *title, struct tl_table *table, size_t count);
-/* A cell that names a thread; blank for thread 0, or if the capture has just one. */
+/* Adds a cell that names a thread. It is blank for id 0, or if the capture has only one thread. */
 void tl_table_thread(struct tl_table *table, const struct tl_capture *capture, uint32_t id);
 
-/* The order of rows whose figures are equal. */
+/* Orders two sites by name, for rows whose figures are equal. */
 int tl_report_compare_names(const struct tl_report *report, uint32_t site, uint32_t other);
 
-/* How much of the capture the range covers. */
+/* Returns how much of the capture lies between --since and --until. */
 uint64_t tl_report_length_ns(const struct tl_report *report);
 
-/* What a section shows one table for: under --by-thread one thread, else all that are selected. */
+/* The threads that one table covers: a single thread under --by-thread, and otherwise all that are selected.
+ */
 struct tl_report_group {
     const struct tl_thread_record *thread; /* or NULL */
     struct tl_selection selection;
@@ -110,10 +113,10 @@ struct tl_report_group {
 
 /* Steps through the groups. Start with `*position` 0. */
 bool tl_report_next_group(const struct tl_report *report, size_t *position, struct tl_report_group *group);
-/* The heading of a group's table, which names its thread. */
+/* Prints the heading of a group's table, which names its thread. */
 void tl_report_group_heading(const struct tl_report *report, const struct tl_thread_record *thread,
                              const char *title, const char *detail);
-/* Sets "pid", "tid" and "name". */
+/* Writes "pid", "tid" and "name". */
 void tl_json_write_thread(struct tl_json *json, const struct tl_capture *capture,
                           const struct tl_thread_record *thread);
 /* Has `write` called within the thread's item of "by_thread". `group` must stay where it is until the section

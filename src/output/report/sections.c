@@ -1,6 +1,6 @@
 #include "output/report/sections.h"
 
-/* In the order in which they print. */
+/* The sections print in this order. */
 static const struct tl_report_section *const sections[] = {
     &tl_overview_section,    &tl_kept_section,   &tl_spans_section,    &tl_tree_section,
     &tl_by_argument_section, &tl_meters_section, &tl_samples_section,  &tl_off_cpu_section,
@@ -16,7 +16,7 @@ static void explain_emptiness(const struct tl_report *report) {
 }
 
 static void print_warnings(const struct tl_report *report) {
-    fflush(stdout); /* so that they come last, where the eye is */
+    fflush(stdout); /* Warnings come last, where they are noticed. */
     if (report->warnings.texts.count) fputc('\n', stderr);
     TL_EACH (text, &report->warnings.texts) tl_complain("warning: %s", *text);
 }

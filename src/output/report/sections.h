@@ -1,4 +1,5 @@
-/* A whole report. Set the capture, the selection and the options, and zero the rest. */
+/* Prints a whole report. In the tl_report, set the capture, the selection and the options, and zero the rest.
+ */
 #ifndef TL_OUTPUT_REPORT_SECTIONS_H
 #define TL_OUTPUT_REPORT_SECTIONS_H
 

@@ -52,7 +52,7 @@ static struct tl_span_stats sorted_stats(struct tl_report *report, const struct 
     return stats;
 }
 
-/* Returns whether there are any. */
+/* Warns of the hooks that --budget switched off, and returns whether there are any. */
 static bool warn_about_budget(struct tl_report *report) {
     enum { NAMED = 5 };
     size_t count = 0;
@@ -65,10 +65,10 @@ static bool warn_about_budget(struct tl_report *report) {
     }
     if (count)
         tl_warn(&report->warnings,
-                "the budget switched off %s of the busiest hooks, whose figures are partial and whose later "
-                "time is their "
-                "callers' own: %s%s",
-                tl_show_count(count).text, names, count > NAMED ? " and the others that -n 0 marks" : "");
+                "the budget switched off %s of the busiest hooks, so their figures are partial and their "
+                "later time counts as their callers' self time: %s%s",
+                tl_show_count(count).text, names,
+                count > NAMED ? " and others, which -n 0 shows as partial" : "");
     tl_free(names);
     return count;
 }
@@ -151,7 +151,7 @@ static void add_row(struct tl_table *table, const struct tl_site_names *names,
 
 struct reason {
     const char *text;
-    char *names; /* of the sites that have it */
+    char *names; /* of the sites that are unfinished for this reason */
 };
 
 static void print_reasons(const struct tl_site_names *names, const struct tl_site_stats *sites,

@@ -13,13 +13,13 @@ struct tl_stack_views tl_stack_views_of(struct tl_report *report, const struct t
     views.top_down = tl_stack_tree_of(weights, &views.functions, TL_FOLD_RECURSION);
     if (report->tree) tl_tree_rank(&views.top_down);
     if (!report->bottom_up) return views;
-    /* In a large tree, what is too light to be among the rows is not worth growing. */
+    /* A large tree is inverted without the branches that are too light to get a row. */
     bool prunes = !report->json && views.top_down.nodes.count > LARGE_TREE;
     views.bottom_up =
         tl_stack_tree_invert(&views.top_down, prunes ? weights->sum.amount / report->rows / 32 : 0);
     tl_tree_rank_broadly(&views.bottom_up);
     if (views.bottom_up.overflowed)
-        tl_warn(&report->warnings, "the tree from the bottom is too large, and lacks its farthest callers; "
+        tl_warn(&report->warnings, "the bottom-up tree is too large, and lacks its farthest callers; "
                                    "narrow it with --since and --until");
     return views;
 }
@@ -34,7 +34,7 @@ bool tl_report_wants_trees(const struct tl_report *report) {
     return report->tree || report->bottom_up;
 }
 
-/* Takes `text`. Keeps both ends, since a long name has its scope first and its own part last. */
+/* Frees or returns `text`. Keeps both ends, since a long name has its scope first and its own part last. */
 static char *shorten(const struct tl_report *report, char *text, size_t limit) {
     size_t size = strlen(text);
     if (size <= limit || report->rows == SIZE_MAX) return text;

@@ -1,4 +1,4 @@
-/* What the sections about weighed stacks share: their trees, and the names of functions. */
+/* What the sections on samples, waits and allocations share: call trees, and the names of functions. */
 #ifndef TL_OUTPUT_REPORT_STACK_VIEWS_H
 #define TL_OUTPUT_REPORT_STACK_VIEWS_H
 
@@ -21,20 +21,20 @@ void tl_stack_views_release(struct tl_stack_views *views);
 bool tl_report_wants_trees(const struct tl_report *report);
 /* Prints the trees that were asked for, under the section's heading. */
 void tl_print_stack_trees(const struct tl_report *report, const struct tl_stack_views *views);
-/* Sets "tree" and "bottom_up", if they were asked for. */
+/* Writes "tree" and "bottom_up", if they were asked for. */
 void tl_json_write_stack_trees(struct tl_json *json, const struct tl_report *report,
                                const struct tl_stack_views *views);
 
-/* The function's label, shortened to fit a line unless the report is uncut. Free with tl_free. */
+/* Returns the function's label, shortened to fit a line except under -n 0. Free with tl_free. */
 char *tl_function_text(const struct tl_report *report, const struct tl_stack_views *views, uint32_t function);
-/* Two cells: an amount, and its share of the whole. */
+/* Adds two cells: an amount, and its share of the whole. */
 void tl_table_amount(struct tl_table *table, const struct tl_stack_views *views, uint64_t amount);
-/* Two cells: the module, and the function after `prefix`. */
+/* Adds two cells: the module, and the function after `prefix`. */
 void tl_table_function(struct tl_table *table, const struct tl_report *report,
                        const struct tl_stack_views *views, const char *prefix, uint32_t function);
-/* Sets "name" and "module", and where they apply "symbol", "inlined", "kernel" and "jit". */
+/* Writes "name" and "module", and where they apply "symbol", "inlined", "kernel" and "jit". */
 void tl_json_write_function(struct tl_json *json, const struct tl_stack_views *views, uint32_t function);
-/* Sets `key` to the count, and if amounts are times, `key`_ns. */
+/* Writes the count as `key`, and if amounts are times, the amount as `key`_ns. */
 void tl_json_write_weight(struct tl_json *json, const struct tl_stack_views *views, const char *key,
                           struct tl_weight weight);
 

@@ -1,4 +1,4 @@
-/* Typed data, by name and id. */
+/* The typed values that the program set or --arg kept, by name and id. */
 #include "output/text/values.h"
 #include "output/report/section.h"
 #include "reader/analysis/events/readings.h"

@@ -5,7 +5,7 @@
 
 #include <inttypes.h>
 
-/* Ever more exact ways to name a site. The first that is the site's alone is used. */
+/* The ways to name a site, from the least exact to the most. The first that gives a unique name is used. */
 enum form { PLAIN, WITH_SIGNATURE, WITH_SOURCE, WITH_MODULE, WITH_ADDRESS };
 
 static char *spell(const struct tl_capture *capture, uint32_t id, enum form form) {

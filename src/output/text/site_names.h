@@ -1,4 +1,5 @@
-/* Names of sites for people. Namesakes get whatever tells them apart. */
+/* Names sites, such as hooked functions and zones, for people. Sites of the same name get a signature, source
+ * line, module or address that tells them apart. */
 #ifndef TL_OUTPUT_TEXT_SITE_NAMES_H
 #define TL_OUTPUT_TEXT_SITE_NAMES_H
 
@@ -20,7 +21,7 @@ void tl_site_names_add(struct tl_site_names *names, uint32_t site);
 char *tl_site_name(const struct tl_site_names *names, uint32_t site);
 void tl_site_names_release(struct tl_site_names *names);
 
-/* Sets "name", "kind" and "module", and where they are known "symbol", "colour", "file" and "line". */
+/* Writes "name", "kind" and "module", and where they are known "symbol", "colour", "file" and "line". */
 void tl_json_write_site(struct tl_json *json, const struct tl_capture *capture, uint32_t site);
 
 #endif

@@ -28,7 +28,7 @@ void tl_table_share(struct tl_table *table, uint64_t part, uint64_t whole) {
     tl_table_cell(table, "%.1f%%", whole ? 100 * (double)part / (double)whole : 0);
 }
 
-/* Characters, which is the width of all but East Asian text. */
+/* Counts characters, which gives the width of all but East Asian text. */
 static int width_of(const char *text) {
     int width = 0;
     for (; *text; text++) width += (*text & 0xc0) != 0x80;

@@ -9,7 +9,7 @@
 
 struct tl_column {
     const char *title;
-    bool left; /* aligned so; figures go to the right */
+    bool left; /* Text is aligned to the left, and figures to the right. */
     enum tl_style style;
 };
 
@@ -24,7 +24,7 @@ void tl_table_cell(struct tl_table *table, const char *format, ...) TL_PRINTF(2,
 void tl_table_blank(struct tl_table *table);
 void tl_table_time(struct tl_table *table, uint64_t ns);
 void tl_table_count(struct tl_table *table, uint64_t count);
-/* As a percentage. */
+/* Adds `part` as a percentage of `whole`. */
 void tl_table_share(struct tl_table *table, uint64_t part, uint64_t whole);
 
 /* Prints to standard output, and releases the cells. */

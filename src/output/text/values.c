@@ -52,7 +52,7 @@ void tl_json_exported_number(struct tl_json *json, const char *key, enum tl_valu
         tl_json_number(json, key, type, number);
 }
 
-/* At most `most` bytes of it. */
+/* Shows at most `most` bytes of the string, in quotes. */
 static char *show_string(uint32_t flags, struct tl_bytes data, size_t most) {
     size_t size = tl_string_size(data);
     size_t shown = tl_whole_characters(data.data, size, most);

@@ -42,7 +42,8 @@ static void write_kinds_of_events(struct tl_json *json, const struct tl_capture 
             tl_json_flag(json, kinds[i].key, tl_capture_has_events(capture, TL_EVENT_BIT(kinds[i].kind)));
 }
 
-/* Where the want of a switch does not show that a thread ran. */
+/* Writes the time ranges in which context switches were not recorded, so that the page does not draw threads
+ * as running there. */
 static void write_times_without_switches(struct tl_json *json, const struct tl_capture *capture) {
     tl_gaps gaps = tl_capture_switch_gaps(capture);
     uint64_t complete = tl_capture_complete_until(capture, TL_SOURCE_SWITCHES);

@@ -1,4 +1,4 @@
-/* Just what `report --json` gives for the selection. */
+/* The route that gives what `report --json` does for the selection. */
 #include "output/report/sections.h"
 #include "output/view/routes.h"
 

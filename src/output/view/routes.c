@@ -35,7 +35,8 @@ static void select_range(struct tl_query *query) {
 
 static void follow(const struct tl_route *route, const struct tl_shown_files *files,
                    struct tl_request *request) {
-    /* The page asks for the capture to learn of changes. Until then, its ids must keep their meanings. */
+    /* Only api/capture reopens a changed file, since the ids that the page holds must stay valid until it
+     * asks that route again. */
     struct tl_snapshot *snapshot = tl_snapshot_take(files->capture, route->answer == tl_route_capture);
     if (!snapshot) {
         tl_request_refuse(request, TL_HTTP_NOT_YET, "nothing has been saved yet");

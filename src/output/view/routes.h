@@ -1,5 +1,6 @@
-/* The viewer's API: one file a route, and one folder for those of each part of the page. viewer/src/api/ has
- * the shapes of the replies. Times in parameters and replies are nanoseconds. */
+/* This folder is the viewer's back end. Routes run on the server's threads, several at once, or on the
+ * command's thread when a page is saved. Each part of the page has a subfolder for its routes.
+ * viewer/src/api/ has the shapes of the replies. Times in parameters and replies are nanoseconds. */
 #ifndef TL_OUTPUT_VIEW_ROUTES_H
 #define TL_OUTPUT_VIEW_ROUTES_H
 
@@ -25,7 +26,7 @@ struct tl_kept_findings {
 struct tl_shown_files {
     struct tl_watched_file *capture;
     struct tl_watched_file *baseline; /* to compare with, or NULL */
-    atomic_bool is_recording;         /* so a capture with no end is still growing */
+    atomic_bool is_recording;         /* If so, a capture with no end is still growing. */
     struct tl_kept_findings *kept;    /* NULL unless a page is being saved */
 };
 

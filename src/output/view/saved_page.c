@@ -17,7 +17,7 @@ struct saving {
     struct tl_shown_files files;
     int fd, status;
     char *range, *threads;  /* the selection's parameters, each followed by an & */
-    struct tl_intern saved; /* by the hash of a target */
+    struct tl_intern saved; /* the targets that were asked for */
 };
 
 static void put_bytes(struct saving *saving, const void *bytes, size_t size) {
@@ -73,7 +73,7 @@ struct place {
     bool is_frame;
 };
 
-/* With a little more around it than Store.goTo shows. */
+/* Saves a call's details, and a little more of the timeline around it than the page's Store.goTo shows. */
 static void save_call(struct saving *saving, struct place call) {
     save(saving,
          "api/call?thread=%" PRIu64 "&site=%" PRIu64 "&start=%" PRIu64 "&duration=%" PRIu64 "&frame=%d&",

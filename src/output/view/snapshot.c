@@ -17,7 +17,7 @@ struct tl_snapshot {
     uint64_t version;
     atomic_uint holders;
     bool is_borrowed;
-    pthread_mutex_t lock; /* of the list; never held together with a memo's own */
+    pthread_mutex_t lock; /* Guards `memos`. It is never held together with a memo's `making`. */
     TL_ARRAY(struct kept *) memos;
 };
 

@@ -1,4 +1,5 @@
-/* What `why` has found, and its two ways out. */
+/* This folder prints what `tickline why` has found, as text or JSON. It runs on the command's thread, and the
+ * viewer's threads use parts of it. */
 #ifndef TL_OUTPUT_WHY_ANSWER_H
 #define TL_OUTPUT_WHY_ANSWER_H
 
@@ -10,7 +11,7 @@ struct tl_answer {
     const char *name;
     struct tl_subject subject;
     struct tl_causes causes;
-    size_t shown; /* of the explained calls */
+    size_t shown; /* how many of the explained calls to show */
     struct tl_warnings warnings;
 };
 
@@ -22,7 +23,7 @@ bool tl_answer_find(struct tl_answer *answer, const struct tl_selection *selecti
 bool tl_choose_subject(struct tl_answer *answer, const struct tl_selection *selection, const char *name);
 void tl_answer_release(struct tl_answer *answer);
 
-/* Shortened to fit a table. Free with tl_free. */
+/* Shows a value, shortened to fit a table unless `is_whole`. Free with tl_free. */
 char *tl_show_call_value(const struct tl_call_value *value, bool is_whole);
 
 void tl_print_answer(const struct tl_answer *answer);

@@ -6,12 +6,12 @@
 #include "reader/analysis/why/distribution.h"
 #include "reader/analysis/why/explanation.h"
 
-/* Sets "calls", "unfinished", "partial", "p50_ns" and "p99_ns". */
+/* Writes "calls", "unfinished", "partial", "p50_ns" and "p99_ns". */
 void tl_json_write_ranking(struct tl_json *json, const struct tl_capture *capture,
                            const struct tl_ranking *ranking);
-/* Takes `bands`. */
+/* Writes "distribution", and releases `bands`. */
 void tl_json_write_distribution(struct tl_json *json, tl_bands bands);
-/* Fills one item of "slowest". */
+/* Writes the members of one item of "slowest". */
 void tl_json_write_explanation(struct tl_json *json, const struct tl_capture *capture,
                                const struct tl_explanation *why);
 

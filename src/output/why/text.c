@@ -21,7 +21,7 @@ static struct tl_shown show_calls(const struct tl_answer *answer, uint64_t count
                                      : tl_show_amount(count, "call", "calls");
 }
 
-/* Adds to a list in `*text`, which starts as NULL. Takes `item`. */
+/* Adds to a list in `*text`, which starts as NULL. Frees `item`. */
 static void append(char **text, const char *separator, char *item) {
     char *longer = *text ? tl_format("%s%s%s", *text, separator, item) : tl_strdup(item);
     tl_free(*text);
@@ -29,7 +29,7 @@ static void append(char **text, const char *separator, char *item) {
     *text = longer;
 }
 
-/* Takes `text`, and prints nothing if it is NULL. */
+/* Prints and frees `text`. Prints nothing if it is NULL. */
 static void print_fact(const char *label, char *text) {
     if (!text) return;
     tl_print(TL_STYLE_DIM, "    %-9s ", label);
@@ -47,7 +47,7 @@ static bool says_little(const struct tl_call_value *value) {
     return value->type == TL_VALUE_POINTER || value->flags & TL_VALUE_IS_MISSING;
 }
 
-/* If there are too many, addresses and missing ones are the first to go. */
+/* Lists at most `most` values. Pointers and missing values are the first to be left out. */
 static char *list_values(const struct tl_explanation *why, size_t most) {
     size_t others = 0;
     TL_EACH (value, &why->values) others += !says_little(value);

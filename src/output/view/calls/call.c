@@ -1,9 +1,9 @@
-/* One call, among its fellows of the whole capture, and why it took as long as it did. */
+/* One call: how it compares with its site's other calls in the capture, and why it took as long as it did. */
 #include "output/view/calls/replies.h"
 #include "output/why/json.h"
 #include "reader/analysis/why/lookup.h"
 
-/* Those in its own bucket cannot be told apart from it. */
+/* Calls in the same bucket of the histogram do not count as faster. */
 static uint64_t count_faster(const struct tl_histogram *durations, uint64_t duration) {
     uint64_t count = 0;
     for (uint32_t bucket = 0; bucket < tl_bucket_of(duration); bucket++)

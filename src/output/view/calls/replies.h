@@ -13,12 +13,13 @@ void tl_route_calls(struct tl_query *query, struct tl_json *json);
 void tl_route_call(struct tl_query *query, struct tl_json *json);
 void tl_route_slowest(struct tl_query *query, struct tl_json *json);
 
-/* From the parameters site and frame. False, with nothing to release, if the request has been refused. */
+/* Reads the parameters site and frame. Returns false, with nothing to release, if the request has been
+ * refused. */
 bool tl_query_subject(struct tl_query *query, struct tl_subject *subject);
-/* The figures of a subject's calls, and their distribution. */
+/* Writes the figures of a subject's calls, and their distribution. */
 void tl_json_write_durations(struct tl_json *json, const struct tl_capture *capture,
                              const struct tl_ranking *ranking);
-/* Where a call is, and its values as text. */
+/* Writes where a call is, and its values as text. */
 void tl_json_write_call(struct tl_json *json, const struct tl_capture *capture,
                         const struct tl_finished_call *call);
 

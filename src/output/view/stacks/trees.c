@@ -53,7 +53,8 @@ static const struct tl_flame *tree_of(struct tl_snapshot *snapshot, const struct
     return made;
 }
 
-/* Its items are never NULL, which would select every thread. */
+/* Returns the baseline's threads that have the names of the selected ones. `items` is never NULL, which would
+ * select every thread. */
 static tl_request_ids namesakes_in_baseline(const struct tl_query *query) {
     struct tl_intern names = {0};
     for (size_t i = 0; i < query->selection.thread_count; i++) {

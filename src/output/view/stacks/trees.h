@@ -1,4 +1,4 @@
-/* Gets the tree that a request asks for. Those of whole captures are kept. */
+/* Gets the tree that a request asks for. The trees of whole captures are cached. */
 #ifndef TL_OUTPUT_VIEW_STACKS_TREES_H
 #define TL_OUTPUT_VIEW_STACKS_TREES_H
 
@@ -11,8 +11,8 @@ struct tl_tree_choice {
     bool is_difference; /* from the same times of the baseline, and its threads of the same names */
 };
 
-/* Either a kept tree or `made`, which starts as all zeros, and which the caller releases in any case. NULL if
- * the request has been refused. */
+/* Returns either a cached tree or `made`, which starts as all zeros, and which the caller releases in any
+ * case. NULL if the request has been refused. */
 const struct tl_flame *tl_chosen_tree(struct tl_query *query, struct tl_tree_choice choice,
                                       struct tl_flame *made);
 

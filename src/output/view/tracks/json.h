@@ -5,10 +5,10 @@
 #include "output/text/json.h"
 #include "reader/analysis/tracks/excerpt.h"
 
-/* What it is and whose, without its cells. */
+/* Writes a track's kind, owner and extent, without its cells. */
 void tl_json_write_track(struct tl_json *json, const struct tl_capture *capture,
                          const struct tl_track *track);
-/* Sets `cells`, and the `stacks` and `functions` that those refer to. */
+/* Writes `cells`, and the `stacks` and `functions` that those refer to. */
 void tl_json_write_excerpt(struct tl_json *json, const struct tl_capture *capture,
                            const struct tl_excerpt *excerpt);
 
