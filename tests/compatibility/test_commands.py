@@ -68,6 +68,14 @@ def test_json_keys(tickline, build):
                          for fact in keys(f"{command[0]} ", json.loads(tickline.output(*command, "--json")))])
 
 
+def test_no_json_object_repeats_a_key(tickline):
+    def check(pairs):
+        assert len(dict(pairs)) == len(pairs), pairs
+
+    for command in JSON_COMMANDS:
+        json.loads(tickline.output(*command, "--json"), object_pairs_hook=check)
+
+
 def columns(tickline):
     for fact in choices(tickline):
         if table := re.fullmatch(r"export --table=(\w+)", fact):

@@ -1,7 +1,9 @@
 #include "core/base/json.h"
+#include "core/base/decimal.h"
 
 #include <errno.h>
 #include <float.h>
+#include <inttypes.h>
 #include <locale.h>
 #include <math.h>
 #include <setjmp.h>
@@ -125,6 +127,19 @@ static void integers_are_exact(void **state) {
            "[0,18446744073709551615,-9223372036854775808,9223372036854775807,0.007,18446744073709551.615]");
 }
 
+static void counts_of_every_length_agree_with_printf(void **state) {
+    (void)state;
+    uint64_t power = 1;
+    for (int digits = 1; digits <= TL_MOST_DIGITS; digits++, power *= 10)
+        for (uint64_t count = power - 1; count <= power + 1; count++) {
+            char text[TL_MOST_DIGITS + 1];
+            snprintf(text, sizeof text, "%" PRIu64, count);
+            struct tl_json *json = COMPACT_WRITER;
+            tl_json_count(json, NULL, count);
+            expect(json, text);
+        }
+}
+
 static void reals_are_short_and_the_rest_are_strings(void **state) {
     (void)state;
     static const double numbers[] = {1,    -0.0,   0.1, 0.1 + 0.2, -1234.5,
@@ -240,6 +255,7 @@ int main(void) {
         cmocka_unit_test(keys_and_texts_are_escaped),
         cmocka_unit_test(the_longest_escapes_have_room),
         cmocka_unit_test(integers_are_exact),
+        cmocka_unit_test(counts_of_every_length_agree_with_printf),
         cmocka_unit_test(reals_are_short_and_the_rest_are_strings),
         cmocka_unit_test(any_double_reads_back_the_same),
         cmocka_unit_test(the_locale_changes_nothing),
