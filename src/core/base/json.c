@@ -8,10 +8,9 @@
 #include <math.h>
 
 enum { MOST_DEPTH = 64, INDENT = 2, RECORD_DEPTH = 2, WRITE_SIZE = 1 << 16 };
-/* A control character takes the most: \u0001. */
-enum { MOST_PER_BYTE = 6 };
-/* The room for all that surrounds a value and its key: a comma, a new line, quotes and a colon. */
-enum { MOST_PUNCTUATION = MOST_DEPTH * INDENT + 16 };
+/* Room for all of one member but the contents of its strings: a new line, punctuation, an escape and a
+ * number. */
+enum { ROOM = MOST_DEPTH * INDENT + TL_REAL_TEXT + 32 };
 
 static void fail(struct tl_json *json, int error) {
     if (!json->error) json->error = error;
@@ -26,11 +25,10 @@ static void drain(struct tl_json *json) {
     out->size = 0;
 }
 
-/* Returns where to write at most `size` bytes and some punctuation. Pass their end to `commit`. */
-TL_ALWAYS_INLINE char *reserve(struct tl_json *json, size_t size) {
+/* Returns where to write at most ROOM bytes. Pass their end to `commit`. */
+TL_ALWAYS_INLINE char *reserve(struct tl_json *json) {
     struct tl_buffer *out = json->out;
-    if (TL_UNLIKELY(size + MOST_PUNCTUATION > out->capacity - out->size))
-        tl_buffer_reserve(out, size + MOST_PUNCTUATION);
+    if (TL_UNLIKELY(out->capacity - out->size <= ROOM)) tl_buffer_reserve(out, ROOM + 1);
     return (char *)out->bytes + out->size;
 }
 
@@ -53,7 +51,7 @@ static char *spell_character(char *at, const char **text, enum tl_json_escapes e
     uint32_t code = 0;
     size_t size = tl_utf8_decode(start, &code);
     *text += TL_MAX(size, 1U);
-    if (!size) return at + snprintf(at, MOST_PER_BYTE, "\\\\x%02x", (uint8_t)*start);
+    if (!size) return at + snprintf(at, sizeof "\\\\xff", "\\\\x%02x", (uint8_t)*start);
     if (code < 0x80 && letters[code]) return mempcpy(at, (char[]){'\\', letters[code]}, 2);
     if (code == '<' ? escapes != TL_JSON_HTML : code >= 0x80 && escapes == TL_JSON_UTF8)
         return mempcpy(at, start, size);
@@ -62,17 +60,25 @@ static char *spell_character(char *at, const char **text, enum tl_json_escapes e
     return spell_utf16_unit(at, 0xdc00 | (code & 0x3ff));
 }
 
-TL_ALWAYS_INLINE char *spell_string(char *at, const char *text, enum tl_json_escapes escapes) {
+/* Grows the buffer as it goes, which is faster than measuring `text` first. It leaves room for a number. */
+TL_ALWAYS_INLINE char *put_string(struct tl_json *json, char *at, const char *text) {
     /* All of ASCII but the control characters, the quote, < and the backslash. */
     static const bool is_plain[256] = {
         [' ' ... '!'] = true, ['#' ... ';'] = true, ['=' ... '['] = true, [']' ... 0x7f] = true};
     *at++ = '"';
     for (;;) {
-        for (char byte; is_plain[(uint8_t)(byte = *text)]; text++) *at++ = byte;
-        if (TL_LIKELY(!*text)) break;
-        const char *rest = text;
-        at = spell_character(at, &rest, escapes);
-        text = rest;
+        const char *limit = (char *)json->out->bytes + json->out->capacity - ROOM;
+        for (char byte; at < limit && is_plain[(uint8_t)(byte = *text)]; text++) *at++ = byte;
+        if (TL_UNLIKELY(at >= limit)) {
+            commit(json, at);
+            at = reserve(json);
+        } else if (TL_UNLIKELY(*text)) {
+            const char *rest = text;
+            at = spell_character(at, &rest, json->escapes);
+            text = rest;
+        } else {
+            break;
+        }
     }
     *at++ = '"';
     return at;
@@ -89,17 +95,17 @@ static char *start_line(const struct tl_json *json, char *at, unsigned depth) {
     return (char *)memset(at, ' ', spaces) + spaces;
 }
 
-/* Writes all that comes before a value of at most `size` bytes, and returns where the value goes. */
-TL_ALWAYS_INLINE char *put_key(struct tl_json *json, const char *key, size_t size) {
+/* Writes all that comes before a value, and returns where the value goes. */
+TL_ALWAYS_INLINE char *put_key(struct tl_json *json, const char *key) {
     bool is_in_object = json->objects & 1;
     if (TL_UNLIKELY(is_in_object != (key != NULL) || (!json->depth && json->has_item))) fail(json, -EINVAL);
     if (json->file && json->out->size >= WRITE_SIZE) drain(json);
-    char *at = reserve(json, size + (key ? strlen(key) * MOST_PER_BYTE : 0));
+    char *at = reserve(json);
     if (json->has_item) *at++ = ',';
     json->has_item = true;
     if (has_lines(json)) at = start_line(json, at, json->depth);
     if (!key) return at;
-    at = spell_string(at, key, json->escapes);
+    at = put_string(json, at, key);
     *at++ = ':';
     if (json->layout == TL_JSON_INDENTED) *at++ = ' ';
     return at;
@@ -113,21 +119,22 @@ static struct tl_json *enter(struct tl_json *json, bool is_object) {
 }
 
 static void begin_pending_array(struct tl_json *json) {
-    char *at = put_key(json, json->pending_key, 1);
+    char *at = put_key(json, json->pending_key);
     *at++ = '[';
     commit(json, at);
     json->pending_key = NULL;
     enter(json, false);
 }
 
-TL_ALWAYS_INLINE char *start_value(struct tl_json *json, const char *key, size_t size) {
+TL_ALWAYS_INLINE char *start_value(struct tl_json *json, const char *key) {
     if (TL_UNLIKELY(json->pending_key)) begin_pending_array(json);
-    return put_key(json, key, size);
+    return put_key(json, key);
 }
 
 static void put_word(struct tl_json *json, const char *key, const char *word) {
-    size_t size = strlen(word);
-    commit(json, mempcpy(start_value(json, key, size), word, size));
+    char *at = start_value(json, key);
+    while (*word) *at++ = *word++;
+    commit(json, at);
 }
 
 struct tl_json *tl_json_begin_object(struct tl_json *json, const char *key) {
@@ -163,7 +170,7 @@ void tl_json_end(struct tl_json *json) {
         fail(json, -EINVAL);
         return;
     }
-    char *at = reserve(json, 1);
+    char *at = reserve(json);
     if (has_lines(json) && (json->has_item || json->layout == TL_JSON_RECORD_LINES))
         at = start_line(json, at, json->depth - 1);
     *at++ = json->objects & 1 ? '}' : ']';
@@ -192,17 +199,17 @@ void tl_json_flag(struct tl_json *json, const char *key, bool flag) {
 }
 
 void tl_json_count(struct tl_json *json, const char *key, uint64_t count) {
-    commit(json, tl_spell_decimal(start_value(json, key, TL_MOST_DIGITS), count));
+    commit(json, tl_spell_decimal(start_value(json, key), count));
 }
 
 void tl_json_integer(struct tl_json *json, const char *key, int64_t integer) {
-    char *at = start_value(json, key, TL_MOST_DIGITS);
+    char *at = start_value(json, key);
     if (integer < 0) *at++ = '-';
     commit(json, tl_spell_decimal(at, integer < 0 ? -(uint64_t)integer : (uint64_t)integer));
 }
 
 void tl_json_thousandths(struct tl_json *json, const char *key, uint64_t count) {
-    char *point = tl_spell_decimal(start_value(json, key, TL_MOST_DIGITS + 1), count / 1000);
+    char *point = tl_spell_decimal(start_value(json, key), count / 1000);
     /* The 1 keeps the fraction's leading zeros, and then becomes the point. */
     commit(json, tl_spell_decimal(point, 1000 + count % 1000));
     *point = '.';
@@ -224,7 +231,7 @@ void tl_json_float(struct tl_json *json, const char *key, float number) {
 
 void tl_json_text(struct tl_json *json, const char *key, const char *text) {
     if (text)
-        commit(json, spell_string(start_value(json, key, strlen(text) * MOST_PER_BYTE), text, json->escapes));
+        commit(json, put_string(json, start_value(json, key), text));
     else
         tl_json_null(json, key);
 }

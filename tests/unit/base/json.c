@@ -99,15 +99,21 @@ static void keys_and_texts_are_escaped(void **state) {
     expect_text(TL_JSON_HTML, "</é€😀", "\\u003C/\\u00E9\\u20AC\\uD83D\\uDE00");
 }
 
-static void the_longest_escapes_have_room(void **state) {
+static void texts_of_any_length_have_room(void **state) {
     (void)state;
-    char text[1000] = "";
-    for (size_t length = 1; length < sizeof text; length++) {
-        text[length - 1] = 1;
+    char plain[1000] = "", controls[sizeof plain] = "";
+    for (size_t length = 1; length < sizeof plain; length++) {
+        plain[length - 1] = 'a';
+        controls[length - 1] = 1;
         struct tl_json *json = COMPACT_WRITER;
-        TL_JSON_OBJECT (json, NULL) tl_json_text(json, text, text);
-        assert_int_equal(json->out->size, strlen("{\"\":\"\"}") + 2 * length * strlen("\\u0001"));
-        assert_true(json->out->size <= json->out->capacity);
+        TL_JSON_OBJECT (json, NULL) {
+            tl_json_count(json, plain, UINT64_MAX);
+            assert_true(json->out->size <= json->out->capacity);
+            tl_json_text(json, controls, plain);
+            assert_true(json->out->size <= json->out->capacity);
+        }
+        assert_int_equal(json->out->size,
+                         strlen("{\"\":,\"\":\"\"}") + TL_MOST_DIGITS + length * strlen("a\\u0001a"));
         tl_buffer_release(json->out);
     }
 }
@@ -253,7 +259,7 @@ int main(void) {
         cmocka_unit_test(a_block_ends_however_it_is_left),
         cmocka_unit_test(an_object_can_be_extended),
         cmocka_unit_test(keys_and_texts_are_escaped),
-        cmocka_unit_test(the_longest_escapes_have_room),
+        cmocka_unit_test(texts_of_any_length_have_room),
         cmocka_unit_test(integers_are_exact),
         cmocka_unit_test(counts_of_every_length_agree_with_printf),
         cmocka_unit_test(reals_are_short_and_the_rest_are_strings),
