@@ -62,12 +62,13 @@ static double cut_percent(const struct group *group) {
 
 static void warn_about_cuts(struct tl_report *report, const struct group *group) {
     if (group->cut < WORRYING_CUT_SAMPLES || cut_percent(group) < WORRYING_CUT_PERCENT) return;
-    tl_warn(
-        &report->warnings,
-        "%.0f%% of the stacks are cut short, so callers' totals are too low, though self is right; --tree "
-        "shows under [cut stack] where they end",
-        cut_percent(group));
+    tl_warn(&report->warnings,
+            "%.0f%% of the stacks are cut short, so callers' totals are too low, though self times are "
+            "right; --tree shows where they end, under [cut stack]",
+            cut_percent(group));
 }
+
+static tl_group_writer write_group;
 
 static void *gather(struct tl_report *report) {
     struct figures figures = {0};
@@ -77,6 +78,8 @@ static void *gather(struct tl_report *report) {
     warn_about_cuts(report, figures.groups.items);
     for (size_t position = 0; report->by_thread && tl_report_next_group(report, &position, &part);)
         add_group(report, &figures, &part);
+    TL_EACH (group, &figures.groups)
+        tl_report_add_thread_group(report, group->views.thread, write_group, group);
     return TL_FIGURES(figures);
 }
 
@@ -121,11 +124,11 @@ static void print_functions(const struct tl_report *report, const struct group *
     }
     tl_table_print(&table);
     if (group->hot.functions.count > brief.rows)
-        tl_report_note("and %s more; -n 0 shows all, --tree and --bottom-up who calls whom",
+        tl_report_note("and %s more; -n 0 shows all, and --tree or --bottom-up shows who calls whom",
                        tl_show_count(group->hot.functions.count - brief.rows).text);
 }
 
-/* Unless asked for more, only those with 1% of the whole. */
+/* Without --rows, prints only the lines that took at least 1% of the time. */
 static void print_lines(const struct tl_report *report, const struct group *group) {
     static const struct tl_column columns[] = {{.title = "self"},
                                                {.title = "self%"},
@@ -161,29 +164,32 @@ static void print(const struct tl_report *report, const void *context) {
     }
 }
 
-static void add_json(const struct tl_report *report, const void *context, json_t *root) {
-    TL_EACH (group, &((const struct figures *)context)->groups) {
-        const struct tl_stack_views *views = &group->views;
-        json_t *samples = tl_json_add_stack_section(report, views, root, "samples");
-        tl_json_set_count(samples, "count", group->count);
-        tl_json_set_count(samples, "truncated", group->cut);
-        if (views->timed) tl_json_set_count(samples, "cpu_ns", views->top_down.nodes.items[0].total);
-        if (views->timed) tl_json_set_count(samples, "unsampled_ns", group->unsampled.amount);
-        TL_EACH (hot, &group->hot.functions) {
-            json_t *item = tl_json_add_item(samples, "functions");
-            tl_json_set_function(item, views, hot->function);
-            tl_json_set_weight(item, views, "self", hot->self);
-            tl_json_set_weight(item, views, "total", hot->total);
+static void write_group(const struct tl_report *report, const void *context, struct tl_json *json) {
+    const struct group *group = context;
+    const struct tl_stack_views *views = &group->views;
+    TL_JSON_OBJECT (json, "samples") {
+        tl_json_count(json, "count", group->count);
+        tl_json_count(json, "truncated", group->cut);
+        if (views->timed) tl_json_count(json, "cpu_ns", views->top_down.nodes.items[0].total);
+        if (views->timed) tl_json_count(json, "unsampled_ns", group->unsampled.amount);
+        TL_JSON_EACH_IF_ANY (json, "functions", hot, &group->hot.functions) {
+            tl_json_write_function(json, views, hot->function);
+            tl_json_write_weight(json, views, "self", hot->self);
+            tl_json_write_weight(json, views, "total", hot->total);
         }
-        TL_EACH (line, &group->lines.lines) {
-            json_t *item = tl_json_add_item(samples, "lines");
-            tl_json_set_function(item, views, line->function);
-            tl_json_set_text(item, "file", line->file);
-            tl_json_set_count(item, "line", line->line);
-            tl_json_set_weight(item, views, "self", line->self);
-        }
-        tl_json_set_stack_trees(report, views, samples);
+        if (!report->omits_lines)
+            TL_JSON_EACH_IF_ANY (json, "lines", line, &group->lines.lines) {
+                tl_json_write_function(json, views, line->function);
+                tl_json_text(json, "file", line->file);
+                tl_json_count(json, "line", line->line);
+                tl_json_write_weight(json, views, "self", line->self);
+            }
+        tl_json_write_stack_trees(json, report, views);
     }
 }
 
-const struct tl_report_section tl_samples_section = {gather, print, add_json, release};
+static void write_json(const struct tl_report *report, const void *context, struct tl_json *json) {
+    write_group(report, ((const struct figures *)context)->groups.items, json);
+}
+
+const struct tl_report_section tl_samples_section = {gather, print, write_json, release};
