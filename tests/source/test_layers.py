@@ -67,7 +67,7 @@ def test_the_manual_lists_the_folders_in_their_order():
     for call in re.findall(r"^tickline_group\(([^)]*)\)", (ROOT / "CMakeLists.txt").read_text(), re.M):
         group, *names = call.partition("USES")[0].split()
         order += [f"{group}/{name}" for name in names] or [group]
-    section = (ROOT / "docs/architecture.md").read_text().split("## Folders")[1].split("\n## ")[0]
+    section = (ROOT / "docs/architecture.md").read_text().split("| Folder | Its job |")[1].split("\n## ")[0]
     assert re.findall(r"^\| `([\w/]+)` \|", section, re.MULTILINE) == order
     folders = [str(path.relative_to(ROOT / "src")) for path in (ROOT / "src").glob("*/*")]
     assert sorted(order) == sorted({"cli" if name.startswith("cli/") else name for name in folders})

@@ -111,7 +111,8 @@ static int by_function(const void *left, const void *right) {
 void tl_match_futures(struct tl_filter *filter, struct tl_module *module, const char *loaded_as,
                       struct tl_matches *matches) {
     struct futures futures = {.module = module};
-    if (!tl_filter_wants_any(filter) || !tl_module_mentions(futures.module, "rust_eh_personality")) return;
+    if (!tl_filter_wants_any(filter) || !tl_module_has_symbol_with(futures.module, "rust_eh_personality"))
+        return;
     find_polls(filter, loaded_as, &futures);
     if (futures.polls.count) find_ordinary_owners(&futures, matches);
     struct tl_matches chosen = {0};
@@ -160,8 +161,8 @@ static bool resumes_coroutine(const struct tl_function *function) {
 void tl_wish_coroutines(struct tl_wish_list *list) {
     struct tl_module *module = list->planner->module;
     mark_polls(list);
-    if (!tl_module_mentions(module, "tickline_scope_enter_at") ||
-        !(tl_module_mentions(module, ".actor") || tl_module_mentions(module, ".resume")))
+    if (!tl_module_has_symbol_with(module, "tickline_scope_enter_at") ||
+        !(tl_module_has_symbol_with(module, ".actor") || tl_module_has_symbol_with(module, ".resume")))
         return;
     struct tl_reference_search search = {module, .is_wanted = is_zone_edge};
     const struct tl_functions *functions = tl_module_functions(module);

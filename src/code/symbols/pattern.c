@@ -63,19 +63,19 @@ bool tl_filter_wants_any(const struct tl_filter *filter) {
     return false;
 }
 
-static bool mentions(const struct tl_symbol_table *table, const char *needle) {
+static bool has_symbol_with(const struct tl_symbol_table *table, const char *needle) {
     return table->names_size && memmem(table->names, table->names_size, needle, strlen(needle));
 }
 
-bool tl_module_mentions(struct tl_module *module, const char *needle) {
-    return mentions(&module->private_->dynamic_symbols, needle) ||
-           mentions(tl_module_symbols(module), needle);
+bool tl_module_has_symbol_with(struct tl_module *module, const char *needle) {
+    return has_symbol_with(&module->private_->dynamic_symbols, needle) ||
+           has_symbol_with(tl_module_symbols(module), needle);
 }
 
 /* Cheap, so that most modules never have their functions listed. */
 static bool may_match(const struct tl_glob *glob, struct tl_module *module) {
     return !*glob->needle || tl_module_may_hide_folded(module) || glob->address_module ||
-           tl_glob_reaches_nameless(glob) || tl_module_mentions(module, glob->needle);
+           tl_glob_reaches_nameless(glob) || tl_module_has_symbol_with(module, glob->needle);
 }
 
 struct hit {
@@ -234,7 +234,7 @@ int tl_filter_post(const struct tl_filter *filter, struct tl_runtime_table *runt
         posted->escaped = post_text(runtime_table, &used, pattern->glob.escaped);
         posted->exclude = pattern->exclude;
     }
-    runtime_table->is_choosy = tl_filter_wants_any(filter);
+    runtime_table->has_patterns = tl_filter_wants_any(filter);
     return used <= sizeof runtime_table->text ? 0
                                               : TL_FAIL(error, E2BIG, "the patterns take more than 1 MiB");
 }

@@ -42,7 +42,7 @@ bool tl_filter_may_choose(const struct tl_filter *filter, const char *symbol);
 bool tl_filter_match_name(struct tl_filter *filter, const struct tl_module *module, const char *loaded_as,
                           const char *name, struct tl_match *match);
 /* Whether the text is part of any of its symbols. It lists no functions. */
-bool tl_module_mentions(struct tl_module *module, const char *needle);
+bool tl_module_has_symbol_with(struct tl_module *module, const char *needle);
 
 struct tl_runtime_table;
 

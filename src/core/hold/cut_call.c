@@ -6,8 +6,8 @@
 #include "core/base/decimal.h"
 #include "core/base/proc_lines.h"
 #include "core/base/syscall.h"
+#include "core/protocol/injection.h"
 #include "core/protocol/meters.h"
-#include "core/protocol/visit.h"
 
 #include <fcntl.h>
 #include <linux/io_uring.h>
@@ -234,13 +234,13 @@ bool tl_cut_call_shorten(struct tl_cut_call *call) {
 }
 
 void tl_cut_call_mark(struct tl_cut_call *call, uint64_t address, uint64_t finisher) {
-    call->agent_mark = tl_visit_mark(address, finisher);
-    call->own_mark = tl_visit_mark(address, TL_FINISHER_MAGIC);
+    call->agent_mark = tl_wrap_mark(address, finisher);
+    call->own_mark = tl_wrap_mark(address, TL_FINISHER_MAGIC);
 }
 
 bool tl_cut_call_lies_at(const uint64_t *words, size_t count, uint64_t address, uint64_t *pc) {
     enum { WORDS = sizeof(struct tl_cut_call) / sizeof *words };
-    if (count < WORDS || words[1] != tl_visit_mark(address, TL_FINISHER_MAGIC)) return false;
+    if (count < WORDS || words[1] != tl_wrap_mark(address, TL_FINISHER_MAGIC)) return false;
     *pc = words[WORDS - 1];
     return true;
 }

@@ -18,7 +18,7 @@
 
 /* A call that was cut short. In a diverted thread this lies on the stack, below the red zone. */
 struct tl_cut_call {
-    uint64_t agent_mark, own_mark; /* tl_visit_mark of the finisher's address, and of TL_FINISHER_MAGIC */
+    uint64_t agent_mark, own_mark; /* tl_wrap_mark of the finisher's address, and of TL_FINISHER_MAGIC */
     long number, arguments[6];
     long result;
     uint64_t since_ns; /* when it began to wait */

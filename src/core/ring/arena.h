@@ -136,7 +136,7 @@ struct tl_arena {
     _Atomic uint64_t stopped_at;   /* in ticks; writers notice at different moments after it */
     pthread_mutex_t recorder_life; /* robust, and held for as long as the recorder lives */
     _Atomic uint32_t images;
-    _Atomic uint32_t programs_greeted, programs_expected; /* to notice those that the agent never reached */
+    _Atomic uint32_t programs_started, programs_expected; /* to notice those that the agent never reached */
     _Atomic uint32_t programs_with_shadow_stacks, programs_without_counter, programs_with_unread_filters;
     _Atomic uint32_t plans_missed;
     _Atomic uint32_t slow_paths;                        /* a bit for each enum tl_slow_path */

@@ -9,7 +9,7 @@
 
 enum { TL_MAX_ADAPTERS = 8, TL_MAX_METHOD_PATTERNS = 1 << 14, TL_PATTERN_TEXT_SIZE = 1 << 20 };
 
-enum tl_adapter_news {
+enum tl_adapter_flags {
     TL_ADAPTER_LOADED = 1,
     TL_ADAPTER_SAW_RUNTIME = 2,
     TL_ADAPTER_ATTACHED = 4,
@@ -17,9 +17,9 @@ enum tl_adapter_news {
     TL_ADAPTER_WARNED = 16, /* and this, the warning */
 };
 
-struct tl_adapter_notice {
+struct tl_adapter_status {
     char name[16];
-    _Atomic uint32_t news;
+    _Atomic uint32_t flags;
     char reason[256], warning[256];
 };
 
@@ -30,8 +30,8 @@ struct tl_method_pattern {
 };
 
 struct tl_runtime_table {
-    struct tl_adapter_notice adapters[TL_MAX_ADAPTERS];
-    bool is_choosy; /* there is a -f */
+    struct tl_adapter_status adapters[TL_MAX_ADAPTERS];
+    bool has_patterns; /* there is a -f */
     uint32_t pattern_count;
     struct tl_method_pattern patterns[TL_MAX_METHOD_PATTERNS];
     char text[TL_PATTERN_TEXT_SIZE];

@@ -1,5 +1,5 @@
 add_library(tickline-agent MODULE
-    start.c visit.c
+    start.c injected.c
     process/loader.c process/module_table.c process/pages.c process/tables.c process/${TICKLINE_CPU}/copy.S
     heap/code.c heap/heap.c heap/nesting.c heap/request.c heap/stacks.c heap/walk.c
     io/descriptors.c io/io.c
@@ -17,5 +17,5 @@ tickline_probe_target(tickline-agent)
 target_compile_options(tickline-agent PRIVATE $<$<COMPILE_LANGUAGE:C>:-fno-builtin>)
 target_compile_definitions(tickline-agent PRIVATE TL_TAP_GOES_ON)
 target_link_libraries(tickline-agent PRIVATE tl_patch tl_ring_writer)
-target_link_options(tickline-agent PRIVATE -nostdlib LINKER:-z,initfirst,-z,now,-z,defs,-e,tl_visit_enter)
+target_link_options(tickline-agent PRIVATE -nostdlib LINKER:-z,initfirst,-z,now,-z,defs,-e,tl_injected_entry)
 tickline_companion(tickline-agent)

@@ -18,7 +18,7 @@
 TL_DEFINE_EXPORTS();
 
 void tl_start_probes(const struct tl_arena_view *view) {
-    atomic_fetch_add(&view->arena->programs_greeted, 1);
+    atomic_fetch_add(&view->arena->programs_started, 1);
     if (view->arena->has_budget) tl_ring_on_slow_call = tl_budget_poll;
     tl_pages_start(view);
     tl_taps_start(view);
@@ -40,7 +40,7 @@ __attribute__((constructor)) static void start(int argc, char **argv, char **env
     tl_guest_exports.port = tl_ring_port();
     tl_guest_exports.recorder = &tl_ring_calls;
     if (tl_has_shadow_stack()) {
-        atomic_fetch_add(&view->arena->programs_greeted, 1);
+        atomic_fetch_add(&view->arena->programs_started, 1);
         atomic_fetch_add(&view->arena->programs_with_shadow_stacks, 1);
         return;
     }

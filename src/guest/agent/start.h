@@ -1,5 +1,5 @@
 /* The agent: the library that a recorder puts into a program, by preloading (start.c) or by injection
- * (visit.c). It applies the recorder's plans and writes events to the rings.
+ * (injected.c). It applies the recorder's plans and writes events to the rings.
  *
  * It has no thread of its own. Stubs call it on the program's threads, between any two instructions and in
  * signal handlers, so it allocates with mmap alone, makes its own system calls and touches no vector

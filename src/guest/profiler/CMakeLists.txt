@@ -2,7 +2,7 @@ tickline_linkable(tickline-profiler tl_profiler_objects USES dw elf lzma z zstd 
 target_link_libraries(tickline-profiler_shared PRIVATE tl_character_classes)
 
 # What runs between two of the program's instructions, with just the integer registers saved.
-set(in_probes books.c calls.c interruptions.c lookup.c probe.c readings.c suspended.c threads.c ${TICKLINE_CPU}/user_code.c
+set(in_probes profile.c calls.c interruptions.c lookup.c probe.c readings.c suspended.c threads.c ${TICKLINE_CPU}/user_code.c
     ../patch/bare.c ../patch/unwinders.c)
 set(finishing ${core}/hold/call_shapes.c ${core}/hold/cut_call.c ../patch/finish.c)
 set_source_files_properties(${in_probes} ${finishing} PROPERTIES COMPILE_OPTIONS "${probe_options};-fno-builtin")

@@ -24,17 +24,17 @@ static bool grow(struct tl_thread *thread) {
     return thread->capacity == capacity;
 }
 
-struct tl_node *tl_call_find_node(struct tl_thread *thread, const struct tl_hook *hook, uint64_t edition) {
-    struct tl_page_in_use *used = &thread->pages[hook->book - tl_books];
-    if (used->edition != edition) {
+struct tl_node *tl_call_find_node(struct tl_thread *thread, const struct tl_hook *hook, uint64_t generation) {
+    struct tl_shard_in_use *used = &thread->shards[hook->profile - tl_profiles];
+    if (used->generation != generation) {
         uint64_t signals = tl_signals_block(); /* likewise */
-        used->page = tl_page_new(hook->book);
-        used->edition = used->page ? edition : 0;
+        used->shard = tl_shard_new(hook->profile);
+        used->generation = used->shard ? generation : 0;
         tl_signals_restore(signals);
     }
-    struct tl_figures *figures = used->page ? tl_figures_for(used->page, hook) : NULL;
+    struct tl_figures *figures = used->shard ? tl_figures_for(used->shard, hook) : NULL;
     if (!figures || (thread->depth == thread->capacity && !grow(thread))) return NULL;
-    return figures->active ? figures->active : tl_node_for(used->page, used->page->current, figures);
+    return figures->active ? figures->active : tl_node_for(used->shard, used->shard->current, figures);
 }
 
 struct inspection {
@@ -53,9 +53,9 @@ static void run_inspector(void *context, const void *vectors) {
 
 void tl_call_inspect(const struct tl_call *call, const struct tl_tap *tap, bool at_exit) {
     struct tl_figures *figures = call->node->figures;
-    if (!figures->infos) figures->infos = tl_page_alloc(call->page, sizeof *figures->infos);
+    if (!figures->infos) figures->infos = tl_shard_alloc(call->shard, sizeof *figures->infos);
     if (!figures->infos) return;
-    struct inspection inspection = {{tap, NULL, call->hook, call->page->tid, at_exit},
+    struct inspection inspection = {{tap, NULL, call->hook, call->shard->tid, at_exit},
                                     figures->infos->pending};
     for (size_t i = 0; !at_exit && i < TICKLINE_INFO_SIZE / sizeof(uint64_t); i++)
         ((volatile uint64_t *)inspection.text)[i] = 0;
@@ -98,10 +98,10 @@ void tl_call_detach(struct tl_thread *thread) {
 
 bool tl_call_attach(struct tl_thread *thread, const struct tl_call *call) {
     struct tl_call kept = *call;
-    if (!tl_call_has_book(&kept) || kept.activation != kept.hook->activation) return false;
+    if (!tl_call_has_profile(&kept) || kept.activation != kept.hook->activation) return false;
     struct tl_call *placed = tl_call_place(thread, kept.hook);
     if (!placed) return false;
-    kept.page = placed->page;
+    kept.shard = placed->shard;
     kept.node = placed->node;
     kept.parent = placed->parent;
     *placed = kept;

@@ -5,8 +5,8 @@
 #include "guest/patch/tap.h"
 #include "guest/profiler/threads.h"
 
-static inline bool tl_call_has_book(const struct tl_call *call) {
-    return call->edition == atomic_load_explicit(&call->book->edition, memory_order_relaxed);
+static inline bool tl_call_has_profile(const struct tl_call *call) {
+    return call->generation == atomic_load_explicit(&call->profile->generation, memory_order_relaxed);
 }
 
 void tl_calls_add(struct tl_thread *thread, const struct tl_interruption *calls);

@@ -9,7 +9,7 @@
 
 #include "core/base/array.h"
 #include "guest/patch/tap.h"
-#include "guest/profiler/books.h"
+#include "guest/profiler/profile.h"
 
 struct tl_listener {
     struct tl_listener *_Atomic next;

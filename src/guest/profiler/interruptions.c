@@ -8,11 +8,11 @@
 
 static struct tl_interruption *entry_for(struct tl_thread *thread, const struct tl_hook *hook) {
     struct tl_interruption *entry = thread->interruptions;
-    uint64_t edition = hook->book->edition;
+    uint64_t generation = hook->profile->generation;
     for (; entry < thread->interruptions + thread->interruption_count; entry++)
-        if (entry->hook == hook && entry->edition == edition) return entry;
+        if (entry->hook == hook && entry->generation == generation) return entry;
     if (thread->interruption_count == TL_MAX_INTERRUPTIONS) return NULL;
-    *entry = (struct tl_interruption){.hook = hook, .book = hook->book, .edition = edition};
+    *entry = (struct tl_interruption){.hook = hook, .profile = hook->profile, .generation = generation};
     thread->interruption_count++;
     return entry;
 }
@@ -97,6 +97,6 @@ void tl_interruptions_add(struct tl_thread *thread) {
         thread->interruptions[i].is_covered = is_covered(thread, &thread->interruptions[i]);
     while (thread->interruption_count) {
         const struct tl_interruption *entry = &thread->interruptions[--thread->interruption_count];
-        if (entry->edition == entry->book->edition) tl_calls_add(thread, entry);
+        if (entry->generation == entry->profile->generation) tl_calls_add(thread, entry);
     }
 }

@@ -1,4 +1,4 @@
-/* The calls of a signal handler that has interrupted a probe. The thread's books may be half written just
+/* The calls of a signal handler that has interrupted a probe. The thread's shards may be half written just
  * then, so they are measured apart, without inspectors, and added when that probe ends. */
 #ifndef TL_GUEST_PROFILER_INTERRUPTIONS_H
 #define TL_GUEST_PROFILER_INTERRUPTIONS_H

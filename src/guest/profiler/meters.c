@@ -65,7 +65,7 @@ tickline_meter *tickline_meter_new_calls(void *const *functions, size_t count) {
     meter->counted = calloc(1, sizeof *meter->counted);
     int result = -ENOMEM;
     if (meter->counted) result = tl_owner_open(meter->counted) ? 0 : -EMFILE;
-    if (!result) meter->book = meter->counted->book;
+    if (!result) meter->profile = meter->counted->profile;
     tl_engine_unlock();
     if (count && !functions) result = -EINVAL;
     for (size_t i = 0; i < count && (!result || result == -EEXIST); i++)
@@ -99,7 +99,7 @@ int tickline_meter_add_function(tickline_meter *meter, void *function) {
 void tickline_meter_free(tickline_meter *meter) {
     if (!meter) return;
     tl_engine_lock();
-    if (meter->book) tl_owner_close(meter->counted);
+    if (meter->profile) tl_owner_close(meter->counted);
     free(meter->counted);
     free(meter);
     tl_engine_unlock();
@@ -112,9 +112,9 @@ uint64_t tickline_meter_read(tickline_meter *meter) {
 
 uint64_t tickline_meter_total(tickline_meter *meter) {
     uint64_t total = 0;
-    for (const struct tl_page *page = meter && meter->book ? meter->book->first_page : NULL; page;
-         page = page->next)
-        total += page->count;
+    for (const struct tl_shard *shard = meter && meter->profile ? meter->profile->first_shard : NULL; shard;
+         shard = shard->next)
+        total += shard->count;
     return total;
 }
 

@@ -12,8 +12,8 @@ struct owned_hook {
     struct owned_hook *replaced; /* that of another function, in a library that was at this address before */
 };
 
-static uint64_t last_edition;
-static bool book_is_open[TL_MAX_BOOKS];
+static uint64_t last_generation;
+static bool profile_is_open[TL_MAX_PROFILES];
 
 static struct owned_hook *hook_at(const struct tl_owner *owner, void *address) {
     return (struct owned_hook *)(uintptr_t)tl_map_get(&owner->hooks, (uintptr_t)address);
@@ -44,7 +44,7 @@ static struct owned_hook *prepare(struct tl_owner *owner, void *address,
     struct owned_hook *earlier = hook_at(owner, address), *owned = earlier;
     if (!owned || strcmp(owned->hook.name, functions[0]->name) != 0) {
         owned = TL_NEW(struct owned_hook);
-        owned->hook.book = owner->book;
+        owned->hook.profile = owner->profile;
         owned->hook.address = address;
         owned->hook.name = functions[0]->name;
         owned->replaced = earlier;
@@ -175,25 +175,25 @@ int tl_owner_hook_all(struct tl_owner *owner, const tl_live_functions *functions
 
 bool tl_owner_open(struct tl_owner *owner) {
     size_t slot = 0;
-    while (slot < TL_MAX_BOOKS && book_is_open[slot]) slot++;
-    if (slot == TL_MAX_BOOKS) return false;
-    book_is_open[slot] = true;
-    *owner = (struct tl_owner){.book = &tl_books[slot], .refusal = ""};
-    owner->book->edition = ++last_edition;
+    while (slot < TL_MAX_PROFILES && profile_is_open[slot]) slot++;
+    if (slot == TL_MAX_PROFILES) return false;
+    profile_is_open[slot] = true;
+    *owner = (struct tl_owner){.profile = &tl_profiles[slot], .refusal = ""};
+    owner->profile->generation = ++last_generation;
     return true;
 }
 
-static void empty_book(struct tl_book *book) {
-    book->edition = 0;
+static void empty_profile(struct tl_call_profile *profile) {
+    profile->generation = 0;
     tl_threads_wait();
-    tl_pages_free(book->first_page);
-    book->first_page = NULL;
-    book->last_page = NULL;
+    tl_shards_free(profile->first_shard);
+    profile->first_shard = NULL;
+    profile->last_shard = NULL;
 }
 
 void tl_owner_reset(struct tl_owner *owner) {
-    empty_book(owner->book);
-    owner->book->edition = ++last_edition;
+    empty_profile(owner->profile);
+    owner->profile->generation = ++last_generation;
 }
 
 void tl_owner_close(struct tl_owner *owner) {
@@ -202,7 +202,7 @@ void tl_owner_close(struct tl_owner *owner) {
         if (is_active(owned)) deactivate(owned);
     }
     tl_engine_update();
-    empty_book(owner->book);
+    empty_profile(owner->profile);
     for (size_t i = 0; i < owner->hooks.capacity; i++) {
         struct owned_hook *owned = (struct owned_hook *)(uintptr_t)owner->hooks.entries[i].value;
         for (struct owned_hook *replaced = NULL; owned; owned = replaced) {
@@ -212,5 +212,5 @@ void tl_owner_close(struct tl_owner *owner) {
         }
     }
     tl_map_release(&owner->hooks);
-    book_is_open[owner->book - tl_books] = false;
+    profile_is_open[owner->profile - tl_profiles] = false;
 }

@@ -1,4 +1,5 @@
-/* A book with its hooks: what a profiler and a meter of calls have in common. All need the engine's lock. */
+/* A profile with its hooks: what a profiler and a meter of calls have in common. All need the engine's lock.
+ */
 #ifndef TL_GUEST_PROFILER_OWNER_H
 #define TL_GUEST_PROFILER_OWNER_H
 
@@ -6,7 +7,7 @@
 #include "guest/profiler/engine.h"
 
 struct tl_owner {
-    struct tl_book *book;
+    struct tl_call_profile *profile;
     struct tl_map hooks; /* by address */
     const char *refusal;
 };
@@ -15,7 +16,7 @@ struct tickline_profiler {
     struct tl_owner owner;
 };
 
-/* False if all books are in use. */
+/* False if all profiles are in use. */
 bool tl_owner_open(struct tl_owner *owner);
 void tl_owner_close(struct tl_owner *owner);
 void tl_owner_reset(struct tl_owner *owner);

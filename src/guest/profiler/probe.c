@@ -65,7 +65,7 @@ static void land(struct tl_thread *thread, const struct tl_tap *tap) {
 /* Takes the time that we spend out of the open calls: once with -1 before it, once with 1 after. */
 static void shift_starts(struct tl_thread *thread, uint64_t sign) {
     for (struct tl_call *call = thread->calls; call < thread->calls + thread->depth; call++)
-        if (tl_call_has_book(call) && call->is_running && call->hook->meter->kind != TL_METER_OWN)
+        if (tl_call_has_profile(call) && call->is_running && call->hook->meter->kind != TL_METER_OWN)
             call->start += sign * tl_meter_read(call->hook->meter, thread);
 }
 

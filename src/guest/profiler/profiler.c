@@ -98,7 +98,7 @@ void tickline_profiler_reset(tickline_profiler *profiler) {
     tl_engine_unlock();
 }
 
-/* A copy, since a reset frees the pages. */
+/* A copy, since a reset frees the shards. */
 struct answer {
     unsigned thread_count; /* up to the thread that was asked for */
     uint32_t tid;
@@ -110,10 +110,10 @@ static struct answer ask(tickline_profiler *profiler, unsigned thread, void *fun
     struct answer answer = {0};
     if (!profiler) return answer;
     tl_engine_lock();
-    const struct tl_page *page = profiler->owner.book->first_page;
-    for (; page && answer.thread_count < thread; page = page->next) answer.thread_count++;
+    const struct tl_shard *shard = profiler->owner.profile->first_shard;
+    for (; shard && answer.thread_count < thread; shard = shard->next) answer.thread_count++;
     const struct tl_hook *hook = tl_owner_find(&profiler->owner, function);
-    const struct tl_figures *figures = page && hook ? tl_figures_find(page, hook) : NULL;
+    const struct tl_figures *figures = shard && hook ? tl_figures_find(shard, hook) : NULL;
     if (figures) {
         answer = (struct answer){.calls = figures->calls,
                                  .unmeasured = figures->unmeasured,
@@ -121,7 +121,7 @@ static struct answer ask(tickline_profiler *profiler, unsigned thread, void *fun
                                  .worst = figures->worst};
         tl_figures_info(figures, answer.info);
     }
-    if (page) answer.tid = page->tid;
+    if (shard) answer.tid = shard->tid;
     tl_engine_unlock();
     return answer;
 }

@@ -32,9 +32,9 @@ static uint64_t read_wall_clock(const tickline_meter *meter) {
     return tl_ns_of(now);
 }
 
-static uint64_t read_calls(const struct tl_book *book, const struct tl_thread *thread) {
-    size_t slot = (size_t)(book - tl_books);
-    return thread->pages[slot].edition == book->edition ? thread->pages[slot].page->count : 0;
+static uint64_t read_calls(const struct tl_call_profile *profile, const struct tl_thread *thread) {
+    size_t slot = (size_t)(profile - tl_profiles);
+    return thread->shards[slot].generation == profile->generation ? thread->shards[slot].shard->count : 0;
 }
 
 struct reading {
@@ -56,7 +56,7 @@ uint64_t tl_meter_read_other(const tickline_meter *meter, struct tl_thread *thre
     case TL_METER_BUSY_CYCLES: return read_busy_cycles(thread);
     case TL_METER_CPU: return tl_meter_clock(CLOCK_THREAD_CPUTIME_ID);
     case TL_METER_USER: return tl_meter_user_time();
-    case TL_METER_CALLS: return read_calls(meter->book, thread);
+    case TL_METER_CALLS: return read_calls(meter->profile, thread);
     case TL_METER_OWN: tl_run_user_code(read_own, &reading); break;
     }
     return reading.value;

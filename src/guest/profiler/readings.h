@@ -25,7 +25,7 @@ struct tickline_meter {
     void *data;
     int (*read_clock)(clockid_t clock, struct timespec *now); /* the vDSO's, or NULL */
     struct tl_owner *counted;
-    const struct tl_book *book; /* of that */
+    const struct tl_call_profile *profile; /* of that */
 };
 
 /* Returns a descriptor, or a negative errno. */

@@ -93,14 +93,14 @@ static tickline_node *link_nodes(const struct draft *drafts, size_t count) {
     return nodes;
 }
 
-static struct tl_reported_thread copy_page(const struct tl_page *page) {
-    struct copying copying = {.thread.tid = page->tid};
-    copy_tree(&copying, &page->top);
+static struct tl_reported_thread copy_shard(const struct tl_shard *shard) {
+    struct copying copying = {.thread.tid = shard->tid};
+    copy_tree(&copying, &shard->top);
     copying.thread.nodes = link_nodes(copying.drafts.items, copying.drafts.count);
     for (size_t i = 0; i < copying.sources.count; i++) {
-        const struct tl_figures *dearest = copying.sources.items[i]->dearest;
-        size_t place = dearest ? place_of(&copying, dearest) : 0;
-        copying.thread.functions.items[i].dearest = place;
+        const struct tl_figures *costliest = copying.sources.items[i]->costliest;
+        size_t place = costliest ? place_of(&copying, costliest) : 0;
+        copying.thread.functions.items[i].costliest = place;
     }
     tl_map_release(&copying.places);
     TL_RELEASE(&copying.sources);
@@ -110,13 +110,13 @@ static struct tl_reported_thread copy_page(const struct tl_page *page) {
 
 struct reporting {
     tickline_report *report;
-    const struct tl_book *book;
+    const struct tl_call_profile *profile;
 };
 
-static int copy_book(void *context) {
+static int copy_profile(void *context) {
     const struct reporting *reporting = context;
-    for (const struct tl_page *page = reporting->book->first_page; page; page = page->next)
-        TL_PUSH(&reporting->report->threads, copy_page(page));
+    for (const struct tl_shard *shard = reporting->profile->first_shard; shard; shard = shard->next)
+        TL_PUSH(&reporting->report->threads, copy_shard(shard));
     return 0;
 }
 
@@ -124,7 +124,8 @@ tickline_report *tickline_profiler_report(tickline_profiler *profiler) {
     if (!profiler) return NULL;
     tl_engine_lock();
     tickline_report *report = calloc(1, sizeof *report);
-    if (report && tl_attempt(&report->pool, copy_book, &(struct reporting){report, profiler->owner.book})) {
+    if (report &&
+        tl_attempt(&report->pool, copy_profile, &(struct reporting){report, profiler->owner.profile})) {
         tickline_report_free(report);
         report = NULL;
     }

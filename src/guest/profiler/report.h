@@ -1,4 +1,4 @@
-/* A copy of a profiler's books. */
+/* A copy of a profiler's profile. */
 #ifndef TL_GUEST_PROFILER_REPORT_H
 #define TL_GUEST_PROFILER_REPORT_H
 
@@ -13,7 +13,7 @@ struct tl_reported_function {
     char *info;
     uint64_t calls, unmeasured, total, worst;
     bool is_root;
-    size_t dearest; /* one more than the index of its most expensive callee; or 0 */
+    size_t costliest; /* one more than the index of its most expensive callee; or 0 */
 };
 
 struct tl_reported_thread {

@@ -50,7 +50,7 @@ static void print_chain(FILE *out, const struct tl_reported_function *functions,
     enum { ROOT_INDENT = 4 };
     int indent = ROOT_INDENT;
     for (size_t place = root + 1; place && chains[place - 1] != root + 1;
-         place = functions[place - 1].dearest) {
+         place = functions[place - 1].costliest) {
         chains[place - 1] = root + 1;
         open_node(out, &functions[place - 1], indent);
         indent += 2;

@@ -16,48 +16,49 @@ enum tl_ending {
 
 /* The node that a call of the hook would count in now, with room made for the call; NULL if there is no
  * memory. */
-struct tl_node *tl_call_find_node(struct tl_thread *thread, const struct tl_hook *hook, uint64_t edition);
+struct tl_node *tl_call_find_node(struct tl_thread *thread, const struct tl_hook *hook, uint64_t generation);
 void tl_call_inspect(const struct tl_call *call, const struct tl_tap *tap, bool at_exit);
 void tl_call_keep_worst(const struct tl_call *call, uint64_t cost);
 
 /* The free slot above the stack, with the call's place in the tree; NULL if there is no memory. */
 TL_ALWAYS_INLINE struct tl_call *tl_call_place(struct tl_thread *thread, const struct tl_hook *hook) {
-    struct tl_book *book = hook->book;
-    uint64_t edition = TL_RELAXED(book->edition);
-    const struct tl_page_in_use *used = &thread->pages[book - tl_books];
-    if (TL_UNLIKELY(!edition)) return NULL;
-    struct tl_node *node = TL_LIKELY(used->edition == edition) ? used->page->current->last_entered : NULL;
+    struct tl_call_profile *profile = hook->profile;
+    uint64_t generation = TL_RELAXED(profile->generation);
+    const struct tl_shard_in_use *used = &thread->shards[profile - tl_profiles];
+    if (TL_UNLIKELY(!generation)) return NULL;
+    struct tl_node *node =
+        TL_LIKELY(used->generation == generation) ? used->shard->current->last_entered : NULL;
     if (TL_UNLIKELY(!node || node->figures->hook != hook || node->figures->active ||
                     thread->depth == thread->capacity)) {
-        node = tl_call_find_node(thread, hook, edition);
+        node = tl_call_find_node(thread, hook, generation);
         if (!node) return NULL;
     }
     struct tl_call *call = &thread->calls[thread->depth];
     call->hook = hook;
-    call->book = book;
-    call->edition = edition;
-    call->page = used->page;
+    call->profile = profile;
+    call->generation = generation;
+    call->shard = used->shard;
     call->node = node;
-    call->parent = used->page->current;
+    call->parent = used->shard->current;
     return call;
 }
 
 /* In this order, and the reverse in tl_call_pop, all is undone if a signal handler jumps away in between. */
 TL_ALWAYS_INLINE void tl_call_push(struct tl_thread *thread, const struct tl_call *call) {
     struct tl_node *node = call->node;
-    struct tl_page *page = call->page;
+    struct tl_shard *shard = call->shard;
     bool is_outermost = call->is_outermost;
     atomic_signal_fence(memory_order_seq_cst);
     thread->depth++;
     atomic_signal_fence(memory_order_seq_cst);
     if (TL_LIKELY(is_outermost)) node->figures->active = node;
-    page->current = node;
+    shard->current = node;
 }
 
 TL_ALWAYS_INLINE void tl_call_pop(struct tl_thread *thread, const struct tl_call *top) {
-    if (TL_LIKELY(tl_call_has_book(top))) {
+    if (TL_LIKELY(tl_call_has_profile(top))) {
         if (TL_LIKELY(top->is_outermost)) top->node->figures->active = NULL;
-        top->page->current = top->parent;
+        top->shard->current = top->parent;
     }
     atomic_signal_fence(memory_order_seq_cst);
     thread->depth--;
@@ -66,8 +67,8 @@ TL_ALWAYS_INLINE void tl_call_pop(struct tl_thread *thread, const struct tl_call
 /* A meter of calls leaves out those that its functions make themselves. */
 TL_ALWAYS_INLINE void tl_call_count(const struct tl_call *call, uint64_t count) {
     struct tl_node *node = call->node;
-    if (TL_UNLIKELY(!call->hook->meter) && call->parent == &call->page->top)
-        tl_add(&call->page->count, count);
+    if (TL_UNLIKELY(!call->hook->meter) && call->parent == &call->shard->top)
+        tl_add(&call->shard->count, count);
     tl_add(&node->figures->calls, count);
     tl_add(&node->calls, count);
 }
@@ -80,11 +81,12 @@ TL_ALWAYS_INLINE void tl_call_add_cost(const struct tl_call *call, uint64_t cost
     /* A function's worst is at least that of any of its nodes. */
     if (TL_UNLIKELY(worst > TL_RELAXED(node->worst))) tl_call_keep_worst(call, worst);
     struct tl_figures *caller = call->parent->figures;
-    struct tl_figures *dearest = caller ? TL_RELAXED(caller->dearest) : NULL;
+    struct tl_figures *costliest = caller ? TL_RELAXED(caller->costliest) : NULL;
     if (!caller)
         atomic_store_explicit(&figures->is_root, true, memory_order_relaxed);
-    else if (dearest != figures && (!dearest || TL_RELAXED(figures->total) > TL_RELAXED(dearest->total)))
-        atomic_store_explicit(&caller->dearest, figures, memory_order_release);
+    else if (costliest != figures &&
+             (!costliest || TL_RELAXED(figures->total) > TL_RELAXED(costliest->total)))
+        atomic_store_explicit(&caller->costliest, figures, memory_order_release);
 }
 
 /* Functions that keep tail-calling each other would otherwise nest without end. */
@@ -118,7 +120,7 @@ TL_ALWAYS_INLINE void tl_call_open(struct tl_thread *thread, const struct tl_hoo
 TL_ALWAYS_INLINE void tl_call_close(struct tl_thread *thread, enum tl_ending ending,
                                     const struct tl_tap *tap) {
     struct tl_call *call = &thread->calls[thread->depth - 1];
-    if (TL_LIKELY(tl_call_has_book(call) && call->is_running)) {
+    if (TL_LIKELY(tl_call_has_profile(call) && call->is_running)) {
         if (TL_UNLIKELY(ending == TL_UNSEEN)) {
             tl_add(&call->node->figures->unmeasured, 1);
         } else {

@@ -58,11 +58,11 @@ static struct suspended *take(uintptr_t sp) {
 }
 
 static struct tl_infos *infos_of(const struct tl_call *call) {
-    return tl_call_has_book(call) && call->is_outermost ? call->node->figures->infos : NULL;
+    return tl_call_has_profile(call) && call->is_outermost ? call->node->figures->infos : NULL;
 }
 
 static bool depends_on_thread(const struct tl_call *call) {
-    return tl_call_has_book(call) && call->is_running && call->hook->meter->kind != TL_METER_CYCLES &&
+    return tl_call_has_profile(call) && call->is_running && call->hook->meter->kind != TL_METER_CYCLES &&
            call->hook->meter->kind != TL_METER_WALL;
 }
 
@@ -98,9 +98,10 @@ static void restore(struct tl_thread *thread, const struct kept *kept) {
     struct tl_call *call = &thread->calls[thread->depth - 1];
     struct tl_figures *figures = call->node->figures;
     /* The readings of two threads cannot be compared. */
-    if (call->page != kept->call.page && depends_on_thread(call))
+    if (call->shard != kept->call.shard && depends_on_thread(call))
         call->start += tl_meter_read(call->hook->meter, thread) - kept->reading;
-    if (kept->info[0] && !figures->infos) figures->infos = tl_page_alloc(call->page, sizeof *figures->infos);
+    if (kept->info[0] && !figures->infos)
+        figures->infos = tl_shard_alloc(call->shard, sizeof *figures->infos);
     if (figures->infos) __builtin_memcpy(figures->infos->pending, kept->info, TICKLINE_INFO_SIZE);
 }
 

@@ -37,10 +37,10 @@ static void begin_child(void) {
         close_counter(thread);
         thread->ids = thread == own ? own_ids() : 0;
     }
-    for (size_t i = 0; i < TL_MAX_BOOKS; i++) {
-        atomic_flag_clear(&tl_books[i].lock);
-        if (own && tl_books[i].edition && own->pages[i].edition == tl_books[i].edition)
-            own->pages[i].page->tid = (uint32_t)own->ids;
+    for (size_t i = 0; i < TL_MAX_PROFILES; i++) {
+        atomic_flag_clear(&tl_profiles[i].lock);
+        if (own && tl_profiles[i].generation && own->shards[i].generation == tl_profiles[i].generation)
+            own->shards[i].shard->tid = (uint32_t)own->ids;
     }
 }
 
@@ -62,8 +62,8 @@ static struct tl_thread *reuse(uint64_t ids) {
         thread->probe_sp = 0;
         thread->interruption_count = 0;
         thread->blocks_signals = false;
-        for (size_t book = 0; book < TL_MAX_BOOKS; book++)
-            if (thread->pages[book].edition) thread->pages[book].edition = 0;
+        for (size_t profile = 0; profile < TL_MAX_PROFILES; profile++)
+            if (thread->shards[profile].generation) thread->shards[profile].generation = 0;
         return thread;
     }
     return NULL;

@@ -2,27 +2,27 @@
 #ifndef TL_GUEST_PROFILER_THREADS_H
 #define TL_GUEST_PROFILER_THREADS_H
 
-#include "guest/profiler/books.h"
+#include "guest/profiler/profile.h"
 
 /* One open call, for one hook. */
 struct tl_call {
     uintptr_t sp;
     uint64_t start, end; /* the end stays in the slot after the call has gone */
     const struct tl_hook *hook;
-    struct tl_book *book;
-    uint64_t edition;    /* of the book; if that has changed, the hook and what follows are gone */
+    struct tl_call_profile *profile;
+    uint64_t generation; /* of the profile; if that has changed, the hook and what follows are gone */
     uint32_t activation; /* of the hook */
     bool is_outermost, in_tail;
     bool is_running; /* it has a start, and its cost is yet to be added */
-    struct tl_page *page;
+    struct tl_shard *shard;
     struct tl_node *node, *parent;
 };
 
 /* See interruptions.h. All calls for one hook. */
 struct tl_interruption {
     const struct tl_hook *hook;
-    struct tl_book *book;
-    uint64_t edition;
+    struct tl_call_profile *profile;
+    uint64_t generation;
     uint64_t calls, total, worst;
     bool is_covered;    /* by the cost of a call that it interrupted */
     uint64_t sp, start; /* of the outermost one that is open; or 0 */
@@ -41,10 +41,10 @@ struct tl_thread {
     int cycles_fd;       /* one more than it; see readings.c */
     struct tl_thread *next;
     _Atomic uint64_t ids; /* its process's and its own; 0 if it was lost in a fork */
-    struct tl_page_in_use {
-        uint64_t edition;
-        struct tl_page *page;
-    } pages[TL_MAX_BOOKS];
+    struct tl_shard_in_use {
+        uint64_t generation;
+        struct tl_shard *shard;
+    } shards[TL_MAX_PROFILES];
 };
 
 struct tl_thread_local {
@@ -53,7 +53,7 @@ struct tl_thread_local {
 };
 
 extern __thread struct tl_thread_local tl_local __attribute__((tls_model("initial-exec")));
-/* Rises whenever a hook or a book goes, so that threads look through their open calls. */
+/* Rises whenever a hook or a profile goes, so that threads look through their open calls. */
 extern _Atomic uint64_t tl_changes;
 
 /* Gives the calling thread its state; NULL if there is no memory. Safe in a probe. */

@@ -4,7 +4,7 @@
 #define TL_GUEST_PROFILER_USER_CODE_H
 
 #include "guest/patch/tap.h"
-#include "guest/profiler/books.h"
+#include "guest/profiler/profile.h"
 #include "guest/profiler/threads.h"
 
 #include <errno.h>

@@ -16,17 +16,17 @@ static struct tl_runtime_table *find_runtime_table(void) {
     return search.runtime_table ? search.runtime_table() : NULL;
 }
 
-static struct tl_adapter_notice *find_notice(void) {
+static struct tl_adapter_status *find_status(void) {
     struct tl_runtime_table *runtime_table = find_runtime_table();
     for (size_t i = 0; runtime_table && i < TL_MAX_ADAPTERS; i++)
         if (!strcmp(runtime_table->adapters[i].name, tl_adapter.name)) return &runtime_table->adapters[i];
     return NULL;
 }
 
-static bool post(enum tl_adapter_news news) {
-    struct tl_adapter_notice *notice = find_notice();
-    if (notice) notice->news |= news;
-    return notice;
+static bool post(enum tl_adapter_flags flags) {
+    struct tl_adapter_status *status = find_status();
+    if (status) status->flags |= flags;
+    return status;
 }
 
 /* This runs at exit too, for a runtime that dlopen has brought. */
@@ -50,27 +50,27 @@ bool tl_adapter_import(void *library, const struct tl_api_symbol *imports, size_
 }
 
 void tl_adapter_refuse(const char *format, ...) {
-    struct tl_adapter_notice *notice = find_notice();
-    if (!notice || atomic_fetch_or(&notice->news, TL_ADAPTER_REFUSED) & TL_ADAPTER_REFUSED) return;
+    struct tl_adapter_status *status = find_status();
+    if (!status || atomic_fetch_or(&status->flags, TL_ADAPTER_REFUSED) & TL_ADAPTER_REFUSED) return;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(notice->reason, sizeof notice->reason, format, arguments);
+    vsnprintf(status->reason, sizeof status->reason, format, arguments);
     va_end(arguments);
 }
 
 void tl_adapter_warn(const char *text) {
-    struct tl_adapter_notice *notice = find_notice();
-    if (notice && !(atomic_fetch_or(&notice->news, TL_ADAPTER_WARNED) & TL_ADAPTER_WARNED))
-        snprintf(notice->warning, sizeof notice->warning, "%s", text);
+    struct tl_adapter_status *status = find_status();
+    if (status && !(atomic_fetch_or(&status->flags, TL_ADAPTER_WARNED) & TL_ADAPTER_WARNED))
+        snprintf(status->warning, sizeof status->warning, "%s", text);
 }
 
 bool tl_adapter_attach(void) {
     return post(TL_ADAPTER_ATTACHED);
 }
 
-bool tl_adapter_is_choosy(void) {
+bool tl_adapter_has_patterns(void) {
     const struct tl_runtime_table *runtime_table = find_runtime_table();
-    return runtime_table && runtime_table->is_choosy;
+    return runtime_table && runtime_table->has_patterns;
 }
 
 void tl_adapter_describe(tickline_description *description, const char *name, const char *file,

@@ -37,7 +37,7 @@ void tl_adapter_warn(const char *text);
 /* Tells it that events will follow. False if nothing records this process: leave the runtime alone then. */
 bool tl_adapter_attach(void);
 /* Whether the user has given any -f. */
-bool tl_adapter_is_choosy(void);
+bool tl_adapter_has_patterns(void);
 
 /* Cuts what does not fit. Either text may be NULL. */
 void tl_adapter_describe(tickline_description *description, const char *name, const char *file,

@@ -41,7 +41,7 @@ static struct {
     void (*mono_free)(void *memory);
 } api;
 
-static bool is_choosy;
+static bool has_patterns;
 
 static void describe_type(const void *type, tickline_description *description, void *data) {
     (void)data;
@@ -86,7 +86,7 @@ static bool is_class_library(const void *method) {
 /* Mono asks as it compiles a method, and leaves no trace in one that is not wanted. */
 static int choose(void *profiler, void *method) {
     (void)profiler;
-    if (!is_declared(method) || (!is_choosy && is_class_library(method)) ||
+    if (!is_declared(method) || (!has_patterns && is_class_library(method)) ||
         !tickline_method_wanted(&runtime, method))
         return 0;
     return INSTRUMENT_ENTER | INSTRUMENT_LEAVE | INSTRUMENT_TAIL_CALL | INSTRUMENT_EXCEPTION;
@@ -223,7 +223,7 @@ void mono_profiler_init_tickline(const char *options) {
                                &(struct tl_api_symbol){callbacks[i].setter, (void *)&setters[i]}, 1))
             return;
     if (!tl_adapter_attach()) return;
-    is_choosy = tl_adapter_is_choosy();
+    has_patterns = tl_adapter_has_patterns();
     void *handle = api.mono_profiler_create(NULL);
     api.mono_profiler_enable_allocations();
     for (size_t i = 0; i < TL_COUNT(callbacks); i++) setters[i](handle, callbacks[i].callback);

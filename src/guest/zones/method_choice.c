@@ -37,7 +37,7 @@ bool tl_method_is_chosen(struct tl_runtime_table *runtime_table, const char *nam
     struct method method = {.name = name, .file = file};
     copy_up_to(method.bare_name, name, strchr(name, '('));
     copy_up_to(method.bare_file, tl_basename(file), strrchr(tl_basename(file), '.'));
-    bool is_chosen = !runtime_table->is_choosy;
+    bool is_chosen = !runtime_table->has_patterns;
     bool is_excluded = false;
     for (int exclude = 1; exclude >= 0; exclude--)
         for (uint32_t i = 0; i < runtime_table->pattern_count; i++) {

@@ -118,6 +118,14 @@ static void print_sites(const struct tl_report *report, const struct group *grou
     tl_report_note_rest(&brief, count);
 }
 
+/* An imported capture may have blocks of no thread, whose table must not pass for the total. */
+static void print_heading(const struct tl_report *report, const struct group *group, const char *title,
+                          const char *detail) {
+    char *whole = tl_format("%s%s", title, report->by_thread && !group->views.thread ? " of no thread" : "");
+    tl_report_group_heading(report, group->views.thread, whole, detail);
+    tl_free(whole);
+}
+
 struct unfreed {
     const struct tl_heap_site *site;
     struct tl_weight blocks;
@@ -150,7 +158,7 @@ static void print_unfreed(const struct tl_report *report, const struct group *gr
         add_size(&table, rows.items[i].blocks.amount);
         add_site(&table, report, group, rows.items[i].site);
     }
-    tl_report_group_heading(report, group->views.thread, title, detail);
+    print_heading(report, group, title, detail);
     tl_table_print(&table);
     tl_report_note_rest(&brief, rows.count);
     TL_RELEASE(&rows);
@@ -199,8 +207,7 @@ static void print_kind(const struct tl_report *report, const struct group *group
     char *leaks = describe_leaks(sum);
     char *more = tl_format("%s, %s temporary; %s", detail, tl_show_count(sum->temporary).text, leaks);
     tl_free(leaks);
-    tl_report_group_heading(report, group->views.thread, titles[kind],
-                            kind == TL_MEMORY_NATIVE ? more : detail);
+    print_heading(report, group, titles[kind], kind == TL_MEMORY_NATIVE ? more : detail);
     tl_free(detail);
     tl_free(more);
     if (kind != TL_MEMORY_MANAGED) print_level(report, &group->use.largest[kind], group->use.is_partial);

@@ -59,17 +59,17 @@ static struct agent_survey find_agents(pid_t tid, int arena_id) {
     tl_code_mappings mappings = tl_code_mappings_read(tid);
     tl_injected_agents agents = tl_injected_agents_find(&tracee, &mappings);
     TL_EACH (agent, &agents) {
-        const struct tl_visit *visit = &agent->visit;
+        const struct tl_agent_control *control = &agent->control;
         if (!tl_injected_agent_is_recording(&tracee, agent))
             survey.has_idle = true;
-        else if (visit->arena_id != arena_id)
+        else if (control->arena_id != arena_id)
             survey.has_recording = true;
         else
-            survey.has_own_hooks |= visit->step == TL_STEP_COMMIT && !visit->result;
+            survey.has_own_hooks |= control->step == TL_STEP_COMMIT && !control->result;
     }
     TL_EACH (mapping, &mappings) {
         bool is_preloaded = tl_starts_with(tl_basename(mapping->path), TL_AGENT_FILE);
-        TL_EACH (agent, &agents) is_preloaded &= mapping->start - agent->visit.start >= agent->visit.size;
+        TL_EACH (agent, &agents) is_preloaded &= mapping->start - agent->control.start >= agent->control.size;
         survey.has_preloaded |= is_preloaded;
     }
     tl_injected_agents_release(&agents);

@@ -3,7 +3,7 @@
 #define TL_RECORDER_INJECT_IMAGE_H
 
 #include "core/base/error.h"
-#include "core/protocol/visit.h"
+#include "core/protocol/injection.h"
 
 /* Offsets count from its first byte. */
 struct tl_image {
@@ -12,7 +12,7 @@ struct tl_image {
     uint64_t memory_size; /* in whole pages */
     uint64_t code_size;   /* the pages that are never written */
     uint64_t entry, dynamic, tls_size;
-    struct tl_visit_file file;
+    struct tl_agent_file file;
 };
 
 struct tl_image_bindings {

@@ -12,25 +12,25 @@
 
 enum { MOST_EDITS = 1 << 24, TID_BITS = 22 };
 
-_Static_assert(offsetof(struct tl_visit_block, visit) + sizeof(struct tl_visit) ==
-                   sizeof(struct tl_visit_block),
-               "the visit lies just below the agent");
+_Static_assert(offsetof(struct tl_injected_block, control) + sizeof(struct tl_agent_control) ==
+                   sizeof(struct tl_injected_block),
+               "the control block lies just below the agent");
 
 static uint64_t block_of(const struct tl_injected_agent *agent) {
-    return agent->address - offsetof(struct tl_visit_block, visit);
+    return agent->address - offsetof(struct tl_injected_block, control);
 }
 
-/* Reads the agent's tl_visit again. False if the agent is gone. */
+/* Reads the agent's tl_agent_control again. False if the agent is gone. */
 static bool refresh(const struct tl_tracee *tracee, struct tl_injected_agent *agent) {
-    const struct tl_visit *visit = &agent->visit;
-    return tl_tracee_read(tracee, agent->address, &agent->visit, sizeof *visit) &&
-           visit->magic == TL_VISIT_MAGIC && agent->address - visit->start < visit->size;
+    const struct tl_agent_control *control = &agent->control;
+    return tl_tracee_read(tracee, agent->address, &agent->control, sizeof *control) &&
+           control->magic == TL_CONTROL_MAGIC && agent->address - control->start < control->size;
 }
 
 tl_injected_agents tl_injected_agents_find(const struct tl_tracee *tracee, const tl_code_mappings *mappings) {
     tl_injected_agents agents = {0};
     TL_EACH (mapping, mappings) {
-        struct tl_injected_agent agent = {.address = mapping->start - sizeof(struct tl_visit)};
+        struct tl_injected_agent agent = {.address = mapping->start - sizeof(struct tl_agent_control)};
         bool may_be_agent = !*mapping->path || tl_starts_with(tl_basename(mapping->path), TL_AGENT_FILE);
         if (may_be_agent && refresh(tracee, &agent)) TL_PUSH(&agents, agent);
     }
@@ -48,7 +48,7 @@ void tl_injected_agents_release(tl_injected_agents *agents) {
 }
 
 bool tl_injected_agent_is_recording(const struct tl_tracee *tracee, const struct tl_injected_agent *agent) {
-    uint64_t arena = agent->visit.arena;
+    uint64_t arena = agent->control.arena;
     uint32_t state = 0;
     pthread_mutex_t life;
     return arena && tl_tracee_read(tracee, arena + offsetof(struct tl_arena, state), &state, sizeof state) &&
@@ -65,53 +65,53 @@ static long system_call(struct tl_tracee *tracee, struct tl_remote_call remote_c
 }
 
 int tl_injected_agent_unmap(struct tl_tracee *tracee, const struct tl_injected_agent *agent) {
-    if (tracee->finisher == agent->visit.finisher) tracee->finisher = 0;
+    if (tracee->finisher == agent->control.finisher) tracee->finisher = 0;
     return (int)system_call(
-        tracee,
-        (struct tl_remote_call){.number = SYS_munmap, .arguments = {agent->visit.start, agent->visit.size}});
+        tracee, (struct tl_remote_call){.number = SYS_munmap,
+                                        .arguments = {agent->control.start, agent->control.size}});
 }
 
 /* Other recorders find the agent only once it is executable, so that comes last. */
 static int fill(struct tl_tracee *tracee, const struct tl_image *image,
                 const struct tl_injected_agent *agent) {
-    uint64_t base = agent->address + sizeof agent->visit;
-    struct tl_visit_file file = image->file;
+    uint64_t base = agent->address + sizeof agent->control;
+    struct tl_agent_file file = image->file;
     file.address += base;
     if (!tl_tracee_write(tracee, base, image->bytes, image->size) ||
-        !tl_tracee_write(tracee, block_of(agent) + offsetof(struct tl_visit_block, file), &file,
+        !tl_tracee_write(tracee, block_of(agent) + offsetof(struct tl_injected_block, file), &file,
                          sizeof file) ||
-        !tl_tracee_write(tracee, agent->address, &agent->visit, sizeof agent->visit))
+        !tl_tracee_write(tracee, agent->address, &agent->control, sizeof agent->control))
         return -ESRCH;
     return (int)system_call(
         tracee, (struct tl_remote_call){.number = SYS_mprotect,
                                         .arguments = {base, image->code_size, PROT_READ | PROT_EXEC}});
 }
 
-int tl_injected_agent_load(struct tl_tracee *tracee, struct tl_image *image, struct tl_visit visit,
+int tl_injected_agent_load(struct tl_tracee *tracee, struct tl_image *image, struct tl_agent_control control,
                            bool needs_errno, struct tl_injected_agent *agent) {
-    visit.salt = tl_monotonic_ns() << TID_BITS;
-    visit.magic = TL_VISIT_MAGIC;
-    if (!tl_layout_describe(tracee, &visit)) return -EAGAIN;
-    if (image->tls_size > visit.room_size) return -ENOTSUP;
-    visit.room_size = (uint32_t)image->tls_size;
-    if (needs_errno && !visit.loader) visit.errno_offset = tl_layout_errno_offset(tracee);
-    uint64_t below = TL_ROUND_UP(sizeof(struct tl_visit_block), (size_t)getpagesize());
-    visit.size = below + image->memory_size;
+    control.salt = tl_monotonic_ns() << TID_BITS;
+    control.magic = TL_CONTROL_MAGIC;
+    if (!tl_layout_describe(tracee, &control)) return -EAGAIN;
+    if (image->tls_size > control.room_size) return -ENOTSUP;
+    control.room_size = (uint32_t)image->tls_size;
+    if (needs_errno && !control.loader) control.errno_offset = tl_layout_errno_offset(tracee);
+    uint64_t below = TL_ROUND_UP(sizeof(struct tl_injected_block), (size_t)getpagesize());
+    control.size = below + image->memory_size;
     long start =
         system_call(tracee, (struct tl_remote_call){.number = SYS_mmap,
-                                                    .arguments = {0, visit.size, PROT_READ | PROT_WRITE,
+                                                    .arguments = {0, control.size, PROT_READ | PROT_WRITE,
                                                                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE,
                                                                   UINT64_MAX, 0}});
     if (tl_syscall_failed(start)) return (int)start;
-    visit.start = (uint64_t)start;
-    uint64_t base = visit.start + below;
-    visit.entry = base + image->entry;
-    struct tl_injected_agent loaded = {.address = base - sizeof visit, .visit = visit};
-    tl_image_relocate(image,
-                      &(struct tl_image_bindings){
-                          base, visit.room_offset,
-                          visit.rseq_offset ? loaded.address + offsetof(struct tl_visit, rseq_offset) : 0,
-                          needs_errno ? tl_layout_errno_location(tracee, &visit) : 0});
+    control.start = (uint64_t)start;
+    uint64_t base = control.start + below;
+    control.entry = base + image->entry;
+    struct tl_injected_agent loaded = {.address = base - sizeof control, .control = control};
+    tl_image_relocate(
+        image, &(struct tl_image_bindings){
+                   base, control.room_offset,
+                   control.rseq_offset ? loaded.address + offsetof(struct tl_agent_control, rseq_offset) : 0,
+                   needs_errno ? tl_layout_errno_location(tracee, &control) : 0});
     int result = fill(tracee, image, &loaded);
     if (result) tl_injected_agent_unmap(tracee, &loaded);
     if (!result) *agent = loaded;
@@ -130,8 +130,8 @@ static bool read_plan(const struct tl_tracee *tracee, struct tl_injected_agent_a
 
 static bool read_areas(const struct tl_tracee *tracee, struct tl_injected_agent *agent) {
     tl_injected_agent_release(agent);
-    TL_EXTEND(&agent->areas, TL_MIN(agent->visit.area_count, TL_MAX_AREAS));
-    uint64_t address = block_of(agent) + offsetof(struct tl_visit_block, areas);
+    TL_EXTEND(&agent->areas, TL_MIN(agent->control.area_count, TL_MAX_AREAS));
+    uint64_t address = block_of(agent) + offsetof(struct tl_injected_block, areas);
     TL_EACH (area, &agent->areas) {
         if (!tl_tracee_read(tracee, address, &area->listed, sizeof area->listed) || !read_plan(tracee, area))
             return false;
@@ -140,23 +140,23 @@ static bool read_areas(const struct tl_tracee *tracee, struct tl_injected_agent 
     return true;
 }
 
-int tl_injected_agent_step(struct tl_tracee *tracee, struct tl_injected_agent *agent, enum tl_visit_step step,
-                           bool has_writable_code) {
-    struct tl_visit *visit = &agent->visit;
+int tl_injected_agent_step(struct tl_tracee *tracee, struct tl_injected_agent *agent,
+                           enum tl_injection_step step, bool has_writable_code) {
+    struct tl_agent_control *control = &agent->control;
     if (!refresh(tracee, agent)) return -ESRCH;
-    visit->turn = TL_VISIT_ARMED;
-    visit->step = step;
-    visit->has_writable_code = has_writable_code;
-    visit->result = -ECANCELED;
-    struct tl_remote_call working = {visit->entry, agent->address, .arguments = {agent->address, true}};
-    struct tl_remote_call waiting = {visit->entry, .arguments = {agent->address, false}};
-    if (!tl_tracee_write(tracee, agent->address, visit, sizeof *visit)) return -ESRCH;
+    control->turn = TL_TURN_ARMED;
+    control->step = step;
+    control->has_writable_code = has_writable_code;
+    control->result = -ECANCELED;
+    struct tl_remote_call working = {control->entry, agent->address, .arguments = {agent->address, true}};
+    struct tl_remote_call waiting = {control->entry, .arguments = {agent->address, false}};
+    if (!tl_tracee_write(tracee, agent->address, control, sizeof *control)) return -ESRCH;
     int result = tl_tracee_run(tracee, &working, &waiting, &(long){0});
     if (result) return result;
     if (!refresh(tracee, agent)) return -ESRCH;
-    tracee->finisher = visit->finisher;
+    tracee->finisher = control->finisher;
     tl_tracee_finish_calls(tracee);
-    if (visit->result) return visit->result;
+    if (control->result) return control->result;
     return step == TL_STEP_COMMIT || read_areas(tracee, agent) ? 0 : -EFAULT;
 }
 

@@ -18,15 +18,15 @@ static int load(struct tl_installation *installation) {
     uint64_t inherited = 0; /* an agent that a fork copied before the parent's hooks were in */
     TL_EACH (agent, &session->agents) {
         if (!tl_injected_agent_is_recording(&session->tracee, agent)) continue;
-        if (agent->visit.arena_id != installation->view->id) return -EBUSY;
+        if (agent->control.arena_id != installation->view->id) return -EBUSY;
         inherited = agent->address;
     }
     int result = tl_ptrace_session_evict(session, inherited, &(bool){false});
     if (result) return result;
     session->obstacle = "its threads are not set up by glibc";
-    struct tl_visit visit = {.arena_id = installation->view->id};
-    if (session->stays_held) tl_environment_spell_arena(visit.arena_id, visit.arena_value);
-    return tl_injected_agent_load(&session->tracee, &installation->image, visit,
+    struct tl_agent_control control = {.arena_id = installation->view->id};
+    if (session->stays_held) tl_environment_spell_arena(control.arena_id, control.arena_value);
+    return tl_injected_agent_load(&session->tracee, &installation->image, control,
                                   installation->view->arena->wraps & TL_WRAP_IO, &installation->agent);
 }
 
@@ -35,7 +35,7 @@ static int announce(void *context) {
     struct tl_ptrace_session *session = &installation->session;
     struct tl_injected_agent *agent = &installation->agent;
     int result = agent->address ? 0 : load(installation);
-    if (!result && !agent->visit.arena) result = tl_ptrace_session_step(session, agent, TL_STEP_JOIN);
+    if (!result && !agent->control.arena) result = tl_ptrace_session_step(session, agent, TL_STEP_JOIN);
     return result ? result : tl_ptrace_session_step(session, agent, TL_STEP_ANNOUNCE);
 }
 

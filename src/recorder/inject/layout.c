@@ -55,7 +55,7 @@ static uint64_t libraries_tls_size(const struct tl_tracee *tracee, uint64_t load
 
 /* glibc keeps the area in its control block, and from 2.41 beyond all static thread-local data. One that the
  * program has registered by itself may lie anywhere, and so at no fixed offset. */
-static int64_t find_rseq_offset(const struct tl_tracee *tracee, const struct tl_visit *visit,
+static int64_t find_rseq_offset(const struct tl_tracee *tracee, const struct tl_agent_control *control,
                                 uint64_t own_tls_size) {
     const struct tl_held_thread *worker = tl_tracee_worker(tracee);
     int64_t offset = (int64_t)(worker->rseq - worker->state.thread_pointer);
@@ -63,34 +63,34 @@ static int64_t find_rseq_offset(const struct tl_tracee *tracee, const struct tl_
         if (thread->rseq && thread->rseq - thread->state.thread_pointer != (uint64_t)offset) return 0;
     uint64_t distance = (uint64_t)llabs(offset), near = own_tls_size + (uint64_t)getpagesize();
     bool is_static =
-        distance < near || (visit->loader && distance - near < libraries_tls_size(tracee, visit->loader));
+        distance < near || (control->loader && distance - near < libraries_tls_size(tracee, control->loader));
     return worker->rseq && is_static ? offset : 0;
 }
 
-static bool describe_program(const struct tl_tracee *tracee, pid_t tid, struct tl_visit *visit) {
+static bool describe_program(const struct tl_tracee *tracee, pid_t tid, struct tl_agent_control *control) {
     Elf64_auxv_t vector[MOST_VECTOR_ENTRIES] = {0};
     tl_proc_read(NULL, (char *)vector, sizeof vector - sizeof *vector, "/proc/%d/auxv", tid);
     uint64_t segments = vector_value(vector, AT_PHDR);
     /* A static program has no PT_PHDR, but its segments follow its header. */
     Elf64_Ehdr header = {0};
     tl_tracee_read(tracee, segments - sizeof header, &header, sizeof header);
-    visit->bias = vector_value(vector, AT_ENTRY) - header.e_entry;
+    control->bias = vector_value(vector, AT_ENTRY) - header.e_entry;
     bool is_static = true;
     uint64_t tls_size = 0;
     for (uint64_t i = 0; i < vector_value(vector, AT_PHNUM); i++) {
         Elf64_Phdr segment;
         if (!tl_tracee_read(tracee, segments + i * sizeof segment, &segment, sizeof segment)) return false;
-        if (segment.p_type == PT_PHDR) visit->bias = segments - segment.p_vaddr;
-        if (segment.p_type == PT_DYNAMIC) visit->dynamic = segment.p_vaddr;
+        if (segment.p_type == PT_PHDR) control->bias = segments - segment.p_vaddr;
+        if (segment.p_type == PT_DYNAMIC) control->dynamic = segment.p_vaddr;
         if (segment.p_type == PT_INTERP) is_static = false;
         tls_size += room_of_segment(&segment);
     }
-    if (!is_static) visit->loader = find_loader(tracee, visit->bias + visit->dynamic);
-    visit->rseq_offset = find_rseq_offset(tracee, visit, tls_size);
-    return segments && (is_static || visit->loader);
+    if (!is_static) control->loader = find_loader(tracee, control->bias + control->dynamic);
+    control->rseq_offset = find_rseq_offset(tracee, control, tls_size);
+    return segments && (is_static || control->loader);
 }
 
-bool tl_layout_describe(const struct tl_tracee *tracee, struct tl_visit *visit) {
+bool tl_layout_describe(const struct tl_tracee *tracee, struct tl_agent_control *control) {
     const struct tl_held_thread *thread = tl_tracee_worker(tracee);
     uint64_t pointer = thread->state.thread_pointer;
     uint64_t robust_list = 0;
@@ -98,18 +98,18 @@ bool tl_layout_describe(const struct tl_tracee *tracee, struct tl_visit *visit) 
     if (syscall(SYS_get_robust_list, thread->tid, &robust_list, &(size_t){0}) || !robust_list ||
         !tl_cpu_control_block((int64_t)(robust_list - pointer), &block))
         return false;
-    visit->room_offset = block.room;
-    visit->room_size = block.room_size;
-    visit->tid_offset = block.tid;
-    return describe_program(tracee, thread->tid, visit);
+    control->room_offset = block.room;
+    control->room_size = block.room_size;
+    control->tid_offset = block.tid;
+    return describe_program(tracee, thread->tid, control);
 }
 
-uint64_t tl_layout_errno_location(const struct tl_tracee *tracee, const struct tl_visit *visit) {
+uint64_t tl_layout_errno_location(const struct tl_tracee *tracee, const struct tl_agent_control *control) {
     pid_t tid = tl_tracee_worker(tracee)->tid;
     uint64_t found = 0;
     tl_code_mappings mappings = tl_code_mappings_read(tid);
     TL_EACH (mapping, &mappings) {
-        if (found || (visit->loader && !tl_is_runtime_name(tl_basename(mapping->path)))) continue;
+        if (found || (control->loader && !tl_is_runtime_name(tl_basename(mapping->path)))) continue;
         struct tl_module *module = tl_code_mapping_open(tid, mapping);
         if (!module) continue;
         /* The mapping's first bytes may come before the segment's. */

@@ -19,8 +19,8 @@ static bool is_in_trampoline(void *context, uint64_t address) {
 static bool is_on_remote_call(struct tl_ptrace_session *session, const struct tl_held_thread *thread) {
     if (!thread->tid) return false;
     TL_EACH (agent, &session->agents)
-        if (tl_cpu_sp(&thread->state) - agent->visit.start < agent->visit.size ||
-            tl_cpu_pc(&thread->state) == agent->visit.entry)
+        if (tl_cpu_sp(&thread->state) - agent->control.start < agent->control.size ||
+            tl_cpu_pc(&thread->state) == agent->control.entry)
             return true;
     return is_in_trampoline(&session->tracee, tl_cpu_pc(&thread->state));
 }
@@ -28,7 +28,7 @@ static bool is_on_remote_call(struct tl_ptrace_session *session, const struct tl
 static void find_finishers(struct tl_ptrace_session *session, const tl_code_mappings *mappings) {
     struct tl_tracee *tracee = &session->tracee;
     TL_EACH (agent, &session->agents)
-        if (agent->visit.finisher) tracee->finisher = agent->visit.finisher;
+        if (agent->control.finisher) tracee->finisher = agent->control.finisher;
     TL_EACH (mapping, mappings) {
         if (!tl_starts_with(tl_basename(mapping->path), "libc.so")) continue;
         if (!tracee->libc_start || mapping->start != tracee->libc_start + tracee->libc_size)
@@ -78,7 +78,7 @@ int tl_ptrace_session_hold(struct tl_ptrace_session *session, long patience_ms, 
 }
 
 int tl_ptrace_session_step(struct tl_ptrace_session *session, struct tl_injected_agent *agent,
-                           enum tl_visit_step step) {
+                           enum tl_injection_step step) {
     session->obstacle = "a thread stays in the middle of loading or unloading a library";
     return tl_injected_agent_step(&session->tracee, agent, step, session->has_writable_code);
 }
@@ -98,7 +98,7 @@ static bool is_within_agent(void *context, uint64_t address) {
     const struct tl_injected_agent *agent = context;
     TL_EACH (area, &agent->areas)
         if (address - area->listed.start < area->listed.size) return true;
-    return address - agent->visit.start < agent->visit.size;
+    return address - agent->control.start < agent->control.size;
 }
 
 static int revert(struct tl_ptrace_session *session, struct tl_injected_agent *agent) {
@@ -117,12 +117,12 @@ static int revert(struct tl_ptrace_session *session, struct tl_injected_agent *a
 static int evict(struct tl_ptrace_session *session, struct tl_injected_agent *agent, bool *lingers) {
     int result = revert(session, agent);
     if (result) return result;
-    struct tl_resume_search search = {is_within_agent, agent, agent->visit.start, agent->visit.size};
+    struct tl_resume_search search = {is_within_agent, agent, agent->control.start, agent->control.size};
     unsigned kinds = 0;
     TL_EACH (thread, &session->tracee.threads)
         kinds |= tl_resume_points_find(&session->tracee, thread, &search);
     *lingers |= kinds != 0;
-    if (kinds == TL_RESUME_WRAPPER && agent->visit.arena)
+    if (kinds == TL_RESUME_WRAPPER && agent->control.arena)
         tl_ptrace_session_step(session, agent, TL_STEP_UNJOIN);
     if (kinds) return 0;
     result = tl_ptrace_session_step(session, agent, TL_STEP_FREE);

@@ -18,12 +18,12 @@ struct tl_ptrace_session {
  * tries again, for about `patience_ms` in all. */
 int tl_ptrace_session_hold(struct tl_ptrace_session *session, long patience_ms, int (*work)(void *context),
                            void *context);
-/* Has the agent take one step of core/protocol/visit.h, and notes what may be in its way. */
+/* Has the agent take one step of core/protocol/injection.h, and notes what may be in its way. */
 int tl_ptrace_session_step(struct tl_ptrace_session *session, struct tl_injected_agent *agent,
-                           enum tl_visit_step step);
+                           enum tl_injection_step step);
 
-/* Within a hold: reverts the patches of each agent whose recording is over, or whose visit is at `own`, and
- * unmaps what no thread will come back to. `*lingers` tells whether anything had to stay. */
+/* Within a hold: reverts the patches of each agent whose recording is over, or whose control block is at
+ * `own`, and unmaps what no thread will come back to. `*lingers` tells whether anything had to stay. */
 int tl_ptrace_session_evict(struct tl_ptrace_session *session, uint64_t own, bool *lingers);
 
 #endif

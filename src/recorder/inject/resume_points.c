@@ -1,7 +1,7 @@
 #include "recorder/inject/resume_points.h"
 
 #include "core/base/compiler.h"
-#include "core/protocol/visit.h"
+#include "core/protocol/injection.h"
 
 #include <errno.h>
 
@@ -26,7 +26,7 @@ static uint64_t scan_stack(const struct tl_tracee *tracee, const struct tl_held_
     for (size_t i = 0; i < count; i++) {
         uint64_t address = sp + i * sizeof *words;
         struct tl_signal_frame frame;
-        if (tl_visit_mark(address, words[i]) - search->agent_start < search->agent_size)
+        if (tl_wrap_mark(address, words[i]) - search->agent_start < search->agent_size)
             *kinds |= TL_RESUME_WRAPPER;
         if (tl_cut_call_lies_at(words + i, count - i, address, &frame.pc) &&
             search->matches(search->context, frame.pc))

@@ -168,24 +168,24 @@ int tl_runtimes_prepare(struct tl_runtimes *runtimes, struct tl_runtime_table *r
         if (!is_chosen(runtimes, row)) continue;
         snprintf(runtime_table->adapters[row].name, sizeof runtime_table->adapters[row].name, "%s",
                  table[row].name);
-        result = prepare_row(runtimes, &table[row], runtime_table->is_choosy, error);
+        result = prepare_row(runtimes, &table[row], runtime_table->has_patterns, error);
     }
     return result;
 }
 
 /* NULL if all went well. */
-static char *explain(const struct runtime *runtime, const struct tl_adapter_notice *notice) {
-    uint32_t news = notice->news;
-    if (news & TL_ADAPTER_REFUSED)
+static char *explain(const struct runtime *runtime, const struct tl_adapter_status *status) {
+    uint32_t flags = status->flags;
+    if (flags & TL_ADAPTER_REFUSED)
         return tl_format("--runtime %s: this version of %s is not supported: %.*s", runtime->name,
-                         runtime->title, (int)sizeof notice->reason, notice->reason);
-    if (news & TL_ADAPTER_WARNED)
-        return tl_format("--runtime %s: %.*s", runtime->name, (int)sizeof notice->warning, notice->warning);
-    if (news & TL_ADAPTER_ATTACHED) return NULL;
-    if (news & TL_ADAPTER_SAW_RUNTIME)
+                         runtime->title, (int)sizeof status->reason, status->reason);
+    if (flags & TL_ADAPTER_WARNED)
+        return tl_format("--runtime %s: %.*s", runtime->name, (int)sizeof status->warning, status->warning);
+    if (flags & TL_ADAPTER_ATTACHED) return NULL;
+    if (flags & TL_ADAPTER_SAW_RUNTIME)
         return tl_format("--runtime %s: %s ran but never loaded the adapter; %s", runtime->name,
                          runtime->title, runtime->why_unloaded);
-    if (news & TL_ADAPTER_LOADED)
+    if (flags & TL_ADAPTER_LOADED)
         return tl_format(
             "--runtime %s: %s was absent: no process that had the adapter exported its functions",
             runtime->name, runtime->title);

@@ -116,7 +116,7 @@ static void enter_program(struct tl_recording *recording) {
 
 static void enter_running_processes(struct tl_recording *recording) {
     tl_tasks tasks = {0};
-    tl_proc_family(recording->options.pid, &tasks);
+    tl_proc_tree_threads(recording->options.pid, &tasks);
     struct tl_thread_table_entry *process = NULL;
     TL_EACH (task, &tasks) {
         char name[TL_NAME_SIZE];
@@ -302,7 +302,7 @@ static void give_arenas_warnings(struct tl_recording *recording) {
         if (arena->slow_paths & 1U << path) warn(recording, tl_slow_path_warning(path));
     if (!recording->hooks) return;
     bool follows_exec = !recording->options.is_running;
-    int32_t unreached = (int32_t)(arena->programs_expected - (follows_exec ? arena->programs_greeted : 0));
+    int32_t unreached = (int32_t)(arena->programs_expected - (follows_exec ? arena->programs_started : 0));
     warn_of_unhooked(recording, (uint32_t)TL_MAX(unreached, 0), "program",
                      !follows_exec ? "as attaching does not follow a descendant through exec"
                                    : "as happens to one that is static, setuid, run as another user, under a "

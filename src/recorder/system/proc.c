@@ -108,7 +108,7 @@ int tl_proc_open(uint32_t pid, const char *name, int flags) {
     return open(path, flags | O_CLOEXEC);
 }
 
-void tl_proc_family(uint32_t pid, tl_tasks *tasks) {
+void tl_proc_tree_threads(uint32_t pid, tl_tasks *tasks) {
     tl_task_ids pids = {0}, tids = {0};
     uint32_t ourselves = (uint32_t)getpid();
     TL_PUSH(&pids, pid);

@@ -79,7 +79,7 @@ struct tl_task {
 typedef TL_ARRAY(struct tl_task) tl_tasks;
 
 /* Appends the threads of a process and of its descendants, apart from ourselves. */
-void tl_proc_family(uint32_t pid, tl_tasks *tasks);
+void tl_proc_tree_threads(uint32_t pid, tl_tasks *tasks);
 /* False if it is gone. */
 bool tl_proc_read_task(struct tl_task *task);
 

@@ -15,7 +15,7 @@ static struct entry {
     atomic_bool committed;
     uintptr_t bias;
     struct tl_area area;
-    struct tl_plan *plan; /* up to its last edit; only for a visitor */
+    struct tl_plan *plan; /* up to its last edit; only in an injected agent */
 } entries[TL_MAX_AREAS];
 
 static _Atomic uint32_t entry_count;
@@ -117,12 +117,12 @@ int tl_areas_revert(bool may_be_writable) {
     return 0;
 }
 
-uint32_t tl_areas_list(const void *owner, uint32_t state, struct tl_visited_area *areas) {
+uint32_t tl_areas_list(const void *owner, uint32_t state, struct tl_listed_area *areas) {
     uint32_t count = 0;
     for (const struct entry *entry = entries; entry < entries + entry_count; entry++)
         if (entry->owner == owner)
-            areas[count++] = (struct tl_visited_area){(uintptr_t)entry->area.start, entry->area.size,
-                                                      entry->bias, (uintptr_t)entry->plan, state};
+            areas[count++] = (struct tl_listed_area){(uintptr_t)entry->area.start, entry->area.size,
+                                                     entry->bias, (uintptr_t)entry->plan, state};
     return count;
 }
 

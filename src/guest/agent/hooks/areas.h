@@ -3,7 +3,7 @@
 #ifndef TL_GUEST_AGENT_HOOKS_AREAS_H
 #define TL_GUEST_AGENT_HOOKS_AREAS_H
 
-#include "core/protocol/visit.h"
+#include "core/protocol/injection.h"
 #include "guest/patch/apply.h"
 
 /* How many plans have been committed so far. */
@@ -20,7 +20,7 @@ bool tl_areas_is_staging(void);
 int tl_areas_commit(const void *owner, bool may_be_writable);
 int tl_areas_revert(bool may_be_writable);
 /* Lists the module's areas, each with that patch state, and returns how many there are. */
-uint32_t tl_areas_list(const void *owner, uint32_t state, struct tl_visited_area *areas);
+uint32_t tl_areas_list(const void *owner, uint32_t state, struct tl_listed_area *areas);
 
 /* Makes tl_areas_find know an area that the agent has not mapped, such as the profiler's. */
 int tl_areas_adopt(const struct tl_area *area);

@@ -18,11 +18,11 @@ static size_t room_size;
  * unmapped. */
 static __thread uint64_t no_rseq __attribute__((tls_model("initial-exec")));
 
-void tl_guard_start(const struct tl_visit *visit) {
-    tl_guard_salt = visit->salt;
-    tl_guard_tid_offset = visit->tid_offset;
-    room_offset = visit->room_offset;
-    room_size = visit->room_size;
+void tl_guard_start(const struct tl_agent_control *control) {
+    tl_guard_salt = control->salt;
+    tl_guard_tid_offset = control->tid_offset;
+    room_offset = control->room_offset;
+    room_size = control->room_size;
 }
 
 void tl_guard_enter(void) {

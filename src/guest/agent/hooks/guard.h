@@ -4,14 +4,14 @@
 #ifndef TL_GUEST_AGENT_HOOKS_GUARD_H
 #define TL_GUEST_AGENT_HOOKS_GUARD_H
 
+#include "core/protocol/injection.h"
 #include "core/protocol/plan.h"
-#include "core/protocol/visit.h"
 
 /* Each guard goes on to the routine with the same index in tl_guarded_routines. */
 extern void (*const tl_guard_routines[TL_ROUTINES])(void);
 extern void (*tl_guarded_routines[TL_ROUTINES])(void);
 
-void tl_guard_start(const struct tl_visit *visit);
+void tl_guard_start(const struct tl_agent_control *control);
 /* Initialises the storage for the calling thread, unless that is done. */
 void tl_guard_enter(void);
 

@@ -263,7 +263,7 @@ int tl_modules_revert(bool may_be_writable) {
     return result;
 }
 
-uint32_t tl_modules_list(struct tl_visited_area *areas) {
+uint32_t tl_modules_list(struct tl_listed_area *areas) {
     uint32_t count = 0;
     TL_EACH_MODULE(module) count += tl_areas_list(module, module->state, areas + count);
     return count;

@@ -2,7 +2,7 @@
 #ifndef TL_GUEST_AGENT_HOOKS_MODULES_H
 #define TL_GUEST_AGENT_HOOKS_MODULES_H
 
-#include "core/protocol/visit.h"
+#include "core/protocol/injection.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -12,14 +12,14 @@ void tl_modules_patch_first(void);
 /* The loader has changed its list: patches what is new and forgets what is gone. */
 void tl_modules_update(void);
 
-/* These take the steps of core/protocol/visit.h, and so run only while no other thread does. */
+/* These take the steps of core/protocol/injection.h, and so run only while no other thread does. */
 int tl_modules_announce(void);
 int tl_modules_stage(void);
 int tl_modules_commit(bool may_be_writable);
 /* Catches up with the loader. */
 int tl_modules_settle(void);
 int tl_modules_revert(bool may_be_writable);
-uint32_t tl_modules_list(struct tl_visited_area *areas);
+uint32_t tl_modules_list(struct tl_listed_area *areas);
 void tl_modules_forget(void);
 
 /* The TL_TARGET_* of an address, with its cause as in core/ring/escape.h, after following the function there

@@ -1,6 +1,6 @@
 #include "guest/agent/intercepts/wrap.h"
 
-#include "core/protocol/visit.h"
+#include "core/protocol/injection.h"
 #include "core/ring/writer.h"
 #include "guest/agent/heap/heap.h"
 #include "guest/agent/heap/nesting.h"
@@ -39,7 +39,7 @@ static bool dispatch(enum tl_intercept intercept, struct tl_wrapped_call *call) 
 /* The mark tells a recorder that is leaving that this thread will come back to the agent. */
 bool tl_wrap(enum tl_intercept intercept, struct tl_wrapped_call *call) {
     volatile uint64_t mark;
-    mark = tl_visit_mark((uintptr_t)&mark, (uintptr_t)tl_wrap);
+    mark = tl_wrap_mark((uintptr_t)&mark, (uintptr_t)tl_wrap);
     bool has_run = dispatch(intercept, call);
     mark = 0;
     return has_run;

@@ -23,13 +23,14 @@ static bool is_injected;
 static const struct namespace *adopted_namespace;
 static struct link_map static_program; /* it has a name only if that is what the program is */
 
-void tl_loader_adopt(const struct tl_visit *visit) {
+void tl_loader_adopt(const struct tl_agent_control *control) {
     static char no_name[] = "";
     is_injected = true;
-    adopted_namespace = (const struct namespace *)visit->loader;
-    if (!visit->loader)
-        static_program = (struct link_map){
-            .l_addr = visit->bias, .l_name = no_name, .l_ld = (Elf64_Dyn *)(visit->bias + visit->dynamic)};
+    adopted_namespace = (const struct namespace *)control->loader;
+    if (!control->loader)
+        static_program = (struct link_map){.l_addr = control->bias,
+                                           .l_name = no_name,
+                                           .l_ld = (Elf64_Dyn *)(control->bias + control->dynamic)};
 }
 
 bool tl_agent_is_injected(void) {

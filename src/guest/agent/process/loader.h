@@ -2,7 +2,7 @@
 #ifndef TL_GUEST_AGENT_PROCESS_LOADER_H
 #define TL_GUEST_AGENT_PROCESS_LOADER_H
 
-#include "core/protocol/visit.h"
+#include "core/protocol/injection.h"
 
 #include <link.h>
 #include <stdbool.h>
@@ -12,7 +12,7 @@ extern const Elf64_Ehdr tl_agent_header __asm__("__ehdr_start") __attribute__((v
 /* False unless the loader is glibc's. */
 bool tl_loader_is_known(void);
 /* Tells an injected agent where the loader's list is. A static program has none. */
-void tl_loader_adopt(const struct tl_visit *visit);
+void tl_loader_adopt(const struct tl_agent_control *control);
 /* Whether tl_loader_adopt has been called, as a recorder has attached to the running program. */
 bool tl_agent_is_injected(void);
 /* RT_ADD in the middle of a dlopen, RT_DELETE in that of a dlclose, else RT_CONSISTENT. */

@@ -33,7 +33,7 @@ static bool has_run_and_lives(uint32_t pid) {
 
 void tl_census_take(struct tl_census *census, uint32_t pid) {
     tl_tasks family = {0};
-    tl_proc_family(pid, &family);
+    tl_proc_tree_threads(pid, &family);
     TL_EACH (task, &family) {
         if (task->tid != task->pid) continue;
         pthread_mutex_lock(&census->lock);

@@ -62,7 +62,7 @@ static int busiest_first(const void *left, const void *right) {
 static size_t follow_new(struct tl_following *following, const struct tl_perf *perf, struct tl_map *seen,
                          size_t most_descriptors) {
     tl_tasks tasks = {0};
-    tl_proc_family(perf->options.pid, &tasks);
+    tl_proc_tree_threads(perf->options.pid, &tasks);
     if (!seen->count && (tasks.count + 1) * perf->rings.count >= most_descriptors) {
         TL_EACH (task, &tasks) tl_proc_read_task(task);
         TL_SORT(&tasks, busiest_first);

@@ -25,7 +25,7 @@ static struct tl_memory_reading read_ended(struct tl_memory_reader *reader, cons
     int64_t faults = stat->fields[TL_STAT_MINOR_FAULTS];
     struct tl_memory_reading reading = {.lacks_peak =
                                             (faults - reader->raw_faults) * getpagesize() > LEAST_PEAK};
-    bool has_had_guests = view && (view->arena->programs_greeted || view->arena->rings_claimed);
+    bool has_had_guests = view && (view->arena->programs_started || view->arena->rings_claimed);
     if (has_had_guests && !reader->footprint.is_settled)
         return (struct tl_memory_reading){.lacks_peak = true};
     struct tl_own_use ours = tl_footprint_at_most(&reader->footprint, view);

@@ -92,7 +92,7 @@
 
 /* For TL_TARGET_CALLED: calls the jump's target, has that routine record an event of that kind, and returns
  * to the program's caller. The stub is never gone back to, so unwinders skip it. Its frame keeps the tag, and
- * the mark of core/protocol/visit.h. A PLT entry may lack a landing pad, which `ret` does not need. */
+ * the mark of core/protocol/injection.h. A PLT entry may lack a landing pad, which `ret` does not need. */
 .macro CALL_TARGET kind, routine
     mov w2, \kind
     bfi w16, w2, TL_SITE_BITS, 32 - TL_SITE_BITS

@@ -136,7 +136,7 @@
 
 /* For TL_TARGET_CALLED: calls the jump's target, has that routine record an event of that kind, and returns
  * to the program's caller. The stub is never gone back to, so unwinders skip it, and its return address makes
- * room for the mark of core/protocol/visit.h. */
+ * room for the mark of core/protocol/injection.h. */
 .macro CALL_TARGET kind, routine
     movb $\kind, TAG+3(%rsp)
     .cfi_def_cfa_offset TAG + STUB_BYTES + 8

@@ -1,6 +1,6 @@
-/* The agent's end of core/protocol/visit.h. The other threads stand still throughout, wherever they were, so
- * nothing here may wait for one of them or enter the C library. */
-#include "core/protocol/visit.h"
+/* The agent's end of core/protocol/injection.h. The other threads stand still throughout, wherever they were,
+ * so nothing here may wait for one of them or enter the C library. */
+#include "core/protocol/injection.h"
 
 #include "core/base/mapping.h"
 #include "core/hold/cut_call.h"
@@ -22,12 +22,12 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-static struct tl_visit_block *block_of(struct tl_visit *visit) {
-    return (struct tl_visit_block *)((char *)visit - offsetof(struct tl_visit_block, visit));
+static struct tl_injected_block *block_of(struct tl_agent_control *control) {
+    return (struct tl_injected_block *)((char *)control - offsetof(struct tl_injected_block, control));
 }
 
 /* Replaces this very code with the same bytes. The process may be unable to see or run the file. */
-static void map_own_file(const struct tl_visit_file *file) {
+static void map_own_file(const struct tl_agent_file *file) {
     struct stat status = {0};
     if (TL_SYSCALL(newfstatat, AT_FDCWD, (long)file->path, (long)&status, 0) ||
         status.st_dev != file->device || status.st_ino != file->inode)
@@ -56,75 +56,75 @@ static void adopt_own_code(void) {
     tl_areas_adopt(&own);
 }
 
-static int join(struct tl_visit *visit) {
+static int join(struct tl_agent_control *control) {
     if (tl_has_shadow_stack()) return -EPROTONOSUPPORT;
-    tl_pages_unlock((void *)visit->start, visit->size);
-    tl_mlock_note_start(visit->start);
-    int result = tl_ring_join(visit->arena_id, true);
+    tl_pages_unlock((void *)control->start, control->size);
+    tl_mlock_note_start(control->start);
+    int result = tl_ring_join(control->arena_id, true);
     const struct tl_arena_view *view = tl_ring_arena_for_plans();
     if (!view) {
         tl_ring_unmap(true);
         return result ? result : -ECANCELED;
     }
-    visit->arena = (uintptr_t)view->arena;
-    map_own_file(&block_of(visit)->file);
-    if (*visit->arena_value) tl_environment_pass_on(block_of(visit)->file.path, visit->arena_value);
-    tl_loader_adopt(visit);
-    tl_io_adopt(visit->errno_offset);
+    control->arena = (uintptr_t)view->arena;
+    map_own_file(&block_of(control)->file);
+    if (*control->arena_value) tl_environment_pass_on(block_of(control)->file.path, control->arena_value);
+    tl_loader_adopt(control);
+    tl_io_adopt(control->errno_offset);
     tl_areas_begin_staging();
     adopt_own_code();
     tl_start_probes(view);
     return 0;
 }
 
-static int unjoin(struct tl_visit *visit) {
+static int unjoin(struct tl_agent_control *control) {
     tl_arguments = NULL;
     if (!tl_ring_unmap(true)) return -EBUSY;
-    visit->arena = 0;
+    control->arena = 0;
     return 0;
 }
 
-static int free_all(struct tl_visit *visit) {
+static int free_all(struct tl_agent_control *control) {
     /* A hold that is left now is that of a thread which a signal handler has led away for good. */
     atomic_store(&tl_ring_state->process.holders, 0);
     tl_modules_forget();
     tl_tables_unmap();
-    visit->area_count = 0;
-    return unjoin(visit);
+    control->area_count = 0;
+    return unjoin(control);
 }
 
-static int list_areas(struct tl_visit *visit, int result) {
-    if (!result) visit->area_count = tl_modules_list(block_of(visit)->areas);
+static int list_areas(struct tl_agent_control *control, int result) {
+    if (!result) control->area_count = tl_modules_list(block_of(control)->areas);
     return result;
 }
 
-static int take_step(struct tl_visit *visit) {
-    if (visit->step == TL_STEP_JOIN) tl_guard_start(visit);
+static int take_step(struct tl_agent_control *control) {
+    if (control->step == TL_STEP_JOIN) tl_guard_start(control);
     /* The steps of leaving use no thread-local storage, which may be a later agent's by then. */
-    if (visit->step <= TL_STEP_COMMIT) tl_guard_enter();
-    switch (visit->step) {
-    case TL_STEP_JOIN: return join(visit);
-    case TL_STEP_ANNOUNCE: return list_areas(visit, tl_modules_announce());
-    case TL_STEP_STAGE: return list_areas(visit, tl_modules_stage());
-    case TL_STEP_COMMIT: return tl_modules_commit(visit->has_writable_code);
-    case TL_STEP_LIST: tl_ring_leave(); return list_areas(visit, tl_modules_settle());
-    case TL_STEP_REVERT: return list_areas(visit, tl_modules_revert(visit->has_writable_code));
-    case TL_STEP_UNJOIN: return unjoin(visit);
-    case TL_STEP_FREE: return free_all(visit);
+    if (control->step <= TL_STEP_COMMIT) tl_guard_enter();
+    switch (control->step) {
+    case TL_STEP_JOIN: return join(control);
+    case TL_STEP_ANNOUNCE: return list_areas(control, tl_modules_announce());
+    case TL_STEP_STAGE: return list_areas(control, tl_modules_stage());
+    case TL_STEP_COMMIT: return tl_modules_commit(control->has_writable_code);
+    case TL_STEP_LIST: tl_ring_leave(); return list_areas(control, tl_modules_settle());
+    case TL_STEP_REVERT: return list_areas(control, tl_modules_revert(control->has_writable_code));
+    case TL_STEP_UNJOIN: return unjoin(control);
+    case TL_STEP_FREE: return free_all(control);
     default: return -EINVAL;
     }
 }
 
 /* The entry point of the agent's file. */
-void tl_visit_enter(struct tl_visit *visit, bool works);
+void tl_injected_entry(struct tl_agent_control *control, bool works);
 
-void tl_visit_enter(struct tl_visit *visit, bool works) {
-    uint32_t turn = TL_VISIT_ARMED;
-    if (atomic_compare_exchange_strong(&visit->turn, &turn, works ? TL_VISIT_WORKING : TL_VISIT_OVER) &&
+void tl_injected_entry(struct tl_agent_control *control, bool works) {
+    uint32_t turn = TL_TURN_ARMED;
+    if (atomic_compare_exchange_strong(&control->turn, &turn, works ? TL_TURN_WORKING : TL_TURN_OVER) &&
         works) {
-        visit->finisher = (uintptr_t)tl_finisher;
-        visit->result = take_step(visit);
-        atomic_store(&visit->turn, TL_VISIT_OVER);
+        control->finisher = (uintptr_t)tl_finisher;
+        control->result = take_step(control);
+        atomic_store(&control->turn, TL_TURN_OVER);
     }
-    while (atomic_load(&visit->turn) == TL_VISIT_WORKING) TL_SYSCALL(sched_yield, 0);
+    while (atomic_load(&control->turn) == TL_TURN_WORKING) TL_SYSCALL(sched_yield, 0);
 }

@@ -1,25 +1,25 @@
 /* How a recorder drives an agent that it has mapped into a live process by itself.
  *
- *     | a stack | struct tl_visit | the agent's segments |
+ *     | a stack | struct tl_agent_control | the agent's segments |
  *
  * For each step the recorder holds every thread and diverts it to the agent's entry point: one to work, the
  * others to wait. Only the worker is let run. If the recorder dies they all run, and still no thread is back
  * in the program while its code is half changed, since the worker is diverted last:
  *
  *     ARMED -worker-> WORKING -worker-> OVER         ARMED -any other-> OVER */
-#ifndef TL_CORE_PROTOCOL_VISIT_H
-#define TL_CORE_PROTOCOL_VISIT_H
+#ifndef TL_CORE_PROTOCOL_INJECTION_H
+#define TL_CORE_PROTOCOL_INJECTION_H
 
 #include "core/ring/arena.h"
 
-#define TL_VISIT_MAGIC (0x7469736900000000 + TL_ARENA_VERSION)
+#define TL_CONTROL_MAGIC (0x7469736900000000 + TL_ARENA_VERSION)
 
 enum { TL_MAX_AREAS = 8192 };
 
-enum tl_visit_turn { TL_VISIT_OVER, TL_VISIT_ARMED, TL_VISIT_WORKING };
+enum tl_injection_turn { TL_TURN_OVER, TL_TURN_ARMED, TL_TURN_WORKING };
 
 /* Each gives 0 or a negative errno: -EAGAIN if a thread is in the loader or holds the agent's lock. */
-enum tl_visit_step {
+enum tl_injection_step {
     TL_STEP_JOIN,     /* maps the arena */
     TL_STEP_ANNOUNCE, /* asks for plans and does not wait, so that they are made while the process runs */
     TL_STEP_STAGE,    /* fetches them, maps their areas in place of any staged before, and lists those */
@@ -30,7 +30,7 @@ enum tl_visit_step {
     TL_STEP_FREE,     /* unmaps all but the agent itself, once no thread can come back to it */
 };
 
-struct tl_visited_area {
+struct tl_listed_area {
     uint64_t start, size;
     uint64_t bias;
     uint64_t plan;  /* a struct tl_plan with its windows and edits; 0 once it is reverted */
@@ -38,10 +38,10 @@ struct tl_visited_area {
 };
 
 /* Addresses are the process's. */
-struct tl_visit {
+struct tl_agent_control {
     alignas(16) uint64_t start;
     uint64_t size;     /* of the whole mapping */
-    uint64_t entry;    /* void (struct tl_visit *, bool works) */
+    uint64_t entry;    /* void (struct tl_agent_control *, bool works) */
     uint64_t finisher; /* of core/hold/cut_call.h; 0 until the first step */
     uint64_t arena;    /* 0 unless it is mapped */
     _Atomic uint32_t turn;
@@ -64,23 +64,23 @@ struct tl_visit {
 };
 
 /* Where the agent's code can be mapped from its file, so that samples and debuggers can name it. */
-struct tl_visit_file {
+struct tl_agent_file {
     uint64_t device, inode;
     uint64_t address, size, offset;
     char path[4096];
 };
 
 /* What lies below the agent's first segment. */
-struct tl_visit_block {
-    struct tl_visited_area areas[TL_MAX_AREAS];
-    struct tl_visit_file file;
+struct tl_injected_block {
+    struct tl_listed_area areas[TL_MAX_AREAS];
+    struct tl_agent_file file;
     uint8_t stack[64 << 10];
-    struct tl_visit visit;
+    struct tl_agent_control control;
 };
 
 /* While the agent runs a wrapped function, a word of the stack holds this mark, made of the word's own place
  * and an address in the agent. */
-static inline uint64_t tl_visit_mark(uint64_t place, uint64_t address) {
+static inline uint64_t tl_wrap_mark(uint64_t place, uint64_t address) {
     return ~place ^ address;
 }
 
