@@ -37,7 +37,8 @@ def text_of(*patterns: str) -> str:
 
 def check_output(page: Path, printed: str) -> None:
     """Figures and verdicts vary. Headings of tables do not, and each word must be one that is printed."""
-    literals = re.findall(r'"((?:[^"\\\n]|\\.)*)"', text_of("src/cli/**/*.c", "src/output/**/*.c", "src/reader/analysis/**/*.c"))
+    sources = text_of("src/cli/**/*.c", "src/output/**/*.c", "src/reader/analysis/**/*.c")
+    literals = re.findall(r'"((?:[^"\\\n]|\\.)*)"', sources)
     known = set(WORD.findall(" ".join([printed, *literals])))
     lines = [line.split() for line in printed.splitlines()]
     for block in blocks(page, "output"):

@@ -7,7 +7,7 @@
     SAME(field.size), assert_memory_equal(got->field.data, want->field.data, want->field.size)
 
 static const struct tl_event samples[TL_EVENT_KINDS] = {
-    {TL_EVENT_VALUE, .value = {1, 2, TL_VALUE_U16, TL_VALUE_IS_ARRAY, UINT64_MAX, {"\1\0\2\0", 4}}},
+    {TL_EVENT_VALUE, .value = {1, 2, TL_VALUE_U16, TL_VALUE_IS_ARRAY, UINT64_MAX, {"\1\0\2\0", 4}, 23}},
     {TL_EVENT_SPAN_NAME, .note = {3, "name"}},
     {TL_EVENT_INSTANT, .note = {4, "now"}},
     {TL_EVENT_LOG, .log = {TL_LOG_ERROR, "domain", "text"}},
@@ -31,7 +31,7 @@ static void assert_same_details(const struct tl_event *got, const struct tl_even
     // clang-format off
     switch (want->kind) {
     case TL_EVENT_VALUE:
-        SAME(value.site), SAME(value.owner), SAME(value.type), SAME(value.flags), SAME(value.id);
+        SAME(value.site), SAME(value.owner), SAME(value.type), SAME(value.flags), SAME(value.id), SAME(value.span);
         SAME_BYTES(value.data);
         break;
     case TL_EVENT_LOG: SAME(log.severity), SAME_TEXT(log.domain), SAME_TEXT(log.text); break;

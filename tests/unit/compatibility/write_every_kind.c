@@ -125,7 +125,7 @@ static void write_requests(struct tl_span_encoder *spans) {
     }
     for (enum tl_span_meter meter = 0; meter < TL_SPAN_METERS; meter++)
         EVENT(VALUE, 1000,
-              .value = {0, SERVE, TL_VALUE_U64, TL_VALUE_IS_COST, meter, BYTES(uint64_t, 70 + meter)});
+              .value = {0, SERVE, TL_VALUE_U64, TL_VALUE_IS_COST, meter, BYTES(uint64_t, 70 + meter), 0});
 }
 
 static void write_main_spans(void) {
@@ -181,12 +181,13 @@ static void write_values(void) {
         struct tl_bytes data = {bits, tl_value_size(type)};
         if (type == TL_VALUE_CHAR || type == TL_VALUE_STRING)
             data = (struct tl_bytes){"cart", type == TL_VALUE_CHAR ? 1 : 4};
-        EVENT(VALUE, 80000 + type, .value = {PRICE, 0, type, 0, type + 1, data});
+        EVENT(VALUE, 80000 + type, .value = {PRICE, 0, type, 0, type + 1, data, 0});
     }
-    EVENT(VALUE, 12000, .value = {PRICE, 0, TL_VALUE_I16, TL_VALUE_IS_ARRAY, 99, BYTES(int16_t, -1, 2, 3)});
+    EVENT(VALUE, 12000,
+          .value = {PRICE, 0, TL_VALUE_I16, TL_VALUE_IS_ARRAY, 99, BYTES(int16_t, -1, 2, 3), 0});
     EVENT(VALUE, 35000,
           .value = {0, TASK, TL_VALUE_U64, TL_VALUE_IS_COST | TL_VALUE_IS_RECURSIVE | TL_VALUE_IS_UNFINISHED,
-                    TL_BY_CPU, BYTES(uint64_t, 5)});
+                    TL_BY_CPU, BYTES(uint64_t, 5), 0});
 }
 
 static void write_counters(void) {
