@@ -15,13 +15,16 @@
 #define TL_USES_CRC
 
 static inline long tl_syscall6(long number, const long arguments[6]) {
+    /* A sanitizer may put a call before each load, which would overwrite the registers that are set. */
+    long a = arguments[0], b = arguments[1], c = arguments[2], d = arguments[3], e = arguments[4],
+         f = arguments[5];
     register long call __asm__("x8") = number;
-    register long first __asm__("x0") = arguments[0];
-    register long second __asm__("x1") = arguments[1];
-    register long third __asm__("x2") = arguments[2];
-    register long fourth __asm__("x3") = arguments[3];
-    register long fifth __asm__("x4") = arguments[4];
-    register long sixth __asm__("x5") = arguments[5];
+    register long first __asm__("x0") = a;
+    register long second __asm__("x1") = b;
+    register long third __asm__("x2") = c;
+    register long fourth __asm__("x3") = d;
+    register long fifth __asm__("x4") = e;
+    register long sixth __asm__("x5") = f;
     __asm__ volatile("svc #0"
                      : "+r"(first)
                      : "r"(call), "r"(second), "r"(third), "r"(fourth), "r"(fifth), "r"(sixth)

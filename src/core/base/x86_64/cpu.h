@@ -14,13 +14,15 @@
 #define TL_USES_CRC __attribute__((target("sse4.2")))
 
 static inline long tl_syscall6(long number, const long arguments[6]) {
-    register long fourth __asm__("r10") = arguments[3];
-    register long fifth __asm__("r8") = arguments[4];
-    register long sixth __asm__("r9") = arguments[5];
+    /* A sanitizer may put a call before each load, which would overwrite the registers that are set. */
+    long a = arguments[0], b = arguments[1], c = arguments[2], d = arguments[3], e = arguments[4],
+         f = arguments[5];
+    register long fourth __asm__("r10") = d;
+    register long fifth __asm__("r8") = e;
+    register long sixth __asm__("r9") = f;
     __asm__ volatile("syscall"
                      : "+a"(number)
-                     : "D"(arguments[0]), "S"(arguments[1]), "d"(arguments[2]), "r"(fourth), "r"(fifth),
-                       "r"(sixth)
+                     : "D"(a), "S"(b), "d"(c), "r"(fourth), "r"(fifth), "r"(sixth)
                      : "rcx", "r11", "memory");
     return number;
 }
