@@ -11,11 +11,13 @@ import pytest
 pytest.register_assert_rewrite("support")
 
 from support.emulation import BUILD  # noqa: E402
-from support.process import HAS_SLOW_CLOCK, kill_processes_in, run, succeed, wait_until  # noqa: E402
+from support.machine import AS_ORDINARY_USER, NOBODY, require  # noqa: E402
+from support.process import kill_processes_in, succeed, wait_until  # noqa: E402
 from support.programs import ROOT, Builder, built_library  # noqa: E402
 from support.tickline import Tickline  # noqa: E402
 
-NOBODY = 65534
+pytest_plugins = ["support.skips"]
+
 # Which tests run in just one pass of ./dev test, by a part of their ids.
 PASSES = {
     "unsanitized": """/install/ /profiler/ /test_drop_in. /test_dump. /test_headers. /test_nesting.
@@ -23,17 +25,6 @@ PASSES = {
                       /test_unwinders.""".split(),
     "tools": """/diff/ /export/ /flight/ /names/ /prof/ /push/ /report/ /samples/ /sysprof/ /system/ /viewer/
                 /why/ /test_list. /test_selection.""".split()}
-# These count on events that need no system call, or on a capture without the warning that they do.
-NEED_CYCLE_COUNTER = """::test_a_program_that_restricts_itself ::test_threads_write_through_every_attach
-                        ::test_a_span_longer_than_the_kept_time ::test_namesakes_are_told_apart
-                        ::test_threads_many_chunks_and ::test_the_page_follows_a_recording
-                        ::test_missing_data_is_in_plain_sight""".split()
-# Opens a disabled clock on itself, for user mode only, and ends with 0 if that is allowed.
-PROBE = """
-import ctypes, struct
-attributes = struct.pack("IIQQQQQ", 1, 128, 0, 0, 0, 0, 0b1100001).ljust(128, b"\\0")
-raise SystemExit(ctypes.CDLL(None).syscall(298, attributes, 0, -1, -1, 0) < 0)
-"""
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -43,8 +34,6 @@ def pytest_collection_modifyitems(items):
         # With both marks it would never run.
         if marks and not any(map(item.get_closest_marker, PASSES)):
             item.add_marker(marks[0])
-        if HAS_SLOW_CLOCK and any(part in item.nodeid for part in NEED_CYCLE_COUNTER):
-            item.add_marker(pytest.mark.skip("the kernel does not keep time with the cycle counter"))
 
 
 @pytest.fixture(scope="session")
@@ -95,17 +84,15 @@ def prefix(public_directory):
 @pytest.fixture
 def unprivileged(prefix, own_directory):
     """The installed tickline, run as nobody if the tests run as root."""
-    if os.geteuid():
-        return Tickline(prefix / "bin/tickline")
-    os.chown(own_directory, NOBODY, NOBODY)
-    return Tickline(prefix / "bin/tickline", user=NOBODY, group=NOBODY, extra_groups=[])
+    if AS_ORDINARY_USER:
+        os.chown(own_directory, NOBODY, NOBODY)
+    return Tickline(prefix / "bin/tickline", **AS_ORDINARY_USER)
 
 
 @pytest.fixture
 def sampler(unprivileged):
     """tickline, run by an ordinary user who may use perf events."""
-    if run(["/usr/bin/python3", "-c", PROBE], **unprivileged.options).status:
-        pytest.skip("perf_event_open is refused")
+    require("perf events for ordinary users")
     return unprivileged
 
 
@@ -121,21 +108,12 @@ def linking(tickline):
 @pytest.fixture(scope="session")
 def without_perf(build):
     """Runs a command where perf_event_open is refused."""
-    program = build("system/without_perf.c")
-    if run([program, "true"]).status == 77:
-        pytest.skip("this kernel has no seccomp filters")
-    return program
-
-
-@pytest.fixture(scope="session")
-def tracing_is_allowed(tickline):
-    verdict, = [line for line in tickline("doctor").out.splitlines() if "record -p" in line]
-    return "can hook" in verdict
+    require("seccomp filters")
+    return build("system/without_perf.c")
 
 
 @pytest.fixture
-def attacher(tickline, tracing_is_allowed):
+def attacher(tickline):
     """tickline, where it may trace a process that it has not started."""
-    if not tracing_is_allowed:
-        pytest.skip("tracing is refused")
+    require("ptrace of other processes")
     return tickline

@@ -24,6 +24,11 @@ update_package_lists() {
     lists_are_fresh=1
 }
 
+# Tells the tests that these packages are here, so a test that misses a part of one fails instead of skipping.
+note_installed() {
+    export TICKLINE_INSTALLED="${TICKLINE_INSTALLED:-} $*"
+}
+
 # install_packages GROUP...
 install_packages() {
     local group names package wanted=() missing=()
@@ -34,7 +39,10 @@ install_packages() {
     while read -r group names; do
         [[ -n $group && " $* " == *" $group "* ]] || continue
         read -ra wanted <<<"$names"
-        ! is_installed "${wanted[@]}" || continue
+        if is_installed "${wanted[@]}"; then
+            note_installed "${wanted[0]}"
+            continue
+        fi
         # A container starts with no lists. Otherwise a package that this release lacks must not ask for root each time.
         [[ -n ${lists_are_fresh:-}$(apt-get indextargets) ]] || update_package_lists
         package=$(first_offered "${wanted[@]}")
@@ -42,6 +50,7 @@ install_packages() {
             step "SKIPPED: the tests that need ${wanted[0]}, which this system does not offer"
         else
             missing+=("${package:-${wanted[0]}}")
+            note_installed "${wanted[0]}"
         fi
     done <tools/packages.txt
     ((${#missing[@]})) || return 0
@@ -54,9 +63,12 @@ install_packages() {
 install_conda_packages() {
     local packages
     mapfile -t packages < <(sed -n 's/^conda //p' tools/packages.txt)
-    [[ $(cat build/conda/packages 2>/dev/null) != "${packages[*]}" ]] || return 0
-    command -v micromamba >/dev/null || return
-    step "Installing ${packages[*]} into build/conda"
-    micromamba create --quiet --yes --prefix "$PWD/build/conda" --override-channels --channel conda-forge "${packages[@]}" &&
+    if [[ $(cat build/conda/packages 2>/dev/null) != "${packages[*]}" ]]; then
+        command -v micromamba >/dev/null || return
+        step "Installing ${packages[*]} into build/conda"
+        micromamba create --quiet --yes --prefix "$PWD/build/conda" --override-channels --channel conda-forge "${packages[@]}" ||
+            return
         echo "${packages[*]}" >build/conda/packages
+    fi
+    note_installed "${packages[@]}"
 }

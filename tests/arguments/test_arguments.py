@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.emulation import EMULATED
+from support.machine import require
 
 BUILDS = [("gcc", "-O2"), ("gcc", "-O0"), ("gcc", "-gdwarf-4"), ("clang", "-O2")]
 
@@ -88,8 +88,9 @@ def test_bad_pointers_are_unreadable(unprivileged, build):
     *((way, []) for way in ("munmap", "syscall", "mprotect", "mmap", "ftruncate", "brk", "shmdt", "free")),
     ("free", ["--heap"]), ("munmap", ["--heap", "--io"])])
 def test_a_page_that_was_readable_a_moment_ago_is_not_trusted(tickline, build, way, flags):
-    if EMULATED and way in ("brk", "ftruncate"):
-        pytest.skip("qemu keeps the pages that brk gives up, and crashes on those past a file's end")
+    if way in ("brk", "ftruncate"):
+        # qemu keeps the pages that brk gives up, and crashes on those past a file's end.
+        require("a native build")
     tickline.profile([build("arguments/vanishing.c"), way], "--arg", "peek@arg0:str", "--sample", "0", *flags)
     found = counts(tickline, "arg0", "peek")
     assert found.pop("here") == 1000 and list(found.values()) == [1]

@@ -2,9 +2,10 @@
 
 import pytest
 
-from support.emulation import EMULATED
 from support.process import run, succeed
 from support.programs import ROOT, need
+from support.scripted import line, write_capture
+from support.tickline import MS
 
 # So small that whatever runs often is switched off, while it runs.
 TIGHT = ("--sample", "0", "-f", "*", "--budget", "0.01")
@@ -31,12 +32,16 @@ def test_a_function_whose_values_are_kept_stays_hooked(tickline, build):
     assert not report.span("left")["partial"] and report.span("right")["partial"]
 
 
-def test_a_costly_recording_suggests_a_budget(tickline, build):
-    report = tickline.profile([build("steered.c"), "5000000"])
-    warnings = [warning for warning in report["warnings"] if "measuring took" in warning]
-    if not warnings:
-        pytest.skip("the machine is so busy that measuring took little of the time")
-    assert "--budget" in warnings[0]
+@pytest.mark.parametrize("percent", [9, 11, 80])
+def test_a_recording_that_took_a_tenth_of_the_time_suggests_a_budget(tickline, build, percent):
+    """The capture is scripted, as a real one's share depends on the load. report/test_cost.py has those."""
+    write_capture(build, "capture.tick",
+                  line("sample", "[tickline]", 10 * percent, MS) + line("sample", "main", 50, MS)
+                  + line("span", "rare", 10, MS) + line("span", "busy", 990, MS))
+    said = [warning for warning in tickline.report().get("warnings", []) if "measuring took" in warning]
+    assert len(said) == (percent >= 10)
+    assert all(f"about {percent}% of the time" in text and "--budget" in text and "busy (990 calls)" in text
+               for text in said)
 
 
 @pytest.mark.parametrize("name", [
@@ -48,7 +53,7 @@ def test_awkward_programs_behave_the_same(tickline, build, name):
     assert (recorded.status, recorded.out) == (alone.status, alone.out), recorded.err
 
 
-@pytest.mark.skipif(EMULATED, reason="sqlite3 is the host's")
+@pytest.mark.needs("a native build")  # sqlite3 is the host's
 def test_sqlite_gives_the_same_results(tickline):
     command, load = [need("sqlite3"), ":memory:"], (ROOT / "examples/sqlite/load.sql").read_text()
     assert tickline.record(command, *TIGHT, feed=load).out == run(command, load).out

@@ -148,7 +148,7 @@ def test_what_is_missing_is_named_everywhere(tickline, build):
     assert "'unused' is missing from every call" in "".join(tickline.report("--by-arg", "unused")["warnings"])
 
 
-@pytest.mark.skipif(EMULATED, reason="there is no Python for AArch64")
+@pytest.mark.needs("a native build")  # there is no Python for AArch64
 @pytest.mark.parametrize("flags", [("--args", "handle"), ("--arg", "handle@arg0")])
 def test_a_function_of_a_runtime_is_said_to_keep_nothing(tickline, flags):
     report = tickline.profile(["/usr/bin/python3", "-c", "def handle(path): pass\nhandle('/')"], "--runtime",

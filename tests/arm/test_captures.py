@@ -2,11 +2,12 @@
 
 import pytest
 
-from support.emulation import EMULATED, HOST_BUILD, ROOT, SYSROOT
+from support.emulation import HOST_BUILD, ROOT, SYSROOT
+from support.machine import require
 from support.programs import need
 from support.tickline import Tickline
 
-pytestmark = pytest.mark.skipif(not EMULATED, reason="the build is not an emulated one")
+pytestmark = pytest.mark.needs("an emulated build")
 
 QUERY = """create table t(x); with recursive n(i) as (select 1 union all select i + 1 from n limit 500)
            insert into t select i from n; select sum(x) from t"""
@@ -14,8 +15,7 @@ QUERY = """create table t(x); with recursive n(i) as (select 1 union all select 
 
 @pytest.fixture
 def host():
-    if not (HOST_BUILD / "bin/tickline").exists():
-        pytest.skip("the host has no build")
+    require("a build for the host")
     return Tickline(HOST_BUILD / "bin/tickline")
 
 

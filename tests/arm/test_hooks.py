@@ -1,15 +1,14 @@
 """What hooks do on AArch64 beyond tests/record, under qemu."""
 
-import signal
-
 import pytest
 
-from support.emulation import EMULATED, HOST_BUILD, ROOT, SYSROOT
-from support.process import ENVIRONMENT, run, succeed
+from support.emulation import HOST_BUILD, ROOT, SYSROOT
+from support.machine import require
+from support.process import ENVIRONMENT, succeed
 from support.programs import PROGRAMS, directives, need
 from support.tickline import Tickline
 
-pytestmark = pytest.mark.skipif(not EMULATED, reason="the build is not an emulated one")
+pytestmark = pytest.mark.needs("an emulated build")
 
 SQLITE = SYSROOT / "usr/bin/sqlite3"
 LOAD = (ROOT / "examples/sqlite/load.sql").read_text().replace("50000", "300")
@@ -30,10 +29,10 @@ def calls_of_interface(tickline, sqlite):
 def test_sqlite_makes_the_same_calls_as_on_the_host(tickline):
     calls = calls_of_interface(tickline, SQLITE)
     assert calls["sqlite3_step"] > 10
-    host = HOST_BUILD / "bin/tickline"
-    if not host.exists() or succeed([SQLITE, "--version"]) != succeed([need("sqlite3"), "--version"]):
-        pytest.skip("the host has no build, or another SQLite")
-    assert calls == calls_of_interface(Tickline(host), need("sqlite3"))
+    shell = need("sqlite3")
+    require("a build for the host")
+    require("the same SQLite for both processors")
+    assert calls == calls_of_interface(Tickline(HOST_BUILD / "bin/tickline"), shell)
 
 
 @pytest.mark.parametrize("compiler, flag", [("gcc", "-O2"), ("gcc", "-mbranch-protection=standard"),
@@ -41,8 +40,7 @@ def test_sqlite_makes_the_same_calls_as_on_the_host(tickline):
 @pytest.mark.parametrize("name", ["coroutines.c", "exceptions.cpp", "longjmp.c", "tail_dlopen.c"])
 def test_every_call_ends(tickline, build, name, compiler, flag):
     program = build(f"awkward/{name}", flag, compiler=compiler)
-    if run([program]).status == 128 + signal.SIGILL:
-        pytest.skip("this compiler's program dies of its branch protection even alone")
+    require("branch protection that {.name} survives", program)
     report = tickline.profile([program])
     assert report.calls("main") == 1 and not unfinished(report) and not report.refused()
 

@@ -46,9 +46,8 @@ def test_what_is_no_live_process_leaves_an_earlier_capture(attacher, service):
     assert Path("capture.tick").read_text() == "earlier"
 
 
+@pytest.mark.needs("root")
 def test_another_users_process(unprivileged, service):
-    if not unprivileged.options:
-        pytest.skip("only root can start a process as another user")
     unprivileged("record", "-p", service.pid).assert_error(125, "no permission", "root", "CAP_SYS_PTRACE")
 
 
@@ -61,15 +60,12 @@ def test_root_gets_hooks_and_zones_from_another_users_process(unprivileged, atta
     assert report.calls("outer") == report.calls("hooked") == 1000
 
 
+@pytest.mark.needs("32-bit x86 programs")
 def test_a_32_bit_process(tickline):
     source = ".globl _start\n_start: mov $29, %eax\nint $0x80\n"  # pause
-    if run(["gcc", "-m32", "-nostdlib", "-static", "-x", "assembler", "-o", "narrow", "-"], source).status:
-        pytest.skip("gcc makes no 32-bit x86 programs")
-    try:
-        with started(["./narrow"]) as narrow:
-            tickline("record", "-p", narrow.pid).assert_error(125, "32-bit")
-    except OSError:
-        pytest.skip("the kernel runs no 32-bit programs")
+    succeed(["gcc", "-m32", "-nostdlib", "-static", "-x", "assembler", "-o", "narrow", "-"], feed=source)
+    with started(["./narrow"]) as narrow:
+        tickline("record", "-p", narrow.pid).assert_error(125, "32-bit")
 
 
 def test_a_stopped_process_stays_stopped(attacher, service):

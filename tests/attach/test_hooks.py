@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from support.attaching import ask, attached, attaching, code_of, detach, serving
-from support.process import ENVIRONMENT, finish, run, started, wait_until
+from support.process import ENVIRONMENT, finish, started, wait_until
 
 MINE = ("-f", "my_*", "--sample", "0")
 
@@ -160,8 +160,7 @@ def test_a_seccomp_filter_keeps_the_recorder_from_touching_it(attacher, changing
     assert ask(changing, "step") == "0"
 
 
+@pytest.mark.needs("IPC namespaces")
 def test_another_ipc_namespace_is_refused(attacher, build):
-    if run(["unshare", "--ipc", "true"]).status:
-        pytest.skip("namespaces are refused")
     with serving(["unshare", "--ipc", build("attach/changing.c")]) as program:
         attacher("record", "-p", program.pid, *MINE).assert_error(125, "namespace")

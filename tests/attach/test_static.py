@@ -1,6 +1,5 @@
 """Statically linked programs get their agent by injection, before their constructors run."""
 
-import os
 from pathlib import Path
 
 import pytest
@@ -8,15 +7,10 @@ import pytest
 from support.process import run, succeed
 from support.programs import PROGRAMS, directives, need
 
+pytestmark = pytest.mark.needs("ptrace of children")
+
 AWKWARD = """coroutines.c errno.c exceptions.cpp fork.c longjmp.c outside_main.c pthread_cancel.c
              pthread_exit.cpp tail_calls.c tls_destructors.cpp""".split()
-
-
-@pytest.fixture(autouse=True)
-def children_may_be_traced(tickline):
-    scope = Path("/proc/sys/kernel/yama/ptrace_scope")
-    if scope.exists() and int(scope.read_text()) > (1 if os.geteuid() else 2):
-        pytest.skip("tracing is refused")
 
 
 @pytest.mark.parametrize("name, flag", [*((name, "-static") for name in AWKWARD),

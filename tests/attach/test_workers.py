@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from support.attaching import ask, attached, code_of, serving
-from support.process import run, wait_until
+from support.machine import run_alone
+from support.process import wait_until
 
 
 @pytest.fixture(scope="session")
@@ -88,14 +89,12 @@ def test_a_descendant_that_runs_another_program_is_mentioned(attacher, prefork):
         assert warning.startswith("1 program ran without") and "exec" in warning
 
 
+@pytest.mark.needs("perf events")
 def test_a_child_that_has_missed_the_samples_is_named(attacher, build):
     program = build("attach/slow_fork.c")
-    if run([program]).status == 77:
-        pytest.skip("userfaultfd may not hold up a fork")
+    run_alone([program])
     with serving([program]) as master, attached(attacher, master.pid):
         child = ask(master, "go")
     warnings = attacher.whole_report()["warnings"]
-    if any("perf_event_open is refused" in warning for warning in warnings):
-        pytest.skip("perf events are refused")
     assert warnings == [f"process {child} has no samples or switches, "
                         "as a fork was under way during the attach"]

@@ -62,6 +62,7 @@ def test_what_the_program_keeps_for_itself_goes_on(attacher, build, linking):
     assert (own.calls("outer"), own.calls("other")) == (3000, 1)
 
 
+@pytest.mark.needs("a clock that is the cycle counter")
 def test_threads_write_through_every_attach_and_a_killed_recorder(attacher, build, linking):
     with serving([build("attach/zoned.c", *linking["static"])]) as program:
         ask(program, "storm")

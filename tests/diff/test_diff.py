@@ -8,16 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from support.process import run
-from support.programs import built_library
+from support.scripted import line, write_capture
 from support.tickline import MS
 
 US = 1000
 SPEEDS = [1, 1.02, 0.99, 1.01, 0.98]
-
-
-def line(what, name, count, amount, symbol="", module="app"):
-    return f"{what}\t{name}\t{symbol}\t{module}\t{count}\t{round(amount)}\n"
 
 
 def spans(name, median, calls=400, spread=0.1, what="span", **identity):
@@ -49,21 +44,15 @@ class Comparison:
 @pytest.fixture
 def diff(tickline, build):
     """Writes `old` and `new`, and compares them with a gate. A list of scripts makes a folder of runs."""
-    writer = build("diff/scripted.c", *built_library("tickline-capture"))
-
-    def write(name, script):
-        written = run([writer, name], script)
-        assert written.status == 0, written.err
-
     def compare(old, new, limit=10):
         for name, side in (("old", old), ("new", new)):
             shutil.rmtree(name) if Path(name).is_dir() else Path(name).unlink(missing_ok=True)
             if isinstance(side, str):
-                write(name, side)
+                write_capture(build, name, side)
                 continue
             Path(name).mkdir()
             for number, script in enumerate(side):
-                write(f"{name}/{number}.tick", script)
+                write_capture(build, f"{name}/{number}.tick", script)
         return Comparison(tickline("diff", "old", "new", "--json", "--fail-over", limit))
     return compare
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from support import prof_file
+from support.machine import require
 from support.pprof_file import Profile
 from support.process import succeed
 from support.profiled import recording
@@ -21,8 +22,7 @@ def plain(tickline, build, public_directory):
 
 @pytest.fixture
 def sampled(plain):
-    if "samples" not in plain[1] or "off_cpu" not in plain[1]:
-        pytest.skip("samples or waits cannot be recorded here")
+    require("samples and waits")
     return plain
 
 

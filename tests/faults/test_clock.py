@@ -2,6 +2,7 @@
 
 import pytest
 
+from support.machine import run_alone
 from support.process import ENVIRONMENT
 from support.tickline import MS
 
@@ -12,10 +13,9 @@ pytestmark = pytest.mark.tools
                                          (-5000 * MS, "times were impossible"),
                                          (3_600_000 * MS, "times were impossible")])
 def test_no_duration_is_absurd_and_the_user_is_told(tickline, build, skew, words):
-    result = tickline.record([build("faults/skew.c"), skew], "-f", "work",
-                             env={**ENVIRONMENT, "TICKLINE_CLOCK": "monotonic"})
-    if result.status == 77:
-        pytest.skip("time namespaces are refused")
+    command = [build("faults/skew.c"), skew]
+    run_alone(command)  # Time namespaces may be refused.
+    result = tickline.record(command, "-f", "work", env={**ENVIRONMENT, "TICKLINE_CLOCK": "monotonic"})
     assert result.status == 0, result.err
     report = tickline.report()
     work = report.span("work")

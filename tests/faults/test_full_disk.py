@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from support.process import finish, read_line, run, started
-from support.programs import need
+from support.machine import USER_NAMESPACE
+from support.process import finish, read_line, started
 from support.rounds import HOOKS, check_capture
 
 pytestmark = pytest.mark.unsanitized
@@ -16,12 +16,11 @@ SIZES_KB = range(40, 40 + 4 * max(int(os.environ.get("TICKLINE_SOAK", 0)) // 20,
 
 
 @pytest.mark.parametrize("kilobytes", SIZES_KB)
+@pytest.mark.needs("mounts in a user namespace")
 def test_the_program_goes_on_and_the_capture_holds_no_wrong_event(tickline, rounds, kilobytes):
     Path("disk").mkdir()
-    mounted = [need("unshare"), "--user", "--map-root-user", "--mount", "sh", "-c"]
+    mounted = [*USER_NAMESPACE, "--mount", "sh", "-c"]
     mount = f"mount -t tmpfs -o size={kilobytes * 10}k tmpfs disk"
-    if run([*mounted, mount]).status:
-        pytest.skip("a user namespace may not mount")
     record = shlex.join(map(str, tickline.record_command([rounds], *HOOKS, "-o", "disk/capture.tick")))
     with started([*mounted, f"{mount}; {record}; echo $?; cp -a disk/. ."]) as shell:
         read_line(shell)

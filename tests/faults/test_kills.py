@@ -63,6 +63,7 @@ def wait_for_spins(count):
 
 
 @pytest.mark.parametrize("seed", range(max(KILLS // 5, 1)))
+@pytest.mark.needs("ptrace of other processes")
 def test_a_recorder_that_is_killed_as_it_attaches_or_detaches_harms_nothing(tickline, rounds, seed):
     chance = random.Random(seed)
     with started([rounds]) as program:
@@ -74,8 +75,6 @@ def test_a_recorder_that_is_killed_as_it_attaches_or_detaches_harms_nothing(tick
             time.sleep(chance.random() ** 2 / (20 if seed % 2 else 3))
             recorder.kill()
             result = finish(recorder)
-        if result.status == 125 and "ptrace" in result.err:
-            pytest.skip("attaching is refused")
         assert result.status in (0, 128 + signal.SIGKILL), result.err
         wait_for_spins(1000)
         assert finish(program) == Result(0, "done\n", "")

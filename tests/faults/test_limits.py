@@ -6,6 +6,7 @@ import resource
 
 import pytest
 
+from support.machine import require
 from support.tickline import Tickline
 
 pytestmark = pytest.mark.unsanitized  # Sanitizers reserve more than any cap.
@@ -22,8 +23,6 @@ def record_capped(tickline, scale, shape, size, megabytes, seconds):
 
     capped = Tickline(tickline.binary, preexec_fn=cap)
     result = capped.record(["prlimit", "--data=unlimited", scale, shape, size], "-f", "work")
-    if result.status == 77:
-        pytest.skip("the system allows too few threads or processes")
     assert result.status == 0, result.err
     report = capped.report()
     assert report["complete"]
@@ -33,6 +32,8 @@ def record_capped(tickline, scale, shape, size, megabytes, seconds):
 @pytest.mark.parametrize("shape, size", [("crowd", 10_000), ("family", 1_000),
                                          *[("processes", 1_000), ("threads", 100_000)] * SOAKS])
 def test_many_threads_or_processes_lose_nothing(tickline, scale, shape, size):
+    if shape in ("crowd", "family"):
+        require("room for {} tasks", size)
     report = record_capped(tickline, scale, shape, size, megabytes=800, seconds=30)
     work = report.span("work")
     assert (work["calls"], work["unfinished"], report["lost_events"]) == (100 * size, 0, 0)

@@ -3,7 +3,7 @@
 import pytest
 
 from support.emulation import BUILD
-from support.process import run, succeed
+from support.process import succeed
 from support.programs import ROOT
 
 pytestmark = pytest.mark.unsanitized  # It links that build's libraries, and sanitizers do not mix.
@@ -17,12 +17,10 @@ LIBRARIES = ("ingest/libtl_ingest.a pairing/libtl_pairing.a ring/libtl_ring_read
              "base/libtl_base.a")
 
 
+@pytest.mark.needs("ThreadSanitizer")
 def test_guests_and_the_collector_do_not_race(build):
     program = build("faults/races.c", "-fsanitize=thread", "-O1", "-D_GNU_SOURCE", f"-I{ROOT / 'src'}",
                     *(str(ROOT / "src" / name) for name in SOURCES.split()),
                     *(str(BUILD / "src/core" / name) for name in LIBRARIES.split()))
-    # Older runtimes need the addresses of a kernel that does not randomise them.
-    if run(["sh", "-c", 'setarch -R "$0" 2>/dev/null', program]).status:
-        pytest.skip("ThreadSanitizer cannot run here")
     for mode in "wait", "drop":
         assert succeed(["setarch", "-R", program, mode]).strip().isdigit()

@@ -137,6 +137,7 @@ def test_a_trigger_keeps_the_games_stutter(tickline, build, library, name):
     assert any("not in the cache" in message["text"] for message in report["messages"])
 
 
+@pytest.mark.needs("a clock that is the cycle counter")
 def test_a_span_longer_than_the_kept_time_is_kept_whole_with_its_stacks(sampler, server):
     steps = ["serve", 300, "slow", 400, "serve", 300]
     report = sampler.profile([server, *steps], *HOOKS, "--trigger", "serve>350ms", "--keep", "30ms")

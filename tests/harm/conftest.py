@@ -1,15 +1,13 @@
 import pytest
 
-from support.process import run
+from support.machine import require
 
 
 @pytest.fixture(scope="session")
 def filtered(build):
     """Runs a command under a seccomp filter that kills for some system calls."""
-    program = build("harm/filtered.c", "-static")
-    if run([program, "ptrace", "true"]).status == 77:
-        pytest.skip("this kernel has no seccomp filters")
-    return program
+    require("seccomp filters")
+    return build("harm/filtered.c", "-static")
 
 
 @pytest.fixture(scope="session")

@@ -5,6 +5,7 @@ import resource
 
 import pytest
 
+from support.machine import require
 from support.process import run
 
 pytestmark = pytest.mark.unsanitized  # Sanitizers reserve more than any limit.
@@ -20,8 +21,7 @@ def usual_lock_limit():
 
 @pytest.fixture
 def locker(build, linking):
-    if resource.getrlimit(resource.RLIMIT_MEMLOCK)[1] in range(8 * MB):
-        pytest.skip("less than 8 MB may be locked")
+    require("{} KiB of locked memory", 8192)
     return build("harm/locker.c", *linking["static"])
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.emulation import PROCESSOR
+from support.machine import run_alone
 from support.process import run
 
 OUT = "1500000\n"
@@ -54,9 +54,9 @@ def test_a_filter_that_comes_between_the_recorder_and_its_zones(tickline, filter
     ("counter", ["--sample", "0"], "cycle counter off"),
     ("inline-filter", ["-f", "work"], "could not be read"),
     ("inline-counter", ["-f", "work"], "cycle counter off")])
+@pytest.mark.needs("a clock that is the cycle counter")
 def test_a_program_that_restricts_itself(tickline, worker, how, flags, said):
-    if run([worker, how]).status == 77:
-        pytest.skip(f"this kernel cannot do that on {PROCESSOR}")
+    run_alone([worker, how])
     result = tickline.record([worker, how], *flags)
     assert (result.status, result.out) == (0, OUT), result.err
     report = tickline.whole_report()

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from support.process import run, succeed
+from support.process import succeed
 from support.programs import need
 
 
@@ -48,8 +48,7 @@ def test_ldd_lists_no_agent(tickline, programs):
 
 
 @pytest.mark.parametrize("flags", [["-f", "main"], ["-f", "main", "--runtime", "boehm"]])
+@pytest.mark.needs("AddressSanitizer")
 def test_address_sanitizer_with_default_options_of_the_programs_own(tickline, build, flags):
     program = build("harm/sanitized.c", "-fsanitize=address")
-    if run([program]).status:
-        pytest.skip("AddressSanitizer cannot run here")
     assert tickline.profile([program], *flags).calls("main") == 1

@@ -61,7 +61,7 @@ def test_the_meter_of_allocations_goes_on_too(tickline, build, scene):
     assert report["meters"][0]["functions"][0]["total"] == 10
 
 
-@pytest.mark.skipif(EMULATED, reason="qemu ignores RLIMIT_DATA")
+@pytest.mark.needs("a native build")  # qemu ignores RLIMIT_DATA
 @pytest.mark.parametrize("flags", [(), ("-static-libstdc++",), ("-DOWN",)], ids=str)
 def test_a_new_handler(tickline, build, flags):
     found = leaks(tickline.profile([build("heap/new_handler.cpp", *flags)], *HEAP)["heap"])
@@ -73,7 +73,7 @@ def test_a_block_that_is_resized_in_place(tickline, build):
         "grown": (2, 3000), "grown_with_extra": (2, 4096), "refused": (1, 100)}
 
 
-@pytest.mark.skipif(EMULATED, reason="qemu has its own mremap")
+@pytest.mark.needs("a native build")  # qemu has its own mremap
 @pytest.mark.parametrize("flags", [(), ("-fno-omit-frame-pointer",)], ids=str)
 def test_each_kind_of_remapping(tickline, build, flags):
     result = tickline.record([build("heap/remaps.c", *flags)], *HEAP)
@@ -154,22 +154,16 @@ def test_a_free_among_lost_events(tickline, program):
 
 
 def test_a_free_between_the_parts_of_a_flight_recording(tickline, program):
-    def saved_after(order):
-        ask(recorder, order)
-        before = CAPTURE.exists() and CAPTURE.stat().st_ino
-        recorder.send_signal(signal.SIGUSR1)
-        wait_until(lambda: CAPTURE.exists() and CAPTURE.stat().st_ino != before)
-
-    with serving(tickline.record_command([program], *HEAP, "--keep", "500ms")) as recorder:
-        saved_after("hold")
-        assert not tickline.report().get("heap", {}).get("leaked_bytes")
+    """A trigger keeps the call that fired it however late the recorder is, and 100 ms on either side."""
+    triggers = [word for name in ("hold", "leak") for word in ("-f", name, "--trigger", f"{name}>1ns")]
+    with serving(tickline.record_command([program], *HEAP, *triggers, "--keep", "100ms")) as recorder:
+        ask(recorder, "hold")
+        wait_until(CAPTURE.exists)
+        assert fates(tickline.report()["heap"]) == {"hold": (0, 1_000_000)}
         time.sleep(0.3)
         ask(recorder, "free")
-        time.sleep(1)
+        time.sleep(0.3)
         finish(recorder, "leak\n")
-    report = tickline.report()
-    if fates(report.get("heap", {"sites": []})).keys() != {"hold", "leak"}:
-        pytest.skip("the machine is too busy for the allocations to be kept")
     tickline.output("export", "--to", "tick", "--since", "1ns", "-o", "cut.tick")
     for capture in CAPTURE, "cut.tick":
         heap = tickline.report(capture)["heap"]
@@ -179,7 +173,7 @@ def test_a_free_between_the_parts_of_a_flight_recording(tickline, program):
         assert not sizes.get("hold") and "inuse_space leaves them out" in said
 
 
-@pytest.mark.skipif(EMULATED, reason="qemu has no ptrace")
+@pytest.mark.needs("ptrace of children")
 def test_a_stripped_static_program_is_said_to_be_unseen(tickline, build):
     assert "heap" not in tickline.profile([build("heap/family.c", "-static", "-s")], *HEAP)
     assert "Heap: no allocation was seen" in tickline.output("report")

@@ -1,10 +1,14 @@
 """`record --heap` gives exact figures, and leaves programs as they are."""
 
+import json
+
 import pytest
 
-from support.emulation import EMULATED, NOT_UNDER_QEMU
+from support.awkward import skip_unless_runnable
+from support.machine import require, run_alone
 from support.process import finish, run, started, succeed, wait_until
 from support.programs import PROGRAMS, directives, need, redis_server
+from support.tickline import MS
 
 PAGE = 4096
 HEAP = ("--heap", "--sample", "0")
@@ -54,14 +58,12 @@ def test_with_samples_and_hooks_on_the_allocator(tickline, build):
 
 
 def test_a_range_counts_its_own_allocations_and_the_size_of_all(tickline, build):
-    heap = tickline.profile([build("heap/family.c")], *HEAP)["heap"]
-    last_step = heap["over_time"][-1]["start_ns"]
-    step = last_step - heap["over_time"][-2]["start_ns"]
-    if step > 15_000_000:
-        pytest.skip("the machine is too busy to tell the phases apart")
-    later = tickline.report("--since", f"{last_step}ns")["heap"]
+    tickline.profile([build("heap/family.c")], *HEAP, "-f", "late")
+    call, = json.loads(tickline.output("why", "--json", "late"))["slowest"]
+    moment = call["start_ns"] - 10 * MS  # in the sleep before that call
+    later = tickline.report("--since", f"{moment}ns")["heap"]
     assert [later[key] for key in ("allocations", "leaked_bytes", "peak_bytes")] == [1, 77, 8019]
-    assert "late" not in sites(tickline.report("--until", f"{last_step}ns")["heap"])
+    assert "late" not in sites(tickline.report("--until", f"{moment}ns")["heap"])
 
 
 def test_text(tickline, build):
@@ -112,9 +114,10 @@ def test_a_coroutine_with_a_small_stack(tickline, build):
     assert sites(heap)["cramped"] == (1, 9, 9, 0)
 
 
-@pytest.mark.skipif(EMULATED, reason="Redis is the host's")
+@pytest.mark.needs("a native build")  # Redis is the host's
 def test_redis_with_jemalloc(tickline):
     client = [need("redis-cli"), "-s", "socket"]
+    require("a Redis with '{}'", "malloc=jemalloc")
     command = [redis_server(), "--port", "0", "--unixsocket", "socket"]
     with started(tickline.record_command(command, *HEAP)) as server:
         wait_until(lambda: server.poll() is not None or run([*client, "PING"]).out == "PONG\n")
@@ -123,8 +126,6 @@ def test_redis_with_jemalloc(tickline):
         memory = dict(line.split(":") for line in succeed([*client, "INFO", "memory"]).split() if ":" in line)
         succeed([*client, "SHUTDOWN", "NOSAVE"])
         assert finish(server).status == 0
-    if "jemalloc" not in memory["mem_allocator"]:
-        pytest.skip("this Redis does not use jemalloc")
     heap = tickline.whole_report()["heap"]
     assert heap["unknown_frees"] == 0
     assert heap["peak_bytes"] > 20_000_000
@@ -134,19 +135,16 @@ def test_redis_with_jemalloc(tickline):
 
 @pytest.mark.parametrize("name", AWKWARD)
 def test_awkward_programs_behave_the_same(tickline, build, name):
-    if EMULATED and (reason := NOT_UNDER_QEMU.get(name.split(".")[0])):
-        pytest.skip(reason)
+    skip_unless_runnable(PROGRAMS / "awkward" / name)
     program = build(f"awkward/{name}")
-    alone = run([program])
-    if alone.status == 77:
-        pytest.skip("this machine or user cannot run the program")
+    alone = run_alone([program])
     assert alone.status == int(directives(PROGRAMS / "awkward" / name, "exit")[0][0])
     recorded = tickline.record([program], *HEAP)
     assert (recorded.status, recorded.out) == (alone.status, alone.out), recorded.err
     assert tickline.report()["complete"]
 
 
-@pytest.mark.skipif(EMULATED, reason="sqlite3 is the host's")
+@pytest.mark.needs("a native build")  # sqlite3 is the host's
 def test_samples_within_the_walk_of_a_stack_are_not_called_cut(sampler):
     sampler.profile([need("sqlite3"), ":memory:", "create table t(a)"], "--heap", "--sample", "10000")
     stacks = sampler.output("export", "--to", "folded", "--weight", "samples", "-o", "-")

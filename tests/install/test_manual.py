@@ -7,10 +7,11 @@ from pathlib import Path
 
 import pytest
 
+from support.machine import require
 from support.process import ENVIRONMENT, TIMEOUT, run, started
-from support.programs import need
+from support.programs import need, need_file
 
-BASH_COMPLETION = Path("/usr/share/bash-completion/bash_completion")
+BASH_COMPLETION = "/usr/share/bash-completion/bash_completion"
 # What is typed after `tickline`, and the arguments that result.
 COMPLETIONS = {
     "expo\t--to sysp\t": "export|--to|sysprof",
@@ -39,9 +40,9 @@ def commands(tickline):
 
 def page(prefix, name):
     variables = {**ENVIRONMENT, "MANPATH": prefix / "share/man", "MANWIDTH": "200"}
-    result = run([need("man"), "--warnings=w", name], env=variables)
-    if "has been minimized" in result.out:
-        pytest.skip("this system has a stand-in for man")
+    man = need("man")
+    require("a man that is no stand-in")
+    result = run([man, "--warnings=w", name], env=variables)
     assert (result.status, result.err) == (0, "")
     return " ".join(result.out.split())
 
@@ -81,10 +82,8 @@ def test_completion(prefix, own_directory, shell):
     elif shell == "zsh":
         command = [need("zsh"), "-f"]
         setup = f"fpath+=({share}/zsh/site-functions); autoload compinit; compinit -u -D"
-    elif BASH_COMPLETION.exists():
-        setup = f"XDG_DATA_DIRS={share}; . {BASH_COMPLETION}"
     else:
-        pytest.skip("bash-completion is not installed")
+        setup = f"XDG_DATA_DIRS={share}; . {need_file(BASH_COMPLETION)}"
     setup += '; tickline() { local IFS="|"; echo "got<$*>"; }; PS1=rea"dy>"'
 
     terminal, inner = os.openpty()

@@ -216,7 +216,7 @@ def test_missing_dependencies_are_named_with_the_way_around_them(own_directory):
     succeed([*configure, "-DTICKLINE_ZONES_ONLY=ON"], env=bare)
 
 
-@pytest.mark.skipif(PROCESSOR != "x86_64", reason="only x86-64 needs Zydis")
+@pytest.mark.needs("an x86_64 processor")
 def test_dependencies_that_are_too_old_are_named(own_directory):
     Path("old/include/Zydis").mkdir(parents=True)
     Path("old/include/Zydis/Zydis.h").write_text("#define ZYDIS_VERSION (ZyanU64)0x0003000200010000\n")

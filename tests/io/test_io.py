@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from support.emulation import EMULATED, SYSROOT
-from support.process import run, succeed
+from support.machine import require, run_alone
+from support.process import succeed
 from support.programs import need
 
 AWKWARD = """address_sanitizer.c alternate_stack.c close_all_fds.c daemon.c drop_privileges.c errno.c
@@ -31,7 +32,7 @@ def play(unprivileged, build):
     return lambda scene, *flags: unprivileged.profile([build("known_io.c"), scene], "--io", *flags)
 
 
-@pytest.mark.skipif(EMULATED, reason="qemu has no preadv2 or pwritev2")
+@pytest.mark.needs("a native build")  # qemu has no preadv2 or pwritev2
 @pytest.mark.parametrize("flags", [(), ("-f", "*", "-f", "libc.so*!*")], ids=["alone", "with_hooks"])
 def test_direct_calls_and_their_errors(play, flags):
     report = play("direct", *flags)
@@ -57,8 +58,8 @@ def test_direct_calls_and_their_errors(play, flags):
     ("long_path", {("d" * 200 + "/") * 3 + "deep": (0, 9)}),
 ], ids=lambda value: value if isinstance(value, str) else "")
 def test_exact_bytes_by_path(play, scene, expected):
-    if EMULATED and scene == "children":
-        pytest.skip("the shell is the host's")
+    if scene == "children":
+        require("a native build")  # the shell is the host's
     report = play(scene)
     assert amounts(report) == expected
     assert not report["io"]["unfinished"] and not [key for key in report["io"] if key.startswith("unseen")]
@@ -76,7 +77,7 @@ def test_cpp_streams(unprivileged, build):
     assert amounts(report) == {"stream": (60000, 60000), "[pipe]": (0, 6)}
 
 
-@pytest.mark.skipif(EMULATED, reason="ldd and env are the host's")
+@pytest.mark.needs("a native build")  # ldd and env are the host's
 def test_a_libc_with_no_debug_symbols(unprivileged, build):
     program = build("known_io.c")
     shutil.copy(re.search(r"libc\.so\.6 => (\S+)", succeed(["ldd", program]))[1], "libc.so.6")
@@ -132,9 +133,7 @@ def test_sqlite_writes_each_page_of_its_file(unprivileged):
 @pytest.mark.parametrize("name", AWKWARD)
 def test_awkward_programs_behave_as_alone(tickline, build, name):
     program = build(f"awkward/{name}")
-    alone = run([program])
-    if alone.status == 77:
-        pytest.skip("this machine or user cannot run the program")
+    alone = run_alone([program])
     recorded = tickline.record([program], "--io")
     assert (recorded.status, recorded.out) == (alone.status, alone.out), recorded.err
     assert tickline.report()["complete"]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from support.emulation import EMULATED
+from support.machine import require
 from support.process import ENVIRONMENT, succeed
 from support.programs import need, need_conda
 
@@ -34,8 +34,8 @@ def test_the_kernels_count_shows_inline_system_calls(tickline, play):
 
 @pytest.mark.parametrize("flags", [(), ("-static",)], ids=str)
 def test_a_descriptor_that_is_closed_and_opened_inline(tickline, build, flags):
-    if flags and EMULATED:
-        pytest.skip("qemu has no ptrace")
+    if flags:
+        require("ptrace of children")
     report = tickline.profile([build("io/past_libc.c", *flags), "reopened"], "--io")
     assert written(report) == {"first": 10, "second": 20} and report["io"]["last_errno"] == errno.EINVAL
 

@@ -5,6 +5,7 @@ from collections import Counter
 import pytest
 
 from support.http_server import http_server
+from support.machine import installed
 from support.process import ENVIRONMENT, succeed
 
 
@@ -42,8 +43,7 @@ def sample(sampler):
 @pytest.fixture
 def debuginfod():
     """Serves what a function of the path returns, and gives an environment that points at the server."""
-    if "libdebuginfod.so.1" not in succeed(["/sbin/ldconfig", "-p"]):
-        pytest.skip("libdebuginfod is not installed")
+    installed("libdebuginfod.so.1", "libdebuginfod.so.1" in succeed(["/sbin/ldconfig", "-p"]))
 
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_GET(self):

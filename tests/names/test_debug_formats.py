@@ -1,13 +1,13 @@
 """Samples, hooks and arguments work in each form that debug information is shipped in."""
 
-import os
 import re
 import shutil
 from pathlib import Path
 
 import pytest
 
-from support.process import run, succeed
+from support.machine import require
+from support.process import succeed
 from support.programs import PROGRAMS, compile_native, need, need_conda
 
 SOURCE = PROGRAMS / "toolchains/debug_info.c"
@@ -21,9 +21,9 @@ def split_files():
 
 
 def compress(form, *files):
+    require("an objcopy that compresses with {}", form)
     for file in files or ["program"]:
-        if run(["objcopy", f"--compress-debug-sections={form}", file]).status:
-            pytest.skip(f"objcopy cannot compress with {form}")
+        succeed(["objcopy", f"--compress-debug-sections={form}", file])
 
 
 def separate():
@@ -120,8 +120,8 @@ def test_samples_hooks_and_arguments(sample, name):
 
 @pytest.mark.parametrize("split", ["packed", "unpacked"])
 def test_split_dwarf_of_rust(sample, build, split):
-    if split not in run([need("rustc"), "--print=split-debuginfo"], env=os.environ).out.split():
-        pytest.skip("this rustc cannot split DWARF")
+    need("rustc")
+    require("a rustc that leaves split DWARF {}", split)
     program = build("toolchains/debug_info.rs", "-g", f"-Csplit-debuginfo={split}")
     stacks = sample([program], "--args", "first")
     assert not stacks.warnings and values(stacks.report) == {"first": ARGUMENTS["first"]}

@@ -8,9 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from support.emulation import PROCESSOR
-from support.process import ENVIRONMENT, run, succeed
-from support.programs import need
+from support.machine import USER_NAMESPACE
+from support.process import ENVIRONMENT, succeed
 
 
 @pytest.fixture
@@ -46,7 +45,7 @@ def test_stacks_lead_through_the_plt(sample, native):
     assert sample([native, "plt"]).through("_start", "call_library", "getppid@plt") > 100
 
 
-@pytest.mark.skipif(PROCESSOR != "x86_64", reason="the program is for another processor")
+@pytest.mark.needs("an x86_64 processor")
 @pytest.mark.parametrize("flag", ["-fomit-frame-pointer", "-fno-omit-frame-pointer"])
 @pytest.mark.parametrize("function", ["bare", "roomy", "framed"])
 def test_stacks_lead_out_of_assembly_without_unwind_information(sample, build, function, flag):
@@ -117,11 +116,10 @@ def test_a_replaced_program_keeps_its_names(sample, native, plugins):
     assert stacks.through("main", "follow", "omega") > 100
 
 
+@pytest.mark.needs("mounts in a user namespace")
 def test_another_mount_namespace(sample, plugins, native):
     script = f"mount -t tmpfs none /mnt && cp alpha.so /mnt && exec {native} steps +/mnt/alpha.so 'sleep 0.2'"
-    command = [need("unshare"), "--user", "--map-root-user", "--mount", "sh", "-c"]
-    if run([*command, "mount -t tmpfs none /mnt"]).status:
-        pytest.skip("user namespaces are refused")
+    command = [*USER_NAMESPACE, "--mount", "sh", "-c"]
     assert sample([*command, script]).through("main", "enter", "alpha") > 100
 
 
@@ -138,9 +136,8 @@ def test_damage_is_told_and_the_rest_kept(sample, native, section):
     assert stacks.through("__libc_start_main", *["outer"] * bool(section)) > 100
 
 
+@pytest.mark.needs("samples of the kernel", "the kernel's addresses")
 def test_the_kernel_is_named(sample, tickline):
-    if os.geteuid() or Path("/proc/kallsyms").read_text().startswith("0000000000000000"):
-        pytest.skip("the kernel's addresses are hidden")
     stacks = sample(["dd", "if=/dev/urandom", "of=/dev/null", "bs=1M", "count=60"], by=tickline)
     assert stacks.through("vfs_read") > stacks.report["samples"]["count"] / 2
 

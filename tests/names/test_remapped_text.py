@@ -4,7 +4,6 @@ import subprocess
 
 import pytest
 
-from support.emulation import PROCESSOR
 from support.programs import need
 
 LINKINGS = ["-pie", "-no-pie", "-Wl,-z,noseparate-code"]
@@ -31,7 +30,7 @@ def test_when_attaching(attacher, sampler, build, linking):
     assert report.calls("hot") and functions["hot"] and functions["_start"] and "[jit]" not in functions
 
 
-@pytest.mark.skipif(PROCESSOR != "x86_64", reason="the program is for another processor")
+@pytest.mark.needs("an x86_64 processor")
 def test_other_code_in_its_place_does_not_get_its_name(sample, build):
     names = sample([build("names/remapped_text.c"), "other"]).names()
     assert "[jit]" in names and "replaced" not in names

@@ -5,7 +5,8 @@ import time
 
 import pytest
 
-from support.emulation import EMULATED, PROCESSOR
+from support.emulation import PROCESSOR
+from support.machine import require
 from support.process import ENVIRONMENT, run, succeed
 from support.programs import PROGRAMS, ROOT, built_library, directives, need, need_conda
 
@@ -15,6 +16,8 @@ AWKWARD = """alternate_stack.c backtrace.c cold_parts.c computed_goto.c coroutin
              pthread_exit.cpp signal_backtrace.c signal_storm.c small_stack.c stackless_coroutines.cpp
              tail_calls.c tls_destructors.cpp""".split()
 CROWDS = ["threads_in_turn", "threads_at_once"]
+NEEDS = {"busy_cycles": "a counter of busy cycles", "ptrace_refused": "seccomp filters",
+         "vectors": "AVX or Neon", "widest_vectors": "AVX-512 or SVE"}
 ROUNDS = 100
 SCENE = re.compile(r"^SCENE\((\w+)\)", re.MULTILINE)
 
@@ -42,9 +45,10 @@ def program(tickline, build):
 
 
 def play(command):
+    for word in command:
+        if word in NEEDS:
+            require(NEEDS[word])
     result = run(command)
-    if result.status == 77:
-        pytest.skip("this machine cannot play the scene")
     assert result.status == 0, result.err
 
 
@@ -68,7 +72,7 @@ def test_hooks_come_and_go(program, name, scene):
     play([program(name), scene, ROUNDS])
 
 
-@pytest.mark.skipif(EMULATED, reason="strace would trace qemu")
+@pytest.mark.needs("ptrace of children")
 def test_hooks_come_and_go_under_a_tracer(program):
     tracer = [need("strace"), "-f", "-o", "/dev/null", "-e", "trace=none"]
     play([*tracer, program(TRACED[0]), TRACED[1], 5])
@@ -98,7 +102,7 @@ def test_awkward_programs(program, build, name):
     check_awkward(program, name, build(f"awkward/{name}"))
 
 
-@pytest.mark.skipif(EMULATED, reason="the library is the host's")
+@pytest.mark.needs("a native build")  # the library is the host's
 def test_an_unwinder_that_visits_each_module(program, build):
     name, library = "signal_backtrace.c", need_conda("lib/libgcc_s.so.1")
     flags = ["-Wl,--no-as-needed", str(library), f"-Wl,-rpath,{library.parent}"]

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from support import prof_file
+from support.machine import has
 from support.process import ENVIRONMENT
 from support.profiled import recording
 from support.pyroscope import serving
@@ -47,7 +48,7 @@ def test_sends_each_profile_with_labels_and_credentials(tickline, build, public_
         assert headers["X-Scope-OrgID"] == "team-a"
         assert headers["Authorization"] == "Basic " + base64.b64encode(b"me:sesame").decode()
     assert profiles["spans"].total("calls", thread="profiled") == report.calls()
-    if "samples" in report:
+    if has("samples and waits"):
         assert profiles["process_cpu"].total("cpu") == report["samples"]["cpu_ns"]
 
 
@@ -56,7 +57,7 @@ def test_sends_heap_and_waits(tickline, build, public_directory, server, push):
     assert push(capture).status == 0
     profiles = {labels["__name__"]: profile for labels, profile, _ in server.taken}
     assert profiles["memory"].total("alloc_space") == report["heap"]["bytes"]
-    if "samples" in report and "off_cpu" in report:
+    if has("samples and waits"):
         waited = report["off_cpu"]["blocked_ns"]
         assert profiles["block"].total("delay") == profiles["wall"].total("wall", state="blocked") == waited
 

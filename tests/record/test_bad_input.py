@@ -46,9 +46,8 @@ class TestFailedStart:
         Path("stump").chmod(0o755)
         tickline.record(["./stump"]).assert_error(125, "stump", "damaged")
 
+    @pytest.mark.needs("root", "setuid programs")
     def test_setuid_program(self, unprivileged, build):
-        if os.geteuid() or os.statvfs(".").f_flag & os.ST_NOSUID:
-            pytest.skip("needs root, and a file system that honours setuid")
         Path(shutil.copy(build("steered.c"), "privileged")).chmod(0o4755)
         unprivileged.record(["./privileged", "1"]).assert_error(125, "privileged", "setuid")
 

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from support.process import ENVIRONMENT, finish, read_line, run, started, succeed, wait_until
+from support.machine import require
+from support.process import ENVIRONMENT, finish, read_line, started, succeed, wait_until
 
 CAPTURE, OLD = Path("capture.tick"), Path("capture.tick.old")
 KINDS = pytest.mark.parametrize("flags", [[], ["--keep", "1s"]], ids=["whole", "flight"])
@@ -99,7 +100,6 @@ def test_a_recorder_that_is_killed_while_it_writes_leaves_no_file(tickline):
 def test_with_address_sanitizer_preloaded(tickline, build):
     library = succeed(["gcc", "-print-file-name=libasan.so"]).strip()
     variables = {**ENVIRONMENT, "LD_PRELOAD": library}
-    if run(["true"], env=variables).status:
-        pytest.skip("AddressSanitizer cannot run here")
+    require("preloading of {}", library)
     result = tickline.record([build("steered.c"), "10"], "-f", "left", env=variables)
     assert result.status == 0 and tickline.whole_report().calls("left"), result.err

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from support.process import succeed
+from support.programs import need_file
 
 COUNTS = {"main": 1, "early": 1, "late": 1, "leaf": 123, "background": 3, "run_thread": 1}
 
@@ -98,8 +99,7 @@ def test_the_debug_file_of_another_build_is_ignored(tickline, build):
 
 
 def test_names_come_from_the_systems_debug_files(tickline, build):
-    if not Path("/usr/share/doc/libc6-dbg").exists():
-        pytest.skip("libc6-dbg is not installed")
+    need_file("/usr/share/doc/libc6-dbg")
     report = tickline.profile([build("phases.c")], "-f", "libc.so*!__run_exit_handlers")
     assert report.calls("__run_exit_handlers") == 1
 

@@ -26,10 +26,9 @@ def test_more_modules_than_the_soft_limit_on_descriptors(tickline, build):
     assert tickline.whole_report().calls("main") == 40
 
 
+@pytest.mark.needs("seccomp filters")
 def test_what_is_loaded_or_run_under_a_filter_is_counted_once(tickline, build):
     command = [build("confined_loading.c"), "echo", "done"]
-    if run(command).status == 77:
-        pytest.skip("this machine has no seccomp filters")
     result = tickline.record(command)
     assert (result.status, result.out) == (0, "done\n"), result.err
     warnings = "\n".join(tickline.report()["warnings"])
@@ -41,10 +40,9 @@ def test_tail_targets_are_followed_while_other_threads_run_them(tickline, build)
     assert (span["calls"], span["unfinished"]) == (200, 0)
 
 
+@pytest.mark.needs("ptrace of children")
 def test_program_under_a_debugger(tickline, build):
     command = [need("gdb"), "-nx", "-batch", "-ex", "run", build("awkward/tail_dlopen.c")]
-    if "exited normally" not in run(command).out:
-        pytest.skip("gdb cannot trace here")
     result = tickline.record(command, "-f", "open_plugin")
     assert "exited normally" in result.out, result.err
     assert tickline.report().calls("open_plugin") == 1

@@ -5,6 +5,7 @@ Recording is most of each program's work, so the comparison holds on a machine o
 
 import pytest
 
+from support.machine import has
 from support.process import succeed
 from support.programs import PROGRAMS, need
 from support.tickline import MS
@@ -32,6 +33,7 @@ def check(report, added):
     cost = report["measuring_cost_ns"]
     assert cost < 3 * added
     is_unknown = report["measuring_cost_is_lower_bound"] and report["samples"]["unsampled_ns"]
+    assert not (is_unknown and has("samples of the kernel"))
     assert cost > added / 3 or is_unknown
 
 

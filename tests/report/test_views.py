@@ -153,6 +153,7 @@ def test_an_empty_range_says_so(tickline, capture):
     assert tickline("report", "--since", "2s", "--until", "1s", capture).status == 2
 
 
+@pytest.mark.needs("a clock that is the cycle counter")
 def test_namesakes_are_told_apart(tickline, build):
     tickline.profile([build("names.cpp")], "-f", "shop::Cart::add")
     table = tickline.output("report")

@@ -1,10 +1,13 @@
 """`record --runtime boehm`, on the real collector."""
 
-from pathlib import Path
-
 import pytest
 
-pytestmark = pytest.mark.skipif(not Path("/usr/include/gc.h").exists(), reason="libgc-dev is not installed")
+from support.programs import need_file
+
+
+@pytest.fixture(autouse=True)
+def collector():
+    need_file("/usr/include/gc.h")
 
 
 def record(tickline, *command):

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from support.process import ENVIRONMENT
-from support.programs import PROGRAMS, need
+from support.programs import PROGRAMS, need, need_file
 
 LUA = ("--runtime", "lua", "--sample", "0")
 KNOWN = PROGRAMS / "runtimes/known.lua"
@@ -79,8 +79,7 @@ def test_the_users_own_init_runs(tickline, variables, greeting):
 
 
 def test_embedded_states_end_their_calls_when_the_host_gets_control(tickline, build):
-    if not Path("/usr/include/lua5.4").exists():
-        pytest.skip("liblua5.4-dev is not installed")
+    need_file("/usr/include/lua5.4")
     report = tickline.profile([build("runtimes/lua_host.c")], *LUA, "-f", "*")
     assert [report.calls(name) for name in ("update", "fail", "task", "task(resumed)")] == [22, 2, 2, 2]
     assert depths(tickline, "between") == [1]

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from support.machine import installed
 from support.process import ENVIRONMENT, run, succeed
 from support.programs import PROGRAMS
 
@@ -29,7 +30,7 @@ def find_python(has_monitoring):
 
 def need_python(has_monitoring):
     age = "from" if has_monitoring else "before"
-    return find_python(has_monitoring) or pytest.skip(f"no Python {age} 3.12")
+    return installed(f"a Python {age} 3.12", find_python(has_monitoring))
 
 
 @pytest.fixture(params=[False, True], ids=["setprofile", "monitoring"])
@@ -143,8 +144,8 @@ dive(3000)"""
 
 
 def test_a_greenlet_is_not_charged_for_the_others(tickline, python):
-    if run([python, "-c", "import greenlet"]).status:
-        pytest.skip("greenlet is not installed")
+    which = python if python == "/usr/bin/python3" else "another Python"
+    installed(f"greenlet for {which}", run([python, "-c", "import greenlet"]).status == 0)
     result = tickline.record([python, PROGRAMS / "cost/greenlets.py"], *PYTHON, "-f", "greenlets!*_task")
     assert (result.status, result.out) == (0, "4 switches\n"), result.err
     report = tickline.whole_report()

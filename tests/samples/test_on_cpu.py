@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pytest
 
+from support.machine import require
 from support.process import started
 from support.programs import ROOT, need, need_sqlite
 from support.tickline import MS
 
 PLAIN = ("-o", "capture.tick")
-KERNEL_IS_HIDDEN = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) >= 2
 
 
 def total(report, name):
@@ -107,20 +107,20 @@ def test_stacks_go_through_hooks(sampler, busy):
     assert report["samples"]["truncated"] < 0.02 * report["samples"]["count"]
 
 
-@pytest.mark.skipif(not KERNEL_IS_HIDDEN, reason="every user may sample the kernel")
+@pytest.mark.needs("a kernel that ordinary users cannot sample")
 def test_time_in_a_hidden_kernel_is_shown_as_unsampled(sampler, busy):
     assert sampler.profile([busy, "kernel"], *PLAIN)["samples"]["unsampled_ns"] > 250 * MS
     assert sampler.profile([busy, "after-exec"], *PLAIN)["samples"]["unsampled_ns"] < 25 * MS
 
 
-@pytest.mark.skipif(os.geteuid(), reason="needs root")
+@pytest.mark.needs("samples of the kernel", "the kernel's addresses")
 def test_root_gets_kernel_stacks(sampler, tickline, busy):
     report = tickline.profile([busy, "kernel"], *PLAIN)
     assert report["samples"]["unsampled_ns"] == 0
     assert total(report, "vfs_read") > 200 and total(report, "main") > 200
 
 
-@pytest.mark.skipif(os.geteuid(), reason="needs root")
+@pytest.mark.needs("samples of the whole system")
 def test_the_whole_system_includes_what_the_program_did_not_start(sampler, tickline, busy):
     with started([busy, "split"]):
         result = tickline.record([busy, "after-exec"], "--all")
@@ -129,7 +129,7 @@ def test_the_whole_system_includes_what_the_program_did_not_start(sampler, tickl
     assert total(report, "after_exec") > 50 and total(report, "sixty") + total(report, "thirty") > 10
 
 
-@pytest.mark.skipif(not KERNEL_IS_HIDDEN, reason="every user may sample the whole system")
+@pytest.mark.needs("perf events for ordinary users", "a system that ordinary users cannot sample")
 def test_the_whole_system_is_refused_before_the_program_runs(unprivileged):
     unprivileged.record(["touch", "ran"], "--all").assert_error(125, "whole system", "perf_event_paranoid")
     assert not os.listdir()
@@ -138,8 +138,8 @@ def test_the_whole_system_is_refused_before_the_program_runs(unprivileged):
 @pytest.mark.parametrize("cpu_count", [1, 2])
 def test_lost_samples_are_counted_and_not_taken_for_the_kernels(sampler, busy, cpu_count):
     cpus = sorted(os.sched_getaffinity(0))[:cpu_count]
-    if len(cpus) < cpu_count:
-        pytest.skip("there is no second CPU to move to")
+    if cpu_count == 2:
+        require("a second CPU")
     result = sampler.record([busy, cpus[0], cpus[-1], "outrun"], *PLAIN)
     report = sampler.report()
     lost = re.search(r"about (\d+) samples were lost", " ".join(report["warnings"]))

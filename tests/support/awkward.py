@@ -2,10 +2,8 @@
 
 from fnmatch import fnmatch
 
-import pytest
-
-from support.emulation import EMULATED, NOT_UNDER_QEMU, PROCESSOR
-from support.process import run
+from support.emulation import NOT_UNDER_QEMU
+from support.machine import require, run_alone
 from support.programs import PROGRAMS, directives
 
 SOURCES = sorted(path for path in (PROGRAMS / "awkward").iterdir() if path.suffix in (".c", ".cpp", ".rs"))
@@ -16,18 +14,16 @@ SWEPT = """alternate_stack.c arguments.c backtrace.c computed_goto.c coroutines.
 
 
 def skip_unless_runnable(source):
-    if directives(source, "processor") not in ([], [[PROCESSOR]]):
-        pytest.skip("the program is for another processor")
-    if EMULATED and source.stem in NOT_UNDER_QEMU:
-        pytest.skip(NOT_UNDER_QEMU[source.stem])
-    if "-mavx" in directives(source, "build")[0] and " avx " not in open("/proc/cpuinfo").read():
-        pytest.skip("this CPU has no AVX")
+    for processor, in directives(source, "processor"):
+        require(f"an {processor} processor")
+    if source.stem in NOT_UNDER_QEMU:
+        require("a native build")
+    if "-mavx" in directives(source, "build")[0]:
+        require("AVX or Neon")
 
 
 def run_both_ways(tickline, program, source):
-    alone = run([program])
-    if alone.status == 77:
-        pytest.skip("this machine or user cannot run the program")
+    alone = run_alone([program])
     assert alone.status == int(directives(source, "exit")[0][0]), f"fails even alone: {alone.err}"
     recorded = tickline.record([program])
     assert (recorded.status, recorded.out) == (alone.status, alone.out), recorded.err

@@ -9,9 +9,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any, Callable, Iterator, Optional
 
-import pytest
-
 from support.http_server import http_server
+from support.machine import installed
 from support.process import TIMEOUT, started, wait_until
 from support.programs import ROOT
 
@@ -74,9 +73,7 @@ def reserved_port() -> Iterator[int]:
 
 @contextlib.contextmanager
 def running(directory: Path) -> Iterator[Server]:
-    binary = next((path for path in BINARIES if path.exists()), None)
-    if not binary:
-        pytest.skip("there is no ClickHouse server; run tests/push/unpack_clickhouse.sh")
+    binary = installed("clickhouse-server", next((path for path in BINARIES if path.exists()), None))
     config, log = directory / "config.xml", directory / "log"
     with reserved_port() as port, log.open("w") as output:
         config.write_text(CONFIG.format(port=port, directory=directory, access=ACCESS, password=PASSWORD))

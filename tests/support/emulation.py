@@ -19,10 +19,9 @@ LINK_FLAGS = [f"{flag}{SYSROOT}/{folder}/{TRIPLET}" for folder in ("usr/lib", "l
 # What emulate and qemu read.
 SETTINGS = {name: os.environ[name] for name in ("QEMU_PAGESIZE", "EMULATED_NO_RSEQ", "EMULATED_SVE")
             if name in os.environ}
-# Awkward programs.
-NOT_UNDER_QEMU = {"address_sanitizer": "the emulation's libraries come before ASan's",
-                  "introspection": "the emulation changes the environment",
-                  **dict.fromkeys(["exec_chain", "exec_syscall", "system_popen"], "the kernel cannot run it")}
+# Awkward programs. The emulation puts its libraries before ASan's and changes the environment, and the kernel
+# cannot start an Arm program by itself.
+NOT_UNDER_QEMU = {"address_sanitizer", "introspection", "exec_chain", "exec_syscall", "system_popen"}
 # The tools that work on one processor's files.
 CROSS_TOOLS = {"cc": "gcc", "c++": "g++",
                **{name: name for name in "gcc g++ nm objcopy objdump strip".split()}}

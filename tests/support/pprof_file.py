@@ -3,7 +3,7 @@
 import gzip
 from collections import Counter, namedtuple
 
-import pytest
+from support.programs import need_module
 
 Sample = namedtuple("Sample", "stack locations values labels")
 
@@ -24,8 +24,8 @@ PPROF = {
 
 def message_class(schema):
     """The class of the schema's first message."""
-    descriptors = pytest.importorskip("google.protobuf.descriptor_pb2")
-    factory = pytest.importorskip("google.protobuf.message_factory")
+    descriptors = need_module("google.protobuf", "descriptor_pb2")
+    factory = need_module("google.protobuf", "message_factory")
     first = next(iter(schema))
     file = descriptors.FileDescriptorProto(name=f"{first}.proto", package=first.lower(), syntax="proto3")
     for name, fields in schema.items():

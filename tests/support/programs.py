@@ -1,17 +1,19 @@
 """Builds the programs under tests/programs, following the `// key: value` lines that open them."""
 
+import contextlib
 import fcntl
+import importlib
 import os
 import re
 import shutil
 import zlib
 from pathlib import Path
-from typing import Sequence
-
-import pytest
+from types import ModuleType
+from typing import Callable, Sequence
 
 from support.emulation import BUILD, EMULATED, ROOT, TRIPLET
-from support.process import ENVIRONMENT, run, succeed
+from support.machine import installed, require
+from support.process import ENVIRONMENT, succeed
 
 PROGRAMS = ROOT / "tests/programs"
 COMPILERS = {"gcc": {".c": "gcc", ".cpp": "g++"}, "clang": {".c": "clang", ".cpp": "clang++"}}
@@ -19,7 +21,18 @@ COMPILERS = {"gcc": {".c": "gcc", ".cpp": "g++"}, "clang": {".c": "clang", ".cpp
 
 def need(tool: str) -> str:
     """The path of a program; skips the test if it is not installed."""
-    return shutil.which(tool) or pytest.skip(f"{tool} is not installed")
+    return installed(tool, shutil.which(tool))
+
+
+def need_file(path: str) -> str:
+    return installed(path, path if os.path.exists(path) else None)
+
+
+def need_module(package: str, name: str) -> ModuleType:
+    """A module of a Python package."""
+    with contextlib.suppress(ModuleNotFoundError):
+        return importlib.import_module(f"{package}.{name}")
+    return installed(package, None)
 
 
 def need_linker(name: str) -> str:
@@ -31,20 +44,20 @@ def need_linker(name: str) -> str:
 def need_library(name: str, compiler: str = "gcc") -> str:
     """The path of a library's file."""
     path = succeed([need(compiler), f"-print-file-name={name}"]).strip()
-    return path if os.path.isabs(path) else pytest.skip(f"{name} is not installed")
+    return installed(name, path if os.path.isabs(path) else None)
 
 
 def need_conda(name: str) -> Path:
     """A file of the packages that ./dev takes from conda-forge."""
     path = BUILD.parent / "conda" / name
-    return path if path.exists() else pytest.skip(f"conda-forge's {name} is not installed")
+    return installed(f"conda's {name}", path if path.exists() else None)
 
 
 def need_sqlite() -> str:
     """The shell, if it has the names of its library. Some distributions link that in, and strip it."""
-    if "libsqlite3" not in succeed(["ldd", need("sqlite3")]):
-        pytest.skip("sqlite3 does not use libsqlite3")
-    return need("sqlite3")
+    shell = need("sqlite3")
+    require("a sqlite3 that uses libsqlite3")
+    return shell
 
 
 def redis_server() -> str:
@@ -90,12 +103,9 @@ def compile_native(source: Path, program: Path, compiler: str, flags: Sequence[s
 
 
 def compile_rust(source: Path, program: Path, flags: Sequence[str]) -> None:
-    if EMULATED:
-        pytest.skip("rustc has no library for AArch64")
+    require("a native build")  # rustc has no library for AArch64
     rustc = need("rustc")
-    # rustup finds its toolchains through the environment, and may have none.
-    if run([rustc, "--version"], env=os.environ).status:
-        pytest.skip("rustc has no toolchain")
+    require("a toolchain for rustc")
     own = directives(source, "build")[0]
     given = " ".join(flags)
     defaults = [flag for flag, key in [("-O", "opt-level"), ("-g", "debuginfo")] if key not in given]
@@ -104,8 +114,7 @@ def compile_rust(source: Path, program: Path, flags: Sequence[str]) -> None:
 
 def compile_go(source: Path, program: Path, compiler: str, flags: Sequence[str]) -> None:
     """A flag such as CGO_ENABLED=0 is a variable. All builds in a directory share one cache."""
-    if EMULATED:
-        pytest.skip("Go builds for the host")
+    require("a native build")  # Go builds for the host
     variables = {"HOME": str(program.parents[1]), "GOPROXY": "off", "CGO_ENABLED": "1", "CC": "gcc"}
     variables.update(flag.split("=") for flag in flags if flag[0] != "-")
     go = need("go") if compiler in COMPILERS else compiler
@@ -120,23 +129,31 @@ class Builder:
     def __init__(self, directory: Path) -> None:
         self.directory = directory
 
+    def once(self, folder: str, make: Callable[[Path], None]) -> Path:
+        """A directory that `make` has filled, now or for an earlier caller."""
+        directory = self.directory / folder
+        directory.mkdir(exist_ok=True)
+        with open(f"{directory}.lock", "a") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not Path(f"{directory}.made").exists():
+                make(directory)
+                Path(f"{directory}.made").touch()
+        return directory
+
     def __call__(self, name: str, *flags: str, compiler: str = "gcc") -> Path:
         source = PROGRAMS / name
+
+        def make(directory: Path) -> None:
+            if source.suffix == ".rs":
+                compile_rust(source, directory / source.stem, flags)
+            elif source.suffix == ".go":
+                compile_go(source, directory / source.stem, compiler, flags)
+            else:
+                compile_native(source, directory / source.stem, compiler, flags)
+
         words = " ".join([name, compiler, *flags])
         folder = re.sub(r"\W", "_", words)[:100] + f"_{zlib.crc32(words.encode()):08x}"
-        program = self.directory / folder / source.stem
-        program.parent.mkdir(exist_ok=True)
-        with open(f"{program.parent}.lock", "w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            if program.exists():
-                return program
-            if source.suffix == ".rs":
-                compile_rust(source, program, flags)
-            elif source.suffix == ".go":
-                compile_go(source, program, compiler, flags)
-            else:
-                compile_native(source, program, compiler, flags)
-        return program
+        return self.once(folder, make) / source.stem
 
 
 def profiler_archive(prefix: Path) -> list[str]:

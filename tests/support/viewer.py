@@ -7,10 +7,8 @@ import os
 import signal
 import urllib.parse
 
-import pytest
-
 from support.process import TIMEOUT, finish, read_line, started
-from support.programs import need
+from support.programs import need, need_module
 
 CHROMIUM_FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
                   "--disable-background-networking", "--disable-component-update", "--disable-dev-shm-usage",
@@ -49,7 +47,7 @@ def serving(tickline, *arguments):
 
 
 def start_chromium():
-    webdriver = pytest.importorskip("selenium.webdriver")
+    webdriver = need_module("selenium", "webdriver")
     options = webdriver.ChromeOptions()
     options.binary_location = need("chromium")
     options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})

@@ -8,14 +8,14 @@ from pathlib import Path
 import pytest
 from support.process import succeed
 from support.prof_file import CAPTURES
+from support.programs import need_file
 
 FILES = sorted(path.stem for path in CAPTURES.glob("*.syscap"))
 
 
 @pytest.fixture
 def sysprof(build):
-    if not Path("/usr/include/sysprof-4").exists():
-        pytest.skip("libsysprof-capture is not installed")
+    need_file("/usr/include/sysprof-4")
     return lambda name: build(f"sysprof/{name}.c")
 
 

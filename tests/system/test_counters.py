@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from support.process import run, succeed
-from support.programs import need
+from support.machine import USER_NAMESPACE, require, run_alone
+from support.process import succeed
 from support.tickline import MS
 
 PLAIN = ("--sample", "0")
@@ -65,10 +65,10 @@ def test_many_processes_make_a_short_report(tickline):
 
 @pytest.mark.parametrize("flags", ["--sample 0", "--sample 999", "--sample 0 -f work"])
 def test_a_pid_that_is_reused_at_once(tickline, build, flags):
-    namespace = [need("unshare"), "--user", "--map-root-user", "--pid", "--fork", "--mount-proc"]
+    namespace = [*USER_NAMESPACE, "--pid", "--fork", "--mount-proc"]
     program = build("cost/reused_pid.c")
-    if run([*namespace, program]).status:
-        pytest.skip("pids cannot be chosen in a namespace")
+    require("pid namespaces")
+    run_alone([*namespace, program])
     succeed([*namespace, *tickline.record_command([program], *flags.split())])
     written = [counter["last"] for counter in tickline.report()["counters"]
                if (counter["pid"], counter["name"]) == (500, "written_bytes")]

@@ -2,6 +2,7 @@
 
 import pytest
 
+from support.machine import run_alone
 from support.process import run
 from support.programs import need_sqlite
 from support.tickline import MS
@@ -87,9 +88,7 @@ def test_the_whole_system_is_refused(record):
 @pytest.mark.parametrize("name", AWKWARD)
 def test_awkward_programs_behave_the_same(unprivileged, without_perf, record, build, name):
     program = build(f"awkward/{name}")
-    alone = run([without_perf, program], **unprivileged.options)
-    if alone.status == 77:
-        pytest.skip("this machine or user cannot run the program")
+    alone = run_alone([without_perf, program], **unprivileged.options)
     recorded = record(program)
     # The one difference: the kernel lists glibc's own signal 33 as caught.
     seen = recorded.out.replace("SigCgt:\t00000001", "SigCgt:\t00000000")

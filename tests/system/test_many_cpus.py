@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from support.machine import require
 from support.process import run
 from support.programs import need
 from support.tickline import MS
@@ -21,8 +22,8 @@ def pretend(build, sampler):
         Path("online").write_text(online)
         Path("online").chmod(0o666)
         limits = [need("prlimit"), f"--memlock={locked_kib << 10}", f"--nofile={descriptors}"]
-        if run([*limits, "true"]).status:
-            pytest.skip("the limit on locked memory cannot be raised")
+        require("{} KiB of locked memory", locked_kib)
+        require("a limit of {} descriptors", descriptors)
         preload = f"LD_PRELOAD={build('system/pretend_cpus.c')}"
         result = run([*prefix, *limits, "env", preload, by.binary, *arguments], **by.options)
         assert result.status == 0, result.err
@@ -59,7 +60,7 @@ def test_rings_shrink_to_fit(pretend, sampler, program):
     assert re.search(r"^locked memory +yes .* 24 CPUs", said, re.M)
 
 
-@pytest.mark.skipif(os.geteuid(), reason="only root may lock for CPUs that are not there")
+@pytest.mark.needs("root")  # only root may lock for CPUs that are not there
 def test_256_cpus_take_no_more_than_the_kernel_allows_anyone(pretend, tickline, program):
     result = pretend("0-127,128-255\n", "record", "--", program, by=tickline)
     assert result.out.split()[0] == "1024"
@@ -87,7 +88,7 @@ def test_a_containers_list_is_not_trusted_alone(pretend, sampler, program, liste
     check_work(sampler.whole_report())
 
 
-@pytest.mark.skipif(not {0, 1} <= os.sched_getaffinity(0), reason="needs the first two CPUs")
+@pytest.mark.needs("CPUs 0 and 1")
 def test_a_cpu_that_comes_online_is_followed(pretend, sampler, program):
     pretend("0\n", "record", "--", program, "1", locked_kib=8192, prefix=["taskset", "-c", "0"])
     assert not sampler.whole_report()["warnings"]

@@ -38,14 +38,13 @@ def test_a_brief_peak_and_the_programs_own_shared_memory_count(unprivileged, bui
     assert 24 * MB < peak < 27 * MB
 
 
+@pytest.mark.needs("perf events")
 def test_our_libraries_are_not_among_the_mappings(tickline):
     command = [need("lua5.4"), "-e", "os.execute('sleep 0.1')"]
     tickline.profile(command, "--runtime", "lua", "--heap", "-f", "lua_gettop")
     tickline.output("export", "--to", "sysprof", "-o", "out.syscap")
     with open("out.syscap", "rb") as file:
         mapped = mapped_paths(file.read())
-    if not mapped:
-        pytest.skip("perf_event_open is refused")
     assert any(b"libc.so" in path for path in mapped) and not any(b"libtickline" in path for path in mapped)
 
 

@@ -1,19 +1,18 @@
 """Events take the fast path wherever they can, and the user is told where they do not."""
 
-import re
-
 import pytest
 
 from support.attaching import ask, attached, serving
+from support.machine import require
 from support.process import ENVIRONMENT
 
 NO_RSEQ = {"GLIBC_TUNABLES": "glibc.pthread.rseq=0"}
 
 
 @pytest.fixture
-def fast(tickline):
-    if re.search(r"^(rseq|fast clock) +no ", tickline("doctor").out, re.MULTILINE):
-        pytest.skip("this machine has no fast path")
+def fast():
+    require("rseq")
+    require("a clock that is the cycle counter")
 
 
 def slow_paths(tickline):

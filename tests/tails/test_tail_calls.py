@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from support.emulation import PROCESSOR
+from support.machine import run_alone
 from support.process import ENVIRONMENT, run, succeed
-from support.programs import PROGRAMS, compile_native, need
+from support.programs import PROGRAMS, compile_native, need, need_file
 from support.tickline import MS
 
-x86_only = pytest.mark.skipif(PROCESSOR != "x86_64", reason="the program is for another processor")
+x86_only = pytest.mark.needs("an x86_64 processor")
 SLEEPERS = "runs_on bare bare_pointed bare_switch sizeless stub table_stub".split()
 NO_AVX = "-AVX512F,-AVX512VL,-AVX2,-AVX,-FMA,-FMA4,-AVX_Fast_Unaligned_Load"
 # Each makes glibc choose other implementations.
@@ -128,11 +128,11 @@ def test_detaching_while_threads_are_in_the_vdso(attacher, build):
 @pytest.mark.unsanitized
 @x86_only
 def test_opengl_through_glvnd_and_mesa(tickline, build):
-    if not Path("/usr/include/GLES3/gl3.h").exists():
-        pytest.skip("OpenGL ES is not installed")
-    recorded = tickline.record([build("tails/gl_finish.c")], "-fglFinish", "-fglClear", "--sample", "0")
-    if recorded.status == 77:
-        pytest.skip("Mesa has no driver")
+    need_file("/usr/include/GLES3/gl3.h")
+    program = build("tails/gl_finish.c")
+    run_alone([program])
+    recorded = tickline.record([program], "-fglFinish", "-fglClear", "--sample", "0")
+    assert recorded.status == 0, recorded.err
     report = tickline.whole_report()
     assert outcomes(report) == {"glFinish": (100, 0), "glClear": (100, 0)}
     assert 0.5 < report.span("glFinish")["total_ns"] / MS / float(recorded.out) < 1.01

@@ -3,7 +3,8 @@
 import pytest
 
 from support.awkward import check_counts
-from support.process import run, succeed
+from support.machine import require
+from support.process import succeed
 from support.programs import PROGRAMS, need_conda, need_library
 
 
@@ -49,8 +50,7 @@ def test_an_exception_from_a_fault_in_a_stub(tickline, build, unwinder):
 @pytest.mark.parametrize("unwinder", UNWINDERS)
 def test_backtraces_from_signals_cross_stubs(tickline, build, unwinder):
     program = build("toolchains/unwinding.cpp", *UNWINDERS[unwinder](), compiler="clang")
-    if run([program, "trace"]).out != "500 0\n":
-        pytest.skip("this unwinder cannot leave a signal handler even without hooks")
+    require("an unwinder that takes {.name} out of a signal handler", program)
     assert tickline.record([program, "trace"], "-f", "step").out == "500 0\n"
 
 

@@ -140,6 +140,7 @@ def test_wrong_questions(scripted):
     assert server.ask("durations", site=0)["distribution"] == []
 
 
+@pytest.mark.needs("a clock that is the cycle counter")
 def test_threads_many_chunks_and_an_unfinished_call(tickline, build, view, page):
     tickline.profile([build("why/many.c")], "-f", "step")
     server = view("capture.tick")

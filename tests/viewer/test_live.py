@@ -2,6 +2,8 @@
 
 import signal
 
+import pytest
+
 from support.attaching import send
 from support.process import TIMEOUT, finish, read_line, started, wait_until
 from support.programs import ROOT
@@ -19,6 +21,7 @@ def calls(server):
     return sum(span["calls"] for span in server.ask("report").get("spans", []) if span["name"] == "work")
 
 
+@pytest.mark.needs("a clock that is the cycle counter")
 def test_the_page_follows_a_recording(tickline, build, page):
     command = tickline.record_command([build("steered.c"), 10], "-f", "work", "--view", "--no-open")
     with started(command) as recorder:
@@ -57,6 +60,7 @@ def test_a_program_that_cannot_start_leaves_no_server(tickline):
     assert tickline.record(["./absent"], "--view", "--no-open").status == 127
 
 
+@pytest.mark.needs("a clock that is the cycle counter")
 def test_missing_data_is_in_plain_sight(view, page, tickline, build):
     tickline.profile([build("steered.c"), 10], "-f", "work", "-f", "<b>absent</b>")
     page.open(view().url)

@@ -125,7 +125,7 @@ def test_the_browser_gets_a_ticket_that_serves_once(tickline, chromium):
         assert ticket.request(ticket.address.path)[0] == 403
 
 
-@pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as another user")
+@pytest.mark.needs("root")
 def test_the_ticket_is_of_no_use_to_another_user(tickline):
     fetch = "import sys, urllib.request as web; web.build_opener(web.ProxyHandler({})).open(sys.argv[1])"
     with opened_in_browser(tickline) as (printed, ticket):

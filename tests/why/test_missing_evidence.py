@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from support.process import finish, read_line, run, started, succeed, wait_until
+from support.process import finish, read_line, started, succeed, wait_until
 from support.tick_file import CHUNK_HEADER, FILE_HEADER, flipped, payloads
 from support.tickline import MS
 from support.viewer import serving
@@ -103,12 +103,9 @@ def test_waits_that_a_stopped_recorder_missed_are_not_running(tickline, record, 
 
 
 @pytest.mark.parametrize("is_stolen", [True, False])
+@pytest.mark.needs("root", "mount namespaces", "a kernel that ordinary users cannot sample")
 def test_time_that_the_host_took_is_not_the_programs(sampler, hitch, why, is_stolen):
     """An ordinary user gets no samples in the kernel, just as while the host has the CPU."""
-    if os.geteuid() or run(["unshare", "-m", "true"]).status:
-        pytest.skip("a mount namespace needs root")
-    if int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) < 2:
-        pytest.skip("every user may sample the kernel here")
     cpus = ["", *range(os.cpu_count())]
     for name in "stat", "other":
         Path(name).write_text("".join(f"cpu{cpu} 0 0 0 0 0 0 0 1 0 0\n" for cpu in cpus))

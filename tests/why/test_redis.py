@@ -2,8 +2,7 @@
 
 import shlex
 
-import pytest
-
+from support.machine import require
 from support.manual import blocks, check_output
 from support.process import finish, run, started, succeed, wait_until
 from support.programs import ROOT, need, redis_server
@@ -14,8 +13,8 @@ RECORD, LOAD, ASK = [block.text.replace("\\\n", "") for block in blocks(PAGE, "s
 
 
 def test_the_rare_slow_commands_are_named(sampler, why):
-    if " v=7.0." not in succeed([redis_server(), "--version"]):
-        pytest.skip("the offset of a client's arguments is that of Redis 7.0")
+    redis_server()
+    require("a Redis with '{}'", " v=7.0.")  # for the offset of a client's arguments
     client = [need("redis-cli"), "-s", "socket"]
     record = [sampler.binary, *shlex.split(RECORD.replace("redis-server", "./redis-server"))[1:]]
     with started(record, **sampler.options) as recorder:

@@ -2,11 +2,11 @@
 
 import csv
 
-from pathlib import Path
-
 import pytest
 
-from support.emulation import EMULATED, PROCESSOR
+from support.emulation import PROCESSOR
+from support.machine import require
+from support.programs import need_file
 from support.tickline import MS
 
 COMPILERS = ["gcc", "clang"]
@@ -69,18 +69,20 @@ def test_coroutines_that_are_destroyed_or_hand_over(play, compiler, scene, name)
     assert play.paths()["tick/handing over/physics" if nests else "tick/physics"] == 10
 
 
-@pytest.mark.skipif(EMULATED, reason="ASan does not run under emulation")
+@pytest.mark.needs("AddressSanitizer")
 def test_a_sanitizers_fake_stack_is_no_coroutine(alone):
     alone.linking = {"static": [*alone.linking["static"], "-fsanitize=address"]}
     report = alone("coroutines.cpp", "ordinary", compiler="clang")
     assert alone.paths()["tick/physics"] == 10 and not report.get("warnings")
 
 
-boost = pytest.mark.skipif(EMULATED or not Path("/usr/include/boost/context").exists(),
-                           reason="Boost.Context is not installed for this processor")
+@pytest.fixture
+def boost():
+    require("a native build")
+    need_file("/usr/include/boost/context")
 
 
-@boost
+@pytest.mark.usefixtures("boost")
 @pytest.mark.parametrize("flags", [["--sample", "1000"], ["-f", "discard"]])
 def test_fibers_are_roots_whatever_is_hooked(tickline, recorded, flags):
     report = tickline.profile([recorded.program("fibers.cpp"), "waiting"], *flags)
@@ -93,7 +95,7 @@ def test_a_switch_that_cannot_be_seen_is_owned_up_to(play):
     assert any(UNSEEN in text for text in warnings) == (play.mode == "dump")
 
 
-@boost
+@pytest.mark.usefixtures("boost")
 def test_calls_that_boost_unwinds_by_force_finish(tickline, recorded):
     program = recorded.program("fibers.cpp")
     report = tickline.profile([program, "unwound"], "-f", "wait_for_ever", "-f", "discard")
@@ -101,7 +103,7 @@ def test_calls_that_boost_unwinds_by_force_finish(tickline, recorded):
     assert was_away(report.span("wait_for_ever"), 10 * MS) and report.span("discard")["self_ns"] >= 10 * MS
 
 
-@boost
+@pytest.mark.usefixtures("boost")
 def test_a_fibers_stack_is_whole(sampler, recorded):
     report = sampler.profile([recorded.program("fibers.cpp"), "spinning"], "--sample", "1000")
     assert report["samples"]["count"] > 100 and report["samples"]["truncated"] < 5

@@ -4,7 +4,6 @@
 
 #ifdef __aarch64__
 #include <arm_sve.h>
-#include <sys/auxv.h>
 #define IN_REGISTERS 8
 #else
 #include <immintrin.h>
@@ -97,8 +96,7 @@ SCENE(meddling) {
     TEXT(doubles, "6 9");
 }
 
-static void use_vectors(bool supported, void *function, void (*use)(void)) {
-    if (!supported) exit(SKIP);
+static void use_vectors(void *function, void (*use)(void)) {
     meter = tickline_meter_new(read_and_meddle, NULL);
     INSPECT(function, meddle, meddle);
     use(), use();
@@ -126,11 +124,11 @@ SVE static void use_sve(void) {
 }
 
 SCENE(vectors) {
-    use_vectors(true, add_two, use_neon);
+    use_vectors(add_two, use_neon);
 }
 
 SCENE(widest_vectors) {
-    use_vectors(getauxval(AT_HWCAP) & HWCAP_SVE, add_some, use_sve);
+    use_vectors(add_some, use_sve);
 }
 #else
 // clang-format off
@@ -149,11 +147,11 @@ AVX512 static void use_avx512(void) {
 }
 
 SCENE(vectors) {
-    use_vectors(__builtin_cpu_supports("avx"), add_four, use_avx);
+    use_vectors(add_four, use_avx);
 }
 
 SCENE(widest_vectors) {
-    use_vectors(__builtin_cpu_supports("avx512f"), add_eight, use_avx512);
+    use_vectors(add_eight, use_avx512);
 }
 #endif
 
@@ -208,7 +206,7 @@ SCENE(clocks) {
 
 SCENE(busy_cycles) {
     tickline_meter *busy = tickline_meter_new_busy_cycles();
-    if (!busy) EQUAL(errno, ENOTSUP), exit(SKIP);
+    CHECK(busy);
     measure(busy, "cycles");
     CHECK(TOTAL(0, nap) < TOTAL(0, spin) / 2);
 }

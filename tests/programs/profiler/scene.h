@@ -31,8 +31,6 @@
 #define TEXT(function, expected) has_text((void *)(function), expected, __LINE__)
 #define INSPECTOR(name) static void name(const tickline_invocation *call, char *out, size_t size, void *data)
 
-enum { SKIP = 77 };
-
 static void (*chosen)(void);
 static long rounds; // the second argument
 static tickline_profiler *profiler;
