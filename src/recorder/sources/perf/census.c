@@ -3,20 +3,20 @@
 #include "core/base/clock.h"
 #include "core/base/text.h"
 
-enum { HEARD_OF = 1, UNHEARD_OF, FLAGS_FIELD = 9, EXITING = 4 };
+enum { HAS_RECORDS = 1, WITHOUT_RECORDS, EXITING = 4 };
 
 void tl_census_start(struct tl_census *census, const struct tl_following *following) {
     *census = (struct tl_census){.lock = PTHREAD_MUTEX_INITIALIZER};
-    TL_EACH (clock, &following->clocks) tl_map_set(&census->processes, clock->pid, HEARD_OF);
+    TL_EACH (clock, &following->clocks) tl_map_set(&census->processes, clock->pid, HAS_RECORDS);
 }
 
-void tl_census_note(struct tl_census *census, const tl_perf_records *perf_records) {
+void tl_census_note(struct tl_census *census, const tl_perf_records *records) {
     pthread_mutex_lock(&census->lock);
-    TL_EACH (perf_record, perf_records) {
-        if (perf_record->kind == TL_HAPPENED_RESUMED || perf_record->kind == TL_HAPPENED_SAMPLE)
-            tl_map_set(&census->processes, perf_record->pid, HEARD_OF);
-        if (perf_record->kind == TL_HAPPENED_EXIT && perf_record->tid == perf_record->pid)
-            tl_map_set(&census->processes, perf_record->pid, 0);
+    TL_EACH (record, records) {
+        if (record->kind == TL_PERF_RESUMED || record->kind == TL_PERF_SAMPLE)
+            tl_map_set(&census->processes, record->pid, HAS_RECORDS);
+        if (record->kind == TL_PERF_EXIT && record->tid == record->pid)
+            tl_map_set(&census->processes, record->pid, 0);
     }
     pthread_mutex_unlock(&census->lock);
 }
@@ -28,7 +28,7 @@ static bool has_run_and_lives(uint32_t pid) {
     uint64_t used_ns = 0;
     return !clock_getcpuclockid((pid_t)pid, &clock) && tl_system_clock_read(clock, &used_ns) && used_ns &&
            tl_proc_read(NULL, text, sizeof text, "/proc/%u/stat", pid) && tl_proc_parse_stat(text, &stat) &&
-           !(stat.fields[FLAGS_FIELD] & EXITING);
+           !(stat.fields[TL_STAT_FLAGS] & EXITING);
 }
 
 void tl_census_take(struct tl_census *census, uint32_t pid) {
@@ -38,7 +38,7 @@ void tl_census_take(struct tl_census *census, uint32_t pid) {
         if (task->tid != task->pid) continue;
         pthread_mutex_lock(&census->lock);
         if (!tl_map_get(&census->processes, task->pid) && has_run_and_lives(task->pid))
-            tl_map_set(&census->processes, task->pid, UNHEARD_OF);
+            tl_map_set(&census->processes, task->pid, WITHOUT_RECORDS);
         pthread_mutex_unlock(&census->lock);
     }
     TL_RELEASE(&family);
@@ -47,7 +47,7 @@ void tl_census_take(struct tl_census *census, uint32_t pid) {
 void tl_census_warn(const struct tl_census *census, struct tl_sink *sink) {
     uint64_t count = 0, example = 0;
     for (size_t i = 0; i < census->processes.capacity; i++) {
-        if (census->processes.entries[i].value != UNHEARD_OF) continue;
+        if (census->processes.entries[i].value != WITHOUT_RECORDS) continue;
         example = census->processes.entries[i].key;
         count++;
     }

@@ -13,10 +13,10 @@ struct tl_cpus {
     cpu_set_t bits[TL_MAX_CPUS / CPU_SETSIZE];
 };
 
-/* Adds those that are online. `file` may be NULL. */
+/* Adds the CPUs that are online. `file` may be NULL. */
 void tl_cpus_add_online(struct tl_cpus *cpus, struct tl_proc_file *file);
-/* Adds those that the process may use just now. A container may hide the list above, or number it its own
- * way. */
+/* Adds the CPUs that the process may use at the moment. A container may hide the list of online CPUs, or
+ * renumber it. */
 void tl_cpus_add_allowed(struct tl_cpus *cpus, uint32_t pid);
 
 static inline bool tl_cpus_have(const struct tl_cpus *cpus, size_t cpu) {

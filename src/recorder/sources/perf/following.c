@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 enum {
-    MOST_LISTINGS = 4,       /* each finds the threads that the last one's had started meanwhile */
+    MOST_LISTINGS = 4,       /* each listing finds the threads that began during the one before */
     SPARE_DESCRIPTORS = 512, /* for mapped files and /proc */
 };
 
@@ -58,7 +58,7 @@ static int busiest_first(const void *left, const void *right) {
     return TL_COMPARE(((const struct tl_task *)right)->cpu_ticks, ((const struct tl_task *)left)->cpu_ticks);
 }
 
-/* Returns how many were new. */
+/* Opens events for the threads that are not in `seen`. Returns how many there were. */
 static size_t follow_new(struct tl_following *following, const struct tl_perf *perf, struct tl_map *seen,
                          size_t most_descriptors) {
     tl_tasks tasks = {0};
@@ -85,25 +85,26 @@ int tl_following_open(struct tl_following *following, struct tl_perf *perf) {
     size_t most_descriptors = descriptors_to_spend();
     struct tl_map seen = {0};
     follow_new(following, perf, &seen, most_descriptors);
-    /* There is no telling whether a latecomer has inherited all of the events, some or none. */
+    /* A thread that only a later listing finds may have inherited all of its parent's events, some or none.
+     * It gets its own too, and the rings drop the duplicate records. */
     for (int listings = 1; listings < MOST_LISTINGS && follow_new(following, perf, &seen, most_descriptors);
          listings++)
-        perf->has_echoes = true;
+        perf->has_duplicates = true;
     tl_map_release(&seen);
     return following->tasks.count ? 0 : -following->refusal;
 }
 
-/* False if it has ended. */
+/* Returns false if the task has ended. */
 static bool read_live_task(struct tl_task *task) {
     return tl_proc_read_task(task) && !strchr("ZX", task->state);
 }
 
-static bool find_thread(void *task, struct tl_perf_record *perf_record) {
+static bool find_thread(void *task, struct tl_perf_record *record) {
     struct tl_task found = *(const struct tl_task *)task;
     if (!read_live_task(&found)) return false;
-    perf_record->kind = found.state == 'R' ? TL_HAPPENED_FOUND_RUNNING : TL_HAPPENED_FOUND_BLOCKED;
-    perf_record->pid = found.pid;
-    perf_record->tid = found.tid;
+    record->kind = found.state == 'R' ? TL_PERF_FOUND_RUNNING : TL_PERF_FOUND_BLOCKED;
+    record->pid = found.pid;
+    record->tid = found.tid;
     return true;
 }
 
@@ -136,7 +137,7 @@ void tl_following_warn(const struct tl_following *following, struct tl_sink *sin
     size_t all = following->left_out + following->tasks.count;
     char *cause =
         following->refusal == EMFILE
-            ? tl_format("those that had run least, for lack of descriptors; raise ulimit -Hn to %zu",
+            ? tl_format("as descriptors ran out and the busiest threads came first; raise ulimit -Hn to %zu",
                         (all + 1) * (following->fds.count / following->tasks.count) + SPARE_DESCRIPTORS)
             : tl_format("as perf_event_open refused them (%s)", strerror(following->refusal));
     char *text =

@@ -1,5 +1,5 @@
 /* Perf events for the threads of a process that is already running. The kernel hands events down only to
- * threads that start later, so each that exists needs one of its own for every ring. */
+ * threads that start later, so each existing thread needs an event of its own for every ring. */
 #ifndef TL_RECORDER_SOURCES_PERF_FOLLOWING_H
 #define TL_RECORDER_SOURCES_PERF_FOLLOWING_H
 
@@ -16,22 +16,22 @@ struct tl_process_clock {
 
 /* All zeros is an empty one. */
 struct tl_following {
-    size_t first_ring; /* those before it are served already */
+    size_t first_ring; /* the rings before this index have their events already */
     tl_tasks tasks;
     TL_ARRAY(int) fds;
     TL_ARRAY(struct tl_process_clock) clocks;
     size_t left_out; /* threads that could not be followed */
-    int refusal;     /* the errno for the last of those */
+    int refusal;     /* the errno for the last thread that was left out */
 };
 
 /* Opens the events, which have no ring yet. Returns 0, or a negative errno if no thread can be followed. */
 int tl_following_open(struct tl_following *following, struct tl_perf *perf);
-/* Connects them to the rings, and tells `intake` how each thread was found. */
+/* Connects the events to the rings, and tells `intake` whether each thread is running or blocked. */
 void tl_following_start(struct tl_following *following, const struct tl_perf *perf, struct tl_intake *intake);
-/* The CPU time that the processes have used since, by their own clocks: followed threads should account for
- * it. Leaves out those that have ended, and is 0 if threads are known to be left out. */
+/* The CPU time that the living processes have used since tl_following_start, by their own clocks. The records
+ * should account for all of it. Returns 0 if some threads could not be followed. */
 uint64_t tl_following_cpu_ns(const struct tl_following *following);
-/* With the sink's lock. */
+/* Call it with the sink's lock. */
 void tl_following_warn(const struct tl_following *following, struct tl_sink *sink);
 void tl_following_close(struct tl_following *following);
 

@@ -1,5 +1,5 @@
-/* Follows the program onto CPUs that come online while it is recorded. For the thread that waits on the
- * rings. */
+/* Follows the program onto CPUs that come online while it is recorded. Only the reader thread watches for
+ * them. */
 #ifndef TL_RECORDER_SOURCES_PERF_HOTPLUG_H
 #define TL_RECORDER_SOURCES_PERF_HOTPLUG_H
 
@@ -13,7 +13,7 @@ struct tl_hotplug {
 };
 
 void tl_hotplug_watch(struct tl_hotplug *hotplug, struct tl_perf *perf, struct tl_intake *intake);
-/* With the sink's lock. */
+/* Call it with the sink's lock. */
 void tl_hotplug_warn(const struct tl_hotplug *hotplug, struct tl_sink *sink);
 void tl_hotplug_close(struct tl_hotplug *hotplug);
 

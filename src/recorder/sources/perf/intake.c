@@ -12,7 +12,7 @@ struct tl_intake {
     tl_perf_records for_thread_table;
     uint64_t read_until_ns;
 
-    /* Under the sink's lock. */
+    /* The sink's lock guards these. */
     struct tl_sink *sink;
     struct tl_thread_table *thread_table;
     uint64_t entered_until; /* in ticks */
@@ -25,18 +25,18 @@ static int by_time(const void *left, const void *right) {
     return a->ns != b->ns ? TL_COMPARE(a->ns, b->ns) : TL_COMPARE(a->order, b->order);
 }
 
-/* Whatever led up to a record from before the horizon was written before the horizon too, on any CPU. */
+/* Reads all rings up to the same moment. A record's cause, such as the fork before a thread's first switch,
+ * is then never in a later batch, even if another CPU wrote it. */
 static void read_rings(struct tl_intake *intake) {
     tl_perf_records *fresh = &intake->unsorted;
     intake->read_until_ns = tl_monotonic_ns();
     tl_perf_read(intake->perf, intake->read_until_ns, fresh);
     for (size_t i = 0; i < fresh->count; i++) fresh->items[i].order = (uint32_t)i;
     TL_SORT(fresh, by_time);
-    TL_EACH (perf_record, fresh) {
-        TL_PUSH(&intake->sorted, *perf_record);
-        if (perf_record->kind == TL_HAPPENED_FORK || perf_record->kind == TL_HAPPENED_EXEC ||
-            perf_record->kind == TL_HAPPENED_NAME)
-            TL_PUSH(&intake->for_thread_table, *perf_record);
+    TL_EACH (record, fresh) {
+        TL_PUSH(&intake->sorted, *record);
+        if (record->kind == TL_PERF_FORK || record->kind == TL_PERF_EXEC || record->kind == TL_PERF_NAME)
+            TL_PUSH(&intake->for_thread_table, *record);
     }
     fresh->count = 0;
 }
@@ -61,16 +61,16 @@ static void enter_exec(struct tl_intake *intake, const struct tl_perf_record *ex
     tl_thread_table_add_thread(process, exec->tid, time, exec->name);
 }
 
-static void enter(struct tl_intake *intake, const struct tl_perf_record *perf_record) {
-    uint64_t time = tl_sink_ticks(intake->sink, perf_record->ns);
-    if (perf_record->kind == TL_HAPPENED_FORK) {
-        enter_fork(intake, perf_record, time);
-    } else if (perf_record->kind == TL_HAPPENED_NAME) {
+static void enter(struct tl_intake *intake, const struct tl_perf_record *record) {
+    uint64_t time = tl_sink_ticks(intake->sink, record->ns);
+    if (record->kind == TL_PERF_FORK) {
+        enter_fork(intake, record, time);
+    } else if (record->kind == TL_PERF_NAME) {
         struct tl_thread_table_entry *thread =
-            tl_sink_thread_entry(intake->sink, perf_record->pid, perf_record->tid, perf_record->ns);
-        tl_thread_table_rename(intake->thread_table, thread, perf_record->name, TL_NAME_FROM_KERNEL);
-    } else if (intake->program_has_started || perf_record->pid != intake->perf->options.pid) {
-        enter_exec(intake, perf_record, time);
+            tl_sink_thread_entry(intake->sink, record->pid, record->tid, record->ns);
+        tl_thread_table_rename(intake->thread_table, thread, record->name, TL_NAME_FROM_KERNEL);
+    } else if (intake->program_has_started || record->pid != intake->perf->options.pid) {
+        enter_exec(intake, record, time);
     } else {
         intake->program_has_started = true; /* it has been in the thread table from the start */
     }
@@ -82,14 +82,14 @@ static void catch_up(void *context, uint64_t time) {
     pthread_mutex_lock(&intake->lock);
     if (tl_sink_ticks(intake->sink, intake->read_until_ns) <= time) read_rings(intake);
     uint64_t until_ns = intake->read_until_ns;
-    tl_perf_records perf_records = intake->for_thread_table;
+    tl_perf_records records = intake->for_thread_table;
     intake->for_thread_table = (tl_perf_records){0};
     pthread_mutex_unlock(&intake->lock);
 
-    intake->entered_until = UINT64_MAX; /* entering looks threads up, which would lead back here */
-    TL_EACH (perf_record, &perf_records) enter(intake, perf_record);
+    intake->entered_until = UINT64_MAX; /* enter() looks threads up, which would call this function again */
+    TL_EACH (record, &records) enter(intake, record);
     intake->entered_until = tl_sink_ticks(intake->sink, until_ns);
-    TL_RELEASE(&perf_records);
+    TL_RELEASE(&records);
 }
 
 struct tl_intake *tl_intake_new(struct tl_perf *perf, struct tl_sink *sink) {
@@ -109,36 +109,36 @@ void tl_intake_free(struct tl_intake *intake) {
     catch_up(intake, UINT64_MAX);
     intake->thread_table->catch_up = NULL;
     tl_sink_unlock(intake->sink);
-    TL_EACH (perf_record, &intake->sorted) tl_perf_record_release(perf_record);
+    TL_EACH (record, &intake->sorted) tl_perf_record_release(record);
     TL_RELEASE(&intake->sorted);
     TL_RELEASE(&intake->unsorted);
     tl_free(intake);
 }
 
-uint64_t tl_intake_take(struct tl_intake *intake, tl_perf_records *perf_records) {
+uint64_t tl_intake_take(struct tl_intake *intake, tl_perf_records *records) {
     pthread_mutex_lock(&intake->lock);
     read_rings(intake);
-    tl_perf_records spare = *perf_records;
+    tl_perf_records spare = *records;
     spare.count = 0;
-    *perf_records = intake->sorted;
+    *records = intake->sorted;
     intake->sorted = spare;
     uint64_t until_ns = intake->read_until_ns;
     pthread_mutex_unlock(&intake->lock);
     return until_ns;
 }
 
-void tl_intake_add(struct tl_intake *intake, struct tl_perf_record perf_record) {
+void tl_intake_add(struct tl_intake *intake, struct tl_perf_record record) {
     pthread_mutex_lock(&intake->lock);
-    perf_record.ns = tl_monotonic_ns();
-    TL_PUSH(&intake->unsorted, perf_record);
+    record.ns = tl_monotonic_ns();
+    TL_PUSH(&intake->unsorted, record);
     pthread_mutex_unlock(&intake->lock);
 }
 
-void tl_intake_observe(struct tl_intake *intake,
-                       bool (*look)(void *context, struct tl_perf_record *perf_record), void *context) {
+void tl_intake_observe(struct tl_intake *intake, bool (*look)(void *context, struct tl_perf_record *record),
+                       void *context) {
     pthread_mutex_lock(&intake->lock);
-    struct tl_perf_record perf_record = {.ns = tl_monotonic_ns()};
-    if (look(context, &perf_record)) TL_PUSH(&intake->unsorted, perf_record);
+    struct tl_perf_record record = {.ns = tl_monotonic_ns()};
+    if (look(context, &record)) TL_PUSH(&intake->unsorted, record);
     pthread_mutex_unlock(&intake->lock);
 }
 

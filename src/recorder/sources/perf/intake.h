@@ -7,19 +7,20 @@
 
 struct tl_intake;
 
-/* Borrows both. These two take the sink's lock. */
+/* The intake borrows `perf` and `sink`. Both functions take the sink's lock. */
 struct tl_intake *tl_intake_new(struct tl_perf *perf, struct tl_sink *sink);
 void tl_intake_free(struct tl_intake *intake);
 
-/* Replaces `perf_records` with all that has happened since the last call. Returns up to when. */
-uint64_t tl_intake_take(struct tl_intake *intake, tl_perf_records *perf_records);
-/* Stamps it with the time, and merges it with the kernel's. */
-void tl_intake_add(struct tl_intake *intake, struct tl_perf_record perf_record);
-/* The same for what `look` fills in, unless it returns false. That is stamped first, so that what the kernel
- * tells of a change meanwhile comes after it. */
-void tl_intake_observe(struct tl_intake *intake,
-                       bool (*look)(void *context, struct tl_perf_record *perf_record), void *context);
-/* Keeps other threads from the rings, so that more can be added. */
+/* Replaces `records` with the sorted records since the last call. Returns the time up to which they are
+ * complete. */
+uint64_t tl_intake_take(struct tl_intake *intake, tl_perf_records *records);
+/* Gives one of the recorder's own records the present time, and merges it with the kernel's. */
+void tl_intake_add(struct tl_intake *intake, struct tl_perf_record record);
+/* Adds the record that `look` fills in, unless it returns false. The time is taken before the call, so the
+ * kernel's record of any change during the call sorts after this one. */
+void tl_intake_observe(struct tl_intake *intake, bool (*look)(void *context, struct tl_perf_record *record),
+                       void *context);
+/* Keeps other threads from reading the rings, so that rings can be added. */
 void tl_intake_lock(struct tl_intake *intake);
 void tl_intake_unlock(struct tl_intake *intake);
 

@@ -1,13 +1,11 @@
 #include "recorder/sources/perf/perf.h"
 
-#include "core/base/clock.h"
 #include "core/base/text.h"
 #include "recorder/system/descriptors.h"
 #include "recorder/system/perf_access.h"
 #include "recorder/system/sandbox.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -15,13 +13,11 @@
 #include <unistd.h>
 
 enum {
-    LARGEST_RING = 2 << 20, /* of samples; the other ring is a quarter of it */
+    LARGEST_RING = 2 << 20, /* for samples; a CPU's ring of switches is a quarter of the size */
     /* The largest that fits the 516 KiB for each CPU that the kernel allows by default, beyond ulimit -l. */
     ORDINARY_RING = 256 << 10,
     SMALLEST_RING = 128 << 10,
-    ALL_LARGE_RINGS = 32 << 20,           /* nor does root pin more, unless ordinary ones take more */
-    FEWEST_SAMPLES = 8,                   /* that a ring must hold, if need be with less of each stack */
-    LARGEST_OTHER_RECORD = PATH_MAX + 128 /* a mapping */
+    ALL_LARGE_RINGS = 32 << 20, /* the most for all CPUs together, unless ordinary rings take more */
 };
 
 enum { EVERYONE = -1, OURSELVES = 0 }; /* in place of a tid */
@@ -39,8 +35,9 @@ static struct perf_event_attr describe(const struct tl_perf *perf, const struct 
         .type = PERF_TYPE_SOFTWARE,
         .size = sizeof attributes,
         .config = PERF_COUNT_SW_DUMMY,
-        /* A running thread's is on from the start. PERF_EVENT_IOC_ENABLE misses the copy for a thread that
-         * is being born, and the kernel may swap that copy, off for good, with its parent's. */
+        /* The event of a running thread is enabled from the start. PERF_EVENT_IOC_ENABLE would miss the copy
+           that a new thread is just inheriting, and the kernel may swap that disabled copy with its parent's.
+         */
         .disabled = awaits_exec || tid == OURSELVES,
         .enable_on_exec = awaits_exec,
         .inherit = inherits,
@@ -60,7 +57,7 @@ static struct perf_event_attr describe(const struct tl_perf *perf, const struct 
     if (ring->carries & TL_CARRIES_SAMPLES) {
         attributes.config = PERF_COUNT_SW_CPU_CLOCK;
         attributes.sample_period = perf->options.period_ns;
-        attributes.sample_stack_user = (uint32_t)TL_MIN(ring->size / FEWEST_SAMPLES, TL_MAX_STACK_COPY);
+        attributes.sample_stack_user = (uint32_t)tl_perf_ring_stack_size(ring);
     }
     tl_perf_record_format(&attributes);
     return attributes;
@@ -122,7 +119,7 @@ void tl_perf_refuse(struct tl_perf *perf, int refusal) {
     TL_EACH (ring, &perf->rings) {
         munmap(ring->control, page_size() + ring->size);
         close(ring->fd);
-        tl_map_release(&ring->voices);
+        tl_perf_ring_release(ring);
     }
     TL_RELEASE(&perf->rings);
     TL_RELEASE(&perf->polled);
@@ -151,11 +148,11 @@ struct tl_perf *tl_perf_open(const struct tl_perf_options *options) {
         if ((perf->refusal == EACCES || perf->refusal == EPERM) && perf->sees_kernel)
             perf->sees_kernel = false;
         else if (perf->refusal == ENOBUFS && perf->ring_size > SMALLEST_RING)
-            perf->ring_size /= 2; /* what this user's other rings leave can only be learned by trying */
+            perf->ring_size /= 2; /* the user's other rings count against the limit too */
         else
             break;
     }
-    /* The program may be started again, and must not inherit ours. */
+    /* The program may be started again, and must not inherit the raised limit. */
     if (perf->refusal) setrlimit(RLIMIT_NOFILE, &descriptors);
     return perf;
 }
@@ -176,8 +173,9 @@ bool tl_perf_is_cramped(const struct tl_perf *perf) {
 char *tl_perf_obstacle(const struct tl_perf *perf) {
     size_t count = tl_cpus_count(&perf->cpus);
     if (perf->refusal == ENOBUFS)
-        return tl_format("perf events on %zu CPUs need %zu KiB of locked memory, which cannot be had", count,
-                         tl_perf_locked_bytes(perf) >> 10);
+        return tl_format(
+            "perf events on %zu CPUs need %zu KiB of locked memory, which is more than is allowed", count,
+            tl_perf_locked_bytes(perf) >> 10);
     if (perf->refusal == EMFILE)
         return tl_format("perf events on %zu CPUs need more descriptors than are allowed", count);
     return tl_format("perf_event_open is refused (%s)", strerror(perf->refusal));
@@ -196,75 +194,9 @@ void tl_perf_wait(struct tl_perf *perf, int milliseconds) {
         if (polled->revents & POLLHUP) polled->fd = -1;
 }
 
-static const struct perf_event_header *record_at(struct tl_perf *perf, const struct tl_perf_ring *ring,
-                                                 uint64_t position) {
-    const uint8_t *data = (const uint8_t *)ring->control + ring->control->data_offset;
-    size_t offset = position & (ring->size - 1);
-    const struct perf_event_header *record = (const void *)(data + offset);
-    size_t before_wrap = ring->size - offset;
-    if (record->size <= before_wrap) return record;
-    memcpy(perf->unwrapped, record, before_wrap);
-    memcpy((uint8_t *)perf->unwrapped + before_wrap, data, record->size - before_wrap);
-    return (const void *)perf->unwrapped;
-}
-
-/* Each thread is heard through one event. A rival that speaks twice in a row takes over, as the tid has
- * passed to a new thread. */
-static bool is_echo(struct tl_perf_ring *ring, const struct perf_event_header *record) {
-    if (record->type == PERF_RECORD_LOST) return false;
-    uint32_t tid = tl_perf_record_thread(record), event = (uint32_t)tl_perf_record_event(record);
-    uint64_t voices = tl_map_get(&ring->voices, tid), rival = voices >> 32;
-    bool is_heard = !voices || event == (uint32_t)voices || event == rival;
-    if (is_heard || !rival) tl_map_set(&ring->voices, tid, is_heard ? event : (uint64_t)event << 32 | voices);
-    return !is_heard;
-}
-
-static void take_record(struct tl_perf_ring *ring, const struct perf_event_header *record,
-                        tl_perf_records *perf_records) {
-    ring->last_ns = tl_perf_record_time(record);
-    if (record->type == PERF_RECORD_LOST && !(ring->carries & TL_CARRIES_SAMPLES)) return;
-    struct tl_perf_record perf_record;
-    if (!tl_perf_record_decode(record, &perf_record)) return;
-    perf_record.cpu = ring->cpu;
-    TL_PUSH(perf_records, perf_record);
-}
-
-/* The kernel tells of a loss only with the next record, which is late and may never come. */
-static void note_gap(struct tl_perf_ring *ring, uint64_t tail, tl_perf_records *perf_records) {
-    if (!ring->full_at || tail < ring->full_at) return;
-    ring->full_at = 0;
-    TL_PUSH(perf_records, (struct tl_perf_record){.ns = ring->last_ns,
-                                                  .kind = TL_HAPPENED_GAP,
-                                                  .gap = {ring->gap_end_ns, ring->carries}});
-}
-
-static void read_ring(struct tl_perf *perf, struct tl_perf_ring *ring, uint64_t horizon_ns,
-                      tl_perf_records *perf_records) {
-    /* Pairs with the kernel's barrier between writing a record and advancing the head. */
-    uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
-    uint64_t start = ring->control->data_tail;
-    uint64_t tail = start;
-    while (tail != head) {
-        const struct perf_event_header *record = record_at(perf, ring, tail);
-        if (tl_perf_record_time(record) >= horizon_ns) break;
-        if (!perf->has_echoes || !is_echo(ring, record)) take_record(ring, record, perf_records);
-        tail += record->size;
-        note_gap(ring, tail, perf_records);
-    }
-    head = __atomic_load_n(&ring->control->data_head, __ATOMIC_RELAXED);
-    /* The records have been read before the kernel may overwrite them. */
-    __atomic_store_n(&ring->control->data_tail, tail, __ATOMIC_RELEASE);
-    size_t largest = LARGEST_OTHER_RECORD;
-    if (ring->carries & TL_CARRIES_SAMPLES) largest += TL_MIN(ring->size / FEWEST_SAMPLES, TL_MAX_STACK_COPY);
-    if (ring->size - (head - start) >= largest) return;
-    if (!ring->full_at) ring->full_at = head;
-    ring->gap_end_ns = tl_monotonic_ns();
-    note_gap(ring, tail, perf_records);
-}
-
-void tl_perf_read(struct tl_perf *perf, uint64_t horizon_ns, tl_perf_records *perf_records) {
-    TL_EACH (ring, &perf->rings) read_ring(perf, ring, horizon_ns, perf_records);
-    TL_EACH (perf_record, perf_records)
-        if (perf_record->kind == TL_HAPPENED_EXIT)
-            TL_EACH (ring, &perf->rings) tl_map_set(&ring->voices, perf_record->tid, 0);
+void tl_perf_read(struct tl_perf *perf, uint64_t horizon_ns, tl_perf_records *records) {
+    TL_EACH (ring, &perf->rings) tl_perf_ring_read(ring, horizon_ns, perf->has_duplicates, records);
+    TL_EACH (record, records)
+        if (record->kind == TL_PERF_EXIT)
+            TL_EACH (ring, &perf->rings) tl_perf_ring_forget_thread(ring, record->tid);
 }

@@ -1,5 +1,5 @@
-/* Two threads. The reader empties the kernel's small rings on time and visits blocked threads. The unwinder
- * may take long over a file's symbols, or wait for the sink, while a backlog builds up between them. */
+/* The kernel's rings are small, so the reader thread must never wait for long. The unwinder thread may take
+ * long over a file, or wait for the sink, and meanwhile the records collect in a backlog between the two. */
 #include "recorder/sources/perf/sampler.h"
 
 #include "core/base/clock.h"
@@ -40,26 +40,26 @@ struct sampler {
     pthread_t reader, unwinder;
     _Atomic bool stopping;
 
-    pthread_mutex_t lock; /* over the rest; taken with no other */
+    pthread_mutex_t lock; /* guards the fields below; no other lock is held with it */
     pthread_cond_t has_work;
     tl_perf_records backlog;
     size_t backlog_bytes;
     uint64_t woken_ns;
-    uint64_t read_until_ns; /* the backlog reaches that far */
+    uint64_t read_until_ns; /* the backlog has every record from before this time */
     uint64_t end_ns;        /* 0 until the reader has finished */
 };
 
-static void hand_over(struct sampler *sampler, const tl_perf_records *perf_records, uint64_t now_ns,
+static void hand_over(struct sampler *sampler, const tl_perf_records *records, uint64_t now_ns,
                       bool is_last) {
     pthread_mutex_lock(&sampler->lock);
     bool wakes = is_last || now_ns - sampler->woken_ns >= UNWIND_INTERVAL_NS;
-    TL_EACH (perf_record, perf_records) {
-        if (perf_record->kind == TL_HAPPENED_MAP)
-            wakes = true; /* its file is best opened while the process lives */
-        else if (perf_record->kind <= TL_HAPPENED_SLEEPER && sampler->backlog_bytes > MAX_BACKLOG_BYTES)
-            tl_perf_record_release(perf_record);
-        sampler->backlog_bytes += tl_perf_record_weight(perf_record);
-        TL_PUSH(&sampler->backlog, *perf_record);
+    TL_EACH (record, records) {
+        if (record->kind == TL_PERF_MAP)
+            wakes = true; /* the mapped file is best opened while the process lives */
+        else if (record->kind <= TL_PERF_SLEEPER && sampler->backlog_bytes > MAX_BACKLOG_BYTES)
+            tl_perf_record_release(record);
+        sampler->backlog_bytes += tl_perf_record_weight(record);
+        TL_PUSH(&sampler->backlog, *record);
     }
     sampler->read_until_ns = now_ns;
     if (is_last) sampler->end_ns = now_ns;
@@ -68,43 +68,42 @@ static void hand_over(struct sampler *sampler, const tl_perf_records *perf_recor
     if (wakes) pthread_cond_signal(&sampler->has_work);
 }
 
-static void note_processes(struct tl_lineage *lineage, const tl_perf_records *perf_records, uint64_t now_ns) {
-    TL_EACH (perf_record, perf_records) {
-        if (perf_record->tid != perf_record->pid) continue;
-        if (perf_record->kind == TL_HAPPENED_FORK)
-            tl_lineage_note_fork(lineage, perf_record->parent.pid, perf_record->pid);
-        if (perf_record->kind == TL_HAPPENED_EXIT) tl_lineage_remove(lineage, perf_record->pid);
+static void note_processes(struct tl_lineage *lineage, const tl_perf_records *records, uint64_t now_ns) {
+    TL_EACH (record, records) {
+        if (record->tid != record->pid) continue;
+        if (record->kind == TL_PERF_FORK) tl_lineage_note_fork(lineage, record->parent.pid, record->pid);
+        if (record->kind == TL_PERF_EXIT) tl_lineage_remove(lineage, record->pid);
     }
     tl_lineage_note_progress(lineage, now_ns);
 }
 
 static void *read_rings(void *context) {
     struct sampler *sampler = context;
-    tl_perf_records perf_records = {0};
-    /* The largest ring holds 34 samples, and on a crowded machine a turn can take longer to come. */
+    tl_perf_records records = {0};
+    /* The largest ring holds 34 samples, and on a busy machine the wait for a CPU can be longer than that. */
     if (!tl_sandbox_kills(TL_FOR_SCHEDULING)) tl_hurry();
     for (;;) {
         tl_perf_wait(sampler->perf, READ_INTERVAL_MS);
         bool is_last = atomic_load(&sampler->stopping);
-        uint64_t now_ns = tl_intake_take(sampler->intake, &perf_records);
-        TL_EACH (perf_record, &perf_records) tl_sleepers_follow(&sampler->sleepers, perf_record);
-        note_processes(sampler->lineage, &perf_records, now_ns);
-        if (sampler->perf->options.is_running) tl_census_note(&sampler->census, &perf_records);
-        hand_over(sampler, &perf_records, now_ns, is_last);
+        uint64_t now_ns = tl_intake_take(sampler->intake, &records);
+        TL_EACH (record, &records) tl_sleepers_follow(&sampler->sleepers, record);
+        note_processes(sampler->lineage, &records, now_ns);
+        if (sampler->perf->options.is_running) tl_census_note(&sampler->census, &records);
+        hand_over(sampler, &records, now_ns, is_last);
         if (is_last) break;
         tl_sleepers_visit(&sampler->sleepers, now_ns, sampler->intake);
         tl_hotplug_watch(&sampler->hotplug, sampler->perf, sampler->intake);
     }
-    TL_RELEASE(&perf_records);
+    TL_RELEASE(&records);
     return NULL;
 }
 
-/* Trades an empty array for the backlog. Returns whether more may come. */
-static bool take_backlog(struct sampler *sampler, tl_perf_records *perf_records, uint64_t *until_ns) {
+/* Swaps an empty array for the backlog. Returns whether more may come. */
+static bool take_backlog(struct sampler *sampler, tl_perf_records *records, uint64_t *until_ns) {
     pthread_mutex_lock(&sampler->lock);
     if (!sampler->end_ns && !sampler->backlog.count) pthread_cond_wait(&sampler->has_work, &sampler->lock);
-    tl_perf_records spare = *perf_records;
-    *perf_records = sampler->backlog;
+    tl_perf_records spare = *records;
+    *records = sampler->backlog;
     sampler->backlog = spare;
     sampler->backlog_bytes = 0;
     *until_ns = sampler->read_until_ns;
@@ -115,17 +114,17 @@ static bool take_backlog(struct sampler *sampler, tl_perf_records *perf_records,
 
 static void *unwind(void *context) {
     struct sampler *sampler = context;
-    tl_perf_records perf_records = {0};
-    for (bool goes_on = true; goes_on; perf_records.count = 0) {
+    tl_perf_records records = {0};
+    for (bool goes_on = true; goes_on; records.count = 0) {
         uint64_t until_ns = 0;
-        goes_on = take_backlog(sampler, &perf_records, &until_ns);
-        TL_EACH (perf_record, &perf_records) {
-            tl_timeline_take(sampler->timeline, perf_record);
-            tl_perf_record_release(perf_record);
+        goes_on = take_backlog(sampler, &records, &until_ns);
+        TL_EACH (record, &records) {
+            tl_timeline_take(sampler->timeline, record);
+            tl_perf_record_release(record);
         }
         tl_timeline_flush(sampler->timeline, until_ns);
     }
-    TL_RELEASE(&perf_records);
+    TL_RELEASE(&records);
     return NULL;
 }
 
@@ -140,7 +139,8 @@ static void free_sampler(struct sampler *sampler) {
     tl_free(sampler);
 }
 
-/* Those that are known to be left out have a warning already, and their children would be blamed on a fork.
+/* Threads that could not be followed have their own warning. The census would wrongly blame their children's
+ * lack of events on a fork, so it is then left out.
  */
 static void take_census(struct sampler *sampler) {
     sampler->census_due_ns = UINT64_MAX;

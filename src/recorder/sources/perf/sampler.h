@@ -1,4 +1,9 @@
-/* Stack samples and context switches, through perf_event_open. If that is refused it starts nothing. */
+/* This folder records stack samples and context switches through perf_event_open. If that call is refused,
+ * the source starts nothing and ../timers stands in.
+ *
+ * The reader thread empties the kernel's rings (perf_ring, intake), copies the stacks of blocked threads
+ * (sleepers) and watches for new CPUs (hotplug). The unwinder thread turns the records into events
+ * (timeline). The main thread opens the events (following), and looks for processes without any (census). */
 #ifndef TL_RECORDER_SOURCES_PERF_SAMPLER_H
 #define TL_RECORDER_SOURCES_PERF_SAMPLER_H
 

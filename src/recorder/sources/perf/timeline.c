@@ -7,7 +7,8 @@
 #include <inttypes.h>
 
 enum { BATCH_EVENTS = 2048, NOTABLE_NS = 50000000, NOTABLE_PERCENT = 10 };
-/* A thread's own clock also counts the switch, which lies outside its records. That takes about 10 us. */
+/* A thread's CPU clock also counts the context switch, which lies outside the times of its records. A switch
+ * takes about 10 us. */
 enum { MOST_SWITCH_NS = 100000 };
 
 enum state { UNKNOWN, RUNNING, BLOCKED, PREEMPTED };
@@ -15,10 +16,10 @@ enum state { UNKNOWN, RUNNING, BLOCKED, PREEMPTED };
 struct thread {
     uint32_t pid, tid;
     enum state state;
-    bool is_presumed; /* to be running, though it may be waiting for a CPU */
-    bool is_followed; /* its state has been known, since its last exec */
+    bool is_presumed; /* only /proc has said that it runs, and it may be waiting for a CPU */
+    bool is_followed; /* its state has been known at some time since its last exec */
     uint16_t cpu;
-    uint32_t stack; /* on which it is blocked */
+    uint32_t stack; /* the stack of its present wait, or 0 */
     uint64_t since_ns;
     int64_t uncovered_ns; /* its time on the CPU, less what its samples stand for */
 };
@@ -26,7 +27,7 @@ struct thread {
 /* An event that lacks the capture's ids, and has its times in nanoseconds. */
 struct draft {
     uint32_t pid, tid;
-    bool is_first_sight; /* it is no event: the thread is followed from its time on */
+    bool is_first_sight; /* marks the time from which the thread is followed, and writes no event */
     struct tl_event event;
 };
 
@@ -40,7 +41,7 @@ struct tl_timeline {
     uint64_t lost_samples, dropped_samples, time_in_gaps_ns;
     uint64_t samples_in_gaps; /* from CPUs whose rings had room */
     uint64_t cpu_ns, expected_cpu_ns, runs;
-    int64_t left_over_ns; /* uncovered, of threads that have ended */
+    int64_t left_over_ns; /* the sum of `uncovered_ns` of the threads that have ended */
     bool throttled;
     struct tl_steal steal;
 };
@@ -108,13 +109,13 @@ static void write_sample(struct tl_timeline *timeline, const struct thread *thre
                                   .sample = {stack, thread->cpu + 1U, timeline->options.period_ns}});
 }
 
-/* While the host has the CPU, the kernel takes the thread to be running, and its timer does not tick. Returns
- * when the thread's own part of the run ended. */
+/* While the host of a virtual machine has the CPU, the kernel takes the thread to be running, but no samples
+ * come. Such a silence becomes a preemption, as far as the CPU's stolen time covers it. Returns the time at
+ * which the thread's own part of the run ended. */
 static uint64_t count_steal(struct tl_timeline *timeline, struct thread *thread, uint64_t start,
                             uint64_t end) {
     int64_t period = (int64_t)timeline->options.period_ns;
-    /* Without the kernel's samples, count_run leaves no old silence, so all of a short run can be new
-     * silence. */
+    /* Without kernel samples, count_run has filled any earlier silence, so the whole run can be stolen. */
     int64_t room = (int64_t)(end - start) - (timeline->options.sees_kernel ? period : 0);
     int64_t silence = TL_MIN(thread->uncovered_ns - period, room);
     uint64_t stolen =
@@ -129,8 +130,8 @@ static uint64_t count_steal(struct tl_timeline *timeline, struct thread *thread,
     return end - stolen;
 }
 
-/* A tick that finds the thread in the kernel gives no sample unless the kernel may be seen. Those ticks are
- * what is left of the thread's time on the CPU. */
+/* Accounts for the thread's time on the CPU up to `ns`. If the user may not sample the kernel, a timer that
+ * expires there gives no sample. Each period that no sample covers then gets one without a stack. */
 static void count_run(struct tl_timeline *timeline, struct thread *thread, uint64_t ns) {
     uint64_t period = timeline->options.period_ns;
     uint64_t gap_end = TL_MIN(TL_MAX(timeline->no_samples_until_ns, thread->since_ns), ns);
@@ -139,7 +140,7 @@ static void count_run(struct tl_timeline *timeline, struct thread *thread, uint6
     thread->uncovered_ns += (int64_t)(ns - gap_end);
     ns = count_steal(timeline, thread, gap_end, ns);
     if (timeline->options.sees_kernel) return;
-    /* Up to a period is the next sample's. */
+    /* The last period is left for the next real sample. */
     for (; thread->uncovered_ns >= (int64_t)(period + period / 2); thread->uncovered_ns -= (int64_t)period) {
         uint64_t ago = (uint64_t)thread->uncovered_ns - period;
         write_sample(timeline, thread, ns - TL_MIN(ago, ns - gap_end), 0);
@@ -183,7 +184,7 @@ static uint64_t end_thread(struct tl_timeline *timeline, struct thread *thread, 
     return left;
 }
 
-/* Those of one process, or with a `pid` of 0 all. */
+/* Ends the threads of one process, or of every process if `pid` is 0. */
 static void end_threads(struct tl_timeline *timeline, uint32_t pid, uint64_t ns) {
     TL_ARRAY(struct thread *) ending = {0};
     for (size_t i = 0; i < timeline->threads.capacity; i++) {
@@ -194,12 +195,12 @@ static void end_threads(struct tl_timeline *timeline, uint32_t pid, uint64_t ns)
     TL_RELEASE(&ending);
 }
 
-static struct thread *thread_of(struct tl_timeline *timeline, const struct tl_perf_record *perf_record) {
-    struct thread *thread = find_thread(timeline, perf_record->tid);
-    if (thread && thread->pid == perf_record->pid) return thread;
+static struct thread *thread_of(struct tl_timeline *timeline, const struct tl_perf_record *record) {
+    struct thread *thread = find_thread(timeline, record->tid);
+    if (thread && thread->pid == record->pid) return thread;
     if (thread) end_thread(timeline, thread, thread->since_ns);
     thread = TL_NEW(struct thread);
-    *thread = (struct thread){.pid = perf_record->pid, .tid = perf_record->tid, .cpu = perf_record->cpu};
+    *thread = (struct thread){.pid = record->pid, .tid = record->tid, .cpu = record->cpu};
     tl_map_set(&timeline->threads, thread->tid, (uintptr_t)thread);
     tl_map_set(&timeline->thread_counts, thread->pid, tl_map_get(&timeline->thread_counts, thread->pid) + 1);
     return thread;
@@ -211,20 +212,19 @@ static void know_maps(struct tl_timeline *timeline, uint32_t pid, uint64_t ns) {
     tl_map_set(&timeline->mapped, pid, TL_MAX(ns, timeline->no_maps_until_ns + 1));
 }
 
-static uint32_t add_stack(struct tl_timeline *timeline, const struct tl_perf_record *perf_record) {
-    const struct tl_stack_copy *snapshot = perf_record->snapshot;
+static uint32_t add_stack(struct tl_timeline *timeline, const struct tl_perf_record *record) {
+    const struct tl_stack_copy *snapshot = record->snapshot;
     bool has_user_part = snapshot->registers.known;
-    if (has_user_part) know_maps(timeline, perf_record->pid, perf_record->ns);
+    if (has_user_part) know_maps(timeline, record->pid, record->ns);
     return tl_stacks_add(timeline->options.stacks,
-                         &(struct tl_raw_stack){.pid = perf_record->pid,
-                                                .ns = perf_record->ns,
-                                                .registers = has_user_part ? &snapshot->registers : NULL,
-                                                .memory = &(struct tl_memory){.stack = snapshot->stack},
-                                                .kernel = snapshot->kernel,
-                                                .kernel_count = snapshot->kernel_count,
-                                                .period_ns = perf_record->kind == TL_HAPPENED_SAMPLE
-                                                                 ? timeline->options.period_ns
-                                                                 : 0});
+                         &(struct tl_raw_stack){
+                             .pid = record->pid,
+                             .ns = record->ns,
+                             .registers = has_user_part ? &snapshot->registers : NULL,
+                             .memory = &(struct tl_memory){.stack = snapshot->stack},
+                             .kernel = snapshot->kernel,
+                             .kernel_count = snapshot->kernel_count,
+                             .period_ns = record->kind == TL_PERF_SAMPLE ? timeline->options.period_ns : 0});
 }
 
 static void take_sample(struct tl_timeline *timeline, const struct tl_perf_record *sample) {
@@ -251,20 +251,20 @@ static void take_sleeper(struct tl_timeline *timeline, const struct tl_perf_reco
         thread->stack = add_stack(timeline, sleeper);
 }
 
-static void take_switch(struct tl_timeline *timeline, const struct tl_perf_record *perf_record,
-                        enum state state) {
-    struct thread *thread = thread_of(timeline, perf_record);
-    thread->cpu = perf_record->cpu;
+static void take_switch(struct tl_timeline *timeline, const struct tl_perf_record *record, enum state state) {
+    struct thread *thread = thread_of(timeline, record);
+    thread->cpu = record->cpu;
     timeline->runs += state == RUNNING;
-    /* It was off the CPU when a gap ended, and has been since. */
+    /* If its first record after a gap is a resumption, the thread has been off the CPU since the gap ended.
+     */
     uint64_t gap_end = timeline->no_switches_until_ns;
     if (thread->state == UNKNOWN && thread->is_followed && state == RUNNING && gap_end &&
-        gap_end < perf_record->ns)
-        write_event(timeline, thread,
-                    (struct tl_event){
-                        .kind = TL_EVENT_SWITCH, .time = gap_end, .duration = perf_record->ns - gap_end});
+        gap_end < record->ns)
+        write_event(
+            timeline, thread,
+            (struct tl_event){.kind = TL_EVENT_SWITCH, .time = gap_end, .duration = record->ns - gap_end});
     if (thread->is_presumed && state == RUNNING) thread->state = PREEMPTED;
-    change_state(timeline, thread, state, perf_record->ns);
+    change_state(timeline, thread, state, record->ns);
 }
 
 static void take_found(struct tl_timeline *timeline, const struct tl_perf_record *found, enum state state) {
@@ -284,9 +284,10 @@ static void take_fork(struct tl_timeline *timeline, const struct tl_perf_record 
 
 static void take_exec(struct tl_timeline *timeline, const struct tl_perf_record *exec) {
     thread_of(timeline, exec);
-    /* Any thread but the first takes the first's tid as it execs, and its own ends without a word. */
+    /* A thread that execs takes over the main thread's tid, and no record ends its old one. */
     if (tl_map_get(&timeline->thread_counts, exec->pid) > 1) end_threads(timeline, exec->pid, exec->ns);
-    /* The program's first switch comes later. With the whole system sampled, most processes have none. */
+    /* A thread runs as it execs, which no switch has shown yet. With the whole system sampled, most processes
+     * never get a switch, so their state stays unknown. */
     thread_of(timeline, exec)->is_followed = false;
     take_switch(timeline, exec, timeline->options.whole_system ? UNKNOWN : RUNNING);
     tl_stacks_exec(timeline->options.stacks, exec->pid);
@@ -316,25 +317,25 @@ static void take_gap(struct tl_timeline *timeline, const struct tl_perf_record *
     if (carries & TL_CARRIES_TASKS) timeline->no_maps_until_ns = gap->gap.end_ns;
 }
 
-void tl_timeline_take(struct tl_timeline *timeline, const struct tl_perf_record *perf_record) {
-    switch ((enum tl_perf_record_kind)perf_record->kind) {
-    case TL_HAPPENED_SAMPLE: take_sample(timeline, perf_record); break;
-    case TL_HAPPENED_SLEEPER: take_sleeper(timeline, perf_record); break;
-    case TL_HAPPENED_RESUMED: take_switch(timeline, perf_record, RUNNING); break;
-    case TL_HAPPENED_BLOCKED: take_switch(timeline, perf_record, BLOCKED); break;
-    case TL_HAPPENED_PREEMPTED: take_switch(timeline, perf_record, PREEMPTED); break;
-    case TL_HAPPENED_FOUND_RUNNING: take_found(timeline, perf_record, RUNNING); break;
-    case TL_HAPPENED_FOUND_BLOCKED: take_found(timeline, perf_record, BLOCKED); break;
-    case TL_HAPPENED_FORK: take_fork(timeline, perf_record); break;
-    case TL_HAPPENED_EXEC: take_exec(timeline, perf_record); break;
-    case TL_HAPPENED_EXIT: take_exit(timeline, perf_record); break;
-    case TL_HAPPENED_MAP:
-        tl_stacks_map(timeline->options.stacks, perf_record->pid, perf_record->ns, perf_record->mapping);
+void tl_timeline_take(struct tl_timeline *timeline, const struct tl_perf_record *record) {
+    switch ((enum tl_perf_record_kind)record->kind) {
+    case TL_PERF_SAMPLE: take_sample(timeline, record); break;
+    case TL_PERF_SLEEPER: take_sleeper(timeline, record); break;
+    case TL_PERF_RESUMED: take_switch(timeline, record, RUNNING); break;
+    case TL_PERF_BLOCKED: take_switch(timeline, record, BLOCKED); break;
+    case TL_PERF_PREEMPTED: take_switch(timeline, record, PREEMPTED); break;
+    case TL_PERF_FOUND_RUNNING: take_found(timeline, record, RUNNING); break;
+    case TL_PERF_FOUND_BLOCKED: take_found(timeline, record, BLOCKED); break;
+    case TL_PERF_FORK: take_fork(timeline, record); break;
+    case TL_PERF_EXEC: take_exec(timeline, record); break;
+    case TL_PERF_EXIT: take_exit(timeline, record); break;
+    case TL_PERF_MAP:
+        tl_stacks_map(timeline->options.stacks, record->pid, record->ns, record->mapping);
         break;
-    case TL_HAPPENED_GAP: take_gap(timeline, perf_record); break;
-    case TL_HAPPENED_LOSS: timeline->lost_samples += perf_record->lost_samples; break;
-    case TL_HAPPENED_THROTTLE: timeline->throttled = true; break;
-    case TL_HAPPENED_NAME: break;
+    case TL_PERF_GAP: take_gap(timeline, record); break;
+    case TL_PERF_LOSS: timeline->lost_samples += record->lost_samples; break;
+    case TL_PERF_THROTTLE: timeline->throttled = true; break;
+    case TL_PERF_NAME: break;
     }
 }
 

@@ -14,13 +14,13 @@ struct tl_timeline_options {
 struct tl_timeline;
 
 struct tl_timeline *tl_timeline_new(const struct tl_timeline_options *options);
-/* In the order of time. */
-void tl_timeline_take(struct tl_timeline *timeline, const struct tl_perf_record *perf_record);
-/* Hands what has been gathered to the sink. All that happened before `ns` has been taken. */
+/* Give it the records in the order of their times. */
+void tl_timeline_take(struct tl_timeline *timeline, const struct tl_perf_record *record);
+/* Writes the finished events to the sink. Every record from before `ns` must have been taken. */
 void tl_timeline_flush(struct tl_timeline *timeline, uint64_t ns);
-/* The threads are known to have used at least this much CPU time. */
+/* The threads have used at least this much CPU time. If the records show much less, the user is warned. */
 void tl_timeline_expect(struct tl_timeline *timeline, uint64_t cpu_ns);
-/* Ends what is open at `ns`, warns of what is missing, and frees the timeline. */
+/* Ends each thread's last run or wait at `ns`, warns of missing data, and frees the timeline. */
 void tl_timeline_finish(struct tl_timeline *timeline, uint64_t ns);
 
 #endif

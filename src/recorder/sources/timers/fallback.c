@@ -21,15 +21,17 @@ static size_t poll_all(void *state) {
 }
 
 static void explain(const struct tl_source_context *context, bool has_timers) {
-    const char *obstacle =
-        context->options->is_running ? "timers need the program to be launched" : tl_timers_obstacle();
+    const char *obstacle = context->options->is_running
+                               ? "CPU timers work only in a program that record starts"
+                               : tl_timers_obstacle();
     char *effect =
         obstacle
             ? tl_format("there are no samples (%s)", obstacle)
             : tl_strdup(
                   has_timers
                       ? "samples come from CPU timers, at most one a kernel tick and without kernel stacks"
-                      : "this program got no samples (timers cannot reach a static, setuid or musl one)");
+                      : "this program got no samples (CPU timers do not work in static, setuid or musl "
+                        "programs)");
     char *refusal = tl_perf_obstacle(context->options->perf),
          *advice = tl_perf_remedy(context->options->perf);
     char *text = tl_format("%s, so %s, and waits are estimated from /proc; for the full picture, %s", refusal,

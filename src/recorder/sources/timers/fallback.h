@@ -1,5 +1,5 @@
-/* Stands in for the sampler where perf_event_open is refused: samples come from the agents' CPU timers, and
- * time off the CPU from /proc. */
+/* This folder stands in for ../perf where perf_event_open is refused. Samples come from the agents' CPU
+ * timers (timers), and time off the CPU is estimated from /proc (waits). One polling thread does both. */
 #ifndef TL_RECORDER_SOURCES_TIMERS_FALLBACK_H
 #define TL_RECORDER_SOURCES_TIMERS_FALLBACK_H
 

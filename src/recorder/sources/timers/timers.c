@@ -12,7 +12,7 @@
 #include <sys/utsname.h>
 #include <time.h>
 
-/* A JIT maps code without the loader's knowing. */
+/* A JIT maps code without telling the loader, so the mappings are read again this often. */
 enum { LOOK_AGAIN_NS = 100000000 };
 
 struct full_slot {
@@ -29,7 +29,7 @@ const char *tl_timers_obstacle(void) {
         return "on a kernel this old, a timer's signal can make a system call fail";
     if (tl_sandbox_kills(TL_FOR_GUESTS) || tl_sandbox_kills(TL_FOR_TIMERS) ||
         tl_sandbox_kills(TL_FOR_COPYING))
-        return "the seccomp filter does not let timers take any";
+        return "the seccomp filter forbids a call that CPU timers need";
     return NULL;
 }
 
@@ -77,7 +77,7 @@ static int by_time(const void *a, const void *b) {
     return TL_COMPARE(((const struct full_slot *)a)->sample.ns, ((const struct full_slot *)b)->sample.ns);
 }
 
-/* One that is short-lived ends unseen by the polling of /proc. */
+/* A short-lived process can end before any poll of /proc sees it, so its state is freed here. */
 static void forget_ended(struct tl_timers *timers, struct tl_sample_writer *sample_writer) {
     tl_task_ids ended = {0};
     timers->swept_ns = tl_monotonic_ns();

@@ -12,9 +12,10 @@ enum {
     SHORTEST_PAUSE_NS = 4000000,
     LATE_NS = 20000000, /* a poll that is so much overdue leaves a gap */
     LOOK_AGAIN_NS = 1000000000,
-    VIRTUAL_SIZE = 23, /* in stat */
+    VIRTUAL_SIZE = 23, /* the number of that field in a stat file */
 };
 
+/* A thread's schedstat file: its time on a CPU, its time in the run queue, and how often it got a CPU. */
 struct schedule {
     int64_t running_ns, queued_ns, turns;
 };
@@ -24,11 +25,11 @@ struct thread {
     struct tl_proc_file file;
     struct schedule schedule; /* as last read */
     uint64_t seen_ns;
-    /* With `schedule`'s two times added, the moment up to which all its time is accounted for. */
+    /* This plus `schedule`'s two times is the moment up to which the thread's time is accounted for. */
     int64_t accounted_ns;
-    int64_t accounted_turns; /* when a wait was last accounted for */
+    int64_t accounted_turns; /* `schedule.turns` when a wait was last accounted for */
     uint64_t written_until_ns;
-    uint64_t blocked_ns; /* since when; 0 if it is not */
+    uint64_t blocked_ns; /* when it blocked, or 0 if it is not blocked */
     uint32_t stack;
 };
 
@@ -36,7 +37,7 @@ struct process {
     uint32_t pid;
     TL_ARRAY(struct thread) threads;
     struct tl_map tids;
-    uint64_t listing; /* tells one list of threads from the next */
+    uint64_t listing; /* changes whenever the threads are listed again */
     int64_t virtual_size;
     uint64_t looked_ns;
 };
@@ -78,7 +79,7 @@ static void end_blocking(const struct tl_waits *waits, uint32_t pid, struct thre
     thread->blocked_ns = 0;
 }
 
-/* 0 if it cannot be had, or the thread woke meanwhile. */
+/* Returns 0 if the stack cannot be read, or the thread woke during the copy. */
 static uint32_t take_stack(struct tl_waits *waits, struct process *process, struct thread *thread,
                            int64_t virtual_size) {
     struct tl_registers registers = {0};
@@ -141,9 +142,9 @@ static void follow(const struct tl_waits *waits, uint32_t pid, const struct thre
     tl_sink_unlock(sink);
 }
 
-/* For a thread that has run since the poll at `last_ns`, and is not blocked now. The kernel's sums are at
- * least as fresh as that poll, so what they lack beyond it was spent off the CPU: in waits that no poll met,
- * or with the host. */
+/* The thread has run since the poll at `last_ns`, and is not blocked now. The kernel's sums can lag, but they
+ * include everything up to that poll. Earlier time that they lack was stolen by the host, or spent in waits
+ * too short for a poll to see. */
 static void place_unseen_time(struct tl_waits *waits, uint32_t pid, struct thread *thread, uint64_t last_ns) {
     uint64_t now = thread->seen_ns;
     uint64_t unseen = unaccounted_ns(thread, last_ns);
@@ -160,7 +161,7 @@ static void place_unseen_time(struct tl_waits *waits, uint32_t pid, struct threa
     thread->accounted_turns = thread->schedule.turns;
 }
 
-/* False if it is gone. */
+/* Returns false if the thread is gone. */
 static bool poll_thread(struct tl_waits *waits, struct process *process, struct thread *thread) {
     struct schedule before = thread->schedule;
     if (!read_schedule(waits, process->pid, thread, &thread->schedule)) return false;
@@ -258,7 +259,8 @@ void tl_waits_poll(struct tl_waits *waits) {
     note_progress(waits, now);
     uint64_t pause_ns = SHORTEST_PAUSE_NS + waits->effort * PAUSE_NS_PER_FILE;
     waits->due_ns = now + pause_ns;
-    /* The mean of the pauses, weighted by their length: that is the one around a moment taken at random. */
+    /* The resolution is the mean pause, weighted by length, since an event more likely falls in a long one.
+     */
     waits->paused_ns += (double)pause_ns;
     waits->squared_pauses += (double)pause_ns * (double)pause_ns;
     waits->resolution_ns = (uint64_t)(waits->squared_pauses / waits->paused_ns);

@@ -7,7 +7,7 @@ uint64_t tl_sampled_registers(void) {
     return (2ULL << PERF_REG_ARM64_PC) - 1;
 }
 
-void tl_read_sampled_registers(const uint64_t *words, struct tl_registers *registers) {
-    for (unsigned i = 0; i <= PERF_REG_ARM64_SP; i++) tl_register_set(registers, i, words[i]);
-    registers->pc = words[PERF_REG_ARM64_PC];
+void tl_take_sampled_registers(struct tl_cursor *in, struct tl_registers *registers) {
+    for (unsigned i = 0; i <= PERF_REG_ARM64_SP; i++) tl_register_set(registers, i, tl_take_u64(in));
+    registers->pc = tl_take_u64(in);
 }

@@ -19,7 +19,8 @@ uint64_t tl_sampled_registers(void) {
     return bits;
 }
 
-void tl_read_sampled_registers(const uint64_t *words, struct tl_registers *registers) {
-    for (size_t i = 0; i < TL_COUNT(sampled); i++) tl_register_set(registers, sampled[i].dwarf, words[i]);
+void tl_take_sampled_registers(struct tl_cursor *in, struct tl_registers *registers) {
+    for (size_t i = 0; i < TL_COUNT(sampled); i++)
+        tl_register_set(registers, sampled[i].dwarf, tl_take_u64(in));
     registers->pc = registers->values[TL_X86_64_PC];
 }
