@@ -7,14 +7,14 @@ set(guest "$<FILTER:$<TARGET_OBJECTS:tl_guest_objects>,INCLUDE,/src/(guest/zones
 list(TRANSFORM listener_parsers REPLACE .+ ${PROJECT_SOURCE_DIR}/src/guest/listen/\\0.c)
 
 add_executable(fuzzer captures.c collector.c commands.c connect.c dwo.c eh_frame.c elf.c expressions.c http.c http_guards.c
-    jit.c library.c listener.c mailbox.c main.c proc.c rings.c sample.c tick_mutator.c ${listener_parsers}
+    jit.c library.c listener.c mailbox.c main.c perf_ring.c proc.c rings.c sample.c tick_mutator.c ${listener_parsers}
     "$<FILTER:${guest},EXCLUDE,/listen/(${pattern})\\.c>" "$<FILTER:$<TARGET_OBJECTS:tickline>,EXCLUDE,/main\\.c>")
 set_target_properties(fuzzer PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 get_target_property(libraries tickline LINK_LIBRARIES)
 list(REMOVE_ITEM libraries tl_malloc_allocator)
 # Jansson is an independent parser, which checks the JSON that tickline writes.
 pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson)
-target_link_libraries(fuzzer PRIVATE tl_attempt tl_capture_public ${libraries} PkgConfig::jansson)
+target_link_libraries(fuzzer PRIVATE test_kernel_records tl_attempt tl_capture_public ${libraries} PkgConfig::jansson)
 tickline_target(fuzzer)
 target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
 target_compile_definitions(fuzzer PRIVATE CAPTURES="${PROJECT_SOURCE_DIR}/tests/captures/"
@@ -48,7 +48,7 @@ add_dependencies(fuzzer sample_shapes sample_relr sample_fixed sample_arguments)
 # Each target, and its number of runs in ./dev test. The options leave out what differs from run to run;
 # leaks are still found, at the exit.
 foreach(entry tick:100 prof:30 syscap:30 listener:100 connect:100 switch_log:200 collector:50 rings:100 mailbox:100
-        perf_map:100 jitdump:100 eh_frame:1000 elf:50 dwo:200 proc:200 expressions:300 http:200 http_guards:100)
+        perf_ring:200 perf_map:100 jitdump:100 eh_frame:1000 elf:50 dwo:200 proc:200 expressions:300 http:200 http_guards:100)
     string(REGEX MATCH "(.+):(.+)" entry ${entry})
     string(APPEND each_target "X(${CMAKE_MATCH_1})")
     add_test(NAME fuzz/${CMAKE_MATCH_1} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run.sh ${PROJECT_BINARY_DIR} ${CMAKE_MATCH_1}
