@@ -56,6 +56,9 @@ static void confine(struct tl_perf_record *record) {
     record->tid |= record->tid ? ABOVE_EVERY_PID : 0;
     if (record->kind == TL_PERF_FORK) record->parent.pid |= record->parent.pid ? ABOVE_EVERY_PID : 0;
     if (record->kind == TL_PERF_GAP) record->gap.end_ns = TL_MIN(record->ns + 5 * PERIOD_NS, HORIZON_NS);
+    /* Naming a kernel address would read all of /proc/kallsyms, which takes a hundred times as long as a run.
+     */
+    if (record->kind == TL_PERF_SAMPLE && record->snapshot) record->snapshot->kernel_count = 0;
     if (record->kind == TL_PERF_MAP)
         record->mapping->path = *record->mapping->path == '/'   ? SAMPLE_LIBRARY
                                 : *record->mapping->path == '[' ? "[vdso]"
