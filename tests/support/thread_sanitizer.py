@@ -11,7 +11,7 @@ from support.process import succeed
 from support.programs import PROGRAMS
 
 # The rest is linked as it was built. Guests never have a sanitizer.
-INSTRUMENTED = re.compile(r"/src/(recorder/|core/|output/(view|http)/|cli/(record|viewer))")
+INSTRUMENTED = re.compile(r"/src/(recorder/|core/|code/(symbols|plan)/|output/(view|http)/|cli/record)")
 FLAGS = ["-fsanitize=thread", "-O0", "-g1", "-w", "-pipe", "-include", PROGRAMS / "faults/thread_log.h"]
 
 

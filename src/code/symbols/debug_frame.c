@@ -49,7 +49,8 @@ static void read_debug_frame(struct tl_module *module) {
 
 const struct tl_eh_frame *tl_module_eh_frame(struct tl_module *module) {
     struct tl_module_private *inner = module->private_;
-    if (!inner->sought_debug_frame) read_debug_frame(module);
+    if (inner->sought_debug_frame) return &inner->eh_frame;
+    read_debug_frame(module);
     inner->sought_debug_frame = true;
     return &inner->eh_frame;
 }

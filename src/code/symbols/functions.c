@@ -101,7 +101,8 @@ static void read_functions(struct tl_module *module) {
 }
 
 const struct tl_functions *tl_module_functions(struct tl_module *module) {
-    if (!module->private_->read_functions) read_functions(module);
+    if (module->private_->read_functions) return &module->private_->functions;
+    read_functions(module);
     module->private_->read_functions = true;
     return &module->private_->functions;
 }

@@ -26,6 +26,7 @@ struct tl_functions {
     size_t count;
 };
 
+/* The first call reads them. Later calls change nothing, so any thread may make those. */
 const struct tl_functions *tl_module_functions(struct tl_module *module);
 /* The one whose range holds `address`, or NULL. */
 const struct tl_function *tl_function_at(struct tl_module *module, uint64_t address);

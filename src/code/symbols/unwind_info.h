@@ -19,7 +19,8 @@ enum tl_frame_state tl_module_frame_state(struct tl_module *module, uint64_t add
 void tl_module_each_landing_pad(struct tl_module *module,
                                 void (*visit)(void *context, uint64_t owner, uint64_t pad), void *context);
 
-/* The module's .eh_frame, with what .debug_frame adds. */
+/* The module's .eh_frame, with what .debug_frame adds. The first call reads that section. Any thread may make
+ * the later calls. */
 const struct tl_eh_frame *tl_module_eh_frame(struct tl_module *module);
 /* How many bytes the Go function there has taken of the stack at that address; false if it is no Go function.
  */

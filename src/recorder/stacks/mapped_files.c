@@ -1,6 +1,8 @@
 #include "recorder/stacks/mapped_files.h"
 
+#include "code/symbols/functions.h"
 #include "code/symbols/lines.h"
+#include "code/symbols/unwind_info.h"
 #include "core/base/clock.h"
 #include "core/base/text.h"
 #include "recorder/preload/guest_libraries.h"
@@ -75,11 +77,17 @@ struct tl_module *tl_mapped_file_load(struct tl_mapped_file *file) {
     struct tl_error error;
     if (tl_module_file_open(&file->disk, &file->module, &error)) {
         file->fault = tl_strdup(error.message);
-    } else if (file->is_held_briefly) {
+        return NULL;
+    }
+    if (file->is_held_briefly) {
         tl_module_fetch_debug_file(file->module, &error);
         tl_module_read_sources(file->module);
         tl_module_close_files(file->module);
     }
+    /* A module reads its parts on demand. The unwinder and the symbolizer both use these, so they are read
+     * before the symbolizer hears of the file. */
+    tl_module_eh_frame(file->module);
+    if (file->is_agent) tl_module_functions(file->module);
     return file->module;
 }
 
