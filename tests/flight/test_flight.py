@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from support.machine import has
 from support.process import finish, read_line, started, succeed, wait_until
 from support.programs import ROOT
 from support.tickline import MS
@@ -166,7 +167,8 @@ def test_a_name_that_never_appears_gets_the_nearest(tickline, server):
     for words in ("nearest: serve", "-f 'sevre'", "--frame", "named 'a->b<c>'"):
         assert words in result.err
     report = tickline.whole_report()
-    assert len(report["warnings"]) == 3 and not kept(report) and report.calls("leaf") == 200
+    assert len(report["warnings"]) == 3 + (not has("perf events"))
+    assert not kept(report) and report.calls("leaf") == 200
 
 
 @pytest.mark.parametrize("option, value, place", [

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from support.machine import require
 from support.process import succeed
 from support.programs import need
 
@@ -19,6 +20,8 @@ def programs(build):
                                            ("dynamic static-pie", 1),
                                            ("static", 1), ("static dynamic static", 2)])
 def test_each_program_has_the_environment_that_it_has_alone(tickline, programs, kinds, hooked):
+    if kinds.startswith("static"):
+        require("ptrace of children")
     command = [programs[kind] for kind in kinds.split()]
     result = tickline.record(command, "-f", "show")
     assert (result.status, result.out) == (0, succeed(command)), result.err

@@ -1,6 +1,7 @@
 """What record --io cannot see is said, and the children of Go programs keep their hooks."""
 
 import errno
+import re
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,7 @@ import pytest
 from support.machine import require
 from support.process import ENVIRONMENT, succeed
 from support.programs import need, need_conda
+from support.tickline import UNHOOKED
 
 MEGABYTE = 1_000_000
 
@@ -61,7 +63,7 @@ def is_pure(program):
 
 
 def unhooked(report):
-    return sum(int(text.split()[0]) for text in report["warnings"] if "ran without hooks, as" in text)
+    return sum(int(text.split()[0]) for text in report["warnings"] if re.search(f"{UNHOOKED}, as", text))
 
 
 def test_go_is_said_to_be_unseen(tickline, go_parent):

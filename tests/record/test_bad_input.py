@@ -1,6 +1,7 @@
 """Each failure of `record` gets one clear message, and harms neither the program nor an earlier capture."""
 
 import os
+import re
 import resource
 import shutil
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from support.process import finish, read_line, started
+from support.tickline import UNHOOKED
 
 
 @pytest.fixture
@@ -98,5 +100,5 @@ def test_output_that_fills_up_leaves_the_program_running_and_the_capture_readabl
 
 def test_a_static_child_runs_and_is_reported(tickline, build):
     result = tickline.record(["sh", "-c", '"$0" exit', build("steered.c", "-static")])
-    assert result.status == 7 and "1 program ran without hooks" in result.err
-    assert any("without hooks" in warning for warning in tickline.report()["warnings"])
+    assert result.status == 7 and re.search(f"1 program {UNHOOKED}", result.err)
+    assert any(re.search(UNHOOKED, warning) for warning in tickline.report()["warnings"])

@@ -1,11 +1,13 @@
 """Hooks in programs that are started, confined or watched in unusual ways."""
 
+import re
 import shutil
 
 import pytest
 
 from support.process import run
 from support.programs import need
+from support.tickline import UNHOOKED
 
 LOADER = "/lib64/ld-linux-x86-64.so.2"
 
@@ -32,7 +34,7 @@ def test_what_is_loaded_or_run_under_a_filter_is_counted_once(tickline, build):
     result = tickline.record(command)
     assert (result.status, result.out) == (0, "done\n"), result.err
     warnings = "\n".join(tickline.report()["warnings"])
-    assert "2 modules ran without hooks" in warnings and "1 program ran without hooks" in warnings
+    assert re.search(f"2 modules {UNHOOKED}", warnings) and re.search(f"1 program {UNHOOKED}", warnings)
 
 
 def test_tail_targets_are_followed_while_other_threads_run_them(tickline, build):

@@ -7,6 +7,8 @@ from typing import Any, Optional, Sequence
 from support.process import HAS_SLOW_CLOCK, SLOW_CLOCK, Result, run, succeed
 
 MS = 1_000_000
+# A pattern for the warning. Where perf events are refused, a program without the agent has no samples either.
+UNHOOKED = "ran without (samples or )?hooks"
 
 
 class Report(dict[str, Any]):
