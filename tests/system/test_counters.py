@@ -48,9 +48,9 @@ def test_a_short_program_has_a_first_and_a_last_reading(unprivileged):
     assert process["written_bytes"]["last"] == len("hello\n")
 
 
-def test_children_and_orphans_count_apart(tickline, habits):
+def test_children_and_orphans_count_apart(unprivileged, habits):
     script = f"({habits} use_resources &); {habits} use_resources; echo"
-    processes = polled(tickline.profile(["sh", "-c", script], *PLAIN), "process").values()
+    processes = polled(unprivileged.profile(["sh", "-c", script], *PLAIN), "process").values()
     written = sorted(process["written_bytes"]["last"] for process in processes)
     assert [amount for amount in written if amount] == [1, 1234567, 1234567]
 

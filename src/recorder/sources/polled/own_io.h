@@ -13,6 +13,8 @@ struct tl_io_reader {
     bool may_lack_some; /* a thread and a child ended between the same two readings */
 
     struct tl_proc_file file;
+    /* It is opened early, because only root may open it once the process has ended. */
+    struct tl_proc_file main_thread_file;
     int64_t of_children[TL_IO_TOTALS], of_ended_threads[TL_IO_TOTALS];
     int64_t childrens_faults; /* grows whenever it waits for one */
 };

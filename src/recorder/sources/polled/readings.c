@@ -37,6 +37,7 @@ struct tl_process_readings tl_read_process(struct tl_process_reader *reader, con
 void tl_process_reader_release(struct tl_process_reader *reader) {
     tl_proc_close(&reader->stat);
     tl_proc_close(&reader->io.file);
+    tl_proc_close(&reader->io.main_thread_file);
     tl_memory_reader_release(&reader->memory);
 }
 
