@@ -6,6 +6,7 @@ from collections import defaultdict
 import pytest
 
 from support.emulation import EMULATED, PROCESSOR
+from support.machine import require
 from support.process import succeed
 
 BUILDS = [(compiler, level) for compiler in ("gcc", "clang") for level in ("-O0", "-O2")]
@@ -112,7 +113,10 @@ def test_resuming_a_coroutine_gives_no_false_arguments(tickline, build, compiler
 
 @pytest.mark.parametrize("level", ["-Copt-level=0", "-Copt-level=1"])
 def test_an_async_fn_has_its_arguments(tickline, build, level):
-    values = kept(tickline, build("arguments/future.rs", level), "app::fetch", "app::fetch@arg0")
+    program = build("arguments/future.rs", level)
+    if level != "-Copt-level=0":
+        require("a rustc that leaves {1} a symbol in {0.name}", program, "app::fetch")
+    values = kept(tickline, program, "app::fetch", "app::fetch@arg0")
     assert values["app::fetch"] == {"id": 7, "name": "cart", "arg0": MISSING}
     assert [group["calls"] for group in tickline.report("--by-arg", "id")["by_arg"]] == [1]
 

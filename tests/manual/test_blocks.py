@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from support.machine import require
 from support.manual import PAGES, blocks, check_output, text_of
 from support.process import ENVIRONMENT, run, succeed
 from support.programs import ROOT, need, need_sqlite
@@ -59,6 +60,10 @@ def test_commands_run_and_print_what_is_shown(desk, page):
     script = script_of(page)
     for tool in TOOLS.intersection(script.split()):
         need_sqlite() if tool == "sqlite3" else need(tool)
+    if re.search(r"-p PID.* -f ", script):
+        require("ptrace of other processes")
+    if "--table samples" in script:
+        require("perf events for ordinary users")
     if re.search(r"run\.tick|read capture\.tick|\Atickline (export|view)", script):
         script = "tickline record -f serve -- ./server\ncp capture.tick run.tick\n" + script
     result = desk(script)

@@ -154,6 +154,9 @@ FEATURES: dict[str, Callable[..., object]] = {
     "a toolchain for rustc": lambda: works("rustc", "--version", env=os.environ),
     "a rustc that leaves split DWARF {}":
         lambda form: form in says("rustc", "--print=split-debuginfo", env=os.environ).split(),
+    # Optimising, rustc 1.63 inlines the body of an async fn into a function of its own library.
+    "a rustc that leaves {1} a symbol in {0.name}":
+        lambda program, function: f" {function}::{{{{closure}}}}" in says("nm", "-C", program),
     "branch protection that {.name} survives":
         lambda program: run_without_tickline([program]).status != 128 + signal.SIGILL,
     "an unwinder that takes {.name} out of a signal handler":

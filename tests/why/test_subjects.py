@@ -9,6 +9,7 @@ from support.tickline import MS
 CAPTURES = ROOT / "tests/captures"
 
 
+@pytest.mark.needs("perf events")  # Estimated waits are not exact enough to find the six sleeps.
 def test_the_ranking_agrees_with_the_report_over_many_chunks(tickline, build, why):
     tickline.profile([build("why/many.c")], "-f", "step")
     answer = why(tickline, "step", "-n", "200")

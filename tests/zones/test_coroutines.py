@@ -113,6 +113,8 @@ def test_a_fibers_stack_is_whole(sampler, recorded):
                                    ["-Copt-level=0", "-Csymbol-mangling-version=v0"], ["-Copt-level=2"]])
 def test_an_async_fn_lasts_from_its_first_poll_to_its_last(tickline, build, flags):
     program = build("futures.rs", *flags)
+    if "-Copt-level=2" in flags:
+        require("a rustc that leaves {1} a symbol in {0.name}", program, "app::fetch")
     report = tickline.profile([program], "-f", "app::fetch", "-f", "app::page", "-f", "app::prepare")
     # The optimiser makes copies, and inlines the three within `page`.
     fetch = {key: sum(copy[key] for copy in report.spans("app::fetch"))
