@@ -14,7 +14,7 @@ from bench.harness import MB, ROOT, Bench, Command, Failure, Figure
 FACTOR = 10
 ROUNDS = 3
 # Room for sorting, and for caches that the larger run outgrows. Quadratic work gives 100.
-TIME_GROWTH = 20
+TIME_GROWTH = 15
 EXPORTS = ("perfetto", "pprof", "csv", "easy", "html")
 READERS = {"report": ["report"], "report --tree": ["report", "--tree"], "why": ["why", "work"],
            **{f"export {name}": ["export", "--to", name, "-o", os.devnull] for name in EXPORTS}}
@@ -33,12 +33,12 @@ class Shape:
 SHAPES = [Shape("calls", "calls", 1_000_000, 1, 1, sample_hz=0),
           Shape("functions", "hooked functions", 5_000, 10, 5_000, sample_hz=0),
           Shape("names", "zone names", 5_000, 10, 5_000, sample_hz=0),
-          Shape("dives", "calls deep", 25_000, 10, 1_000, sample_hz=0),
+          Shape("dives", "calls deep", 25_000, 10, 500, sample_hz=0),
           Shape("crowd", "threads at once", 1_000, 100, 100_000),
-          Shape("threads", "threads in turn", 2_000, 100, 5_000),
+          Shape("threads", "threads in turn", 2_000, 100, 2_000),
           Shape("family", "processes at once", 200, 100, 100_000),
           Shape("processes", "programs in turn", 200, 100, 20_000),
-          Shape("samples", "ms of samples at 10 kHz", 500, 0, 5_000, sample_hz=10_000)]
+          Shape("samples", "ms of samples at 10 kHz", 500, 0, 1_000, sample_hz=10_000)]
 
 
 @dataclass
