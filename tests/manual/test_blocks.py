@@ -60,7 +60,7 @@ def test_commands_run_and_print_what_is_shown(desk, page):
     script = script_of(page)
     for tool in TOOLS.intersection(script.split()):
         need_sqlite() if tool == "sqlite3" else need(tool)
-    if re.search(r"-p PID.* -f ", script):
+    if re.search(r"-p PID.* -f | -f .*-p PID", script):
         require("ptrace of other processes")
     if "--table samples" in script:
         require("perf events for ordinary users")

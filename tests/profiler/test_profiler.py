@@ -17,9 +17,10 @@ AWKWARD = """alternate_stack.c backtrace.c cold_parts.c computed_goto.c coroutin
              tail_calls.c tls_destructors.cpp""".split()
 CROWDS = ["threads_in_turn", "threads_at_once"]
 NEEDS = {"busy_cycles": "a counter of busy cycles", "ptrace_refused": "seccomp filters",
-         "vectors": "AVX or Neon", "widest_vectors": "AVX-512 or SVE",
-         **dict.fromkeys(["busy_threads", "sleeping_threads", "threads_in_handlers",
-                          "handler_returns_into_the_entry"], "ptrace of children")}
+         "vectors": "AVX or Neon", "widest_vectors": "AVX-512 or SVE"}
+if PROCESSOR == "x86_64":  # Only there must the other threads be stopped to make room for a jump.
+    NEEDS |= dict.fromkeys(["busy_threads", "sleeping_threads", "threads_in_handlers",
+                            "handler_returns_into_the_entry"], "ptrace of children")
 ROUNDS = 100
 SCENE = re.compile(r"^SCENE\((\w+)\)", re.MULTILINE)
 

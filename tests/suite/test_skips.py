@@ -89,6 +89,13 @@ def test_no_other_skip_lies_in_wait_for_another_machine():
     assert not [path.name for path in sources() if re.search(pattern, path.read_text())]
 
 
+def test_unit_tests_skip_only_on_known_probes():
+    """ctest takes a skip of cmocka's for a pass."""
+    lines = {line.strip() for path in (ROOT / "tests/unit").rglob("*.c")
+             for line in path.read_text().splitlines() if re.search(r"\bskip\(\)", line)}
+    assert lines == {"if (!has_robust_lists()) skip();", "if (!has_link_to_executable(program)) skip();"}
+
+
 def test_each_feature_that_is_asked_for_has_a_probe():
     calls = [node for path in sources() for node in ast.walk(ast.parse(path.read_text()))
              if isinstance(node, ast.Call) and re.fullmatch(r"require|has|.*\.needs", ast.unparse(node.func))]

@@ -96,8 +96,18 @@ static void the_injector_opens_a_deleted_program(void **state) {
     tl_code_mappings_release(&mappings);
 }
 
+/* Under qemu, the link leads to the emulator. */
+static bool has_link_to_executable(const struct program *program) {
+    struct stat status;
+    char *link = tl_format("/proc/%d/exe", program->pid);
+    bool is_program = !stat(link, &status) && status.st_ino == program->status.st_ino;
+    tl_free(link);
+    return is_program;
+}
+
 static void a_replaced_program_is_found_and_keeps_its_name(void **state) {
     const struct program *program = *state;
+    if (!has_link_to_executable(program)) skip();
     replace(program);
     struct tl_module_file file = find_by_path(program);
     assert_int_equal(file.status.st_ino, program->status.st_ino);
