@@ -61,11 +61,13 @@ static void write_events(struct tl_writer *writer, uint64_t call, uint64_t start
     const uint64_t inside = start + 1, address = 0x5000 + 64 * call;
     const struct tl_bytes number = {&call, sizeof call};
     const struct tl_event events[] = {
-        {TL_EVENT_VALUE, 1, 1, start, .value = {ID, WORK, TL_VALUE_U64, TL_VALUE_IS_ARGUMENT, 0, number}},
-        {TL_EVENT_VALUE, 1, 1, start, .value = {0, WORK, TL_VALUE_U64, TL_VALUE_IS_COST, TL_BY_CPU, number}},
+        {TL_EVENT_VALUE, 1, 1, start,
+         .value = {ID, WORK, TL_VALUE_U64, TL_VALUE_IS_ARGUMENT, 0, .data = number}},
+        {TL_EVENT_VALUE, 1, 1, start,
+         .value = {0, WORK, TL_VALUE_U64, TL_VALUE_IS_COST, TL_BY_CPU, .data = number}},
         {TL_EVENT_VALUE, 1, 1, start + duration,
-         .value = {RESULT, WORK, TL_VALUE_STRING, TL_VALUE_IS_RESULT, 0, {"ok", 2}}},
-        {TL_EVENT_VALUE, 1, 1, inside, .value = {ID, STEP, call + 4, call % 2, 7, number}},
+         .value = {RESULT, WORK, TL_VALUE_STRING, TL_VALUE_IS_RESULT, 0, .data = {"ok", 2}}},
+        {TL_EVENT_VALUE, 1, 1, inside, .value = {ID, STEP, call + 4, call % 2, 7, .data = number}},
         {TL_EVENT_SPAN_NAME, 1, 1, start, .note = {WORK, "x"}},
         {TL_EVENT_INSTANT, 1, 1, inside, .note = {INSTANT, "y"}},
         {TL_EVENT_LOG, 1, 1, inside, .log = {call % 6, "d", "z"}},
