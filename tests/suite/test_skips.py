@@ -91,9 +91,10 @@ def test_no_other_skip_lies_in_wait_for_another_machine():
 
 def test_unit_tests_skip_only_on_known_probes():
     """ctest takes a skip of cmocka's for a pass."""
-    lines = {line.strip() for path in (ROOT / "tests/unit").rglob("*.c")
+    lines = {line.partition("skip()")[0].strip() for path in (ROOT / "tests/unit").rglob("*.c")
              for line in path.read_text().splitlines() if re.search(r"\bskip\(\)", line)}
-    assert lines == {"if (!has_robust_lists()) skip();", "if (!has_link_to_executable(program)) skip();"}
+    assert lines == {"if (!has_robust_lists())", "if (!has_link_to_executable(program))",
+                     'if (!setlocale(LC_NUMERIC, "wide_point"))'}
 
 
 def test_each_feature_that_is_asked_for_has_a_probe():
