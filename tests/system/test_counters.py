@@ -51,7 +51,8 @@ def test_a_short_program_has_a_first_and_a_last_reading(unprivileged):
 def test_children_and_orphans_count_apart(unprivileged, habits):
     script = f"({habits} use_resources &); {habits} use_resources; echo"
     processes = polled(unprivileged.profile(["sh", "-c", script], *PLAIN), "process").values()
-    written = sorted(process["written_bytes"]["last"] for process in processes)
+    # An ordinary user cannot read the IO of the subshell, which writes nothing, if it has ended by the poll.
+    written = sorted(process["written_bytes"]["last"] for process in processes if "written_bytes" in process)
     assert [amount for amount in written if amount] == [1, 1234567, 1234567]
 
 
