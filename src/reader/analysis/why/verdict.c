@@ -50,7 +50,7 @@ static char *tell_blocked(struct tl_explanation *why, const char *place) {
         return text;
     }
     if (wait && !wait->stack.count)
-        why->advice = tl_format("%sits waits have no stacks, which takes about 10 ms each. Record again and "
+        why->advice = tl_format("%swaits under about 10 ms have no stack. Record again and "
                                 "hook what may wait, as with -f read -f write -f pthread_mutex_lock.",
                                 why->culprit ? "To see further: " : THIN);
     uint64_t waits = why->evidence.stays[TL_PART_BLOCKED];
