@@ -3,10 +3,9 @@
 import pytest
 
 from support.awkward import SOURCES, SWEPT, check_counts, run_both_ways
-from support.emulation import PROCESSOR
 from support.programs import PROGRAMS, need_linker
 
-SIGNED = [path for path in SOURCES if PROCESSOR == "aarch64" and path.suffix != ".rs"]
+SIGNED = [path for path in SOURCES if path.suffix != ".rs"]
 
 
 @pytest.mark.parametrize("source", SOURCES, ids=lambda source: source.stem)
@@ -14,6 +13,7 @@ def test_same_behaviour_and_exact_counts(tickline, build, source):
     check_counts(tickline, build, source)
 
 
+@pytest.mark.needs("an aarch64 processor")
 @pytest.mark.parametrize("source", SIGNED, ids=[source.stem for source in SIGNED])
 def test_exact_counts_with_signed_returns(tickline, build, source):
     check_counts(tickline, build, source, "-mbranch-protection=standard")
