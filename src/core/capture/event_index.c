@@ -9,6 +9,8 @@
 
 /* A group is decoded whole for any range that touches it, so groups are small. */
 enum { GROUP_EVENTS = 256 };
+/* Caching a chunk costs about as much as decoding it so many times. */
+enum { FEW_THREADS = 4 };
 
 struct thread_count {
     uint32_t thread, events;
@@ -32,6 +34,7 @@ struct indexed_chunk {
     size_t event_bytes;                    /* about the bytes that one cached event takes */
     TL_ARRAY(struct group) groups;         /* by thread: all the events of some of those threads */
     struct tl_buffer bytes;
+    uint32_t misses;
     uint64_t last_read; /* by the index's count of reads */
 };
 
@@ -268,6 +271,8 @@ bool tl_event_index_read(struct tl_chunk *chunk, const struct tl_selection *sele
     bool with_threadless = wants_threadless(indexed, selection);
     bool is_missing =
         lacks_thread(indexed, selection->threads[0]) || (with_threadless && lacks_thread(indexed, 0));
+    if (is_missing && indexed->threads.count <= FEW_THREADS && indexed->misses++ < indexed->threads.count)
+        return false;
     if (is_missing && !fill_cache(chunk, selection, is_new)) return false;
     indexed->last_read = ++index->reads;
 

@@ -70,11 +70,11 @@ static void advance(struct walk *walk, uint64_t time, bool is_self) {
     pass_time(walk, time, is_self);
 }
 
-static void settle(struct walk *walk, uint32_t site, const struct tl_span_event *event) {
+static void settle(struct walk *walk, uint64_t id, uint32_t site, const struct tl_span_event *event) {
     uint64_t start = event->span.start;
     if (!walk->visitor->settle || !selects(walk, start)) return;
     struct tl_walked_span span = {site, walk->thread, .resumed = true, .selected = true, .start = start};
-    span.id = tl_span_id(event->id, site, start);
+    span.id = tl_span_id(id, site, start);
     span.ending = event->op == TL_OP_SETTLE ? TL_SPAN_FINISHED : TL_SPAN_UNFINISHED;
     span.entered = span.end = start + event->duration;
     walk->visitor->settle(walk->visitor->context, &span);
@@ -90,16 +90,24 @@ static void hold_up(struct walk *walk, const struct tl_span_event *event) {
     advance(walk, end, false);
 }
 
-static void take_event(struct walk *walk, const uint32_t *sites, const struct tl_span_event *event) {
+static void take_event(struct walk *walk, struct tl_span_decoder *decoder,
+                       const struct tl_span_event *event) {
+    const uint32_t *sites = decoder->sites.items;
     advance(walk, event->time, true);
     switch (event->op) {
-    case TL_OP_BEGIN: push(walk, event->id, sites[event->span.site], event->time, false); break;
+    case TL_OP_BEGIN:
+        push(walk, tl_span_decoder_id(decoder), sites[event->span.site], event->time, false);
+        break;
     case TL_OP_END: pop(walk, TL_SPAN_FINISHED); break;
     case TL_OP_ABANDON: pop(walk, TL_SPAN_UNFINISHED); break;
     case TL_OP_PARK: pop(walk, TL_SPAN_PARKED); break;
-    case TL_OP_RESUME: push(walk, event->id, sites[event->span.site], event->span.start, true); break;
+    case TL_OP_RESUME:
+        push(walk, tl_span_decoder_id(decoder), sites[event->span.site], event->span.start, true);
+        break;
     case TL_OP_SETTLE:
-    case TL_OP_SETTLE_UNFINISHED: settle(walk, sites[event->span.site], event); break;
+    case TL_OP_SETTLE_UNFINISHED:
+        settle(walk, tl_span_decoder_id(decoder), sites[event->span.site], event);
+        break;
     case TL_OP_PAUSE: hold_up(walk, event); break;
     case TL_OP_REPEAT:
         if (walk->visitor->repeat && selects(walk, event->time))
@@ -136,7 +144,7 @@ static void walk_chunk(struct walk *walk, struct tl_span_reader *reader) {
     }
     tl_span_decoder_rewind(decoder);
     for (struct tl_span_event event = {0}; walk->place != AFTER && tl_span_decoder_next(decoder, &event);)
-        take_event(walk, decoder->sites.items, &event);
+        take_event(walk, decoder, &event);
 }
 
 void tl_capture_walk_spans(const struct tl_capture *capture, const struct tl_selection *selection,

@@ -17,16 +17,16 @@ enum tl_span_ending {
  * several. */
 struct tl_walked_span {
     uint32_t site, thread;
-    uint32_t depth;   /* 0 for the outermost */
-    bool resumed;     /* it had begun before this stay, or before the part that the walk sees */
-    bool selected;    /* false only for a parent that is not visited */
-    uint64_t id;      /* the same in each stay; see span_id.h */
-    uint64_t start;   /* when the call began */
-    uint64_t entered; /* the start of this stay */
-    uint64_t tag;     /* for the visitor's own use; starts as 0 */
+    uint32_t depth;                 /* 0 for the outermost */
+    bool resumed;                   /* it had begun before this stay, or before the part that the walk sees */
+    bool selected;                  /* false only for a parent that is not visited */
+    enum tl_span_ending ending : 8; /* known on leaving; it lies here so that a span fills one cache line */
+    uint64_t id;                    /* the same in each stay; see span_id.h */
+    uint64_t start;                 /* when the call began */
+    uint64_t entered;               /* the start of this stay */
+    uint64_t tag;                   /* for the visitor's own use; starts as 0 */
 
     /* These are set when the span is left. */
-    enum tl_span_ending ending;
     uint64_t end;
     uint64_t self; /* the self time of this stay */
 };

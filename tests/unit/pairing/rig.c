@@ -54,7 +54,7 @@ static struct tl_map known_spans, parked_spans;
 static TL_ARRAY(uint64_t) open_ids;
 
 /* Threads' chunks come in any order, so a resume may be read before its begin. */
-static void check_id(const struct tl_span_decoder *decoder, struct tl_span_event event) {
+static void check_id(struct tl_span_decoder *decoder, struct tl_span_event event) {
     bool unparks =
         event.op == TL_OP_RESUME || event.op == TL_OP_SETTLE || event.op == TL_OP_SETTLE_UNFINISHED;
     if (event.op <= TL_OP_PARK) {
@@ -62,12 +62,12 @@ static void check_id(const struct tl_span_decoder *decoder, struct tl_span_event
         tl_map_set(&parked_spans, id, tl_map_get(&parked_spans, id) + (event.op == TL_OP_PARK));
     }
     if (event.op != TL_OP_BEGIN && !unparks) return;
+    uint64_t id = tl_span_decoder_id(decoder);
     uint64_t site = decoder->sites.items[event.span.site];
-    assert_true(event.id &&
-                (!tl_map_get(&known_spans, event.id) || tl_map_get(&known_spans, event.id) == site));
-    tl_map_set(&known_spans, event.id, site);
-    tl_map_set(&parked_spans, event.id, tl_map_get(&parked_spans, event.id) - unparks);
-    if (event.op == TL_OP_BEGIN || event.op == TL_OP_RESUME) TL_PUSH(&open_ids, event.id);
+    assert_true(id && (!tl_map_get(&known_spans, id) || tl_map_get(&known_spans, id) == site));
+    tl_map_set(&known_spans, id, site);
+    tl_map_set(&parked_spans, id, tl_map_get(&parked_spans, id) - unparks);
+    if (event.op == TL_OP_BEGIN || event.op == TL_OP_RESUME) TL_PUSH(&open_ids, id);
 }
 
 static void take_event(struct outcome *outcome, struct tl_span_decoder *decoder, struct tl_span_event event) {

@@ -55,13 +55,14 @@ static void take_usual_steps(struct tl_span_decoder *decoder) {
 
 static void find_next_id_base(struct tl_span_decoder *decoder) {
     struct tl_cursor *in = &decoder->id_bases;
-    decoder->next_based_at = in->left ? decoder->index + tl_take_below(in, TL_CHUNK_OPS + 1) : UINT64_MAX;
+    decoder->next_based_at =
+        in->left ? decoder->next_based_at + tl_take_below(in, TL_CHUNK_OPS + 1) : UINT64_MAX;
 }
 
-static __attribute__((noinline)) bool take_id_bases(struct tl_span_decoder *decoder) {
-    for (; decoder->next_based_at == decoder->index; find_next_id_base(decoder))
+void tl_span_decoder_rebase(struct tl_span_decoder *decoder, uint64_t index) {
+    for (; decoder->next_based_at <= index; find_next_id_base(decoder))
         decoder->id_base += tl_take_signed(&decoder->id_bases);
-    return !decoder->id_bases.failed;
+    decoder->failed |= decoder->id_bases.failed;
 }
 
 void tl_span_decoder_rewind(struct tl_span_decoder *decoder) {
@@ -73,7 +74,8 @@ void tl_span_decoder_rewind(struct tl_span_decoder *decoder) {
     decoder->id_mask = in.left ? UINT64_MAX : 0;
     decoder->id_bases =
         in.left ? tl_take_block(&in, TL_MAX_BLOCK, &decoder->storage[4], decoder->decompress) : in;
-    decoder->index = decoder->id_base = 0;
+    decoder->op_count = decoder->codes.left;
+    decoder->next_based_at = decoder->id_base = 0;
     find_next_id_base(decoder);
     take_usual_steps(decoder);
     decoder->now = decoder->first;
@@ -111,8 +113,6 @@ TL_ALWAYS_INLINE bool take_event(struct tl_span_decoder *decoder, struct tl_span
         code == TL_UNUSUAL_STEP ? tl_take_varint(&decoder->exact_steps) : decoder->usual_steps[code];
     uint64_t op = tl_take_varint(&decoder->ops);
     if (decoder->ops.failed || decoder->exact_steps.failed || !pass_time(decoder, step)) return false;
-    if (TL_UNLIKELY(decoder->index == decoder->next_based_at) && !take_id_bases(decoder)) return false;
-    event->id = (decoder->id_base + decoder->index++) & decoder->id_mask;
     event->time = decoder->now;
     if (op >= TL_OP_BEGIN) {
         event->op = TL_OP_BEGIN;

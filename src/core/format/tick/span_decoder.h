@@ -9,7 +9,6 @@ struct tl_span_event {
     enum tl_span_op op;
     uint64_t time;
     struct tl_span span;         /* begin and repeat set only its site; resume and settle set all of it */
-    uint64_t id;                 /* for begin, resume and settle: the stored id, to pass to tl_span_id */
     uint64_t duration;           /* for settle, and for a pause, which starts at `time` */
     enum tl_pause_reason reason; /* for a pause */
 };
@@ -30,8 +29,9 @@ struct tl_span_decoder {
     uint32_t usual_steps[TL_UNUSUAL_STEP];
     uint64_t now, pause_end;
     size_t depth;
-    uint64_t index, next_based_at; /* of the next op, and of the next that changes the base of ids */
-    uint64_t id_base, id_mask;     /* the mask is 0 in a chunk that stores no ids */
+    uint64_t op_count,
+        next_based_at;         /* the latter is the index of the next op that changes the base of ids */
+    uint64_t id_base, id_mask; /* the mask is 0 in a chunk that stores no ids */
 };
 
 /* Reads the fields above `failed`. The payload must outlive the decoding. */
@@ -43,6 +43,16 @@ void tl_span_decoder_release(struct tl_span_decoder *decoder);
 void tl_span_decoder_rewind(struct tl_span_decoder *decoder);
 /* False at the end, or at damage, which sets `failed`. Never pops an empty stack or names an unknown site. */
 bool tl_span_decoder_next(struct tl_span_decoder *decoder, struct tl_span_event *event);
+
+void tl_span_decoder_rebase(struct tl_span_decoder *decoder, uint64_t index);
+
+/* The stored id, for tl_span_id, of the span that the latest event has begun, resumed or settled. It is apart
+ * from the event because most readers need none. */
+static inline uint64_t tl_span_decoder_id(struct tl_span_decoder *decoder) {
+    uint64_t index = decoder->op_count - decoder->codes.left - 1;
+    if (TL_UNLIKELY(index >= decoder->next_based_at)) tl_span_decoder_rebase(decoder, index);
+    return (decoder->id_base + index) & decoder->id_mask;
+}
 
 /* Fills `tally` from the summary, whatever its range. False if the chunk has none, or is malformed. */
 bool tl_span_decoder_summary(struct tl_span_decoder *decoder, struct tl_span_tally *tally);

@@ -97,36 +97,33 @@ static void offer_marks_or_frames(struct search *search) {
     tl_event_walk_free(walk);
 }
 
-static struct tl_finished_call call_of(const struct tl_span_decoder *decoder, uint64_t stored_id,
-                                       uint32_t site_number, uint64_t start) {
-    uint32_t site = decoder->sites.items[site_number];
-    return (struct tl_finished_call){site, .is_nested = true, .start = start,
-                                     .id = tl_span_id(stored_id, site, start)};
-}
+struct open_call {
+    uint32_t site; /* its number in the chunk */
+    uint64_t start, stored_id;
+};
 
 /* Offers the calls that end in the chunk. */
 static void offer_chunk(struct search *search, struct tl_span_reader *reader, struct tl_chunk *chunk) {
     if (!tl_span_reader_open(reader, chunk)) return;
     struct tl_span_decoder *decoder = &reader->decoder;
-    tl_calls stack = {0};
+    TL_ARRAY(struct open_call) stack = {0};
     TL_EACH (span, &decoder->open) {
-        struct tl_finished_call call =
-            call_of(decoder, decoder->open_ids.items[stack.count], span->site, span->start);
+        struct open_call call = {span->site, span->start, decoder->open_ids.items[stack.count]};
         TL_PUSH(&stack, call);
     }
     tl_span_decoder_rewind(decoder);
     for (struct tl_span_event event = {0}; tl_span_decoder_next(decoder, &event);) {
-        struct tl_finished_call call = {0};
-        if (event.op == TL_OP_BEGIN || event.op == TL_OP_RESUME || event.op == TL_OP_SETTLE)
-            call = call_of(decoder, event.id, event.span.site,
-                           event.op == TL_OP_BEGIN ? event.time : event.span.start);
-        if (event.op == TL_OP_BEGIN || event.op == TL_OP_RESUME) TL_PUSH(&stack, call);
         bool pops = event.op == TL_OP_END || event.op == TL_OP_ABANDON || event.op == TL_OP_PARK;
+        struct open_call call = {event.span.site, event.op == TL_OP_BEGIN ? event.time : event.span.start,
+                                 pops ? 0 : tl_span_decoder_id(decoder)};
+        if (event.op == TL_OP_BEGIN || event.op == TL_OP_RESUME) TL_PUSH(&stack, call);
         if (pops && stack.count) call = stack.items[--stack.count];
         if (event.op != TL_OP_END && event.op != TL_OP_SETTLE) continue;
-        call.thread = chunk->entry.thread;
-        call.duration = pops ? event.time - TL_MIN(call.start, event.time) : event.duration;
-        offer(search, call);
+        uint32_t site = decoder->sites.items[call.site];
+        if (!is_subject(search, site)) continue;
+        uint64_t duration = pops ? event.time - TL_MIN(call.start, event.time) : event.duration;
+        offer(search, (struct tl_finished_call){site, chunk->entry.thread, true, call.start, duration,
+                                                tl_span_id(call.stored_id, site, call.start)});
     }
     if (decoder->failed) chunk->damaged = true;
     TL_RELEASE(&stack);
