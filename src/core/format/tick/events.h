@@ -55,6 +55,11 @@ struct tl_value_event {
     uint64_t span;        /* the id of the span that it belongs to, or that it was placed in; or 0 */
 };
 
+/* Whether the program placed the value by itself, as opposed to a hook keeping it for a call. */
+static inline bool tl_value_is_placed(const struct tl_value_event *value) {
+    return !(value->flags & (TL_VALUE_IS_ARGUMENT | TL_VALUE_IS_RESULT | TL_VALUE_IS_COST));
+}
+
 /* Text about a site. A span's name has the time at which the span began. */
 struct tl_note_event {
     uint32_t site;

@@ -73,7 +73,7 @@ static struct appearance appearance_of(const struct tl_capture *capture, const s
     struct appearance appearance = {0};
     switch (event->kind) {
     case TL_EVENT_VALUE:
-        if (event->value.flags & (TL_VALUE_IS_ARGUMENT | TL_VALUE_IS_RESULT | TL_VALUE_IS_COST)) break;
+        if (!tl_value_is_placed(&event->value)) break;
         appearance = (struct appearance){NULL,
                                          "value",
                                          tl_capture_site(capture, event->value.site)->name,

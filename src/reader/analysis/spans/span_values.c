@@ -14,8 +14,7 @@ static struct tl_span_value value_of(const struct tl_event *event) {
 
 /* Whether the program itself placed the value, somewhere within a span. */
 static bool is_placed(const struct tl_span_value *given) {
-    return !given->is_name &&
-           !(given->value.flags & (TL_VALUE_IS_ARGUMENT | TL_VALUE_IS_RESULT | TL_VALUE_IS_COST));
+    return !given->is_name && tl_value_is_placed(&given->value);
 }
 
 static void give_held(struct tl_span_values *values, struct tl_held_value *held) {

@@ -116,7 +116,7 @@ static void take_counter(struct walking *walking, const struct tl_event *event) 
 /* Arguments, results and costs belong to their calls. */
 static void take_value(const struct walking *walking, const struct tl_event *event) {
     const struct tl_value_event *value = &event->value;
-    if (value->flags & (TL_VALUE_IS_ARGUMENT | TL_VALUE_IS_RESULT | TL_VALUE_IS_COST)) return;
+    if (!tl_value_is_placed(value)) return;
     struct tl_cell cell = cell_at(event->time, 0);
     if (value->type == TL_VALUE_STRING) {
         char *text = tl_strndup(value->data.size ? value->data.data : "", value->data.size);

@@ -27,8 +27,7 @@ static void keep(tl_call_values *values, const char *name, const struct tl_value
 
 static bool belongs_to(const struct tl_finished_call *call, const struct tl_event *event) {
     const struct tl_value_event *value = &event->value;
-    bool is_placed = !(value->flags & (TL_VALUE_IS_ARGUMENT | TL_VALUE_IS_RESULT | TL_VALUE_IS_COST));
-    if (value->span && call->id && !is_placed) return value->span == call->id;
+    if (value->span && call->id && !tl_value_is_placed(value)) return value->span == call->id;
     /* A function that `record --frame` names has a different site from its frames. */
     bool is_owner = !call->is_nested || value->owner == call->site;
     if (value->flags & (TL_VALUE_IS_ARGUMENT | TL_VALUE_IS_COST))
