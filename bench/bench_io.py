@@ -6,13 +6,14 @@ from bench.harness import Bench, Failure, interleave
 
 WRITES = 1_000_000
 THREADS = 200, 2000
+WRITES_A_THREAD = 100
 
 
 def show_report_by_thread(bench: Bench, order: str) -> None:
-    program = bench.compile("writers.c", "-pthread")
+    program = bench.compile("../../tests/programs/many_threads.c", "-pthread")
     captures = {count: bench.directory / f"{count}.tick" for count in THREADS}
     for count, capture in captures.items():
-        bench.run(bench.record([program, count, order], "--io"))
+        bench.run(bench.record([program, count, WRITES_A_THREAD, order], "--io"))
         (bench.directory / "capture.tick").rename(capture)
 
     def timer(count: int, *flags: str) -> Callable[[], float]:
@@ -40,5 +41,5 @@ def run(bench: Bench) -> None:
     bench.show("a write alone", times["native"], "ns")
     bench.show("tickline adds", added, "ns")
     bench.show("tickline adds", added / times["floor"], "F")
-    for order in "in turn", "at once":
+    for order in "in turn", "together":
         show_report_by_thread(bench, order)
