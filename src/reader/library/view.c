@@ -208,6 +208,8 @@ tickline_record_kind tl_view_kind(enum tl_event_kind kind) {
     case TL_EVENT_FILE: return TICKLINE_RECORD_FILE;
     case TL_EVENT_EXIT: return TICKLINE_RECORD_EXIT;
     case TL_EVENT_SOURCE_FRAME: /* its frame says what it is */
+    case TL_EVENT_WAIT:
+    case TL_EVENT_WAKE:
     case TL_EVENT_KINDS: break;
     }
     return 0;
@@ -284,6 +286,8 @@ bool tl_view_event(struct tl_view *view, const struct tl_event *event) {
         break;
     case TL_EVENT_EXIT: record->exit.status = event->exit_status; break;
     case TL_EVENT_SOURCE_FRAME: return show_source_frame(view, event);
+    case TL_EVENT_WAIT:
+    case TL_EVENT_WAKE:
     case TL_EVENT_KINDS: return false;
     }
     return true;

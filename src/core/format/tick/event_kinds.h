@@ -67,7 +67,14 @@ enum tl_event_scope {
          TL_COLUMN(TEXT, file.path), TL_COLUMN(U64, file.offset), TL_COLUMN(BYTES, file.data)) \
     KIND(TL_EVENT_EXIT, TL_REACH_START, TL_SCOPE_BOOKKEEPING, TL_COLUMN(U32, exit_status)) \
     KIND(TL_EVENT_SOURCE_FRAME, TL_REACH_ALWAYS, TL_SCOPE_BOOKKEEPING, \
-         TL_COLUMN(U32, source.big_endian), TL_COLUMN(BYTES, source.frame), TL_COLUMN(BYTES, source.links))
+         TL_COLUMN(U32, source.big_endian), TL_COLUMN(BYTES, source.frame), TL_COLUMN(BYTES, source.links)) \
+    KIND(TL_EVENT_WAIT, TL_REACH_DURATION, TL_SCOPE_THREAD, \
+         TL_COLUMN(U32, wait.kind), TL_COLUMN(U32, wait.outcome), TL_COLUMN(U32, wait.flags), \
+         TL_REFERENCE(STACK, wait.stack), TL_COLUMN(DELTA, wait.key), TL_COLUMN(TEXT, wait.name), \
+         TL_REFERENCE(THREAD, wait.waker), TL_COLUMN(U64, wait.late)) \
+    KIND(TL_EVENT_WAKE, TL_REACH_START, TL_SCOPE_THREAD, \
+         TL_COLUMN(U32, wake.kind), TL_COLUMN(U32, wake.flags), TL_COLUMN(DELTA, wake.key), \
+         TL_REFERENCE(STACK, wake.stack), TL_REFERENCE(THREAD, wake.woken), TL_COLUMN(U64, wake.held))
 // clang-format on
 
 #define TL_KIND_NAME(name, ...) name,

@@ -160,6 +160,70 @@ struct tl_io_event {
     const char *path;
 };
 
+/* What a thread waited on. For a poll, it is the kind of the descriptor that became ready. */
+enum tl_wait_kind {
+    TL_WAIT_OTHER, /* a terminal, a device, or a descriptor that is not known */
+    TL_WAIT_FUTEX,
+    TL_WAIT_PIPE,
+    TL_WAIT_EVENTFD,
+    TL_WAIT_SOCKET,
+    TL_WAIT_POLL, /* a poll in which nothing became ready */
+    TL_WAIT_SIGNAL,
+    TL_WAIT_EXIT, /* the end of a thread or a child */
+    TL_WAIT_FILE_LOCK,
+    TL_WAIT_SLEEP, /* also a timerfd */
+    TL_WAIT_FILE,
+    TL_WAIT_SYNC,
+    TL_WAIT_IPC, /* a System V semaphore, or a message queue */
+    TL_WAIT_KINDS
+};
+
+enum tl_wait_outcome {
+    TL_WAIT_ENDED, /* by a wake, or because the call's own work was done or failed */
+    TL_WAIT_TIMED_OUT,
+    TL_WAIT_INTERRUPTED, /* by a signal */
+    TL_WAIT_UNFINISHED,  /* the thread or the recording ended first, or the thread jumped out of the call */
+    /* The wait was still going on when this was written. A later event with the same thread and time replaces
+     * it. */
+    TL_WAIT_ONGOING,
+    TL_WAIT_OUTCOMES
+};
+
+enum {
+    TL_WAIT_POLLS = 1,   /* it was a poll, select or epoll */
+    TL_WAIT_WRITES = 2,  /* it waited to write or to connect, and not to read */
+    TL_WAIT_ACCEPTS = 4, /* it waited for a connection */
+    TL_WAIT_SHARED = 8,  /* its futex may be in memory that processes share, so its key holds for them all */
+    /* It began before the recording, so its start is the recording's. */
+    TL_WAIT_BEGAN_EARLIER = 16,
+};
+
+/* A system call in which the thread may have blocked. A signal handler's waits lie within the one that it
+ * interrupted. */
+struct tl_wait_event {
+    enum tl_wait_kind kind;
+    enum tl_wait_outcome outcome;
+    uint32_t flags;
+    uint32_t stack;
+    uint64_t key;     /* tells what it waited on from others of its kind; a private futex's address; or 0 */
+    const char *name; /* a file's path, or the address of a peer that is not in the capture; or "" */
+    /* The thread that ended the wait. If it has not ended, the thread that holds what it waits for. */
+    uint32_t waker;
+    uint64_t late; /* the last ticks of the wait, from its wake or deadline until the thread ran again */
+};
+
+/* An act that ended a wait. It lasts until the woken thread ran. */
+struct tl_wake_event {
+    enum tl_wait_kind kind; /* this and the next two are the wait's */
+    uint32_t flags;
+    uint64_t key;
+    uint32_t stack;
+    uint32_t woken; /* a thread */
+    /* The ticks before the wake for which some thread had been waiting on the key, with no other wake. For a
+     * lock, the waker held it for that long. */
+    uint64_t held;
+};
+
 /* One piece of an embedded file, of at most 1 MiB. */
 struct tl_file_event {
     const char *path;
@@ -190,6 +254,8 @@ struct tl_event {
         struct tl_gc_event gc;
         struct tl_heap_size_event heap;
         struct tl_io_event io;
+        struct tl_wait_event wait;
+        struct tl_wake_event wake;
         struct tl_file_event file;
         struct tl_source_frame_event source;
         uint32_t exit_status; /* as wait(2) gives it; the process's if `thread` is 0 */

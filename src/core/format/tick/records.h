@@ -108,6 +108,7 @@ enum tl_source_kind {
     TL_SOURCE_SWITCHES,
     TL_SOURCE_COUNTERS, /* polled counters */
     TL_SOURCE_HEAP,
+    TL_SOURCE_WAITS, /* waits, wakes and IO */
     TL_SOURCE_KINDS
 };
 
