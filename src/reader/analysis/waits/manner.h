@@ -3,6 +3,7 @@
 #ifndef TL_READER_ANALYSIS_WAITS_MANNER_H
 #define TL_READER_ANALYSIS_WAITS_MANNER_H
 
+#include "core/base/map.h"
 #include "core/capture/capture.h"
 #include "core/format/tick/events.h"
 
@@ -17,11 +18,27 @@ enum tl_futex_use {
     TL_FUTEX_JOIN,
 };
 
-/* `stack` is that of a wait or a wake on a futex. */
+/* `stack` is that of a wait or a wake on a futex. This and the next two take microseconds for a futex, so a
+ * loop over many events uses tl_futex_uses. */
 enum tl_futex_use tl_futex_use_of(const struct tl_capture *capture, uint32_t stack);
 /* Whether the wait is for a lock of any kind, so that its waker held what it waited for. */
 bool tl_waits_for_lock(const struct tl_capture *capture, const struct tl_wait_event *wait);
 /* One word for how the thread waited, as JSON has it: "lock", "condition", "pipe", "exit" and so on. */
 const char *tl_wait_manner(const struct tl_capture *capture, enum tl_wait_kind kind, uint32_t stack);
+/* The same word. `use` counts only for a futex. */
+const char *tl_manner_name(enum tl_wait_kind kind, enum tl_futex_use use);
+
+/* Remembers the use of each stack. Set `capture`, and leave the rest zero. */
+struct tl_futex_uses {
+    const struct tl_capture *capture;
+    struct tl_map by_stack;
+};
+
+enum tl_futex_use tl_known_futex_use(struct tl_futex_uses *uses, uint32_t stack);
+void tl_futex_uses_release(struct tl_futex_uses *uses);
+
+/* The stack from the innermost frame that is neither the system's nor a lock library's; 0 if there is none.
+ */
+uint32_t tl_stack_outside_libraries(const struct tl_capture *capture, uint32_t stack);
 
 #endif
