@@ -13,7 +13,7 @@
 #define UNFIT_EVENTS                                                                                         \
     (TL_EVENT_BIT(TL_EVENT_VALUE) | TL_EVENT_BIT(TL_EVENT_SPAN_NAME) | TL_EVENT_BIT(TL_EVENT_SWITCH) |       \
      TL_EVENT_BIT(TL_EVENT_GC_PHASE) | TL_EVENT_BIT(TL_EVENT_HEAP_SIZE) | TL_EVENT_BIT(TL_EVENT_IO) |        \
-     TL_EVENT_BIT(TL_EVENT_WAIT) | TL_EVENT_BIT(TL_EVENT_WAKE))
+     TL_EVENT_BIT(TL_EVENT_WAIT) | TL_EVENT_BIT(TL_EVENT_WAKE) | TL_EVENT_BIT(TL_EVENT_CONTENTION))
 /* These kinds have a pass of their own, in sysprof/. */
 #define MARKS_AND_COUNTERS                                                                                   \
     (TL_EVENT_BIT(TL_EVENT_MARK) | TL_EVENT_BIT(TL_EVENT_INSTANT) | TL_EVENT_BIT(TL_EVENT_FRAME_MARK) |      \

@@ -137,7 +137,7 @@ static enum tl_event_kind fill(struct tl_registry *known, const tickline_record 
             tl_registry_choice(known, record->off_cpu.reason, TICKLINE_OFF_CPU_PREEMPTED,
                                "tickline_off_cpu_reason"),
             tl_registry_stack(known, record->off_cpu.stack), record->off_cpu.next_tid,
-            tl_registry_text(known, record->off_cpu.next_name)};
+            .next_name = tl_registry_text(known, record->off_cpu.next_name)};
         return TL_EVENT_SWITCH;
     case TICKLINE_RECORD_MAP:
         event->map = (struct tl_map_event){

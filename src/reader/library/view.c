@@ -210,6 +210,7 @@ tickline_record_kind tl_view_kind(enum tl_event_kind kind) {
     case TL_EVENT_SOURCE_FRAME: /* its frame says what it is */
     case TL_EVENT_WAIT:
     case TL_EVENT_WAKE:
+    case TL_EVENT_CONTENTION:
     case TL_EVENT_KINDS: break;
     }
     return 0;
@@ -288,6 +289,7 @@ bool tl_view_event(struct tl_view *view, const struct tl_event *event) {
     case TL_EVENT_SOURCE_FRAME: return show_source_frame(view, event);
     case TL_EVENT_WAIT:
     case TL_EVENT_WAKE:
+    case TL_EVENT_CONTENTION:
     case TL_EVENT_KINDS: return false;
     }
     return true;

@@ -15,7 +15,7 @@ static const struct tl_event samples[TL_EVENT_KINDS] = {
     {TL_EVENT_MARK, .note = {6, "mark"}},
     {TL_EVENT_COUNTER, .counter = {7, {.integer = INT64_MIN}}},
     {TL_EVENT_SAMPLE, .sample = {8, 9, 1001001}},
-    {TL_EVENT_SWITCH, .off_cpu = {TL_SWITCH_PREEMPTED, 10, 11, "rival"}},
+    {TL_EVENT_SWITCH, .off_cpu = {TL_SWITCH_PREEMPTED, 10, 11, "rival", 24, 25}},
     {TL_EVENT_MAP, .map = {0x7f0000000000, 4096, 8192, 12, 13}},
     {TL_EVENT_JIT_NAME, .jit = {0xffffffffff600000, 14, "jitted"}},
     {TL_EVENT_ALLOCATION, .allocation = {TL_MAPPED, 0x5555, 15, 16, 17}},
@@ -39,6 +39,7 @@ static void assert_same_details(const struct tl_event *got, const struct tl_even
     case TL_EVENT_SAMPLE: SAME(sample.stack), SAME(sample.cpu), SAME(sample.period); break;
     case TL_EVENT_SWITCH:
         SAME(off_cpu.reason), SAME(off_cpu.stack), SAME(off_cpu.next_tid), SAME_TEXT(off_cpu.next_name);
+        SAME(off_cpu.left_cpu), SAME(off_cpu.resumed_cpu);
         break;
     case TL_EVENT_MAP:
         SAME(map.address), SAME(map.size), SAME(map.file_offset), SAME(map.inode), SAME(map.module);

@@ -223,9 +223,9 @@ static void write_system_events(void) {
     EVENT(SAMPLE, 14500, .sample = {IN_KERNEL, 2, 1000000});
     EVENT(SAMPLE, 85000, .sample = {IN_JIT, 2, 1000000});
     EVENT(SAMPLE, 86000, .sample = {0, 0, 2000000});
-    EVENT(SWITCH, 15000, US(12000), .off_cpu = {TL_SWITCH_BLOCKED, IN_KERNEL, 0, ""});
-    EVENT(SWITCH, 27100, US(500), .off_cpu = {TL_SWITCH_PREEMPTED, 0, 101, "worker"});
-    EVENT(SWITCH, 87000, US(100), .off_cpu = {TL_SWITCH_UNKNOWN, 0, 0, ""});
+    EVENT(SWITCH, 15000, US(12000), .off_cpu = {TL_SWITCH_BLOCKED, IN_KERNEL, .next_name = ""});
+    EVENT(SWITCH, 27100, US(500), .off_cpu = {TL_SWITCH_PREEMPTED, 0, 101, .next_name = "worker"});
+    EVENT(SWITCH, 87000, US(100), .off_cpu = {TL_SWITCH_UNKNOWN, .next_name = ""});
     EVENT(IO, 15000, US(12000), .io = {TL_IO_READ, 4096, 0, "/srv/stock"});
     EVENT(IO, 27700, US(10), .io = {TL_IO_WRITE, 100, 0, "/srv/log"});
     EVENT(IO, 27800, US(20), .io = {TL_IO_SYNC, 0, 28, "/srv/log"});

@@ -66,6 +66,11 @@ static void describe_event(struct tl_event *want, const struct tl_event *got) {
     case TL_EVENT_SAMPLE: ID(sample.stack), NUMBER(sample.cpu), NUMBER(sample.period); break;
     case TL_EVENT_SWITCH:
         NUMBER(off_cpu.reason), ID(off_cpu.stack), NUMBER(off_cpu.next_tid), TEXT(off_cpu.next_name);
+        NUMBER(off_cpu.left_cpu), NUMBER(off_cpu.resumed_cpu);
+        break;
+    case TL_EVENT_CONTENTION:
+        NUMBER(contention.kind), NUMBER(contention.cpu), NUMBER(contention.share), NUMBER(contention.pid);
+        TEXT(contention.name), NUMBER(contention.slack);
         break;
     case TL_EVENT_MAP:
         NUMBER(map.address), NUMBER(map.size), NUMBER(map.file_offset), NUMBER(map.inode), ID(map.module);

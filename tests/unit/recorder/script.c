@@ -19,7 +19,7 @@ struct script script;
 
 static int capture_fd;
 static struct tl_writer *capture_writer;
-static struct tl_buffer lines;
+static struct tl_buffer lines, cpu_lines;
 static struct tl_descendant process;
 
 int begin_script(void **state) {
@@ -39,6 +39,7 @@ int end_script(void **state) {
     tl_sink_free(script.sink);
     tl_writer_free(capture_writer);
     tl_buffer_release(&lines);
+    tl_buffer_release(&cpu_lines);
     return close(capture_fd);
 }
 
@@ -69,10 +70,18 @@ static void add_text(char *text) {
     tl_free(text);
 }
 
+static const char *take_text(struct tl_buffer *text) {
+    tl_put_u8(text, 0);
+    text->size = 0;
+    return (const char *)text->bytes;
+}
+
 const char *written(void) {
-    tl_put_u8(&lines, 0);
-    lines.size = 0;
-    return (const char *)lines.bytes;
+    return take_text(&lines);
+}
+
+const char *written_of_cpus(void) {
+    return take_text(&cpu_lines);
 }
 
 static void add_warning(const char *text) {
@@ -89,7 +98,26 @@ static double in_ms(uint64_t ticks) {
     return (double)ticks / TL_NS_PER_MS;
 }
 
+static char *describe_cpus(const struct tl_event *event) {
+    const struct tl_contention_event *rival = &event->contention;
+    double start = in_ms(event->time), end = in_ms(event->time + event->duration);
+    if (event->kind == TL_EVENT_SWITCH)
+        return tl_format("t%u off %.10g..%.10g from %u to %u\n", event->thread, start, end,
+                         event->off_cpu.left_cpu, event->off_cpu.resumed_cpu);
+    if (rival->kind == TL_CONTENTION_THREAD)
+        return tl_format("t%u ran %.10g..%.10g on %u share %u\n", event->thread, start, end, rival->cpu,
+                         rival->share);
+    return tl_format("%s ran %.10g..%.10g on %u share %u\n", rival->name, start, end, rival->cpu,
+                     rival->share);
+}
+
 static void add_event(const struct tl_event *event) {
+    if (event->kind != TL_EVENT_SAMPLE) {
+        char *line = describe_cpus(event);
+        tl_put_chars(&cpu_lines, line);
+        tl_free(line);
+    }
+    if (event->kind == TL_EVENT_CONTENTION) return;
     static const char *const reasons[] = {
         [TL_SWITCH_UNKNOWN] = "away", [TL_SWITCH_BLOCKED] = "blocked", [TL_SWITCH_PREEMPTED] = "preempted"};
     bool is_sample = event->kind == TL_EVENT_SAMPLE;

@@ -50,6 +50,8 @@ struct tl_timeline *new_timeline(bool sees_kernel);
  * their first lines.
  */
 const char *written(void);
+/* The same for what tells who had a CPU, such as "t1 off 2..5 from 1 to 2". CPUs are counted from 1. */
+const char *written_of_cpus(void);
 /* All warnings, a line each. */
 const char *warnings(void);
 

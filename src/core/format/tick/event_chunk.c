@@ -74,7 +74,7 @@ void tl_event_decoder_open(struct tl_event_decoder *decoder, enum tl_event_kind 
     decoder->left = tl_take_below(&payload, MAX_EVENTS + 1);
     const struct tl_field *fields = tl_event_schemas[kind].layout.fields;
     size_t i = 0;
-    for (; fields[i].type && (payload.left || !fields[i].is_span); i++) {
+    for (; fields[i].type && (payload.left || !fields[i].is_optional); i++) {
         decoder->columns[i] = tl_take_block(&payload, TL_MAX_BLOCK, &decoder->storage[i], decompress);
         decoder->previous[i] = 0;
     }

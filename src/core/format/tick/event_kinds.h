@@ -25,7 +25,7 @@ enum tl_event_scope {
  *
  *     TL_COLUMN(type, member)       a tl_field_type, and a member of struct tl_event
  *     TL_REFERENCE(record, member)  the id of a record of that tl_record_kind, or 0
- *     TL_SPAN_REFERENCE(member)     the id of a span, or 0; a chunk may lack this column if it is the last
+ *     TL_ADDED_COLUMN(type, member) a number that the chunks of earlier releases lack; these come last
  */
 // clang-format off
 #define TL_NOTE_FIELDS TL_REFERENCE(SITE, note.site), TL_COLUMN(TEXT, note.text)
@@ -33,7 +33,7 @@ enum tl_event_scope {
     KIND(TL_EVENT_VALUE, TL_REACH_START, TL_SCOPE_THREAD, \
          TL_REFERENCE(SITE, value.site), TL_REFERENCE(SITE, value.owner), TL_COLUMN(U32, value.type), \
          TL_COLUMN(U32, value.flags), TL_COLUMN(DELTA, value.id), TL_COLUMN(BYTES, value.data), \
-         TL_SPAN_REFERENCE(value.span)) \
+         TL_ADDED_COLUMN(DELTA, value.span)) \
     KIND(TL_EVENT_SPAN_NAME, TL_REACH_START, TL_SCOPE_THREAD, TL_NOTE_FIELDS) \
     KIND(TL_EVENT_INSTANT, TL_REACH_START, TL_SCOPE_THREAD, TL_NOTE_FIELDS) \
     KIND(TL_EVENT_LOG, TL_REACH_START, TL_SCOPE_THREAD, \
@@ -46,7 +46,8 @@ enum tl_event_scope {
          TL_REFERENCE(STACK, sample.stack), TL_COLUMN(U32, sample.cpu), TL_COLUMN(U64, sample.period)) \
     KIND(TL_EVENT_SWITCH, TL_REACH_DURATION, TL_SCOPE_THREAD, \
          TL_COLUMN(U32, off_cpu.reason), TL_REFERENCE(STACK, off_cpu.stack), \
-         TL_COLUMN(U32, off_cpu.next_tid), TL_COLUMN(TEXT, off_cpu.next_name)) \
+         TL_COLUMN(U32, off_cpu.next_tid), TL_COLUMN(TEXT, off_cpu.next_name), \
+         TL_ADDED_COLUMN(U32, off_cpu.left_cpu), TL_ADDED_COLUMN(U32, off_cpu.resumed_cpu)) \
     KIND(TL_EVENT_MAP, TL_REACH_ONWARD, TL_SCOPE_BOOKKEEPING, \
          TL_COLUMN(DELTA, map.address), TL_COLUMN(U64, map.size), TL_COLUMN(U64, map.file_offset), \
          TL_COLUMN(U64, map.inode), TL_REFERENCE(MODULE, map.module)) \
@@ -74,7 +75,10 @@ enum tl_event_scope {
          TL_REFERENCE(THREAD, wait.waker), TL_COLUMN(U64, wait.late)) \
     KIND(TL_EVENT_WAKE, TL_REACH_START, TL_SCOPE_THREAD, \
          TL_COLUMN(U32, wake.kind), TL_COLUMN(U32, wake.flags), TL_COLUMN(DELTA, wake.key), \
-         TL_REFERENCE(STACK, wake.stack), TL_REFERENCE(THREAD, wake.woken), TL_COLUMN(U64, wake.held))
+         TL_REFERENCE(STACK, wake.stack), TL_REFERENCE(THREAD, wake.woken), TL_COLUMN(U64, wake.held)) \
+    KIND(TL_EVENT_CONTENTION, TL_REACH_DURATION, TL_SCOPE_THREAD, \
+         TL_COLUMN(U32, contention.kind), TL_COLUMN(U32, contention.cpu), TL_COLUMN(U32, contention.share), \
+         TL_COLUMN(U32, contention.pid), TL_COLUMN(TEXT, contention.name), TL_COLUMN(U64, contention.slack))
 // clang-format on
 
 #define TL_KIND_NAME(name, ...) name,

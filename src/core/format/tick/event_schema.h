@@ -17,7 +17,7 @@ enum { TL_TIME_COLUMN, TL_DURATION_COLUMN, TL_PROCESS_COLUMN, TL_THREAD_COLUMN }
 // clang-format off
 #define TL_COLUMN(kind, member) {TL_FIELD(kind, struct tl_event, member)}
 #define TL_REFERENCE(record, member) {TL_FIELD(ID, struct tl_event, member), .refers_to = TL_RECORD_##record}
-#define TL_SPAN_REFERENCE(member) {TL_FIELD(DELTA, struct tl_event, member), .is_span = true}
+#define TL_ADDED_COLUMN(kind, member) {TL_FIELD(kind, struct tl_event, member), .is_optional = true}
 #define TL_KIND_SCHEMA(name, reach, scope, ...) \
     [name] = {reach, scope, {{TL_COLUMN(DELTA, time), TL_COLUMN(U64, duration), \
                               TL_REFERENCE(PROCESS, process), TL_REFERENCE(THREAD, thread), __VA_ARGS__}}},

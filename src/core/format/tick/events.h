@@ -100,6 +100,36 @@ struct tl_switch_event {
     uint32_t stack;
     uint32_t next_tid; /* the thread that got the CPU */
     const char *next_name;
+    /* The CPU that the thread left, and the one on which it ran next. Each is counted from 1, and 0 if it is
+     * not known. */
+    uint32_t left_cpu, resumed_cpu;
+};
+
+enum tl_contention_kind {
+    /* A process that is not recorded ran on `cpu`, which a recorded thread wanted at about that time. The
+     * event has no process or thread. */
+    TL_CONTENTION_PROCESS,
+    /* A cgroup had used up its quota. The event has no thread. Its process is one in that cgroup, or 0 if all
+     * the program's processes are in it. */
+    TL_CONTENTION_QUOTA,
+    /* The event's thread ran on `cpu`, and switches do not show it: no switch ends the run, as when the
+     * thread exits, or the switches are only estimates. */
+    TL_CONTENTION_THREAD,
+    TL_CONTENTION_KINDS
+};
+
+enum { TL_WHOLE_SHARE = 1000 };
+
+/* Something that may have kept recorded threads from a CPU during the event. */
+struct tl_contention_event {
+    enum tl_contention_kind kind;
+    uint32_t cpu;     /* counted from 1; 0 for a quota */
+    uint32_t share;   /* the thousandths of the duration for which it ran there; 0 for a quota */
+    uint32_t pid;     /* of a process that is not recorded; else 0 */
+    const char *name; /* that process's name, or the cgroup's path; "" for a thread */
+    /* For a quota: the throttling ended somewhere in this many last ticks of the event, and lasted no longer
+     * than the rest of the event. */
+    uint64_t slack;
 };
 
 struct tl_map_event {
@@ -256,6 +286,7 @@ struct tl_event {
         struct tl_io_event io;
         struct tl_wait_event wait;
         struct tl_wake_event wake;
+        struct tl_contention_event contention;
         struct tl_file_event file;
         struct tl_source_frame_event source;
         uint32_t exit_status; /* as wait(2) gives it; the process's if `thread` is 0 */

@@ -25,7 +25,7 @@ struct tl_field {
     enum tl_field_type type;
     uint16_t offset;
     uint8_t refers_to; /* in an event: the tl_record_kind whose id it holds, or 0 */
-    bool is_span;      /* in an event: it holds the id of a span */
+    bool is_optional;  /* in an event: a chunk may end before this column, which then reads as 0 */
 };
 
 #define TL_FIELD_SIZE(type)                                                                                  \

@@ -16,7 +16,7 @@
      TL_EVENT_BIT(TL_EVENT_SWITCH))
 TL_DECIDE_EVERY_EVENT(PLAIN_EVENTS | COLLECTOR_EVENTS | EVENTS_WITH_OWN_PASS,
                       TL_EVENT_BIT(TL_EVENT_ALLOCATION) | TL_EVENT_BIT(TL_EVENT_WAIT) |
-                          TL_EVENT_BIT(TL_EVENT_WAKE));
+                          TL_EVENT_BIT(TL_EVENT_WAKE) | TL_EVENT_BIT(TL_EVENT_CONTENTION));
 
 #define NAME_IN(names, index) ((size_t)(index) < TL_COUNT(names) ? (names)[index] : "unknown")
 

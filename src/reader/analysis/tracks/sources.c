@@ -49,7 +49,8 @@ struct walking {
 /* The timeline draws marks with the spans, and frames from tl_walk_frames. */
 TL_DECIDE_EVERY_EVENT(TL_EVENT_BIT(TL_EVENT_MARK) | TL_EVENT_BIT(TL_EVENT_FRAME_MARK) TRACK_EVENTS(AS_BITS),
                       TL_EVENT_BIT(TL_EVENT_SPAN_NAME) | TL_EVENT_BIT(TL_EVENT_ALLOCATION) |
-                          TL_EVENT_BIT(TL_EVENT_WAIT) | TL_EVENT_BIT(TL_EVENT_WAKE));
+                          TL_EVENT_BIT(TL_EVENT_WAIT) | TL_EVENT_BIT(TL_EVENT_WAKE) |
+                          TL_EVENT_BIT(TL_EVENT_CONTENTION));
 
 uint32_t tl_track_events(enum tl_track_kind kind) {
     static const uint32_t events[TL_TRACK_KINDS] = {TRACK_EVENTS(AS_ITEM)};

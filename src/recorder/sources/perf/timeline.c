@@ -16,11 +16,13 @@ enum state { UNKNOWN, RUNNING, BLOCKED, PREEMPTED };
 struct thread {
     uint32_t pid, tid;
     enum state state;
-    bool is_presumed; /* only /proc has said that it runs, and it may be waiting for a CPU */
-    bool is_followed; /* its state has been known at some time since its last exec */
-    uint16_t cpu;
-    uint32_t stack; /* the stack of its present wait, or 0 */
+    bool is_presumed;  /* only /proc has said that it runs, and it may be waiting for a CPU */
+    bool is_followed;  /* its state has been known at some time since its last exec */
+    uint32_t cpu;      /* where it runs, counted from 1; or 0 if no record has said */
+    uint32_t left_cpu; /* `cpu` when it last changed its state */
+    uint32_t stack;    /* the stack of its present wait, or 0 */
     uint64_t since_ns;
+    uint64_t resumed_ns;  /* when its present run began, or the host last gave the CPU back */
     int64_t uncovered_ns; /* its time on the CPU, less what its samples stand for */
 };
 
@@ -106,7 +108,7 @@ static void write_sample(struct tl_timeline *timeline, const struct thread *thre
     write_event(timeline, thread,
                 (struct tl_event){.kind = TL_EVENT_SAMPLE,
                                   .time = ns,
-                                  .sample = {stack, thread->cpu + 1U, timeline->options.period_ns}});
+                                  .sample = {stack, thread->cpu, timeline->options.period_ns}});
 }
 
 /* While the host of a virtual machine has the CPU, the kernel takes the thread to be running, but no samples
@@ -118,14 +120,19 @@ static uint64_t count_steal(struct tl_timeline *timeline, struct thread *thread,
     /* Without kernel samples, count_run has filled any earlier silence, so the whole run can be stolen. */
     int64_t room = (int64_t)(end - start) - (timeline->options.sees_kernel ? period : 0);
     int64_t silence = TL_MIN(thread->uncovered_ns - period, room);
-    uint64_t stolen =
-        silence > period / 2 ? tl_steal_claim(&timeline->steal, thread->cpu, end, (uint64_t)silence) : 0;
+    uint64_t stolen = silence > period / 2
+                          ? tl_steal_claim(&timeline->steal, (int)thread->cpu - 1, end, (uint64_t)silence)
+                          : 0;
     if (stolen)
         write_event(timeline, thread,
                     (struct tl_event){.kind = TL_EVENT_SWITCH,
                                       .time = end - stolen,
                                       .duration = stolen,
-                                      .off_cpu = {.reason = TL_SWITCH_PREEMPTED, .next_name = TL_HOST_NAME}});
+                                      .off_cpu = {.reason = TL_SWITCH_PREEMPTED,
+                                                  .next_name = TL_HOST_NAME,
+                                                  .left_cpu = thread->cpu,
+                                                  .resumed_cpu = thread->cpu}});
+    if (stolen) thread->resumed_ns = end;
     thread->uncovered_ns -= (int64_t)stolen;
     return end - stolen;
 }
@@ -147,18 +154,36 @@ static void count_run(struct tl_timeline *timeline, struct thread *thread, uint6
     }
 }
 
+/* No switch will tell readers where the thread's present run was, or when it ended. */
+static void write_last_run(struct tl_timeline *timeline, const struct thread *thread, uint64_t ns) {
+    if (thread->state != RUNNING || !thread->cpu || ns <= thread->resumed_ns) return;
+    write_event(
+        timeline, thread,
+        (struct tl_event){
+            .kind = TL_EVENT_CONTENTION,
+            .time = thread->resumed_ns,
+            .duration = ns - thread->resumed_ns,
+            .contention = {.kind = TL_CONTENTION_THREAD, .cpu = thread->cpu, .share = TL_WHOLE_SHARE}});
+}
+
 static void change_state(struct tl_timeline *timeline, struct thread *thread, enum state state, uint64_t ns) {
     ns = TL_MAX(ns, thread->since_ns);
     if (thread->state == RUNNING) {
         count_run(timeline, thread, ns);
+        if (state == UNKNOWN) write_last_run(timeline, thread, ns);
     } else if (thread->state != UNKNOWN) {
         enum tl_switch_reason reason = thread->state == BLOCKED ? TL_SWITCH_BLOCKED : TL_SWITCH_PREEMPTED;
         write_event(timeline, thread,
                     (struct tl_event){.kind = TL_EVENT_SWITCH,
                                       .time = thread->since_ns,
                                       .duration = ns - thread->since_ns,
-                                      .off_cpu = {.reason = reason, .stack = thread->stack}});
+                                      .off_cpu = {.reason = reason,
+                                                  .stack = thread->stack,
+                                                  .left_cpu = thread->left_cpu,
+                                                  .resumed_cpu = state == RUNNING ? thread->cpu : 0}});
     }
+    if (thread->state != RUNNING) thread->resumed_ns = ns;
+    thread->left_cpu = thread->cpu;
     thread->state = ns < timeline->no_switches_until_ns ? UNKNOWN : state;
     if (!thread->is_followed && thread->state != UNKNOWN) {
         thread->is_followed = true;
@@ -200,7 +225,7 @@ static struct thread *thread_of(struct tl_timeline *timeline, const struct tl_pe
     if (thread && thread->pid == record->pid) return thread;
     if (thread) end_thread(timeline, thread, thread->since_ns);
     thread = TL_NEW(struct thread);
-    *thread = (struct thread){.pid = record->pid, .tid = record->tid, .cpu = record->cpu};
+    *thread = (struct thread){.pid = record->pid, .tid = record->tid};
     tl_map_set(&timeline->threads, thread->tid, (uintptr_t)thread);
     tl_map_set(&timeline->thread_counts, thread->pid, tl_map_get(&timeline->thread_counts, thread->pid) + 1);
     return thread;
@@ -229,7 +254,7 @@ static uint32_t add_stack(struct tl_timeline *timeline, const struct tl_perf_rec
 
 static void take_sample(struct tl_timeline *timeline, const struct tl_perf_record *sample) {
     struct thread *thread = thread_of(timeline, sample);
-    thread->cpu = sample->cpu;
+    thread->cpu = sample->cpu + 1U;
     if (thread->state == RUNNING) {
         change_state(timeline, thread, RUNNING, sample->ns);
         if (sample->ns >= timeline->no_samples_until_ns)
@@ -253,16 +278,18 @@ static void take_sleeper(struct tl_timeline *timeline, const struct tl_perf_reco
 
 static void take_switch(struct tl_timeline *timeline, const struct tl_perf_record *record, enum state state) {
     struct thread *thread = thread_of(timeline, record);
-    thread->cpu = record->cpu;
+    thread->cpu = record->cpu + 1U;
     timeline->runs += state == RUNNING;
     /* If its first record after a gap is a resumption, the thread has been off the CPU since the gap ended.
      */
     uint64_t gap_end = timeline->no_switches_until_ns;
     if (thread->state == UNKNOWN && thread->is_followed && state == RUNNING && gap_end &&
         gap_end < record->ns)
-        write_event(
-            timeline, thread,
-            (struct tl_event){.kind = TL_EVENT_SWITCH, .time = gap_end, .duration = record->ns - gap_end});
+        write_event(timeline, thread,
+                    (struct tl_event){.kind = TL_EVENT_SWITCH,
+                                      .time = gap_end,
+                                      .duration = record->ns - gap_end,
+                                      .off_cpu.resumed_cpu = thread->cpu});
     if (thread->is_presumed && state == RUNNING) thread->state = PREEMPTED;
     change_state(timeline, thread, state, record->ns);
 }
@@ -288,7 +315,10 @@ static void take_exec(struct tl_timeline *timeline, const struct tl_perf_record 
     if (tl_map_get(&timeline->thread_counts, exec->pid) > 1) end_threads(timeline, exec->pid, exec->ns);
     /* A thread runs as it execs, which no switch has shown yet. With the whole system sampled, most processes
      * never get a switch, so their state stays unknown. */
-    thread_of(timeline, exec)->is_followed = false;
+    struct thread *thread = thread_of(timeline, exec);
+    if (!timeline->options.whole_system) write_last_run(timeline, thread, exec->ns);
+    thread->resumed_ns = exec->ns;
+    thread->is_followed = false;
     take_switch(timeline, exec, timeline->options.whole_system ? UNKNOWN : RUNNING);
     tl_stacks_exec(timeline->options.stacks, exec->pid);
     tl_map_set(&timeline->mapped, exec->pid, exec->ns);
