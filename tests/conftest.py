@@ -23,8 +23,8 @@ PASSES = {
     "unsanitized": """/install/ /profiler/ /test_drop_in. /test_dump. /test_headers. /test_nesting.
                       /test_static. ::test_awkward_programs _however_compiled /test_awkward_builds.
                       /test_unwinders.""".split(),
-    "tools": """/diff/ /export/ /flight/ /names/ /prof/ /push/ /report/ /samples/ /sysprof/ /system/ /viewer/
-                /why/ /test_list. /test_selection.""".split()}
+    "tools": """/diff/ /export/ /flight/ /names/ /prof/ /push/ /report/ /samples/ /stalls/ /sysprof/ /system/
+                /viewer/ /why/ /test_list. /test_selection.""".split()}
 
 
 @pytest.hookimpl(tryfirst=True)

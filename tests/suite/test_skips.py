@@ -109,4 +109,4 @@ def test_each_feature_that_is_asked_for_has_a_probe():
 def test_each_package_is_one_that_dev_installs():
     lines = (ROOT / "tools/packages.txt").read_text().splitlines()
     known = {line.split()[1] for line in lines if line and line[0] != "#"}
-    assert set(PACKAGES) - known == {None, "clickhouse-server"}  # ./dev unpacks that one
+    assert set(PACKAGES) - known == {None, "clickhouse-server", "postgresql"}  # ./dev unpacks those

@@ -113,6 +113,8 @@ FEATURES: dict[str, Callable[..., object]] = {
 
     "root": lambda: os.geteuid() == 0,
     "setuid programs": lambda: not os.statvfs(scratch()).f_flag & os.ST_NOSUID,
+    "a disk under its temporary files":
+        lambda: says("stat", "-f", "-c", "%T", scratch()).strip() not in ("tmpfs", "ramfs"),
     "perf events": lambda: allows("perf"),
     "perf events for ordinary users": lambda: allows("perf", **AS_ORDINARY_USER),
     "samples of the kernel": lambda: allows("perf_kernel"),
@@ -202,6 +204,7 @@ PACKAGES: dict[Optional[str], list[str]] = {
     "python3-selenium": ["selenium"],
     "redis-tools": ["redis-cli", "redis-benchmark", "redis-check-rdb"],
     "clickhouse-server": ["clickhouse-server"],
+    "postgresql": ["postgres"],
     "go-nocgo>=1.26": ["conda's bin/go"],
     "libgcc": ["conda's lib/libgcc_s.so.1"],
     None: ["ld.gold", "dwp", *(f"{TRIPLET}-ld.{name}" for name in ("gold", "lld", "mold")),
