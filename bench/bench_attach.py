@@ -3,47 +3,20 @@
 import contextlib
 import hashlib
 import re
-import signal
 import socket
 import subprocess
 import threading
 import time
 from pathlib import Path
-from typing import Iterator
 
 from bench.bench_redis import SERVER, wait_for
-from bench.harness import Bench, Command, Failure, Figure, have_peer, interleave, need
+from bench.harness import (Bench, Command, Failure, Figure, Process, attached, have_peer, interleave, need,
+                           running)
 
 PAUSE_ROUNDS = 15
 REDIS_ROUNDS = 100
 WINDOW_REQUESTS = 500
 HOOKS = ("-f", "*Command", "-f", "call", "-f", "zmalloc", "-f", "libc!read", "-f", "libc!epoll_wait")
-
-Process = subprocess.Popen[str]
-
-
-@contextlib.contextmanager
-def running(bench: Bench, command: Command, output: int = subprocess.PIPE) -> Iterator[Process]:
-    with subprocess.Popen([str(word) for word in command], cwd=bench.directory, text=True,
-                          stdin=subprocess.PIPE, stdout=output, stderr=subprocess.STDOUT) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
-
-
-@contextlib.contextmanager
-def attached(bench: Bench, pid: int, *flags: object) -> Iterator[None]:
-    with running(bench, [bench.tickline, "record", "-p", pid, *flags]) as recorder:
-        assert recorder.stdout
-        said = recorder.stdout.readline()
-        if "attached to" not in said:
-            raise Failure(said)
-        yield
-        recorder.send_signal(signal.SIGTERM)
-        said = recorder.stdout.read()
-        if recorder.wait():
-            raise Failure(said)
 
 
 def gaps(ticker: Process) -> tuple[float, float]:

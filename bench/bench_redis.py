@@ -1,12 +1,13 @@
-"""Redis with every command timed and named: the throughput that is left, and the time of `why`"""
+"""the throughput that Redis loses to timing every command and to waits, and the time of `why`"""
 
+import contextlib
 import json
 import subprocess
 import time
 from pathlib import Path
-from typing import Any, Optional
+from typing import Any, Iterator, Optional
 
-from bench.harness import Bench, Command, Failure, Figure, Skip, need
+from bench.harness import Bench, Command, Failure, Figure, Skip, attached, need
 
 REQUESTS = 20_000
 # Short ones, so that some miss the host's other guests.
@@ -16,6 +17,8 @@ SERVER = ["./redis-server", "--port", "0", "--unixsocket", "socket", "--save", "
 CLIENT = ["redis-cli", "-s", "socket"]
 ROUNDS = 9
 START_SECONDS = 30
+
+Bursts = dict[str, list[tuple[float, float]]]
 
 
 def wait_for(socket: Path, server: "subprocess.Popen[Any]") -> None:
@@ -42,17 +45,26 @@ def burst(bench: Bench, pipeline: int) -> tuple[float, float]:
     return wall * 1e6 / (2 * requests), cpu * 1e6 / (2 * requests)
 
 
-def serve(bench: Bench, command: Command, pipeline: int) -> list[tuple[float, float]]:
+@contextlib.contextmanager
+def serving(bench: Bench, command: Command) -> Iterator[int]:
     with subprocess.Popen([str(word) for word in command], cwd=bench.directory,
                           stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
         try:
             wait_for(bench.directory / "socket", server)
-            bursts = [burst(bench, pipeline) for _ in range(BURSTS)]
+            yield server.pid
             bench.run([*CLIENT, "SHUTDOWN", "NOSAVE"])
             server.wait(START_SECONDS)
         finally:
             server.terminate()
-    return bursts
+
+
+def percent_lost(alone: Figure, recorded: Figure) -> Figure:
+    return alone.combine(recorded, lambda before, after: 100 - 100 * before / after)
+
+
+def times_by_clock(bursts: Bursts) -> Iterator[tuple[str, dict[str, Figure]]]:
+    for index, clock in enumerate(("wall time", "server's CPU")):
+        yield clock, {name: Figure.of(*(each[index] for each in bursts[name])) for name in bursts}
 
 
 def show_cost(bench: Bench, label: str, pipeline: int, at_most: Optional[float]) -> None:
@@ -61,19 +73,35 @@ def show_cost(bench: Bench, label: str, pipeline: int, at_most: Optional[float])
         "lost without samples": bench.record(SERVER, *FLAGS, "--sample", "0"),
         "lost": bench.record(SERVER, *FLAGS),
     }
-    bursts: dict[str, list[tuple[float, float]]] = {name: [] for name in commands}
+    bursts: Bursts = {name: [] for name in commands}
     for _ in range(ROUNDS):
         for name, command in commands.items():
-            bursts[name] += serve(bench, command, pipeline)
+            with serving(bench, command):
+                bursts[name] += [burst(bench, pipeline) for _ in range(BURSTS)]
     if bench.recorded_calls() < 2 * REQUESTS * BURSTS:
         raise Failure("some commands were not recorded")
-    for index, clock in enumerate(("wall time", "server's CPU")):
-        times = {name: Figure.of(*(each[index] for each in bursts[name])) for name in commands}
+    for clock, times in times_by_clock(bursts):
         alone = times.pop("alone")
         bench.show(f"{label}, {clock}: alone", alone, "us")
         for name, recorded in times.items():
-            lost = alone.combine(recorded, lambda before, after: 100 - 100 * before / after)
-            bench.show(f"{label}, {clock}: {name}", lost, "%", at_most=at_most)
+            bench.show(f"{label}, {clock}: {name}", percent_lost(alone, recorded), "%", at_most=at_most)
+
+
+def show_cost_of_waits(bench: Bench) -> None:
+    """Only attaching can take samples without waits."""
+    bursts: Bursts = {"alone": [], "without": [], "with": []}
+    for _ in range(ROUNDS):
+        with serving(bench, SERVER) as pid:
+            burst(bench, 1)  # fills the database
+            bursts["alone"] += [burst(bench, 1) for _ in range(BURSTS)]
+            for name, flags in {"without": (), "with": ("--waits",)}.items():
+                with attached(bench, pid, *flags):
+                    bursts[name] += [burst(bench, 1) for _ in range(BURSTS)]
+                bench.report()
+    for clock, times in times_by_clock(bursts):
+        without, with_waits = (percent_lost(times["alone"], times[name]) for name in ("without", "with"))
+        bench.show(f"no hooks, {clock}: lost without waits", without, "%")
+        bench.show(f"no hooks, {clock}: waits lose a further", with_waits - without, "%", at_most=3)
 
 
 def run(bench: Bench) -> None:
@@ -81,6 +109,7 @@ def run(bench: Bench) -> None:
     (bench.directory / "redis-server").symlink_to(need("redis-check-rdb"))
     if " v=7.0." not in bench.run(["./redis-server", "--version"]).out:
         raise Skip("the offset of a client's arguments is that of Redis 7.0")
+    show_cost_of_waits(bench)
     show_cost(bench, "plain", 1, at_most=10)
     show_cost(bench, "pipelined", 16, at_most=None)
     answer = bench.run([bench.tickline, "why", "call", "--json"])

@@ -1,22 +1,25 @@
 """What benchmarks share: running and timing commands, interleaved rounds, and verdicts against targets."""
 
+import contextlib
 import json
 import math
 import operator
 import os
 import shutil
+import signal
 import statistics
 import subprocess
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Callable, Mapping, Optional, Sequence
+from typing import Any, Callable, Iterator, Mapping, Optional, Sequence
 
 ROOT = Path(__file__).resolve().parents[1]
 ROUNDS = 7
 MB = 1e6
 
 Command = Sequence[object]
+Process = subprocess.Popen[str]
 
 
 class Skip(Exception):
@@ -152,3 +155,27 @@ class Bench:
                 self.missed |= not met
                 verdict += f"target {bound} {target:g}: {'met' if met else 'MISSED'}"
         print(f"  {label:44}{format(figure, unit):58} {verdict}".rstrip(), flush=True)
+
+
+@contextlib.contextmanager
+def running(bench: Bench, command: Command, output: int = subprocess.PIPE) -> Iterator[Process]:
+    with subprocess.Popen([str(word) for word in command], cwd=bench.directory, text=True,
+                          stdin=subprocess.PIPE, stdout=output, stderr=subprocess.STDOUT) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+@contextlib.contextmanager
+def attached(bench: Bench, pid: int, *flags: object) -> Iterator[None]:
+    with running(bench, [bench.tickline, "record", "-p", pid, *flags]) as recorder:
+        assert recorder.stdout
+        said = recorder.stdout.readline()
+        if "attached to" not in said:
+            raise Failure(said)
+        yield
+        recorder.send_signal(signal.SIGTERM)
+        said = recorder.stdout.read()
+        if recorder.wait():
+            raise Failure(said)
