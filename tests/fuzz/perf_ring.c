@@ -95,7 +95,7 @@ static void run(const uint8_t *bytes, size_t size) {
     struct tl_stacks *stacks =
         tl_stacks_new(recording.sink, &(struct tl_recording_options){.runtimes = &runtimes});
     struct tl_timeline *timeline = tl_timeline_new(&(struct tl_timeline_options){
-        recording.sink, stacks, PERIOD_NS, options & SEES_KERNEL, options & WHOLE_SYSTEM});
+        recording.sink, stacks, PERIOD_NS, options & SEES_KERNEL, options & WHOLE_SYSTEM, NULL});
     TL_EACH (record, &records) {
         REQUIRE(record->ns < HORIZON_NS && tl_perf_record_weight(record) < size + 1024);
         confine(record);

@@ -13,6 +13,7 @@
 #include "recorder/sources/heap/heap.h"
 #include "recorder/sources/perf/perf.h"
 #include "recorder/sources/perf/sampler.h"
+#include "recorder/sources/polled/contention_log.h"
 #include "recorder/sources/polled/counters.h"
 #include "recorder/sources/source.h"
 #include "recorder/sources/sysprof/receiver.h"
@@ -27,13 +28,8 @@ enum { FLUSH_INTERVAL_NS = 1000000000, WATCHED_FLUSH_INTERVAL_NS = 250000000 };
 
 /* They start in this order, and stop in the reverse. */
 static const struct tl_source *const sources[] = {
-    &tl_blind_spots_source,
-    &tl_sampler_source,
-    &tl_fallback_source,
-    &tl_counters_source,
-    &tl_sysprof_source,
-    &tl_heap_source,
-    NULL,
+    &tl_blind_spots_source, &tl_contention_log_source, &tl_sampler_source, &tl_fallback_source,
+    &tl_counters_source,    &tl_sysprof_source,        &tl_heap_source,    NULL,
 };
 
 #define PRUNE_INTERVAL_NS (2ULL * TL_NS_PER_S)

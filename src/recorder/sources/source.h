@@ -12,6 +12,7 @@
 struct tl_source_context {
     const struct tl_recording_options *options;
     struct tl_sink *sink;
+    struct tl_contention_log *contention_log; /* may be NULL */
     /* A source that cannot start says why here, and then the program is not run. */
     struct tl_error error;
 };

@@ -6,6 +6,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,7 +19,7 @@ enum { KEPT_PER_FILE = 4, HIGHEST_KEPT = 256, PATH_SIZE = 96, FIRST_NUMERIC_FIEL
 bool tl_proc_read(struct tl_proc_file *file, char *text, size_t capacity, const char *path_format, ...) {
     int fd = file ? file->kept - 1 : -1;
     if (fd < 0) {
-        char path[PATH_SIZE];
+        char path[PATH_MAX];
         va_list arguments;
         va_start(arguments, path_format);
         vsnprintf(path, sizeof path, path_format, arguments);
@@ -63,19 +64,52 @@ bool tl_proc_parse_stat(const char *text, struct tl_proc_stat *stat) {
     return true;
 }
 
+const char *tl_proc_cut_name(char *text) {
+    char *start = strchr(text, '('), *end = start ? strrchr(start, ')') : NULL;
+    if (!end) return "";
+    *end = '\0';
+    return start + 1;
+}
+
 bool tl_proc_read_stat(struct tl_proc_file *file, uint32_t pid, struct tl_proc_stat *stat) {
     char text[1024];
     return tl_proc_read(file, text, sizeof text, "/proc/%u/stat", pid) && tl_proc_parse_stat(text, stat);
 }
 
+bool tl_proc_read_thread_stat(uint32_t pid, uint32_t tid, struct tl_proc_stat *stat) {
+    char text[1024];
+    return tl_proc_read(NULL, text, sizeof text, "/proc/%u/task/%u/stat", pid, tid) &&
+           tl_proc_parse_stat(text, stat);
+}
+
+/* The text ends as in "0.25 3/162 10888". */
+struct tl_proc_load tl_proc_parse_load(const char *text) {
+    const char *slash = strchr(text, '/');
+    const char *space = slash ? memrchr(text, ' ', (size_t)(slash - text)) : NULL;
+    if (!space) return (struct tl_proc_load){0};
+    int64_t after[2];
+    tl_proc_numbers(slash + 1, after, TL_COUNT(after));
+    return (struct tl_proc_load){(int32_t)strtol(space, NULL, 10), (uint32_t)after[1]};
+}
+
+static void list_numbers(const char *path, tl_task_ids *numbers) {
+    DIR *directory = opendir(path);
+    if (!directory) return;
+    for (const struct dirent *entry; (entry = readdir(directory));) {
+        uint32_t number = (uint32_t)strtoul(entry->d_name, NULL, 10);
+        if (number) TL_PUSH(numbers, number);
+    }
+    closedir(directory);
+}
+
+void tl_proc_processes(tl_task_ids *pids) {
+    list_numbers("/proc", pids);
+}
+
 void tl_proc_threads(uint32_t pid, tl_task_ids *tids) {
     char path[PATH_SIZE];
     snprintf(path, sizeof path, "/proc/%u/task", pid);
-    DIR *directory = opendir(path);
-    if (!directory) return;
-    for (const struct dirent *entry; (entry = readdir(directory));)
-        if (entry->d_name[0] != '.') TL_PUSH(tids, (uint32_t)strtoul(entry->d_name, NULL, 10));
-    closedir(directory);
+    list_numbers(path, tids);
 }
 
 void tl_proc_children(uint32_t pid, uint32_t tid, tl_task_ids *pids) {
@@ -128,11 +162,8 @@ void tl_proc_tree_threads(uint32_t pid, tl_tasks *tasks) {
 }
 
 bool tl_proc_read_task(struct tl_task *task) {
-    char text[1024];
     struct tl_proc_stat stat;
-    if (!tl_proc_read(NULL, text, sizeof text, "/proc/%u/task/%u/stat", task->pid, task->tid) ||
-        !tl_proc_parse_stat(text, &stat))
-        return false;
+    if (!tl_proc_read_thread_stat(task->pid, task->tid, &stat)) return false;
     task->parent_pid = (uint32_t)stat.fields[TL_STAT_PARENT];
     task->state = stat.state;
     task->cpu_ticks = stat.fields[TL_STAT_USER_TIME] + stat.fields[TL_STAT_SYSTEM_TIME];

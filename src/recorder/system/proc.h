@@ -30,7 +30,7 @@ void tl_proc_numbers(const char *text, int64_t *numbers, size_t count);
 /* A stat file. Fields are numbered as in proc(5). */
 struct tl_proc_stat {
     char state;
-    int64_t fields[29];
+    int64_t fields[40];
 };
 
 enum {
@@ -46,15 +46,30 @@ enum {
     TL_STAT_RESIDENT_PAGES = 24,
     TL_STAT_CODE_START = 26,
     TL_STAT_STACK_START = 28,
+    TL_STAT_PROCESSOR = 39,
 };
 
 bool tl_proc_parse_stat(const char *text, struct tl_proc_stat *stat);
+/* Ends the text of a stat file after the name in it, and returns that name, or "". */
+const char *tl_proc_cut_name(char *text);
 /* False if the process is gone. While `file` stays open, that is also so if another has taken its pid. */
 bool tl_proc_read_stat(struct tl_proc_file *file, uint32_t pid, struct tl_proc_stat *stat);
+
+/* False if the thread is gone. */
+bool tl_proc_read_thread_stat(uint32_t pid, uint32_t tid, struct tl_proc_stat *stat);
+
+/* The end of /proc/loadavg. */
+struct tl_proc_load {
+    int32_t runnable;    /* threads, on the whole machine */
+    uint32_t newest_pid; /* the last pid or tid that was given out */
+};
+
+struct tl_proc_load tl_proc_parse_load(const char *text);
 
 typedef TL_ARRAY(uint32_t) tl_task_ids;
 
 /* Each appends to the list. */
+void tl_proc_processes(tl_task_ids *pids);
 void tl_proc_threads(uint32_t pid, tl_task_ids *tids);
 void tl_proc_children(uint32_t pid, uint32_t tid, tl_task_ids *pids);
 

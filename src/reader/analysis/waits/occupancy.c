@@ -105,12 +105,14 @@ static struct tl_cpu_run *open_run_of(struct survey *survey, uint32_t thread) {
     return &TL_LAST(&survey->open_runs);
 }
 
-static bool has_exact_switches(const struct survey *survey, uint32_t thread) {
-    return survey->is_exact && tl_capture_thread(survey->capture, thread)->followed_from;
+static bool has_exact_switches(const struct survey *survey, const struct tl_event *event) {
+    uint64_t followed_from = tl_capture_thread(survey->capture, event->thread)->followed_from;
+    return survey->is_exact && followed_from &&
+           (event->kind != TL_EVENT_SAMPLE || event->time >= followed_from - 1);
 }
 
 static void take_switch(struct survey *survey, const struct tl_event *event) {
-    if (!has_exact_switches(survey, event->thread)) return;
+    if (!has_exact_switches(survey, event)) return;
     const struct tl_switch_event *off_cpu = &event->off_cpu;
     struct tl_cpu_run *run = open_run_of(survey, event->thread);
     add_exact_run(survey, (struct tl_cpu_run){run->start, event->time, off_cpu->left_cpu, event->thread});
@@ -122,7 +124,7 @@ static void take_switch(struct survey *survey, const struct tl_event *event) {
 
 static void take_sample(struct survey *survey, const struct tl_event *event) {
     if (!event->thread) return;
-    if (has_exact_switches(survey, event->thread)) {
+    if (has_exact_switches(survey, event)) {
         struct tl_cpu_run *run = open_run_of(survey, event->thread);
         run->end = event->time;
         run->cpu = event->sample.cpu;
@@ -142,7 +144,7 @@ static void take_contention(struct survey *survey, const struct tl_event *event)
     if (contention->kind >= TL_CONTENTION_KINDS ||
         (contention->kind == TL_CONTENTION_THREAD && !event->thread))
         return;
-    if (contention->kind == TL_CONTENTION_THREAD && has_exact_switches(survey, event->thread)) {
+    if (contention->kind == TL_CONTENTION_THREAD && has_exact_switches(survey, event)) {
         add_exact_run(survey, (struct tl_cpu_run){event->time, end, contention->cpu, event->thread});
         return;
     }

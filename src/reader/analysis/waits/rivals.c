@@ -68,7 +68,7 @@ static void add_delay(struct search *search, struct tl_interval time, const stru
         uint32_t preempted_cpu = off_cpu->reason == TL_SWITCH_PREEMPTED ? off_cpu->left_cpu : 0;
         delay.cpu = off_cpu->resumed_cpu ? off_cpu->resumed_cpu : preempted_cpu;
         delay.other_cpu = preempted_cpu == delay.cpu ? 0 : preempted_cpu;
-        delay.resumed = TL_MAX(time.end, tl_event_end(event));
+        if (!search->resolution) delay.resumed = TL_MAX(time.end, tl_event_end(event));
     }
     TL_PUSH(&search->delays, delay);
 }
@@ -148,9 +148,11 @@ static bool is_in(struct search *search, const struct delay *delay, const struct
            search->steps++ < MOST_STEPS;
 }
 
-/* A throttled thread stays off the CPU until the throttling ends. So only one of its switches can be the
- * quota's, and that is taken to be the longest that lasts into the event's slack. Returns its end, or 0. */
-static uint64_t end_of_throttled_switch(struct search *search, const struct tl_event *quota) {
+/* A throttled thread stays off the CPU until the throttling ends, which is within the event's slack. Of the
+ * switches that last until then, the longest is the quota's. So are others nearly as long, since short
+ * periods put several throttlings into one event. Each part has the event's index in place of a thread. */
+static void find_throttled_parts(struct search *search, uint32_t index, tl_cpu_runs *parts) {
+    const struct tl_event *quota = &search->occupancy.quotas.items[index];
     uint64_t end = tl_event_end(quota), longest = 0, resumed = 0;
     uint64_t earliest = tl_time_before(end, tl_time_after(quota->contention.slack, search->resolution));
     EACH_DELAY_IN (delay, search, quota) {
@@ -159,34 +161,32 @@ static uint64_t end_of_throttled_switch(struct search *search, const struct tl_e
         longest = length;
         resumed = delay->resumed;
     }
-    return resumed;
+    EACH_DELAY_IN (delay, search, quota) {
+        bool is_long = overlap(delay->start, delay->end, quota->time, end) > longest / 2;
+        if (delay->resumed < earliest || (!is_long && delay->resumed != resumed) ||
+            parts->count >= MOST_DELAYS)
+            continue;
+        uint64_t renewed = TL_MIN(delay->resumed, end);
+        uint64_t used_up = tl_time_before(renewed, tl_time_before(quota->duration, quota->contention.slack));
+        TL_PUSH(parts, (struct tl_cpu_run){.start = TL_MAX(used_up, delay->start),
+                                           .end = TL_MIN(renewed, delay->end),
+                                           .thread = index});
+    }
 }
 
-/* A quota that was used up within a delay leaves the earlier part to other rivals, and one that was renewed
- * leaves the later part. */
+static bool applies_to(const struct tl_event *quota, uint32_t process) {
+    return !quota->process || quota->process == process;
+}
+
 static void claim_by_quotas(struct search *search) {
     uint32_t process = tl_capture_thread(search->capture, search->thread)->process;
-    bool applies = false;
-    TL_EACH (quota, &search->occupancy.quotas) {
-        tl_map_set(&search->throttled, quota->process, 1);
-        applies |= !quota->process || quota->process == process;
-    }
-    if (!applies) return;
+    TL_EACH (quota, &search->occupancy.quotas) tl_map_set(&search->throttled, quota->process, 1);
+    if (!is_throttled(search, search->thread)) return;
     /* While a thread under the same quota has the CPU, the quota is not used up there. */
     claim_by_runs(search, &search->occupancy.exact, true);
     tl_cpu_runs parts = {0};
-    for (size_t i = 0; i < search->occupancy.quotas.count; i++) {
-        const struct tl_event *quota = &search->occupancy.quotas.items[i];
-        if (quota->process && quota->process != process) continue;
-        uint64_t resumed = end_of_throttled_switch(search, quota);
-        uint64_t end = TL_MIN(resumed, tl_event_end(quota));
-        uint64_t start = tl_time_before(end, tl_time_before(quota->duration, quota->contention.slack));
-        EACH_DELAY_IN (delay, search, quota)
-            if ((delay->resumed == resumed || search->resolution) && parts.count < MOST_DELAYS)
-                TL_PUSH(&parts, (struct tl_cpu_run){.start = TL_MAX(start, delay->start),
-                                                    .end = TL_MIN(end, delay->end),
-                                                    .thread = (uint32_t)i});
-    }
+    for (uint32_t i = 0; i < search->occupancy.quotas.count; i++)
+        if (applies_to(&search->occupancy.quotas.items[i], process)) find_throttled_parts(search, i, &parts);
     tl_cpu_runs_settle(&parts);
     delays rest = {0};
     size_t next = 0;

@@ -220,8 +220,9 @@ static void *start(struct tl_source_context *context) {
     tl_lineage_note_progress(sampler->lineage, tl_monotonic_ns());
     sampler->intake = tl_intake_new(sampler->perf, context->sink);
     sampler->stacks = tl_stacks_new(context->sink, options);
-    sampler->timeline = tl_timeline_new(&(struct tl_timeline_options){
-        context->sink, sampler->stacks, period_ns, sampler->perf->sees_kernel, options->whole_system});
+    sampler->timeline = tl_timeline_new(
+        &(struct tl_timeline_options){context->sink, sampler->stacks, period_ns, sampler->perf->sees_kernel,
+                                      options->whole_system, context->contention_log});
     int code = start_threads(sampler);
     if (!code) {
         tl_following_start(&sampler->following, sampler->perf, sampler->intake);

@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/format/tick/event_schema.h"
+#include "recorder/sources/polled/contention_log.h"
 #include "recorder/system/steal.h"
 
 #include <inttypes.h>
@@ -166,12 +167,22 @@ static void write_last_run(struct tl_timeline *timeline, const struct thread *th
             .contention = {.kind = TL_CONTENTION_THREAD, .cpu = thread->cpu, .share = TL_WHOLE_SHARE}});
 }
 
+/* The thread's time off the CPU ends at `ns`. If it was blocked, its wake came at some unknown time. */
+static void note_wait(const struct tl_timeline *timeline, const struct thread *thread, uint64_t ns) {
+    struct tl_contention_log *log = timeline->options.contention_log;
+    bool was_preempted = thread->state == PREEMPTED;
+    tl_contention_log_note_wait(log, thread->cpu, was_preempted ? thread->since_ns : ns, ns);
+    if (was_preempted && thread->left_cpu != thread->cpu)
+        tl_contention_log_note_wait(log, thread->left_cpu, thread->since_ns, ns);
+}
+
 static void change_state(struct tl_timeline *timeline, struct thread *thread, enum state state, uint64_t ns) {
     ns = TL_MAX(ns, thread->since_ns);
     if (thread->state == RUNNING) {
         count_run(timeline, thread, ns);
         if (state == UNKNOWN) write_last_run(timeline, thread, ns);
     } else if (thread->state != UNKNOWN) {
+        if (state == RUNNING || thread->state == PREEMPTED) note_wait(timeline, thread, ns);
         enum tl_switch_reason reason = thread->state == BLOCKED ? TL_SWITCH_BLOCKED : TL_SWITCH_PREEMPTED;
         write_event(timeline, thread,
                     (struct tl_event){.kind = TL_EVENT_SWITCH,
@@ -316,7 +327,7 @@ static void take_exec(struct tl_timeline *timeline, const struct tl_perf_record 
     /* A thread runs as it execs, which no switch has shown yet. With the whole system sampled, most processes
      * never get a switch, so their state stays unknown. */
     struct thread *thread = thread_of(timeline, exec);
-    if (!timeline->options.whole_system) write_last_run(timeline, thread, exec->ns);
+    write_last_run(timeline, thread, exec->ns);
     thread->resumed_ns = exec->ns;
     thread->is_followed = false;
     take_switch(timeline, exec, timeline->options.whole_system ? UNKNOWN : RUNNING);

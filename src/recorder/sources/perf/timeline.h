@@ -9,6 +9,7 @@ struct tl_timeline_options {
     struct tl_stacks *stacks; /* borrowed */
     uint64_t period_ns;
     bool sees_kernel, whole_system;
+    struct tl_contention_log *contention_log; /* may be NULL */
 };
 
 struct tl_timeline;

@@ -2,6 +2,8 @@
 
 #include "core/base/text.h"
 #include "recorder/sources/polled/descendants.h"
+#include "recorder/sources/polled/outsiders.h"
+#include "recorder/sources/polled/quotas.h"
 #include "recorder/sources/polled/readings.h"
 #include "recorder/system/poller.h"
 #include "recorder/system/thread_name.h"
@@ -25,10 +27,13 @@ struct series {
 struct counters {
     struct tl_sink *sink;
     const struct tl_arena_view *view;
-    /* Guards `descendants` and `last_seen_ns`. Lock order: before the sink's and the lineage's. */
+    /* Guards `descendants`, `last_seen_ns` and `quotas`. Lock order: before the sink's and the lineage's. */
     pthread_mutex_t lock;
     struct tl_descendants descendants;
     struct tl_map last_seen_ns; /* by pid, of the processes that have gone */
+    struct tl_quotas quotas;
+    /* May be NULL. It reads the pids of `descendants` without the lock, as only the poller changes them. */
+    struct tl_outsiders *outsiders;
     struct tl_system_reader system_reader;
     struct series system;
     uint64_t system_due_ns;
@@ -118,6 +123,7 @@ static void visit(void *context, struct tl_descendant *process, bool has_run) {
         series = process->state = TL_NEW(struct series);
         tell_from_last_holder(counters, process);
     }
+    tl_quotas_see(&counters->quotas, process->pid);
     series->latest = tl_read_process(&series->reader, counters->view, process->pid, process->cpu_ns);
     bool has_begun = !series->is_older || series->ids[TL_POLLED_RESIDENT];
     if (series->latest.peak && has_begun)
@@ -139,6 +145,7 @@ static void leave(void *context, struct tl_descendant *process) {
     struct counters *counters = context;
     struct series *series = process->state;
     if (!series) return;
+    tl_quotas_leave(&counters->quotas, process->pid);
     tl_map_set(&counters->last_seen_ns, process->pid, TL_MAX(process->seen_ns, 1));
     bool has_vanished = process->is_gone && !series->latest.has_ended;
     struct tl_writer *writer = tl_sink_lock(counters->sink)->writer;
@@ -167,7 +174,10 @@ static size_t poll_all(void *state) {
     uint64_t began_ns = tl_monotonic_ns();
     pthread_mutex_lock(&counters->lock);
     size_t busy = tl_descendants_poll(&counters->descendants);
+    uint64_t cpu_ns = counters->descendants.cpu_ns;
+    tl_quotas_poll(&counters->quotas);
     pthread_mutex_unlock(&counters->lock);
+    if (counters->outsiders) tl_outsiders_poll(counters->outsiders, cpu_ns);
     if (tl_monotonic_ns() >= counters->system_due_ns) poll_system(counters);
     note_progress(counters->sink, began_ns);
     return busy;
@@ -192,6 +202,7 @@ static void read_running_processes(struct counters *counters) {
 static void *start(struct tl_source_context *context) {
     struct counters *counters = TL_NEW(struct counters);
     counters->sink = context->sink;
+    counters->quotas.sink = context->sink;
     counters->view = context->options->view;
     note_progress(counters->sink, 0);
     pthread_mutex_init(&counters->lock, NULL);
@@ -202,6 +213,7 @@ static void *start(struct tl_source_context *context) {
     else
         read_before_exec(counters);
     poll_system(counters);
+    counters->outsiders = tl_outsiders_new(context->contention_log, &counters->descendants.known);
     counters->poller = (struct tl_poller){.poll = poll_all, .context = counters};
     return counters;
 }
@@ -220,7 +232,13 @@ static void before_reaping(void *state, uint32_t pid) {
 static void stop(void *state) {
     struct counters *counters = state;
     tl_poller_stop(&counters->poller);
+    if (counters->outsiders) {
+        tl_outsiders_poll(counters->outsiders, counters->descendants.cpu_ns);
+        tl_outsiders_free(counters->outsiders);
+    }
     tl_descendants_end(&counters->descendants);
+    tl_quotas_poll(&counters->quotas);
+    tl_quotas_release(&counters->quotas);
     poll_system(counters);
     tl_map_release(&counters->last_seen_ns);
     tl_free(counters);

@@ -52,6 +52,7 @@ static bool look_at(struct tl_descendants *descendants, struct tl_descendant *pr
     process->is_gone = !tl_system_clock_read(process->clock, &cpu_ns) || is_replaced(process, cpu_ns);
     if (process->is_gone || process->was_left) return !process->is_gone;
     bool has_run = cpu_ns > process->cpu_ns;
+    descendants->cpu_ns += cpu_ns - process->cpu_ns;
     process->cpu_ns = cpu_ns;
     process->seen_ns = tl_monotonic_ns();
     if (has_run) process->ran_ns = process->seen_ns;

@@ -39,6 +39,7 @@ struct tl_descendants {
     TL_ARRAY(struct tl_descendant) processes;
     struct tl_map known; /* their pids */
     size_t idle_turn;
+    uint64_t cpu_ns; /* the sum over all that it has seen */
 };
 
 void tl_descendants_begin(struct tl_descendants *descendants, uint32_t program, struct tl_lineage *lineage,

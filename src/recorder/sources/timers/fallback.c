@@ -56,6 +56,7 @@ static void *start(struct tl_source_context *context) {
         tl_timers_open(&fallback->timers, options->view, TL_NS_PER_S / options->sample_hz);
         fallback->poller.bell = &fallback->timers.samples->bell;
     }
+    fallback->waits.contention_log = context->contention_log;
     tl_waits_begin(&fallback->waits, &fallback->sample_writer, options);
     explain(context, fallback->timers.samples);
     return fallback;

@@ -2,6 +2,7 @@
 
 #include "core/base/clock.h"
 #include "core/unwind/native.h"
+#include "recorder/sources/polled/contention_log.h"
 
 #include <string.h>
 
@@ -12,6 +13,7 @@ enum {
     SHORTEST_PAUSE_NS = 4000000,
     LATE_NS = 20000000, /* a poll that is so much overdue leaves a gap */
     LOOK_AGAIN_NS = 1000000000,
+    SHORTEST_RUN_NS = 1000000,
     VIRTUAL_SIZE = 23, /* the number of that field in a stat file */
 };
 
@@ -31,6 +33,7 @@ struct thread {
     uint64_t written_until_ns;
     uint64_t blocked_ns; /* when it blocked, or 0 if it is not blocked */
     uint32_t stack;
+    uint32_t cpu; /* on which it last ran or stood in the queue, counted from 1; or 0 */
 };
 
 struct process {
@@ -57,6 +60,9 @@ static bool read_schedule(struct tl_waits *waits, uint32_t pid, struct thread *t
 static void write_wait(const struct tl_waits *waits, uint32_t pid, struct thread *thread, uint64_t start,
                        uint64_t end, struct tl_switch_event wait) {
     if (end <= start) return;
+    wait.resumed_cpu = thread->cpu;
+    tl_contention_log_note_wait(waits->contention_log, thread->cpu,
+                                wait.reason == TL_SWITCH_PREEMPTED ? start : end, end);
     tl_sample_writer_write(
         waits->sample_writer, pid, thread->tid,
         (struct tl_event){.kind = TL_EVENT_SWITCH, .time = start, .duration = end - start, .off_cpu = wait});
@@ -103,10 +109,7 @@ static uint32_t take_stack(struct tl_waits *waits, struct process *process, stru
 }
 
 /* Without the kernel's events, an exec is noticed only by the new name. */
-static void follow_name(struct tl_sink *sink, uint32_t pid, const struct thread *thread, char *stat_text) {
-    char *name = strchr(stat_text, '(');
-    if (!name) return;
-    *strrchr(name++, ')') = '\0';
+static void follow_name(struct tl_sink *sink, uint32_t pid, const struct thread *thread, const char *name) {
     tl_sink_lock(sink);
     struct tl_thread_table *thread_table = tl_sink_thread_table(sink);
     struct tl_thread_table_entry *member = tl_sink_thread_entry(sink, pid, thread->tid, thread->seen_ns);
@@ -119,18 +122,24 @@ static void follow_name(struct tl_sink *sink, uint32_t pid, const struct thread 
     tl_sink_unlock(sink);
 }
 
-static void read_state(struct tl_waits *waits, struct process *process, struct thread *thread) {
+/* Returns false if the thread is gone. */
+static bool read_stat(struct tl_waits *waits, uint32_t pid, struct thread *thread,
+                      struct tl_proc_stat *stat) {
     char text[1024];
-    struct tl_proc_stat stat;
     waits->effort += 2;
-    if (!tl_proc_read(NULL, text, sizeof text, "/proc/%u/task/%u/stat", process->pid, thread->tid) ||
-        !tl_proc_parse_stat(text, &stat))
-        return;
-    follow_name(waits->sample_writer->sink, process->pid, thread, text);
-    if (!strchr("SDTt", stat.state)) return;
+    if (!tl_proc_read(NULL, text, sizeof text, "/proc/%u/task/%u/stat", pid, thread->tid) ||
+        !tl_proc_parse_stat(text, stat))
+        return false;
+    thread->cpu = (uint32_t)stat->fields[TL_STAT_PROCESSOR] + 1;
+    follow_name(waits->sample_writer->sink, pid, thread, tl_proc_cut_name(text));
+    return true;
+}
+
+static void begin_blocking(struct tl_waits *waits, struct process *process, struct thread *thread,
+                           const struct tl_proc_stat *stat) {
     uint64_t now = thread->seen_ns;
     thread->blocked_ns = TL_MAX(now - unaccounted_ns(thread, now), thread->written_until_ns);
-    thread->stack = take_stack(waits, process, thread, stat.fields[VIRTUAL_SIZE]);
+    thread->stack = take_stack(waits, process, thread, stat->fields[VIRTUAL_SIZE]);
 }
 
 static void follow(const struct tl_waits *waits, uint32_t pid, const struct thread *thread, bool goes_on) {
@@ -161,6 +170,21 @@ static void place_unseen_time(struct tl_waits *waits, uint32_t pid, struct threa
     thread->accounted_turns = thread->schedule.turns;
 }
 
+/* Estimated switches are too rough to show who had a CPU, so the kernel's own figure is written too. */
+static void write_run(const struct tl_waits *waits, uint32_t pid, const struct thread *thread,
+                      uint64_t last_ns, int64_t ran_ns) {
+    if (!last_ns || ran_ns < SHORTEST_RUN_NS) return;
+    uint64_t length_ns = thread->seen_ns - last_ns;
+    tl_sample_writer_write(
+        waits->sample_writer, pid, thread->tid,
+        (struct tl_event){.kind = TL_EVENT_CONTENTION,
+                          .time = last_ns,
+                          .duration = length_ns,
+                          .contention = {.kind = TL_CONTENTION_THREAD,
+                                         .cpu = thread->cpu,
+                                         .share = tl_contention_share((uint64_t)ran_ns, length_ns)}});
+}
+
 /* Returns false if the thread is gone. */
 static bool poll_thread(struct tl_waits *waits, struct process *process, struct thread *thread) {
     struct schedule before = thread->schedule;
@@ -174,12 +198,15 @@ static bool poll_thread(struct tl_waits *waits, struct process *process, struct 
         before.queued_ns = thread->schedule.queued_ns;
     }
     if (thread->blocked_ns && thread->schedule.turns == before.turns) return true;
+    struct tl_proc_stat stat;
+    bool has_stat = read_stat(waits, process->pid, thread, &stat);
+    write_run(waits, process->pid, thread, last_ns, thread->schedule.running_ns - before.running_ns);
     end_blocking(waits, process->pid, thread, now);
     uint64_t queued = (uint64_t)TL_MAX(thread->schedule.queued_ns - before.queued_ns, 0);
     uint64_t start = TL_MAX(now - queued - unaccounted_ns(thread, now), thread->written_until_ns);
     write_wait(waits, process->pid, thread, start, TL_MIN(start + queued, now),
                (struct tl_switch_event){.reason = TL_SWITCH_PREEMPTED});
-    read_state(waits, process, thread);
+    if (has_stat && strchr("SDTt", stat.state)) begin_blocking(waits, process, thread, &stat);
     if (last_ns && !thread->blocked_ns && thread->schedule.running_ns != before.running_ns)
         place_unseen_time(waits, process->pid, thread, last_ns);
     return true;

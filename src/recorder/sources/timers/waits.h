@@ -11,6 +11,7 @@
 
 struct tl_waits {
     struct tl_sample_writer *sample_writer;
+    struct tl_contention_log *contention_log; /* the caller may set it */
     struct tl_descendants descendants;
     tl_task_ids ended; /* processes that stay known for one more poll, for their last samples */
     size_t effort;     /* of this poll, in files read */

@@ -1,0 +1,34 @@
+/* Follows one process that is not recorded. Anyone may read its CPU clock, which costs one system call. Its
+ * name and CPUs are read from /proc only when that clock has grown. */
+#ifndef TL_RECORDER_SOURCES_POLLED_OUTSIDER_H
+#define TL_RECORDER_SOURCES_POLLED_OUTSIDER_H
+
+#include "recorder/sources/polled/contention_log.h"
+#include "recorder/system/proc.h"
+
+#include <time.h>
+
+/* Set `pid`, `clock`, and the time at which the clock stood at `cpu_ns`. Zero the rest. */
+struct tl_outsider {
+    uint32_t pid;
+    clockid_t clock;
+    uint64_t cpu_ns, read_ns;
+    TL_ARRAY(struct tl_outside_thread) threads; /* those that ran last come first; empty if it has just one */
+    uint64_t list_at_ns;
+};
+
+/* What all readings of one poll share. */
+struct tl_outsider_poll {
+    struct tl_contention_log *log;
+    const struct tl_map *recorded; /* the pids of the program's processes */
+    uint32_t own_pid;
+    uint64_t last_ns;  /* of the poll before */
+    uint64_t quiet_ns; /* of the last poll at which every runnable thread was accounted for */
+};
+
+/* Offers the log what the process has run since the last reading, if that is worth telling. Returns that CPU
+ * time or 0, or a negative number if the process is gone. */
+int64_t tl_outsider_read(struct tl_outsider *process, const struct tl_outsider_poll *poll);
+void tl_outsider_release(struct tl_outsider *process);
+
+#endif
