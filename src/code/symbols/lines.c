@@ -5,6 +5,10 @@
 #include "core/base/text.h"
 
 #include <dwarf.h>
+#include <elf.h>
+#include <string.h>
+
+enum { NEAR_FUNCTIONS = 4 };
 
 /* An entry is named after what it finds in the GOT. */
 static char *name_plt_entry(struct tl_module *module, uint64_t address) {
@@ -19,8 +23,46 @@ static char *name_plt_entry(struct tl_module *module, uint64_t address) {
     return name;
 }
 
+/* Whether the code of `function` has a direct jump to `target`. Other bytes hardly ever spell just that. */
+static bool jumps_to(const struct tl_module *module, const struct tl_function *function, uint64_t target) {
+    size_t size;
+    const uint8_t *code = tl_module_bytes(module, function->start, &size);
+    size = TL_MIN(size, function->end - function->start);
+    for (size_t at = 0; at + 4 <= size; at++) {
+        uint32_t word;
+        memcpy(&word, code + at, sizeof word);
+        uint64_t distance = target - (function->start + at);
+        if (module->machine == EM_AARCH64) {
+            if (at % 4 == 0 && word == (0x14000000 | (distance >> 2 & 0x3ffffff))) return true;
+        } else if (word == (uint32_t)(distance - 4) && at) {
+            bool is_conditional = at > 1 && code[at - 2] == 0x0f && code[at - 1] >> 4 == 8;
+            if (code[at - 1] == 0xe9 || is_conditional) return true;
+        }
+    }
+    return false;
+}
+
+/* glibc's sem_wait, pthread_once and others jump to a slow path that lies just before them, and so leave the
+ * stack. If that has no symbol it takes their name, since nothing else tells what a thread waits for. */
+static const struct tl_function *owner_of_slow_path(struct tl_module *module,
+                                                    const struct tl_function *path) {
+    const struct tl_functions *all = tl_module_functions(module);
+    size_t after = (size_t)(path - all->items) + 1;
+    for (size_t i = after; i < TL_MIN(all->count, after + NEAR_FUNCTIONS); i++) {
+        const struct tl_function *owner = &all->items[i];
+        const char *name = owner->symbol_count ? owner->symbols[0] : "";
+        name += strspn(name, "_");
+        if ((tl_starts_with(name, "pthread_") || tl_starts_with(name, "sem_")) &&
+            jumps_to(module, owner, path->start))
+            return owner;
+    }
+    return path;
+}
+
 static char *name_function(struct tl_module *module, uint64_t address) {
     const struct tl_function *function = tl_function_at(module, address);
+    if (function && !function->symbol_count && tl_module_is_runtime(module))
+        function = owner_of_slow_path(module, function);
     if (function) return tl_function_name(module, function);
     const char *go_name = tl_go_function_at(module, address);
     if (go_name) return tl_strdup(go_name);
