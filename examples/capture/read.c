@@ -31,6 +31,8 @@ static void print_details(const tickline_record *record) {
     case TICKLINE_RECORD_SPAN: printf(" %s", record->span.name); break;
     case TICKLINE_RECORD_SAMPLE: print_stack(record->sample.stack); break;
     case TICKLINE_RECORD_OFF_CPU: print_stack(record->off_cpu.stack); break;
+    case TICKLINE_RECORD_WAIT: print_stack(record->wait.stack); break;
+    case TICKLINE_RECORD_WAKE: printf(" of thread %u", record->wake.woken_tid); break;
     case TICKLINE_RECORD_MAP: printf(" %#" PRIx64 " %s", record->map.address, record->map.path); break;
     case TICKLINE_RECORD_ALLOCATION: printf(" %" PRIu64 " bytes", record->allocation.size); break;
     case TICKLINE_RECORD_LOG: printf(" %s", record->log.text); break;

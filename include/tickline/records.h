@@ -40,7 +40,11 @@ typedef enum tickline_record_kind {
     TICKLINE_RECORD_FORK,
     TICKLINE_RECORD_OVERLAY,
     TICKLINE_RECORD_TRACE,
-    TICKLINE_RECORD_DBUS
+    TICKLINE_RECORD_DBUS,
+    /* Timed. */
+    TICKLINE_RECORD_WAIT,
+    TICKLINE_RECORD_WAKE,
+    TICKLINE_RECORD_CONTENTION
 } tickline_record_kind;
 
 /* ---- Stacks ---- */
@@ -136,13 +140,94 @@ typedef enum tickline_off_cpu_reason {
     TICKLINE_OFF_CPU_PREEMPTED
 } tickline_off_cpu_reason;
 
-/* The time between two context switches. */
+/* The time between two context switches. Blocked time includes the wait for a CPU after a wake. */
 typedef struct tickline_off_cpu {
     tickline_off_cpu_reason reason;
     const tickline_stack_frame *stack;
     uint32_t next_tid; /* the thread that got the CPU, if known */
     const char *next_name;
+    /* The CPU that it left, and the one on which it ran next. Each is counted from 1, and 0 if unknown. */
+    uint32_t left_cpu, resumed_cpu;
 } tickline_off_cpu;
+
+/* What a thread waited on. For a poll, it is the kind of the descriptor that became ready. */
+typedef enum tickline_wait_kind {
+    TICKLINE_WAIT_OTHER, /* a terminal, a device, or a descriptor that is not known */
+    TICKLINE_WAIT_FUTEX, /* a mutex, a condition variable and their like; the stack tells which */
+    TICKLINE_WAIT_PIPE,
+    TICKLINE_WAIT_EVENTFD,
+    TICKLINE_WAIT_SOCKET,
+    TICKLINE_WAIT_POLL, /* a poll in which nothing became ready */
+    TICKLINE_WAIT_SIGNAL,
+    TICKLINE_WAIT_EXIT, /* the end of a thread or a child */
+    TICKLINE_WAIT_FILE_LOCK,
+    TICKLINE_WAIT_SLEEP, /* also a timerfd */
+    TICKLINE_WAIT_FILE,
+    TICKLINE_WAIT_SYNC,
+    TICKLINE_WAIT_IPC /* a System V semaphore, or a message queue */
+} tickline_wait_kind;
+
+typedef enum tickline_wait_outcome {
+    TICKLINE_WAIT_ENDED, /* by a wake, or because the call's own work was done or failed */
+    TICKLINE_WAIT_TIMED_OUT,
+    TICKLINE_WAIT_INTERRUPTED, /* by a signal */
+    TICKLINE_WAIT_UNFINISHED, /* the thread or the recording ended first, or the thread jumped out of the call
+                               */
+    /* A snapshot of a wait that went on. A later record with the same thread and time replaces it, so leave
+     * it out of sums. */
+    TICKLINE_WAIT_ONGOING
+} tickline_wait_outcome;
+
+enum {
+    TICKLINE_WAIT_POLLS = 1,         /* it was a poll, select or epoll */
+    TICKLINE_WAIT_WRITES = 2,        /* it waited to write or to connect, and not to read */
+    TICKLINE_WAIT_ACCEPTS = 4,       /* it waited for a connection */
+    TICKLINE_WAIT_SHARED = 8,        /* processes may share its futex, so its key holds for them all */
+    TICKLINE_WAIT_BEGAN_EARLIER = 16 /* it began before the capture, so its start is the capture's */
+};
+
+/* A system call in which the thread may have blocked. A signal handler's waits lie within the one that it
+ * interrupted. */
+typedef struct tickline_wait {
+    tickline_wait_kind kind;
+    tickline_wait_outcome outcome;
+    uint32_t flags;
+    const tickline_stack_frame *stack;
+    uint64_t key;     /* tells what it waited on from others of its kind; a private futex's address; or 0 */
+    const char *name; /* a file's path, or the address of a peer that is not in the capture */
+    /* The thread that ended the wait. If it has not ended, the thread that is presumed to hold what it waits
+     * for. 0 for none. */
+    uint32_t waker_pid, waker_tid;
+    uint64_t late_ns; /* the end of the duration, from its wake or deadline until the thread ran again */
+} tickline_wait;
+
+/* An act that ended a wait. It lasts until the woken thread ran. */
+typedef struct tickline_wake {
+    tickline_wait_kind kind; /* this and the next two are the wait's */
+    uint32_t flags;
+    uint64_t key;
+    const tickline_stack_frame *stack;
+    uint32_t woken_pid, woken_tid;
+    /* The time before the wake for which some thread had been waiting on the key, with no other wake. For a
+     * lock, the waker held it for that long. */
+    uint64_t held_ns;
+} tickline_wake;
+
+typedef enum tickline_contention_kind {
+    TICKLINE_CONTENTION_PROCESS, /* a process that is not recorded ran on `cpu` */
+    TICKLINE_CONTENTION_QUOTA,   /* the cgroup of the record's process, or of all, had used up its quota */
+    TICKLINE_CONTENTION_THREAD   /* the record's thread ran on `cpu`, and switches do not show it */
+} tickline_contention_kind;
+
+/* Something that may have kept recorded threads from a CPU. */
+typedef struct tickline_contention {
+    tickline_contention_kind kind;
+    uint32_t cpu;      /* counted from 1; 0 for a quota */
+    uint32_t share;    /* the thousandths of the duration for which it ran there; 0 for a quota */
+    uint32_t pid;      /* of a process that is not recorded; else 0 */
+    const char *name;  /* that process's name, or the cgroup's path */
+    uint64_t slack_ns; /* for a quota: the throttling ended somewhere in this last part of the duration */
+} tickline_contention;
 
 typedef struct tickline_map {
     uint64_t address, size, file_offset, inode;
@@ -317,6 +402,10 @@ typedef struct tickline_record {
         tickline_overlay overlay;
         tickline_trace trace;
         tickline_dbus dbus;
+        tickline_wait wait;
+        tickline_wake wake;
+        tickline_contention contention;
+        uint64_t room_[9]; /* makes `size` grow when only a smaller member does */
     };
 } tickline_record;
 

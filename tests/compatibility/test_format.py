@@ -40,6 +40,13 @@ def test_every_field(records):
 
 
 @pytest.mark.unsanitized
+def test_waits_and_cpus(records):
+    path = KEPT / "invented-4.tick"
+    lines = filter(re.compile(r"\d (off CPU|wait|wake|contention):").search, records(path))
+    assert list(lines) == path.with_suffix(".txt").read_text().splitlines()
+
+
+@pytest.mark.unsanitized
 def test_source_frames(records):
     def source_frames(path):
         pattern = re.compile(r"\d (JIT map|counter set|fork|overlay|trace|D-Bus):")

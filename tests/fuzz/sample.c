@@ -83,6 +83,12 @@ static void write_events(struct tl_writer *writer, uint64_t call, uint64_t start
         {TL_EVENT_GC_PHASE, 1, 1, inside, duration / 4, .gc = {call % 4, 1}},
         {TL_EVENT_HEAP_SIZE, 1, 1, inside, .heap = {4096, 100 * call}},
         {TL_EVENT_IO, 1, 1, inside, duration / 3, .io = {call % 3, 512, call == 2, "/f"}},
+        {TL_EVENT_WAIT, 1, 1, start, duration / 2 + 2,
+         .wait = {call % TL_WAIT_KINDS, call % TL_WAIT_OUTCOMES, call % 32, 3, 8, "/w", 2, duration / 8}},
+        {TL_EVENT_WAIT, 1, 2, inside, duration, .wait = {TL_WAIT_FILE_LOCK, .stack = 2, 9, "/l", 1, 1}},
+        {TL_EVENT_WAKE, 1, 1, start + duration, 1, .wake = {TL_WAIT_FILE_LOCK, 0, 9, 2, 2, duration - 1}},
+        {TL_EVENT_CONTENTION, 1, call % 3, inside, duration,
+         .contention = {call % TL_CONTENTION_KINDS, 1, 500, 300, "c", duration / 4}},
     };
     for (size_t i = 0; i < TL_COUNT(events); i++) tl_write_event(writer, &events[i]);
 }

@@ -11,15 +11,15 @@ from support.programs import ROOT, need
 pytestmark = pytest.mark.tools
 
 TABLE = "core/format/tick/event_kinds.h"
-LAST_ROW = "TL_COLUMN(BYTES, source.links))"
+AFTER_LAST_ROW = "\n// clang-format on"
 
 
 def with_row(row):
     """Writes a table with that row added, which the compiler finds before the real one."""
     table = (ROOT / "src" / TABLE).read_text()
-    assert table.count(LAST_ROW) == 1
+    assert table.count(AFTER_LAST_ROW) == 1
     Path(TABLE).parent.mkdir(parents=True)
-    Path(TABLE).write_text(table.replace(LAST_ROW, f"{LAST_ROW} {row}"))
+    Path(TABLE).write_text(table.replace(AFTER_LAST_ROW, f" {row}{AFTER_LAST_ROW}"))
 
 
 def complaints(path):

@@ -92,13 +92,14 @@ bool tl_is_internal_key(const char *key) {
 
 const char *tickline_record_kind_name(tickline_record_kind kind) {
     static const char *const names[] = {
-        NULL,        "metadata", "process",   "thread",      "counter definition",
-        "warning",   "refusal",  "loss",      "span",        "sample",
-        "off CPU",   "map",      "JIT map",   "counter set", "allocation",
-        "log",       "file",     "value",     "instant",     "frame mark",
-        "span name", "GC phase", "heap size", "IO",          "exit",
-        "fork",      "overlay",  "trace",     "D-Bus"};
-    _Static_assert(TL_COUNT(names) == TICKLINE_RECORD_DBUS + 1, "a name for each kind");
+        NULL,        "metadata",  "process",   "thread",      "counter definition",
+        "warning",   "refusal",   "loss",      "span",        "sample",
+        "off CPU",   "map",       "JIT map",   "counter set", "allocation",
+        "log",       "file",      "value",     "instant",     "frame mark",
+        "span name", "GC phase",  "heap size", "IO",          "exit",
+        "fork",      "overlay",   "trace",     "D-Bus",       "wait",
+        "wake",      "contention"};
+    _Static_assert(TL_COUNT(names) == TICKLINE_RECORD_CONTENTION + 1, "a name for each kind");
     return (size_t)kind < TL_COUNT(names) ? names[kind] : NULL;
 }
 

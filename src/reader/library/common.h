@@ -27,6 +27,10 @@ int tl_public_attempt(struct tl_public_object *object, int (*work)(void *context
  * longer. */
 int tl_take_sized(void *ours, size_t size, const void *theirs, const char *what);
 
+#define TL_SYSCAP_ONLY_RECORDS                                                                               \
+    (TICKLINE_RECORD_BIT(TICKLINE_RECORD_FORK) | TICKLINE_RECORD_BIT(TICKLINE_RECORD_OVERLAY) |              \
+     TICKLINE_RECORD_BIT(TICKLINE_RECORD_TRACE) | TICKLINE_RECORD_BIT(TICKLINE_RECORD_DBUS))
+
 /* Whether a key of the metadata is an importer's note to the reader, and no part of the capture. */
 bool tl_is_internal_key(const char *key);
 

@@ -89,7 +89,7 @@ static uint32_t event_kinds(const struct tl_capture *capture, uint64_t wanted) {
             kinds |= TL_EVENT_BIT(kind);
     if (!tl_source_is_syscap(capture)) return kinds;
     uint32_t derived = TL_EVENT_BIT(TL_EVENT_COUNTER) | TL_EVENT_BIT(TL_EVENT_JIT_NAME);
-    if ((kinds & derived) || wanted >> TICKLINE_RECORD_FORK) kinds |= TL_EVENT_BIT(TL_EVENT_SOURCE_FRAME);
+    if ((kinds & derived) || (wanted & TL_SYSCAP_ONLY_RECORDS)) kinds |= TL_EVENT_BIT(TL_EVENT_SOURCE_FRAME);
     return kinds & ~derived;
 }
 

@@ -2,6 +2,14 @@
 
 #include "core/format/tick/fields.h"
 
+enum { RECORD_SIZE_WITH_CPUS = 112 };
+
+_Static_assert(sizeof(tickline_record) >= RECORD_SIZE_WITH_CPUS, "a record's size tells which fields it has");
+_Static_assert(TICKLINE_WAIT_IPC + 1 == (int)TL_WAIT_KINDS &&
+                   TICKLINE_WAIT_ONGOING + 1 == (int)TL_WAIT_OUTCOMES &&
+                   TICKLINE_CONTENTION_THREAD + 1 == (int)TL_CONTENTION_KINDS,
+               "the public enums have the format's values");
+
 void tl_store_untimed(struct tl_registry *known, const tickline_record *record) {
     struct tl_writer *writer = known->writer;
     if (record->kind == TICKLINE_RECORD_METADATA) {
@@ -105,6 +113,48 @@ static struct tl_value_event value_of(struct tl_registry *known, const tickline_
     };
 }
 
+static struct tl_switch_event switch_of(struct tl_registry *known, const tickline_record *record) {
+    const tickline_off_cpu *off = &record->off_cpu;
+    /* A program that was built before the CPUs were added may leave anything in their place. */
+    bool has_cpus = record->size >= RECORD_SIZE_WITH_CPUS;
+    return (struct tl_switch_event){
+        .reason =
+            tl_registry_choice(known, off->reason, TICKLINE_OFF_CPU_PREEMPTED, "tickline_off_cpu_reason"),
+        .stack = tl_registry_stack(known, off->stack),
+        .next_tid = off->next_tid,
+        .next_name = tl_registry_text(known, off->next_name),
+        .left_cpu = has_cpus ? off->left_cpu : 0,
+        .resumed_cpu = has_cpus ? off->resumed_cpu : 0,
+    };
+}
+
+static struct tl_wait_event wait_of(struct tl_registry *known, const tickline_record *record) {
+    const tickline_wait *wait = &record->wait;
+    if (!record->tid) TL_FAULT(known, EINVAL, "a wait needs a tid");
+    if (wait->late_ns > record->duration_ns) TL_FAULT(known, EINVAL, "a wait's late_ns exceeds its duration");
+    return (struct tl_wait_event){
+        .kind = tl_registry_choice(known, wait->kind, TICKLINE_WAIT_IPC, "tickline_wait_kind"),
+        .outcome = tl_registry_choice(known, wait->outcome, TICKLINE_WAIT_ONGOING, "tickline_wait_outcome"),
+        .flags = wait->flags,
+        .stack = tl_registry_stack(known, wait->stack),
+        .key = wait->key,
+        .name = tl_registry_text(known, wait->name),
+        .waker = tl_registry_thread(known, wait->waker_pid, wait->waker_tid),
+        .late = wait->late_ns,
+    };
+}
+
+static struct tl_wake_event wake_of(struct tl_registry *known, const tickline_wake *wake) {
+    return (struct tl_wake_event){
+        .kind = tl_registry_choice(known, wake->kind, TICKLINE_WAIT_IPC, "tickline_wait_kind"),
+        .flags = wake->flags,
+        .key = wake->key,
+        .stack = tl_registry_stack(known, wake->stack),
+        .woken = tl_registry_thread(known, wake->woken_pid, wake->woken_tid),
+        .held = wake->held_ns,
+    };
+}
+
 static enum tl_event_kind fill_note(struct tl_registry *known, const tickline_record *record,
                                     struct tl_note_event *note) {
     bool is_mark = record->kind == TICKLINE_RECORD_SPAN;
@@ -132,13 +182,19 @@ static enum tl_event_kind fill(struct tl_registry *known, const tickline_record 
         event->sample = (struct tl_sample_event){tl_registry_stack(known, record->sample.stack),
                                                  record->sample.cpu, record->sample.period_ns};
         return TL_EVENT_SAMPLE;
-    case TICKLINE_RECORD_OFF_CPU:
-        event->off_cpu = (struct tl_switch_event){
-            tl_registry_choice(known, record->off_cpu.reason, TICKLINE_OFF_CPU_PREEMPTED,
-                               "tickline_off_cpu_reason"),
-            tl_registry_stack(known, record->off_cpu.stack), record->off_cpu.next_tid,
-            .next_name = tl_registry_text(known, record->off_cpu.next_name)};
-        return TL_EVENT_SWITCH;
+    case TICKLINE_RECORD_OFF_CPU: event->off_cpu = switch_of(known, record); return TL_EVENT_SWITCH;
+    case TICKLINE_RECORD_WAIT: event->wait = wait_of(known, record); return TL_EVENT_WAIT;
+    case TICKLINE_RECORD_WAKE: event->wake = wake_of(known, &record->wake); return TL_EVENT_WAKE;
+    case TICKLINE_RECORD_CONTENTION:
+        event->contention = (struct tl_contention_event){tl_registry_choice(known, record->contention.kind,
+                                                                            TICKLINE_CONTENTION_THREAD,
+                                                                            "tickline_contention_kind"),
+                                                         record->contention.cpu,
+                                                         record->contention.share,
+                                                         record->contention.pid,
+                                                         tl_registry_text(known, record->contention.name),
+                                                         record->contention.slack_ns};
+        return TL_EVENT_CONTENTION;
     case TICKLINE_RECORD_MAP:
         event->map = (struct tl_map_event){
             record->map.address, record->map.size, record->map.file_offset, record->map.inode,

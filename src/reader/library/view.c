@@ -207,10 +207,10 @@ tickline_record_kind tl_view_kind(enum tl_event_kind kind) {
     case TL_EVENT_IO: return TICKLINE_RECORD_IO;
     case TL_EVENT_FILE: return TICKLINE_RECORD_FILE;
     case TL_EVENT_EXIT: return TICKLINE_RECORD_EXIT;
+    case TL_EVENT_WAIT: return TICKLINE_RECORD_WAIT;
+    case TL_EVENT_WAKE: return TICKLINE_RECORD_WAKE;
+    case TL_EVENT_CONTENTION: return TICKLINE_RECORD_CONTENTION;
     case TL_EVENT_SOURCE_FRAME: /* its frame says what it is */
-    case TL_EVENT_WAIT:
-    case TL_EVENT_WAKE:
-    case TL_EVENT_CONTENTION:
     case TL_EVENT_KINDS: break;
     }
     return 0;
@@ -218,6 +218,35 @@ tickline_record_kind tl_view_kind(enum tl_event_kind kind) {
 
 static const char *name_of(const struct tl_view *view, uint32_t site) {
     return site ? tl_capture_site(view->capture, site)->name : "";
+}
+
+static tickline_wait wait_of(struct tl_view *view, const struct tl_event *event) {
+    const struct tl_wait_event *wait = &event->wait;
+    const struct tl_thread_record *waker = tl_capture_thread(view->capture, wait->waker);
+    return (tickline_wait){
+        .kind = (tickline_wait_kind)wait->kind,
+        .outcome = (tickline_wait_outcome)wait->outcome,
+        .flags = wait->flags,
+        .stack = stack_of(view, wait->stack),
+        .key = wait->key,
+        .name = wait->name,
+        .waker_pid = tl_capture_process(view->capture, waker->process)->pid,
+        .waker_tid = waker->tid,
+        .late_ns = TL_MIN(tl_capture_ns(view->capture, wait->late), view->record.duration_ns),
+    };
+}
+
+static tickline_wake wake_of(struct tl_view *view, const struct tl_wake_event *wake) {
+    const struct tl_thread_record *woken = tl_capture_thread(view->capture, wake->woken);
+    return (tickline_wake){
+        .kind = (tickline_wait_kind)wake->kind,
+        .flags = wake->flags,
+        .key = wake->key,
+        .stack = stack_of(view, wake->stack),
+        .woken_pid = tl_capture_process(view->capture, woken->process)->pid,
+        .woken_tid = woken->tid,
+        .held_ns = tl_capture_ns(view->capture, wake->held),
+    };
 }
 
 bool tl_view_event(struct tl_view *view, const struct tl_event *event) {
@@ -256,8 +285,11 @@ bool tl_view_event(struct tl_view *view, const struct tl_event *event) {
         break;
     case TL_EVENT_SWITCH:
         record->off_cpu = (tickline_off_cpu){(tickline_off_cpu_reason)event->off_cpu.reason,
-                                             stack_of(view, event->off_cpu.stack), event->off_cpu.next_tid,
-                                             event->off_cpu.next_name};
+                                             stack_of(view, event->off_cpu.stack),
+                                             event->off_cpu.next_tid,
+                                             event->off_cpu.next_name,
+                                             event->off_cpu.left_cpu,
+                                             event->off_cpu.resumed_cpu};
         break;
     case TL_EVENT_MAP: {
         const struct tl_module_record *module = tl_capture_module(view->capture, event->map.module);
@@ -287,9 +319,16 @@ bool tl_view_event(struct tl_view *view, const struct tl_event *event) {
         break;
     case TL_EVENT_EXIT: record->exit.status = event->exit_status; break;
     case TL_EVENT_SOURCE_FRAME: return show_source_frame(view, event);
-    case TL_EVENT_WAIT:
-    case TL_EVENT_WAKE:
+    case TL_EVENT_WAIT: record->wait = wait_of(view, event); break;
+    case TL_EVENT_WAKE: record->wake = wake_of(view, &event->wake); break;
     case TL_EVENT_CONTENTION:
+        record->contention = (tickline_contention){(tickline_contention_kind)event->contention.kind,
+                                                   event->contention.cpu,
+                                                   event->contention.share,
+                                                   event->contention.pid,
+                                                   event->contention.name,
+                                                   tl_capture_ns(view->capture, event->contention.slack)};
+        break;
     case TL_EVENT_KINDS: return false;
     }
     return true;

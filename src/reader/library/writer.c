@@ -26,7 +26,7 @@ struct tickline_writer {
     TL_ARRAY(struct lane) lanes;   /* by thread */
     const tickline_record *record; /* while it is being added */
     uint64_t start, start_unix_ns, length;
-    bool finished;
+    bool finished, has_waits;
     char path[];
 };
 
@@ -118,7 +118,8 @@ static void add_span(tickline_writer *writer, const tickline_record *record) {
 static int check_record(const tickline_record *record) {
     const char *kind = tickline_record_kind_name(record->kind);
     if (!kind) return TL_REFUSE(EINVAL, "%d is no kind of record", (int)record->kind);
-    if (record->kind >= TICKLINE_RECORD_FORK) return TL_REFUSE(ENOTSUP, "%s records are only read", kind);
+    if (TICKLINE_RECORD_BIT(record->kind) & TL_SYSCAP_ONLY_RECORDS)
+        return TL_REFUSE(ENOTSUP, "%s records are only read", kind);
     if (record->time_ns > INT64_MAX || record->duration_ns > INT64_MAX - record->time_ns)
         return TL_REFUSE(EINVAL, "a record ends more than 292 years after the start; is a time negative?");
     return 0;
@@ -135,6 +136,7 @@ static int add_record(void *context) {
     else
         tl_store_timed(&writer->known, record);
     if (writer->known.fault) return writer->known.fault;
+    writer->has_waits |= record->kind == TICKLINE_RECORD_WAIT;
     writer->length = TL_MAX(writer->length, record->time_ns + record->duration_ns);
     return check_file(writer->path, tl_writer_error(writer->known.writer));
 }
@@ -158,6 +160,9 @@ static int finish_file(void *context) {
         end_spans(lane, 0);
         if (lane->encoder) tl_span_encoder_close(lane->encoder);
     }
+    if (writer->has_waits)
+        tl_write_progress(writer->known.writer,
+                          (struct tl_progress_record){.source = TL_SOURCE_WAITS, .until = UINT64_MAX});
     uint64_t end = writer->start + writer->length;
     tl_write_clock_point(writer->known.writer, (struct tl_clock_point){end, end});
     int status = tl_writer_finish(writer->known.writer);

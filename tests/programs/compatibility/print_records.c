@@ -99,6 +99,7 @@ static void print_from_system(const tickline_record *record) {
         break;
     case TICKLINE_RECORD_OFF_CPU:
         NUMBER(record->off_cpu, reason), NUMBER(record->off_cpu, next_tid), TEXT(record->off_cpu, next_name);
+        if (record->off_cpu.left_cpu) NUMBER(record->off_cpu, left_cpu), NUMBER(record->off_cpu, resumed_cpu);
         print_stack(record->off_cpu.stack);
         break;
     case TICKLINE_RECORD_MAP:
@@ -118,6 +119,28 @@ static void print_from_system(const tickline_record *record) {
         TEXT(record->io, path);
         break;
     case TICKLINE_RECORD_EXIT: NUMBER(record->exit, status); break;
+    default: break;
+    }
+}
+
+static void print_waiting(const tickline_record *record) {
+    const tickline_wait *wait = &record->wait;
+    const tickline_wake *wake = &record->wake;
+    const tickline_contention *rival = &record->contention;
+    switch (record->kind) {
+    case TICKLINE_RECORD_WAIT:
+        NUMBER(*wait, kind), NUMBER(*wait, outcome), NUMBER(*wait, flags), ADDRESS(*wait, key);
+        TEXT(*wait, name), NUMBER(*wait, waker_pid), NUMBER(*wait, waker_tid), NUMBER(*wait, late_ns);
+        print_stack(wait->stack);
+        break;
+    case TICKLINE_RECORD_WAKE:
+        NUMBER(*wake, kind), NUMBER(*wake, flags), ADDRESS(*wake, key), NUMBER(*wake, woken_pid);
+        NUMBER(*wake, woken_tid), NUMBER(*wake, held_ns), print_stack(wake->stack);
+        break;
+    case TICKLINE_RECORD_CONTENTION:
+        NUMBER(*rival, kind), NUMBER(*rival, cpu), NUMBER(*rival, share), NUMBER(*rival, pid);
+        TEXT(*rival, name), NUMBER(*rival, slack_ns);
+        break;
     default: break;
     }
 }
@@ -152,6 +175,7 @@ int main(int argc, char **argv) {
         print_untimed(record);
         print_from_program(record);
         print_from_system(record);
+        print_waiting(record);
         print_from_sysprof(record);
         putchar('\n');
     }

@@ -25,6 +25,9 @@ static const struct tl_event samples[TL_EVENT_KINDS] = {
     {TL_EVENT_FILE, .file = {"/maps", 22, {"a\0b", 3}}},
     {TL_EVENT_EXIT, .exit_status = 0x8b},
     {TL_EVENT_SOURCE_FRAME, .source = {1, {"f\0r", 3}, {"\7\0\0\0", 4}}},
+    {TL_EVENT_WAIT, .wait = {TL_WAIT_IPC, TL_WAIT_UNFINISHED, 26, 27, UINT64_MAX, "/lock", 28, 29}},
+    {TL_EVENT_WAKE, .wake = {TL_WAIT_PIPE, 30, 31, 32, 33, 34}},
+    {TL_EVENT_CONTENTION, .contention = {TL_CONTENTION_QUOTA, 35, 36, 37, "/jobs", 38}},
 };
 
 static void assert_same_details(const struct tl_event *got, const struct tl_event *want) {
@@ -55,6 +58,17 @@ static void assert_same_details(const struct tl_event *got, const struct tl_even
     case TL_EVENT_FILE: SAME_TEXT(file.path), SAME(file.offset), SAME_BYTES(file.data); break;
     case TL_EVENT_EXIT: SAME(exit_status); break;
     case TL_EVENT_SOURCE_FRAME: SAME(source.big_endian), SAME_BYTES(source.frame), SAME_BYTES(source.links); break;
+    case TL_EVENT_WAIT:
+        SAME(wait.kind), SAME(wait.outcome), SAME(wait.flags), SAME(wait.stack), SAME(wait.key), SAME_TEXT(wait.name);
+        SAME(wait.waker), SAME(wait.late);
+        break;
+    case TL_EVENT_WAKE:
+        SAME(wake.kind), SAME(wake.flags), SAME(wake.key), SAME(wake.stack), SAME(wake.woken), SAME(wake.held);
+        break;
+    case TL_EVENT_CONTENTION:
+        SAME(contention.kind), SAME(contention.cpu), SAME(contention.share), SAME(contention.pid);
+        SAME_TEXT(contention.name), SAME(contention.slack);
+        break;
     default: SAME(note.site), SAME_TEXT(note.text); break;
     }
     // clang-format on

@@ -110,7 +110,7 @@ static void timed_records_come_back_by_time(void **state) {
     ADD(ALLOCATION, 4, .allocation = {TICKLINE_ALLOCATED_MANAGED, 0x1000, 48, &outer, "String"});
     ADD(ALLOCATION, 4, .allocation = {TICKLINE_FREED_IF_LIVE, 0x1000, 0, NULL, NULL});
     ADD(MAP, 3, .map = {0x2000, 0x100, 8, 77, "/lib/a.so", "abcd"});
-    ADD(OFF_CPU, 2, .duration_ns = 50, .off_cpu = {TICKLINE_OFF_CPU_PREEMPTED, NULL, 3, "other"});
+    ADD(OFF_CPU, 2, .duration_ns = 50, .off_cpu = {TICKLINE_OFF_CPU_PREEMPTED, NULL, 3, "other", 1, 2});
     ADD(SAMPLE, 1, .sample = {&inner, 1000, 2});
     walk_timed();
     const tickline_record *sample = NEXT(SAMPLE, 1);
@@ -142,6 +142,44 @@ static void timed_records_come_back_by_time(void **state) {
     assert_null(tickline_cursor_next(cursor));
     walk((tickline_cursor_opts){.pid = 99});
     assert_null(tickline_cursor_next(cursor));
+}
+
+static void waits_and_wakes_name_each_others_threads(void **state) {
+    (void)state;
+    tickline_stack_frame frame = {.function = "get"};
+    ADD(WAIT, 1, .duration_ns = 9,
+        .wait = {TICKLINE_WAIT_FILE_LOCK, TICKLINE_WAIT_TIMED_OUT, TICKLINE_WAIT_SHARED, &frame, 7, "/lock",
+                 20, 21, 4});
+    ADD(WAKE, 2, .wake = {TICKLINE_WAIT_PIPE, TICKLINE_WAIT_POLLS, 8, &frame, 30, 31, 5});
+    ADD(CONTENTION, 3, .contention = {TICKLINE_CONTENTION_QUOTA, 1, 2, 3, "/jobs", 4});
+    REFUSED(EINVAL, "late_ns", WAIT, 4, .wait.late_ns = 1);
+    REFUSED(EINVAL, "tickline_wait_kind", WAKE, 4, .wake.kind = TICKLINE_WAIT_IPC + 1);
+    walk_timed();
+    tickline_wait wait = NEXT(WAIT, 1)->wait;
+    assert_true(wait.kind == TICKLINE_WAIT_FILE_LOCK && wait.outcome == TICKLINE_WAIT_TIMED_OUT);
+    assert_true(wait.flags == TICKLINE_WAIT_SHARED && wait.key == 7 && wait.late_ns == 4);
+    assert_true(wait.waker_pid == 20 && wait.waker_tid == 21);
+    assert_string_equal(wait.name, "/lock");
+    assert_string_equal(wait.stack->function, "get");
+    tickline_wake wake = NEXT(WAKE, 2)->wake;
+    assert_true(wake.kind == TICKLINE_WAIT_PIPE && wake.flags == TICKLINE_WAIT_POLLS && wake.key == 8);
+    assert_true(wake.woken_pid == 30 && wake.woken_tid == 31 && wake.held_ns == 5 && wake.stack);
+    tickline_contention rival = NEXT(CONTENTION, 3)->contention;
+    assert_true(rival.cpu == 1 && rival.share == 2 && rival.pid == 3 && rival.slack_ns == 4);
+    assert_string_equal(rival.name, "/jobs");
+    assert_null(tickline_cursor_next(cursor));
+}
+
+static void an_older_programs_switch_has_no_cpus(void **state) {
+    (void)state;
+    enum { FIRST_RELEASES_SIZE = 104 };
+    tickline_record record = {
+        .size = FIRST_RELEASES_SIZE, .kind = TICKLINE_RECORD_OFF_CPU, .off_cpu.left_cpu = 5};
+    assert_int_equal(tickline_writer_add(writer, &record), 0);
+    ADD(OFF_CPU, 1, .off_cpu.left_cpu = 6);
+    walk_timed();
+    assert_int_equal(NEXT(OFF_CPU, 0)->off_cpu.left_cpu, 0);
+    assert_int_equal(NEXT(OFF_CPU, 1)->off_cpu.left_cpu, 6);
 }
 
 static void spans_nest_or_are_refused(void **state) {
@@ -257,6 +295,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(untimed_records_come_back_in_every_range),
         TEST(timed_records_come_back_by_time),
+        TEST(waits_and_wakes_name_each_others_threads),
+        TEST(an_older_programs_switch_has_no_cpus),
         TEST(spans_nest_or_are_refused),
         TEST(sets_and_maps_stay_together),
         TEST(a_large_file_comes_in_pieces_and_a_large_text_is_refused),

@@ -39,7 +39,7 @@ enum {
     STRING
 };
 enum { BASKETS = 1, LOAD, FAULTS };
-enum { IN_MAIN = 1, IN_SERVE, IN_PARSE, IN_READ, IN_KERNEL, IN_JIT };
+enum { IN_MAIN = 1, IN_SERVE, IN_PARSE, IN_READ, IN_KERNEL, IN_JIT, IN_LOCK, IN_UNLOCK };
 
 static struct tl_writer *writer;
 
@@ -96,8 +96,10 @@ static void write_stacks(void) {
         {IN_READ, 0, LIBC, 0x9000, "read", "", 0, ""},
         {IN_KERNEL, TL_STACK_FRAME_KERNEL, 0, 0xffffffff81000000, "vfs_read", "", 0, ""},
         {IN_JIT, TL_STACK_FRAME_JIT, 0, 0x7000, "hot_loop", "", 0, ""},
+        {IN_LOCK, 0, LIBC, 0x8000, "pthread_mutex_lock", "", 0, ""},
+        {IN_UNLOCK, 0, LIBC, 0x8100, "pthread_mutex_unlock", "", 0, ""},
     };
-    static const uint32_t callers[] = {0, IN_MAIN, IN_SERVE, IN_SERVE, IN_READ, 0};
+    static const uint32_t callers[] = {0, IN_MAIN, IN_SERVE, IN_SERVE, IN_READ, 0, IN_SERVE, IN_MAIN};
     for (uint32_t i = 0; i < TL_COUNT(frames); i++) {
         tl_write_stack_frame(writer, &frames[i]);
         tl_write_stack(writer, &(struct tl_stack_record){i + 1, callers[i], i + 1,
@@ -224,11 +226,30 @@ static void write_system_events(void) {
     EVENT(SAMPLE, 85000, .sample = {IN_JIT, 2, 1000000});
     EVENT(SAMPLE, 86000, .sample = {0, 0, 2000000});
     EVENT(SWITCH, 15000, US(12000), .off_cpu = {TL_SWITCH_BLOCKED, IN_KERNEL, .next_name = ""});
-    EVENT(SWITCH, 27100, US(500), .off_cpu = {TL_SWITCH_PREEMPTED, 0, 101, .next_name = "worker"});
+    EVENT(SWITCH, 27100, US(500), .off_cpu = {TL_SWITCH_PREEMPTED, 0, 101, "worker", 1, 2});
     EVENT(SWITCH, 87000, US(100), .off_cpu = {TL_SWITCH_UNKNOWN, .next_name = ""});
     EVENT(IO, 15000, US(12000), .io = {TL_IO_READ, 4096, 0, "/srv/stock"});
     EVENT(IO, 27700, US(10), .io = {TL_IO_WRITE, 100, 0, "/srv/log"});
     EVENT(IO, 27800, US(20), .io = {TL_IO_SYNC, 0, 28, "/srv/log"});
+}
+
+static void write_waits(void) {
+    EVENT(WAIT, 14999, US(12002),
+          .wait = {TL_WAIT_FUTEX, TL_WAIT_ENDED, 0, IN_LOCK, 0x4040, "", WORKER, US(1001)});
+    tl_write_event(writer,
+                   &(struct tl_event){TL_EVENT_WAKE, SHOP, WORKER, US(26000), US(1001),
+                                      .wake = {TL_WAIT_FUTEX, 0, 0x4040, IN_UNLOCK, MAIN, US(11001)}});
+    for (enum tl_wait_kind kind = 0; kind < TL_WAIT_KINDS; kind++)
+        EVENT(WAIT, 90000 + 100 * kind, US(50),
+              .wait = {kind, kind % TL_WAIT_OUTCOMES, 1U << kind % 5, IN_READ, kind, "/srv/lock", CHILD_MAIN,
+                       0});
+    EVENT(CONTENTION, 27100, US(500), .contention = {TL_CONTENTION_THREAD, 1, TL_WHOLE_SHARE, 0, "", 0});
+    tl_write_event(writer,
+                   &(struct tl_event){TL_EVENT_CONTENTION, 0, 0, US(26000), US(400),
+                                      .contention = {TL_CONTENTION_PROCESS, 2, 750, 300, "backup", 0}});
+    tl_write_event(writer,
+                   &(struct tl_event){TL_EVENT_CONTENTION, SHOP, 0, US(26400), US(600),
+                                      .contention = {TL_CONTENTION_QUOTA, 0, 0, 0, "/shop", US(100)}});
 }
 
 static void write_memory_events(void) {
@@ -304,6 +325,7 @@ int main(int argc, char **argv) {
     write_counters();
     write_program_events();
     write_system_events();
+    write_waits();
     write_memory_events();
     tl_writer_flush(writer);
     write_totals(argv[1]);

@@ -68,6 +68,13 @@ static void describe_event(struct tl_event *want, const struct tl_event *got) {
         NUMBER(off_cpu.reason), ID(off_cpu.stack), NUMBER(off_cpu.next_tid), TEXT(off_cpu.next_name);
         NUMBER(off_cpu.left_cpu), NUMBER(off_cpu.resumed_cpu);
         break;
+    case TL_EVENT_WAIT:
+        NUMBER(wait.kind), NUMBER(wait.outcome), NUMBER(wait.flags), ID(wait.stack), NUMBER(wait.key), TEXT(wait.name);
+        ID(wait.waker), NUMBER(wait.late);
+        break;
+    case TL_EVENT_WAKE:
+        NUMBER(wake.kind), NUMBER(wake.flags), NUMBER(wake.key), ID(wake.stack), ID(wake.woken), NUMBER(wake.held);
+        break;
     case TL_EVENT_CONTENTION:
         NUMBER(contention.kind), NUMBER(contention.cpu), NUMBER(contention.share), NUMBER(contention.pid);
         TEXT(contention.name), NUMBER(contention.slack);
