@@ -21,6 +21,7 @@ JSON_COMMANDS = [
     ["report", CAPTURE, "--tree"],
     ["report", CAPTURE, "--bottom-up"],
     ["report", CAPTURE, "--by-arg", "id"],
+    ["report", KEPT / "invented-4.tick", "--by-thread"],
     ["why", "serve", CAPTURE],
     ["why", "--frames", CAPTURE],
     ["diff", CAPTURE, CAPTURE, "--fail-over", "10"],

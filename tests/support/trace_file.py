@@ -32,6 +32,7 @@ class Trace:
     events: list[Event] = field(default_factory=list)
     counters: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
     stacks: list[list[str]] = field(default_factory=list)  # one a sample, innermost first
+    flows: dict[int, list[Event]] = field(default_factory=dict)  # by id, the events at its two ends
 
     def of(self, *categories: str, name: Optional[str] = None) -> list[Event]:
         return [event for event in self.events if event.category in categories and name in (None, event.name)]
@@ -117,6 +118,15 @@ def take_event(trace: Trace, tables: dict[str, Any], track: Message, event: Mess
     trace.events.append(Event(tables["event_categories"][first["category_iids"]]["name"],
                               tables["event_names"][first["name_iid"]]["name"], track["tid"], start,
                               None if first is event else time - start, arguments))
+    if "flow_ids" in event or "terminating_flow_ids" in event:
+        join_flow(trace, event.get("flow_ids") or event["terminating_flow_ids"], "flow_ids" in event)
+
+
+def join_flow(trace: Trace, flow: int, begins: bool) -> None:
+    """The last event is one end of the flow."""
+    ends = trace.flows.setdefault(flow, [])
+    assert len(ends) == (0 if begins else 1)
+    ends.append(trace.events[-1])
 
 
 def floats(value: Any) -> Any:
@@ -145,6 +155,11 @@ def read_chrome(path: Path) -> Trace:
             trace.events.append(event._replace(duration=int(item["dur"] * 1000)))
         elif item["ph"] == "i":
             trace.events.append(event)
+        elif item["ph"] in "sf":
+            bound = trace.events[-1]
+            assert (bound.tid, bound.start, bound.duration) == (event.tid, event.start, 0)
+            assert item["name"] == "wake" and item.get("bp") == ("e" if item["ph"] == "f" else None)
+            join_flow(trace, item["id"], item["ph"] == "s")
     assert not begun
     for sample in root["samples"]:
         frames = [root["stackFrames"][str(sample["sf"])]]

@@ -112,7 +112,8 @@ static void tell_shortfalls(const struct tl_easy_export *job) {
     for (size_t i = 0; i < TL_EASY_SHORTFALLS; i++)
         if (job->shortfalls[i]) tell(job, "records %s: %" PRIu64, texts[i], job->shortfalls[i]);
     if (tl_capture_has_events(job->capture, TL_ALL_EVENTS & ~(KEPT_EVENTS | TL_BOOKKEEPING_EVENTS)))
-        tell(job, "the format has no place for samples, allocations, I/O, collections or calls' labels");
+        tell(job,
+             "the format has no place for samples, waits, allocations, I/O, collections or calls' labels");
 }
 
 int64_t tl_export_easy(const struct tl_capture *capture, int fd, const struct tl_easy_options *options,

@@ -5,5 +5,5 @@ tickline_library(tl_export $<TARGET_OBJECTS:tl_prof_export_objects>
     profile/builder.c
     rows/arguments.c rows/events.c rows/spans.c rows/texts.c
     sysprof/counters.c sysprof/marks.c sysprof/output.c sysprof/stacks.c
-    trace/events.c trace/output.c trace/spans.c trace/tracks.c
+    trace/events.c trace/output.c trace/show.c trace/spans.c trace/tracks.c trace/waits.c
     USES tl_text)

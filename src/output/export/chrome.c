@@ -81,6 +81,9 @@ static const char *phase_of(const struct tl_trace_event *event) {
     case TL_TRACE_BEGIN: return NULL;
     case TL_TRACE_END: return is_nested ? "X" : "b";
     case TL_TRACE_INSTANT: return "i";
+    /* A flow binds only to a slice, so each end gets an empty one. */
+    case TL_TRACE_FLOW_OUT:
+    case TL_TRACE_FLOW_IN: return "X";
     default:
         return isfinite(tl_value_element(event->arguments->type, event->arguments->data, 0)) ? "C" : NULL;
     }
@@ -99,13 +102,24 @@ static const char *scope_of(const struct tl_trace_track *track) {
     return track->kind == TL_TRACE_TRACK_THREAD ? "t" : track->kind == TL_TRACE_TRACK_PROCESS ? "p" : "g";
 }
 
+static void write_flow_end(struct tl_json *json, const struct tl_trace_event *event) {
+    struct tl_trace_event end = *event;
+    end.name = event->category; /* The two ends must have one name. */
+    TL_JSON_OBJECT (json, NULL) {
+        write_head(json, event->phase == TL_TRACE_FLOW_OUT ? "s" : "f", &end, event->time);
+        tl_json_count(json, "id", event->flow);
+        if (event->phase == TL_TRACE_FLOW_IN) tl_json_text(json, "bp", "e");
+    }
+}
+
 static void put_event(void *trace, struct tl_buffer *out, const struct tl_trace_event *event) {
     const char *phase = phase_of(event);
     if (!phase) return;
     struct tl_json *json = writer_to(trace, out);
+    uint64_t start = event->phase == TL_TRACE_END ? event->began : event->time;
     TL_JSON_OBJECT (json, NULL) {
-        write_head(json, phase, event, event->phase == TL_TRACE_END ? event->began : event->time);
-        if (*phase == 'X') write_time(json, "dur", event->time - event->began);
+        write_head(json, phase, event, start);
+        if (*phase == 'X') write_time(json, "dur", event->time - start);
         if (*phase == 'i') tl_json_text(json, "s", scope_of(event->track));
         if (event->argument_count)
             TL_JSON_OBJECT (json, "args")
@@ -113,6 +127,7 @@ static void put_event(void *trace, struct tl_buffer *out, const struct tl_trace_
     }
     if (*phase == 'b')
         TL_JSON_OBJECT (json, NULL) write_head(json, "e", event, event->time);
+    if (event->flow) write_flow_end(json, event);
 }
 
 static void begin_samples(struct chrome *trace) {

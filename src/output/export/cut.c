@@ -32,6 +32,8 @@ static void copy_coverage(struct tl_cut *cut) {
                                                said ? said->resolution_ns : 0});
     }
     tl_gaps gaps = tl_capture_switch_gaps(cut->capture);
+    TL_EACH (gap, &tl_capture_catalog(cut->capture)->gaps)
+        if (gap->source != TL_SOURCE_SWITCHES) TL_PUSH(&gaps, *gap);
     TL_EACH (gap, &gaps)
         tl_write_gap(cut->writer, (struct tl_gap_record){gap->source, tl_cut_time(cut, gap->since),
                                                          tl_cut_time(cut, gap->until)});
@@ -165,5 +167,6 @@ int tl_export_cut(const struct tl_capture *capture, const struct tl_selection *s
     tl_writer_free(cut.writer);
     tl_compressor_free(options.compress_context);
     tl_map_release(&cut.threads);
+    tl_map_release(&cut.named_threads);
     return status;
 }

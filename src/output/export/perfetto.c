@@ -29,7 +29,9 @@ enum {
     EVENT_TRACK,
     EVENT_INTEGER = 30,
     EVENT_LOCATION = 34,
-    EVENT_REAL = 44
+    EVENT_REAL = 44,
+    EVENT_FLOW = 47,
+    EVENT_ENDING_FLOW
 };
 enum { TYPE_BEGIN = 1, TYPE_END, TYPE_INSTANT, TYPE_COUNTER };
 enum {
@@ -225,21 +227,23 @@ static void put_reading(struct tl_buffer *out, const struct tl_trace_argument *r
 }
 
 static void put_event(void *trace, struct tl_buffer *out, const struct tl_trace_event *event) {
-    static const uint8_t types[] = {[TL_TRACE_BEGIN] = TYPE_BEGIN,
-                                    [TL_TRACE_END] = TYPE_END,
-                                    [TL_TRACE_INSTANT] = TYPE_INSTANT,
-                                    [TL_TRACE_READING] = TYPE_COUNTER};
+    static const uint8_t types[] = {[TL_TRACE_BEGIN] = TYPE_BEGIN,      [TL_TRACE_END] = TYPE_END,
+                                    [TL_TRACE_INSTANT] = TYPE_INSTANT,  [TL_TRACE_READING] = TYPE_COUNTER,
+                                    [TL_TRACE_FLOW_OUT] = TYPE_INSTANT, [TL_TRACE_FLOW_IN] = TYPE_INSTANT};
     size_t packet = open_packet(trace, out);
     tl_proto_number(out, PACKET_TIME, event->time);
     size_t body = tl_proto_open(out, PACKET_EVENT);
     tl_proto_number(out, EVENT_TYPE, types[event->phase]);
     tl_proto_number(out, EVENT_TRACK, event->track->id);
-    if (event->phase == TL_TRACE_BEGIN || event->phase == TL_TRACE_INSTANT) {
+    if (event->phase != TL_TRACE_END && event->phase != TL_TRACE_READING) {
         tl_proto_number(out, EVENT_CATEGORY, intern_text(trace, CATEGORIES, event->category));
         tl_proto_number(out, EVENT_NAME, intern_text(trace, NAMES, event->name));
         if (event->site && *event->site->file)
             tl_proto_number(out, EVENT_LOCATION, intern_location(trace, event->site));
     }
+    if (event->flow)
+        tl_proto_fixed64(out, event->phase == TL_TRACE_FLOW_OUT ? EVENT_FLOW : EVENT_ENDING_FLOW,
+                         event->flow);
     if (event->phase == TL_TRACE_READING)
         put_reading(out, event->arguments);
     else

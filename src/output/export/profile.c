@@ -6,6 +6,7 @@
 #include "output/export/profile/builder.h"
 #include "reader/analysis/memory/heap_sites.h"
 #include "reader/analysis/stacks/cpu_time.h"
+#include "reader/analysis/waits/off_cpu_walk.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -71,8 +72,8 @@ static void add_waits(struct tl_profile_builder *builder, const struct tl_select
     const struct tl_capture *capture = builder->profile->capture;
     struct tl_selection touched = *selection;
     touched.overlapping = true;
-    struct tl_event_walk *walk = tl_event_walk_new(capture, &touched, TL_EVENT_BIT(TL_EVENT_SWITCH));
-    for (const struct tl_event *event; (event = tl_event_walk_next(walk));) {
+    struct tl_off_cpu_walk *walk = tl_off_cpu_walk_new(capture, &touched, TL_EVENT_BIT(TL_EVENT_SWITCH));
+    for (const struct tl_event *event; (event = tl_off_cpu_walk_next(walk, NULL));) {
         enum tl_profile_state state = TL_STATE_OFF_CPU;
         if (event->off_cpu.reason == TL_SWITCH_BLOCKED) state = TL_STATE_BLOCKED;
         if (event->off_cpu.reason == TL_SWITCH_PREEMPTED) state = TL_STATE_PREEMPTED;
@@ -81,7 +82,7 @@ static void add_waits(struct tl_profile_builder *builder, const struct tl_select
                   kind == TL_PROFILE_WALL ? state : TL_STATE_NONE,
                   (struct tl_weight){1, tl_off_cpu_ns(capture, selection, event)});
     }
-    tl_event_walk_free(walk);
+    tl_off_cpu_walk_free(walk);
 }
 
 /* A span's tag is its path. Amounts are ticks until the end. */

@@ -16,6 +16,11 @@ void tl_proto_number(struct tl_buffer *out, uint32_t field, uint64_t value) {
     tl_put_varint(out, value);
 }
 
+void tl_proto_fixed64(struct tl_buffer *out, uint32_t field, uint64_t value) {
+    put_tag(out, field, FIXED_64);
+    tl_put(out, &value, sizeof value);
+}
+
 void tl_proto_double(struct tl_buffer *out, uint32_t field, double value) {
     put_tag(out, field, FIXED_64);
     tl_put(out, &value, sizeof value);

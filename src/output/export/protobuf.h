@@ -7,6 +7,7 @@
 
 /* For bool, enums and the plain integer types. Cast a negative number from int64_t. */
 void tl_proto_number(struct tl_buffer *out, uint32_t field, uint64_t value);
+void tl_proto_fixed64(struct tl_buffer *out, uint32_t field, uint64_t value);
 void tl_proto_double(struct tl_buffer *out, uint32_t field, double value);
 void tl_proto_bytes(struct tl_buffer *out, uint32_t field, const void *bytes, size_t size);
 /* Readers insist on UTF-8, so other bytes are spelled \xNN. */

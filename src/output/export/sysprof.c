@@ -162,8 +162,9 @@ static void tell_shortfalls(const struct tl_sysprof_job *job, void (*tell)(void 
         tl_free(text);
     }
     if (tl_capture_has_events(job->capture, UNFIT_EVENTS))
-        tell(context,
-             "the format has no place for context switches, values, I/O, collections or calls' labels");
+        tell(
+            context,
+            "the format has no place for context switches, waits, values, I/O, collections or calls' labels");
 }
 
 int tl_export_sysprof(const struct tl_capture *capture, const struct tl_selection *selection, int fd,

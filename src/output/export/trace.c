@@ -3,26 +3,19 @@
 #include "reader/analysis/common/value_text.h"
 #include "reader/analysis/common/warnings.h"
 
-static void note(struct tl_trace_job *job, uint32_t thread, uint64_t time, const char *name,
-                 struct tl_trace_argument argument) {
-    struct tl_trace_track track = tl_trace_owner(job, 0, thread);
-    tl_trace_emit(job, &(struct tl_trace_event){TL_TRACE_INSTANT, &track, tl_capture_ns(job->capture, time),
-                                                .name = name, .category = "profiler", .arguments = &argument,
-                                                .argument_count = 1});
-}
-
 /* A trace travels without the command's messages, so it has to say itself what it lacks. */
 static void note_shortfalls(struct tl_trace_job *job) {
     const struct tl_selection *selection = job->selection;
     TL_EACH (loss, &tl_capture_catalog(job->capture)->losses)
         if (loss->events && tl_selects_time(selection, loss->time) &&
             tl_selects_thread(selection, loss->thread))
-            note(job, loss->thread, loss->time, "events lost", tl_count_argument("events", &loss->events));
+            tl_trace_note(job, loss->thread, loss->time, "events lost",
+                          tl_count_argument("events", &loss->events));
     struct tl_warnings warnings = {0};
     tl_warn_about_capture(&warnings, job->capture);
     tl_warn_about_flight(&warnings, job->capture);
     TL_EACH (text, &warnings.texts)
-        note(job, 0, selection->since, "warning", tl_text_argument("text", *text));
+        tl_trace_note(job, 0, selection->since, "warning", tl_text_argument("text", *text));
     tl_warnings_release(&warnings);
 }
 
@@ -47,6 +40,7 @@ int tl_write_trace(const struct tl_capture *capture, const struct tl_selection *
         if (tl_selects_thread(selection, thread->id)) tl_trace_owner(&job, 0, thread->id);
     tl_trace_spans(&job);
     tl_trace_events(&job);
+    tl_trace_waits(&job);
     note_shortfalls(&job);
     write_samples(&job);
     tl_trace_flush(&job);

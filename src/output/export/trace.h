@@ -33,7 +33,14 @@ struct tl_trace_argument {
     struct tl_bytes data;
 };
 
-enum tl_trace_phase { TL_TRACE_BEGIN, TL_TRACE_END, TL_TRACE_INSTANT, TL_TRACE_READING };
+enum tl_trace_phase {
+    TL_TRACE_BEGIN,
+    TL_TRACE_END,
+    TL_TRACE_INSTANT,
+    TL_TRACE_READING,
+    TL_TRACE_FLOW_OUT, /* an instant on a thread's track, from which an arrow leads */
+    TL_TRACE_FLOW_IN,  /* the instant at which the arrow ends */
+};
 
 /* An event's name, category and argument names keep their addresses until the walk ends, so a format may
  * intern them by address. An end repeats what its begin said, and brings the arguments. A reading has one
@@ -47,6 +54,7 @@ struct tl_trace_event {
     const struct tl_site *site; /* or NULL */
     const struct tl_trace_argument *arguments;
     size_t argument_count;
+    uint64_t flow; /* the id that the two ends of a flow share */
 };
 
 struct tl_trace_sample {

@@ -72,6 +72,7 @@ extern const struct tl_report_section tl_meters_section;
 extern const struct tl_report_section tl_by_argument_section;
 extern const struct tl_report_section tl_samples_section;
 extern const struct tl_report_section tl_off_cpu_section;
+extern const struct tl_report_section tl_locks_section;
 extern const struct tl_report_section tl_io_section;
 extern const struct tl_report_section tl_frames_section;
 extern const struct tl_report_section tl_heap_section;

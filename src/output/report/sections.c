@@ -2,11 +2,11 @@
 
 /* The sections print in this order. */
 static const struct tl_report_section *const sections[] = {
-    &tl_overview_section,    &tl_kept_section,   &tl_spans_section,    &tl_tree_section,
-    &tl_by_argument_section, &tl_meters_section, &tl_samples_section,  &tl_off_cpu_section,
-    &tl_io_section,          &tl_frames_section, &tl_heap_section,     &tl_collections_section,
-    &tl_counters_section,    &tl_values_section, &tl_instants_section, &tl_messages_section,
-    &tl_refused_section,
+    &tl_overview_section,    &tl_kept_section,     &tl_spans_section,   &tl_tree_section,
+    &tl_by_argument_section, &tl_meters_section,   &tl_samples_section, &tl_off_cpu_section,
+    &tl_locks_section,       &tl_io_section,       &tl_frames_section,  &tl_heap_section,
+    &tl_collections_section, &tl_counters_section, &tl_values_section,  &tl_instants_section,
+    &tl_messages_section,    &tl_refused_section,
 };
 
 static void explain_emptiness(const struct tl_report *report) {

@@ -5,7 +5,7 @@
 #include "output/report/branches.h"
 #include "reader/analysis/combined/remarks.h"
 
-enum { MAX_NAME_BYTES = 72, MAX_MODULE_BYTES = 24, LARGE_TREE = 10000 };
+enum { MAX_NAME_BYTES = 72, MAX_MODULE_BYTES = 24, MAX_CALL_BYTES = 90, LARGE_TREE = 10000 };
 
 struct tl_stack_views tl_stack_views_of(struct tl_report *report, const struct tl_stack_weights *weights,
                                         const struct tl_thread_record *thread, bool timed) {
@@ -48,6 +48,26 @@ char *tl_function_text(const struct tl_report *report, const struct tl_stack_vie
                        uint32_t function) {
     return shorten(report, tl_stack_function_label(&views->functions.functions.items[function]),
                    MAX_NAME_BYTES);
+}
+
+char *tl_name_text(const struct tl_report *report, const char *name) {
+    return shorten(report, tl_strdup(name), MAX_NAME_BYTES);
+}
+
+char *tl_call_path_text(const struct tl_report *report, const struct tl_stack_functions *functions,
+                        const uint32_t *path, size_t depth) {
+    struct tl_buffer text = {0};
+    for (size_t i = 0; i < depth; i++) {
+        char *name =
+            shorten(report, tl_stack_function_label(&functions->functions.items[path[i]]), MAX_NAME_BYTES);
+        bool fits = i < 2 || text.size + strlen(name) < MAX_CALL_BYTES || report->rows == SIZE_MAX;
+        if (i) tl_put_chars(&text, " ← ");
+        tl_put_chars(&text, fits ? name : "…");
+        tl_free(name);
+        if (!fits) break;
+    }
+    tl_put_u8(&text, 0);
+    return (char *)text.bytes;
 }
 
 void tl_table_amount(struct tl_table *table, const struct tl_stack_views *views, uint64_t amount) {

@@ -27,6 +27,11 @@ void tl_json_write_stack_trees(struct tl_json *json, const struct tl_report *rep
 
 /* Returns the function's label, shortened to fit a line except under -n 0. Free with tl_free. */
 char *tl_function_text(const struct tl_report *report, const struct tl_stack_views *views, uint32_t function);
+/* The same for any name. */
+char *tl_name_text(const struct tl_report *report, const char *name);
+/* Returns "callee ← caller ← …", with as many of the functions as fit a line. Free with tl_free. */
+char *tl_call_path_text(const struct tl_report *report, const struct tl_stack_functions *functions,
+                        const uint32_t *path, size_t depth);
 /* Adds two cells: an amount, and its share of the whole. */
 void tl_table_amount(struct tl_table *table, const struct tl_stack_views *views, uint64_t amount);
 /* Adds two cells: the module, and the function after `prefix`. */

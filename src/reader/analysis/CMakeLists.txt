@@ -10,7 +10,7 @@ tickline_library(tl_analysis
     spans/span_values.c
     stacks/cpu_time.c stacks/hot_spots.c stacks/stack_functions.c stacks/stack_tree.c stacks/stack_weights.c
     tracks/cells.c tracks/excerpt.c tracks/overview.c tracks/sources.c
-    waits/manner.c waits/off_cpu_walk.c
+    waits/idle.c waits/locks.c waits/manner.c waits/off_cpu_time.c waits/off_cpu_walk.c
     waits/occupancy.c waits/rivals.c
     why/blame.c why/calls.c why/causes.c why/distribution.c why/evidence.c why/explanation.c why/lookup.c why/outliers.c
     why/stretches.c why/surroundings.c why/verdict.c

@@ -3,10 +3,15 @@
 
 export type Item = Record<string, unknown>;
 
+export interface Party {
+  stack: string[];
+}
+
 export interface ReportReply {
   warnings: string[];
   frames?: Item[];
   off_cpu?: Item;
+  locks?: (Item & { waiters: Party[]; holders: Party[] })[];
   io?: Item & { paths?: Item[] };
   heap?: Item & { sites?: Item[] };
   gc?: Item & { generations?: Item[] };

@@ -38,6 +38,15 @@ const IO: Field[] = [
   ["unfinished", "never returned", showCount],
   ["path", "path"],
 ];
+const LOCKS: Field[] = [
+  ["total_ns", "waited", showTime],
+  ["count", "waits", showCount],
+  ["max_ns", "worst", showTime],
+  ["max_start_ns", "at", showMoment],
+  ["lock", "lock"],
+  ["waiter", "chief waiter"],
+  ["holder", "chief holder"],
+];
 const HEAP: Field[] = [
   ["allocations", "allocations", showCount],
   ["bytes", "allocated", showSize],
@@ -85,6 +94,7 @@ function makeTables({
   frames,
   gc,
   heap,
+  locks,
   io,
   counters,
   values,
@@ -105,6 +115,17 @@ function makeTables({
       heap?.["partial"] ? "Heap; events are missing, so the true peak is unknown" : "Heap",
       heap && [{ ...heap, name: "everywhere" }, ...(heap.sites ?? [])],
       HEAP,
+    ),
+    makeTable(
+      "locks",
+      "Contended locks",
+      locks?.map((lock) => ({
+        ...lock,
+        lock: lock["path"] ?? lock["address"],
+        waiter: lock.waiters[0]?.stack[0],
+        holder: lock.holders[0]?.stack[0],
+      })),
+      LOCKS,
     ),
     makeTable("io", "IO", io && [{ ...io, path: "all" }, ...(io.paths ?? [])], IO),
     makeTable("values", "Values", values, [...READINGS, ["name", "name"], ["function", "of"]]),
@@ -134,7 +155,8 @@ export function makeSummary(context: Context): Panel {
   function show(report: ReportReply): void {
     context.warn(report.warnings);
     const tables = makeTables(report);
-    const advice = "Frames, counters, values, messages, collections, the heap and IO would be listed here.";
+    const advice =
+      "Frames, counters, values, messages, collections, the heap, locks and IO would be listed here.";
     fill(
       root,
       tables.some(Boolean)

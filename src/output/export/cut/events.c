@@ -25,9 +25,9 @@ static struct tl_selection reach_of(const struct tl_cut *cut, enum tl_event_kind
     case TL_REACH_ONWARD: reach = (struct tl_selection){.until = reach.until}; break;
     case TL_REACH_ALWAYS: reach = TL_SELECT_ALL; break;
     }
-    /* These two kinds are read beyond the selection, and filtered below. */
+    /* These three kinds are read beyond the selection, and filtered below. */
     if (kind == TL_EVENT_FRAME_MARK) reach.until = UINT64_MAX;
-    if (kind == TL_EVENT_ALLOCATION) reach.threads = NULL;
+    if (kind == TL_EVENT_ALLOCATION || kind == TL_EVENT_WAKE) reach.threads = NULL;
     return reach;
 }
 
@@ -55,6 +55,46 @@ static bool keeps_source_frame(const struct tl_selection *selection, const struc
            (tl_source_frame(event, &frame) && frame.type == TL_SYSCAP_JIT_MAP);
 }
 
+/* A thread that is left out keeps its record, which says that its switches were never followed. */
+static uint32_t name_thread(struct tl_cut *cut, uint32_t old) {
+    uint32_t id = tl_cut_thread(cut, old);
+    if (!id) id = (uint32_t)tl_map_get(&cut->named_threads, old);
+    struct tl_thread_record thread = *tl_capture_thread(cut->capture, old);
+    if (id || !thread.id) return id;
+    thread.id = (uint32_t)(cut->threads.count + cut->named_threads.count + 1);
+    thread.followed_from = thread.followed_until = 0;
+    tl_map_set(&cut->named_threads, old, thread.id);
+    tl_write_thread(cut->writer, &thread);
+    return thread.id;
+}
+
+/* What is left of the last `ticks` of the original, once it has been clipped. */
+static uint64_t last_part(uint64_t ticks, const struct tl_event *original, const struct tl_event *clipped) {
+    uint64_t lost = tl_event_end(original) - tl_event_end(clipped);
+    return TL_MIN(ticks - TL_MIN(ticks, lost), clipped->duration);
+}
+
+/* The wait comes out as if the recording had begun and ended with the range. */
+static void fit_wait(struct tl_cut *cut, const struct tl_event *original, struct tl_event *event) {
+    struct tl_wait_event *wait = &event->wait;
+    if (event->time > original->time) wait->flags |= TL_WAIT_BEGAN_EARLIER;
+    if (tl_event_end(original) - tl_event_end(event) > wait->late && wait->outcome != TL_WAIT_ONGOING)
+        wait->outcome = TL_WAIT_UNFINISHED;
+    wait->late = last_part(wait->late, original, event);
+    wait->waker = name_thread(cut, wait->waker);
+}
+
+static void fit_wake(struct tl_cut *cut, const struct tl_event *original, struct tl_event *event) {
+    event->duration = TL_MIN(event->duration, cut->selection->until - original->time);
+    event->wake.held = TL_MIN(event->wake.held, original->time - cut->selection->since);
+    event->wake.woken = name_thread(cut, event->wake.woken);
+    event->thread = name_thread(cut, original->thread);
+}
+
+static bool keeps_wake(const struct tl_selection *selection, const struct tl_event *event) {
+    return tl_selects_thread(selection, event->thread) || tl_selects_thread(selection, event->wake.woken);
+}
+
 static void copy(void *context, const struct tl_event *original) {
     struct copying *copying = context;
     struct tl_event event = *original;
@@ -62,12 +102,17 @@ static void copy(void *context, const struct tl_event *original) {
     if (event.kind == TL_EVENT_FRAME_MARK && !keeps_frame_mark(copying, &event)) return;
     if (event.kind == TL_EVENT_ALLOCATION && !keeps_allocation(cut->selection, &event)) return;
     if (event.kind == TL_EVENT_SOURCE_FRAME && !keeps_source_frame(cut->selection, &event)) return;
+    if (event.kind == TL_EVENT_WAKE && !keeps_wake(cut->selection, &event)) return;
     if (tl_event_schemas[event.kind].reach == TL_REACH_DURATION)
         tl_clip_interval(cut->selection, &event.time, &event.duration);
+    event.thread = tl_cut_thread(cut, event.thread);
+    if (event.kind == TL_EVENT_WAIT) fit_wait(cut, original, &event);
+    if (event.kind == TL_EVENT_WAKE) fit_wake(cut, original, &event);
+    if (event.kind == TL_EVENT_CONTENTION)
+        event.contention.slack = last_part(event.contention.slack, original, &event);
 
     if (event.kind != TL_EVENT_FRAME_MARK && event.time >= cut->selection->until) event.time = 0;
     event.time = tl_cut_time(cut, event.time);
-    event.thread = tl_cut_thread(cut, event.thread);
     cut->length = TL_MAX(cut->length, event.time + event.duration);
     tl_write_event(cut->writer, &event);
 }

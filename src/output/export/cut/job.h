@@ -10,8 +10,9 @@ struct tl_cut {
     const struct tl_capture *capture;
     const struct tl_selection *selection;
     struct tl_writer *writer;
-    struct tl_map threads; /* from old ids to new ones, which have no gaps */
-    uint64_t length;       /* of the new capture so far */
+    struct tl_map threads;       /* from old ids to new ones, which have no gaps */
+    struct tl_map named_threads; /* the same for those that are left out, and that a wait or a wake names */
+    uint64_t length;             /* of the new capture so far */
 };
 
 static inline bool tl_cut_has_range(const struct tl_cut *cut) {

@@ -42,8 +42,24 @@ struct tl_trace_track tl_trace_lane(struct tl_trace_job *job, struct tl_trace_tr
 /* Counters with different `name` addresses are different. */
 struct tl_trace_track tl_trace_counter(struct tl_trace_job *job, uint32_t process, const char *name);
 
+/* How an event appears in the trace. With a lane it is a slice, and otherwise an instant. */
+struct tl_appearance {
+    const char *lane, *category, *name;
+    struct tl_trace_argument arguments[9];
+    size_t count;
+};
+
+#define TL_NAME_IN(names, index) ((size_t)(index) < TL_COUNT(names) ? (names)[index] : "unknown")
+
+void tl_trace_show(struct tl_trace_job *job, const struct tl_event *source,
+                   const struct tl_appearance *appearance);
+/* Emits an instant that speaks for the profiler. */
+void tl_trace_note(struct tl_trace_job *job, uint32_t thread, uint64_t time, const char *name,
+                   struct tl_trace_argument argument);
+
 void tl_trace_spans(struct tl_trace_job *job);
 void tl_trace_events(struct tl_trace_job *job);
+void tl_trace_waits(struct tl_trace_job *job);
 
 static inline struct tl_trace_argument tl_text_argument(const char *name, const char *text) {
     return (struct tl_trace_argument){name, TL_VALUE_STRING, .data = {text, strlen(text)}};
@@ -56,6 +72,17 @@ static inline struct tl_trace_argument tl_count_argument(const char *name, const
 static inline struct tl_trace_argument tl_value_argument(const char *name,
                                                          const struct tl_value_event *value) {
     return (struct tl_trace_argument){name, value->type, value->flags & TL_VALUE_IS_ARRAY, value->data};
+}
+
+/* Leaves out an empty text. */
+static inline void tl_appearance_text(struct tl_appearance *appearance, const char *name, const char *text) {
+    if (*text) appearance->arguments[appearance->count++] = tl_text_argument(name, text);
+}
+
+static inline void tl_appearance_u32(struct tl_appearance *appearance, const char *name,
+                                     const uint32_t *number) {
+    appearance->arguments[appearance->count++] =
+        (struct tl_trace_argument){name, TL_VALUE_U32, .data = {number, sizeof *number}};
 }
 
 #endif

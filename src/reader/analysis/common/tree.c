@@ -20,9 +20,16 @@ static void make_first_child(struct tl_tree_node *nodes, uint32_t child) {
     nodes[nodes[child].parent].first_child = child;
 }
 
+static uint64_t key_of(uint32_t parent, uint32_t subject) {
+    return (uint64_t)parent << 32 | subject;
+}
+
+uint32_t tl_tree_find_child(const struct tl_tree *tree, uint32_t parent, uint32_t subject) {
+    return (uint32_t)tl_map_get(&tree->children, key_of(parent, subject));
+}
+
 uint32_t tl_tree_child(struct tl_tree *tree, uint32_t parent, uint32_t subject) {
-    uint64_t key = (uint64_t)parent << 32 | subject;
-    uint32_t child = (uint32_t)tl_map_get(&tree->children, key);
+    uint32_t child = tl_tree_find_child(tree, parent, subject);
     if (child) return child;
     if (parent && tree->nodes.count >= tree->limit) {
         tree->overflowed = true;
@@ -32,7 +39,7 @@ uint32_t tl_tree_child(struct tl_tree *tree, uint32_t parent, uint32_t subject) 
     uint32_t depth = tree->nodes.items[parent].depth + (parent != 0);
     TL_PUSH(&tree->nodes, (struct tl_tree_node){.subject = subject, .depth = depth, .parent = parent});
     make_first_child(tree->nodes.items, child);
-    tl_map_set(&tree->children, key, child);
+    tl_map_set(&tree->children, key_of(parent, subject), child);
     return child;
 }
 

@@ -35,6 +35,8 @@ void tl_tree_release(struct tl_tree *tree);
 
 /* Finds or adds the child. 0 if the tree is full. */
 uint32_t tl_tree_child(struct tl_tree *tree, uint32_t parent, uint32_t subject);
+/* 0 if there is no such child. The tree must not be ranked yet. */
+uint32_t tl_tree_find_child(const struct tl_tree *tree, uint32_t parent, uint32_t subject);
 /* Call this after the last node is added: it sets the ranks and the root's total, and orders children by
  * falling total. */
 void tl_tree_rank(struct tl_tree *tree);

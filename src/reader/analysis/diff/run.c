@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/capture/chunk_reader.h"
+#include "core/capture/event_walk.h"
 #include "core/totals/run_totals.h"
 #include "reader/analysis/memory/heap_sites.h"
 #include "reader/analysis/spans/frame_series.h"
@@ -185,11 +186,23 @@ static void read_samples(struct reading *reading) {
 
     run->cpu_ns = (double)(sum.amount * unit_ns);
     if (sum.count) run->period_ns = run->cpu_ns / (double)sum.count;
-    struct tl_off_cpu off = tl_off_cpu_of(reading->capture, reading->selection);
-    run->preempted_ns = (double)off.preempted.amount;
-    run->preemptions = (double)off.preempted.count;
-    run->is_timed = sum.count || off.blocked.sum.count;
-    tl_stack_weights_release(&off.blocked);
+    run->is_timed = sum.count;
+}
+
+/* A wait for a CPU after a wake is no preemption here. It mostly ends an idle wait and lengthens no call, and
+ * runs that were recorded without waits must compare alike. */
+static void read_switches(struct reading *reading) {
+    struct tl_diff_run *run = reading->run;
+    struct tl_selection touched = *reading->selection;
+    touched.overlapping = true;
+    struct tl_event_walk *walk = tl_event_walk_new(reading->capture, &touched, TL_EVENT_BIT(TL_EVENT_SWITCH));
+    for (const struct tl_event *event; (event = tl_event_walk_next(walk));) {
+        run->is_timed |= event->off_cpu.reason == TL_SWITCH_BLOCKED;
+        if (event->off_cpu.reason != TL_SWITCH_PREEMPTED) continue;
+        run->preempted_ns += (double)tl_off_cpu_ns(reading->capture, &touched, event);
+        run->preemptions++;
+    }
+    tl_event_walk_free(walk);
 }
 
 static void read_heap(struct reading *reading) {
@@ -243,6 +256,7 @@ struct tl_diff_run tl_diff_run_of(const struct tl_capture *capture, const struct
                                   is_excerpt || !tl_capture_is_complete(capture) || tl_lost_events(capture)};
     struct reading reading = {&run, capture, selection, .functions = tl_stack_functions_new(capture)};
     read_samples(&reading);
+    read_switches(&reading);
     read_spans(&reading);
     read_frames(&reading);
     read_heap(&reading);

@@ -6,6 +6,7 @@
 #include "reader/analysis/spans/span_tree.h"
 #include "reader/analysis/stacks/cpu_time.h"
 #include "reader/analysis/stacks/stack_tree.h"
+#include "reader/analysis/waits/off_cpu_time.h"
 
 #include <string.h>
 
@@ -25,7 +26,8 @@ bool tl_flame_has_weight(const struct tl_capture *capture, enum tl_flame_weight 
     static const enum tl_event_kind events[TL_FLAME_WEIGHTS] = {TL_EVENT_SAMPLE, TL_EVENT_MARK,
                                                                 TL_EVENT_SWITCH, TL_EVENT_ALLOCATION};
     return tl_capture_has_events(capture, TL_EVENT_BIT(events[weight])) ||
-           (weight == TL_FLAME_SPANS && has_spans(capture));
+           (weight == TL_FLAME_SPANS && has_spans(capture)) ||
+           (weight == TL_FLAME_BLOCKED && tl_capture_has_events(capture, TL_EVENT_BIT(TL_EVENT_WAIT)));
 }
 
 static bool has_enough_samples(const struct tl_capture *capture) {
@@ -140,6 +142,7 @@ struct tl_flame tl_flame_of(const struct tl_capture *capture, const struct tl_se
     } else if (weight == TL_FLAME_BLOCKED) {
         struct tl_off_cpu off_cpu = tl_off_cpu_of(capture, selection);
         add_stacks(&flame, capture, &off_cpu.blocked);
+        tl_off_cpu_release(&off_cpu);
     } else {
         flame.unit = TL_FLAME_BYTES;
         add_allocations(&flame, capture, selection);

@@ -40,19 +40,3 @@ uint64_t tl_off_cpu_ns(const struct tl_capture *capture, const struct tl_selecti
     tl_clip_interval(selection, &start, &ticks);
     return tl_capture_ns(capture, ticks);
 }
-
-struct tl_off_cpu tl_off_cpu_of(const struct tl_capture *capture, const struct tl_selection *selection) {
-    struct tl_off_cpu off = {0};
-    struct tl_selection touched = *selection;
-    touched.overlapping = true;
-    struct tl_event_walk *walk = tl_event_walk_new(capture, &touched, TL_EVENT_BIT(TL_EVENT_SWITCH));
-    for (const struct tl_event *event; (event = tl_event_walk_next(walk));) {
-        struct tl_weight stay = {1, tl_off_cpu_ns(capture, selection, event)};
-        if (event->off_cpu.reason == TL_SWITCH_BLOCKED)
-            tl_weigh_stack(&off.blocked, event->off_cpu.stack, stay);
-        else
-            tl_weight_add(event->off_cpu.reason == TL_SWITCH_PREEMPTED ? &off.preempted : &off.unknown, stay);
-    }
-    tl_event_walk_free(walk);
-    return off;
-}

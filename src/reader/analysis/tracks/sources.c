@@ -6,6 +6,7 @@
 #include "reader/analysis/events/readings.h"
 #include "reader/analysis/memory/heap_use.h"
 #include "reader/analysis/spans/frame_series.h"
+#include "reader/analysis/waits/off_cpu_walk.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -46,7 +47,7 @@ struct walking {
 #define AS_BITS(kind, events) | (events)
 // clang-format on
 
-/* The timeline draws marks with the spans, and frames from tl_walk_frames. */
+/* The timeline draws marks with the spans, and frames from tl_walk_frames. Waits refine the switches. */
 TL_DECIDE_EVERY_EVENT(TL_EVENT_BIT(TL_EVENT_MARK) | TL_EVENT_BIT(TL_EVENT_FRAME_MARK) TRACK_EVENTS(AS_BITS),
                       TL_EVENT_BIT(TL_EVENT_SPAN_NAME) | TL_EVENT_BIT(TL_EVENT_ALLOCATION) |
                           TL_EVENT_BIT(TL_EVENT_WAIT) | TL_EVENT_BIT(TL_EVENT_WAKE) |
@@ -180,8 +181,8 @@ static bool describe(const struct tl_capture *capture, const struct tl_event *ev
 }
 
 static void walk_events(struct walking *walking, const struct tl_selection *selection, uint32_t events) {
-    struct tl_event_walk *walk = tl_event_walk_new(walking->capture, selection, events);
-    for (const struct tl_event *event; (event = tl_event_walk_next(walk));) {
+    struct tl_off_cpu_walk *walk = tl_off_cpu_walk_new(walking->capture, selection, events);
+    for (const struct tl_event *event; (event = tl_off_cpu_walk_next(walk, NULL));) {
         struct tl_track_name name = {.process = event->process, .thread = event->thread};
         struct tl_cell cell = cell_at(event->time, event->duration);
         if (event->kind == TL_EVENT_COUNTER)
@@ -194,7 +195,7 @@ static void walk_events(struct walking *walking, const struct tl_selection *sele
         else if (describe(walking->capture, event, &name, &cell))
             emit(walking, name, cell);
     }
-    tl_event_walk_free(walk);
+    tl_off_cpu_walk_free(walk);
 }
 
 void tl_walk_event_cells(const struct tl_capture *capture, const struct tl_selection *selection,

@@ -188,9 +188,16 @@ void tl_futex_uses_release(struct tl_futex_uses *uses) {
     tl_map_release(&uses->by_stack);
 }
 
-bool tl_waits_for_lock(const struct tl_capture *capture, const struct tl_wait_event *wait) {
+bool tl_known_wait_for_lock(struct tl_futex_uses *uses, const struct tl_wait_event *wait) {
     return wait->kind == TL_WAIT_FILE_LOCK ||
-           (wait->kind == TL_WAIT_FUTEX && tl_futex_use_of(capture, wait->stack) == TL_FUTEX_LOCK);
+           (wait->kind == TL_WAIT_FUTEX && tl_known_futex_use(uses, wait->stack) == TL_FUTEX_LOCK);
+}
+
+bool tl_waits_for_lock(const struct tl_capture *capture, const struct tl_wait_event *wait) {
+    struct tl_futex_uses uses = {.capture = capture};
+    bool is_lock = tl_known_wait_for_lock(&uses, wait);
+    tl_futex_uses_release(&uses);
+    return is_lock;
 }
 
 const char *tl_manner_name(enum tl_wait_kind kind, enum tl_futex_use use) {
@@ -221,4 +228,11 @@ uint32_t tl_stack_outside_libraries(const struct tl_capture *capture, uint32_t s
         link = tl_capture_stack(capture, link->caller);
     }
     return 0;
+}
+
+uint32_t tl_stack_at_library_call(const struct tl_capture *capture, uint32_t stack) {
+    uint32_t own = tl_stack_outside_libraries(capture, stack);
+    while (own && stack != own && tl_capture_stack(capture, stack)->caller != own)
+        stack = tl_capture_stack(capture, stack)->caller;
+    return stack;
 }

@@ -35,10 +35,13 @@ struct tl_futex_uses {
 };
 
 enum tl_futex_use tl_known_futex_use(struct tl_futex_uses *uses, uint32_t stack);
+bool tl_known_wait_for_lock(struct tl_futex_uses *uses, const struct tl_wait_event *wait);
 void tl_futex_uses_release(struct tl_futex_uses *uses);
 
 /* The stack from the innermost frame that is neither the system's nor a lock library's; 0 if there is none.
  */
 uint32_t tl_stack_outside_libraries(const struct tl_capture *capture, uint32_t stack);
+/* The stack from the library's function that the program called; `stack` itself if there is none. */
+uint32_t tl_stack_at_library_call(const struct tl_capture *capture, uint32_t stack);
 
 #endif

@@ -9,7 +9,7 @@
 
 struct tl_off_cpu_walk;
 
-/* As tl_event_walk_new; `kinds` includes TL_EVENT_SWITCH. A thread's switches come in time order, and do not
+/* As tl_event_walk_new. A thread's switches come in time order, and do not
  * overlap. A switch may come after later events, but not after one of its own thread that follows its end. */
 struct tl_off_cpu_walk *tl_off_cpu_walk_new(const struct tl_capture *capture,
                                             const struct tl_selection *selection, uint32_t kinds);

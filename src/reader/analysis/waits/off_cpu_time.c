@@ -1,0 +1,44 @@
+#include "reader/analysis/waits/off_cpu_time.h"
+
+#include "reader/analysis/stacks/cpu_time.h"
+#include "reader/analysis/waits/idle.h"
+#include "reader/analysis/waits/off_cpu_walk.h"
+
+static void add_stay(struct tl_off_cpu *off, const struct tl_switch_event *stay, struct tl_weight weight) {
+    if (stay->reason == TL_SWITCH_BLOCKED)
+        tl_weigh_stack(&off->blocked, stay->stack, weight);
+    else
+        tl_weight_add(stay->reason == TL_SWITCH_PREEMPTED ? &off->preempted : &off->unknown, weight);
+}
+
+struct tl_off_cpu tl_off_cpu_of(const struct tl_capture *capture, const struct tl_selection *selection) {
+    struct tl_off_cpu off = {0};
+    struct tl_selection touched = *selection, wider = tl_idleness_selection(capture, selection);
+    touched.overlapping = true;
+    struct tl_idleness idleness = tl_idleness_new(capture);
+    TL_ARRAY(struct tl_weight) in_range = {0}; /* by what tl_idleness_note returns */
+    struct tl_off_cpu_walk *walk = tl_off_cpu_walk_new(capture, &wider, TL_IDLENESS_EVENTS);
+    for (const struct tl_event *event, *wait; (event = tl_off_cpu_walk_next(walk, &wait));) {
+        size_t site = tl_idleness_note(&idleness, event, wait);
+        if (event->kind != TL_EVENT_SWITCH || !tl_selects_interval(&touched, event->time, event->duration))
+            continue;
+        struct tl_weight weight = {1, tl_off_cpu_ns(capture, selection, event)};
+        add_stay(&off, &event->off_cpu, weight);
+        if (site >= in_range.count) TL_EXTEND(&in_range, site + 1);
+        tl_weight_add(&in_range.items[site], weight);
+    }
+    tl_off_cpu_walk_free(walk);
+
+    tl_idleness_decide(&idleness);
+    for (size_t site = 1; site < in_range.count; site++)
+        if (idleness.sites.items[site - 1].is_idle && in_range.items[site].count)
+            tl_weigh_stack(&off.idle, idleness.sites.items[site - 1].stack, in_range.items[site]);
+    TL_RELEASE(&in_range);
+    tl_idleness_release(&idleness);
+    return off;
+}
+
+void tl_off_cpu_release(struct tl_off_cpu *off) {
+    tl_stack_weights_release(&off->blocked);
+    tl_stack_weights_release(&off->idle);
+}
