@@ -82,16 +82,20 @@ char *tl_cgroup_folder(FILE *mounts, const char *path, bool is_v1) {
 }
 
 struct tl_throttling tl_cgroup_throttling(const char *text) {
-    return (struct tl_throttling){.periods = (uint64_t)tl_proc_labelled(text, "nr_periods "),
-                                  .throttled_periods = (uint64_t)tl_proc_labelled(text, "nr_throttled "),
-                                  .throttled_ns =
-                                      (uint64_t)tl_proc_labelled(text, "throttled_time ") +
-                                      (uint64_t)tl_proc_labelled(text, "throttled_usec ") * NS_PER_US};
+    uint64_t v1_ns = (uint64_t)tl_proc_labelled(text, "throttled_time ");
+    uint64_t v2_us = (uint64_t)tl_proc_labelled(text, "throttled_usec ");
+    return (struct tl_throttling){(uint64_t)tl_proc_labelled(text, "nr_throttled "),
+                                  v1_ns + v2_us * NS_PER_US};
 }
 
-uint64_t tl_cgroup_period_ns(const char *folder, bool is_v1) {
+/* Without a quota, version 1 has -1 in its place and version 2 has "max". */
+uint64_t tl_cgroup_quota_period_ns(const char *folder, bool is_v1) {
     char text[64];
-    tl_proc_read(NULL, text, sizeof text, "%s/%s", folder, is_v1 ? "cpu.cfs_period_us" : "cpu.max");
-    /* In cpu.max, the period follows the quota. */
-    return strtoull(is_v1 ? text : text + strcspn(text, " "), NULL, 10) * NS_PER_US;
+    int64_t quota_and_period[2];
+    tl_proc_read(NULL, text, sizeof text, "%s/%s", folder, is_v1 ? "cpu.cfs_quota_us" : "cpu.max");
+    tl_proc_numbers(text, quota_and_period, TL_COUNT(quota_and_period));
+    if (quota_and_period[0] <= 0) return 0;
+    if (is_v1 && tl_proc_read(NULL, text, sizeof text, "%s/cpu.cfs_period_us", folder))
+        tl_proc_numbers(text, &quota_and_period[1], 1);
+    return (uint64_t)quota_and_period[1] * NS_PER_US;
 }

@@ -13,15 +13,15 @@ char *tl_cgroup_path(const char *text, bool *is_v1);
  * it with tl_free. */
 char *tl_cgroup_folder(FILE *mounts, const char *path, bool is_v1);
 
-/* Totals of a cgroup. They are 0 if it has never had a quota. */
+/* Totals of a cgroup. They are 0 until it has run under a quota. */
 struct tl_throttling {
-    uint64_t periods, throttled_periods;
-    uint64_t throttled_ns; /* the sum over all CPUs, which grows only as a throttling ends */
+    uint64_t periods; /* that ended with the cgroup throttled */
+    uint64_t ns;      /* the sum over all CPUs, which grows only as a throttling ends */
 };
 
 /* `text` is that of a cpu.stat file. */
 struct tl_throttling tl_cgroup_throttling(const char *text);
-/* The period in which the quota is renewed, or 0 if it cannot be read. */
-uint64_t tl_cgroup_period_ns(const char *folder, bool is_v1);
+/* The period in which the cgroup's quota is renewed, or 0 if it has no quota. */
+uint64_t tl_cgroup_quota_period_ns(const char *folder, bool is_v1);
 
 #endif

@@ -128,7 +128,7 @@ struct tl_contention_event {
     uint32_t pid;     /* of a process that is not recorded; else 0 */
     const char *name; /* that process's name, or the cgroup's path; "" for a thread */
     /* For a quota: the throttling ended somewhere in this many last ticks of the event, and lasted no longer
-     * than the rest of the event. */
+     * than the rest of the event, unless the start of the capture cuts that short. */
     uint64_t slack;
 };
 

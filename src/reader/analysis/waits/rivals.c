@@ -154,6 +154,8 @@ static bool is_in(struct search *search, const struct delay *delay, const struct
 static void find_throttled_parts(struct search *search, uint32_t index, tl_cpu_runs *parts) {
     const struct tl_event *quota = &search->occupancy.quotas.items[index];
     uint64_t end = tl_event_end(quota), longest = 0, resumed = 0;
+    uint64_t length_limit =
+        quota->time ? tl_time_before(quota->duration, quota->contention.slack) : UINT64_MAX;
     uint64_t earliest = tl_time_before(end, tl_time_after(quota->contention.slack, search->resolution));
     EACH_DELAY_IN (delay, search, quota) {
         uint64_t length = overlap(delay->start, delay->end, quota->time, end);
@@ -167,7 +169,7 @@ static void find_throttled_parts(struct search *search, uint32_t index, tl_cpu_r
             parts->count >= MOST_DELAYS)
             continue;
         uint64_t renewed = TL_MIN(delay->resumed, end);
-        uint64_t used_up = tl_time_before(renewed, tl_time_before(quota->duration, quota->contention.slack));
+        uint64_t used_up = tl_time_before(renewed, length_limit);
         TL_PUSH(parts, (struct tl_cpu_run){.start = TL_MAX(used_up, delay->start),
                                            .end = TL_MIN(renewed, delay->end),
                                            .thread = index});

@@ -7,7 +7,7 @@
 #include <string.h>
 
 enum {
-    /* For a cgroup that has no quota yet, and for a process that has been in its cgroup for a while. */
+    /* Between readings of a cgroup's limit, and of the cgroup of a process that is no longer new. */
     LONG_PAUSE_NS = 250 * TL_NS_PER_MS,
     TEXT_SIZE = 8192,
 };
@@ -18,10 +18,12 @@ struct tl_quota_group {
     char *folder; /* NULL if no mount shows it */
     bool is_v1;
     size_t parent;
-    size_t members; /* also those of the groups below it */
+    size_t members;     /* also those of the groups below it */
+    uint64_t period_ns; /* 0 if it has no quota */
+    uint64_t limit_due_ns;
     struct tl_proc_file file;
     uint64_t read_ns;           /* 0 until it is read with members */
-    struct tl_throttling total; /* its `throttled_periods` are those up to the last event */
+    struct tl_throttling total; /* its `periods` are those up to the last event */
 };
 
 struct tl_quota_member {
@@ -66,7 +68,7 @@ static void move(struct tl_quotas *quotas, struct tl_quota_member *member, size_
     for (struct tl_quota_group *group = group_at(quotas, member->group); group;
          group = group_at(quotas, group->parent)) {
         if (--group->members) continue;
-        group->read_ns = 0;
+        group->read_ns = group->limit_due_ns = 0;
         tl_proc_close(&group->file);
     }
     member->group = number;
@@ -136,20 +138,23 @@ static void write_throttling(const struct tl_quotas *quotas, const struct tl_quo
 }
 
 static void read_group(const struct tl_quotas *quotas, struct tl_quota_group *group) {
-    char text[TEXT_SIZE];
     uint64_t began_ns = tl_monotonic_ns();
-    if (group->read_ns && !group->total.periods && began_ns < group->read_ns + LONG_PAUSE_NS) return;
-    tl_proc_read(group->total.periods ? &group->file : NULL, text, sizeof text, "%s/cpu.stat", group->folder);
+    if (began_ns >= group->limit_due_ns) {
+        group->period_ns = tl_cgroup_quota_period_ns(group->folder, group->is_v1);
+        group->limit_due_ns = began_ns + LONG_PAUSE_NS;
+    } else if (!group->period_ns) {
+        return;
+    }
+    char text[TEXT_SIZE];
+    tl_proc_read(group->period_ns ? &group->file : NULL, text, sizeof text, "%s/cpu.stat", group->folder);
     struct tl_throttling total = tl_cgroup_throttling(text), before = group->total;
-    if (group->read_ns && total.throttled_ns > before.throttled_ns) {
+    if (group->read_ns && total.ns > before.ns) {
         /* The kernel adds up the CPUs, so the periods give a closer bound if several were throttled. */
-        uint64_t periods =
-            TL_MAX(total.throttled_periods, before.throttled_periods + 1) - before.throttled_periods;
-        uint64_t length_ns = total.throttled_ns - before.throttled_ns;
-        uint64_t most_ns = periods * tl_cgroup_period_ns(group->folder, group->is_v1);
+        uint64_t most_ns = (TL_MAX(total.periods, before.periods + 1) - before.periods) * group->period_ns;
+        uint64_t length_ns = total.ns - before.ns;
         write_throttling(quotas, group, most_ns ? TL_MIN(length_ns, most_ns) : length_ns, tl_monotonic_ns());
     } else if (group->read_ns) {
-        total.throttled_periods = before.throttled_periods;
+        total.periods = before.periods;
     }
     group->total = total;
     group->read_ns = began_ns;
