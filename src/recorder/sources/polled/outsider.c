@@ -7,7 +7,7 @@
 #include <string.h>
 
 enum {
-    SHORTEST_RUN_NS = 300000,
+    SHORTEST_RUN_NS = TL_NS_PER_MS,
     MOST_THREADS = 1024,
     LISTING_PAUSE_NS = TL_NS_PER_MS, /* for each thread that was listed */
 };
@@ -32,10 +32,16 @@ static void offer(const struct tl_outsider_poll *poll, struct tl_outside_run run
     tl_contention_log_offer(poll->log, &run);
 }
 
+static bool read_thread_stat(struct tl_outsider_poll *poll, uint32_t pid, uint32_t tid,
+                             struct tl_proc_stat *stat) {
+    poll->effort_ns += TL_FILE_EFFORT_NS;
+    return tl_proc_read_thread_stat(pid, tid, stat);
+}
+
 /* Returns false if the thread is gone. A thread's CPU clock is open only to its own process. */
-static bool read_thread_time(const struct tl_outsider_poll *poll, uint32_t pid, uint32_t tid,
-                             uint64_t *cpu_ns) {
+static bool read_thread_time(struct tl_outsider_poll *poll, uint32_t pid, uint32_t tid, uint64_t *cpu_ns) {
     enum { THREAD_SCHEDULER_CLOCK = 6, CLOCK_KIND_BITS = 3 }; /* as pthread_getcpuclockid makes it */
+    poll->effort_ns += pid == poll->own_pid ? TL_CLOCK_EFFORT_NS : TL_FILE_EFFORT_NS / 2;
     if (pid == poll->own_pid)
         return tl_system_clock_read((clockid_t)(~tid << CLOCK_KIND_BITS | THREAD_SCHEDULER_CLOCK), cpu_ns);
     char text[96];
@@ -46,7 +52,7 @@ static bool read_thread_time(const struct tl_outsider_poll *poll, uint32_t pid, 
 
 /* Reads the known threads until they account for `used_ns`, or all of our own, which cost little. Returns how
  * much they have grown. */
-static uint64_t read_known_threads(struct tl_outsider *process, const struct tl_outsider_poll *poll,
+static uint64_t read_known_threads(struct tl_outsider *process, struct tl_outsider_poll *poll,
                                    uint64_t used_ns, bool reads_idle) {
     uint64_t grown_ns = 0;
     size_t kept = 0;
@@ -66,19 +72,20 @@ static uint64_t read_known_threads(struct tl_outsider *process, const struct tl_
 
 /* A thread that is seen for the first time has no earlier reading. If it is runnable, it is taken to have
  * used what the others have not. Returns the sum of such guesses. */
-static uint64_t add_new_threads(struct tl_outsider *process, const struct tl_outsider_poll *poll,
+static uint64_t add_new_threads(struct tl_outsider *process, struct tl_outsider_poll *poll,
                                 uint64_t unexplained_ns) {
     tl_task_ids tids = {0};
     struct tl_map known = {0};
     uint64_t guessed_ns = 0;
     tl_proc_threads(process->pid, &tids);
+    poll->effort_ns += TL_FILE_EFFORT_NS + (int64_t)tids.count * TL_CLOCK_EFFORT_NS;
     TL_EACH (thread, &process->threads) tl_map_set(&known, thread->tid, 1);
     TL_EACH (tid, &tids) {
         struct tl_outside_thread thread = {.tid = *tid};
         struct tl_proc_stat stat;
         if (process->threads.count == MOST_THREADS) break;
         if (tl_map_get(&known, *tid) || !read_thread_time(poll, process->pid, *tid, &thread.cpu_ns)) continue;
-        if (thread.cpu_ns >= SHORTEST_RUN_NS && tl_proc_read_thread_stat(process->pid, *tid, &stat) &&
+        if (thread.cpu_ns >= SHORTEST_RUN_NS && read_thread_stat(poll, process->pid, *tid, &stat) &&
             stat.state == 'R')
             thread.grown_ns = TL_MIN(unexplained_ns, thread.cpu_ns);
         guessed_ns += thread.grown_ns;
@@ -96,7 +103,7 @@ static int by_falling_growth(const void *left, const void *right) {
 
 /* A thread's last reading may be older than the process's, so the threads' growth only serves to share out
  * that of the process. */
-static void offer_threads(struct tl_outsider *process, const struct tl_outsider_poll *poll,
+static void offer_threads(struct tl_outsider *process, struct tl_outsider_poll *poll,
                           const struct tl_outside_run *run, size_t thread_count) {
     bool may_read_all = run->end_ns >= process->list_at_ns;
     uint64_t grown_ns = read_known_threads(process, poll, run->used_ns, may_read_all);
@@ -110,15 +117,16 @@ static void offer_threads(struct tl_outsider *process, const struct tl_outsider_
         uint64_t used_ns = (uint64_t)((double)thread->grown_ns * scale);
         struct tl_proc_stat stat;
         if (used_ns < SHORTEST_RUN_NS) break;
-        if (tl_proc_read_thread_stat(process->pid, thread->tid, &stat)) offer(poll, *run, used_ns, &stat);
+        if (read_thread_stat(poll, process->pid, thread->tid, &stat)) offer(poll, *run, used_ns, &stat);
     }
 }
 
 /* /proc may hide the process from this user, and then it stays unnamed. */
-static void offer_process(struct tl_outsider *process, const struct tl_outsider_poll *poll,
+static void offer_process(struct tl_outsider *process, struct tl_outsider_poll *poll,
                           struct tl_outside_run run) {
     char text[1024];
     struct tl_proc_stat stat;
+    poll->effort_ns += TL_FILE_EFFORT_NS;
     if (!tl_proc_read(NULL, text, sizeof text, "/proc/%u/stat", process->pid) ||
         !tl_proc_parse_stat(text, &stat))
         return;
@@ -132,8 +140,9 @@ static void offer_process(struct tl_outsider *process, const struct tl_outsider_
         offer(poll, run, run.used_ns, &stat);
 }
 
-int64_t tl_outsider_read(struct tl_outsider *process, const struct tl_outsider_poll *poll) {
+int64_t tl_outsider_read(struct tl_outsider *process, struct tl_outsider_poll *poll) {
     uint64_t cpu_ns = 0;
+    poll->effort_ns += TL_CLOCK_EFFORT_NS;
     if (tl_map_get(poll->recorded, process->pid) || !tl_system_clock_read(process->clock, &cpu_ns)) return -1;
     struct tl_outside_run run = {
         .start_ns = process->read_ns, .end_ns = tl_monotonic_ns(), .pid = process->pid};

@@ -17,6 +17,8 @@ struct tl_outsider {
     uint64_t list_at_ns;
 };
 
+enum { TL_CLOCK_EFFORT_NS = 1000, TL_FILE_EFFORT_NS = 20000 };
+
 /* What all readings of one poll share. */
 struct tl_outsider_poll {
     struct tl_contention_log *log;
@@ -24,11 +26,12 @@ struct tl_outsider_poll {
     uint32_t own_pid;
     uint64_t last_ns;  /* of the poll before */
     uint64_t quiet_ns; /* of the last poll at which every runnable thread was accounted for */
+    int64_t effort_ns; /* grows by about the CPU time that each reading takes */
 };
 
 /* Offers the log what the process has run since the last reading, if that is worth telling. Returns that CPU
  * time or 0, or a negative number if the process is gone. */
-int64_t tl_outsider_read(struct tl_outsider *process, const struct tl_outsider_poll *poll);
+int64_t tl_outsider_read(struct tl_outsider *process, struct tl_outsider_poll *poll);
 void tl_outsider_release(struct tl_outsider *process);
 
 #endif

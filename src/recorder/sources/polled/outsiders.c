@@ -9,18 +9,29 @@
 
 enum {
     WARM_NS = 500 * TL_NS_PER_MS,
-    LATE_NS = 25 * TL_NS_PER_MS, /* so long a time between two polls hints that the poller was starved too */
-    EFFORT_DIVISOR = 100,
-    MOST_SAVED_NS = 16 * TL_NS_PER_MS,
-    READINGS_PER_CHECK = 32, /* of the effort that is left */
-    PROBES_PER_LISTED = 4,   /* so many pids can be tried for the cost of listing one in /proc */
+    QUIET_PAUSE_NS = 15 * TL_NS_PER_MS,
+    LATE_NS = 40 * TL_NS_PER_MS, /* so long a time between two polls hints that the poller was starved too */
+    PROBES_PER_LISTED = 4,       /* so many pids can be tried for the cost of listing one in /proc */
+    FEWEST_PROBES = 32,
+    FEW_PROCESSES = 256, /* can be searched at the first sign of a newcomer */
 };
 
-/* CPU time that a job may spend. It is earned as time passes. */
-struct budget {
-    int64_t saved_ns;
-    uint64_t thread_ns; /* the thread's CPU clock when the budget was last charged */
-};
+/* A surplus of runnable threads that is this much above the usual one hints at a newcomer. */
+#define RISE 0.6
+/* Less than this many CPUs' worth of threads counts as none. */
+#define NEXT_TO_NONE 0.5
+/* The weight of each poll in the usual surplus. */
+#define POLL_WEIGHT (1.0 / 16)
+
+/* A surplus is often the program's own waiting threads, or a thread that runs for a moment. The routine
+ * search deals with those, so that the urgent one has savings when a newcomer stays. */
+enum job { FOLLOWING, ROUTINE_SEARCH, URGENT_SEARCH, JOBS };
+
+/* Each job earns this part of the time that passes, and may save that much. */
+static const struct {
+    int64_t divisor, most_ns;
+} budgets[JOBS] = {
+    [FOLLOWING] = {100, 8000000}, [ROUTINE_SEARCH] = {400, 1000000}, [URGENT_SEARCH] = {200, 20000000}};
 
 struct process {
     struct tl_outsider outsider;
@@ -33,31 +44,23 @@ struct tl_outsiders {
     TL_ARRAY(struct process) processes;
     struct tl_map places; /* by pid: one more than the index */
     tl_task_ids warm;
-    struct budget warm_budget, search_budget;
+    int64_t saved_ns[JOBS];
     uint64_t recorded_cpu_ns;
     uint64_t warm_read_ns;
     double warm_cpus; /* how many the warm processes kept busy up to then */
 
-    size_t next;              /* where the search goes on */
-    int64_t searched_surplus; /* of runnable threads, when the search last got through all processes */
+    size_t next; /* where the search goes on */
+    double usual_surplus;
+    bool has_risen, is_quiet; /* at the last poll */
     uint64_t discovered_ns;   /* every process that began before this is known; 0 before the first poll */
     uint32_t probed_pid, newest_pid;
 };
 
-static void earn(struct budget *budget, uint64_t passed_ns) {
-    budget->saved_ns =
-        TL_MIN(budget->saved_ns + (int64_t)(passed_ns / EFFORT_DIVISOR), (int64_t)MOST_SAVED_NS);
-}
-
-static void begin_spending(struct budget *budget) {
-    tl_system_clock_read(CLOCK_THREAD_CPUTIME_ID, &budget->thread_ns);
-}
-
-/* Returns what is left. */
-static int64_t charge(struct budget *budget) {
-    uint64_t before_ns = budget->thread_ns;
-    begin_spending(budget);
-    return budget->saved_ns -= (int64_t)(budget->thread_ns - before_ns);
+/* Charges the job with the effort since the last call. Returns whether it has any savings left. */
+static bool charge(struct tl_outsiders *outsiders, enum job job) {
+    outsiders->saved_ns[job] -= outsiders->poll.effort_ns;
+    outsiders->poll.effort_ns = 0;
+    return outsiders->saved_ns[job] > 0;
 }
 
 static void keep_warm(struct tl_outsiders *outsiders, struct process *process) {
@@ -86,15 +89,17 @@ static void add(struct tl_outsiders *outsiders, uint32_t pid) {
 static void discover(struct tl_outsiders *outsiders, uint32_t newest_pid, uint64_t now) {
     uint32_t tried = outsiders->probed_pid;
     if (outsiders->discovered_ns && newest_pid >= outsiders->newest_pid &&
-        newest_pid - tried <= (outsiders->processes.count + READINGS_PER_CHECK) * PROBES_PER_LISTED) {
+        newest_pid - tried <= (outsiders->processes.count + FEWEST_PROBES) * PROBES_PER_LISTED) {
+        outsiders->poll.effort_ns += (int64_t)(newest_pid - tried) * TL_CLOCK_EFFORT_NS / 2;
         while (tried < newest_pid) add(outsiders, ++tried);
         outsiders->probed_pid = outsiders->newest_pid;
     } else {
         tl_task_ids pids = {0};
         tl_proc_processes(&pids);
         TL_EACH (pid, &pids) add(outsiders, *pid);
+        outsiders->poll.effort_ns += (int64_t)pids.count * PROBES_PER_LISTED * TL_CLOCK_EFFORT_NS / 2;
         TL_RELEASE(&pids);
-        outsiders->probed_pid = newest_pid - TL_MIN(newest_pid, (uint32_t)READINGS_PER_CHECK);
+        outsiders->probed_pid = newest_pid - TL_MIN(newest_pid, (uint32_t)FEWEST_PROBES);
     }
     outsiders->newest_pid = newest_pid;
     outsiders->discovered_ns = now;
@@ -130,26 +135,21 @@ static uint64_t read_warm(struct tl_outsiders *outsiders, size_t first) {
 }
 
 static void follow_warm(struct tl_outsiders *outsiders, uint64_t now) {
-    if (outsiders->warm_budget.saved_ns <= 0) return;
-    begin_spending(&outsiders->warm_budget);
+    if (!charge(outsiders, FOLLOWING)) return;
     outsiders->warm_cpus =
         (double)read_warm(outsiders, 0) / (double)TL_MAX(now - outsiders->warm_read_ns, 1U);
     outsiders->warm_read_ns = now;
-    charge(&outsiders->warm_budget);
+    charge(outsiders, FOLLOWING);
 }
 
-/* Goes on through the processes that are not warm, once round at most. A surplus that an earlier search could
- * not explain, such as the program's own waiting threads, may spend only half of the savings. The rest is
- * kept for finding a newcomer at once. */
-static void search(struct tl_outsiders *outsiders, int64_t surplus, uint32_t newest_pid, uint64_t now) {
-    struct budget *budget = &outsiders->search_budget;
-    int64_t reserve_ns = surplus > outsiders->searched_surplus ? 0 : MOST_SAVED_NS / 2;
-    if (budget->saved_ns <= reserve_ns) return;
-    begin_spending(budget);
+/* Reads the new processes, and goes on through those that are not warm. Returns whether it got once round. */
+static bool search(struct tl_outsiders *outsiders, enum job job, uint32_t newest_pid, uint64_t now) {
+    if (!charge(outsiders, job)) return false;
     size_t known = outsiders->warm.count;
     discover(outsiders, newest_pid, now);
     read_warm(outsiders, known);
-    for (size_t left = outsiders->processes.count; left; left--) {
+    size_t left = outsiders->processes.count;
+    for (; charge(outsiders, job) && left; left--) {
         if (outsiders->next >= outsiders->processes.count) outsiders->next = 0;
         struct process *process = &outsiders->processes.items[outsiders->next];
         int64_t grown_ns =
@@ -159,32 +159,45 @@ static void search(struct tl_outsiders *outsiders, int64_t surplus, uint32_t new
             forget(outsiders, process);
         else
             outsiders->next++;
-        if ((grown_ns > 0 || left % READINGS_PER_CHECK == 0) && charge(budget) <= reserve_ns) return;
     }
-    charge(budget);
-    outsiders->searched_surplus = surplus;
+    return !left;
+}
+
+/* `surplus` is the number of runnable threads that no known process accounts for. */
+static void answer_surplus(struct tl_outsiders *outsiders, double surplus, uint32_t newest_pid,
+                           uint64_t now) {
+    bool has_risen = surplus >= outsiders->usual_surplus + RISE;
+    bool is_urgent = has_risen && (outsiders->has_risen || outsiders->processes.count <= FEW_PROCESSES);
+    bool is_quiet = surplus < NEXT_TO_NONE && now - outsiders->poll.last_ns <= LATE_NS;
+    outsiders->usual_surplus += (surplus - outsiders->usual_surplus) * POLL_WEIGHT;
+    if (is_urgent && search(outsiders, URGENT_SEARCH, newest_pid, now))
+        outsiders->usual_surplus = surplus;
+    else if (!is_quiet)
+        search(outsiders, ROUTINE_SEARCH, newest_pid, now);
+    if (is_quiet) outsiders->poll.quiet_ns = now;
+    if (is_quiet) outsiders->usual_surplus /= 2;
+    outsiders->has_risen = has_risen;
+    outsiders->is_quiet = is_quiet && outsiders->warm_cpus < NEXT_TO_NONE / 2;
 }
 
 void tl_outsiders_poll(struct tl_outsiders *outsiders, uint64_t recorded_cpu_ns) {
+    uint64_t now = tl_monotonic_ns(), passed_ns = TL_MAX(now - outsiders->poll.last_ns, 1U);
+    if (outsiders->is_quiet && passed_ns < QUIET_PAUSE_NS) return;
     char text[128];
     tl_proc_read(&outsiders->load, text, sizeof text, "/proc/loadavg");
     struct tl_proc_load load = tl_proc_parse_load(text);
-    uint64_t now = tl_monotonic_ns(), passed_ns = TL_MAX(now - outsiders->poll.last_ns, 1U);
+    for (enum job job = 0; job < JOBS; job++)
+        outsiders->saved_ns[job] = TL_MIN(
+            outsiders->saved_ns[job] + (int64_t)passed_ns / budgets[job].divisor, budgets[job].most_ns);
     if (outsiders->discovered_ns) {
-        earn(&outsiders->warm_budget, passed_ns);
-        earn(&outsiders->search_budget, passed_ns);
         follow_warm(outsiders, now);
         double recorded_cpus = (double)(recorded_cpu_ns - outsiders->recorded_cpu_ns) / (double)passed_ns;
         /* This thread is one of the runnable ones. */
-        int64_t surplus = load.runnable - 1 - (int64_t)(recorded_cpus + outsiders->warm_cpus + 0.5);
-        if (surplus > 0 || passed_ns > LATE_NS) {
-            search(outsiders, surplus, load.newest_pid, now);
-        } else {
-            outsiders->poll.quiet_ns = now;
-            outsiders->searched_surplus = 0;
-        }
+        double surplus = (double)load.runnable - 1 - recorded_cpus - outsiders->warm_cpus;
+        answer_surplus(outsiders, TL_MAX(surplus, 0.0), load.newest_pid, now);
     } else {
         discover(outsiders, load.newest_pid, now);
+        outsiders->poll.effort_ns = 0;
         outsiders->poll.quiet_ns = outsiders->warm_read_ns = now;
     }
     outsiders->poll.last_ns = now;
@@ -203,7 +216,7 @@ struct tl_outsiders *tl_outsiders_new(struct tl_contention_log *log, const struc
     struct tl_outsiders *outsiders = TL_NEW(struct tl_outsiders);
     outsiders->poll =
         (struct tl_outsider_poll){.log = log, .recorded = recorded, .own_pid = (uint32_t)getpid()};
-    outsiders->warm_budget.saved_ns = outsiders->search_budget.saved_ns = MOST_SAVED_NS;
+    for (enum job job = 0; job < JOBS; job++) outsiders->saved_ns[job] = budgets[job].most_ns;
     return outsiders;
 }
 
