@@ -1,4 +1,5 @@
 tickline_unit_test(descendants tl_recorder_sources)
+tickline_unit_test(cgroup tl_recorder_system)
 tickline_unit_test(module_files tl_recorder_inject)
 
 tickline_library(test_kernel_records kernel_records.c USES tl_recorder_sources)
@@ -14,5 +15,6 @@ foreach(function clock_gettime tl_proc_read tl_sleeper_copy tl_write_event tl_wr
 endforeach()
 
 tickline_unit_test(timeline test_script)
+tickline_unit_test(contention_log test_script)
 tickline_unit_test(sleepers test_script)
 tickline_unit_test(estimated_waits test_script)

@@ -44,6 +44,7 @@ static void time_in_the_run_queue_is_preemption(void **state) {
     (void)state;
     poll_at(20, 'R', 14, 6, 2);
     assert_string_equal(finish(), "t1 preempted 14..20\n");
+    assert_string_equal(written_of_cpus(), "t1 ran 10..20 on 1 share 400\nt1 off 14..20 from 0 to 1\n");
 }
 
 static void waiting_for_a_cpu_after_waking_is_not_blocked(void **state) {

@@ -52,6 +52,23 @@ static void each_wait_has_its_times_and_reason(void **state) {
     assert_string_equal(warnings(), "");
 }
 
+static void tell_on(uint16_t cpu, double ms, enum tl_perf_record_kind kind) {
+    struct tl_perf_record record = record_at(ms, kind, 0);
+    record.cpu = cpu - 1;
+    take(record);
+}
+
+static void switches_have_their_cpus_and_the_last_run_is_written(void **state) {
+    (void)state;
+    timeline = new_timeline(true);
+    tell_on(2, 1, TL_PERF_EXEC);
+    tell_on(2, 1.5, TL_PERF_PREEMPTED);
+    tell_on(1, 3, TL_PERF_RESUMED);
+    tell_on(1, 3.25, TL_PERF_EXIT);
+    finish(4);
+    assert_string_equal(written_of_cpus(), "t1 off 1.5..3 from 2 to 1\nt1 ran 3..3.25 on 1 share 1000\n");
+}
+
 static const char *run_with_three_samples_missing(bool sees_kernel) {
     timeline = new_timeline(sees_kernel);
     tell(10, TL_PERF_RESUMED, 0);
@@ -210,6 +227,7 @@ static void cpu_time_that_no_record_shows_is_told_of_from_a_tenth(void **state) 
 int main(void) {
     const struct CMUnitTest tests[] = {
         SCRIPTED(each_wait_has_its_times_and_reason),
+        SCRIPTED(switches_have_their_cpus_and_the_last_run_is_written),
         SCRIPTED(time_in_a_hidden_kernel_gets_samples_without_stacks),
         SCRIPTED(no_sample_is_made_up_where_the_kernel_is_seen),
         SCRIPTED(a_period_that_spans_a_wait_is_no_missing_sample),
