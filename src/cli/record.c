@@ -30,6 +30,7 @@ enum {
     RUNTIME,
     METER,
     IO,
+    WAITS,
     SYSPROF,
     BUDGET,
     ARG,
@@ -128,6 +129,7 @@ static int take_option(const struct tl_arguments *arguments, const struct tl_giv
     case FRAME: return take_wanted(arguments, option, options);
     case BUDGET: return tl_option_percent(arguments, option, &options->budget_percent);
     case IO: options->wraps |= TL_WRAP_IO; return 0;
+    case WAITS: options->wraps |= TL_WRAP_WAITS; return 0;
     case ALL: options->whole_system = true; return 0;
     case SYSPROF: options->offers_sysprof = true; return 0;
     case RUNTIME:
@@ -244,12 +246,14 @@ static const struct tl_option record_options[] = {
     {ARGS, "args", 0, "FUNCTION", "hook and keep every parameter that DWARF describes"},
     {FRAME, "frame", 0, "NAME", "each call of this function, method or zone is a frame"},
     {METER, "meter", 0, "NAME", "measure calls in cycles, cpu, user or mallocs too; can be repeated"},
-    {SAMPLE, "sample", 0, "HZ", "stack samples for each second on a CPU (999); 0 for no samples or switches"},
+    {SAMPLE, "sample", 0, "HZ",
+     "stack samples for each second on a CPU (999); 0 for no samples, switches or waits"},
     {BUDGET, "budget", 0, "PERCENT",
      "switch off the busiest hooks, to slow the program by no more than this"},
     {HEAP, "heap", 0, NULL, "record every allocation and free, with stacks"},
     {ALL, "all", 0, NULL, "sample the whole system while the program runs"},
     {IO, "io", 0, NULL, "reads, writes and syncs, with their paths"},
+    {WAITS, "waits", 0, NULL, "record waits and wakes also with -p and no hooks, or with --sample 0"},
     {RUNTIME, "runtime", 0, "NAME", "follow mono, il2cpp, lua, python, boehm, node or jvm; can be repeated"},
     {SYSPROF, "sysprof", 0, NULL, "listen for Sysprof's collector even if the program shows no sign of it"},
     {KEEP, "keep", 0, "TIME", "keep just the last TIME; save at the end, at a crash and on SIGUSR1"},

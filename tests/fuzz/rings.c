@@ -15,7 +15,7 @@ static const uint8_t kind_ranges[][2] = {{TL_SLOT_BEGIN, TL_SLOT_LOSS},
                                          {TL_SLOT_THREAD_NAME, TL_SLOT_JIT_NAME},
                                          {TL_SLOT_METERS, TL_SLOT_SAVE},
                                          {TL_SLOT_OBJECT, TL_SLOT_MANAGED_THREAD},
-                                         {TL_SLOT_BLOCK, TL_SLOT_IO}};
+                                         {TL_SLOT_BLOCK, TL_SLOT_MODULE}};
 
 static uint32_t below(unsigned *seed, uint32_t limit) {
     return (uint32_t)rand_r(seed) % limit;

@@ -6,6 +6,7 @@
 #include "core/base/map.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static const char *const HOLDS_DATA = "it has data among its code";
 
@@ -245,9 +246,22 @@ static bool splits_exclusive_pair(const struct tl_body *body) {
     return loads != stores;
 }
 
+bool tl_is_cancellable_routine(const struct tl_survey *survey, uint32_t function) {
+    enum { LONGEST = 96 };
+    const struct tl_function *routine = &survey->functions->items[function];
+    size_t size = routine->end - routine->start, available = 0;
+    const uint8_t *code =
+        size <= LONGEST ? tl_module_bytes(survey->module, routine->start, &available) : NULL;
+    return available >= size && code &&
+           memmem(code, size, TL_CANCELLABLE_NUMBER_CODE, sizeof TL_CANCELLABLE_NUMBER_CODE - 1) &&
+           memmem(code, size, TL_CANCELLABLE_CHECK_CODE, sizeof TL_CANCELLABLE_CHECK_CODE - 1) &&
+           memmem(code, size, TL_SYSTEM_CALL_CODE, sizeof TL_SYSTEM_CALL_CODE - 1);
+}
+
 const char *tl_body_read(const struct tl_survey *survey, uint32_t function, struct tl_body *body) {
     struct reading reading = {.survey = survey, .function = function, .body = body};
     body->steps.count = 0;
+    if (tl_is_cancellable_routine(survey, function)) return "cancellation knows it by its address";
     read_code(&reading);
     tl_map_release(&reading.decoded);
     TL_RELEASE(&reading.waiting);

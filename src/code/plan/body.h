@@ -37,6 +37,9 @@ struct tl_body {
 
 /* Returns NULL, or why the function cannot be hooked. Reuses the body's memory. */
 const char *tl_body_read(const struct tl_survey *survey, uint32_t function, struct tl_body *body);
+/* Whether it is the routine through which glibc 2.41 and later make cancellable system calls. A signal
+ * handler decides on cancellation by whether it has interrupted that code, so none of it may move. */
+bool tl_is_cancellable_routine(const struct tl_survey *survey, uint32_t function);
 /* A bare return that a jump table leads to has no room for even a hop. This frees such cases of the need for
  * one: the jumps through tables move too, and go straight to their copies. False if that is of no help. */
 bool tl_body_reroute_cases(struct tl_body *body, bool *needed);

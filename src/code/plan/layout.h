@@ -39,6 +39,11 @@ static inline struct tl_move tl_fall_through_of(const struct tl_move *move) {
     return (struct tl_move){jump, .target = TL_NO_STEP, .exit = TL_EXIT_TAIL};
 }
 
+/* The place just after the move, for code that runs once the move's instruction has. */
+static inline struct tl_move tl_place_after(const struct tl_move *move) {
+    return (struct tl_move){{.address = tl_end_of(&move->instruction)}, .target = TL_NO_STEP};
+}
+
 struct tl_layout {
     TL_ARRAY(struct tl_move) moves; /* by address */
 };

@@ -38,6 +38,7 @@ void tl_planner_free(struct tl_planner *planner) {
     tl_survey_free(planner->survey);
     TL_RELEASE(&planner->choices.all);
     tl_map_release(&planner->landings);
+    tl_map_release(&planner->system_calls);
     tl_free(planner);
 }
 
@@ -106,6 +107,11 @@ static void refuse(struct draft *draft, const struct job *job) {
 /* What the guest needs of a function matters more than its calls. */
 static void settle_for_less(struct draft *draft, struct job *job) {
     struct tl_wish *wish = &job->function.wish;
+    if (wish->watches_calls && (wish->site || wish->intercept) && job->fault == NO_ROOM) {
+        wish->watches_calls = false;
+        if (!(job->fault = lay_out(draft, job, true))) return;
+        wish->watches_calls = true;
+    }
     if (wish->site) refuse(draft, job);
     bool was_hooked = wish->site;
     wish->site = 0;
@@ -113,7 +119,7 @@ static void settle_for_less(struct draft *draft, struct job *job) {
     if (!job->fault) return;
     if (wish->allocates && !was_hooked && !wish->intercept) refuse(draft, job);
     wish->follow = wish->allocates = false;
-    if (wish->intercept || wish->has_landing) job->fault = lay_out(draft, job, true);
+    if (wish->intercept || wish->has_landing || wish->watches_calls) job->fault = lay_out(draft, job, true);
     if (job->fault && wish->intercept && !was_hooked) refuse(draft, job);
 }
 

@@ -18,15 +18,17 @@ struct tl_wish {
     bool has_landing;   /* it ends an exception or a longjmp */
     bool allocates;     /* a meter counts its calls; needs `follow` */
     bool keeps_return;  /* its switch jumps to a function, which is to return in its place */
+    bool watches_calls; /* it makes system calls that the agent watches */
     uint32_t coroutine; /* the intercept of a function that runs one: see
                            core/protocol/coroutine_intercepts.h; or 0 */
 };
 
 struct tl_planner {
-    struct tl_module *module;  /* borrowed */
-    struct tl_survey *survey;  /* made when first needed */
-    struct tl_choices choices; /* likewise */
-    struct tl_map landings;    /* an event for the address of each jump that tl_each_landing gives */
+    struct tl_module *module;   /* borrowed */
+    struct tl_survey *survey;   /* made when first needed */
+    struct tl_choices choices;  /* likewise */
+    struct tl_map landings;     /* an event for the address of each jump that tl_each_landing gives */
+    struct tl_map system_calls; /* see system_calls.h */
 };
 
 struct tl_planner *tl_planner_new(struct tl_module *module);

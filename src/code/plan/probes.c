@@ -1,5 +1,6 @@
 #include "code/plan/probes.h"
 
+#include "code/plan/system_calls.h"
 #include "core/protocol/coroutine_intercepts.h"
 #include "core/ring/coroutine_events.h"
 #include "core/ring/followed_site.h"
@@ -9,6 +10,28 @@ static uint32_t landing_at(const struct tl_probed_function *function,
                            const struct tl_instruction *instruction) {
     if (!function->wish.has_landing) return 0;
     return (uint32_t)tl_map_get(&function->planner->landings, instruction->address);
+}
+
+static uint32_t system_call_bits(const struct tl_probed_function *function, uint64_t address) {
+    return function->wish.watches_calls ? (uint32_t)tl_map_get(&function->planner->system_calls, address) : 0;
+}
+
+static bool runs_into_system_call(const struct tl_probed_function *function,
+                                  const struct tl_instruction *instruction) {
+    return tl_goes_on(instruction) && instruction->flow != TL_FLOW_CALL && instruction->movable &&
+           system_call_bits(function, tl_end_of(instruction)) & TL_AT_CALL;
+}
+
+static bool jumps_to_system_call(const struct tl_probed_function *function,
+                                 const struct tl_instruction *instruction) {
+    return instruction->is_direct && instruction->flow != TL_FLOW_CALL && instruction->movable &&
+           system_call_bits(function, instruction->target) & TL_AT_CALL;
+}
+
+static bool is_beside_system_call(const struct tl_probed_function *function,
+                                  const struct tl_instruction *instruction) {
+    return system_call_bits(function, instruction->address) & TL_AFTER_CALL ||
+           runs_into_system_call(function, instruction) || jumps_to_system_call(function, instruction);
 }
 
 void tl_probes_need(const struct tl_probed_function *function, const struct tl_body *body, bool *needed) {
@@ -22,7 +45,8 @@ void tl_probes_need(const struct tl_probed_function *function, const struct tl_b
         bool is_at_entry = i == body->entry || i == patch_point || step->target == body->entry ||
                            step->target == patch_point;
         needed[i] = (entry && is_at_entry) || (exits && (step->exit || step->fall_through)) ||
-                    landing_at(function, &step->instruction);
+                    landing_at(function, &step->instruction) ||
+                    is_beside_system_call(function, &step->instruction);
     }
 }
 
@@ -91,10 +115,31 @@ static struct tl_probes probes_for_exit(const struct tl_probed_function *functio
     return wish->site || wish->follow ? probes_for_tail(function, move) : (struct tl_probes){0};
 }
 
+static struct tl_probes probes_for_system_call(const struct tl_probed_function *function, uint64_t address) {
+    struct tl_probes probes = {0};
+    add(&probes, TL_ROUTINE_SYSTEM_CALL, system_call_bits(function, address) & TL_PROBE_CANCELLABLE)
+        ->address = address;
+    return probes;
+}
+
+static struct tl_probes probes_leaving(const void *function, const struct tl_move *move) {
+    if (!runs_into_system_call(function, &move->instruction)) return (struct tl_probes){0};
+    return probes_for_system_call(function, tl_end_of(&move->instruction));
+}
+
+static struct tl_probes probes_arriving(const void *function, const struct tl_move *move) {
+    struct tl_probes probes = {0};
+    uint32_t bits = system_call_bits(function, move->instruction.address);
+    if (bits & TL_AFTER_CALL) add(&probes, TL_ROUTINE_SYSTEM_CALL, TL_PROBE_AFTER);
+    return probes;
+}
+
 static struct tl_probes probes_before(const void *context, const struct tl_move *move) {
     const struct tl_probed_function *function = context;
     const struct tl_wish *wish = &function->wish;
     struct tl_probes probes = {0};
+    if (!move->exit && jumps_to_system_call(function, &move->instruction))
+        return probes_for_system_call(function, move->instruction.target);
     uint32_t landing = landing_at(function, &move->instruction);
     if (landing) add(&probes, TL_ROUTINE_EVENT, TL_TAG(landing, 0));
     if (landing || !move->exit) return probes;
@@ -109,10 +154,13 @@ static struct tl_probes probes_before(const void *context, const struct tl_move 
 
 struct tl_probe_source tl_probes_of(const struct tl_probed_function *function) {
     const struct tl_wish *wish = &function->wish;
-    struct tl_probe_source source = {
-        .early_return = probes_for_return(wish, false), .before = probes_before, .context = function};
+    struct tl_probe_source source = {.early_return = probes_for_return(wish, false),
+                                     .before = probes_before,
+                                     .arriving = probes_arriving,
+                                     .leaving = probes_leaving,
+                                     .context = function};
     if (function->undoable && !wish->intercept && !wish->allocates && !wish->switches && !wish->has_landing &&
-        !wish->coroutine)
+        !wish->coroutine && !wish->watches_calls)
         source.undoable_site = wish->site || !wish->follow ? wish->site : TL_FOLLOWED_SITE;
     bool is_part = function->planner->survey->functions->items[wish->function].is_part;
     if (wish->intercept >= TL_FIRST_WRAP) {

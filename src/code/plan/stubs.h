@@ -11,8 +11,9 @@ struct tl_probe {
     uint32_t tag;
     uint64_t
         slot; /* for an indirect routine: the GOT slot with the target, or 0 for the jump's own operand */
-    bool is_direct; /* the target is the jump's own */
-    bool popped;    /* the return address has left the stack, and the event is to be as though it had not */
+    bool is_direct;   /* the target is the jump's own */
+    uint64_t address; /* for the routine of system calls: that of the call, if the probe comes before it */
+    bool popped;      /* the return address has left the stack, and the event is to be as though it had not */
 };
 
 struct tl_probes {
@@ -27,6 +28,10 @@ struct tl_probe_source {
     struct tl_probes wrap; /* an intercept that comes before the entry's probes */
     /* Gives the probes that run just before a moved instruction, or for a branch, when it is taken. */
     struct tl_probes (*before)(const void *context, const struct tl_move *move);
+    /* Gives the probes that run when control arrives at a moved instruction from the code that has stayed,
+     * and those that run when it leaves one for the next instruction. */
+    struct tl_probes (*arriving)(const void *context, const struct tl_move *move);
+    struct tl_probes (*leaving)(const void *context, const struct tl_move *move);
     const void *context;
     uint32_t undoable_site; /* if not 0, the probes can be switched off under this number */
 };

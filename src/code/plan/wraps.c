@@ -5,7 +5,6 @@
 #include "code/symbols/linkage.h"
 #include "core/base/compiler.h"
 #include "core/base/text.h"
-#include "core/protocol/io_functions.h"
 
 #include <string.h>
 
@@ -39,13 +38,6 @@ static void wish_exported(struct tl_wish_list *list, const char *symbol, enum tl
     uint64_t address = 0;
     if (tl_module_exports(module, symbol, &address, 1))
         wish_wrap(list, tl_function_index(module, address), intercept);
-}
-
-static void wish_io_wraps(struct tl_wish_list *list) {
-#define NAME(symbol, system_call) #symbol,
-    static const char *const symbols[] = {TL_IO_FUNCTIONS(NAME)};
-    for (size_t i = 0; i < TL_COUNT(symbols); i++)
-        wish_exported(list, symbols[i], (enum tl_intercept)(TL_INTERCEPT_FIRST_IO + i));
 }
 
 /* A new-handler runs inside operator new, which first looks for it with one of these. */
@@ -106,7 +98,6 @@ void tl_wish_wraps(struct tl_wish_list *list, uint32_t wraps) {
     struct tl_module *module = list->planner->module;
     if (wraps & TL_WRAP_HEAP) wish_allocators(list);
     if (!tl_module_is_runtime(module) && !module->is_static) return;
-    if (wraps & TL_WRAP_IO) wish_io_wraps(list);
     for (const struct system_wrap *row = system_wraps; row < system_wraps + TL_COUNT(system_wraps); row++) {
         uint64_t addresses[MAX_VERSIONS];
         size_t count =

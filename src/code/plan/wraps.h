@@ -1,4 +1,4 @@
-/* The functions that the agent wraps for `record --heap`, `--io` and `--arg`. */
+/* The functions that the agent wraps for `record --heap` and `--arg`. */
 #ifndef TL_CODE_PLAN_WRAPS_H
 #define TL_CODE_PLAN_WRAPS_H
 

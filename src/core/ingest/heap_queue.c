@@ -66,21 +66,3 @@ void tl_ingester_end_heap(struct tl_ingester *ingester, const struct tl_ingested
     if ((has_died && thread->tid == process->pid) || is_gone(process->pid))
         tl_ingester_mark_heap(ingester, thread, TL_HEAP_ENDED, time);
 }
-
-bool tl_ingester_take_heap_record(struct tl_ingester *ingester, const struct tl_ingested_thread *thread,
-                                  struct tl_slot slot, const uint8_t *payload) {
-    struct tl_heap_queue *queue = ingester->options.listeners->heap_queue;
-    struct tl_slot slots[2] = {slot};
-    memcpy(&slots[1], payload, sizeof slots[1]);
-    if (!queue || tl_slot_kind(slot) < TL_SLOT_HEAP_STACK)
-        return tl_ingester_take_blocks(ingester, thread, slots, 2);
-    size_t size = tl_slot_sp(slot);
-    TL_PUSH(&queue->definitions,
-            (struct tl_heap_definition){tl_slot_kind(slot),
-                                        tl_slot_site(slot),
-                                        thread->process->pid,
-                                        {slots[1].low, slots[1].high},
-                                        memcpy(tl_alloc(size + 1, 1), payload + sizeof slot, size),
-                                        size});
-    return true;
-}

@@ -1,7 +1,7 @@
 #include "core/ingest/ingester.h"
 
 #include "core/base/text.h"
-#include "core/ingest/io.h"
+#include "core/ingest/call_queue.h"
 #include "core/ingest/tasks.h"
 #include "core/ingest/unfinished.h"
 
@@ -177,7 +177,7 @@ void tl_ingester_lose(struct tl_ingester *ingester, struct tl_ingested_thread *t
         loss.time = TL_MAX(loss.time, thread->after_frame_mark);
         tl_explain_loss(thread);
         tl_pairing_thread_lose(thread->pairing);
-        tl_ingester_forget_io(thread);
+        tl_ingester_lose_calls(ingester, thread);
     }
     ingester->lost_events += events;
     tl_write_loss(ingester->writer, &loss);

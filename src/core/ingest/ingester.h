@@ -11,10 +11,13 @@
 #include "core/ingest/thread_table.h"
 #include "core/pairing/pairing.h"
 #include "core/ring/sites.h"
+#include "core/ring/stack_records.h"
 
 /* The other parts of a recorder that take records from the rings. They fill this in as they start. */
 struct tl_ingest_listeners {
-    struct tl_heap_queue *heap_queue; /* NULL unless the heap is recorded */
+    struct tl_heap_queue *heap_queue;                            /* NULL unless the heap is recorded */
+    struct tl_call_queue *call_queue;                            /* NULL unless system calls are watched */
+    struct tl_stack_definitions *definitions[TL_STACK_PURPOSES]; /* NULL where no such stacks are wanted */
     /* Hears the names that runtimes give to generated code. May be NULL. */
     void (*take_jit_name)(void *context, uint32_t pid, const struct tl_event *event);
     void *jit_context;
@@ -68,7 +71,7 @@ struct tl_ingested_thread {
     struct tl_span_encoder *encoder;
     struct tl_pairing_thread *pairing;
     struct tl_thread_table_entry *entry;
-    struct tl_open_io *open_io; /* see io.h */
+    bool has_made_calls; /* it is known to the call queue */
     uint32_t id, tid;
     uint64_t after_frame_mark; /* the tick after the thread's latest frame mark */
     uint64_t gc_starts[4][4];  /* by generation and phase, the tick after its start; or 0 */

@@ -2,8 +2,8 @@
 #include "core/ingest/ingester.h"
 
 #include "core/base/compiler.h"
+#include "core/ingest/call_queue.h"
 #include "core/ingest/heap_queue.h"
-#include "core/ingest/io.h"
 #include "core/ingest/managed.h"
 #include "core/ingest/tasks.h"
 #include "core/ingest/unfinished.h"
@@ -157,9 +157,6 @@ static bool take_record(struct tl_ingester *ingester, struct tl_ingested_thread 
         tl_ingester_take_managed(ingester, thread, record->event, TL_TAG(kind, record->number), record->words,
                                  record->data);
         return true;
-    case TL_SLOT_IO:
-        return tl_ingester_take_io(ingester, thread, record->event, record->number, record->words,
-                                   record->data);
     case TL_SLOT_ESCAPE_CAUSE: tl_explain_escape(thread, record->words[0], record->number); return true;
     case TL_SLOT_SAVE:
         if (ingester->options.request_save)
@@ -196,7 +193,14 @@ bool tl_ingester_take(struct tl_ingester *ingester, struct tl_ingested_thread *t
         if (kind >= TL_SLOT_FIRST_RECORD) memcpy(words, payload, sizeof words);
         return tl_coroutines_take(thread->pairing, slot, words);
     }
-    if (tl_is_heap_record(kind)) return tl_ingester_take_heap_record(ingester, thread, slot, payload);
+    if (tl_is_heap_record(kind)) {
+        struct tl_slot slots[2] = {slot};
+        memcpy(&slots[1], payload, sizeof slots[1]);
+        return tl_ingester_take_blocks(ingester, thread, slots, 2);
+    }
+    if (kind == TL_SLOT_STACK || kind == TL_SLOT_MODULE)
+        return tl_ingester_take_definition(ingester, thread, slot, payload);
+    if (tl_is_call_slot(kind)) return tl_ingester_take_call(ingester, thread, slot, payload);
     if (kind < TL_SLOT_FIRST_RECORD) return kind == TL_SLOT_LOSS || kind == TL_SLOT_PAUSE;
     struct record record = {.event = {.process = thread->process->id, .thread = thread->id, .time = time},
                             .number = tl_slot_site(slot),

@@ -56,7 +56,7 @@ struct tl_agent_control {
     uint32_t room_size;  /* of the agent's thread-local storage */
     int64_t room_offset; /* from the thread pointer, as are the next two */
     int64_t tid_offset, rseq_offset;
-    int64_t errno_offset;   /* likewise, in a static program; 0 if it is not known */
+    uint64_t unused;
     uint64_t salt;          /* differs from that of any other agent by more than a thread id */
     uint64_t loader;        /* its struct r_debug; 0 in a static program */
     uint64_t bias, dynamic; /* of the program */

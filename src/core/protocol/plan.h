@@ -36,7 +36,16 @@ enum tl_routine {
     TL_ROUTINE_INDIRECT,     /* also given the jump's target, by which it picks one of the above */
     TL_ROUTINE_INDIRECT_IF_PENDING,
     TL_ROUTINE_INTERCEPT, /* the tag is an enum tl_intercept; the guest may answer in the function's place */
+    TL_ROUTINE_SYSTEM_CALL, /* the tag has the TL_PROBE_* bits; before the call, it is given the call's
+                               address */
     TL_ROUTINES
+};
+
+enum {
+    TL_PROBE_AFTER = 1,
+    /* What is watched is a call of glibc's routine for cancellable system calls. That takes a pointer, and
+     * then the number and the arguments. */
+    TL_PROBE_CANCELLABLE = 2,
 };
 
 #define TL_AREA_MAGIC 0x7362757473206c74
@@ -85,11 +94,11 @@ enum tl_intercept {
     TL_INTERCEPT_XALLOCX,
     TL_INTERCEPT_FREE,
     TL_INTERCEPT_LAST_HEAP = TL_INTERCEPT_FREE,
-    TL_INTERCEPT_FIRST_IO = 128, /* see core/protocol/io_functions.h */
 };
 
-/* The sets of wraps that a recording may ask for. */
-enum { TL_WRAP_HEAP = 1, TL_WRAP_IO = 2, TL_WRAP_PAGES = 4 };
+/* What a recording may ask the agent to watch. TL_WRAP_WAITS and TL_WRAP_IO both watch system calls. */
+enum { TL_WRAP_HEAP = 1, TL_WRAP_IO = 2, TL_WRAP_PAGES = 4, TL_WRAP_WAITS = 8 };
+enum { TL_WRAP_CALLS = TL_WRAP_IO | TL_WRAP_WAITS };
 
 /* The system calls that TL_WRAP_PAGES is about. */
 static inline bool tl_call_changes_pages(long number) {

@@ -144,7 +144,7 @@ struct tl_arena {
     _Atomic uint32_t closes_unseen;                     /* or closes descriptors so */
     _Atomic uint32_t unseen;                            /* the TL_UNSEEN_* */
     _Atomic uint32_t go_program_count, go_programs[64]; /* the latest pids */
-    _Atomic uint32_t heap_stacks, heap_modules;         /* the last numbers of core/ring/heap_records.h */
+    _Atomic uint32_t last_stack, last_module;           /* the last numbers of core/ring/stack_records.h */
     _Atomic uint64_t lost_without_ring;
     _Atomic uint32_t sites_off_count;
     _Atomic uint64_t rings_claimed; /* ever; to notice one that a scribble has hidden from the recorder */
@@ -163,6 +163,11 @@ struct tl_arena {
     /* See core/ring/pieces.c. */
     _Atomic uint32_t segment_pages_used[TL_SEGMENTS], places[TL_PIECES];
     struct tl_timer_samples timers;
+
+    /* See core/ring/call_records.h. */
+    alignas(64) _Atomic uint32_t descriptor_epoch;
+    uint32_t may_describe_descriptors; /* the system calls for that are not fatal */
+    alignas(64) _Atomic uint32_t last_descriptor;
 };
 
 _Static_assert(offsetof(struct tl_ring, limit) == TL_RING_LIMIT &&

@@ -60,8 +60,7 @@
 #define TL_SLOT_MANAGED_HEAP 98    /* the bytes reserved and used */
 #define TL_SLOT_MANAGED_IO 99      /* the bytes, and the start or 0; the site is 1 for a read */
 #define TL_SLOT_MANAGED_THREAD 100 /* one with no name has started */
-/* Its start and bytes, and what /proc calls its file. The site is 256 times its errno, plus its operation. */
-#define TL_SLOT_IO 128
+/* The other kinds are in the files named *_records.h, and in coroutine_events.h. */
 
 /* Hooks have the sites below this. */
 #define TL_GUEST_SITES (1U << 18)

@@ -1,8 +1,9 @@
 add_library(tickline-agent MODULE
     start.c injected.c
     process/loader.c process/module_table.c process/pages.c process/tables.c process/${TICKLINE_CPU}/copy.S
-    heap/code.c heap/heap.c heap/nesting.c heap/request.c heap/stacks.c heap/walk.c
-    io/descriptors.c io/io.c
+    stacks/code.c stacks/numbers.c stacks/walk.c
+    heap/heap.c heap/nesting.c heap/request.c
+    calls/describe.c calls/descriptors.c calls/polls.c calls/watch.c
     samples/timer_sample.c samples/timers.c
     exec/environment.c exec/next_program.c
     hooks/areas.c hooks/arguments.c hooks/budget.c hooks/guard.c hooks/mailbox.c hooks/meters.c hooks/modules.c

@@ -11,7 +11,6 @@
 #include "guest/agent/hooks/guard.h"
 #include "guest/agent/hooks/modules.h"
 #include "guest/agent/intercepts/mlock.h"
-#include "guest/agent/io/io.h"
 #include "guest/agent/process/loader.h"
 #include "guest/agent/process/tables.h"
 #include "guest/agent/start.h"
@@ -70,7 +69,6 @@ static int join(struct tl_agent_control *control) {
     map_own_file(&block_of(control)->file);
     if (*control->arena_value) tl_environment_pass_on(block_of(control)->file.path, control->arena_value);
     tl_loader_adopt(control);
-    tl_io_adopt(control->errno_offset);
     tl_areas_begin_staging();
     adopt_own_code();
     tl_start_probes(view);

@@ -3,17 +3,18 @@
 
 #include "core/ring/fixed_state.h"
 #include "core/ring/guest_exports.h"
+#include "guest/agent/calls/watch.h"
 #include "guest/agent/exec/environment.h"
 #include "guest/agent/heap/heap.h"
 #include "guest/agent/hooks/budget.h"
 #include "guest/agent/hooks/modules.h"
 #include "guest/agent/hooks/taps.h"
 #include "guest/agent/intercepts/unseen.h"
-#include "guest/agent/io/io.h"
 #include "guest/agent/process/loader.h"
 #include "guest/agent/process/module_table.h"
 #include "guest/agent/process/pages.h"
 #include "guest/agent/samples/timers.h"
+#include "guest/agent/stacks/numbers.h"
 
 TL_DEFINE_EXPORTS();
 
@@ -22,7 +23,9 @@ void tl_start_probes(const struct tl_arena_view *view) {
     if (view->arena->has_budget) tl_ring_on_slow_call = tl_budget_poll;
     tl_pages_start(view);
     tl_taps_start(view);
-    if (view->arena->wraps & TL_WRAP_IO) tl_io_start();
+    uint32_t wraps = view->arena->wraps;
+    if (wraps & (TL_WRAP_HEAP | TL_WRAP_WAITS)) tl_stack_numbers_start(wraps & TL_WRAP_HEAP);
+    if (wraps & TL_WRAP_CALLS) tl_watch_start(view);
     tl_heap_start(view);
     tl_modules_start();
 }

@@ -106,7 +106,7 @@ static int begin(struct attachment *attachment, struct tl_error *error) {
  */
 static int put_hooks_in(struct attachment *attachment, struct tl_error *error) {
     const struct tl_run_options *options = attachment->options;
-    struct tl_hooks *hooks = tl_hooks_start(&attachment->view, options->filter, options->values);
+    struct tl_hooks *hooks = tl_hooks_start(&attachment->view, options->filter, options->values, false);
     int result = tl_inject_hooks((pid_t)options->pid, &attachment->view, hooks, error);
     if (result) {
         tl_hooks_stop(hooks);

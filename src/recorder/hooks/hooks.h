@@ -9,9 +9,10 @@
 
 struct tl_hooks;
 
-/* Starts the planning thread, which blocks every signal. The arguments are borrowed until tl_hooks_free. */
+/* Starts the planning thread, which blocks every signal. The arguments are borrowed until tl_hooks_free. With
+ * `only_waits`, no span is expected, which spares the survey of large programs. */
 struct tl_hooks *tl_hooks_start(const struct tl_arena_view *view, struct tl_filter *filter,
-                                struct tl_wanted_values *values);
+                                struct tl_wanted_values *values, bool only_waits);
 /* Ends the thread. */
 void tl_hooks_stop(struct tl_hooks *hooks);
 void tl_hooks_free(struct tl_hooks *hooks);

@@ -3,6 +3,7 @@
 #include "code/plan/coroutines.h"
 #include "code/plan/inline_calls.h"
 #include "code/plan/instruction.h"
+#include "code/plan/system_calls.h"
 #include "code/plan/wraps.h"
 #include "core/base/compiler.h"
 #include "core/base/text.h"
@@ -58,8 +59,11 @@ static void wish_for_new_module(struct tl_answerer *answerer, struct tl_hooked_f
     tl_wish_matches(list, &matches, site_for, &matching);
     tl_map_release(&matching.sites);
     TL_RELEASE(&matches);
-    tl_wish_support(list, true);
-    tl_wish_coroutines(list);
+    const struct tl_module *module = file->planner->module;
+    if (!answerer->only_waits || module->is_static || tl_module_is_runtime(module))
+        tl_wish_support(list, true);
+    if (!answerer->only_waits) tl_wish_coroutines(list);
+    if (answerer->wraps & TL_WRAP_CALLS) tl_wish_system_calls(list, tl_filter_wants_any(answerer->filter));
     if (answerer->counts_allocations) tl_wish_allocation_counts(list);
     tl_wish_wraps(list, answerer->wraps);
     tl_wish_inline_intercepts(list);

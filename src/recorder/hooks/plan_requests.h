@@ -21,6 +21,7 @@ struct tl_answerer {
     struct tl_hook_log *hook_log;
     bool undoable;
     bool counts_allocations;
+    bool only_waits;
     const struct tl_arena_view *view;
     struct tl_wanted_values *values;
 

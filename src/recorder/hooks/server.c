@@ -91,7 +91,7 @@ static void allow_many_files(void) {
 }
 
 struct tl_hooks *tl_hooks_start(const struct tl_arena_view *view, struct tl_filter *filter,
-                                struct tl_wanted_values *values) {
+                                struct tl_wanted_values *values, bool only_waits) {
     struct tl_hooks *hooks = TL_NEW(struct tl_hooks);
     allow_many_files();
     hooks->view = view;
@@ -99,6 +99,7 @@ struct tl_hooks *tl_hooks_start(const struct tl_arena_view *view, struct tl_filt
     hooks->answerer = (struct tl_answerer){filter, view->arena->wraps, .hook_log = tl_hook_log_new(),
                                            .undoable = view->arena->has_budget};
     hooks->answerer.counts_allocations = view->arena->meters >> TL_BY_MALLOCS & 1;
+    hooks->answerer.only_waits = only_waits;
     hooks->answerer.view = view;
     hooks->answerer.values = values;
     tl_wanted_post(values, view);

@@ -4,8 +4,8 @@
 #include "core/base/map.h"
 #include "core/base/queue.h"
 #include "core/base/text.h"
+#include "core/ingest/call_queue.h"
 #include "core/ingest/heap_queue.h"
-#include "core/ingest/io.h"
 #include "core/ring/reader.h"
 #include "recorder/system/thread_name.h"
 
@@ -184,18 +184,22 @@ static void remove_ring(struct tl_collector *collector, struct thread *thread,
 static void remove_thread(struct tl_collector *collector, struct thread *thread) {
     remove_ring(collector, thread, &thread->reader);
     if (thread->second_reader.ring) remove_ring(collector, thread, &thread->second_reader);
-    tl_ingester_end_io(&collector->ingester, &thread->ingested);
+    tl_ingester_end_calls(&collector->ingester, &thread->ingested, thread->seen_alive,
+                          current_time(collector));
     tl_ingester_end_heap(&collector->ingester, &thread->ingested, thread->died, current_time(collector));
     tl_ingester_end_thread(&thread->ingested, thread->seen_alive);
     tl_free(thread);
 }
 
-/* Heap blocks come by the million, so they are read in place. */
-static bool take_blocks(struct tl_collector *collector, struct thread *thread) {
+/* Heap blocks and system calls come by the million, so they are read in place. */
+static bool take_in_place(struct tl_collector *collector, struct thread *thread, uint32_t kind) {
+    if (!tl_is_heap_record(kind) && !tl_is_call_slot(kind)) return false;
     const struct tl_slot *slots = NULL;
     size_t count = tl_ring_peek(&thread->reader, &slots);
-    count =
-        tl_ingester_take_blocks(&collector->ingester, &thread->ingested, slots, TL_MIN(count, BATCH_SLOTS));
+    count = TL_MIN(count, BATCH_SLOTS);
+    count = tl_is_call_slot(kind)
+                ? tl_ingester_take_calls(&collector->ingester, &thread->ingested, slots, count)
+                : tl_ingester_take_blocks(&collector->ingester, &thread->ingested, slots, count);
     thread->reader.position += count * TL_SLOT_SIZE;
     return count;
 }
@@ -203,7 +207,7 @@ static bool take_blocks(struct tl_collector *collector, struct thread *thread) {
 /* Copies the slot's payload, which may wrap around the ring. False if the slot is invalid. */
 static bool take_other(struct tl_collector *collector, struct thread *thread, struct tl_slot slot) {
     struct tl_ring_reader *reader = &thread->reader;
-    if (tl_is_heap_record(tl_slot_kind(slot)) && take_blocks(collector, thread)) return true;
+    if (take_in_place(collector, thread, tl_slot_kind(slot))) return true;
     if (tl_slot_kind(slot) == TL_SLOT_LOSS && !could_have_dropped(collector, tl_slot_sp(slot))) return false;
     uint64_t size = tl_slot_payload(slot);
     reader->position += TL_SLOT_SIZE;

@@ -14,9 +14,11 @@ struct tl_recording_options {
     const struct tl_flight_options *flight;
     const char *path;
     enum tl_clock clock;
-    struct tl_filter *filter; /* what to hook; NULL for nothing */
-    struct tl_hooks *hooks;   /* that filter's plan server, which the recording takes over */
-    char *const *command;     /* ends with NULL */
+    struct tl_clock_point start; /* time 0; the recording sets it */
+    bool only_waits;             /* the agent is there for nothing else, bar samples */
+    struct tl_filter *filter;    /* what to hook; NULL for nothing */
+    struct tl_hooks *hooks;      /* that filter's plan server, which the recording takes over */
+    char *const *command;        /* ends with NULL */
     /* Shows the user a sentence. */
     void (*tell)(const char *text);
     uint32_t pid;               /* of the program */

@@ -87,8 +87,7 @@ static bool is_named(const struct tl_image *image, const Elf64_Sym *symbol, cons
 static uint64_t address_of(const struct tl_image *image, const Elf64_Sym *symbol,
                            const struct tl_image_bindings *bindings) {
     if (symbol->st_shndx != SHN_UNDEF) return bindings->base + symbol->st_value;
-    if (is_named(image, symbol, "__rseq_offset")) return bindings->rseq_offset;
-    return is_named(image, symbol, "__errno_location") ? bindings->errno_location : 0;
+    return is_named(image, symbol, "__rseq_offset") ? bindings->rseq_offset : 0;
 }
 
 static bool relocate(struct tl_image *image, const Elf64_Rela *relocation,

@@ -18,7 +18,7 @@ struct tl_image {
 struct tl_image_bindings {
     uint64_t base;
     int64_t tls_offset;
-    uint64_t rseq_offset, errno_location; /* the addresses of glibc's, or 0 */
+    uint64_t rseq_offset; /* the address of glibc's, or 0 */
 };
 
 int tl_image_read(struct tl_image *image, struct tl_error *error);

@@ -88,13 +88,12 @@ static int fill(struct tl_tracee *tracee, const struct tl_image *image,
 }
 
 int tl_injected_agent_load(struct tl_tracee *tracee, struct tl_image *image, struct tl_agent_control control,
-                           bool needs_errno, struct tl_injected_agent *agent) {
+                           struct tl_injected_agent *agent) {
     control.salt = tl_monotonic_ns() << TID_BITS;
     control.magic = TL_CONTROL_MAGIC;
     if (!tl_layout_describe(tracee, &control)) return -EAGAIN;
     if (image->tls_size > control.room_size) return -ENOTSUP;
     control.room_size = (uint32_t)image->tls_size;
-    if (needs_errno && !control.loader) control.errno_offset = tl_layout_errno_offset(tracee);
     uint64_t below = TL_ROUND_UP(sizeof(struct tl_injected_block), (size_t)getpagesize());
     control.size = below + image->memory_size;
     long start =
@@ -108,10 +107,10 @@ int tl_injected_agent_load(struct tl_tracee *tracee, struct tl_image *image, str
     control.entry = base + image->entry;
     struct tl_injected_agent loaded = {.address = base - sizeof control, .control = control};
     tl_image_relocate(
-        image, &(struct tl_image_bindings){
-                   base, control.room_offset,
-                   control.rseq_offset ? loaded.address + offsetof(struct tl_agent_control, rseq_offset) : 0,
-                   needs_errno ? tl_layout_errno_location(tracee, &control) : 0});
+        image,
+        &(struct tl_image_bindings){
+            base, control.room_offset,
+            control.rseq_offset ? loaded.address + offsetof(struct tl_agent_control, rseq_offset) : 0});
     int result = fill(tracee, image, &loaded);
     if (result) tl_injected_agent_unmap(tracee, &loaded);
     if (!result) *agent = loaded;

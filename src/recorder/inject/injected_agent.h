@@ -31,7 +31,7 @@ void tl_injected_agent_release(struct tl_injected_agent *agent);
 /* -EAGAIN if glibc has not set the process up, or not yet. Of the control block, fill in what is about the
  * arena. */
 int tl_injected_agent_load(struct tl_tracee *tracee, struct tl_image *image, struct tl_agent_control control,
-                           bool needs_errno, struct tl_injected_agent *agent);
+                           struct tl_injected_agent *agent);
 int tl_injected_agent_step(struct tl_tracee *tracee, struct tl_injected_agent *agent,
                            enum tl_injection_step step, bool has_writable_code);
 int tl_injected_agent_unmap(struct tl_tracee *tracee, const struct tl_injected_agent *agent);

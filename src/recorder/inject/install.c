@@ -26,8 +26,7 @@ static int load(struct tl_installation *installation) {
     session->obstacle = "its threads are not set up by glibc";
     struct tl_agent_control control = {.arena_id = installation->view->id};
     if (session->stays_held) tl_environment_spell_arena(control.arena_id, control.arena_value);
-    return tl_injected_agent_load(&session->tracee, &installation->image, control,
-                                  installation->view->arena->wraps & TL_WRAP_IO, &installation->agent);
+    return tl_injected_agent_load(&session->tracee, &installation->image, control, &installation->agent);
 }
 
 static int announce(void *context) {

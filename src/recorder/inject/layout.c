@@ -1,13 +1,7 @@
 #include "recorder/inject/layout.h"
 
-#include "code/symbols/elf_file.h"
-#include "code/symbols/linkage.h"
-#include "core/base/cpu.h"
-#include "core/base/text.h"
-#include "recorder/inject/code_mappings.h"
 #include "recorder/system/proc.h"
 
-#include <gelf.h>
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
@@ -102,52 +96,4 @@ bool tl_layout_describe(const struct tl_tracee *tracee, struct tl_agent_control 
     control->room_size = block.room_size;
     control->tid_offset = block.tid;
     return describe_program(tracee, thread->tid, control);
-}
-
-uint64_t tl_layout_errno_location(const struct tl_tracee *tracee, const struct tl_agent_control *control) {
-    pid_t tid = tl_tracee_worker(tracee)->tid;
-    uint64_t found = 0;
-    tl_code_mappings mappings = tl_code_mappings_read(tid);
-    TL_EACH (mapping, &mappings) {
-        if (found || (control->loader && !tl_is_runtime_name(tl_basename(mapping->path)))) continue;
-        struct tl_module *module = tl_code_mapping_open(tid, mapping);
-        if (!module) continue;
-        /* The mapping's first bytes may come before the segment's. */
-        uint64_t middle = (mapping->end - mapping->start) / 2;
-        if (tl_module_exports(module, "__errno_location", &found, 1))
-            found += mapping->start + middle - tl_module_address_of(module, mapping->offset + middle);
-        tl_module_close(module);
-    }
-    tl_code_mappings_release(&mappings);
-    return found;
-}
-
-/* On x86-64 the program's block ends at the thread pointer. On AArch64 it follows two words. */
-static int64_t block_offset(const struct tl_elf_file *file) {
-    GElf_Phdr segment;
-    for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++) {
-        if (segment.p_type != PT_TLS) continue;
-        uint64_t alignment = TL_MAX(segment.p_align, 1);
-        return TL_ELF_MACHINE == EM_X86_64 ? -(int64_t)TL_ROUND_UP(segment.p_memsz, alignment)
-                                           : (int64_t)TL_ROUND_UP(2 * sizeof(uint64_t), alignment);
-    }
-    return 0;
-}
-
-int64_t tl_layout_errno_offset(const struct tl_tracee *tracee) {
-    char *path = tl_format("/proc/%d/exe", tl_tracee_worker(tracee)->tid);
-    struct tl_elf_file file;
-    int failure = tl_elf_open(&file, path, NULL);
-    tl_free(path);
-    if (failure) return 0;
-    struct tl_symbol_table symbols = tl_elf_symbols(&file);
-    int64_t offset = 0;
-    for (size_t i = 0; i < symbols.count && !offset; i++) {
-        const char *name;
-        Elf64_Sym symbol = tl_symbol_at(&symbols, i, &name);
-        if (ELF64_ST_TYPE(symbol.st_info) == STT_TLS && strcmp(name, "__libc_errno") == 0)
-            offset = block_offset(&file) + (int64_t)symbol.st_value;
-    }
-    tl_elf_close(&file);
-    return offset;
 }

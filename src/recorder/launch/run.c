@@ -2,6 +2,7 @@
 
 #include "core/base/clock.h"
 #include "core/base/text.h"
+#include "core/protocol/plan.h"
 #include "core/ring/reader.h"
 #include "recorder/inject/inject.h"
 #include "recorder/launch/launch.h"
@@ -29,7 +30,6 @@ struct run {
     char *path;
     struct tl_filter *filter;   /* NULL if the program runs without the agent */
     struct tl_filter *no_hooks; /* that filter, for an agent that is there for other reasons */
-    bool may_take_agent;
     struct tl_program_traits traits;
     struct tl_perf *perf;
     enum tl_clock clock;
@@ -155,7 +155,9 @@ static int record_launch(struct run *run, struct tl_launch *launch) {
     wanted.clock = run->clock;
     wanted.filter = run->filter;
     wanted.perf = run->perf;
-    if (run->filter) wanted.hooks = tl_hooks_start(&run->view, run->filter, options->values);
+    wanted.only_waits &= !run->traits.has_zones;
+    if (run->filter)
+        wanted.hooks = tl_hooks_start(&run->view, run->filter, options->values, wanted.only_waits);
     wanted.is_static = run->filter && run->traits.is_static;
     wanted.pid = (uint32_t)launch->pid;
     wanted.lineage = run->tree.lineage = tl_lineage_new(wanted.pid, run->view.id);
@@ -202,19 +204,12 @@ static int hold_program(struct run *run, struct tl_launch *launch, struct tl_err
                                    error);
 }
 
-/* Only opening the program's own perf events shows whether they can be used. If not, the agent takes the
- * samples. */
+/* Only opening the program's own perf events shows whether they can be used. */
 static int hold_with_sampling(struct run *run, struct tl_launch *launch, struct tl_error *error) {
     int result = hold_program(run, launch, error);
     if (result) return result;
     run->perf = tl_run_open_perf(run->options, (uint32_t)launch->pid);
-    if (!tl_perf_is_refused(run->perf) || run->filter || !run->may_take_agent || run->traits.is_static)
-        return 0;
-    tl_launch_cancel(launch);
-    run->filter = run->no_hooks = tl_filter_new();
-    result = hold_program(run, launch, error);
-    if (result) tl_perf_close(run->perf);
-    return result;
+    return 0;
 }
 
 static int launch_and_record(struct run *run) {
@@ -259,11 +254,11 @@ static int run_with_agent_if_needed(struct run *run) {
     run->filter = run->options->filter;
     int refusal = tl_program_check_agent(run->path, &run->traits, &error);
     if (refusal && run->filter) return fail(run, &error, TL_EXIT_RECORDER_FAILED);
-    run->may_take_agent = !refusal && !run->traits.is_bare_go;
+    bool may_take_agent = !refusal && !run->traits.is_bare_go;
     /* Only the agent can tell libtickline of locked memory, seccomp and the cycle counter, and see that zones
      * are suspended. */
-    if (!run->filter && run->may_take_agent &&
-        (run->traits.is_static ? run->traits.may_suspend_zones : run->traits.has_zones))
+    bool serves_zones = run->traits.is_static ? run->traits.may_suspend_zones : run->traits.has_zones;
+    if (!run->filter && may_take_agent && (serves_zones || run->options->wraps & TL_WRAP_WAITS))
         run->filter = run->no_hooks = tl_filter_new();
     int status = run_found_program(run);
     if (run->no_hooks) tl_filter_free(run->no_hooks);

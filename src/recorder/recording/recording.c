@@ -10,6 +10,7 @@
 #include "recorder/ingest/collector.h"
 #include "recorder/ingest/metadata.h"
 #include "recorder/sources/blind_spots.h"
+#include "recorder/sources/calls/calls.h"
 #include "recorder/sources/heap/heap.h"
 #include "recorder/sources/perf/perf.h"
 #include "recorder/sources/perf/sampler.h"
@@ -28,8 +29,9 @@ enum { FLUSH_INTERVAL_NS = 1000000000, WATCHED_FLUSH_INTERVAL_NS = 250000000 };
 
 /* They start in this order, and stop in the reverse. */
 static const struct tl_source *const sources[] = {
-    &tl_blind_spots_source, &tl_contention_log_source, &tl_sampler_source, &tl_fallback_source,
-    &tl_counters_source,    &tl_sysprof_source,        &tl_heap_source,    NULL,
+    &tl_blind_spots_source, &tl_contention_log_source, &tl_sampler_source,
+    &tl_fallback_source,    &tl_counters_source,       &tl_sysprof_source,
+    &tl_heap_source,        &tl_calls_source,          NULL,
 };
 
 #define PRUNE_INTERVAL_NS (2ULL * TL_NS_PER_S)
@@ -175,6 +177,7 @@ struct tl_recording *tl_recording_start(const struct tl_recording_options *optio
         enter_program(recording);
     if (options->budget_percent > 0)
         recording->budget = tl_budget_new(options->view, options->clock, options->budget_percent);
+    recording->options.start = recording->start;
     recording->options.event_cost = tl_budget_event_cost(recording->budget);
     start_collector(recording);
     tl_write_command(recording->writer, options->command);
@@ -194,16 +197,22 @@ const char *tl_recording_refusal(const struct tl_recording *recording) {
     return *recording->context.error.message ? recording->context.error.message : NULL;
 }
 
+static void request_save(struct tl_recording *recording, uint64_t time) {
+    for (size_t i = 0; sources[i]; i++)
+        if (recording->source_states[i] && sources[i]->before_saving)
+            sources[i]->before_saving(recording->source_states[i], time);
+    tl_flight_request(recording->flight, time);
+}
+
 static void pass_on_save_request(struct tl_recording *recording) {
-    if (recording->flight && recording->save_wanted)
-        tl_flight_request(recording->flight, recording->save_wanted - 1);
+    if (recording->flight && recording->save_wanted) request_save(recording, recording->save_wanted - 1);
     recording->save_wanted = 0;
 }
 
 void tl_recording_request_save(struct tl_recording *recording) {
     if (!recording->flight) return;
     tl_sink_lock(recording->sink);
-    tl_flight_request(recording->flight, tl_clock_read(recording->options.clock) - recording->start.ticks);
+    request_save(recording, tl_clock_read(recording->options.clock) - recording->start.ticks);
     tl_sink_unlock(recording->sink);
 }
 
@@ -271,8 +280,9 @@ static void warn_of_count(struct tl_recording *recording, uint32_t count, const 
 
 static void warn_of_unhooked(struct tl_recording *recording, uint32_t count, const char *noun,
                              const char *cause) {
-    char *rest = tl_format("ran without %s, %s",
-                           tl_perf_is_refused(recording->options.perf) ? "samples or hooks" : "hooks", cause);
+    const char *lacking = recording->options.only_waits ? "waits" : "hooks";
+    char *rest = tl_format("ran without %s%s, %s",
+                           tl_perf_is_refused(recording->options.perf) ? "samples or " : "", lacking, cause);
     warn_of_count(recording, count, noun, rest);
     tl_free(rest);
 }

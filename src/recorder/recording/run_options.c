@@ -1,5 +1,6 @@
 #include "recorder/recording/run_options.h"
 
+#include "core/protocol/plan.h"
 #include "core/ring/reader.h"
 #include "recorder/sources/perf/perf.h"
 #include "recorder/system/sandbox.h"
@@ -14,6 +15,8 @@ void tl_run_options_complete(struct tl_run_options *options) {
     for (size_t i = 0; options->budget_percent > 0 && i < flight->trigger_count; i++)
         tl_wanted_add_trigger(options->values, flight->triggers[i].text, flight->triggers[i].name_size);
     if (!tl_filter_wants_any(options->filter) && !options->wraps) options->filter = NULL;
+    /* Waits are worth an agent of their own at launch, but not a stop of a running process. */
+    if (options->sample_hz && (options->filter || !options->pid)) options->wraps |= TL_WRAP_WAITS;
 }
 
 int tl_run_open_output(const struct tl_run_options *options, struct tl_output *output,
@@ -41,6 +44,8 @@ struct tl_recording_options tl_run_recording_options(const struct tl_run_options
         .flight = options->flight.keep_ns ? &options->flight : NULL,
         .path = options->output,
         .filter = options->filter,
+        .only_waits =
+            !(options->filter && tl_filter_wants_any(options->filter)) && options->wraps == TL_WRAP_WAITS,
         .command = options->command,
         .tell = options->tell,
         .pid = options->pid,
@@ -63,6 +68,7 @@ int tl_run_make_arena(const struct tl_run_options *options, enum tl_clock clock,
     struct tl_arena *arena = view->arena;
     arena->may_copy_memory = !tl_sandbox_kills(TL_FOR_COPYING);
     arena->may_use_barriers = !tl_sandbox_kills(TL_FOR_BARRIERS);
+    arena->may_describe_descriptors = !tl_sandbox_kills(TL_FOR_DESCRIPTORS);
     arena->wraps = options->wraps;
     arena->meters = options->meters;
     arena->has_budget = options->budget_percent > 0;

@@ -13,8 +13,8 @@ struct tl_run_options {
     const char *output;
     struct tl_filter *filter; /* what to hook; NULL for nothing */
     uint64_t duration_ns;     /* 0 for no limit */
-    uint32_t wraps;           /* TL_WRAP_*; these need a filter, if only an empty one */
-    uint32_t meters;          /* a bit for each enum tl_span_meter */
+    uint32_t wraps;  /* TL_WRAP_*; those that the user has asked for need a filter, if only an empty one */
+    uint32_t meters; /* a bit for each enum tl_span_meter */
     bool drop;
     struct tl_flight_options flight;
     uint32_t sample_hz; /* 0 for no samples or switches */

@@ -28,6 +28,8 @@ struct tl_source {
     void (*stop)(void *state);
     /* A child of ours has ended, and is about to vanish from /proc. May be NULL. */
     void (*before_reaping)(void *state, uint32_t pid);
+    /* A flight recorder is to save what led up to that tick. The sink's lock is held. May be NULL. */
+    void (*before_saving)(void *state, uint64_t time);
 };
 
 #endif

@@ -21,6 +21,7 @@ static bool parse_line(struct tl_maps *maps, struct tl_mapping *mapping) {
     mapping->size = strtoull(line + 1, &line, 16) - mapping->address;
     if (strlen(line) < sizeof " r-xp") return false;
     maps->is_code = line[3] == 'x';
+    maps->is_shared = line[4] == 's';
     maps->is_frozen = line[2] != 'w' && line[4] == 'p';
     mapping->file_offset = strtoull(line + sizeof " r-xp", &line, 16);
     unsigned long major = strtoul(line, &line, 16);

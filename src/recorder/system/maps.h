@@ -16,7 +16,8 @@ struct tl_mapping {
 
 struct tl_maps {
     FILE *file;
-    bool is_code;   /* the latest is executable */
+    bool is_code; /* the latest is executable */
+    bool is_shared;
     bool is_frozen; /* it is private, and not writable */
     char line[2 * PATH_MAX];
 };

@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 
 #define CALL(use, name)                                                                                      \
@@ -40,6 +41,11 @@ static const struct {
     CALL(TL_FOR_GUESTS, tgkill),
     CALL(TL_FOR_COPYING, process_vm_readv),
     CALL(TL_FOR_BARRIERS, membarrier),
+    CALL(TL_FOR_DESCRIPTORS, fcntl),
+    CALL(TL_FOR_DESCRIPTORS, getsockname),
+    CALL(TL_FOR_DESCRIPTORS, getpeername),
+    CALL(TL_FOR_DESCRIPTORS, getsockopt),
+    {TL_FOR_PEERS, "socket", {SYS_socket, AF_NETLINK}},
     CALL(TL_FOR_TIMERS, timer_create),
     CALL(TL_FOR_TIMERS, timer_settime),
     CALL(TL_FOR_TIMERS, timer_delete),

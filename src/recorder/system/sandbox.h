@@ -8,6 +8,8 @@ enum tl_sandbox_use {
     TL_FOR_GUESTS, /* all that the agent and libtickline cannot do without */
     TL_FOR_COPYING,
     TL_FOR_BARRIERS,
+    TL_FOR_DESCRIPTORS,
+    TL_FOR_PEERS,
     TL_FOR_TIMERS,
     TL_FOR_PERF,
     TL_FOR_TRACING,

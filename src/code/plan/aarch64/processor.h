@@ -20,6 +20,9 @@ enum {
 };
 
 #define TL_SYSTEM_CALL_CODE "\x01\x00\x00\xd4"
+/* In glibc's routine for cancellable system calls: ldr w0, [x0] and mov x8, x1. */
+#define TL_CANCELLABLE_CHECK_CODE "\x00\x00\x40\xb9"
+#define TL_CANCELLABLE_NUMBER_CODE "\xe8\x03\x01\xaa"
 #define TL_NO_ROOM "it begins or ends with an instruction that cannot move"
 
 #endif

@@ -80,21 +80,22 @@ static void put_slot_load(struct stub *stub, uint64_t slot) {
 
 static void put_target_in_frame(struct stub *stub, const struct tl_probe *probe) {
     const struct tl_instruction *jump = &stub->move->instruction;
-    if (!probe->slot && !probe->is_direct) {
+    if (!probe->slot && !probe->is_direct && !probe->address) {
         put(stub, KEEP_TARGET | a64_source(a64_word(jump->bytes)));
         return;
     }
     if (probe->slot)
         put_slot_load(stub, probe->slot);
     else
-        put_address(stub, A64_IP0, jump->target);
+        put_address(stub, A64_IP0, probe->address ? probe->address : jump->target);
     put(stub, KEEP_TARGET | A64_IP0);
 }
 
 static void put_probe(struct stub *stub, const struct tl_probe *probe) {
     uint32_t kind = probe->tag >> TL_SITE_BITS;
     put_frame(stub, OPEN_FRAME);
-    if (probe->routine == TL_ROUTINE_INDIRECT || probe->routine == TL_ROUTINE_INDIRECT_IF_PENDING)
+    if (probe->address || probe->routine == TL_ROUTINE_INDIRECT ||
+        probe->routine == TL_ROUTINE_INDIRECT_IF_PENDING)
         put_target_in_frame(stub, probe);
     put(stub, MOVZ | a64_field(probe->tag, 0, 16) << 5 | A64_IP0);
     put(stub, MOVK | 1U << 21 | a64_field(probe->tag, 16, 16) << 5 | A64_IP0);
@@ -221,6 +222,22 @@ static void put_fall_through(struct stub *stub, const struct tl_probe_source *pr
     stub->move = last;
 }
 
+static void put_arriving(struct stub *stub, const struct tl_probe_source *probes) {
+    struct tl_probes arriving = probes->arriving(probes->context, stub->move);
+    put_probes(stub, &arriving);
+}
+
+static void put_leaving(struct stub *stub, const struct tl_probe_source *probes) {
+    const struct tl_move *last = stub->move;
+    struct tl_probes leaving = probes->leaving(probes->context, last);
+    if (!leaving.count) return;
+    struct tl_move place = tl_place_after(last);
+    stub->move = &place;
+    tl_assembly_row(stub->assembly, place.instruction.address, 0);
+    put_probes(stub, &leaving);
+    stub->move = last;
+}
+
 static bool runs_on(const struct tl_instruction *instruction) {
     return tl_goes_on(instruction) && instruction->flow != TL_FLOW_CALL;
 }
@@ -236,6 +253,7 @@ void tl_put_stub(struct tl_assembly *assembly, const struct tl_layout *layout,
         stub.move = &moves[i];
         if (!i || !moves[i - 1].is_entry || !moves[i - 1].instruction.is_landing_pad) put_patch_point(&stub);
         tl_assembly_row(assembly, instruction->address, 0);
+        put_arriving(&stub, probes);
         if (moves[i].is_entry) {
             put_entry(&stub, &probes->wrap, &probes->early_return);
             put_entry(&stub, &probes->entry, &probes->early_return);
@@ -243,6 +261,7 @@ void tl_put_stub(struct tl_assembly *assembly, const struct tl_layout *layout,
         stub.copies[i] = (uint32_t)stub.code->size;
         struct tl_probes before = probes->before(probes->context, &moves[i]);
         put_instruction(&stub, &before);
+        put_leaving(&stub, probes);
         if (moves[i].fall_through) put_fall_through(&stub, probes);
         bool has_next = i + 1 < count && moves[i + 1].instruction.address == tl_end_of(instruction);
         if (has_next || !runs_on(instruction)) continue;

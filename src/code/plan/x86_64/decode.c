@@ -111,6 +111,14 @@ enum tl_call_part tl_call_part(const uint8_t *code, size_t size, uint32_t *value
     return target == RDI ? TL_CALL_OPTION : TL_NO_CALL_PART;
 }
 
+bool tl_may_call(const uint8_t *code, size_t size, uint64_t address, uint64_t target) {
+    enum { CALL = 0xe8 };
+    int32_t distance = 0;
+    if (size < TL_JUMP_SIZE || code[0] != CALL) return false;
+    memcpy(&distance, code + 1, sizeof distance);
+    return address + TL_JUMP_SIZE + (uint64_t)distance == target;
+}
+
 bool tl_guards_branches(const struct tl_module *module) {
     (void)module;
     return false;

@@ -21,6 +21,9 @@ enum {
 };
 
 #define TL_SYSTEM_CALL_CODE "\x0f\x05"
+/* In glibc's routine for cancellable system calls: testb $8, (%rdi) and mov %rsi, %rax. */
+#define TL_CANCELLABLE_CHECK_CODE "\xf6\x07\x08"
+#define TL_CANCELLABLE_NUMBER_CODE "\x48\x89\xf0"
 #define TL_NO_ROOM "it has no room for a jump"
 
 #endif

@@ -126,15 +126,16 @@ static int32_t skew_of(const struct stub *stub, const struct tl_probe *probe) {
 }
 
 static void put_probe(struct stub *stub, const struct tl_probe *probe) {
-    bool has_target =
-        probe->routine == TL_ROUTINE_INDIRECT || probe->routine == TL_ROUTINE_INDIRECT_IF_PENDING;
+    bool has_target = probe->address || probe->routine == TL_ROUTINE_INDIRECT ||
+                      probe->routine == TL_ROUTINE_INDIRECT_IF_PENDING;
     int32_t skew = skew_of(stub, probe);
     move_stack_pointer(stub, -(RED_ZONE + skew + (has_target ? 0 : WORD)));
     if (has_target && probe->slot) {
         put_slot_load(stub, probe->slot);
-    } else if (has_target && probe->is_direct) {
+    } else if (probe->address || (has_target && probe->is_direct)) {
         PUT(stub, HOP, WORD);
-        tl_assembly_put_fixup(stub->assembly, TL_FIXUP_ADDRESS, stub->move->instruction.target);
+        tl_assembly_put_fixup(stub->assembly, TL_FIXUP_ADDRESS,
+                              probe->address ? probe->address : stub->move->instruction.target);
         put_through_area(stub, THROUGH_PUSH, stub->code->size - WORD);
     } else if (has_target) {
         put_with_operand(stub, &stub->move->instruction, THROUGH_PUSH);
@@ -279,6 +280,22 @@ static void put_fall_through(struct stub *stub, const struct tl_probe_source *pr
     stub->move = last;
 }
 
+static void put_arriving(struct stub *stub, const struct tl_probe_source *probes) {
+    struct tl_probes arriving = probes->arriving(probes->context, stub->move);
+    put_probes(stub, &arriving);
+}
+
+static void put_leaving(struct stub *stub, const struct tl_probe_source *probes) {
+    const struct tl_move *last = stub->move;
+    struct tl_probes leaving = probes->leaving(probes->context, last);
+    if (!leaving.count) return;
+    struct tl_move place = tl_place_after(last);
+    stub->move = &place;
+    tl_assembly_row(stub->assembly, place.instruction.address, 0);
+    put_probes(stub, &leaving);
+    stub->move = last;
+}
+
 static bool runs_on(const struct tl_instruction *instruction) {
     return tl_goes_on(instruction) && instruction->flow != TL_FLOW_CALL;
 }
@@ -295,6 +312,7 @@ void tl_put_stub(struct tl_assembly *assembly, const struct tl_layout *layout,
         stub.move = &moves[i];
         set_depth(&stub, 0);
         if (moves[i].patch_point) put_patch_point(&stub, is_fallen_into);
+        if (probes) put_arriving(&stub, probes);
         if (moves[i].is_entry && probes) {
             put_entry(&stub, &probes->wrap, &probes->early_return);
             put_entry(&stub, &probes->entry, &probes->early_return);
@@ -303,6 +321,7 @@ void tl_put_stub(struct tl_assembly *assembly, const struct tl_layout *layout,
         struct tl_probes before = probes ? probes->before(probes->context, &moves[i]) : (struct tl_probes){0};
         if (moves[i].route == TL_ROUTE_DISPATCH) put_reroutes(&stub, layout);
         put_instruction(&stub, &before);
+        if (probes) put_leaving(&stub, probes);
         if (moves[i].fall_through && probes) put_fall_through(&stub, probes);
         is_fallen_into = runs_on(instruction) && i + 1 < count &&
                          moves[i + 1].instruction.address == tl_end_of(instruction);

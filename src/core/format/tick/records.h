@@ -108,7 +108,8 @@ enum tl_source_kind {
     TL_SOURCE_SWITCHES,
     TL_SOURCE_COUNTERS, /* polled counters */
     TL_SOURCE_HEAP,
-    TL_SOURCE_WAITS, /* waits, wakes and IO */
+    TL_SOURCE_WAITS, /* and wakes */
+    TL_SOURCE_IO,
     TL_SOURCE_KINDS
 };
 

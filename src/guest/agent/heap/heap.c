@@ -7,8 +7,8 @@
 #include "core/ring/fixed_state.h"
 #include "core/ring/heap_records.h"
 #include "guest/agent/heap/nesting.h"
-#include "guest/agent/heap/stacks.h"
 #include "guest/agent/process/loader.h"
+#include "guest/agent/stacks/numbers.h"
 
 #include <sys/mman.h>
 
@@ -47,7 +47,6 @@ static bool is_recorded(void) {
 
 void tl_heap_start(const struct tl_arena_view *view) {
     if (!(view->arena->wraps & TL_WRAP_HEAP)) return;
-    tl_heap_stacks_start();
     if (!tl_agent_is_injected()) report(TL_FREED_IF_LIVE, 0, 0, TL_HEAP_BEGAN, 0);
 }
 
@@ -101,7 +100,7 @@ TL_ALWAYS_INLINE void report_block(const struct request *request, const struct t
     if (!address ||
         (TL_UNLIKELY(tl_heap_thread.has_left) && repeats_last_block(request, (uint64_t)address, size)))
         return;
-    report(TL_ALLOCATED, tl_heap_stack_of(tl_wrapped_caller(call)), address, size, 0);
+    report(TL_ALLOCATED, tl_stack_of_caller(tl_wrapped_caller(call), &request->link), address, size, 0);
 }
 
 TL_ALWAYS_INLINE void allocate(struct request *request, struct tl_wrapped_call *call, uint64_t size) {
@@ -166,7 +165,7 @@ static void report_map(const struct page_change *change) {
     if (tl_syscall_failed(change->result)) {
         if (arguments[3] & MAP_FIXED) report_if_cleared(change, arguments[0], size);
     } else if (arguments[3] & MAP_ANONYMOUS) {
-        report(TL_MAPPED, tl_heap_stack_of(change->caller), change->result, size, 0);
+        report(TL_MAPPED, tl_stack_of_caller(change->caller, tl_heap_request), change->result, size, 0);
     } else if (arguments[3] & MAP_FIXED) {
         report(TL_UNMAPPED, 0, change->result, size, 0);
     }
@@ -177,7 +176,7 @@ static void report_remap(const struct page_change *change) {
     uint64_t old_size = whole_pages(arguments[1]), new_size = whole_pages(arguments[2]);
     if (!tl_syscall_failed(change->result)) {
         report(TL_UNMAPPED, 0, arguments[0], arguments[3] & MREMAP_DONTUNMAP ? 0 : old_size, change->before);
-        report(TL_REMAPPED, tl_heap_stack_of(change->caller), change->result, new_size, 0);
+        report(TL_REMAPPED, tl_stack_of_caller(change->caller, tl_heap_request), change->result, new_size, 0);
     } else if (arguments[3] & MREMAP_FIXED) {
         report_if_cleared(change, arguments[4], new_size);
         if (old_size > new_size)

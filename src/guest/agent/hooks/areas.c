@@ -30,6 +30,7 @@ static void (*const own_routines[TL_ROUTINES])(void) = {
     [TL_ROUTINE_INDIRECT] = tl_routine_indirect,
     [TL_ROUTINE_INDIRECT_IF_PENDING] = tl_routine_indirect_if_pending,
     [TL_ROUTINE_INTERCEPT] = tl_routine_intercept,
+    [TL_ROUTINE_SYSTEM_CALL] = tl_routine_system_call,
 };
 
 static void (*const *routines)(void) = own_routines;

@@ -4,7 +4,7 @@
 #include "core/ring/fixed_state.h"
 
 void (*tl_guarded_routines[TL_ROUTINES])(void);
-_Static_assert(TL_ROUTINES == 7, "guard.S has as many guards");
+_Static_assert(TL_ROUTINES == 8, "guard.S has as many guards");
 
 /* The guards read these three. The storage is a thread's if its key, the salt and its id add up to 0. */
 __thread uint64_t tl_guard_key __attribute__((tls_model("initial-exec")));

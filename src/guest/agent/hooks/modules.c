@@ -6,13 +6,13 @@
 #include "core/protocol/mailbox.h"
 #include "core/ring/escape.h"
 #include "core/ring/writer.h"
-#include "guest/agent/heap/code.h"
-#include "guest/agent/heap/stacks.h"
 #include "guest/agent/hooks/areas.h"
 #include "guest/agent/hooks/mailbox.h"
 #include "guest/agent/hooks/target_cache.h"
 #include "guest/agent/process/loader.h"
 #include "guest/agent/process/module_table.h"
+#include "guest/agent/stacks/code.h"
+#include "guest/agent/stacks/numbers.h"
 #include "guest/patch/bare.h"
 
 #include <errno.h>
@@ -158,7 +158,7 @@ static void note_module(const struct link_map *map, void *any_new) {
 static void forget_module(struct tl_known_module *module) {
     tl_areas_remove(module);
     module->map = NULL;
-    tl_heap_stacks_forget();
+    tl_stack_numbers_forget();
 }
 
 /* Brings the table in line with the loader's list, and returns whether any module is new. */
@@ -174,7 +174,7 @@ static bool read_loaders_list(void) {
 }
 
 static void patch_new_modules(void) {
-    tl_heap_announce_modules();
+    tl_stack_announce_modules();
     ask((struct question){0});
 }
 

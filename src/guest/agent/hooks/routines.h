@@ -14,6 +14,7 @@ void tl_routine_if_pending(void);
 void tl_routine_indirect(void);
 void tl_routine_indirect_if_pending(void);
 void tl_routine_intercept(void);
+void tl_routine_system_call(void);
 
 /* Whether an exit of a followed function at this stack pointer would be recorded. */
 bool tl_is_pending(uint64_t sp);

@@ -4,6 +4,7 @@
 #include "core/base/syscall.h"
 #include "core/ring/confine.h"
 #include "core/ring/writer.h"
+#include "guest/agent/calls/watch.h"
 #include "guest/agent/exec/environment.h"
 #include "guest/agent/heap/heap.h"
 #include "guest/agent/heap/nesting.h"
@@ -14,7 +15,6 @@
 #include "guest/agent/intercepts/mlock.h"
 #include "guest/agent/intercepts/seccomp_filter.h"
 #include "guest/agent/intercepts/unseen.h"
-#include "guest/agent/io/io.h"
 #include "guest/agent/process/loader.h"
 #include "guest/agent/process/pages.h"
 #include "guest/agent/samples/timers.h"
@@ -124,7 +124,10 @@ static bool system_call(struct tl_intercept_call *call) {
     case SYS_seccomp:
         note_seccomp((unsigned)arguments[0], (unsigned)arguments[1], arguments[2]);
         return false;
-    default: tl_unseen_note_system_call(number); return tl_io_system_call(call);
+    default:
+        tl_watch_note_raw_call(number, arguments);
+        tl_unseen_note_system_call(number);
+        return false;
     }
 }
 

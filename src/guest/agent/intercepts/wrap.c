@@ -4,7 +4,6 @@
 #include "core/ring/writer.h"
 #include "guest/agent/heap/heap.h"
 #include "guest/agent/heap/nesting.h"
-#include "guest/agent/io/io.h"
 #include "guest/agent/process/pages.h"
 
 #include <unwind.h>
@@ -31,9 +30,7 @@ static bool change_pages(enum tl_intercept intercept, struct tl_wrapped_call *ca
 
 static bool dispatch(enum tl_intercept intercept, struct tl_wrapped_call *call) {
     if (intercept <= TL_INTERCEPT_CHANGE_PAGES) return change_pages(intercept, call);
-    if (intercept <= TL_INTERCEPT_LAST_HEAP) return tl_heap_wrap(intercept, call);
-    if (intercept >= TL_INTERCEPT_FIRST_IO) return tl_io_wrap(intercept, call);
-    return false;
+    return tl_heap_wrap(intercept, call);
 }
 
 /* The mark tells a recorder that is leaving that this thread will come back to the agent. */

@@ -51,7 +51,7 @@ bool tl_thread_is_alone(uint64_t blocked_signals) {
 bool tl_modules_find(uint64_t address, struct tl_loaded_module *found) {
     TL_EACH_MODULE(module) {
         if (address < module->low || address >= module->high) continue;
-        *found = (struct tl_loaded_module){module->bias, module->low, module->high, module->heap_number};
+        *found = (struct tl_loaded_module){module->bias, module->low, module->high, module->number};
         return true;
     }
     return false;

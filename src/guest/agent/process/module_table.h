@@ -15,7 +15,7 @@ struct tl_known_module {
     uintptr_t low, high; /* 0 until the recorder has said */
     uintptr_t new_area;  /* until the recorder is told of it; else 0 */
     uint32_t state;
-    uint32_t heap_number;
+    uint32_t number;
     bool running, seen;
 };
 
@@ -41,7 +41,7 @@ bool tl_thread_is_alone(uint64_t blocked_signals);
 
 struct tl_loaded_module {
     uintptr_t bias, low, high;
-    uint32_t heap_number; /* see core/ring/heap_records.h */
+    uint32_t number; /* see core/ring/stack_records.h */
 };
 
 /* Finds the module at an address whose code is running, and so is not being unloaded. Takes no lock. */

@@ -36,6 +36,15 @@ tl_tap_routines:
     TAP 5, indirect_if_pending
     TAP 6, intercept
 
+/* Only the agent watches system calls, and no tap needs to see them. */
+    .section .data.rel.ro.tl_tap_routines, "aw"
+#ifdef TL_TAP_GOES_ON
+    .quad tl_routine_system_call
+#else
+    .quad 0
+#endif
+    .text
+
     .arch_extension sve
 
 /* The sixteen predicates take the room of two vectors. */

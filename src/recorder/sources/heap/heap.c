@@ -1,15 +1,15 @@
 #include "recorder/sources/heap/heap.h"
 
-#include "core/base/syscall.h"
+#include "core/ingest/heap_queue.h"
 #include "core/protocol/plan.h"
-#include "recorder/sources/heap/names.h"
+#include "recorder/sources/queue_worker.h"
+#include "recorder/stacks/guest_stacks.h"
 
 #include <string.h>
 
 enum {
     BLOCKS_A_LOCK = 4096,
     LONG_BACKLOG = 1 << 20, /* blocks; beyond it the rings are drained slowly, which holds the program back */
-    HOLD_BACK_MS = 100,
     IDLE_MS = 50,
     PATIENCE_ROUNDS =
         8, /* how long an event waits for its stack's definition, which another thread's ring may hold */
@@ -23,14 +23,11 @@ struct late_event {
 struct heap {
     struct tl_sink *sink;
     struct tl_heap_queue filling; /* under the sink's lock */
-    pthread_t thread;
-    _Atomic uint32_t wakeups,
-        rounds; /* futexes: how often the thread was woken, and how often it has emptied the queue */
-    atomic_bool is_stopping;
+    struct tl_queue_worker worker;
 
     /* Only the heap's thread uses these. */
     struct tl_heap_queue taken;
-    struct tl_heap_names names;
+    struct tl_guest_stacks names;
     TL_ARRAY(struct late_event) late;
 };
 
@@ -39,7 +36,7 @@ static void write_blocks(struct heap *heap, uint32_t process, size_t first, size
     struct tl_event event = {TL_EVENT_ALLOCATION, .process = process};
     for (const struct tl_heap_block *block = heap->taken.blocks.items + first; first < end;
          first++, block++) {
-        uint32_t stack = tl_heap_names_stack(&heap->names, block->stack);
+        uint32_t stack = tl_guest_stack_id(&heap->names, block->stack);
         event.thread = block->thread;
         event.time = block->time;
         event.allocation = (struct tl_allocation_event){block->action, block->address, block->size,
@@ -47,7 +44,7 @@ static void write_blocks(struct heap *heap, uint32_t process, size_t first, size
         if (TL_LIKELY(stack || !block->stack))
             tl_write_event(writer, &event);
         else
-            TL_PUSH(&heap->late, (struct late_event){event, heap->rounds});
+            TL_PUSH(&heap->late, (struct late_event){event, heap->worker.rounds});
     }
     tl_sink_unlock(heap->sink);
 }
@@ -56,8 +53,8 @@ static void write_late_events(struct heap *heap, bool is_last) {
     struct tl_writer *writer = tl_sink_lock(heap->sink)->writer;
     size_t kept = 0;
     TL_EACH (late, &heap->late) {
-        uint32_t stack = tl_heap_names_stack(&heap->names, late->event.allocation.stack);
-        if (!stack && !is_last && heap->rounds - late->round < PATIENCE_ROUNDS) {
+        uint32_t stack = tl_guest_stack_id(&heap->names, late->event.allocation.stack);
+        if (!stack && !is_last && heap->worker.rounds - late->round < PATIENCE_ROUNDS) {
             heap->late.items[kept++] = *late;
             continue;
         }
@@ -75,18 +72,18 @@ static void write_progress(struct heap *heap, uint64_t until) {
     tl_sink_unlock(heap->sink);
 }
 
-static void work(struct heap *heap, bool is_last) {
+static void work(void *context, bool is_last) {
+    struct heap *heap = context;
     tl_sink_lock(heap->sink);
     struct tl_heap_queue emptied = heap->taken;
     heap->taken = heap->filling;
     heap->filling = emptied;
     uint64_t drained = tl_sink_progress_of(heap->sink, TL_SOURCE_CALLS);
     tl_sink_unlock(heap->sink);
-    heap->rounds++;
-    tl_futex_wake(&heap->rounds);
+    tl_queue_worker_has_taken(&heap->worker);
 
-    bool is_overdue = heap->late.count && heap->rounds - heap->late.items[0].round >= PATIENCE_ROUNDS;
-    tl_heap_names_learn(&heap->names, &heap->taken, is_last || is_overdue);
+    bool is_overdue = heap->late.count && heap->worker.rounds - heap->late.items[0].round >= PATIENCE_ROUNDS;
+    tl_guest_stacks_learn(&heap->names, &heap->taken.definitions, is_last || is_overdue);
     size_t done = 0;
     TL_EACH (run, &heap->taken.runs) {
         for (size_t end; done < run->end; done = end) {
@@ -99,30 +96,13 @@ static void work(struct heap *heap, bool is_last) {
     write_progress(heap, drained);
 }
 
-static void *run(void *context) {
-    struct heap *heap = context;
-    for (bool is_last = false; !is_last;) {
-        uint32_t wakeups = heap->wakeups;
-        is_last = heap->is_stopping;
-        work(heap, is_last);
-        if (!is_last) tl_futex_wait(&heap->wakeups, wakeups, IDLE_MS);
-    }
-    return NULL;
-}
-
-static void wake_thread(struct heap *heap) {
-    heap->wakeups++;
-    tl_futex_wake(&heap->wakeups);
-}
-
 static void step(void *state) {
     struct heap *heap = state;
-    uint32_t rounds = heap->rounds;
+    uint32_t rounds = heap->worker.rounds;
     tl_sink_lock(heap->sink);
     size_t backlog = heap->filling.blocks.count;
     tl_sink_unlock(heap->sink);
-    if (backlog) wake_thread(heap);
-    if (backlog > LONG_BACKLOG) tl_futex_wait(&heap->rounds, rounds, HOLD_BACK_MS);
+    if (backlog) tl_queue_worker_urge(&heap->worker, rounds, backlog > LONG_BACKLOG);
 }
 
 static void release_queue(struct tl_heap_queue *queue) {
@@ -134,19 +114,18 @@ static void release_queue(struct tl_heap_queue *queue) {
 static void free_heap(struct heap *heap) {
     tl_sink_lock(heap->sink);
     tl_sink_listeners(heap->sink)->heap_queue = NULL;
+    tl_sink_listeners(heap->sink)->definitions[TL_STACK_FOR_HEAP] = NULL;
     tl_sink_unlock(heap->sink);
     release_queue(&heap->filling);
     release_queue(&heap->taken);
-    tl_heap_names_release(&heap->names);
+    tl_guest_stacks_release(&heap->names);
     TL_RELEASE(&heap->late);
     tl_free(heap);
 }
 
 static void stop(void *state) {
     struct heap *heap = state;
-    heap->is_stopping = true;
-    wake_thread(heap);
-    pthread_join(heap->thread, NULL);
+    tl_queue_worker_stop(&heap->worker);
     free_heap(heap);
 }
 
@@ -157,11 +136,11 @@ static void *start(struct tl_source_context *context) {
     heap->names.stack_writer = tl_stack_writer_new(heap->sink);
     tl_sink_lock(heap->sink);
     tl_sink_listeners(heap->sink)->heap_queue = &heap->filling;
+    tl_sink_listeners(heap->sink)->definitions[TL_STACK_FOR_HEAP] = &heap->filling.definitions;
     tl_sink_unlock(heap->sink);
     write_progress(heap, 0);
-    uint64_t signals = tl_signals_block();
-    int code = pthread_create(&heap->thread, NULL, run, heap);
-    tl_signals_restore(signals);
+    heap->worker = (struct tl_queue_worker){work, heap, .idle_ms = IDLE_MS};
+    int code = tl_queue_worker_start(&heap->worker);
     if (!code) return heap;
     tl_describe(&context->error, "cannot start the thread that writes allocations: %s", strerror(code));
     free_heap(heap);

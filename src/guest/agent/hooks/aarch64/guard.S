@@ -19,7 +19,7 @@ tl_guard_routines:
     .text
 
 /* No register is free for a jump through tl_guarded_routines, so they choose between its two values. */
-.macro GUARD name
+.macro GUARD name, tap
 ROUTINE tl_guard_\name
     stp x0, x1, [sp, -32]!
     .cfi_def_cfa_offset 32
@@ -51,7 +51,7 @@ ROUTINE tl_guard_\name
     .cfi_def_cfa_offset 32
 2:  ldp x0, x1, [sp], 32
     .cfi_def_cfa_offset 0
-    b tl_tap_\name
+    b \tap
 END tl_guard_\name
     .pushsection .data.rel.ro, "aw"
     .quad tl_guard_\name
@@ -59,8 +59,9 @@ END tl_guard_\name
 .endm
 
     .irp name, event, tail, tail_pending, if_pending, indirect, indirect_if_pending, intercept
-    GUARD \name
+    GUARD \name, tl_tap_\name
     .endr
+    GUARD system_call, tl_routine_system_call
 
     .hidden tl_guard_enter, tl_guard_salt, tl_guard_tid_offset, tl_guarded_routines
     .section .note.GNU-stack, "", %progbits

@@ -210,6 +210,15 @@ ROUTINE tl_routine_indirect_if_pending
 1:  CALL_TARGET TL_SLOT_RETURN, TL_IF_PENDING_ROUTINE
 END tl_routine_indirect_if_pending
 
+ROUTINE tl_routine_system_call
+    SAVE_ALL
+    mov x0, sp
+    ADDRESS x10, tl_watch_system_call
+    CALL_C
+    RESTORE_ALL
+    ret
+END tl_routine_system_call
+
 ROUTINE tl_is_pending
     IF_PENDING .Lnot_pending
     mov w0, 1

@@ -21,7 +21,7 @@ tl_guard_routines:
     .text
 
 /* lea and jrcxz add and test without touching the flags. */
-    .irp number, 0, 1, 2, 3, 4, 5, 6
+    .irp number, 0, 1, 2, 3, 4, 5, 6, 7
 ROUTINE tl_guard_\number
     SAVE rax, rcx
     mov tl_guard_tid_offset(%rip), %rax

@@ -244,6 +244,19 @@ ROUTINE tl_routine_intercept
     ret $STUB_BYTES
 END tl_routine_intercept
 
+/* C code surrounds these probes, so the direction flag is clear. */
+ROUTINE tl_routine_system_call
+    SAVE rax
+    SAVE_FLAGS
+    SAVE rcx, rdx, rsi, rdi, r8, r9, r10, r11, rbp /* a struct tl_tap */
+    mov %rsp, %rdi
+    CALL_ALIGNED tl_watch_system_call
+    RESTORE rbp, r11, r10, r9, r8, rdi, rsi, rdx, rcx
+    RESTORE_FLAGS
+    RESTORE rax
+    ret $STUB_BYTES
+END tl_routine_system_call
+
 ROUTINE tl_is_pending
     FIND_PENDING 0, rdi
     mov (%rsi), %rcx

@@ -1,0 +1,17 @@
+/* calls/ watches the C library's system calls, for waits, wakes and `--io`. It runs on any thread, also in a
+ * signal handler and in a child of vfork. It holds nothing while a call blocks, so a thread may leave one by
+ * cancellation or longjmp. */
+#ifndef TL_GUEST_AGENT_CALLS_WATCH_H
+#define TL_GUEST_AGENT_CALLS_WATCH_H
+
+#include "core/ring/arena.h"
+#include "guest/patch/tap.h"
+
+/* Before any module is patched. */
+void tl_watch_start(const struct tl_arena_view *view);
+/* What TL_ROUTINE_SYSTEM_CALL calls. */
+void tl_watch_system_call(struct tl_tap *tap);
+/* The program is about to make that call through syscall(2). */
+void tl_watch_note_raw_call(long number, const long *arguments);
+
+#endif
