@@ -5,26 +5,28 @@
 
 #include "reader/analysis/common/warnings.h"
 #include "reader/analysis/why/causes.h"
+#include "reader/analysis/why/hang.h"
 
 struct tl_answer {
     const struct tl_capture *capture;
-    const char *name;
+    const char *name; /* NULL if it is only about a hang */
     struct tl_subject subject;
     struct tl_causes causes;
     size_t shown; /* how many of the explained calls to show */
+    struct tl_hang hang;
     struct tl_warnings warnings;
+    bool has_whole_stacks; /* in the text */
 };
 
 /* Explains the `count` slowest spans with that name, or with a NULL `name` the slowest frames. Set `capture`
  * first, and zero the rest. False after telling the user that there are none. */
 bool tl_answer_find(struct tl_answer *answer, const struct tl_selection *selection, const char *name,
                     size_t count);
-/* The first step of that: sets the name and the subject. */
+/* The same for a capture that ends in a hang, with no name. False, and silent, if it does not. */
+bool tl_answer_find_hang(struct tl_answer *answer, const struct tl_selection *selection);
+/* The first step of tl_answer_find: sets the name and the subject. */
 bool tl_choose_subject(struct tl_answer *answer, const struct tl_selection *selection, const char *name);
 void tl_answer_release(struct tl_answer *answer);
-
-/* Shows a value, shortened to fit a table unless `is_whole`. Free with tl_free. */
-char *tl_show_call_value(const struct tl_call_value *value, bool is_whole);
 
 void tl_print_answer(const struct tl_answer *answer);
 void tl_print_answer_as_json(const struct tl_answer *answer);

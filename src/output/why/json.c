@@ -4,6 +4,7 @@
 #include "output/text/terminal.h"
 #include "output/text/values.h"
 #include "output/why/answer.h"
+#include "output/why/sentence.h"
 
 /* Values of one name may differ in their flags. The last of them stands in the place of the first, so this
  * returns NULL for all but the first. */
@@ -20,10 +21,10 @@ static const struct tl_call_value *value_in_place_of(const struct tl_call_value 
     return last;
 }
 
-static void write_values(struct tl_json *json, const struct tl_explanation *why, bool arguments) {
+static void write_values(struct tl_json *json, const tl_call_values *values, bool arguments) {
     TL_JSON_OBJECT (json, arguments ? "args" : "values")
-        TL_EACH (place, &why->values) {
-            const struct tl_call_value *value = value_in_place_of(place, &why->values);
+        TL_EACH (place, values) {
+            const struct tl_call_value *value = value_in_place_of(place, values);
             if (!value || tl_is_argument_or_result(value) != arguments) continue;
             struct tl_bytes data = {value->data.size ? (void *)value->data.bytes : "", value->data.size};
             if (value->type == TL_VALUE_UNREADABLE && !(value->flags & TL_VALUE_IS_MISSING))
@@ -64,6 +65,66 @@ static void write_activity(struct tl_json *json, const struct tl_capture *captur
             if (why->polled.of[kind]) tl_json_count(json, tl_polled_name(kind)->name, why->polled.of[kind]);
 }
 
+/* Frees `sentence`. */
+static void write_sentence(struct tl_json *json, char *sentence) {
+    tl_json_text(json, "sentence", sentence);
+    tl_free(sentence);
+}
+
+static void write_thread_time(struct tl_json *json, const struct tl_capture *capture,
+                              const struct tl_explanation *link) {
+    const struct tl_thread_record *thread = tl_capture_thread(capture, link->call.thread);
+    tl_json_count(json, "pid", tl_capture_process(capture, thread->process)->pid);
+    tl_json_count(json, "tid", thread->tid);
+    tl_json_text(json, "thread", thread->name);
+    tl_json_count(json, "ns", link->evidence.duration_ns);
+    tl_json_text(json, "cause", tl_part_name(link->cause));
+    tl_json_text(json, "culprit", link->culprit);
+    write_stack(json, "stack", &link->culprit_stack);
+    uint32_t span = link->evidence.outermost.site;
+    tl_json_text(json, "span", span ? tl_capture_site(capture, span)->name : NULL);
+    if (span) {
+        write_values(json, &link->span_values, true);
+        write_values(json, &link->span_values, false);
+    } else {
+        tl_json_null(json, "args");
+        tl_json_null(json, "values");
+    }
+    bool has_name = link->holdup.is_known && *link->holdup.wait.name;
+    tl_json_text(json, "waited_on", has_name ? link->holdup.wait.name : NULL);
+}
+
+static void write_rivals(struct tl_json *json, const struct tl_capture *capture, const tl_rivals *rivals) {
+    static const char *const kinds[] = {[TL_RIVAL_THREAD] = "thread",
+                                        [TL_RIVAL_PROCESS] = "process",
+                                        [TL_RIVAL_QUOTA] = "quota",
+                                        [TL_RIVAL_HOST] = "host"};
+    TL_JSON_EACH (json, "rivals", rival, rivals) {
+        const struct tl_thread_record *thread = tl_capture_thread(capture, rival->thread);
+        tl_json_text(json, "kind", kinds[rival->kind]);
+        tl_json_text(json, "name", thread->id ? thread->name : rival->name);
+        tl_json_count(json, "pid",
+                      thread->id ? tl_capture_process(capture, thread->process)->pid : rival->pid);
+        tl_json_count(json, "tid", thread->tid);
+        tl_json_count(json, "ns", tl_capture_ns(capture, rival->time));
+    }
+}
+
+static void write_link(struct tl_json *json, const struct tl_capture *capture,
+                       const struct tl_explanation *first, const struct tl_explanation *link) {
+    static const char *const ends[TL_CHAIN_ENDS] = {
+        [TL_END_ITSELF] = "itself",       [TL_END_TIMED_OUT] = "timed_out", [TL_END_OUTSIDE] = "outside",
+        [TL_END_UNWATCHED] = "unwatched", [TL_END_MISSING] = "missing",     [TL_END_UNBORN] = "not_started",
+        [TL_END_SEVERAL] = "several",     [TL_END_UNCLEAR] = "unclear"};
+    write_thread_time(json, capture, link);
+    tl_json_text(json, "through", link->through);
+    tl_json_text(json, "caller", link->caller);
+    tl_json_flag(json, "guess", link->is_guess);
+    write_rivals(json, capture, &link->rivals);
+    tl_json_text(json, "end", link->next ? NULL : ends[link->end]);
+    write_sentence(json, tl_tell_link(capture, first, link));
+}
+
 void tl_json_write_explanation(struct tl_json *json, const struct tl_capture *capture,
                                const struct tl_explanation *why) {
     const struct tl_thread_record *thread = tl_capture_thread(capture, why->call.thread);
@@ -71,8 +132,8 @@ void tl_json_write_explanation(struct tl_json *json, const struct tl_capture *ca
     tl_json_count(json, "duration_ns", why->evidence.duration_ns);
     tl_json_count(json, "tid", thread->tid);
     tl_json_text(json, "thread", thread->name);
-    write_values(json, why, true);
-    write_values(json, why, false);
+    write_values(json, &why->values, true);
+    write_values(json, &why->values, false);
     for (enum tl_part part = 0; part < TL_PARTS; part++) {
         char *key = tl_format("%s_ns", tl_part_name(part));
         tl_json_count(json, key, why->evidence.part_ns[part]);
@@ -81,7 +142,7 @@ void tl_json_write_explanation(struct tl_json *json, const struct tl_capture *ca
     tl_json_text(json, "cause", tl_part_name(why->cause));
     tl_json_text(json, "culprit", why->culprit);
     write_stack(json, "culprit_stack", &why->culprit_stack);
-    tl_json_text(json, "sentence", why->sentence);
+    write_sentence(json, tl_tell_link(capture, why, why));
     tl_json_text(json, "advice", why->advice);
     write_excesses(json, "children", "calls", &why->children);
     write_excesses(json, "functions", "samples", &why->functions);
@@ -92,6 +153,10 @@ void tl_json_write_explanation(struct tl_json *json, const struct tl_capture *ca
         write_stack(json, "stack", &wait->stack);
     }
     write_activity(json, capture, why);
+    TL_JSON_ARRAY (json, "chain")
+        for (const struct tl_explanation *link = why; link; link = link->next)
+            TL_JSON_OBJECT (json, NULL) write_link(json, capture, why, link);
+    TL_JSON_OBJECT (json, "root") write_link(json, capture, why, tl_root_of(why));
 }
 
 void tl_json_write_distribution(struct tl_json *json, tl_bands bands) {
@@ -112,16 +177,49 @@ void tl_json_write_ranking(struct tl_json *json, const struct tl_capture *captur
     tl_json_count(json, "p99_ns", tl_capture_ns(capture, ranking->p99));
 }
 
+static void write_verdict(struct tl_json *json, const struct tl_verdict *verdict) {
+    tl_json_text(json, "cause", tl_part_name(verdict->cause));
+    tl_json_text(json, "culprit", verdict->culprit);
+    tl_json_text(json, "caller", verdict->caller);
+}
+
+static void write_hung_thread(struct tl_json *json, const struct tl_capture *capture,
+                              const struct tl_hung_thread *hung) {
+    const struct tl_holdup *holdup = &hung->link.holdup;
+    write_thread_time(json, capture, &hung->link);
+    tl_json_text(json, "waits_for", holdup->is_known ? tl_manner_name(holdup->wait.kind, holdup->use) : NULL);
+    if (hung->holder)
+        tl_json_count(json, "holder_tid", tl_capture_thread(capture, hung->holder)->tid);
+    else
+        tl_json_null(json, "holder_tid");
+    tl_json_flag(json, "in_cycle", hung->deadlock);
+    tl_json_count(json, "alike", hung->alike);
+    write_sentence(json, tl_tell_hung_thread(capture, hung));
+}
+
+static void write_hang(struct tl_json *json, const struct tl_capture *capture, const struct tl_hang *hang) {
+    if (!hang->threads.count) {
+        tl_json_null(json, "hang");
+        return;
+    }
+    TL_JSON_OBJECT (json, "hang") {
+        tl_json_flag(json, "deadlock", hang->deadlock == TL_DEADLOCK);
+        tl_json_text(json, "sentence", tl_tell_hang(hang));
+        TL_JSON_EACH (json, "threads", hung, &hang->threads) write_hung_thread(json, capture, hung);
+        tl_json_count(json, "omitted", hang->omitted);
+    }
+}
+
 static void write_overview(struct tl_json *json, const struct tl_answer *answer) {
     const struct tl_causes *causes = &answer->causes;
     TL_JSON_EACH (json, "causes", group, &causes->groups) {
         const struct tl_explanation *worst = &causes->explained.items[group->worst];
-        tl_json_text(json, "cause", tl_part_name(group->cause));
-        tl_json_text(json, "culprit", group->culprit);
+        write_verdict(json, &group->own);
         tl_json_count(json, "calls", group->calls);
         tl_json_count(json, "total_ns", group->total_ns);
         tl_json_count(json, "max_ns", worst->evidence.duration_ns);
-        write_values(json, worst, true);
+        write_values(json, &worst->values, true);
+        TL_JSON_OBJECT (json, "root") write_verdict(json, &group->root);
     }
     tl_json_write_distribution(json, tl_bands_of(answer->capture, &causes->ranking.durations));
 }
@@ -137,6 +235,7 @@ void tl_print_answer_as_json(const struct tl_answer *answer) {
                 TL_JSON_OBJECT (json, NULL)
                     tl_json_write_explanation(json, answer->capture, &answer->causes.explained.items[i]);
         write_overview(json, answer);
+        write_hang(json, answer->capture, &answer->hang);
         tl_json_write_warnings(json, &answer->warnings);
     }
     tl_json_finish(json);

@@ -9,7 +9,6 @@
 #include "reader/analysis/spans/frame_series.h"
 
 #include <string.h>
-#include <unistd.h>
 
 static bool is_span(const struct tl_site *site) {
     return site->kind != TL_SITE_LABEL;
@@ -99,10 +98,6 @@ static void reject(const struct tl_capture *capture, const char *name) {
     TL_EACH (refusal, &catalog->refusals) {
         if (strcmp(refusal->name, name) != 0) continue;
         tl_complain("'%s' could not be hooked: %s", name, refusal->reason);
-        return;
-    }
-    if (strchr(name, '.') && !access(name, F_OK)) {
-        tl_complain("why needs a span's NAME before the file; 'tickline report %s' lists them", name);
         return;
     }
     struct tl_nearest nearest = {.wanted = name};

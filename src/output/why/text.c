@@ -4,8 +4,9 @@
 #include "code/symbols/plain_name.h"
 #include "core/base/units.h"
 #include "output/text/table.h"
-#include "output/text/values.h"
 #include "output/why/answer.h"
+#include "output/why/phrases.h"
+#include "output/why/sentence.h"
 #include "reader/analysis/combined/remarks.h"
 #include "reader/analysis/why/distribution.h"
 
@@ -21,14 +22,6 @@ static struct tl_shown show_calls(const struct tl_answer *answer, uint64_t count
                                      : tl_show_amount(count, "call", "calls");
 }
 
-/* Adds to a list in `*text`, which starts as NULL. Frees `item`. */
-static void append(char **text, const char *separator, char *item) {
-    char *longer = *text ? tl_format("%s%s%s", *text, separator, item) : tl_strdup(item);
-    tl_free(*text);
-    tl_free(item);
-    *text = longer;
-}
-
 /* Prints and frees `text`. Prints nothing if it is NULL. */
 static void print_fact(const char *label, char *text) {
     if (!text) return;
@@ -38,40 +31,19 @@ static void print_fact(const char *label, char *text) {
     tl_free(text);
 }
 
-char *tl_show_call_value(const struct tl_call_value *value, bool is_whole) {
-    struct tl_bytes data = {value->data.size ? (void *)value->data.bytes : "", value->data.size};
-    return (is_whole ? tl_show_whole_value : tl_show_value)(value->type, value->flags, data);
-}
-
-static bool says_little(const struct tl_call_value *value) {
-    return value->type == TL_VALUE_POINTER || value->flags & TL_VALUE_IS_MISSING;
-}
-
-/* Lists at most `most` values. Pointers and missing values are the first to be left out. */
-static char *list_values(const struct tl_explanation *why, size_t most) {
-    size_t others = 0;
-    TL_EACH (value, &why->values) others += !says_little(value);
-    others = TL_MIN(others, most);
-    size_t addresses = most - others;
-    char *text = NULL;
-    TL_EACH (value, &why->values) {
-        size_t *room = says_little(value) ? &addresses : &others;
-        if (!*room) continue;
-        --*room;
-        char *shown = tl_show_call_value(value, most == SIZE_MAX);
-        append(&text, ", ", tl_format("%s = %s", value->name, shown));
-        tl_free(shown);
+static char *list_stack(const struct tl_answer *answer, const tl_stack_names *names) {
+    size_t count = answer->has_whole_stacks ? names->count : TL_MIN(names->count, (size_t)MOST_STACK_NAMES);
+    struct tl_buffer text = {0};
+    for (size_t i = 0; i < count; i++) {
+        bool is_cut = !answer->has_whole_stacks && strlen(names->items[i]) > LONG_NAME;
+        char *name = (is_cut ? tl_plain_name : tl_strdup)(names->items[i]);
+        if (i) tl_put_chars(&text, " < ");
+        tl_put_chars(&text, name);
+        tl_free(name);
     }
-    return text;
-}
-
-static char *list_stack(const tl_stack_names *names) {
-    char *text = NULL;
-    for (size_t i = 0; i < TL_MIN(names->count, (size_t)MOST_STACK_NAMES); i++)
-        append(&text, " < ",
-               (strlen(names->items[i]) > LONG_NAME ? tl_plain_name : tl_strdup)(names->items[i]));
-    if (names->count > MOST_STACK_NAMES) append(&text, " < ", tl_strdup("…"));
-    return text;
+    if (count < names->count) tl_put_chars(&text, " < …");
+    if (count) tl_put_u8(&text, '\0');
+    return (char *)text.bytes;
 }
 
 static char *list_parts(const struct tl_explanation *why) {
@@ -79,17 +51,17 @@ static char *list_parts(const struct tl_explanation *why) {
     for (enum tl_part turn = 0; turn < TL_PARTS; turn++) {
         enum tl_part part = turn ? turn - (turn <= why->cause) : why->cause;
         uint64_t ns = why->evidence.part_ns[part];
-        if (ns) append(&text, ", ", tl_format("%s %s", tl_show_time(ns).text, part_words[part]));
+        if (ns) tl_append_phrase(&text, ", ", tl_format("%s %s", tl_show_time(ns).text, part_words[part]));
     }
     return text;
 }
 
 static void append_size(char **text, uint64_t bytes, const char *what) {
-    if (bytes) append(text, ", ", tl_format("%s %s", tl_show_size(bytes).text, what));
+    if (bytes) tl_append_phrase(text, ", ", tl_format("%s %s", tl_show_size(bytes).text, what));
 }
 
 static void append_amount(char **text, uint64_t count, const char *one, const char *many) {
-    if (count) append(text, ", ", tl_strdup(tl_show_amount(count, one, many).text));
+    if (count) tl_append_phrase(text, ", ", tl_strdup(tl_show_amount(count, one, many).text));
 }
 
 static void print_activity(const struct tl_explanation *why) {
@@ -108,7 +80,7 @@ static void print_activity(const struct tl_explanation *why) {
     append_size(&process, grown[TL_POLLED_WRITTEN], "written");
     append_size(&process, grown[TL_POLLED_DISK_READ], "from disk");
     append_size(&process, grown[TL_POLLED_DISK_WRITTEN], "to disk");
-    if (process) append(&process, " ", tl_strdup("at about that time"));
+    if (process) tl_append_phrase(&process, " ", tl_strdup("at about that time"));
     print_fact("process", process);
 }
 
@@ -118,28 +90,58 @@ static void print_excesses(const struct tl_explanation *why, const tl_excesses *
                                           : tl_show_amount(row->count, "sample", "samples");
         char *text = tl_format("%s in %s (%s", tl_show_time(row->ns).text, row->name, count.text);
         if (why->is_slow && row->typical_ns && are_spans)
-            append(&text, "; ",
-                   tl_format("typically %s in %.*f", tl_show_time(row->typical_ns).text,
-                             row->typical_count < 0.95 ? 2 : 0, row->typical_count));
+            tl_append_phrase(&text, "; ",
+                             tl_format("typically %s in %.*f", tl_show_time(row->typical_ns).text,
+                                       row->typical_count < 0.95 ? 2 : 0, row->typical_count));
         else if (why->is_slow && row->typical_ns)
-            append(&text, "; ", tl_format("typically %s", tl_show_time(row->typical_ns).text));
+            tl_append_phrase(&text, "; ", tl_format("typically %s", tl_show_time(row->typical_ns).text));
         else if (why->is_slow && are_spans)
-            append(&text, "; ", tl_strdup("typically none"));
-        append(&text, "", tl_strdup(")"));
+            tl_append_phrase(&text, "; ", tl_strdup("typically none"));
+        tl_append_phrase(&text, "", tl_strdup(")"));
         print_fact(row != rows->items ? "" : are_spans ? "children" : "sampled", text);
     }
 }
 
-static void print_waits(const struct tl_explanation *why) {
+static void print_waits(const struct tl_answer *answer, const struct tl_explanation *why) {
     TL_EACH (wait, &why->waits) {
         char *text = tl_strdup(tl_show_time(wait->ns).text);
-        if (wait->count > 1) append(&text, " ", tl_format("(%s waits)", tl_show_count(wait->count).text));
+        if (wait->count > 1)
+            tl_append_phrase(&text, " ", tl_format("(%s waits)", tl_show_count(wait->count).text));
         if (wait->stack.count)
-            append(&text, " in ", list_stack(&wait->stack));
+            tl_append_phrase(&text, " in ", list_stack(answer, &wait->stack));
         else
-            append(&text, " ", tl_strdup("with no stack"));
+            tl_append_phrase(&text, " ", tl_strdup("with no stack"));
         print_fact(wait == why->waits.items ? "blocked" : "", text);
     }
+}
+
+/* Frees `sentence`. */
+static void print_sentence(char *sentence) {
+    tl_print(TL_STYLE_BOLD, "    %s", sentence);
+    putchar('\n');
+    tl_free(sentence);
+}
+
+static void print_thread_time(const struct tl_answer *answer, const char *label,
+                              const struct tl_explanation *link) {
+    char *text = tl_thread_phrase(answer->capture, link->call.thread);
+    bool is_in_wait = link->cause == TL_PART_BLOCKED && link->waits.count && link->waits.items[0].stack.count;
+    char *stack = list_stack(answer, is_in_wait ? &link->waits.items[0].stack : &link->culprit_stack);
+    tl_append_phrase(
+        &text, ": ",
+        tl_format("%s %s", tl_show_time(link->evidence.part_ns[link->cause]).text, part_words[link->cause]));
+    if (stack) tl_append_phrase(&text, " in ", stack);
+    print_fact(label, text);
+}
+
+static void print_rivals(const struct tl_answer *answer, const struct tl_explanation *link) {
+    char *text = NULL;
+    TL_EACH (rival, &link->rivals) {
+        tl_append_phrase(&text, ", ",
+                         tl_strdup(tl_show_time(tl_capture_ns(answer->capture, rival->time)).text));
+        tl_append_phrase(&text, " to ", tl_rival_phrase(answer->capture, rival));
+    }
+    print_fact("cpu lost", text);
 }
 
 static void print_call(const struct tl_answer *answer, size_t rank) {
@@ -156,15 +158,18 @@ static void print_call(const struct tl_answer *answer, size_t rank) {
     if (thread->id)
         tl_print(TL_STYLE_PLAIN, " on %s (%u)", *thread->name ? thread->name : "thread", thread->tid);
     putchar('\n');
-    tl_print(TL_STYLE_BOLD, "    %s", why->sentence);
-    putchar('\n');
-    print_fact("with", list_values(why, SIZE_MAX));
+    for (const struct tl_explanation *link = why; link; link = link->next)
+        print_sentence(tl_tell_link(answer->capture, why, link));
+    print_fact("with", tl_list_call_values(&why->values, SIZE_MAX));
     print_fact("time", list_parts(why));
-    if (why->cause != TL_PART_BLOCKED) print_fact("stack", list_stack(&why->culprit_stack));
-    print_waits(why);
+    if (why->cause != TL_PART_BLOCKED) print_fact("stack", list_stack(answer, &why->culprit_stack));
+    print_waits(answer, why);
     print_excesses(why, &why->children, true);
     print_excesses(why, &why->functions, false);
     print_activity(why);
+    for (const struct tl_explanation *link = why->next; link; link = link->next)
+        print_thread_time(answer, link == why->next ? "chain" : "", link);
+    for (const struct tl_explanation *link = why; link; link = link->next) print_rivals(answer, link);
     if (why->advice) print_fact("next", tl_strdup(why->advice));
 }
 
@@ -194,6 +199,13 @@ static void print_distribution(const struct tl_answer *answer) {
     TL_RELEASE(&bands);
 }
 
+/* NULL if there is none. */
+static char *show_culprit(const struct tl_verdict *verdict) {
+    if (!verdict->culprit) return NULL;
+    return verdict->caller ? tl_format("%s, from %s", verdict->culprit, verdict->caller)
+                           : tl_strdup(verdict->culprit);
+}
+
 static void print_groups(const struct tl_answer *answer) {
     const struct tl_causes *causes = &answer->causes;
     if (causes->grouped < 2) return;
@@ -202,17 +214,27 @@ static void print_groups(const struct tl_answer *answer) {
                                         {.title = "worst"},
                                         {.title = "cause", .left = true},
                                         {.title = "culprit", .left = true},
+                                        {.title = "root", .left = true},
                                         {.title = "the worst had", .left = true},
                                         {0}};
     struct tl_table table = {.columns = columns};
     TL_EACH (group, &causes->groups) {
         const struct tl_explanation *worst = &causes->explained.items[group->worst];
-        char *values = list_values(worst, MOST_GROUP_VALUES);
+        char *values = tl_list_call_values(&worst->values, MOST_GROUP_VALUES);
         tl_table_count(&table, group->calls);
         tl_table_time(&table, group->total_ns);
         tl_table_time(&table, worst->evidence.duration_ns);
-        tl_table_cell(&table, "%s", part_words[group->cause]);
-        tl_table_cell(&table, "%s", group->culprit ? group->culprit : "-");
+        tl_table_cell(&table, "%s", part_words[group->own.cause]);
+        char *culprit = show_culprit(&group->own);
+        tl_table_cell(&table, "%s", culprit ? culprit : "-");
+        char *root = show_culprit(&group->root);
+        if (group->has_chain)
+            tl_table_cell(&table, "%s%s%s", part_words[group->root.cause], root ? " in " : "",
+                          root ? root : "");
+        else
+            tl_table_blank(&table);
+        tl_free(culprit);
+        tl_free(root);
         tl_table_cell(&table, "%s", values ? values : "");
         tl_free(values);
     }
@@ -253,7 +275,19 @@ static void print_heading(const struct tl_answer *answer) {
     print_unfinished_reasons(answer);
 }
 
-void tl_print_answer(const struct tl_answer *answer) {
+static void print_hang(const struct tl_answer *answer) {
+    const struct tl_hang *hang = &answer->hang;
+    tl_print(TL_STYLE_WARNING, "%s", tl_tell_hang(hang));
+    putchar('\n');
+    TL_EACH (hung, &hang->threads) print_sentence(tl_tell_hung_thread(answer->capture, hung));
+    if (hang->omitted)
+        printf("    Left out: %s.\n", tl_show_amount(hang->omitted, "more thread", "more threads").text);
+    TL_EACH (hung, &hang->threads)
+        if (!hung->has_ended)
+            print_thread_time(answer, hung == hang->threads.items ? "stacks" : "", &hung->link);
+}
+
+static void print_calls(const struct tl_answer *answer) {
     print_heading(answer);
     if (!answer->shown) {
         puts("There is no finished one to explain.");
@@ -262,4 +296,11 @@ void tl_print_answer(const struct tl_answer *answer) {
     if (answer->causes.ranking.durations.count > 1) print_distribution(answer);
     print_groups(answer);
     for (size_t rank = 0; rank < answer->shown; rank++) print_call(answer, rank);
+}
+
+void tl_print_answer(const struct tl_answer *answer) {
+    if (answer->name) print_calls(answer);
+    if (!answer->hang.threads.count) return;
+    if (answer->name) putchar('\n');
+    print_hang(answer);
 }

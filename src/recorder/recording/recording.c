@@ -183,6 +183,7 @@ struct tl_recording *tl_recording_start(const struct tl_recording_options *optio
     tl_write_command(recording->writer, options->command);
     TL_EACH (wanted, &options->values->wanted)
         if (wanted->is_frame) tl_write_metadata(recording->writer, "frame", wanted->expression.function);
+    if (recording->budget) tl_write_metadata(recording->writer, "budget", "given");
     tl_write_event_cost(recording->writer, options->clock);
     write_news(recording);
     tl_sink_progress(recording->sink, (struct tl_progress_record){.source = TL_SOURCE_CALLS});

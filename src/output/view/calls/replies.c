@@ -1,7 +1,7 @@
 #include "output/view/calls/replies.h"
 
-#include "output/why/answer.h"
 #include "output/why/json.h"
+#include "output/why/phrases.h"
 
 bool tl_query_subject(struct tl_query *query, struct tl_subject *subject) {
     uint64_t site = tl_request_number(query->request, "site", UINT32_MAX, UINT64_MAX);

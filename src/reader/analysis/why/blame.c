@@ -11,7 +11,7 @@ enum { MOST_ROWS = 5, MOST_WAITS = 3, LEAST_SHARE = 20 };
 /* A function's time in one part, with all that it calls. */
 struct holding {
     uint64_t ns, typical_ns, count;
-    uint64_t innermost_ns; /* with no function of the program further in */
+    uint64_t innermost_ns, typical_innermost_ns; /* with no function of the program further in */
     size_t visit;
 };
 
@@ -19,6 +19,7 @@ struct blaming {
     const struct tl_capture *capture;
     struct tl_explainer *explainer;
     struct tl_explanation *why;
+    const struct tl_evidence *typical;
     double scale;
     TL_ARRAY(struct holding) holdings; /* by function */
     TL_ARRAY(uint32_t) path;           /* the functions of the current stack, innermost first */
@@ -66,8 +67,10 @@ static void weigh_functions(struct blaming *blaming, const struct tl_evidence *e
         uint64_t ns = (uint64_t)((double)weighed->weight.amount * factor);
         take_path(blaming, weighed->stack);
         size_t own = system_depth(blaming);
-        if (!is_typical && own < blaming->path.count)
-            blaming->holdings.items[blaming->path.items[own]].innermost_ns += ns;
+        if (own < blaming->path.count) {
+            struct holding *innermost = &blaming->holdings.items[blaming->path.items[own]];
+            *(is_typical ? &innermost->typical_innermost_ns : &innermost->innermost_ns) += ns;
+        }
         blaming->visits++;
         TL_EACH (function, &blaming->path) {
             struct holding *holding = &blaming->holdings.items[*function];
@@ -82,7 +85,7 @@ static void weigh_functions(struct blaming *blaming, const struct tl_evidence *e
 static void weigh_part(struct blaming *blaming, enum tl_part part) {
     blaming->holdings.count = 0;
     weigh_functions(blaming, &blaming->why->evidence, part, false);
-    weigh_functions(blaming, &blaming->explainer->typical, part, true);
+    weigh_functions(blaming, blaming->typical, part, true);
 }
 
 static uint64_t excess_of(uint64_t ns, uint64_t typical_ns) {
@@ -145,7 +148,7 @@ static void list_waits(struct blaming *blaming) {
 /* Returns the deepest child of the program's own that holds over half of the excess, or NULL. */
 static const struct tl_site *list_children(struct blaming *blaming) {
     struct tl_explanation *why = blaming->why;
-    const struct tl_evidence *typical = &blaming->explainer->typical;
+    const struct tl_evidence *typical = blaming->typical;
     const struct tl_child *deepest = NULL;
     TL_EACH (child, &why->evidence.children) {
         const struct tl_site *site = tl_capture_site(blaming->capture, child->site);
@@ -226,8 +229,11 @@ static bool span_is_deeper(const struct blaming *blaming, const struct tl_site *
 /* Waits have their own stacks. Other time needs enough samples, though those in the kernel count. */
 static bool stacks_can_tell(const struct tl_explanation *why) {
     const struct tl_evidence *evidence = &why->evidence;
-    return why->cause == TL_PART_BLOCKED || why->cause == TL_PART_GC ||
-           evidence->samples + evidence->missed_samples >= TL_FEWEST_TELLING_SAMPLES;
+    if (why->cause == TL_PART_BLOCKED || why->cause == TL_PART_GC) return true;
+    if (why->cause == TL_PART_RUNNING && tl_ran_in_calls(evidence)) return true;
+    if (why->cause == TL_PART_PREEMPTED && evidence->late_ns > evidence->part_ns[TL_PART_PREEMPTED] / 2)
+        return true;
+    return evidence->samples + evidence->missed_samples >= TL_FEWEST_TELLING_SAMPLES;
 }
 
 static void find_culprit(struct blaming *blaming, const struct tl_site *child) {
@@ -253,12 +259,80 @@ static void find_culprit(struct blaming *blaming, const struct tl_site *child) {
     why->culprit_stack = names_from(blaming, depth);
 }
 
-void tl_assign_blame(struct tl_explainer *explainer, struct tl_explanation *why, double scale) {
-    struct blaming blaming = {
-        .capture = explainer->capture, .explainer = explainer, .why = why, .scale = scale};
+static struct blaming begin_blaming(struct tl_explainer *explainer, struct tl_explanation *why,
+                                    struct tl_baseline baseline) {
+    const struct tl_typical *typical = baseline.typical ? baseline.typical : &explainer->nothing;
+    return (struct blaming){.capture = explainer->capture,
+                            .explainer = explainer,
+                            .why = why,
+                            .typical = &typical->evidence,
+                            .scale = baseline.scale};
+}
+
+static void end_blaming(struct blaming *blaming) {
+    TL_RELEASE(&blaming->holdings);
+    TL_RELEASE(&blaming->path);
+}
+
+void tl_assign_blame(struct tl_explainer *explainer, struct tl_explanation *why,
+                     struct tl_baseline baseline) {
+    struct blaming blaming = begin_blaming(explainer, why, baseline);
     list_functions(&blaming);
     list_waits(&blaming);
     find_culprit(&blaming, list_children(&blaming));
-    TL_RELEASE(&blaming.holdings);
-    TL_RELEASE(&blaming.path);
+    end_blaming(&blaming);
+}
+
+bool tl_lacks_samples(const struct tl_explanation *link) {
+    return !link->culprit && link->evidence.samples < TL_FEWEST_TELLING_SAMPLES &&
+           (link->cause == TL_PART_RUNNING || link->cause == TL_PART_PREEMPTED ||
+            link->cause == TL_PART_UNKNOWN);
+}
+
+void tl_guess_culprit(struct tl_explainer *explainer, struct tl_explanation *link, uint32_t wake_stack,
+                      bool held_lock) {
+    /* Each stack has one vote. */
+    struct tl_explanation votes = {0};
+    struct tl_stack_weights *stacks = &votes.evidence.stacks[TL_PART_RUNNING];
+    TL_EACH (weighed, &link->evidence.stacks[TL_PART_RUNNING].stacks)
+        if (weighed->weight.count)
+            tl_weigh_stack(stacks, weighed->stack, (struct tl_weight){1, weighed->weight.count});
+    if (wake_stack) tl_weigh_stack(stacks, wake_stack, (struct tl_weight){1, 1});
+    uint64_t count = votes.evidence.part_ns[TL_PART_RUNNING] = stacks->sum.amount;
+
+    struct blaming blaming = begin_blaming(explainer, &votes, (struct tl_baseline){0});
+    size_t depth = find_deepest_function(&blaming, TL_PART_RUNNING, count);
+    if (depth != SIZE_MAX && (count > 1 || (wake_stack && held_lock))) {
+        link->culprit = function_at(&blaming, depth)->name;
+        link->culprit_stack = names_from(&blaming, depth);
+        link->is_guess = true;
+    } else {
+        take_path(&blaming, wake_stack);
+        depth = system_depth(&blaming);
+        if (depth < blaming.path.count) link->woke_in = function_at(&blaming, depth)->name;
+    }
+    end_blaming(&blaming);
+    tl_evidence_release(&votes.evidence);
+}
+
+uint64_t tl_unusual_ns(struct tl_explainer *explainer, struct tl_explanation *link,
+                       struct tl_baseline baseline) {
+    struct blaming blaming = begin_blaming(explainer, link, baseline);
+    for (enum tl_part part = 0; part < TL_PARTS; part++) {
+        weigh_functions(&blaming, &link->evidence, part, false);
+        weigh_functions(&blaming, blaming.typical, part, true);
+    }
+    uint64_t ns = 0;
+    TL_EACH (holding, &blaming.holdings)
+        ns += excess_of(holding->innermost_ns, holding->typical_innermost_ns);
+    end_blaming(&blaming);
+    return ns;
+}
+
+tl_stack_names tl_own_functions_of(struct tl_explainer *explainer, uint32_t stack) {
+    struct blaming blaming = begin_blaming(explainer, NULL, (struct tl_baseline){0});
+    take_path(&blaming, stack);
+    tl_stack_names names = names_from(&blaming, system_depth(&blaming));
+    end_blaming(&blaming);
+    return names;
 }

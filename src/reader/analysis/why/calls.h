@@ -7,7 +7,7 @@
 #include "core/capture/selection.h"
 #include "reader/analysis/spans/span_stats.h"
 
-/* One finished span, mark or frame. */
+/* One finished span, mark or frame; or with no site, any interval of a thread's time. */
 struct tl_finished_call {
     uint32_t site, thread;
     bool is_nested; /* it is a span on its thread's stack, not a mark or a frame */

@@ -1,5 +1,7 @@
 #include "reader/analysis/why/causes.h"
 
+#include "reader/analysis/why/callers.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,16 +14,29 @@ static bool stands_out(const struct tl_ranking *ranking, const struct tl_finishe
            call->duration >= ranking->slowest.items[0].duration / SLOWEST_TO_LEAST_SLOW;
 }
 
+static bool are_equal(const char *a, const char *b) {
+    return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+static bool are_one_verdict(const struct tl_verdict *a, const struct tl_verdict *b) {
+    return a->cause == b->cause && are_equal(a->culprit, b->culprit) && are_equal(a->caller, b->caller);
+}
+
 static bool are_alike(const struct tl_cause_group *a, const struct tl_cause_group *b) {
-    if (a->cause != b->cause) return false;
-    return a->culprit && b->culprit ? strcmp(a->culprit, b->culprit) == 0 : a->culprit == b->culprit;
+    return a->has_chain == b->has_chain && are_one_verdict(&a->own, &b->own) &&
+           are_one_verdict(&a->root, &b->root);
+}
+
+static struct tl_verdict verdict_of(const struct tl_explanation *link) {
+    /* It is chance where an ordinary call was when it lost its CPU, so it has no culprit. */
+    if (link->cause == TL_PART_PREEMPTED && !link->ran_long) return (struct tl_verdict){.cause = link->cause};
+    return (struct tl_verdict){link->cause, link->culprit, link->caller};
 }
 
 static void group_next(struct tl_causes *causes) {
     const struct tl_explanation *why = &causes->explained.items[causes->grouped];
-    struct tl_cause_group own = {why->cause, why->culprit, .worst = causes->grouped};
-    /* It is chance where an ordinary call was when it lost its CPU, so it has no culprit. */
-    if (why->cause == TL_PART_PREEMPTED && !why->ran_long) own.culprit = NULL;
+    struct tl_cause_group own = {verdict_of(why), verdict_of(tl_root_of(why)), why->next,
+                                 .worst = causes->grouped};
     size_t index = 0;
     while (index < causes->groups.count && !are_alike(&own, &causes->groups.items[index])) index++;
     if (index == causes->groups.count) TL_PUSH(&causes->groups, own);
@@ -42,14 +57,18 @@ struct tl_causes tl_causes_of(const struct tl_capture *capture, const struct tl_
     causes.ranking = tl_ranking_of(capture, selection, subject, TL_MAX(wanted, (size_t)MOST_GROUPED));
     struct tl_explainer explainer = tl_explainer_new(capture, &causes.ranking);
     uint64_t child_calls = 0;
+    size_t grouped = 0;
     TL_EACH (call, &causes.ranking.slowest) {
         bool is_grouped = stands_out(&causes.ranking, call);
         if (causes.explained.count >= wanted && (!is_grouped || child_calls > MOST_CHILD_CALLS)) break;
         tl_selection_progress(selection, causes.explained.count, causes.ranking.slowest.count);
-        TL_PUSH(&causes.explained, tl_explain(&explainer, call));
-        child_calls += TL_LAST(&causes.explained).evidence.child_calls;
-        if (is_grouped) group_next(&causes);
+        TL_PUSH(&causes.explained, tl_explain_one_of_many(&explainer, call));
+        for (const struct tl_explanation *link = &TL_LAST(&causes.explained); link; link = link->next)
+            child_calls += link->evidence.child_calls;
+        grouped += is_grouped;
     }
+    tl_tell_callers_apart(&explainer, causes.explained.items, causes.explained.count);
+    while (causes.grouped < grouped) group_next(&causes);
     TL_SORT(&causes.groups, by_falling_total);
     tl_explainer_release(&explainer);
     return causes;

@@ -1,13 +1,18 @@
-/* Explains the slowest calls of a subject, and groups the slow ones by cause and culprit. */
+/* Explains the slowest calls of a subject, and groups the slow ones by cause, culprit and root. */
 #ifndef TL_READER_ANALYSIS_WHY_CAUSES_H
 #define TL_READER_ANALYSIS_WHY_CAUSES_H
 
 #include "reader/analysis/why/explanation.h"
 
-struct tl_cause_group {
+struct tl_verdict {
     enum tl_part cause;
-    const char *culprit; /* or NULL */
-    size_t worst;        /* an index into `explained` */
+    const char *culprit, *caller; /* or NULL */
+};
+
+struct tl_cause_group {
+    struct tl_verdict own, root;
+    bool has_chain; /* the root is another thread */
+    size_t worst;   /* an index into `explained` */
     uint64_t calls, total_ns;
 };
 

@@ -3,6 +3,8 @@
 #define TL_READER_ANALYSIS_WHY_EVIDENCE_H
 
 #include "reader/analysis/stacks/stack_weights.h"
+#include "reader/analysis/waits/rivals.h"
+#include "reader/analysis/why/blocks.h"
 #include "reader/analysis/why/calls.h"
 
 enum tl_part {
@@ -42,7 +44,21 @@ struct tl_evidence {
     uint64_t unproven_ns;     /* the part of the unknown time in which the thread may have run or waited */
     enum tl_blindness blindness; /* the chief reason for that */
     uint64_t stolen_ns;          /* the part of the preempted time that a virtual machine's host took */
+    uint64_t late_ns;            /* the part of the preempted time that followed a wake or a deadline */
+    uint64_t late_by_socket_ns;  /* the part of that in which the wake may still have been on its way */
+    uint64_t in_calls_ns;        /* the part of the running time that lay within watched system calls */
+    char *longest_path;          /* of the longest of those calls that was on a file, or NULL */
+    uint64_t unwatched_ns, unwatched_stays; /* the part of the blocked time that lay in no watched wait */
+    bool had_full_ring;
 
+    /* When these grow too many, only long ones are added. */
+    tl_blocks blocks;
+    tl_intervals preemptions;
+    uint64_t unlisted_ns;   /* the blocked time that `blocks` lacks */
+    TL_ARRAY(char *) names; /* what the waits of `blocks` point at */
+
+    /* The outermost span that was open for most of the time, cut off where that time ends; or all zeros. */
+    struct tl_finished_call outermost;
     TL_ARRAY(struct tl_child) children;
     struct tl_map child_places; /* from a site to 1 more than its index */
     uint64_t child_calls;
@@ -53,9 +69,20 @@ static inline bool tl_is_mostly_unproven(const struct tl_evidence *evidence) {
     return evidence->unproven_ns >= evidence->part_ns[TL_PART_UNKNOWN] / 2;
 }
 
-/* The calls are of one thread, in order and disjoint. There may be none. */
-struct tl_evidence tl_evidence_of(const struct tl_capture *capture, const struct tl_finished_call *calls,
-                                  size_t count);
+static inline bool tl_is_mostly_away(const struct tl_evidence *evidence) {
+    return evidence->away_ns > evidence->part_ns[TL_PART_UNKNOWN] / 2;
+}
+
+static inline bool tl_ran_in_calls(const struct tl_evidence *evidence) {
+    return evidence->in_calls_ns > evidence->part_ns[TL_PART_RUNNING] / 2;
+}
+
+/* Adds the child if it is new. */
+struct tl_child *tl_evidence_child(struct tl_evidence *evidence, uint32_t site);
+/* Pools the times, stacks, children and blocks of another thread with those of `sum`. Releases `more`. */
+void tl_evidence_pool(struct tl_evidence *sum, struct tl_evidence *more);
+/* Frees the blocks and the preemptions, which may be many. */
+void tl_evidence_trim(struct tl_evidence *evidence);
 void tl_evidence_release(struct tl_evidence *evidence);
 
 #endif

@@ -12,6 +12,7 @@ struct edge {
     uint64_t time;
     enum layer layer;
     int step;
+    uint32_t collector;
 };
 
 struct cutting {
@@ -22,6 +23,7 @@ struct cutting {
     const struct tl_finished_call *current; /* the nested call that is on the stack now */
     uint32_t current_depth;
     uint64_t longest_blind;
+    uint64_t outermost_time;
 };
 
 struct tl_selection tl_selection_of_calls(const struct tl_finished_call *calls, size_t count) {
@@ -34,8 +36,8 @@ struct tl_selection tl_selection_of_calls(const struct tl_finished_call *calls, 
 
 static void cover(struct cutting *cutting, enum layer layer, uint64_t start, uint64_t end) {
     if (start >= end) return;
-    TL_PUSH(&cutting->edges, (struct edge){start, layer, 1});
-    TL_PUSH(&cutting->edges, (struct edge){end, layer, -1});
+    TL_PUSH(&cutting->edges, (struct edge){start, layer, 1, 0});
+    TL_PUSH(&cutting->edges, (struct edge){end, layer, -1, 0});
 }
 
 static size_t first_ending_after(const struct cutting *cutting, uint64_t time) {
@@ -53,37 +55,46 @@ static void enter(void *context, struct tl_walked_span *span) {
         cutting->current_depth = span->depth;
         return;
     }
-    span->tag = tl_map_get(&evidence->child_places, span->site);
-    if (!span->tag) {
-        TL_PUSH(&evidence->children, (struct tl_child){.site = span->site});
-        span->tag = evidence->children.count;
-        tl_map_set(&evidence->child_places, span->site, span->tag);
-    }
-    evidence->children.items[span->tag - 1].open++;
+    struct tl_child *child = tl_evidence_child(evidence, span->site);
+    span->tag = (uint64_t)(child - evidence->children.items) + 1;
+    child->open++;
 }
 
-/* A span around a whole frame or mark is no child of it. */
-static uint64_t time_within_calls(const struct cutting *cutting, const struct tl_walked_span *span) {
+static uint64_t time_within_calls(const struct cutting *cutting, const struct tl_walked_span *span,
+                                  bool may_enclose) {
     uint64_t time = 0;
     for (size_t i = first_ending_after(cutting, span->entered); i < cutting->count; i++) {
         uint64_t start = cutting->calls[i].start;
         uint64_t end = tl_call_end(&cutting->calls[i]);
         if (start >= span->end) break;
-        if (span->start > start || span->end < end)
+        if (may_enclose || span->start > start || span->end < end)
             time += TL_MIN(end, span->end) - TL_MAX(start, span->entered);
     }
     return time;
 }
 
+static void note_outermost(struct cutting *cutting, const struct tl_walked_span *span) {
+    struct tl_finished_call *best = &cutting->evidence->outermost;
+    uint64_t time = time_within_calls(cutting, span, true);
+    if (span->id == best->id && span->site == best->site) time += cutting->outermost_time;
+    if (time <= cutting->outermost_time) return;
+    cutting->outermost_time = time;
+    *best = (struct tl_finished_call){
+        span->site, span->thread, true, span->start, span->end - TL_MIN(span->start, span->end), span->id};
+}
+
 static void leave(void *context, const struct tl_walked_span *span) {
     struct cutting *cutting = context;
+    if (!span->depth) note_outermost(cutting, span);
     if (cutting->current && span->depth == cutting->current_depth) {
         cover(cutting, ON_STACK, span->entered, span->end);
         cutting->current = NULL;
     }
     if (!span->tag) return;
     struct tl_child *child = &cutting->evidence->children.items[span->tag - 1];
-    uint64_t time = cutting->current ? span->end - span->entered : time_within_calls(cutting, span);
+    /* A span around a whole frame or mark is no child of it, but one around a mere interval is. */
+    uint64_t time = cutting->current ? span->end - span->entered
+                                     : time_within_calls(cutting, span, !cutting->calls->site);
     if (!--child->open) child->total += time;
     if (!time && !cutting->current) return;
     child->calls++;
@@ -95,8 +106,10 @@ static void leave(void *context, const struct tl_walked_span *span) {
 
 static void hold_up(void *context, uint32_t thread, enum tl_pause_reason reason, uint64_t start,
                     uint64_t end) {
-    (void)thread, (void)reason;
-    cover(context, PROFILER, start, end);
+    (void)thread;
+    struct cutting *cutting = context;
+    cutting->evidence->had_full_ring |= reason == TL_PAUSE_RING_FULL;
+    cover(cutting, PROFILER, start, end);
 }
 
 static void cover_collections(struct cutting *cutting, const struct tl_capture *capture,
@@ -109,8 +122,11 @@ static void cover_collections(struct cutting *cutting, const struct tl_capture *
         struct tl_pause_run run = tl_pauses_between(&pauses, process, call->start, tl_call_end(call));
         evidence->stays[TL_PART_GC] += run.count;
         for (size_t i = 0; i < run.count; i++) {
-            cover(cutting, COLLECTOR, run.items[i].held_from, run.items[i].held_until);
-            evidence->gc_generation = TL_MAX(evidence->gc_generation, run.items[i].generation);
+            const struct tl_pause *pause = &run.items[i];
+            if (pause->held_from == pause->held_until) continue;
+            TL_PUSH(&cutting->edges, (struct edge){pause->held_from, COLLECTOR, 1, pause->thread});
+            TL_PUSH(&cutting->edges, (struct edge){pause->held_until, COLLECTOR, -1, 0});
+            evidence->gc_generation = TL_MAX(evidence->gc_generation, pause->generation);
         }
     }
     TL_RELEASE(&pauses.all);
@@ -150,34 +166,50 @@ static int by_time(const void *left, const void *right) {
     return TL_COMPARE(((const struct edge *)left)->time, ((const struct edge *)right)->time);
 }
 
-static enum tl_part part_under(const int *layers) {
-    if (layers[COLLECTOR]) return TL_PART_GC;
-    if (!layers[ON_STACK]) return TL_PART_UNKNOWN;
-    return layers[PROFILER] ? TL_PART_PROFILER : TL_PART_RUNNING;
+static struct tl_stretch stretch_under(const int *layers, uint32_t thread, uint32_t collector) {
+    struct tl_stretch stretch = {.part = TL_PART_RUNNING, .is_unseen = layers[UNSEEN] > 0};
+    stretch.is_paused = layers[COLLECTOR] && (!collector || collector != thread);
+    stretch.collector = stretch.is_paused ? collector : 0;
+    if (layers[COLLECTOR] && (!stretch.collector || (stretch.is_unseen && layers[ON_STACK])))
+        stretch.part = TL_PART_GC;
+    else if (!layers[ON_STACK])
+        stretch.part = TL_PART_UNKNOWN;
+    else if (layers[PROFILER])
+        stretch.part = TL_PART_PROFILER;
+    return stretch;
 }
 
 tl_stretches tl_stretches_of(const struct tl_capture *capture, const struct tl_finished_call *calls,
                              size_t count, struct tl_evidence *evidence) {
     struct cutting cutting = {.calls = calls, .count = count, .evidence = evidence};
     struct tl_selection selection = tl_selection_of_calls(calls, count);
+    uint64_t total = 0;
     for (size_t i = 0; i < count; i++) {
+        total += tl_call_end(&calls[i]) - calls[i].start;
         cover(&cutting, CALL, calls[i].start, tl_call_end(&calls[i]));
         if (!calls->is_nested && calls->thread)
             cover(&cutting, ON_STACK, calls[i].start, tl_call_end(&calls[i]));
     }
     struct tl_span_visitor visitor = {.context = &cutting, .enter = enter, .leave = leave, .pause = hold_up};
     tl_capture_walk_spans(capture, &selection, &visitor);
+    if (cutting.outermost_time <= total / 2) evidence->outermost = (struct tl_finished_call){0};
     cover_collections(&cutting, capture, &selection);
     cover_unseen(&cutting, capture, &selection);
 
     tl_stretches stretches = {0};
     int layers[LAYERS] = {0};
     uint64_t now = 0;
+    uint32_t collector = 0;
     TL_SORT(&cutting.edges, by_time);
     TL_EACH (edge, &cutting.edges) {
-        if (layers[CALL] && edge->time > now)
-            TL_PUSH(&stretches, (struct tl_stretch){now, edge->time, part_under(layers),
-                                                    first_ending_after(&cutting, now), layers[UNSEEN] > 0});
+        if (layers[CALL] && edge->time > now) {
+            struct tl_stretch stretch = stretch_under(layers, calls->thread, collector);
+            stretch.start = now;
+            stretch.end = edge->time;
+            stretch.call = first_ending_after(&cutting, now);
+            TL_PUSH(&stretches, stretch);
+        }
+        if (edge->layer == COLLECTOR && edge->step > 0) collector = edge->collector;
         layers[edge->layer] += edge->step;
         now = edge->time;
     }

@@ -8,10 +8,13 @@
 struct tl_stretch {
     uint64_t start, end;
     /* GC or PROFILER for a pause, and UNKNOWN while the call was off this thread's stack. The rest is
-     * RUNNING, for context switches to divide further. */
+     * RUNNING, for context switches to divide further. So is another thread's collection, if switches can
+     * show whether this thread waited for it. */
     enum tl_part part;
     size_t call;    /* the call's index */
     bool is_unseen; /* switches may be missing from it */
+    bool is_paused; /* another thread, or one that is not known, was collecting garbage */
+    uint32_t collector;
 };
 
 typedef TL_ARRAY(struct tl_stretch) tl_stretches;

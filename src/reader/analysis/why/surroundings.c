@@ -6,6 +6,7 @@
 #include <string.h>
 
 enum { MOST_OWN_VALUES = 16, SHORTEST_POLLED_CALL_NS = 8000000, LATEST_POLL_NS = 24000000 };
+enum { LONGEST_BEGINNING_NS = 1000000000 };
 
 static void keep(tl_call_values *values, const char *name, const struct tl_value_event *value) {
     struct tl_call_value *kept = NULL;
@@ -69,6 +70,13 @@ tl_call_values tl_call_values_of(const struct tl_capture *capture, const struct 
     return values;
 }
 
+tl_call_values tl_open_span_values(const struct tl_capture *capture, const struct tl_finished_call *span) {
+    if (!span->site) return (tl_call_values){0};
+    struct tl_finished_call beginning = *span;
+    beginning.duration = TL_MIN(span->duration, tl_capture_ticks(capture, LONGEST_BEGINNING_NS));
+    return tl_call_values_of(capture, &beginning);
+}
+
 void tl_call_values_release(tl_call_values *values) {
     TL_EACH (value, values) tl_buffer_release(&value->data);
     TL_RELEASE(values);
@@ -119,8 +127,15 @@ static bool read_totals(const struct tl_capture *capture, const struct tl_finish
 
 struct tl_polled_growth tl_polled_growth_of(const struct tl_capture *capture,
                                             const struct tl_finished_call *call) {
+    if (tl_capture_ns(capture, call->duration) < SHORTEST_POLLED_CALL_NS) return (struct tl_polled_growth){0};
+    return tl_polled_growth_between(capture, call->thread, call->start, tl_call_end(call));
+}
+
+struct tl_polled_growth tl_polled_growth_between(const struct tl_capture *capture, uint32_t thread,
+                                                 uint64_t start, uint64_t end) {
+    const struct tl_finished_call *call =
+        &(struct tl_finished_call){.thread = thread, .start = start, .duration = end - start};
     struct tl_polled_growth growth = {0};
-    if (tl_capture_ns(capture, call->duration) < SHORTEST_POLLED_CALL_NS) return growth;
     struct total totals[TL_POLLED_SYSTEM_CPU] = {0};
     find_totals(capture, tl_capture_thread(capture, call->thread)->process, totals);
     /* Only changes are written, so the reading before may be far back. */

@@ -1,0 +1,75 @@
+#include "output/why/phrases.h"
+
+#include "core/base/text.h"
+#include "output/text/values.h"
+
+enum { MOST_SPAN_VALUES = 3 };
+
+void tl_append_phrase(char **text, const char *separator, char *item) {
+    char *longer = *text ? tl_format("%s%s%s", *text, separator, item) : tl_strdup(item);
+    tl_free(*text);
+    tl_free(item);
+    *text = longer;
+}
+
+char *tl_show_call_value(const struct tl_call_value *value, bool is_whole) {
+    struct tl_bytes data = {value->data.size ? (void *)value->data.bytes : "", value->data.size};
+    return (is_whole ? tl_show_whole_value : tl_show_value)(value->type, value->flags, data);
+}
+
+static bool says_little(const struct tl_call_value *value) {
+    return value->type == TL_VALUE_POINTER || value->flags & TL_VALUE_IS_MISSING;
+}
+
+char *tl_list_call_values(const tl_call_values *values, size_t most) {
+    size_t others = 0;
+    TL_EACH (value, values) others += !says_little(value);
+    others = TL_MIN(others, most);
+    size_t addresses = most - others;
+    char *text = NULL;
+    TL_EACH (value, values) {
+        size_t *room = says_little(value) ? &addresses : &others;
+        if (!*room) continue;
+        --*room;
+        char *shown = tl_show_call_value(value, most == SIZE_MAX);
+        tl_append_phrase(&text, ", ", tl_format("%s = %s", value->name, shown));
+        tl_free(shown);
+    }
+    return text;
+}
+
+const char *tl_thread_name(const struct tl_capture *capture, uint32_t thread) {
+    const struct tl_thread_record *record = tl_capture_thread(capture, thread);
+    const char *name = *record->name ? record->name : tl_capture_process(capture, record->process)->name;
+    return *name ? name : "thread";
+}
+
+char *tl_thread_phrase(const struct tl_capture *capture, uint32_t thread) {
+    return tl_format("%s (%u)", tl_thread_name(capture, thread), tl_capture_thread(capture, thread)->tid);
+}
+
+char *tl_rival_phrase(const struct tl_capture *capture, const struct tl_rival *rival) {
+    const char *name = rival->name ? rival->name : "";
+    switch (rival->kind) {
+    case TL_RIVAL_THREAD: return tl_thread_phrase(capture, rival->thread);
+    case TL_RIVAL_PROCESS: return tl_format("the process %s%s(%u)", name, *name ? " " : "", rival->pid);
+    case TL_RIVAL_QUOTA: return tl_format("the CPU quota of its cgroup%s%s", *name ? " " : "", name);
+    default: return tl_strdup("the host of this virtual machine");
+    }
+}
+
+char *tl_span_phrase(const struct tl_capture *capture, const struct tl_explanation *link) {
+    if (!link->evidence.outermost.site) return NULL;
+    const char *name = tl_capture_site(capture, link->evidence.outermost.site)->name;
+    char *values = tl_list_call_values(&link->span_values, MOST_SPAN_VALUES);
+    char *text = values ? tl_format("%s(%s)", name, values) : tl_strdup(name);
+    tl_free(values);
+    return text;
+}
+
+char *tl_place_phrase(const struct tl_explanation *link) {
+    if (link->woke_in) return tl_format(" before it ended the wait in %s", link->woke_in);
+    if (!link->culprit) return tl_strdup("");
+    return tl_format("%s in %s%s%s", link->is_guess ? ", probably" : "", link->culprit,
+                     link->caller ? ", called from " : "", link->caller ? link->caller : "");
+}

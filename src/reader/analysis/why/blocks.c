@@ -1,0 +1,54 @@
+#include "reader/analysis/why/blocks.h"
+
+#include "core/base/compiler.h"
+
+/* A try follows at once if the thread spent no more than this in between, or that share of the last try. */
+enum { LONGEST_GAP_NS = 200000, GAP_SHARE = 10 };
+enum { FUTEX_NEIGHBOURHOOD = 64 };
+
+bool tl_waits_are_on_one_thing(const struct tl_wait_event *a, const struct tl_wait_event *b) {
+    uint64_t distance = TL_MAX(a->key, b->key) - TL_MIN(a->key, b->key);
+    return a->kind == b->kind && distance < (a->kind == TL_WAIT_FUTEX ? FUTEX_NEIGHBOURHOOD : 1U);
+}
+
+static bool follows_at_once(const struct tl_capture *capture, const struct tl_block *block,
+                            const struct tl_block *next) {
+    uint64_t gap = next->start - block->end;
+    gap -= TL_MIN(gap, next->preempted_before - block->preempted_before);
+    return tl_capture_ns(capture, gap) <= LONGEST_GAP_NS || gap <= (block->end - block->start) / GAP_SHARE;
+}
+
+/* A thread that wakes from a condition variable and only waits again did not get what it was waiting for. */
+static bool came_to_nothing(struct tl_futex_uses *uses, const struct tl_block *block,
+                            const struct tl_block *next) {
+    const struct tl_wait_event *wait = &block->wait;
+    if (wait->outcome == TL_WAIT_TIMED_OUT) return wait->kind != TL_WAIT_SLEEP;
+    if (wait->outcome == TL_WAIT_INTERRUPTED) return wait->kind != TL_WAIT_SIGNAL;
+    return wait->kind == TL_WAIT_FUTEX && block->wakes_before == next->wakes_before && next->wait.waker &&
+           next->wait.outcome == TL_WAIT_ENDED && tl_known_futex_use(uses, wait->stack) == TL_FUTEX_CONDITION;
+}
+
+static bool is_retried_by(struct tl_futex_uses *uses, const struct tl_block *block,
+                          const struct tl_block *next) {
+    /* A poll in which nothing became ready has no key. */
+    bool is_same = block->wait.kind == TL_WAIT_POLL || tl_waits_are_on_one_thing(&block->wait, &next->wait);
+    return is_same && follows_at_once(uses->capture, block, next) && came_to_nothing(uses, block, next);
+}
+
+void tl_join_retries(struct tl_futex_uses *uses, tl_blocks *blocks) {
+    struct tl_map next_by_stack = {0};
+    for (size_t i = blocks->count; i--;) {
+        struct tl_block *block = &blocks->items[i];
+        if (!block->is_watched) continue;
+        size_t place = tl_map_get(&next_by_stack, block->wait.stack);
+        tl_map_set(&next_by_stack, block->wait.stack, i + 1);
+        if (!place) continue;
+        const struct tl_block *next = &blocks->items[place - 1];
+        /* A pause or a gap cuts one wait into several blocks. */
+        bool is_one_wait = block->woken == next->woken;
+        if (is_one_wait ? !next->is_retried : !is_retried_by(uses, block, next)) continue;
+        block->wait = next->wait;
+        block->is_retried = true;
+    }
+    tl_map_release(&next_by_stack);
+}

@@ -1,0 +1,32 @@
+/* The times for which a thread was blocked, each with the wait that it lay in. Times are ticks. */
+#ifndef TL_READER_ANALYSIS_WHY_BLOCKS_H
+#define TL_READER_ANALYSIS_WHY_BLOCKS_H
+
+#include "reader/analysis/waits/manner.h"
+
+struct tl_block {
+    uint64_t start, end;
+    uint32_t thread;
+    uint32_t collector; /* the other thread that was collecting garbage meanwhile, or 0 */
+    bool is_paused;     /* another thread, or one that is not known, was collecting garbage */
+    bool is_for_gc;     /* the thread waited for that collection */
+    bool is_watched;    /* it lay in a wait. If not, `wait` has only a stack */
+    bool is_retried;    /* `wait` has the outcome and the waker of a later try */
+    struct tl_wait_event wait;
+    uint64_t woken; /* when the wait was woken */
+
+    /* These tell what the thread did between two blocks. */
+    uint64_t preempted_before;
+    uint64_t wakes_before; /* without the releases of locks */
+};
+
+typedef TL_ARRAY(struct tl_block) tl_blocks;
+
+/* Whether two waits are on one thing. A condition variable of glibc takes turns between two words. */
+bool tl_waits_are_on_one_thing(const struct tl_wait_event *a, const struct tl_wait_event *b);
+
+/* A wait that came to nothing and was tried again at once takes the outcome of the last try. The blocks are
+ * of one thread, and in order. */
+void tl_join_retries(struct tl_futex_uses *uses, tl_blocks *blocks);
+
+#endif

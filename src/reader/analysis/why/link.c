@@ -1,0 +1,30 @@
+#include "reader/analysis/why/link.h"
+
+const char *tl_part_name(enum tl_part part) {
+    static const char *const names[TL_PARTS] = {"running", "blocked",  "preempted",
+                                                "gc",      "profiler", "unknown"};
+    return names[part];
+}
+
+static void release_link(struct tl_explanation *link) {
+    tl_evidence_release(&link->evidence);
+    tl_call_values_release(&link->span_values);
+    tl_call_values_release(&link->values);
+    TL_RELEASE(&link->culprit_stack);
+    TL_RELEASE(&link->children);
+    TL_RELEASE(&link->functions);
+    TL_EACH (wait, &link->waits) TL_RELEASE(&wait->stack);
+    TL_RELEASE(&link->waits);
+    tl_free((void *)link->holdup.wait.name);
+    tl_rivals_release(&link->rivals);
+    tl_free(link->advice);
+}
+
+void tl_explanation_release(struct tl_explanation *explanation) {
+    release_link(explanation);
+    for (struct tl_explanation *link = explanation->next, *next; link; link = next) {
+        next = link->next;
+        release_link(link);
+        tl_free(link);
+    }
+}
