@@ -13,6 +13,7 @@
 #include "recorder/sources/perf/timeline.h"
 #include "recorder/system/lineage.h"
 #include "recorder/system/sandbox.h"
+#include "recorder/system/thread_name.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -197,6 +198,23 @@ static void refuse_whole_system(struct tl_source_context *context) {
     tl_free(remedy);
 }
 
+/* A process may end before its samples are unwound, and then /proc cannot name it. Those that start later are
+ * named by their records. None gets into the capture unless it is sampled. */
+static void name_running_processes(struct tl_sink *sink) {
+    tl_task_ids pids = {0};
+    tl_proc_processes(&pids);
+    TL_EACH (pid, &pids) {
+        char name[TL_NAME_SIZE];
+        if (!tl_read_thread_name(*pid, *pid, name)) continue;
+        tl_sink_lock(sink);
+        struct tl_thread_table *thread_table = tl_sink_thread_table(sink);
+        if (!tl_thread_table_process(thread_table, *pid, 0))
+            tl_thread_table_add_process(thread_table, *pid, 0, 0, name);
+        tl_sink_unlock(sink);
+    }
+    TL_RELEASE(&pids);
+}
+
 static void *start(struct tl_source_context *context) {
     const struct tl_recording_options *options = context->options;
     if (!options->perf) return NULL;
@@ -213,6 +231,7 @@ static void *start(struct tl_source_context *context) {
         tl_free(sampler);
         return NULL;
     }
+    if (options->whole_system) name_running_processes(context->sink);
     tl_census_start(&sampler->census, &sampler->following);
     sampler->census_due_ns = tl_monotonic_ns() + CENSUS_AFTER_NS;
     sampler->sink = context->sink;
