@@ -3,6 +3,7 @@
 No probe runs tickline, so a fault in the product cannot turn a failing test into a skipped one."""
 
 import atexit
+import contextlib
 import functools
 import os
 import platform
@@ -12,7 +13,7 @@ import shutil
 import signal
 import tempfile
 from pathlib import Path
-from typing import Any, Callable, Optional, Sequence, TypeVar
+from typing import Any, Callable, Iterator, Optional, Sequence, TypeVar
 
 import pytest
 
@@ -86,6 +87,28 @@ def can_start_tasks(count: int) -> bool:
     return not any(limit in range(count + 2000) for limit in limits)
 
 
+@contextlib.contextmanager
+def limited_cgroup(quota_us: int) -> Iterator[Path]:
+    """A new cgroup below our own, with that much CPU time in each 100 ms and a child called `inner`. It is of
+    version 1, since version 2 lets no cgroup that has processes hand the controller down."""
+    lines = [line.split(":", 2) for line in Path("/proc/self/cgroup").read_text().splitlines()]
+    own = next((group for _, controllers, group in lines if "cpu" in controllers.split(",")), "/")
+    parent = Path("/sys/fs/cgroup/cpu", own.lstrip("/"))
+    with contextlib.ExitStack() as cleanup:
+        group = parent / f"tickline-test-{os.getpid()}"
+        for folder in (group, group / "inner"):
+            folder.mkdir()
+            cleanup.callback(folder.rmdir)
+        (group / "cpu.cfs_quota_us").write_text(str(quota_us))
+        yield group
+
+
+def can_limit_a_cgroup() -> bool:
+    with contextlib.suppress(OSError), limited_cgroup(10000):
+        return True
+    return False
+
+
 def runs_32_bit_programs() -> bool:
     source, program = ".globl _start\n_start: mov $1, %eax\nxor %ebx, %ebx\nint $0x80\n", scratch() / "narrow"
     return (works("gcc", "-m32", "-nostdlib", "-static", "-x", "assembler", "-o", program, "-", feed=source)
@@ -132,6 +155,7 @@ FEATURES: dict[str, Callable[..., object]] = {
     "rseq": lambda: allows("rseq"),
     "IPC namespaces": lambda: works("unshare", "--ipc", "true"),
     "mount namespaces": lambda: works("unshare", "--mount", "true"),
+    "cgroups with a CPU quota": can_limit_a_cgroup,
     "mounts in a user namespace":
         lambda: works(*USER_NAMESPACE, "--mount", "mount", "-t", "tmpfs", "none", "/mnt"),
     "pid namespaces": lambda: works(*USER_NAMESPACE, "--pid", "--fork", "--mount-proc", "true"),

@@ -1,0 +1,54 @@
+"""A call waits for a CPU because of something outside the program."""
+
+import os
+
+import pytest
+
+from support.machine import AS_ORDINARY_USER, NOBODY, limited_cgroup, require
+from support.process import started
+from support.stalls import BY_NUMBER, call_with, outline, with_perf
+from support.tickline import MS
+
+PLANTED = 1234
+
+
+def time_lost_to(call, **rival):
+    return sum(found["ns"] for found in call["chain"][0]["rivals"] if rival.items() <= found.items())
+
+
+def check_hog(recorder, build, *hog_words, hog_cpu, cpu):
+    """The hog uses 60 ms. A loaded machine adds other rivals, so its rank says nothing."""
+    program = build("stalls/starved.c")
+    os.mkfifo("go")
+    os.chmod("go", 0o666)
+    with started(["taskset", "-c", hog_cpu, program, *hog_words]) as hog:
+        calls = recorder.explain(["taskset", "-c", cpu, program, "victim"], *BY_NUMBER).calls()
+    call = call_with(calls, PLANTED)
+    lost_ns = time_lost_to(call, kind="process", name="the (hog)", pid=hog.pid)
+    assert 15 * MS < lost_ns < 70 * MS, (outline(call), call["chain"][0]["rivals"])
+
+
+def test_another_process_is_named(recorder, build):
+    cpu = max(os.sched_getaffinity(0))
+    check_hog(recorder, build, "hog", hog_cpu=cpu, cpu=cpu)
+
+
+@with_perf
+@pytest.mark.needs("a second CPU")
+def test_a_process_is_named_for_a_thread_that_is_not_its_first(recorder, build):
+    first, second, *_ = os.sched_getaffinity(0)
+    check_hog(recorder, build, "threads", second, hog_cpu=first, cpu=second)
+
+
+def test_the_quota_of_an_ancestor_cgroup_is_named(recorder, build):
+    require("cgroups with a CPU quota")
+    with limited_cgroup(quota_us=10000) as group:
+        members = group / "inner/cgroup.procs"
+        if AS_ORDINARY_USER:
+            os.chown(members, NOBODY, NOBODY)
+        calls = recorder.explain([build("stalls/starved.c"), "steady", members], "-f", "step",
+                                 name="step").calls()
+    throttled = [call for call in calls if time_lost_to(call, kind="quota") > call["duration_ns"] / 2]
+    assert throttled, outline(calls[0])
+    first = throttled[0]["chain"][0]["rivals"][0]
+    assert throttled[0]["cause"] == "preempted" and first["name"].endswith(f"/{group.name}")
