@@ -123,7 +123,6 @@ static void visit(void *context, struct tl_descendant *process, bool has_run) {
         series = process->state = TL_NEW(struct series);
         tell_from_last_holder(counters, process);
     }
-    tl_quotas_see(&counters->quotas, process->pid);
     series->latest = tl_read_process(&series->reader, counters->view, process->pid, process->cpu_ns);
     bool has_begun = !series->is_older || series->ids[TL_POLLED_RESIDENT];
     if (series->latest.peak && has_begun)
@@ -132,6 +131,7 @@ static void visit(void *context, struct tl_descendant *process, bool has_run) {
                                                    .values[TL_POLLED_RESIDENT] = series->latest.peak});
     struct tl_polled_readings readings = since_start(series, series->latest.now);
     write_changes(counters->sink, series, process->pid, &readings);
+    tl_quotas_see(&counters->quotas, process->pid);
 }
 
 /* For the first poll after an attach, whose processes are all older than the recording. */
