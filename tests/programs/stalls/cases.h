@@ -57,10 +57,10 @@ static inline __attribute__((always_inline)) long clock_us(clockid_t clock) {
     return now.tv_sec * 1000000 + now.tv_nsec / 1000;
 }
 
-static inline __attribute__((always_inline)) void burn(long us) {
-    for (long end = clock_us(CLOCK_THREAD_CPUTIME_ID) + us; clock_us(CLOCK_THREAD_CPUTIME_ID) < end;)
-        for (volatile int i = 0; i < 30000;) i = i + 1;
-}
+// Samples would name an inlined function, and not the one that uses it.
+#define BURN(us)                                                                                             \
+    for (long end = clock_us(CLOCK_THREAD_CPUTIME_ID) + (us); clock_us(CLOCK_THREAD_CPUTIME_ID) < end;)      \
+        for (volatile int i = 0; i < 30000;) i = i + 1
 
 static inline void await(const volatile int *flag) {
     while (!*flag) usleep(200);
@@ -70,11 +70,11 @@ static inline void await(const volatile int *flag) {
 FUNCTION void slow_work(void) {
     board->is_held = 1;
     await(&board->has_begun);
-    burn(WORK_US);
+    BURN(WORK_US);
 }
 
 FUNCTION void other_work(long us) {
-    burn(us);
+    BURN(us);
 }
 
 static inline void take_role(enum role role) {
