@@ -17,6 +17,7 @@ def why():
         for call in answer["slowest"]:
             assert sum(call[f"{part}_ns"] for part in PARTS) == call["duration_ns"]
             assert call["cause"] in PARTS
+            assert (call["chain"][0]["culprit"], call["chain"][-1]) == (call["culprit"], call["root"])
         return answer
 
     return ask

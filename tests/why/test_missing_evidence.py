@@ -14,6 +14,7 @@ from support.viewer import serving
 
 CAPTURE = Path("capture.tick")
 SWITCHES = 64 + 8
+WAITS = 64 + 18
 
 
 @pytest.fixture(scope="module")
@@ -81,11 +82,11 @@ def test_no_prefix_of_a_capture_says_that_a_sleeper_ran(tickline, record, why):
     assert causes == {"unknown", "blocked"}
 
 
-def test_damaged_switches_leave_the_time_unknown(tickline, record, why):
+def test_damaged_switches_and_waits_leave_the_time_unknown(tickline, record, why):
     with record() as recorder:
         assert finish(recorder, "").status == 0
     content = CAPTURE.read_bytes()
-    for offset in payloads(content, SWITCHES):
+    for offset in [*payloads(content, SWITCHES), *payloads(content, WAITS)]:
         content = flipped(content, offset + 1)
     CAPTURE.write_bytes(content)
     call = answer(why, tickline)

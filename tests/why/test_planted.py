@@ -29,10 +29,10 @@ def planted(sampler, build, why):
 
 
 def assert_ran(call):
-    """It is preempted instead if a busy machine gave it under half of a core."""
+    """Its work is the cause, however busy the machine is."""
     assert call["running_ns"] == pytest.approx(call["cpu_ns"], rel=0.3)
     assert call["blocked_ns"] < call["running_ns"] / 2
-    assert call["cause"] == ("running" if call["running_ns"] > call["preempted_ns"] else "preempted")
+    assert call["cause"] == "running"
 
 
 @pytest.mark.parametrize("way, culprit, words", [("sleep", "back_off", "slept in"),
@@ -57,13 +57,14 @@ def test_a_storm_of_page_faults(planted):
     call = planted("faults")
     assert_ran(call)
     assert call["culprit"] == "touch_pages" and call["process"]["minor_faults"] > 8000
-    assert "page faults" in call["sentence"] or call["cause"] == "preempted"
+    assert "page faults" in call["sentence"]
 
 
-def test_rivals_on_its_core(planted):
+def test_rivals_on_its_core_do_not_excuse_its_work(planted):
     call = planted("rival")
     assert_ran(call)
-    assert (call["cause"], call["culprit"]) == ("preempted", "rehash")
+    assert call["culprit"] == "rehash" and call["preempted_ns"] > call["running_ns"]
+    assert "shared core" in call["sentence"] and len(call["chain"]) == 1
 
 
 def test_a_function_that_leaves_by_a_tail_call_is_blamed_before_its_caller(planted):
@@ -89,6 +90,12 @@ def test_the_text_gives_the_verdict_and_the_arguments(planted, sampler):
     text = sampler.output("why", "handle", "-n", "1")
     assert text.startswith("handle: 5,000 calls, median ") and "#2" not in text
     assert all(words in text for words in (sentence, "times the median", 'arg0 = 3217, arg1 = "/slow"'))
+
+
+def test_stacks_are_cut_unless_they_are_asked_for_whole(sampler, build):
+    sampler.profile([build("stalls/chains.c"), "sleeping-holder"], "-f", "handle")
+    cut, whole = (sampler.output("why", "handle", "-n", "50", *flags) for flags in ([], ["--stacks"]))
+    assert "< run_server < …" in cut and "< run_server < main" in whole and "< …" not in whole
 
 
 def test_a_collection_in_mono(sampler, why):

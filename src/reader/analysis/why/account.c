@@ -7,8 +7,10 @@
 
 /* Sharing a core makes work up to so many times as long. */
 enum { ORDINARY_SLOWDOWN = 4 };
-/* A later link's usual work may be unknown, so beyond this its lack of a CPU is the greater fault. */
-enum { MOST_SLOWDOWN_OF_LINK = 8 };
+/* A later link's usual work may be unknown, so beyond these its lack of a CPU is the greater fault. */
+enum { MOST_SLOWDOWN_OF_LINK = 8, MOST_SLOWDOWN_OF_LONG_WORK = 32, LONG_WORK_NS = 25000000 };
+/* The scheduler does not keep taking the CPU from a thread that has had it for so short a time. */
+enum { FEWEST_YIELDS = 4, LONGEST_RUN_BETWEEN_YIELDS_NS = 50000 };
 enum { LEAST_RUNNING_SHARE = 100, MOST_YIELD_DEPTH = 32 };
 
 static void compare_parts(const struct tl_explainer *explainer, struct tl_explanation *link,
@@ -41,6 +43,11 @@ static bool is_in_yield(const struct tl_capture *capture, uint32_t stack) {
 
 /* An ordinary user's samples miss the system call itself, so a fair part of them is enough. */
 static bool spins_on_yield(const struct tl_capture *capture, const struct tl_evidence *evidence) {
+    uint64_t preemptions = evidence->stays[TL_PART_PREEMPTED];
+    if (preemptions >= FEWEST_YIELDS && !evidence->late_ns && !evidence->unproven_ns &&
+        !evidence->stolen_ns &&
+        evidence->part_ns[TL_PART_RUNNING] / preemptions < LONGEST_RUN_BETWEEN_YIELDS_NS)
+        return true;
     uint64_t yielding = 0;
     TL_EACH (weighed, &evidence->stacks[TL_PART_RUNNING].stacks)
         if (is_in_yield(capture, weighed->stack)) yielding += weighed->weight.count;
@@ -59,7 +66,9 @@ static bool work_outweighs_preemption(const struct tl_explainer *explainer,
                                      explainer->p50_ns / LEAST_RUNNING_SHARE);
     double work = 1 + (double)link->excess_ns[TL_PART_RUNNING] / (double)TL_MAX(usual_ns, 1U);
     double slowdown = 1 + (double)link->excess_ns[TL_PART_PREEMPTED] / (double)running_ns;
-    if (link->through && slowdown > MOST_SLOWDOWN_OF_LINK) return false;
+    if (link->through &&
+        slowdown > (running_ns < LONG_WORK_NS ? MOST_SLOWDOWN_OF_LINK : MOST_SLOWDOWN_OF_LONG_WORK))
+        return false;
     /* A preemption itself adds a little running time, so short work has to win by a wide margin. */
     bool is_plain = slowdown <= ORDINARY_SLOWDOWN && evidence->samples >= TL_FEWEST_TELLING_SAMPLES;
     return work > (is_plain ? slowdown : slowdown * slowdown);

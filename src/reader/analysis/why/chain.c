@@ -9,9 +9,9 @@
 enum { MOST_LINKS = 1000, MOST_POOLED_THREADS = 8, MOST_COMPARED_THREADS = 4, MOST_RIVALS = 5 };
 /* A link is compared with typical calls if they spend over 1/TYPICAL_SHARE of the same time in it. */
 enum { TYPICAL_SHARE = 20 };
-/* A thread that yields gives its CPU to anyone, so a recorded rival needs just 1/YIELDED_SHARE of the time.
- */
-enum { YIELDED_SHARE = 8 };
+/* A thread that yields gives its CPU to anyone, so a recorded rival needs just 1/YIELDED_SHARE of the time
+ * that the greatest had. */
+enum { YIELDED_SHARE = 4 };
 enum { MOST_GIL_DEPTH = 4, WAKE_LEEWAY_NS = 50000 };
 
 struct following {
@@ -250,7 +250,9 @@ static const struct tl_rival *choose_rival(struct following *following) {
     uint64_t first_ns = tl_capture_ns(capture, first->time);
     uint64_t whole_ns = link->evidence.part_ns[TL_PART_PREEMPTED];
     if (first_ns > whole_ns / 2) return first;
-    if (link->is_yielding && first_ns > threads_ns / 2 && first_ns > whole_ns / YIELDED_SHARE) return first;
+    if (link->is_yielding && first_ns > threads_ns / 2 &&
+        first->time > link->rivals.items[0].time / YIELDED_SHARE)
+        return first;
     if (threads_ns <= whole_ns / 2) return NULL;
 
     link->end = TL_END_SEVERAL;
