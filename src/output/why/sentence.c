@@ -31,15 +31,6 @@ static char *tell_work(const struct tl_explanation *link, const char *place) {
     return text;
 }
 
-static char *tell_running(const struct tl_explanation *link, const char *place) {
-    char *text = tell_work(link, place);
-    if (!link->is_stretched) return text;
-    const uint64_t *part_ns = link->evidence.part_ns;
-    double times = 1 + (double)part_ns[TL_PART_PREEMPTED] / (double)TL_MAX(part_ns[TL_PART_RUNNING], 1U);
-    tl_append_phrase(&text, ", ", tl_format("which a shared core made %.1f times as long", times));
-    return text;
-}
-
 /* Who had the CPU; NULL if it is not even known that anyone had. */
 static char *tell_rival(const struct tl_capture *capture, const struct tl_explanation *link) {
     const struct tl_evidence *evidence = &link->evidence;
@@ -111,7 +102,7 @@ static char *tell_deed(const struct tl_capture *capture, const struct tl_explana
     char *place = tl_place_phrase(link);
     char *text;
     switch (link->cause) {
-    case TL_PART_RUNNING: text = tell_running(link, place); break;
+    case TL_PART_RUNNING: text = tell_work(link, place); break;
     case TL_PART_BLOCKED: text = tl_tell_wait(capture, link); break;
     case TL_PART_PREEMPTED: text = tell_preempted(capture, link, place); break;
     case TL_PART_GC: text = tell_collection(capture, link, place); break;
@@ -119,6 +110,10 @@ static char *tell_deed(const struct tl_capture *capture, const struct tl_explana
     default: text = tell_unknown(link, place);
     }
     tl_free(place);
+    if (!link->is_stretched) return text;
+    const uint64_t *part_ns = link->evidence.part_ns;
+    double times = 1 + (double)part_ns[TL_PART_PREEMPTED] / (double)TL_MAX(part_ns[link->cause], 1U);
+    tl_append_phrase(&text, ", ", tl_format("and a shared core made that %.1f times as long", times));
     return text;
 }
 
@@ -187,5 +182,8 @@ const char *tl_tell_hang(const struct tl_hang *hang) {
         return "The capture ends in a likely deadlock: some threads wait for each other, and only another "
                "one "
                "could free them.";
+    if (hang->deadlock == TL_POSSIBLE_DEADLOCK)
+        return "The capture may end in a deadlock: threads wait for different locks, whose holders are not "
+               "known.";
     return "The capture ends while these threads still wait.";
 }

@@ -58,7 +58,8 @@ static const char *callee_of(const struct tl_explanation *link) {
 /* Where the story goes on in another thread, a function of the C library adds nothing to the verb. */
 static char *place_of(const struct tl_explanation *link, bool goes_on) {
     const char *callee = callee_of(link);
-    if (!callee || (goes_on && link->culprit && !link->is_callee_a_helper && !strstr(callee, "::")))
+    if (!callee || link->major_faults ||
+        (goes_on && link->culprit && !link->is_callee_a_helper && !strstr(callee, "::")))
         return tl_place_phrase(link);
     char *plain = tl_plain_name(callee);
     char *text = tl_format(" in %s", plain);

@@ -74,6 +74,13 @@ static void a_holder_at_work_is_no_deadlock_and_like_waiters_are_counted(void **
         "janitor (101) mostly ran on the CPU in loop_for_ever.");
 }
 
+static void locks_with_unknown_holders_may_be_one(void **state) {
+    (void)state;
+    STUCK(JANITOR, FUTEX, "transfer" LOCKING, .key = INNER);
+    STUCK(INDEXER, FUTEX, "audit" LOCKING, .key = OUTER);
+    assert_non_null(strstr(hang_told(false), "may end in a deadlock"));
+}
+
 static void a_holder_may_have_ended(void **state) {
     (void)state;
     write_thread(JANITOR, (struct tl_thread_record){.followed_until = US(START - 100)});
@@ -162,6 +169,7 @@ int main(void) {
         STORY_TEST(so_is_a_cycle_of_a_join_and_a_file_lock),
         STORY_TEST(a_cycle_through_a_pipe_is_only_likely_to_be_one),
         STORY_TEST(a_holder_at_work_is_no_deadlock_and_like_waiters_are_counted),
+        STORY_TEST(locks_with_unknown_holders_may_be_one),
         STORY_TEST(a_holder_may_have_ended),
         STORY_TEST(the_owner_of_what_is_no_mutex_is_not_trusted),
         STORY_TEST(a_wait_from_before_the_recording_takes_the_stack_of_its_switch),

@@ -25,6 +25,15 @@ static void lateness_after_a_deadline_leads_to_the_thread_that_had_the_cpu(void 
     assert_string_equal(explained(0)->next->through, "cpu");
 }
 
+static void a_rare_sleep_is_the_cause_though_it_ended_a_little_late(void **state) {
+    (void)state;
+    slow_call(3000);
+    WAITS(SERVER, START, START + 3000, SLEEP, "back_off|!usleep", .outcome = TL_WAIT_TIMED_OUT,
+          .late = US(2000));
+    assert_told("It slept in usleep, under back_off, and a shared core made that 3.0 times as long: 100% of "
+                "the extra time.");
+}
+
 static void take_turns_on_the_cpu(const char *const *paths) {
     slow_call(60000);
     preempted(SERVER, START, END);
@@ -85,8 +94,8 @@ static void far_more_work_is_the_cause_though_the_call_was_preempted_for_longer(
     (void)state;
     slow_call(60000);
     shares_a_core(SERVER, 3000, "handle|rebuild_index");
-    assert_told("It ran on the CPU in rebuild_index, which a shared core made 3.3 times as long: 100% of the "
-                "extra time.");
+    assert_told("It ran on the CPU in rebuild_index, and a shared core made that 3.3 times as long: 100% of "
+                "the extra time.");
     assert_null(explained(0)->advice);
 }
 
@@ -125,6 +134,13 @@ static void spinning_on_sched_yield_is_no_work(void **state) {
     }
     assert_non_null(strstr(told(0), "It kept yielding in be_polite, and worker (103) had its CPU."));
     assert_string_equal(explained(0)->next->culprit, "crunch_numbers");
+}
+
+static void with_no_samples_very_short_runs_show_the_yielding(void **state) {
+    (void)state;
+    slow_call(60000);
+    for (uint64_t from = START; from < END; from += 10000) preempted(SERVER, from + 10, from + 10000);
+    assert_true(explained(0)->is_yielding);
 }
 
 static void collects(uint32_t thread) {
@@ -189,13 +205,17 @@ static void a_wait_for_the_collector_leads_to_its_thread(void **state) {
                 "in tidy_up: 100% of the extra time.");
 }
 
-static void blocked_outside_any_wait(int64_t faults) {
+static void takes_major_faults(int64_t faults) {
     const struct tl_polled_name *name = tl_polled_name(TL_POLLED_MAJOR_FAULTS);
     tl_write_counter(scene.scratch.writer,
                      &(struct tl_counter_record){.id = 1, 1, TL_COUNTER_INTEGER, name->category, name->name});
     EVENT(COUNTER, 0, 0, 0, .counter = {1, {.integer = 5}});
     EVENT(COUNTER, 0, END, END, .counter = {1, {.integer = 5 + faults}});
     slow_call(60000);
+}
+
+static void blocked_outside_any_wait(int64_t faults) {
+    takes_major_faults(faults);
     for (uint64_t from = START; from < END; from += 6000) {
         runs(SERVER, from, from + 1000, "handle|touch_pages");
         SWITCH(SERVER, from + 1000, from + 6000, BLOCKED, 0);
@@ -206,6 +226,15 @@ static void major_faults_are_a_wait_for_the_disk(void **state) {
     (void)state;
     blocked_outside_any_wait(10);
     assert_told("It waited for a disk in touch_pages, while its process took 10 major page faults: 83% of "
+                "the extra time.");
+}
+
+static void so_they_are_where_polls_miss_their_short_blocks(void **state) {
+    (void)state;
+    story.is_rough = true;
+    takes_major_faults(100);
+    runs(SERVER, START, START + 6000, "handle|touch_pages");
+    assert_told("It waited for a disk in touch_pages, while its process took 100 major page faults: 90% of "
                 "the extra time.");
 }
 
@@ -267,6 +296,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         STORY_TEST(without_perf_events_a_short_sleep_is_still_blocked),
         STORY_TEST(lateness_after_a_deadline_leads_to_the_thread_that_had_the_cpu),
+        STORY_TEST(a_rare_sleep_is_the_cause_though_it_ended_a_little_late),
         STORY_TEST(one_rival_stands_for_several_that_do_the_same),
         STORY_TEST(but_not_for_several_that_differ),
         STORY_TEST(another_process_is_named),
@@ -277,6 +307,7 @@ int main(void) {
         STORY_TEST(a_holder_that_computes_on_a_busy_core_is_running),
         STORY_TEST(a_holder_that_hardly_gets_a_cpu_is_preempted),
         STORY_TEST(spinning_on_sched_yield_is_no_work),
+        STORY_TEST(with_no_samples_very_short_runs_show_the_yielding),
         STORY_TEST(a_collection_during_a_sleep_is_not_blamed),
         STORY_TEST(nor_in_a_capture_without_waits),
         STORY_TEST(nor_during_a_wait_that_another_thread_ended),
@@ -285,6 +316,7 @@ int main(void) {
         STORY_TEST(with_no_evidence_a_pause_is_taken_at_its_word),
         STORY_TEST(a_wait_for_the_collector_leads_to_its_thread),
         STORY_TEST(major_faults_are_a_wait_for_the_disk),
+        STORY_TEST(so_they_are_where_polls_miss_their_short_blocks),
         STORY_TEST(without_them_the_wait_is_unexplained),
         STORY_TEST(a_sync_that_never_slept_has_its_stack_and_path),
         STORY_TEST(a_higher_rate_is_advised_if_it_would_help),

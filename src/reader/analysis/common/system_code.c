@@ -50,7 +50,40 @@ bool tl_is_standard_library(const struct tl_stack_frame_record *frame) {
            (is_rust(frame) && is_standard_rust(frame->function));
 }
 
+/* A static program has the C library within it, without line numbers. These are its functions that wait. */
+static bool is_static_libc(const struct tl_stack_frame_record *frame) {
+    static const char *const prefixes[] = {"__lll_",
+                                           "__futex_",
+                                           "futex_",
+                                           "pthread_",
+                                           "__pthread_",
+                                           "___pthread_",
+                                           "__new_sem_",
+                                           "do_futex_wait",
+                                           "__condvar_",
+                                           "__libc_",
+                                           "_IO_",
+                                           "__syscall_cancel",
+                                           "__internal_syscall_cancel",
+                                           NULL};
+    static const char *const names[] = {
+        "accept",    "accept4",      "clock_nanosleep", "clone",        "clone3",
+        "connect",   "epoll_pwait",  "epoll_wait",      "fcntl",        "fcntl64",
+        "fdatasync", "flock",        "fsync",           "nanosleep",    "pause",
+        "poll",      "ppoll",        "pread",           "pread64",      "pselect",
+        "read",      "recv",         "recvfrom",        "recvmsg",      "sched_yield",
+        "select",    "sem_post",     "sem_timedwait",   "sem_wait",     "send",
+        "sendmsg",   "sendto",       "sigsuspend",      "sigtimedwait", "sigwait",
+        "sleep",     "start_thread", "syscall",         "usleep",       "wait",
+        "wait4",     "waitid",       "waitpid",         "write",        "writev"};
+    if (*frame->file || frame->flags & TL_STACK_FRAME_JIT) return false;
+    const char *name = frame->function + strspn(frame->function, "_");
+    for (size_t i = 0; i < TL_COUNT(names); i++)
+        if (*name == *names[i] && strcmp(name, names[i]) == 0) return true;
+    return starts_with_any(frame->function, prefixes);
+}
+
 bool tl_is_system_code(const struct tl_capture *capture, const struct tl_stack_frame_record *frame) {
     return frame->flags & TL_STACK_FRAME_KERNEL || tl_is_standard_library(frame) ||
-           tl_is_runtime_name(tl_capture_module(capture, frame->module)->name);
+           tl_is_runtime_name(tl_capture_module(capture, frame->module)->name) || is_static_libc(frame);
 }

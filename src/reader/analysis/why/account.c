@@ -7,11 +7,15 @@
 
 /* Sharing a core makes work up to so many times as long. */
 enum { ORDINARY_SLOWDOWN = 4 };
-/* A later link's usual work may be unknown, so beyond these its lack of a CPU is the greater fault. */
-enum { MOST_SLOWDOWN_OF_LINK = 8, MOST_SLOWDOWN_OF_LONG_WORK = 32, LONG_WORK_NS = 25000000 };
+/* Beyond these, the lack of a CPU is the greater fault, whatever else the thread did. */
+enum { MOST_SLOWDOWN = 8, MOST_SLOWDOWN_OF_LONG_WORK = 32, LONG_WORK_NS = 20000000 };
+enum { ORDINARY_LATENESS_NS = 8000000 };
+/* Timers sample at each tick of the kernel, so they cannot miss this much CPU time. */
+enum { LONGEST_TICK_NS = 10000000 };
+enum { LONGEST_FAULT_NS = 20000000 };
 /* The scheduler does not keep taking the CPU from a thread that has had it for so short a time. */
 enum { FEWEST_YIELDS = 4, LONGEST_RUN_BETWEEN_YIELDS_NS = 50000 };
-enum { LEAST_RUNNING_SHARE = 100, MOST_YIELD_DEPTH = 32 };
+enum { LEAST_RUNNING_SHARE = 100, LEAST_RUNNING_SHARE_OF_LINK = 10, MOST_YIELD_DEPTH = 32 };
 
 static void compare_parts(const struct tl_explainer *explainer, struct tl_explanation *link,
                           struct tl_baseline baseline) {
@@ -54,24 +58,37 @@ static bool spins_on_yield(const struct tl_capture *capture, const struct tl_evi
     return yielding && yielding >= evidence->samples / 4;
 }
 
+/* The running time to expect. Where typical calls lack a later link, the median call stands in for it. */
+static uint64_t usual_running_ns(const struct tl_explainer *explainer, const struct tl_explanation *link) {
+    uint64_t ns = link->typical_ns[TL_PART_RUNNING] + link->typical_ns[TL_PART_UNKNOWN];
+    if (!link->through) return TL_MAX(ns, explainer->p50_ns / LEAST_RUNNING_SHARE);
+    return ns ? TL_MAX(ns, explainer->p50_ns / LEAST_RUNNING_SHARE_OF_LINK) : explainer->p50_ns;
+}
+
+/* By what factor the link's excess in that part made it slower. */
+static double growth(const struct tl_explanation *link, enum tl_part part, uint64_t usual_ns) {
+    return 1 + (double)link->excess_ns[part] / (double)TL_MAX(usual_ns, 1U);
+}
+
 /* Whether the extra work made it slower, by a greater factor, than sharing the CPU did. */
 static bool work_outweighs_preemption(const struct tl_explainer *explainer,
                                       const struct tl_explanation *link) {
-    const struct tl_evidence *evidence = &link->evidence;
-    uint64_t running_ns = evidence->part_ns[TL_PART_RUNNING];
-    if (!link->is_slow || !link->excess_ns[TL_PART_RUNNING]) return false;
-    uint64_t usual_ns = link->through
-                            ? explainer->p50_ns
-                            : TL_MAX(link->typical_ns[TL_PART_RUNNING] + link->typical_ns[TL_PART_UNKNOWN],
-                                     explainer->p50_ns / LEAST_RUNNING_SHARE);
-    double work = 1 + (double)link->excess_ns[TL_PART_RUNNING] / (double)TL_MAX(usual_ns, 1U);
-    double slowdown = 1 + (double)link->excess_ns[TL_PART_PREEMPTED] / (double)running_ns;
-    if (link->through &&
-        slowdown > (running_ns < LONG_WORK_NS ? MOST_SLOWDOWN_OF_LINK : MOST_SLOWDOWN_OF_LONG_WORK))
-        return false;
+    uint64_t running_ns = link->evidence.part_ns[TL_PART_RUNNING];
+    double work = growth(link, TL_PART_RUNNING, usual_running_ns(explainer, link));
+    double slowdown = growth(link, TL_PART_PREEMPTED, running_ns);
+    if (slowdown > (running_ns < LONG_WORK_NS ? MOST_SLOWDOWN : MOST_SLOWDOWN_OF_LONG_WORK)) return false;
     /* A preemption itself adds a little running time, so short work has to win by a wide margin. */
-    bool is_plain = slowdown <= ORDINARY_SLOWDOWN && evidence->samples >= TL_FEWEST_TELLING_SAMPLES;
+    bool is_plain = slowdown <= ORDINARY_SLOWDOWN && link->evidence.samples >= TL_FEWEST_TELLING_SAMPLES;
     return work > (is_plain ? slowdown : slowdown * slowdown);
+}
+
+/* The same for an extra wait, after which the thread was only as late as any may be on a busy machine. */
+static bool wait_outweighs_lateness(const struct tl_explainer *explainer, const struct tl_explanation *link) {
+    const struct tl_evidence *evidence = &link->evidence;
+    double slowdown = growth(link, TL_PART_PREEMPTED, evidence->part_ns[TL_PART_BLOCKED]);
+    return evidence->part_ns[TL_PART_PREEMPTED] <= ORDINARY_LATENESS_NS &&
+           evidence->late_ns > evidence->part_ns[TL_PART_PREEMPTED] / 2 && slowdown <= MOST_SLOWDOWN &&
+           growth(link, TL_PART_BLOCKED, explainer->p50_ns) > slowdown * slowdown;
 }
 
 static void find_cause(const struct tl_explainer *explainer, struct tl_explanation *link,
@@ -83,9 +100,12 @@ static void find_cause(const struct tl_explainer *explainer, struct tl_explanati
         link->ran_long = false;
         if (link->excess_ns[TL_PART_PREEMPTED] > link->excess_ns[TL_PART_RUNNING] / 4)
             link->cause = TL_PART_PREEMPTED;
-    } else if (link->cause == TL_PART_PREEMPTED && work_outweighs_preemption(explainer, link)) {
-        link->cause = TL_PART_RUNNING;
-        link->is_stretched = true;
+    } else if (link->cause == TL_PART_PREEMPTED && link->is_slow) {
+        if (wait_outweighs_lateness(explainer, link))
+            link->cause = TL_PART_BLOCKED;
+        else if (work_outweighs_preemption(explainer, link))
+            link->cause = TL_PART_RUNNING;
+        link->is_stretched = link->cause != TL_PART_PREEMPTED;
     }
 }
 
@@ -95,19 +115,32 @@ void tl_judge_evidence(struct tl_explainer *explainer, struct tl_explanation *li
     tl_assign_blame(explainer, link, baseline);
 }
 
+/* Whether most of the excess is time in which the thread neither ran nor was in a wait. */
+static bool may_be_paging(const struct tl_capture *capture, const struct tl_explanation *link) {
+    const struct tl_evidence *evidence = &link->evidence;
+    uint64_t others_ns = link->total_excess_ns - link->excess_ns[TL_PART_PREEMPTED];
+    if (evidence->unaccounted_ns > LONGEST_TICK_NS &&
+        evidence->unaccounted_ns + evidence->unwatched_ns > others_ns / 2)
+        return true;
+    uint64_t half_ns = evidence->part_ns[TL_PART_BLOCKED] / 2;
+    if (link->cause != TL_PART_BLOCKED || evidence->unwatched_ns <= half_ns) return false;
+    TL_EACH (weighed, &evidence->stacks[TL_PART_BLOCKED].stacks)
+        if (weighed->weight.amount > half_ns && tl_way_of_stack(capture, weighed->stack)) return false;
+    return true;
+}
+
 /* The major faults of the process, if they can be what blocked the thread; else 0. */
 static uint64_t find_major_faults(const struct tl_capture *capture, const struct tl_explanation *link,
                                   const struct tl_finished_call *times, size_t count) {
     const struct tl_evidence *evidence = &link->evidence;
-    uint64_t half_ns = evidence->part_ns[TL_PART_BLOCKED] / 2;
-    if (link->cause != TL_PART_BLOCKED || evidence->unwatched_ns <= half_ns) return 0;
-    TL_EACH (weighed, &evidence->stacks[TL_PART_BLOCKED].stacks)
-        if (weighed->weight.amount > half_ns && tl_way_of_stack(capture, weighed->stack)) return 0;
+    if (!may_be_paging(capture, link)) return 0;
     uint64_t faults =
         tl_polled_growth_between(capture, times->thread, times->start, tl_call_end(&times[count - 1]))
             .of[TL_POLLED_MAJOR_FAULTS];
     /* A fault may block a few times, as it reads ahead. */
-    return faults >= evidence->unwatched_stays / 4 ? faults : 0;
+    return faults >= evidence->unwatched_stays / 4 && faults >= evidence->unaccounted_ns / LONGEST_FAULT_NS
+               ? faults
+               : 0;
 }
 
 void tl_account_for(struct tl_explainer *explainer, struct tl_explanation *link,
@@ -120,5 +153,7 @@ void tl_account_for(struct tl_explainer *explainer, struct tl_explanation *link,
         link->evidence = tl_evidence_of(&explainer->source, times, count, true);
     }
     tl_judge_evidence(explainer, link, baseline);
+    if (link->cause != TL_PART_BLOCKED) link->major_faults = 0;
+    link->is_guess = link->major_faults && link->evidence.samples < TL_FEWEST_TELLING_SAMPLES;
     link->span_values = tl_open_span_values(explainer->capture, &link->evidence.outermost);
 }

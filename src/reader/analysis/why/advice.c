@@ -106,7 +106,7 @@ static char *advise_blocked(const struct tl_capture *capture, const struct tl_ex
             start);
     return tl_format(
         "%sthe capture has no waits and wakes%s. 'tickline record' takes them when it launches a "
-        "program, or attaches with --waits, unless the program is static or in Go.",
+        "program, or attaches with --waits, unless the program is in Go.",
         start, has_stack ? "" : ", and so no stack for a wait under about 10 ms");
 }
 

@@ -8,7 +8,7 @@
 
 enum { MOST_LINKS = 1000, MOST_POOLED_THREADS = 8, MOST_COMPARED_THREADS = 4, MOST_RIVALS = 5 };
 /* A link is compared with typical calls if they spend over 1/TYPICAL_SHARE of the same time in it. */
-enum { TYPICAL_SHARE = 20 };
+enum { TYPICAL_SHARE = 100 };
 /* A thread that yields gives its CPU to anyone, so a recorded rival needs just 1/YIELDED_SHARE of the time
  * that the greatest had. */
 enum { YIELDED_SHARE = 4 };
@@ -47,7 +47,8 @@ struct tl_holdup tl_holdup_of(struct tl_explainer *explainer, const struct tl_wa
 
 /* To account for most of the link's extra time takes over half of this. */
 static uint64_t accountable_ns(const struct tl_explanation *link) {
-    return TL_MAX(link->excess_ns[link->cause], link->total_excess_ns / 3 * 2);
+    uint64_t ns = link->total_excess_ns - (link->is_stretched ? link->excess_ns[TL_PART_PREEMPTED] : 0);
+    return TL_MAX(link->excess_ns[link->cause], ns / 3 * 2);
 }
 
 static bool may_follow(const struct following *following, uint32_t thread) {

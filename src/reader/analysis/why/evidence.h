@@ -49,6 +49,7 @@ struct tl_evidence {
     uint64_t in_calls_ns;        /* the part of the running time that lay within watched system calls */
     char *longest_path;          /* of the longest of those calls that was on a file, or NULL */
     uint64_t unwatched_ns, unwatched_stays; /* the part of the blocked time that lay in no watched wait */
+    uint64_t unaccounted_ns; /* where switches are rough: the time that no switch and no sample covers */
     bool had_full_ring;
 
     /* When these grow too many, only long ones are added. */

@@ -307,6 +307,17 @@ static void convert_parts(struct gathering *gathering) {
     }
 }
 
+/* Polls of /proc cannot place blocks as short as those of page faults. */
+static void count_unaccounted_as_blocked(struct tl_evidence *evidence) {
+    const struct tl_stack_weights *sampled = &evidence->stacks[TL_PART_RUNNING];
+    double factor = (double)evidence->unaccounted_ns / (double)TL_MAX(sampled->sum.amount, 1U);
+    TL_EACH (weighed, &sampled->stacks)
+        tl_weigh_stack(&evidence->stacks[TL_PART_BLOCKED], weighed->stack,
+                       (struct tl_weight){0, (uint64_t)((double)weighed->weight.amount * factor)});
+    evidence->part_ns[TL_PART_RUNNING] -= evidence->unaccounted_ns;
+    evidence->part_ns[TL_PART_BLOCKED] += evidence->unaccounted_ns;
+}
+
 /* Where there are no switches to go by, or only roughly placed ones, just samples show that the thread ran.
  */
 static void doubt_running(const struct gathering *gathering) {
@@ -320,6 +331,12 @@ static void doubt_running(const struct gathering *gathering) {
     uint64_t rough = TL_MIN(seen - TL_MIN(seen, gathering->sampled_ns[false]),
                             switches ? switches->resolution_ns * evidence->calls : 0);
     unseen -= TL_MIN(unseen, gathering->sampled_ns[true]);
+    if (switches && switches->resolution_ns)
+        evidence->unaccounted_ns = seen - TL_MIN(seen, gathering->sampled_ns[false]);
+    if (gathering->is_paging && evidence->unaccounted_ns) {
+        count_unaccounted_as_blocked(evidence);
+        rough = 0;
+    }
     if (rough > unseen) evidence->blindness = TL_BLIND_ROUGH;
     evidence->unproven_ns = unseen + rough;
     evidence->part_ns[TL_PART_RUNNING] -= evidence->unproven_ns;

@@ -12,7 +12,7 @@ struct tl_evidence_source {
 };
 
 /* The calls are of one thread, in order and disjoint. There may be none. With `is_paging`, blocked time that
- * has no stack goes to the samples on either side of it. */
+ * has no stack goes to the samples on either side of it, and unaccounted time counts as blocked. */
 struct tl_evidence tl_evidence_of(struct tl_evidence_source *source, const struct tl_finished_call *calls,
                                   size_t count, bool is_paging);
 

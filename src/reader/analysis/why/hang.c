@@ -188,6 +188,27 @@ static void list_hung_calls(struct finding *finding, const struct tl_subject *su
     tl_map_release(&waiting_processes);
 }
 
+static bool lacks_holder(const struct tl_open_wait *open) {
+    return open->is_for_lock && !open->wait.waker;
+}
+
+/* Where a lock's holder is not known, any thread of the process that waits for another lock may be it. */
+static void list_possible_holders(struct finding *finding) {
+    const struct tl_open_wait *first = NULL;
+    TL_EACH (open, &finding->waits.all)
+        if (!first && lacks_holder(open) && tl_map_get(&finding->listed, open->thread)) first = open;
+    if (!first) return;
+    uint32_t process = tl_capture_thread(finding->capture, first->thread)->process;
+    TL_EACH (open, &finding->waits.all) {
+        if (!open->is_for_lock || tl_capture_thread(finding->capture, open->thread)->process != process ||
+            age_ns(finding, open) < age_ns(finding, first) / 2)
+            continue;
+        list_from(finding, open);
+        if (lacks_holder(open) && open->wait.key != first->wait.key)
+            finding->hang.deadlock = TL_MAX(finding->hang.deadlock, (enum tl_deadlock)TL_POSSIBLE_DEADLOCK);
+    }
+}
+
 static bool waits_for_the_program(const struct tl_open_wait *open) {
     if (open->wait.flags & (TL_WAIT_POLLS | TL_WAIT_ACCEPTS)) return false;
     return open->wait.waker || open->wait.kind == TL_WAIT_FUTEX || open->wait.kind == TL_WAIT_EXIT;
@@ -234,6 +255,7 @@ struct tl_hang tl_hang_of(const struct tl_capture *capture, const struct tl_sele
         bool is_stuck = open->is_for_lock && age_ns(&finding, open) >= SHORTEST_HANG_NS;
         if (is_stuck || tl_map_get(&finding.cycles, open->wait.waker)) list_from(&finding, open);
     }
+    list_possible_holders(&finding);
     if (!subject && !finding.hang.threads.count && is_at_a_standstill(&finding))
         TL_EACH (open, &finding.waits.all) list_from(&finding, open);
     tl_open_waits_release(&finding.waits);

@@ -4,8 +4,9 @@
 
 #include "reader/analysis/why/link.h"
 
-/* A cycle is only likely if it passes through a pipe, to which any other thread might yet write. */
-enum tl_deadlock { TL_NO_DEADLOCK, TL_LIKELY_DEADLOCK, TL_DEADLOCK };
+/* A deadlock is only possible if the locks' holders are not known, and only likely if its cycle passes
+ * through a pipe, to which any other thread might yet write. */
+enum tl_deadlock { TL_NO_DEADLOCK, TL_POSSIBLE_DEADLOCK, TL_LIKELY_DEADLOCK, TL_DEADLOCK };
 
 /* A thread that is stuck in a wait, or that one is waiting for. */
 struct tl_hung_thread {
@@ -18,7 +19,7 @@ struct tl_hung_thread {
 
 struct tl_hang {
     TL_ARRAY(struct tl_hung_thread)
-        threads; /* none if there is no hang; each is followed by its holder, if new */
+    threads; /* none if there is no hang; each is followed by its holder, if new */
     enum tl_deadlock deadlock;
     size_t omitted;
 };

@@ -58,16 +58,16 @@ struct tl_explanation {
     bool is_slow;
     uint64_t typical_ns[TL_PARTS], excess_ns[TL_PARTS], total_excess_ns;
     enum tl_part cause;
-    bool ran_long;                /* whatever the cause, it would have been slow by its running time alone */
-    bool is_stretched;            /* the cause is its work, although it was preempted for longer still */
-    bool is_yielding;             /* it spun on sched_yield */
-    uint64_t major_faults;        /* if it was blocked by them: how many its process took */
-    const char *culprit;          /* or NULL */
+    bool ran_long;         /* whatever the cause, it would have been slow by its running time alone */
+    bool is_stretched;     /* the cause is its work or its wait, although it was preempted for longer */
+    bool is_yielding;      /* it spun on sched_yield */
+    uint64_t major_faults; /* if it was blocked by them: how many its process took */
+    const char *culprit;   /* or NULL */
     tl_stack_names culprit_stack; /* from the culprit outwards, if stacks showed it */
     const char *culprit_callee;   /* the function of the C library in which it spent that time, or NULL */
     bool is_callee_a_helper; /* that is the program's own function, in which other kinds of wait end too */
     const char *caller;      /* tells this wait from others in the same culprit; or NULL */
-    bool is_guess;           /* the culprit rests on too few samples, and on the stack of the wake */
+    bool is_guess;           /* the culprit rests on too few samples, or on the stack of the wake */
     const char *woke_in;     /* if there is not even a guess: where it ended the wait; or NULL */
 
     /* The few children and functions that matter, the greatest first. */
