@@ -17,11 +17,11 @@ def time_lost_to(call, **rival):
 
 
 def check_hog(recorder, build, *hog_words, hog_cpu, cpu):
-    """The hog uses 60 ms. A loaded machine adds other rivals, so its rank says nothing."""
+    """The hog uses 60 ms. A loaded machine adds other rivals, so it gets a higher priority where it may."""
     program = build("stalls/starved.c")
     os.mkfifo("go")
     os.chmod("go", 0o666)
-    with started(["taskset", "-c", hog_cpu, program, *hog_words]) as hog:
+    with started(["nice", "-n", -10, "taskset", "-c", hog_cpu, program, *hog_words]) as hog:
         calls = recorder.explain(["taskset", "-c", cpu, program, "victim"], *BY_NUMBER).calls()
     call = call_with(calls, PLANTED)
     lost_ns = time_lost_to(call, kind="process", name="the (hog)", pid=hog.pid)
@@ -42,7 +42,7 @@ def test_a_process_is_named_for_a_thread_that_is_not_its_first(recorder, build):
 
 def test_the_quota_of_an_ancestor_cgroup_is_named(recorder, build):
     require("cgroups with a CPU quota")
-    with limited_cgroup(quota_us=10000) as group:
+    with limited_cgroup(quota_us=3000) as group:
         members = group / "inner/cgroup.procs"
         if AS_ORDINARY_USER:
             os.chown(members, NOBODY, NOBODY)

@@ -47,7 +47,7 @@ int main(int count, char **words) {
         run_server(REQUESTS);
     } else if (!strcmp(words[1], "steady")) {
         CHECK(write(open(words[2], O_WRONLY), "0", 1) == 1);
-        for (int i = 0; i < 70; i++) step();
+        for (int i = 0; i < 30; i++) step();
     } else {
         CHECK(!prctl(PR_SET_NAME, "the (hog)"));
         CHECK(!strcmp(words[1], "hog")

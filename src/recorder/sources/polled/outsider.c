@@ -18,12 +18,12 @@ struct tl_outside_thread {
     uint64_t grown_ns; /* at its last reading */
 };
 
-/* `run` has the process's times. If those are long because the process was not read for a while, a thread
- * that is runnable has most likely used its time just now, and not while all runnable threads were accounted
- * for. */
-static void offer(const struct tl_outsider_poll *poll, struct tl_outside_run run, uint64_t used_ns,
-                  const struct tl_proc_stat *stat) {
-    if (stat->state == 'R') {
+/* `run` has the process's times, which are long if it was not read for a while. A runnable thread of a
+ * process that has long been idle has most likely used its time just now, and not while all runnable threads
+ * were accounted for. */
+static void offer(const struct tl_outsider *process, const struct tl_outsider_poll *poll,
+                  struct tl_outside_run run, uint64_t used_ns, const struct tl_proc_stat *stat) {
+    if (stat->state == 'R' && process->busy_ns + TL_WARM_NS < run.end_ns) {
         uint64_t latest_ns = TL_MIN(poll->last_ns, run.end_ns - TL_MIN(used_ns, run.end_ns));
         run.start_ns = TL_MAX(run.start_ns, TL_MAX(poll->quiet_ns, latest_ns));
     }
@@ -117,7 +117,8 @@ static void offer_threads(struct tl_outsider *process, struct tl_outsider_poll *
         uint64_t used_ns = (uint64_t)((double)thread->grown_ns * scale);
         struct tl_proc_stat stat;
         if (used_ns < SHORTEST_RUN_NS) break;
-        if (read_thread_stat(poll, process->pid, thread->tid, &stat)) offer(poll, *run, used_ns, &stat);
+        if (read_thread_stat(poll, process->pid, thread->tid, &stat))
+            offer(process, poll, *run, used_ns, &stat);
     }
 }
 
@@ -137,7 +138,7 @@ static void offer_process(struct tl_outsider *process, struct tl_outsider_poll *
     if (stat.fields[TL_STAT_THREADS] > 1)
         offer_threads(process, poll, &run, (size_t)stat.fields[TL_STAT_THREADS]);
     else
-        offer(poll, run, run.used_ns, &stat);
+        offer(process, poll, run, run.used_ns, &stat);
 }
 
 int64_t tl_outsider_read(struct tl_outsider *process, struct tl_outsider_poll *poll) {
@@ -152,6 +153,7 @@ int64_t tl_outsider_read(struct tl_outsider *process, struct tl_outsider_poll *p
     process->read_ns = run.end_ns;
     if (run.used_ns < SHORTEST_RUN_NS) return 0;
     offer_process(process, poll, run);
+    process->busy_ns = run.end_ns;
     return (int64_t)run.used_ns;
 }
 

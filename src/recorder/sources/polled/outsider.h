@@ -15,8 +15,11 @@ struct tl_outsider {
     uint64_t cpu_ns, read_ns;
     TL_ARRAY(struct tl_outside_thread) threads; /* those that ran last come first; empty if it has just one */
     uint64_t list_at_ns;
+    uint64_t busy_ns; /* when a reading last found that it had run */
 };
 
+/* A process counts as warm for this long after it has run. */
+enum { TL_WARM_NS = 500000000 };
 enum { TL_CLOCK_EFFORT_NS = 1000, TL_FILE_EFFORT_NS = 20000 };
 
 /* What all readings of one poll share. */

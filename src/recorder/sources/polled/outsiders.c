@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 enum {
-    WARM_NS = 500 * TL_NS_PER_MS,
     QUIET_PAUSE_NS = 15 * TL_NS_PER_MS,
     LATE_NS = 40 * TL_NS_PER_MS, /* so long a time between two polls hints that the poller was starved too */
     PROBES_PER_LISTED = 4,       /* so many pids can be tried for the cost of listing one in /proc */
@@ -65,7 +64,7 @@ static bool charge(struct tl_outsiders *outsiders, enum job job) {
 
 static void keep_warm(struct tl_outsiders *outsiders, struct process *process) {
     if (!process->warm_until_ns) TL_PUSH(&outsiders->warm, process->outsider.pid);
-    process->warm_until_ns = tl_monotonic_ns() + WARM_NS;
+    process->warm_until_ns = tl_monotonic_ns() + TL_WARM_NS;
 }
 
 /* A process that is found after the first poll has used all its time since the last search for new ones. */
