@@ -6,10 +6,12 @@ import pytest
 
 from support.machine import AS_ORDINARY_USER, NOBODY, limited_cgroup, require
 from support.process import started
-from support.stalls import BY_NUMBER, call_with, outline, with_perf
+from support.stalls import outline, with_perf
 from support.tickline import MS
 
-PLANTED = 1234
+
+def explain_steps(recorder, *command):
+    return recorder.explain(command, "-f", "step", name="step").calls()
 
 
 def time_lost_to(call, **rival):
@@ -22,10 +24,9 @@ def check_hog(recorder, build, *hog_words, hog_cpu, cpu):
     os.mkfifo("go")
     os.chmod("go", 0o666)
     with started(["nice", "-n", -10, "taskset", "-c", hog_cpu, program, *hog_words]) as hog:
-        calls = recorder.explain(["taskset", "-c", cpu, program, "victim"], *BY_NUMBER).calls()
-    call = call_with(calls, PLANTED)
-    lost_ns = time_lost_to(call, kind="process", name="the (hog)", pid=hog.pid)
-    assert 15 * MS < lost_ns < 70 * MS, (outline(call), call["chain"][0]["rivals"])
+        calls = explain_steps(recorder, "taskset", "-c", cpu, program, "victim")
+    lost_ns = sum(time_lost_to(call, kind="process", name="the (hog)", pid=hog.pid) for call in calls)
+    assert 15 * MS < lost_ns < 70 * MS, outline(calls[0])
 
 
 def test_another_process_is_named(recorder, build):
@@ -46,8 +47,7 @@ def test_the_quota_of_an_ancestor_cgroup_is_named(recorder, build):
         members = group / "inner/cgroup.procs"
         if AS_ORDINARY_USER:
             os.chown(members, NOBODY, NOBODY)
-        calls = recorder.explain([build("stalls/starved.c"), "steady", members], "-f", "step",
-                                 name="step").calls()
+        calls = explain_steps(recorder, build("stalls/starved.c"), "member", members)
     throttled = [call for call in calls if time_lost_to(call, kind="quota") > call["duration_ns"] / 2]
     assert throttled, outline(calls[0])
     first = throttled[0]["chain"][0]["rivals"][0]
