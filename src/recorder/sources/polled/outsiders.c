@@ -146,7 +146,10 @@ static bool search(struct tl_outsiders *outsiders, enum job job, uint32_t newest
     if (!charge(outsiders, job)) return false;
     size_t known = outsiders->warm.count;
     discover(outsiders, newest_pid, now);
-    read_warm(outsiders, known);
+    charge(outsiders, job);
+    /* A build starts so many processes that reading them would leave nothing for the search. */
+    if (charge(outsiders, FOLLOWING)) read_warm(outsiders, known);
+    charge(outsiders, FOLLOWING);
     size_t left = outsiders->processes.count;
     for (; charge(outsiders, job) && left; left--) {
         if (outsiders->next >= outsiders->processes.count) outsiders->next = 0;
