@@ -47,6 +47,13 @@ static void time_in_the_run_queue_is_preemption(void **state) {
     assert_string_equal(written_of_cpus(), "t1 ran 10..20 on 1 share 400\nt1 off 14..20 from 0 to 1\n");
 }
 
+static void a_last_stay_in_the_run_queue_is_preemption_too(void **state) {
+    (void)state;
+    poll_at(20, 'R', 14, 0, 1);
+    poll_at(100, 'R', 14, 0, 1);
+    assert_string_equal(finish(), "t1 preempted 20..100\n");
+}
+
 static void waiting_for_a_cpu_after_waking_is_not_blocked(void **state) {
     (void)state;
     poll_at(20, 'S', 13, 0, 1);
@@ -118,6 +125,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(a_wait_between_polls_has_its_exact_times_and_its_stack),
         TEST(time_in_the_run_queue_is_preemption),
+        TEST(a_last_stay_in_the_run_queue_is_preemption_too),
         TEST(waiting_for_a_cpu_after_waking_is_not_blocked),
         TEST(a_thread_that_is_still_blocked_at_the_end_has_its_wait),
         TEST(a_stack_is_dropped_if_the_thread_woke_during_the_copy),

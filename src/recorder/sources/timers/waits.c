@@ -31,7 +31,8 @@ struct thread {
     int64_t accounted_ns;
     int64_t accounted_turns; /* `schedule.turns` when a wait was last accounted for */
     uint64_t written_until_ns;
-    uint64_t blocked_ns; /* when it blocked, or 0 if it is not blocked */
+    uint64_t blocked_ns;  /* when it blocked, or 0 if it is not blocked */
+    uint64_t runnable_ns; /* the first poll since its last run at which it was runnable, or 0 */
     uint32_t stack;
     uint32_t cpu; /* on which it last ran or stood in the queue, counted from 1; or 0 */
 };
@@ -200,6 +201,10 @@ static bool poll_thread(struct tl_waits *waits, struct process *process, struct 
     if (thread->blocked_ns && thread->schedule.turns == before.turns) return true;
     struct tl_proc_stat stat;
     bool has_stat = read_stat(waits, process->pid, thread, &stat);
+    if (!has_stat || stat.state != 'R')
+        thread->runnable_ns = 0;
+    else if (!thread->runnable_ns || thread->schedule.running_ns != before.running_ns)
+        thread->runnable_ns = now;
     write_run(waits, process->pid, thread, last_ns, thread->schedule.running_ns - before.running_ns);
     end_blocking(waits, process->pid, thread, now);
     uint64_t queued = (uint64_t)TL_MAX(thread->schedule.queued_ns - before.queued_ns, 0);
@@ -212,7 +217,17 @@ static bool poll_thread(struct tl_waits *waits, struct process *process, struct 
     return true;
 }
 
+/* The kernel counts time in the queue only once the thread runs again, and it may end before the next poll.
+ */
+static void end_last_queueing(const struct tl_waits *waits, uint32_t pid, struct thread *thread) {
+    uint64_t start = TL_MAX(thread->runnable_ns, thread->written_until_ns);
+    if (thread->runnable_ns && start + SHORTEST_PAUSE_NS < thread->seen_ns)
+        write_wait(waits, pid, thread, start, thread->seen_ns,
+                   (struct tl_switch_event){.reason = TL_SWITCH_PREEMPTED});
+}
+
 static void drop_thread(struct tl_waits *waits, struct process *process, struct thread *thread) {
+    end_last_queueing(waits, process->pid, thread);
     end_blocking(waits, process->pid, thread, thread->seen_ns);
     if (thread->seen_ns) follow(waits, process->pid, thread, false);
     tl_proc_close(&thread->file);
