@@ -50,8 +50,9 @@ static void time_in_the_run_queue_is_preemption(void **state) {
 static void a_last_stay_in_the_run_queue_is_preemption_too(void **state) {
     (void)state;
     poll_at(20, 'R', 14, 0, 1);
-    poll_at(100, 'R', 14, 0, 1);
-    assert_string_equal(finish(), "t1 preempted 20..100\n");
+    poll_at(30, 'R', 14, 0, 1);
+    poll_at(40, 'R', 14, 0, 1);
+    assert_string_equal(finish(), "t1 preempted 20..40\n");
 }
 
 static void waiting_for_a_cpu_after_waking_is_not_blocked(void **state) {

@@ -122,6 +122,13 @@ static void offer_threads(struct tl_outsider *process, struct tl_outsider_poll *
     }
 }
 
+/* Threads that have ended may have used the time, on other CPUs than the first thread's. */
+static bool is_first_threads_time(const struct tl_outsider *process, struct tl_outsider_poll *poll,
+                                  uint64_t used_ns) {
+    uint64_t cpu_ns = 0;
+    return read_thread_time(poll, process->pid, process->pid, &cpu_ns) && cpu_ns >= used_ns;
+}
+
 /* /proc may hide the process from this user, and then it stays unnamed. */
 static void offer_process(struct tl_outsider *process, struct tl_outsider_poll *poll,
                           struct tl_outside_run run) {
@@ -135,9 +142,9 @@ static void offer_process(struct tl_outsider *process, struct tl_outsider_poll *
     if (process->pid != poll->own_pid && tl_map_get(poll->recorded, (uint64_t)stat.fields[TL_STAT_PARENT]))
         return;
     snprintf(run.name, sizeof run.name, "%s", tl_proc_cut_name(text));
-    if (stat.fields[TL_STAT_THREADS] > 1)
+    if (stat.fields[TL_STAT_THREADS] > 1 || process->threads.count > 1)
         offer_threads(process, poll, &run, (size_t)stat.fields[TL_STAT_THREADS]);
-    else
+    else if (stat.state == 'R' || is_first_threads_time(process, poll, run.used_ns))
         offer(process, poll, run, run.used_ns, &stat);
 }
 
