@@ -62,6 +62,7 @@ char *tl_span_phrase(const struct tl_capture *capture, const struct tl_explanati
     if (!link->evidence.outermost.site) return NULL;
     const char *name = tl_capture_site(capture, link->evidence.outermost.site)->name;
     char *values = tl_list_call_values(&link->span_values, MOST_SPAN_VALUES);
+    if (!values && link->culprit && strcmp(name, link->culprit) == 0) return NULL;
     char *text = values ? tl_format("%s(%s)", name, values) : tl_strdup(name);
     tl_free(values);
     return text;

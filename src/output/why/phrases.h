@@ -19,7 +19,8 @@ const char *tl_thread_name(const struct tl_capture *capture, uint32_t thread);
 char *tl_thread_phrase(const struct tl_capture *capture, uint32_t thread);
 /* Such as "the process make (977)". */
 char *tl_rival_phrase(const struct tl_capture *capture, const struct tl_rival *rival);
-/* Such as `serve(path = "/admin")`; NULL if the link was in no span. */
+/* Such as `serve(path = "/admin")`; NULL if the link was in no span, or that would just repeat its culprit.
+ */
 char *tl_span_phrase(const struct tl_capture *capture, const struct tl_explanation *link);
 /* Such as " in cache_get", with a space in front; "" if there is no culprit. */
 char *tl_place_phrase(const struct tl_explanation *link);

@@ -107,6 +107,8 @@ export interface Why extends Record<`${TimePart}_ns`, number> {
   culprit: string | null;
   culprit_stack: string[];
   sentence: string;
+  /** The call's own thread, and then each that held up the one before. */
+  chain: { sentence: string }[];
   advice: string | null;
   children: Excess[];
   functions: Excess[];

@@ -48,8 +48,10 @@ function makeVerdict({ why, is_slow }: FoundCall): Child[] {
     return [
       element("p", { className: "sentence" }, "Its end was not seen, so it is neither ranked nor explained."),
     ];
+  const links = why.chain.slice(1).map((link) => element("div", {}, link.sentence));
   return [
     element("p", { className: "sentence" }, why.sentence),
+    !!links.length && section("chain", "Chain", ...links),
     makeParts(why),
     ...makeEvidence(why, !!is_slow),
     why.advice && section("advice", "Next", why.advice),

@@ -13,7 +13,9 @@ struct tl_block {
     bool is_watched;    /* it lay in a wait. If not, `wait` has only a stack */
     bool is_retried;    /* `wait` has the outcome and the waker of a later try */
     struct tl_wait_event wait;
-    uint64_t woken; /* when the wait was woken */
+    uint64_t woken;    /* when the wait was woken */
+    bool is_first;     /* it is no later part of one switch */
+    uint64_t lateness; /* for how long after `end` the thread was late from this wait */
 
     /* These tell what the thread did between two blocks. */
     uint64_t preempted_before;

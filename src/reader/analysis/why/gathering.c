@@ -131,6 +131,7 @@ struct absence {
     const struct tl_stretch *stretch;
     const struct tl_event *event, *wait;
     uint64_t start, end;
+    bool is_first; /* of that switch's parts */
 };
 
 static void count_absence(struct gathering *gathering, const struct absence *absence, enum tl_part part) {
@@ -139,7 +140,7 @@ static void count_absence(struct gathering *gathering, const struct absence *abs
     if (part == stretch->part) return;
     gathering->ticks[stretch->part] -= ticks;
     gathering->ticks[part] += ticks;
-    gathering->evidence->stays[part] += part != TL_PART_GC;
+    gathering->evidence->stays[part] += absence->is_first && part != TL_PART_GC;
     if (stretch->part == TL_PART_RUNNING && stretch->is_unseen) gathering->unseen_ticks -= ticks;
     if (absence->wait && is_known_to_run(stretch))
         tl_weigh_stack(&gathering->off_in_calls, absence->wait->wait.stack, (struct tl_weight){0, ticks});
@@ -166,6 +167,9 @@ static void take_preemption(struct gathering *gathering, const struct absence *a
     if (part != TL_PART_PREEMPTED) return;
     if (strcmp(off_cpu->next_name, TL_HOST_NAME) == 0) evidence->stolen_ns += ns;
     if (wait) evidence->late_ns += ns;
+    if (stack && evidence->blocks.count && TL_LAST(&evidence->blocks).end == absence->start &&
+        TL_LAST(&evidence->blocks).wait.stack == stack)
+        TL_LAST(&evidence->blocks).lateness = ticks;
     if (wait && wait->late && wait->kind == TL_WAIT_SOCKET) evidence->late_by_socket_ns += ns;
     if (has_room(gathering, evidence->preemptions.count, ticks))
         TL_PUSH(&evidence->preemptions, (struct tl_interval){absence->start, absence->end});
@@ -191,12 +195,12 @@ static void weigh_block(struct gathering *gathering, const struct tl_block *bloc
     uint64_t ns = tl_capture_ns(gathering->capture, block->end - block->start);
     if (part == TL_PART_BLOCKED && !block->is_watched) {
         evidence->unwatched_ns += ns;
-        evidence->unwatched_stays++;
+        evidence->unwatched_stays += block->is_first;
     }
     if (gathering->is_paging && !block->is_watched && !block->wait.stack)
         gathering->stackless[part] += ns;
     else
-        tl_weigh_stack(&evidence->stacks[part], block->wait.stack, (struct tl_weight){1, ns});
+        tl_weigh_stack(&evidence->stacks[part], block->wait.stack, (struct tl_weight){block->is_first, ns});
 }
 
 static struct tl_block block_of(const struct gathering *gathering, const struct absence *absence) {
@@ -206,6 +210,7 @@ static struct tl_block block_of(const struct gathering *gathering, const struct 
                              .collector = absence->stretch->collector,
                              .is_paused = absence->stretch->is_paused,
                              .is_watched = absence->wait,
+                             .is_first = absence->is_first,
                              .wait = {.name = ""},
                              .preempted_before = gathering->preempted_ticks,
                              .wakes_before = gathering->wakes};
@@ -238,6 +243,30 @@ static void take_block(struct gathering *gathering, const struct absence *absenc
     if (!is_listed || !block.is_paused) weigh_block(gathering, &block, part);
 }
 
+/* A thread that is late from one try of a wait has lost nothing by that, so it was still waiting. */
+static void count_lateness_of_tries_as_blocked(struct gathering *gathering) {
+    struct tl_evidence *evidence = gathering->evidence;
+    tl_intervals *preemptions = &evidence->preemptions;
+    size_t next = 0;
+    size_t kept = 0;
+    TL_EACH (block, &evidence->blocks) {
+        if (!block->is_retried || !block->lateness) continue;
+        for (; next < preemptions->count && preemptions->items[next].start <= block->end; next++)
+            if (preemptions->items[next].start < block->end)
+                preemptions->items[kept++] = preemptions->items[next];
+        uint64_t ns = tl_capture_ns(gathering->capture, block->lateness);
+        block->end += block->lateness;
+        gathering->ticks[TL_PART_PREEMPTED] -= block->lateness;
+        gathering->ticks[block->is_for_gc ? TL_PART_GC : TL_PART_BLOCKED] += block->lateness;
+        evidence->late_ns -= ns;
+        tl_weigh_stack(&evidence->stacks[TL_PART_PREEMPTED], block->wait.stack, (struct tl_weight){0, -ns});
+        if (!block->is_paused)
+            tl_weigh_stack(&evidence->stacks[TL_PART_BLOCKED], block->wait.stack, (struct tl_weight){0, ns});
+    }
+    while (next < preemptions->count) preemptions->items[kept++] = preemptions->items[next++];
+    preemptions->count = kept;
+}
+
 /* Whether a wait was for the collector shows only at its last try, as with Python's global lock. */
 static void settle_paused_blocks(struct gathering *gathering) {
     TL_EACH (block, &gathering->evidence->blocks) {
@@ -256,13 +285,15 @@ static void take_switch(struct gathering *gathering, const struct tl_event *even
     uint64_t end = tl_event_end(event);
     if (start >= end) return;
     gathering->off_until = end;
+    bool is_first = true;
     for (size_t i = first_stretch_after(gathering, start); i < gathering->stretches.count; i++) {
         const struct tl_stretch *stretch = &gathering->stretches.items[i];
         if (stretch->start >= end) break;
         if (stretch->part == TL_PART_UNKNOWN) continue;
         move_to(gathering, stretch);
-        struct absence absence = {stretch, event, wait, TL_MAX(start, stretch->start),
-                                  TL_MIN(end, stretch->end)};
+        struct absence absence = {
+            stretch, event, wait, TL_MAX(start, stretch->start), TL_MIN(end, stretch->end), is_first};
+        is_first = false;
         (event->off_cpu.reason == TL_SWITCH_PREEMPTED ? take_preemption : take_block)(gathering, &absence);
     }
 }
@@ -291,6 +322,7 @@ static void take_events(struct gathering *gathering, const struct tl_selection *
     }
     tl_off_cpu_walk_free(walk);
     tl_join_retries(&gathering->source->uses, &gathering->evidence->blocks);
+    count_lateness_of_tries_as_blocked(gathering);
     settle_paused_blocks(gathering);
     place_stackless_time(gathering, 0);
     weigh_running_in_calls(gathering);
