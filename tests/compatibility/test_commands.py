@@ -24,11 +24,14 @@ JSON_COMMANDS = [
     ["report", KEPT / "invented-4.tick", "--by-thread"],
     ["why", "serve", CAPTURE],
     ["why", "--frames", CAPTURE],
+    ["why", "handle", KEPT / "stalls-1.tick"],
     ["diff", CAPTURE, CAPTURE, "--fail-over", "10"],
     ["diff", CONVERTED, CONVERTED],
 ]
 # Objects whose keys are the program's own names.
-BY_NAME = ("why .slowest[].args", "why .slowest[].values", "why .causes[].args")
+BY_NAME = ("why .slowest[].args", "why .slowest[].values", "why .causes[].args",
+           *(f"why {link}.{key}" for link in (".slowest[].chain[]", ".slowest[].root", ".hang.threads[]")
+             for key in ("args", "values")))
 
 
 def options(tickline):

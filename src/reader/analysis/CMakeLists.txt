@@ -12,9 +12,9 @@ tickline_library(tl_analysis
     tracks/cells.c tracks/excerpt.c tracks/overview.c tracks/sources.c
     waits/idle.c waits/locks.c waits/manner.c waits/off_cpu_time.c waits/off_cpu_walk.c
     waits/occupancy.c waits/rivals.c
-    why/account.c why/advice.c why/blame.c why/blocks.c why/callers.c why/calls.c why/causes.c why/chain.c
-    why/distribution.c why/evidence.c why/explanation.c why/gathering.c why/hang.c why/link.c why/lookup.c
-    why/open_waits.c why/outliers.c why/portions.c why/stretches.c why/surroundings.c why/suspects.c why/typical.c
-    why/way.c
+    why/absences.c why/account.c why/advice.c why/blame.c why/blocks.c why/callers.c why/calls.c why/causes.c
+    why/chain.c why/distribution.c why/evidence.c why/explanation.c why/follow_cpu.c why/follow_waits.c
+    why/following.c why/gathering.c why/gathering_state.c why/hang.c why/link.c why/lookup.c why/open_waits.c
+    why/outliers.c why/portions.c why/stretches.c why/surroundings.c why/suspects.c why/typical.c why/way.c
     zoom/cover.c zoom/flags.c zoom/picture.c zoom/slow_calls.c zoom/stays.c
     USES tl_json tl_totals tl_capture tl_symbols m)

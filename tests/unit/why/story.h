@@ -110,7 +110,7 @@ static inline void write_wait(uint32_t thread, uint64_t start, uint64_t end, str
                (struct tl_wait_event){.kind = TL_WAIT_##KIND, .stack = at(path), __VA_ARGS__}, "",           \
                (end) - (start))
 
-static inline const struct tl_capture *story_capture(void) {
+static inline void finish_story(void) {
     struct tl_writer *writer = scene.scratch.writer;
     for (uint32_t id = 1; id <= STORY_THREADS; id++) tl_span_encoder_close(story.spans[id]);
     tl_write_progress(writer, (struct tl_progress_record){TL_SOURCE_CALLS, UINT64_MAX, 0});
@@ -119,6 +119,10 @@ static inline const struct tl_capture *story_capture(void) {
                                                               story.is_rough ? US(5000) : 0});
     if (!story.is_unwatched)
         tl_write_progress(writer, (struct tl_progress_record){TL_SOURCE_WAITS, story.waits_until, 0});
+}
+
+static inline const struct tl_capture *story_capture(void) {
+    finish_story();
     return scene_capture();
 }
 

@@ -129,8 +129,8 @@ static char *advise_preempted(const struct tl_capture *capture, const struct tl_
         return tl_strdup("Raise the cgroup's cpu.max, or run fewer threads at once.");
     if (link->end == TL_END_SEVERAL)
         return tl_strdup("The program has more busy threads than CPUs for them.");
-    bool is_guess =
-        link->culprit && evidence->samples < TL_FEWEST_TELLING_SAMPLES && evidence->late_ns <= half_ns;
+    bool is_guess = link->culprit_stack.count && evidence->samples < TL_FEWEST_TELLING_SAMPLES &&
+                    evidence->late_ns <= half_ns;
     const char *doubt = is_guess ? " The place is a guess from very few samples." : "";
     if (link->rivals.count) return tl_format("Look for a busy machine or a shared core.%s", doubt);
     const struct tl_progress_record *switches = tl_capture_progress(capture, TL_SOURCE_SWITCHES);

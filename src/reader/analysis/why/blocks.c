@@ -1,14 +1,41 @@
 #include "reader/analysis/why/blocks.h"
 
 #include "core/base/compiler.h"
+#include "core/base/text.h"
 
 /* A try follows at once if the thread spent no more than this in between, or that share of the last try. */
 enum { LONGEST_GAP_NS = 200000, GAP_SHARE = 10 };
-enum { FUTEX_NEIGHBOURHOOD = 64 };
+enum { FUTEX_NEIGHBOURHOOD = 64, MOST_GIL_DEPTH = 4 };
 
 bool tl_waits_are_on_one_thing(const struct tl_wait_event *a, const struct tl_wait_event *b) {
     uint64_t distance = TL_MAX(a->key, b->key) - TL_MIN(a->key, b->key);
     return a->kind == b->kind && distance < (a->kind == TL_WAIT_FUTEX ? FUTEX_NEIGHBOURHOOD : 1U);
+}
+
+bool tl_takes_gil(const struct tl_capture *capture, uint32_t stack) {
+    static const char *const takers[] = {"take_gil", "PyEval_RestoreThread", "PyEval_AcquireThread",
+                                         "PyGILState_Ensure"};
+    const struct tl_stack_record *link =
+        tl_capture_stack(capture, tl_stack_outside_libraries(capture, stack));
+    for (size_t depth = 0; link->id && depth < MOST_GIL_DEPTH;
+         depth++, link = tl_capture_stack(capture, link->caller))
+        for (size_t i = 0; i < TL_COUNT(takers); i++)
+            if (tl_starts_with(tl_capture_stack_frame(capture, link->stack_frame)->function, takers[i]))
+                return true;
+    return false;
+}
+
+void tl_note_gil_handover(const struct tl_capture *capture, struct tl_block *last,
+                          const struct tl_event *wake) {
+    if (last->wait.kind != TL_WAIT_FUTEX || last->wait.outcome != TL_WAIT_TIMED_OUT ||
+        wake->wake.kind != TL_WAIT_FUTEX)
+        return;
+    uint64_t resumed = last->end + last->lateness;
+    if (tl_capture_ns(capture, wake->time - TL_MIN(resumed, wake->time)) > LONGEST_GAP_NS ||
+        !tl_takes_gil(capture, last->wait.stack) || !tl_takes_gil(capture, wake->wake.stack))
+        return;
+    last->wait.outcome = TL_WAIT_ENDED;
+    last->wait.waker = wake->wake.woken;
 }
 
 static bool follows_at_once(const struct tl_capture *capture, const struct tl_block *block,

@@ -27,6 +27,13 @@ typedef TL_ARRAY(struct tl_block) tl_blocks;
 /* Whether two waits are on one thing. A condition variable of glibc takes turns between two words. */
 bool tl_waits_are_on_one_thing(const struct tl_wait_event *a, const struct tl_wait_event *b);
 
+/* Whether the stack of a wait or a wake is that of a thread that is taking Python's global lock. */
+bool tl_takes_gil(const struct tl_capture *capture, uint32_t stack);
+/* The last try for the GIL may time out just as its holder drops it. That holder then waits until the taker
+ * wakes it, which shows who it was. `wake` is the thread's, and follows its last block. */
+void tl_note_gil_handover(const struct tl_capture *capture, struct tl_block *last,
+                          const struct tl_event *wake);
+
 /* A wait that came to nothing and was tried again at once takes the outcome of the last try. The blocks are
  * of one thread, and in order. */
 void tl_join_retries(struct tl_futex_uses *uses, tl_blocks *blocks);

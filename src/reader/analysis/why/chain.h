@@ -8,7 +8,4 @@
 void tl_follow_chain(struct tl_explainer *explainer, struct tl_explanation *first,
                      struct tl_baseline baseline);
 
-/* Release the wait's name with tl_free. */
-struct tl_holdup tl_holdup_of(struct tl_explainer *explainer, const struct tl_wait_event *wait);
-
 #endif

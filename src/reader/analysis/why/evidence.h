@@ -55,7 +55,6 @@ struct tl_evidence {
     /* When these grow too many, only long ones are added. */
     tl_blocks blocks;
     tl_intervals preemptions;
-    uint64_t unlisted_ns;   /* the blocked time that `blocks` lacks */
     TL_ARRAY(char *) names; /* what the waits of `blocks` point at */
 
     /* The outermost span that was open for most of the time, cut off where that time ends; or all zeros. */

@@ -4,7 +4,6 @@
 #include "core/capture/event_walk.h"
 #include "core/capture/span_walk.h"
 #include "reader/analysis/why/account.h"
-#include "reader/analysis/why/chain.h"
 #include "reader/analysis/why/explanation.h"
 #include "reader/analysis/why/open_waits.h"
 #include "reader/analysis/why/stretches.h"

@@ -1,9 +1,20 @@
 #include "reader/analysis/why/link.h"
 
+#include "core/base/text.h"
+
 const char *tl_part_name(enum tl_part part) {
     static const char *const names[TL_PARTS] = {"running", "blocked",  "preempted",
                                                 "gc",      "profiler", "unknown"};
     return names[part];
+}
+
+struct tl_holdup tl_holdup_of(struct tl_explainer *explainer, const struct tl_wait_event *wait) {
+    struct tl_holdup holdup = {.is_known = true, .wait = *wait};
+    holdup.wait.name = tl_strdup(wait->name);
+    if (wait->kind != TL_WAIT_FUTEX) return holdup;
+    holdup.use = tl_known_futex_use(&explainer->source.uses, wait->stack);
+    holdup.is_for_gil = tl_takes_gil(explainer->capture, wait->stack);
+    return holdup;
 }
 
 static void release_link(struct tl_explanation *link) {

@@ -95,6 +95,9 @@ static inline const struct tl_explanation *tl_root_of(const struct tl_explanatio
     return link;
 }
 
+/* Its link releases it. */
+struct tl_holdup tl_holdup_of(struct tl_explainer *explainer, const struct tl_wait_event *wait);
+
 /* Releases the later links too. */
 void tl_explanation_release(struct tl_explanation *explanation);
 

@@ -19,6 +19,10 @@ struct tl_stretch {
 
 typedef TL_ARRAY(struct tl_stretch) tl_stretches;
 
+static inline bool tl_is_known_to_run(const struct tl_stretch *stretch) {
+    return stretch->part == TL_PART_RUNNING && !stretch->is_unseen;
+}
+
 /* Selects all that overlaps the calls on their thread. There must be at least one, and it borrows them. */
 struct tl_selection tl_selection_of_calls(const struct tl_finished_call *calls, size_t count);
 
