@@ -42,8 +42,8 @@ enum tl_call_op {
     TL_CALL_SYNC,
     TL_CALL_ACCEPT,
     TL_CALL_CONNECT,
-    TL_CALL_HANG_UP, /* a close or a shutdown; it has no end */
-    TL_CALL_LOCK_FILE,
+    TL_CALL_HANG_UP,   /* a close or a shutdown; it has no end */
+    TL_CALL_LOCK_FILE, /* as for the next, 1 more than the first byte of a range, or 0 */
     TL_CALL_UNLOCK_FILE,
     TL_CALL_CHANGE_FILE, /* any other call that may wait for a file system */
     TL_CALL_EPOLL,       /* the time-out in milliseconds, as for the next, or -1 */

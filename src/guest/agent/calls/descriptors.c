@@ -102,6 +102,13 @@ uint32_t tl_descriptor_introduce(struct tl_arena *arena, int fd, uint32_t pair) 
     return described.number;
 }
 
+void tl_descriptor_duplicate(struct tl_arena *arena, int original, int copy) {
+    tl_descriptor_forget(copy);
+    uint64_t check = check_of(arena, copy), entry = atomic_load(&slot_of(original)->entry);
+    if (!(arena->wraps & TL_WRAP_IO) && holds(entry, check_of(arena, original)) && !(entry & LACKS_PATH))
+        remember(copy, check, (struct tl_described){.number = (uint32_t)(entry % LACKS_PATH)});
+}
+
 void tl_descriptor_add_path(struct tl_arena *arena, int fd, uint32_t number) {
     uint64_t check = check_of(arena, fd), entry = check | LACKS_PATH | number;
     if (check && atomic_compare_exchange_strong(&slot_of(fd)->entry, &entry, check | number))

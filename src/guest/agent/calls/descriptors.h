@@ -15,6 +15,8 @@ struct tl_described tl_descriptor_find(struct tl_arena *arena, int fd, enum tl_c
 /* Describes a descriptor that the thread has just made, so that forked children know it by one number. `pair`
  * is the number of a socket's peer, or 0. Returns its own. */
 uint32_t tl_descriptor_introduce(struct tl_arena *arena, int fd, uint32_t pair);
+/* Gives a copy the number of its original, as nothing else may show that two eventfds are one. */
+void tl_descriptor_duplicate(struct tl_arena *arena, int original, int copy);
 /* Sends the path of a descriptor that was described without one, if it still has that number. */
 void tl_descriptor_add_path(struct tl_arena *arena, int fd, uint32_t number);
 /* Stays the same for as long as the descriptor is sure to stand for the same thing; 0 during a change. */

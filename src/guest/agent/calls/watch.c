@@ -20,7 +20,7 @@ enum { SLOW_FILE_MICROSECONDS = 5 };
 union summary {
     struct {
         uint64_t frame : TL_CALL_FRAME_BITS;
-        uint64_t effect : 4; /* enum tl_call_effect */
+        uint64_t effect : 5; /* enum tl_call_effect */
         uint64_t has_end : 1, lacks_path : 1, checks_descriptor : 1;
         uint64_t number : TL_DESCRIPTOR_BITS; /* of its descriptor; or how many a poll has */
     };
@@ -103,7 +103,7 @@ static enum tl_call_effect effect_of(uint32_t number, const long *arguments) {
 static void prepare_effect(struct tl_arena *arena, uint32_t number, const long *arguments,
                            struct open_call *open) {
     enum tl_call_effect effect = effect_of(number, arguments);
-    open->summary.effect = effect & 15;
+    open->summary.effect = effect & 31;
     open->pointer = (uint64_t)arguments[0];
     switch (effect) {
     case TL_EFFECT_CLOSES_RANGE: open->pointer = (uint64_t)TL_EVERY_DESCRIPTOR; break;
@@ -167,13 +167,14 @@ static void read_destination(uint32_t number, const long *arguments, struct extr
 /* Adds what only the program's memory says of the call. */
 __attribute__((noinline)) static void read_memory(uint32_t number, const long *arguments,
                                                   struct tl_system_call *call, struct extra *extra) {
-    short lock_type = 0;
+    struct flock lock;
     struct sembuf change;
     if (call->time_out) read_time_out(number, call, extra);
     if (call->op == TL_CALL_WRITE || call->op == TL_CALL_CONNECT) read_destination(number, arguments, extra);
-    if (number == SYS_fcntl && tl_stack_peek(&lock_type, (uint64_t)arguments[2], sizeof lock_type) &&
-        lock_type == F_UNLCK)
-        call->op = TL_CALL_UNLOCK_FILE;
+    if (number == SYS_fcntl && tl_stack_peek(&lock, (uint64_t)arguments[2], sizeof lock)) {
+        if (lock.l_type == F_UNLCK) call->op = TL_CALL_UNLOCK_FILE;
+        if (lock.l_whence == SEEK_SET && lock.l_len > 0) call->value = (uint32_t)lock.l_start + 1;
+    }
     if (call->op != TL_CALL_IPC || call->value != TL_IPC_SEMAPHORES ||
         !tl_stack_peek(&change, (uint64_t)arguments[1], sizeof change))
         return;
@@ -268,6 +269,7 @@ static long finish_effect(struct tl_arena *arena, const struct open_call *open, 
     switch ((enum tl_call_effect)open->summary.effect) {
     /* The new descriptor's number may last have been closed by an inline system call, which we do not see. */
     case TL_EFFECT_OPENS: tl_descriptor_forget((int)result); break;
+    case TL_EFFECT_DUPLICATES: tl_descriptor_duplicate(arena, (int)open->pointer, (int)result); break;
     case TL_EFFECT_OPENS_EVENTFD: tl_descriptor_introduce(arena, (int)result, 0); break;
     case TL_EFFECT_OPENS_PIPE: introduce_two(arena, pointer, false); break;
     case TL_EFFECT_OPENS_SOCKETS: introduce_two(arena, pointer, true); break;

@@ -28,8 +28,13 @@ struct tl_open_call {
 };
 
 struct tl_signal_sent {
-    struct tl_act act;
+    struct tl_act first, latest; /* the first is the first since that signal ended a wait */
     uint32_t number;
+};
+
+/* Those with the most recent numbers. */
+struct tl_signals_sent {
+    struct tl_signal_sent each[3];
 };
 
 struct tl_calling_process {
@@ -37,7 +42,7 @@ struct tl_calling_process {
     size_t thread_count;
     struct tl_map futexes;
     struct tl_shared_mappings mappings;
-    struct tl_signal_sent signal;
+    struct tl_signals_sent signals;
     struct tl_act child_end, end;
 };
 
@@ -55,7 +60,7 @@ struct tl_calling_thread {
     unsigned ready_count;
     /* An epoll that has ended for an unknown descriptor, which the thread's next call may show. */
     struct tl_open_call unsettled;
-    struct tl_signal_sent signal;
+    struct tl_signals_sent signals;
     uint64_t time; /* of its latest slot */
     /* Its time in the run queue, as last read and as read before its latest waits. */
     uint64_t run_delay_ns, earlier_run_delay_ns, run_delay_read_at;

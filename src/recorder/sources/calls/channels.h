@@ -33,6 +33,7 @@ struct tl_channel {
     struct tl_act first_write;                    /* since the last read */
     struct tl_act last_write, latest_write;       /* the second may be under way, or read already */
     struct tl_act read, hang_up, earlier_hang_up; /* a hang-up is also the release of a lock */
+    uint64_t whole_release;                       /* when all of a file's locks were last released */
     bool is_latest_read;
     bool has_been_read;
     uint8_t unanswered_writes; /* since the other direction was last written */
@@ -41,6 +42,7 @@ struct tl_channel {
      */
     uint32_t writer, writer_pid, reader;
     uint32_t maker_pid;       /* 0 unless it was made during the recording */
+    uint32_t closer_pid;      /* the last to close a socket's end */
     struct tl_channel *peer;  /* of a Unix socket */
     struct tl_map *interests; /* of an epoll: descriptors' numbers, by the data of their events */
     bool is_in_use;           /* for tl_channels_sweep */

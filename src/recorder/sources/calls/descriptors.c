@@ -37,9 +37,10 @@ static struct tl_channel *inode_channel(struct tl_descriptors *descriptors, uint
 }
 
 struct tl_channel *tl_descriptor_locks(struct tl_descriptors *descriptors,
-                                       const struct tl_descriptor *descriptor) {
+                                       const struct tl_descriptor *descriptor, uint32_t range) {
     return tl_channel_for(&descriptors->channels, TL_CHANNEL_LOCKS, descriptor->description.device,
-                          descriptor->description.inode, no_bytes);
+                          descriptor->description.inode,
+                          range ? tl_key_bytes(&range, sizeof range) : no_bytes);
 }
 
 /* A port stands for all addresses of the machine, as a socket may be bound to any. */

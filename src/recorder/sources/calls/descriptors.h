@@ -41,9 +41,10 @@ static inline struct tl_channel *tl_descriptor_inbox(const struct tl_descriptor 
     return descriptor->is_unix_pair ? descriptor->outbox->peer : descriptor->inbox;
 }
 
-/* The channel for the locks of the descriptor's file. */
+/* The channel for the locks of the descriptor's file. `range` is the value of a TL_CALL_LOCK_FILE. The
+ * channel for 0 has the releases of every range. */
 struct tl_channel *tl_descriptor_locks(struct tl_descriptors *descriptors,
-                                       const struct tl_descriptor *descriptor);
+                                       const struct tl_descriptor *descriptor, uint32_t range);
 /* The channel of the socket that is bound to a local address, or NULL. */
 struct tl_channel *tl_channel_at(struct tl_descriptors *descriptors, const struct tl_address *address,
                                  uint32_t socket_type);

@@ -155,29 +155,45 @@ static void hang_up(struct tl_channel *channel, struct tl_act act) {
     channel->hang_up = act;
 }
 
-static void release_lock(struct tl_channel *locks, struct tl_act act) {
+static void release_lock(struct tl_call_state *state, const struct tl_descriptor *descriptor, uint32_t range,
+                         struct tl_act act) {
+    struct tl_channel *locks = tl_descriptor_locks(&state->descriptors, descriptor, 0);
+    act.end = act.start;
     hang_up(locks, act);
+    if (range)
+        hang_up(tl_descriptor_locks(&state->descriptors, descriptor, range), act);
+    else
+        locks->whole_release = act.start;
     if (locks->writer == act.thread) locks->writer = 0;
 }
 
 static void close_descriptor(struct tl_call_state *state, const struct tl_descriptor *descriptor,
-                             struct tl_act act) {
+                             struct tl_act act, uint32_t pid) {
     uint32_t access = descriptor->description.status_flags & O_ACCMODE;
     struct tl_channel *inbox = tl_descriptor_inbox(descriptor);
-    if (descriptor->has_locked) release_lock(tl_descriptor_locks(&state->descriptors, descriptor), act);
+    if (descriptor->has_locked) release_lock(state, descriptor, 0, act);
     if (descriptor->kind != TL_WAIT_PIPE && !descriptor->is_tcp && !descriptor->is_unix_pair) return;
     if (access != O_RDONLY) hang_up(descriptor->outbox, act);
+    if (descriptor->kind == TL_WAIT_SOCKET) descriptor->outbox->closer_pid = pid;
     if (access != O_WRONLY && inbox) inbox->read = act;
 }
 
+static void note_signal(struct tl_signals_sent *signals, uint32_t number, struct tl_act act) {
+    struct tl_signal_sent *chosen = signals->each;
+    for (struct tl_signal_sent *sent = chosen; sent < signals->each + TL_COUNT(signals->each); sent++)
+        if (chosen->number != number && (sent->number == number || sent->latest.start < chosen->latest.start))
+            chosen = sent;
+    bool is_first = chosen->number != number || !chosen->first.thread;
+    *chosen = (struct tl_signal_sent){is_first ? act : chosen->first, act, number};
+}
+
 static void send_signal(struct tl_call_state *state, const struct tl_open_call *call, struct tl_act act) {
-    struct tl_signal_sent sent = {act, call->value};
     uint32_t tid = (uint32_t)(call->key >> 32);
     struct tl_calling_thread *thread = tid ? tl_caller_by_tid(&state->callers, tid) : NULL;
     struct tl_calling_process *process = tl_calling_process_by_pid(&state->callers, (uint32_t)call->key);
-    if (thread) thread->signal = sent;
-    if (!tid && process) process->signal = sent;
-    if (!tid && (int32_t)call->key <= 0) state->group_signal = sent;
+    if (thread) note_signal(&thread->signals, call->value, act);
+    if (!tid && process) note_signal(&process->signals, call->value, act);
+    if (!tid && (int32_t)call->key <= 0) note_signal(&state->group_signals, call->value, act);
 }
 
 static void end_process(struct tl_call_state *state, const struct tl_calling_thread *thread,
@@ -196,7 +212,8 @@ static void take_instant(struct tl_call_state *state, const struct tl_calling_th
     struct tl_act act = call->act;
     act.end = act.start;
     struct tl_open_call *join = (void *)(uintptr_t)tl_map_get(&state->joins, thread->ids.tid);
-    if (call->op == TL_CALL_HANG_UP && call->descriptor) close_descriptor(state, call->descriptor, act);
+    if (call->op == TL_CALL_HANG_UP && call->descriptor)
+        close_descriptor(state, call->descriptor, act, thread->ids.pid);
     if (call->op == TL_CALL_SIGNAL) send_signal(state, call, act);
     if (call->op == TL_CALL_END_THREAD && join && join->act.process == act.process) join->thread_end = act;
     if (call->op == TL_CALL_END_PROCESS) end_process(state, thread, act);
@@ -229,10 +246,9 @@ static void begin_acts(struct tl_call_state *state, struct tl_calling_thread *th
             tl_channel_for(&state->descriptors.channels, TL_CHANNEL_IPC, call->value,
                            descriptor ? descriptor->description.inode : call->key, (struct tl_bytes){0});
     if (descriptor && (call->op == TL_CALL_LOCK_FILE || call->op == TL_CALL_UNLOCK_FILE))
-        call->channel = tl_descriptor_locks(&state->descriptors, descriptor);
+        call->channel = tl_descriptor_locks(&state->descriptors, descriptor, 0);
     if (descriptor && call->op == TL_CALL_UNLOCK_FILE)
-        release_lock(call->channel, (struct tl_act){call->act.start, call->act.start, call->act.thread,
-                                                    call->act.process, call->act.stack});
+        release_lock(state, descriptor, call->value, call->act);
     if (writes(call)) begin_write(state, thread, call, data);
     struct tl_channel *source = source_of(call);
     if (!source || call->op == TL_CALL_PEEK) return;

@@ -25,8 +25,8 @@ struct tl_call_state {
     struct tl_shared_places places;
     struct tl_map joins; /* the open waits that may be for a thread's end, by its tid */
     struct tl_process_end ends[TL_RECENT_ENDS];
-    size_t end_count;                   /* ever */
-    struct tl_signal_sent group_signal; /* to more than one process */
+    size_t end_count;                     /* ever */
+    struct tl_signals_sent group_signals; /* to more than one process */
     struct tl_call_events events;
 };
 

@@ -72,19 +72,31 @@ static bool is_just_before_end(const struct inquiry *inquiry, const struct tl_ac
     for (const struct tl_process_end *end = (state)->ends;                                                   \
          end < (state)->ends + TL_MIN((state)->end_count, TL_RECENT_ENDS); end++)
 
-/* A channel hangs up when its last holder closes it or ends. Children inherit what their parent has made. */
+/* A channel hangs up when its last holder closes it or ends. Children inherit what their parent has made,
+ * or has closed. */
 static void find_hang_up(const struct inquiry *inquiry, const struct tl_channel *channel,
                          struct finding *finding) {
     if (prefer(inquiry, finding, &channel->hang_up, NEEDS_PROOF) &&
         channel->earlier_hang_up.start > inquiry->start)
         finding->held = channel->hang_up.start - channel->earlier_hang_up.start;
     EACH_RECENT_END(end, inquiry->state) {
-        bool has_held =
-            end->pid == channel->writer_pid || (channel->maker_pid && end->parent_pid == channel->maker_pid);
+        bool is_heir = (channel->maker_pid && end->parent_pid == channel->maker_pid) ||
+                       (channel->closer_pid && end->parent_pid == channel->closer_pid);
+        bool has_held = end->pid == channel->writer_pid || is_heir;
         if (has_held && end->act.start >= inquiry->start && is_just_before_end(inquiry, &end->act) &&
             prefer(inquiry, finding, &end->act, UNTIMED))
             finding->held = 0;
     }
+}
+
+/* Other threads may lock and unlock other parts of the file meanwhile. */
+static void find_unlock(const struct inquiry *inquiry, const struct tl_open_call *call,
+                        struct finding *finding) {
+    const struct tl_channel *range =
+        tl_descriptor_locks(&inquiry->state->descriptors, call->descriptor, call->value);
+    bool is_by_range =
+        is_by_another(inquiry, &range->hang_up) && range->hang_up.start > call->channel->whole_release;
+    find_hang_up(inquiry, is_by_range ? range : call->channel, finding);
 }
 
 static void find_child_end(const struct inquiry *inquiry, struct finding *finding) {
@@ -93,14 +105,30 @@ static void find_child_end(const struct inquiry *inquiry, struct finding *findin
         finding->wait.kind = TL_WAIT_EXIT;
 }
 
-/* `number` is 0 if any signal may have done it. */
+/* `number` is 0 if any signal may have done it. One that has been sent again and again without ending a wait
+ * may be blocked or ignored, so it counts only if it is the only one. */
 static void find_signal(const struct inquiry *inquiry, uint32_t number, struct finding *finding) {
-    const struct tl_signal_sent *candidates[] = {&inquiry->thread->signal, &inquiry->thread->process->signal,
-                                                 &inquiry->state->group_signal};
-    for (size_t i = 0; i < TL_COUNT(candidates); i++)
-        if ((!number || candidates[i]->number == number) &&
-            prefer(inquiry, finding, &candidates[i]->act, NEEDS_PROOF))
-            finding->wait.kind = TL_WAIT_SIGNAL;
+    struct tl_signals_sent *targets[] = {&inquiry->thread->signals, &inquiry->thread->process->signals,
+                                         &inquiry->state->group_signals};
+    struct tl_signal_sent *chosen = NULL, *repeated = NULL;
+    size_t repeated_count = 0;
+    for (size_t i = 0; i < TL_COUNT(targets); i++)
+        for (size_t j = 0; j < TL_COUNT(targets[i]->each); j++) {
+            struct tl_signal_sent *sent = &targets[i]->each[j];
+            if ((number && sent->number != number) || !is_by_another(inquiry, &sent->latest)) continue;
+            if (!is_by_another(inquiry, &sent->first)) {
+                repeated = sent;
+                repeated_count++;
+            } else if (prefer(inquiry, finding, &sent->first, NEEDS_PROOF)) {
+                chosen = sent;
+            }
+        }
+    if (!chosen && repeated_count == 1 && prefer(inquiry, finding, &repeated->latest, NEEDS_PROOF))
+        chosen = repeated;
+    if (chosen) {
+        chosen->first = (struct tl_act){0};
+        finding->wait.kind = TL_WAIT_SIGNAL;
+    }
     if (!number || number == SIGCHLD) find_child_end(inquiry, finding);
 }
 
@@ -245,7 +273,7 @@ static void find_waker(const struct inquiry *inquiry, const struct tl_open_call 
             find_writer(inquiry, call->channel, false, false, finding);
         break;
     case TL_CALL_LOCK_FILE:
-        if (call->channel && !result) find_hang_up(inquiry, call->channel, finding);
+        if (call->channel && !result) find_unlock(inquiry, call, finding);
         break;
     case TL_CALL_POLL:
     case TL_CALL_EPOLL: find_for_poll(inquiry, finding); break;
@@ -287,9 +315,11 @@ static void time_wake(const struct inquiry *inquiry, struct finding *finding) {
     bool is_plausible = finding->timing == EXACT || late < tl_call_ticks(inquiry->state, PLAUSIBLE_DELAY_NS);
     bool is_held_back =
         finding->timing == MAY_BE_HELD_BACK && late >= tl_call_ticks(inquiry->state, LEAST_HELD_BACK_NS);
-    if (is_plausible || (!is_held_back && was_queued(inquiry, late, finding->wait.kind != TL_WAIT_SIGNAL)))
-        finding->wait.late = late;
-    else
+    bool is_near_end = 2 * late <= inquiry->end - inquiry->start;
+    bool is_likely = finding->wait.kind != TL_WAIT_SIGNAL || is_near_end;
+    if (is_plausible || (!is_held_back && was_queued(inquiry, late, is_likely))) finding->wait.late = late;
+    /* Whatever became of a write, the wait until it was made is the writer's. */
+    else if (finding->timing != MAY_BE_HELD_BACK || !is_near_end)
         finding->act = (struct tl_act){0};
 }
 
@@ -361,11 +391,12 @@ void tl_write_ended_wait(struct tl_call_state *state, struct tl_calling_thread *
     } else {
         find_waker(&inquiry, call, result, &finding);
     }
+    /* A peer that has acted is in the capture, even if that act was not the wake. */
+    if (finding.act.thread && finding.wait.kind == TL_WAIT_SOCKET) finding.wait.name = "";
     if (finding.act.thread) time_wake(&inquiry, &finding);
     if (!call->is_written && !has_waited(&inquiry, call, &finding)) return;
     if (finding.act.thread) {
         finding.wait.waker = finding.act.thread;
-        if (finding.wait.kind == TL_WAIT_SOCKET) finding.wait.name = "";
         write_wake(&inquiry, &finding);
     }
     write_wait(state, call, &finding.wait, inquiry.end);
