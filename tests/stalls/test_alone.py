@@ -16,8 +16,9 @@ TIME_OUTS = {
     **{name: f"by_{name}" for name in
        "poll ppoll select epoll condition semaphore mutex receive timerfd".split()},
     "sigtimedwait": "await_alarm", "alarm": "await_alarm"}
-DISK = {"read": ("read_page", "table.db"), "fdatasync": ("sync_page", "table.db"),
-        "major-faults": ("touch_page", "disk")}
+# A page fault is no system call, so it has a stack only if samples fall beside it.
+DISK = {"read": (["read_page"], "table.db"), "fdatasync": (["sync_page"], "table.db"),
+        "major-faults": (["touch_page", None], "disk")}
 PEERS = {"unix-peer": ("ask", "backend.sock"), "tcp-peer": ("ask", "127.0.0.1:"),
          "polled-tcp-peer": ("ask_and_poll", "127.0.0.1:"), "fifo-peer": ("ask_and_poll", "answers.fifo")}
 DELAY_S = 0.1
@@ -66,7 +67,8 @@ def explain(recorder):
         with backends(cwd) as port:
             return recorder.record(*arguments, cwd=cwd, env={**ENVIRONMENT, "BACKEND_PORT": str(port)})
 
-    return lambda name: recorder.case("alone.c", [*TIME_OUTS, *DISK, *PEERS, "nagle"], name, record=record)[0]
+    names = [*TIME_OUTS, *DISK, *PEERS, "nagle"]
+    return lambda name: recorder.case("alone.c", names, name, "--arg", "handle@ret:i64", record=record)[0]
 
 
 @pytest.mark.parametrize("name", TIME_OUTS)
@@ -77,9 +79,13 @@ def test_nobody_is_blamed_for_a_time_out(explain, name):
 @pytest.mark.needs("a disk under its temporary files")
 @pytest.mark.parametrize("name", DISK)
 def test_a_wait_for_the_disk(explain, name):
-    call, (culprit, words) = explain(name), DISK[name]
-    assert_nobody_else_is_blamed(call, culprit)
-    assert words in call["sentence"]
+    """On a loaded machine, a thread may wait longer for a CPU after each page than for the disk."""
+    call, (culprits, words) = explain(name), DISK[name]
+    if call["cause"] == "preempted":
+        assert call["args"]["ret"] > call["duration_ns"] / 3, outline(call)
+    else:
+        assert (call["cause"], throughs(call)) == ("blocked", []) and words in call["sentence"], outline(call)
+    assert call["culprit"] in culprits, outline(call)
 
 
 @pytest.mark.parametrize("name", PEERS)

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import time
 from pathlib import Path
 
 import pytest
@@ -37,6 +38,8 @@ def program_of(process):
 def record_until_killed(recorder, build, way, number):
     with launched(recorder, build, way) as process:
         threads = await_hang(program_of(process))
+        # A wait that has just begun is no hang, and its holder is not looked up.
+        time.sleep(0.6)
         os.kill(threads["hang"], number)
         assert finish(process).status == 128 + number
     return threads
@@ -59,9 +62,9 @@ def test_a_deadlock_that_a_signal_ends(recorder, build, number):
 
 
 def test_a_deadlock_that_outlasts_the_recording(recorder, build):
-    with launched(recorder, build, "deadlock", "--duration", "3s") as process:
+    with launched(recorder, build, "deadlock", "--duration", "2s") as process:
         threads = await_hang(program_of(process))
-        await_words(process, "capture.tick")
+        await_words(process, "next: tickline report")
         assert_deadlock(recorder.tickline.output("why", "handle"), threads)
         assert_deadlock(recorder.tickline.output("why"), threads)
 

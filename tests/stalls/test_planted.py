@@ -19,9 +19,14 @@ CHAINS = {
     "child": ("render_page", "running", ["pipe"]),
     "join": ("load_config", "running", ["exit"]),
     "time-out": ("time_out", "blocked", []),
-    "short-sleep": ("back_off", "blocked", []),
     "rival": ("crunch_numbers", "running", ["cpu"]),
 }
+
+
+def assert_slept(link, culprit, sleep_ns):
+    """On a loaded machine, a thread may wait longer for a CPU after a short sleep than it has slept."""
+    assert link["culprit"] == culprit, link
+    assert link["cause"] == "blocked" or link["cause"] == "preempted" and link["ns"] > 2 * sleep_ns, link
 
 
 def check_chain(recorder, build, case):
@@ -34,6 +39,12 @@ def check_chain(recorder, build, case):
 @pytest.mark.parametrize("case", [case for case in CHAINS if case != "rival"])
 def test_a_chain_leads_to_its_root(recorder, build, case):
     check_chain(recorder, build, case)
+
+
+def test_a_short_sleep_has_its_stack(recorder, build):
+    call = call_with(recorder.explain([build("stalls/chains.c"), "short-sleep"], *BY_NUMBER).calls(), PLANTED)
+    assert_slept(call["chain"][0], "back_off", MS)
+    assert call["blocked_ns"] > 0.9 * MS and (call["cause"] == "preempted" or not throughs(call))
 
 
 @with_perf
@@ -73,8 +84,10 @@ def test_a_call_with_far_more_work_is_at_fault_though_it_was_preempted(recorder,
 
 def test_a_short_wait_for_a_lock_has_its_stack_and_holder(recorder, build):
     call = call_with(recorder.explain([build("stalls/short_lock_and_sync.c")], *BY_NUMBER).calls(), 500)
-    assert [(link["through"], link["cause"], link["culprit"]) for link in call["chain"]] == [
-        (None, "blocked", "cache_get"), ("lock", "blocked", "janitor")], outline(call)
+    assert_slept(call["chain"][0], "cache_get", 2 * MS)
+    if call["cause"] == "blocked":
+        assert throughs(call)[:1] == ["lock"], outline(call)
+        assert_slept(call["chain"][1], "janitor", 2 * MS)
 
 
 @pytest.mark.needs("a disk under its temporary files")

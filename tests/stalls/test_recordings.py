@@ -60,8 +60,8 @@ def record_attached(recorder, program, name, *flags):
         with attaching(tickline, service.pid, *flags) as attached:
             send(service, "go")
             roles = roles_in(read_line(service))[name]
-            assert finish(service).status == 0
             detach(attached)
+        assert finish(service, "end\n").status == 0
     return roles
 
 

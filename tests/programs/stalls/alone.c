@@ -127,13 +127,22 @@ static void plant_file(void) {
           !posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED));
 }
 
+static long run_delay_ns(void) {
+    long delay = 0;
+    FILE *file = fopen("/proc/thread-self/schedstat", "r");
+    if (file) CHECK(fscanf(file, "%*d %ld", &delay) == 1 && !fclose(file));
+    return delay;
+}
+
 static void for_each_cold_page(void (*use)(long offset)) {
+    long before = run_delay_ns();
     for (long end = clock_us(CLOCK_MONOTONIC) + SLEEP_US, i = 0; clock_us(CLOCK_MONOTONIC) < end; i++) {
         use(i % PAGES * PAGE);
         if (i % PAGES < PAGES - 1) continue;
         CHECK(!madvise((void *)mapped, PAGES * PAGE, MADV_DONTNEED));
         CHECK(!posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED));
     }
+    queued_ns = run_delay_ns() - before;
 }
 
 FUNCTION void read_page(long offset) {

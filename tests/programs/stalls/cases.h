@@ -3,7 +3,8 @@
 // The program that includes this defines plant(), which sets a case up, and suffer(), its slow part.
 //
 // Unrelated threads contend for their own lock and wake each other all the while. With BUSY=N there are N
-// such pairs, and they never rest. With PAUSE=1 a planted case says "ready", and waits for a line.
+// such pairs, and they never rest. With PAUSE=1 a planted case says "ready" and waits for a line, and
+// for another before it ends.
 #define _GNU_SOURCE 1
 #include <errno.h>
 #include <fcntl.h>
@@ -26,7 +27,7 @@
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
 // A sleep is longer than work, as a loaded machine stretches only work.
-enum { WORK_US = 30000, SLEEP_US = 80000, USUAL_CALLS = 20, MOST_ACTORS = 16 };
+enum { WORK_US = 45000, SLEEP_US = 80000, USUAL_CALLS = 20, MOST_ACTORS = 16 };
 
 // The victim is slow because of the culprit, perhaps by way of middles. An innocent only hands something on.
 enum role { VICTIM, MIDDLE, SECOND_MIDDLE, THIRD_MIDDLE, CULPRIT, INNOCENT, BYSTANDER, ROLES };
@@ -47,6 +48,7 @@ static const char *own_path;
 static volatile unsigned long sink;
 static pid_t children[MOST_ACTORS];
 static int child_count;
+static long queued_ns;
 
 static void plant(const char *name);
 static void suffer(void);
@@ -58,8 +60,8 @@ static inline __attribute__((always_inline)) long clock_us(clockid_t clock) {
 }
 
 // Samples would name an inlined function, and not the one that uses it.
-#define BURN(us)                                                                                             \
-    for (long end = clock_us(CLOCK_THREAD_CPUTIME_ID) + (us); clock_us(CLOCK_THREAD_CPUTIME_ID) < end;)      \
+#define SPIN(us)                                                                                             \
+    for (long until = clock_us(CLOCK_MONOTONIC) + (us); clock_us(CLOCK_MONOTONIC) < until;)                  \
         for (volatile int i = 0; i < 30000;) i = i + 1
 
 static inline void await(const volatile int *flag) {
@@ -70,11 +72,14 @@ static inline void await(const volatile int *flag) {
 FUNCTION void slow_work(void) {
     board->is_held = 1;
     await(&board->has_begun);
-    BURN(WORK_US);
+    // A thread that reads its CPU time may be preempted for it. If it did so often, a busy machine would
+    // never let it run into a tick, at which timers take their samples.
+    for (long end = clock_us(CLOCK_THREAD_CPUTIME_ID) + WORK_US; clock_us(CLOCK_THREAD_CPUTIME_ID) < end;)
+        SPIN(5000);
 }
 
 FUNCTION void other_work(long us) {
-    BURN(us);
+    SPIN(us);
 }
 
 static inline void take_role(enum role role) {
@@ -156,28 +161,36 @@ static void start_chatter(void) {
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
-FUNCTION void handle(const char *name) {
+// Returns the victim's time in the run queue, if the case has measured it.
+FUNCTION long handle(const char *name) {
 #ifdef ZONES
     TL_ZONE("request");
     TL_VALUE("planted", *name ? 1 : 0);
 #endif
     for (volatile int i = 0; i < 3000;) i = i + 1;
     if (*name) board->has_begun = 1, suffer();
+    return queued_ns;
+}
+
+static void await_line(void) {
+    char line[20];
+    CHECK(fgets(line, sizeof line, stdin));
 }
 
 static void run_case(const char *name) {
     take_role(VICTIM);
     start_chatter();
     plant(name);
-    if (getenv("PAUSE")) puts("ready"), fflush(stdout), getchar();
+    if (getenv("PAUSE")) puts("ready"), fflush(stdout), await_line();
     for (int i = 0; i < USUAL_CALLS; i++) handle("");
     handle(name);
-    board->is_over = 1;
-    while (child_count) waitpid(children[--child_count], NULL, 0);
     printf("%s", name);
     for (int role = 0; role < ROLES; role++)
         if (board->threads[role]) printf(" %s=%d", role_names[role], board->threads[role]);
     puts("");
+    if (getenv("PAUSE")) fflush(stdout), await_line();
+    board->is_over = 1;
+    while (child_count) waitpid(children[--child_count], NULL, 0);
     exit(0);
 }
 

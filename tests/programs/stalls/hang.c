@@ -33,7 +33,6 @@ FUNCTION void *await_approval(void *unused) {
 }
 
 FUNCTION void *idle(void *unused) {
-    pthread_setname_np(pthread_self(), "bystander");
     for (;;) usleep(5000);
     return unused;
 }
@@ -47,6 +46,7 @@ int main(int argc, char **argv) {
     for (int i = 0; i < 100; i++) handle();
     pthread_t thread;
     pthread_create(&thread, NULL, idle, NULL);
+    pthread_setname_np(thread, "bystander");
     pthread_create(&thread, NULL, transfer, NULL);
     pthread_create(&thread, NULL, strcmp(argv[1], "deadlock") ? await_approval : audit, NULL);
     while (holders < 2) usleep(200);

@@ -8,7 +8,7 @@ use std::sync::{mpsc, Arc, Barrier, Condvar, Mutex, RwLock};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-const WORK_US: i64 = 30000;
+const WORK_US: i64 = 45000;
 const CLOCK_THREAD_CPUTIME_ID: i32 = 3;
 
 static IS_HELD: AtomicBool = AtomicBool::new(false);
@@ -41,7 +41,7 @@ fn slow_work() {
     await_flag(&HAS_BEGUN);
     let end = cpu_us() + WORK_US;
     while cpu_us() < end {
-        for _ in 0..10000 {
+        for _ in 0..1000000 {
             SINK.fetch_add(1, SeqCst);
         }
     }
