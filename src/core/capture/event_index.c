@@ -14,6 +14,7 @@ enum { FEW_THREADS = 4 };
 
 struct thread_count {
     uint32_t thread, events;
+    uint64_t first, last; /* of its events, once the chunk is timed */
 };
 
 struct numbered_event {
@@ -29,7 +30,7 @@ struct group {
 };
 
 struct indexed_chunk {
-    bool is_listed;
+    bool is_listed, is_timed;
     TL_ARRAY(struct thread_count) threads; /* by id */
     size_t event_bytes;                    /* about the bytes that one cached event takes */
     TL_ARRAY(struct group) groups;         /* by thread: all the events of some of those threads */
@@ -102,11 +103,18 @@ static bool serves(const struct tl_selection *selection) {
     return selection->index && selection->threads && selection->thread_count == 1;
 }
 
+static bool may_have_selected_events(const struct indexed_chunk *indexed,
+                                     const struct tl_selection *selection) {
+    if (wants_threadless(indexed, selection)) return true;
+    if (!has_thread(indexed, selection->threads[0])) return false;
+    const struct thread_count *thread = &indexed->threads.items[place_of(indexed, selection->threads[0])];
+    return !indexed->is_timed || (thread->last >= selection->since && thread->first < selection->until);
+}
+
 bool tl_event_index_rules_out(const struct tl_chunk *chunk, const struct tl_selection *selection) {
     if (!serves(selection)) return false;
     const struct indexed_chunk *indexed = indexed_of(selection->index, chunk);
-    return indexed->is_listed && !has_thread(indexed, selection->threads[0]) &&
-           !wants_threadless(indexed, selection);
+    return indexed->is_listed && !may_have_selected_events(indexed, selection);
 }
 
 static int by_thread(const void *left, const void *right) {
@@ -122,7 +130,8 @@ static void list_threads(struct indexed_chunk *indexed, const struct tl_event_de
     for (size_t i = 0; i < counts.capacity; i++) {
         struct tl_map_entry entry = counts.entries[i];
         if (entry.value)
-            TL_PUSH(&indexed->threads, (struct thread_count){(uint32_t)entry.key, (uint32_t)entry.value});
+            TL_PUSH(&indexed->threads,
+                    (struct thread_count){(uint32_t)entry.key, (uint32_t)entry.value, UINT64_MAX, 0});
     }
     TL_SORT(&indexed->threads, by_thread);
     tl_map_release(&counts);
@@ -132,6 +141,24 @@ static void list_threads(struct indexed_chunk *indexed, const struct tl_event_de
     /* A lone event has its time and addresses in full, where a column has differences. */
     indexed->event_bytes = bytes / TL_MAX(decoder->left, 1U) + 2 * sizeof(uint64_t);
     indexed->is_listed = true;
+}
+
+/* One thread's long wait makes a chunk reach far back, and so into many ranges that its other threads miss.
+ */
+static void time_threads(struct indexed_chunk *indexed, struct tl_event_reader *reader) {
+    size_t place = 0;
+    for (struct tl_event event; indexed->threads.count && tl_event_reader_next(reader, &event);) {
+        if (indexed->threads.items[place].thread != event.thread)
+            place = TL_MIN(place_of(indexed, event.thread), indexed->threads.count - 1);
+        struct thread_count *thread = &indexed->threads.items[place];
+        thread->first = TL_MIN(thread->first, event.time);
+        thread->last = TL_MAX(thread->last, tl_event_end(&event));
+    }
+    indexed->is_timed = true;
+}
+
+static bool is_small_part(const struct tl_selection *selection, const struct tl_chunk_entry *entry) {
+    return selection->until - selection->since < (entry->last - entry->first) / FEW_THREADS;
 }
 
 /* Where a thread's events go in the sorted array. Both are equal for a thread that is not to be cached. */
@@ -263,17 +290,23 @@ bool tl_event_index_read(struct tl_chunk *chunk, const struct tl_selection *sele
     if (!serves(selection)) return false;
     struct tl_event_index *index = selection->index;
     struct indexed_chunk *indexed = indexed_of(index, chunk);
-    bool is_new = !indexed->is_listed;
-    if (is_new) {
+    bool is_open = !indexed->is_listed;
+    if (is_open) {
         tl_event_reader_open(&index->reader, index->capture, chunk, index->compressor);
         list_threads(indexed, &index->reader.decoder);
     }
+    if (!indexed->is_timed && indexed->threads.count > 1 && is_small_part(selection, &chunk->entry)) {
+        if (!is_open) tl_event_reader_open(&index->reader, index->capture, chunk, index->compressor);
+        time_threads(indexed, &index->reader);
+        is_open = false;
+    }
+    if (!may_have_selected_events(indexed, selection)) return true;
     bool with_threadless = wants_threadless(indexed, selection);
     bool is_missing =
         lacks_thread(indexed, selection->threads[0]) || (with_threadless && lacks_thread(indexed, 0));
     if (is_missing && indexed->threads.count <= FEW_THREADS && indexed->misses++ < indexed->threads.count)
         return false;
-    if (is_missing && !fill_cache(chunk, selection, is_new)) return false;
+    if (is_missing && !fill_cache(chunk, selection, is_open)) return false;
     indexed->last_read = ++index->reads;
 
     copy_groups(indexed, selection->threads[0], selection, storage);

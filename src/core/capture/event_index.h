@@ -1,9 +1,9 @@
 /* Lets walks read one thread's events without decoding everyone's each time.
  *
- * A chunk mixes all threads. The index notes which threads each chunk has, and keeps a bounded number of
- * events regrouped by thread: those of the thread that was asked for, and of the next ones by id. So going
- * through all threads in order decodes a chunk a few times, not once for each thread, and reading one range
- * again and again decodes it once.
+ * A chunk mixes all threads. The index notes which threads each chunk has and when, and keeps a bounded
+ * number of events regrouped by thread: those of the thread that was asked for, and of the next ones by id.
+ * So going through all threads in order decodes a chunk a few times, not once for each thread, and reading
+ * one range again and again decodes it once.
  *
  * Put an index in a tl_selection; it is used only if that selects a single thread. It is not thread-safe. */
 #ifndef TL_CORE_CAPTURE_EVENT_INDEX_H
