@@ -8,6 +8,7 @@
 
 enum {
     SHORTEST_RUN_NS = TL_NS_PER_MS,
+    FEW_THREADS = 16,
     MOST_THREADS = 1024,
     LISTING_PAUSE_NS = TL_NS_PER_MS, /* for each thread that was listed */
 };
@@ -58,8 +59,9 @@ static uint64_t read_known_threads(struct tl_outsider *process, struct tl_outsid
     size_t kept = 0;
     TL_EACH (thread, &process->threads) {
         uint64_t cpu_ns = thread->cpu_ns;
-        bool is_wanted = process->pid == poll->own_pid ||
-                         (grown_ns + SHORTEST_RUN_NS <= used_ns && (reads_idle || thread->grown_ns));
+        bool is_wanted =
+            process->pid == poll->own_pid ||
+            (grown_ns + SHORTEST_RUN_NS <= used_ns && (reads_idle || thread->grown_ns >= SHORTEST_RUN_NS));
         if (is_wanted && !read_thread_time(poll, process->pid, thread->tid, &cpu_ns)) continue;
         thread->grown_ns = cpu_ns - TL_MIN(thread->cpu_ns, cpu_ns);
         thread->cpu_ns = cpu_ns;
@@ -105,11 +107,17 @@ static int by_falling_growth(const void *left, const void *right) {
  * that of the process. */
 static void offer_threads(struct tl_outsider *process, struct tl_outsider_poll *poll,
                           const struct tl_outside_run *run, size_t thread_count) {
-    bool may_read_all = run->end_ns >= process->list_at_ns;
+    bool is_crowd = thread_count > FEW_THREADS && process->pid != poll->own_pid;
+    bool may_read_all = run->end_ns >= process->list_at_ns && (!is_crowd || poll->may_read_crowds);
+    int64_t effort_before_ns = poll->effort_ns;
     uint64_t grown_ns = read_known_threads(process, poll, run->used_ns, may_read_all);
     if (may_read_all && grown_ns + SHORTEST_RUN_NS <= run->used_ns) {
         grown_ns += add_new_threads(process, poll, run->used_ns - grown_ns);
         process->list_at_ns = run->end_ns + thread_count * LISTING_PAUSE_NS;
+    }
+    if (is_crowd && may_read_all) {
+        poll->crowd_effort_ns += poll->effort_ns - effort_before_ns;
+        poll->effort_ns = effort_before_ns;
     }
     TL_SORT(&process->threads, by_falling_growth);
     double scale = grown_ns > run->used_ns ? (double)run->used_ns / (double)grown_ns : 1;

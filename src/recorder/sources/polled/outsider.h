@@ -30,6 +30,10 @@ struct tl_outsider_poll {
     uint64_t last_ns;  /* of the poll before */
     uint64_t quiet_ns; /* of the last poll at which every runnable thread was accounted for */
     int64_t effort_ns; /* grows by about the CPU time that each reading takes */
+    /* Going through the threads of a large process is counted apart, so that it cannot blind the other
+     * readings. */
+    int64_t crowd_effort_ns;
+    bool may_read_crowds;
 };
 
 /* Offers the log what the process has run since the last reading, if that is worth telling. Returns that CPU

@@ -24,13 +24,15 @@ enum {
 
 /* A surplus is often the program's own waiting threads, or a thread that runs for a moment. The routine
  * search deals with those, so that the urgent one has savings when a newcomer stays. */
-enum job { FOLLOWING, ROUTINE_SEARCH, URGENT_SEARCH, JOBS };
+enum job { FOLLOWING, ROUTINE_SEARCH, URGENT_SEARCH, CROWDS, JOBS };
 
 /* Each job earns this part of the time that passes, and may save that much. */
 static const struct {
     int64_t divisor, most_ns;
-} budgets[JOBS] = {
-    [FOLLOWING] = {100, 8000000}, [ROUTINE_SEARCH] = {400, 1000000}, [URGENT_SEARCH] = {200, 20000000}};
+} budgets[JOBS] = {[FOLLOWING] = {100, 8000000},
+                   [ROUTINE_SEARCH] = {400, 1000000},
+                   [URGENT_SEARCH] = {200, 20000000},
+                   [CROWDS] = {400, 20000000}};
 
 struct process {
     struct tl_outsider outsider;
@@ -191,6 +193,9 @@ void tl_outsiders_poll(struct tl_outsiders *outsiders, uint64_t recorded_cpu_ns)
     for (enum job job = 0; job < JOBS; job++)
         outsiders->saved_ns[job] = TL_MIN(
             outsiders->saved_ns[job] + (int64_t)passed_ns / budgets[job].divisor, budgets[job].most_ns);
+    outsiders->saved_ns[CROWDS] -= outsiders->poll.crowd_effort_ns;
+    outsiders->poll.crowd_effort_ns = 0;
+    outsiders->poll.may_read_crowds = outsiders->saved_ns[CROWDS] > 0;
     if (outsiders->discovered_ns) {
         follow_warm(outsiders, now);
         double recorded_cpus = (double)(recorded_cpu_ns - outsiders->recorded_cpu_ns) / (double)passed_ns;

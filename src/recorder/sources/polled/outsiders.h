@@ -1,6 +1,6 @@
 /* Looks for processes that are not recorded and use a CPU. Those that have run lately are read at each poll.
  * The others are searched only while more threads are runnable than the known processes account for. Both
- * jobs have budgets, which add up to under 2% of a CPU. One thread at a time. */
+ * jobs have budgets, which add up to 2% of a CPU. One thread at a time. */
 #ifndef TL_RECORDER_SOURCES_POLLED_OUTSIDERS_H
 #define TL_RECORDER_SOURCES_POLLED_OUTSIDERS_H
 
