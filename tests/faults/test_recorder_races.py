@@ -22,9 +22,9 @@ pytestmark = [pytest.mark.unsanitized, pytest.mark.needs("ThreadSanitizer")]
 OPTIONS = {"env": {**ENVIRONMENT, "TSAN_OPTIONS": "io_sync=0 log_path=./race exitcode=0 atexit_sleep_ms=0"}}
 EVERYTHING = "-f * -x mix* -x dash!* --arg plugin_work@arg0 --heap --io --meter cycles --sysprof".split()
 # The files whose threads each scenario must start.
-USUAL = {"server", "poller", "symbolizer", "heap"}
+USUAL = {"server", "poller", "symbolizer", "queue_worker"}
 THREADS = {"perf": USUAL | {"sampler", "receiver"}, "timers": USUAL | {"receiver"}, "collector": {"receiver"},
-           "flight": USUAL | {"flight"}, "attach": {"server", "poller", "symbolizer", "inject"},
+           "flight": USUAL | {"flight"}, "attach": {"server", "poller", "symbolizer", "inject", "queue_worker"},
            "static": {"server", "inject"}}
 
 

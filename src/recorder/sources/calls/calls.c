@@ -220,17 +220,11 @@ static void release_queue(struct tl_call_queue *queue) {
 
 /* Call it after a last round. */
 static void free_calls(struct calls *calls) {
-    struct tl_call_state *state = &calls->state;
     listen_to_ingester(calls, false);
     release_queue(&calls->filling);
     release_queue(&calls->taken);
     TL_RELEASE(&calls->turns);
-    tl_caller_table_release(&state->callers);
-    tl_descriptors_release(&state->descriptors);
-    tl_futexes_release(&state->futexes);
-    tl_intern_release(&state->places.files);
-    tl_map_release(&state->joins);
-    tl_call_events_release(&state->events);
+    tl_call_state_release(&calls->state);
     tl_free(calls);
 }
 

@@ -30,6 +30,16 @@ struct tl_call_state {
     struct tl_call_events events;
 };
 
+/* Call it once no thread is left. */
+static inline void tl_call_state_release(struct tl_call_state *state) {
+    tl_caller_table_release(&state->callers);
+    tl_descriptors_release(&state->descriptors);
+    tl_futexes_release(&state->futexes);
+    tl_intern_release(&state->places.files);
+    tl_map_release(&state->joins);
+    tl_call_events_release(&state->events);
+}
+
 static inline uint64_t tl_call_ticks(const struct tl_call_state *state, uint64_t ns) {
     double ticks = (double)ns * state->ticks_per_ns;
     return ticks < (double)(1ULL << TL_TIME_BITS) ? (uint64_t)ticks : 1ULL << TL_TIME_BITS;
