@@ -96,12 +96,25 @@ def test_a_recorder_that_is_killed_while_it_holds_the_threads(attacher, build):
         assert attacher.report().calls("my_work") and code_of(program.pid).items() >= code.items()
 
 
-def test_an_agent_stays_for_a_wrapped_call_and_goes_with_the_next(attacher, changing):
+def await_sleep(pid):
+    tasks = Path(f"/proc/{pid}/task")
+    wait_until(lambda: all(" S " in (task / "stat").read_text() for task in tasks.iterdir()))
+
+
+def test_a_thread_that_blocks_in_a_watched_call_does_not_keep_the_agent(attacher, changing):
     code = code_of(changing.pid)
     with attached(attacher, changing.pid, *MINE, "--io"):
         assert ask(changing, "block") == "0"
-        tasks = Path(f"/proc/{changing.pid}/task")
-        wait_until(lambda: all(" S " in (task / "stat").read_text() for task in tasks.iterdir()))
+        await_sleep(changing.pid)
+    assert not has_agent(changing.pid) and code_of(changing.pid) == code
+    assert ask(changing, "release") == "0"
+
+
+def test_an_agent_stays_for_a_wrapped_call_and_goes_with_the_next(attacher, changing):
+    code = code_of(changing.pid)
+    with attached(attacher, changing.pid, *MINE, "--heap"):
+        assert ask(changing, "block in allocator") == "0"
+        await_sleep(changing.pid)
     assert has_agent(changing.pid) and "/SYSV" not in maps_of(changing.pid)
     assert code_of(changing.pid).items() >= code.items()
     assert ask(changing, "release") == "0"

@@ -40,7 +40,8 @@ def test_a_slow_path_is_named_once_it_is_taken(tickline, build, fast, setting, c
     program = build("system/thread_locals.c")
     assert cause in tickline.record([program], "-f", "tiny", env=ENVIRONMENT | setting).err
     assert [cause in warning for warning in slow_paths(tickline)] == [True]
-    assert "slow path" not in tickline.record([program], "-f", "never", env=ENVIRONMENT | setting).err
+    assert "slow path" not in tickline.record([program], "-f", "never", "--sample", "0",
+                                              env=ENVIRONMENT | setting).err
 
 
 def test_values_that_cannot_be_read_directly(tickline, build, fast):

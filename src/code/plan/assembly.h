@@ -5,6 +5,7 @@
 #include "code/symbols/module.h"
 #include "core/base/buffer.h"
 #include "core/protocol/plan.h"
+#include "core/unwind/eh_frame.h"
 
 /* From `offset` on, the stub stands for the instruction at `address`, with `depth` more bytes on the stack.
  */
@@ -21,6 +22,7 @@ struct tl_assembly {
     TL_ARRAY(struct tl_watched) watched;
     TL_ARRAY(struct tl_undo) undos;
     TL_ARRAY(struct tl_stub_row) rows;
+    const struct tl_eh_frame *unindexed; /* the module's records, if the plan is to have an index of them */
 };
 
 void tl_assembly_start(struct tl_assembly *assembly, const struct tl_module *module);

@@ -2,6 +2,7 @@
 
 #include "code/plan/probes.h"
 #include "code/plan/undo.h"
+#include "code/symbols/unwind_info.h"
 #include "core/base/text.h"
 
 static const char *const NO_ROOM = TL_NO_ROOM;
@@ -168,9 +169,13 @@ static void put_watched(struct tl_assembly *assembly, const struct tl_survey *su
     }
 }
 
-static struct tl_plan *assemble(const struct draft *draft) {
+static struct tl_plan *assemble(const struct draft *draft, const struct tl_plan_request *request) {
     struct tl_assembly assembly;
     tl_assembly_start(&assembly, draft->planner->module);
+    if (request->is_walked && !request->earlier && draft->planner->module->is_static) {
+        const struct tl_eh_frame *frame = tl_module_eh_frame(draft->planner->module);
+        if (!frame->index_count && frame->records.size) assembly.unindexed = frame;
+    }
     TL_EACH (job, &draft->jobs) {
         if (job->fault) continue;
         struct tl_probe_source probes = tl_probes_of(&job->function);
@@ -197,7 +202,7 @@ struct tl_patch_state *tl_planner_plan(struct tl_planner *planner, const struct 
                 (struct job){.function = {planner, state, request->wishes[i], request->undoable}});
     lay_out_all(&draft);
     TL_EACH (job, &draft.jobs) note_outcome(state, job);
-    state->plan = assemble(&draft);
+    state->plan = assemble(&draft, request);
     state->plan->running = request->running;
 
     TL_EACH (job, &draft.jobs) TL_RELEASE(&job->layout.moves);

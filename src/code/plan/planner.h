@@ -41,8 +41,9 @@ struct tl_plan_request {
     const struct tl_wish *wishes; /* one a function, and none for those that `earlier` has dealt with */
     size_t wish_count;
     bool running;
-    bool undoable; /* each hook can be switched off by itself while threads run */
-    bool is_alone; /* it is running, but its only thread waits for the plan, at a tail call */
+    bool undoable;  /* each hook can be switched off by itself while threads run */
+    bool is_alone;  /* it is running, but its only thread waits for the plan, at a tail call */
+    bool is_walked; /* the agent walks stacks through the module */
 };
 
 struct tl_patch_state *tl_planner_plan(struct tl_planner *planner, const struct tl_plan_request *request);

@@ -30,6 +30,31 @@ static int by_address(const void *left, const void *right) {
                       ((const struct tl_watched *)right)->address);
 }
 
+struct index_entry {
+    int32_t code, record;
+};
+
+static int by_code(const void *left, const void *right) {
+    return TL_COMPARE(((const struct index_entry *)left)->code, ((const struct index_entry *)right)->code);
+}
+
+static void put_frame_index(struct tl_assembly *assembly, struct tl_plan *plan) {
+    const struct tl_eh_frame *frame = assembly->unindexed;
+    TL_ARRAY(struct index_entry) index = {0};
+    struct tl_fde fde = {0};
+    for (size_t position = 0; tl_eh_frame_next(frame, &position, &fde);) {
+        uint64_t code = fde.start - plan->low, record = frame->records.address + fde.offset - plan->low;
+        if (code <= INT32_MAX && record <= INT32_MAX)
+            TL_PUSH(&index, (struct index_entry){(int32_t)code, (int32_t)record});
+    }
+    TL_SORT(&index, by_code);
+    plan->frame_index_offset = (uint32_t)assembly->area.size;
+    plan->frame_index_count = (uint32_t)index.count;
+    plan->frame_records = frame->records.address;
+    TL_EACH (entry, &index) tl_put(&assembly->area, entry, sizeof *entry);
+    TL_RELEASE(&index);
+}
+
 static void finish_area(struct tl_assembly *assembly, struct tl_plan *plan) {
     struct tl_area_header header = {.magic = TL_AREA_MAGIC, .code_end = (uint32_t)assembly->area.size};
     plan->eh_frame_hdr_offset = tl_assembly_put_unwind_table(assembly);
@@ -41,6 +66,7 @@ static void finish_area(struct tl_assembly *assembly, struct tl_plan *plan) {
     plan->undo_offset = (uint32_t)assembly->area.size;
     plan->undo_count = (uint32_t)assembly->undos.count;
     TL_EACH (undo, &assembly->undos) tl_put(&assembly->area, undo, sizeof *undo);
+    if (assembly->unindexed) put_frame_index(assembly, plan);
     plan->area_size = header.size = (uint32_t)assembly->area.size;
     header.eh_frame_hdr_offset = plan->eh_frame_hdr_offset;
     memcpy(assembly->area.bytes, &header, sizeof header);

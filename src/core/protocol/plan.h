@@ -116,6 +116,9 @@ struct tl_plan {
     uint16_t running;         /* the module may be in use */
     uint16_t guards_branches; /* its code is mapped with PROT_BTI */
     uint32_t undo_offset, undo_count;
+    /* For a module with no .eh_frame_hdr, as static programs are: such an index, whose base is `low`. */
+    uint32_t frame_index_offset, frame_index_count;
+    uint64_t frame_records; /* the address of its .eh_frame */
 };
 
 /* Whole pages of code that hold edits. */

@@ -136,6 +136,8 @@ static void write_undisturbed(const struct tl_raw_event *event) {
         if (!atomic_fetch_add(&ring->lost, 1)) ring_bell();
         return;
     }
+    /* The first write to a page faults, and may block. That is no part of what the event begins. */
+    *(volatile uint8_t *)(ring->slots + (atomic_load(&ring->head) & ring->mask)) = 0;
     uint64_t now = event->time ? event->time : tl_ring_now();
     uint64_t lost = atomic_exchange(&ring->lost, 0);
     if (lost) tl_ring_put(ring, &(struct tl_raw_event){.tag = TL_TAG(TL_SLOT_LOSS, 0), .sp = lost}, now);

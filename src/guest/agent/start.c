@@ -18,14 +18,21 @@
 
 TL_DEFINE_EXPORTS();
 
+#define ROOMY_ADDRESS_SPACE (16ULL << 30)
+
 void tl_start_probes(const struct tl_arena_view *view) {
     atomic_fetch_add(&view->arena->programs_started, 1);
     if (view->arena->has_budget) tl_ring_on_slow_call = tl_budget_poll;
     tl_pages_start(view);
     tl_taps_start(view);
     uint32_t wraps = view->arena->wraps;
-    if (wraps & (TL_WRAP_HEAP | TL_WRAP_WAITS)) tl_stack_numbers_start(wraps & TL_WRAP_HEAP);
-    if (wraps & TL_WRAP_CALLS) tl_watch_start(view);
+    /* Waits are on by default, so their tables must not take address space that the program needs. */
+    bool is_cramped = view->address_limit < ROOMY_ADDRESS_SPACE;
+    if (wraps & (TL_WRAP_HEAP | TL_WRAP_WAITS))
+        tl_stack_numbers_start(wraps & TL_WRAP_HEAP ? TL_ROOM_FOR_HEAP
+                               : is_cramped         ? TL_LITTLE_ROOM
+                                                    : TL_ROOM_FOR_CALLS);
+    if (wraps & TL_WRAP_CALLS) tl_watch_start(view, is_cramped);
     tl_heap_start(view);
     tl_modules_start();
 }

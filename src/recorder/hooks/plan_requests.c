@@ -118,8 +118,13 @@ static void widen_windows(struct tl_plan *plan, const struct tl_module *module) 
 
 static uint32_t plan_module(struct tl_answerer *answerer, const struct asked *asked,
                             struct tl_wish_list *list) {
-    struct tl_plan_request request = {list->state,    list->wishes.items, list->wishes.count,
-                                      asked->running, answerer->undoable, asked->is_alone};
+    struct tl_plan_request request = {list->state,
+                                      list->wishes.items,
+                                      list->wishes.count,
+                                      asked->running,
+                                      answerer->undoable,
+                                      asked->is_alone,
+                                      answerer->wraps & (TL_WRAP_HEAP | TL_WRAP_WAITS)};
     struct tl_patch_state *state = tl_planner_plan(list->planner, &request);
     if (asked->is_old) widen_windows(state->plan, list->planner->module);
     TL_EACH (refusal, &state->refusals)

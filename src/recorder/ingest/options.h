@@ -15,6 +15,7 @@ struct tl_recording_options {
     const char *path;
     enum tl_clock clock;
     struct tl_clock_point start; /* time 0; the recording sets it */
+    bool refuses_agent;          /* the program is of a kind that the agent cannot enter */
     bool only_waits;             /* the agent is there for nothing else, bar samples */
     struct tl_filter *filter;    /* what to hook; NULL for nothing */
     struct tl_hooks *hooks;      /* that filter's plan server, which the recording takes over */

@@ -207,7 +207,7 @@ int tl_inject_finish_exec(struct tl_injection *injection, struct tl_error *error
     int result = finish_job(injection);
     if (result == -ESRCH) result = 0;
     if (result)
-        tl_describe(error, "the program is statically linked and gets no hooks, as %s",
+        tl_describe(error, "the program is statically linked and gets no hooks or waits, as %s",
                     cause_of(injection, result));
     free_injection(injection);
     return result;

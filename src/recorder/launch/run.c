@@ -30,6 +30,7 @@ struct run {
     char *path;
     struct tl_filter *filter;   /* NULL if the program runs without the agent */
     struct tl_filter *no_hooks; /* that filter, for an agent that is there for other reasons */
+    bool refuses_agent;
     struct tl_program_traits traits;
     struct tl_perf *perf;
     enum tl_clock clock;
@@ -155,6 +156,7 @@ static int record_launch(struct run *run, struct tl_launch *launch) {
     wanted.clock = run->clock;
     wanted.filter = run->filter;
     wanted.perf = run->perf;
+    wanted.refuses_agent = run->refuses_agent;
     wanted.only_waits &= !run->traits.has_zones;
     if (run->filter)
         wanted.hooks = tl_hooks_start(&run->view, run->filter, options->values, wanted.only_waits);
@@ -173,7 +175,7 @@ static int record_launch(struct run *run, struct tl_launch *launch) {
         return result ? fail_to_write(run, &error) : TL_EXIT_RECORDER_FAILED;
     }
     if (run->filter) atomic_fetch_add(&run->view.arena->programs_expected, 1);
-    if (run->filter && run->traits.is_bare_go)
+    if (run->traits.is_bare_go && (run->filter || options->wraps))
         tl_arena_note_go(run->view.arena, wanted.pid, TL_UNSEEN_BARE_GO);
     result = release_program(run, launch, wanted.hooks, &error);
     if (result) {
@@ -254,6 +256,7 @@ static int run_with_agent_if_needed(struct run *run) {
     run->filter = run->options->filter;
     int refusal = tl_program_check_agent(run->path, &run->traits, &error);
     if (refusal && run->filter) return fail(run, &error, TL_EXIT_RECORDER_FAILED);
+    run->refuses_agent = refusal;
     bool may_take_agent = !refusal && !run->traits.is_bare_go;
     /* Only the agent can tell libtickline of locked memory, seccomp and the cycle counter, and see that zones
      * are suspended. */

@@ -9,15 +9,18 @@ struct blind_spots {
     struct tl_sink *sink;
     struct tl_arena *arena;
     uint32_t wraps, told;
+    bool only_waits, has_agent;
 };
 
 static const struct warning {
-    uint32_t cause, wrap; /* a wrap of 0 is for any recording */
+    uint32_t cause, wrap; /* a wrap of 0 is for any recording with hooks */
     const char *text;
 } warnings[] = {
     {TL_UNSEEN_BARE_GO, 0,
      "a Go program without the C library cannot be hooked, so no pattern matches its functions; the programs "
      "that it runs are hooked"},
+    {TL_UNSEEN_GO | TL_UNSEEN_BARE_GO, TL_WRAP_WAITS,
+     "Go waits without the C library, so the capture has its time off the CPU, but not its waits and wakes"},
     {TL_UNSEEN_GO | TL_UNSEEN_BARE_GO, TL_WRAP_IO,
      "Go reads and writes without the C library, so --io lists only what a Go program's C code did"},
     {TL_UNSEEN_GO | TL_UNSEEN_BARE_GO, TL_WRAP_HEAP,
@@ -34,7 +37,8 @@ static void step(void *state) {
     blind_spots->told |= causes;
     tl_sink_lock(blind_spots->sink);
     for (const struct warning *warning = warnings; warning < warnings + TL_COUNT(warnings); warning++)
-        if (causes & warning->cause && (blind_spots->wraps & warning->wrap) == warning->wrap)
+        if (causes & warning->cause &&
+            (warning->wrap ? blind_spots->wraps & warning->wrap : !blind_spots->only_waits))
             tl_sink_warn(blind_spots->sink, warning->text);
     tl_sink_unlock(blind_spots->sink);
 }
@@ -72,18 +76,24 @@ static void expect_children_of_go(struct blind_spots *blind_spots) {
 static void stop(void *state) {
     struct blind_spots *blind_spots = state;
     step(blind_spots);
-    if (blind_spots->arena->go_program_count) expect_children_of_go(blind_spots);
+    if (blind_spots->arena->go_program_count && blind_spots->has_agent) expect_children_of_go(blind_spots);
     tl_free(blind_spots);
 }
 
 static void *start(struct tl_source_context *context) {
     struct blind_spots *blind_spots = TL_NEW(struct blind_spots);
     struct tl_arena *arena = context->options->view->arena;
-    *blind_spots = (struct blind_spots){context->sink, arena, .wraps = arena->wraps};
+    *blind_spots = (struct blind_spots){context->sink, arena, .wraps = arena->wraps,
+                                        .only_waits = context->options->only_waits,
+                                        .has_agent = context->options->filter};
     const char *how = context->options->is_running ? TL_ATTACHED : TL_LAUNCHED;
     struct tl_catalog_writer *catalog = tl_sink_lock(blind_spots->sink);
     if (blind_spots->wraps & TL_WRAP_HEAP) tl_write_metadata(catalog->writer, TL_HEAP_KEY, how);
     if (blind_spots->wraps & TL_WRAP_IO) tl_write_metadata(catalog->writer, TL_IO_KEY, how);
+    if (blind_spots->wraps & TL_WRAP_WAITS && context->options->refuses_agent)
+        tl_sink_warn(blind_spots->sink,
+                     "the program is setuid, 32-bit or not linked with glibc, so the capture has its "
+                     "time off the CPU, but not its waits and wakes");
     tl_sink_unlock(blind_spots->sink);
     return blind_spots;
 }

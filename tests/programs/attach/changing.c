@@ -30,6 +30,16 @@ static void *read_byte(void *unused) {
     return read(ends[0], &byte, 1) == 1 ? unused : &reader;
 }
 
+/* --heap wraps any function that has the name of an allocator's. */
+__attribute__((noipa)) void *mallocx(size_t size, int flags) {
+    void *failure = read_byte(NULL);
+    return size + flags ? failure : NULL;
+}
+
+static void *allocate(void *unused) {
+    return mallocx(1, 0) ? &reader : unused;
+}
+
 static long forbid_shared_memory(void) {
     struct sock_filter steps[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
@@ -45,6 +55,7 @@ static long forbid_shared_memory(void) {
 static long obey(const char *order) {
     void *failure = NULL;
     if (!strcmp(order, "block\n")) return pthread_create(&reader, NULL, read_byte, NULL);
+    if (!strcmp(order, "block in allocator\n")) return pthread_create(&reader, NULL, allocate, NULL);
     if (!strcmp(order, "release\n"))
         return write(ends[1], "", 1) != 1 || pthread_join(reader, &failure) || failure;
     if (!strcmp(order, "confine\n")) return forbid_shared_memory();

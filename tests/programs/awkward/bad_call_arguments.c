@@ -1,5 +1,6 @@
 // System calls are given pointers that lead nowhere, or that end where the memory does. The kernel answers
 // each with a result, and nothing crashes.
+// build:
 // exit: 0
 // calls: show 16
 #define _GNU_SOURCE 1

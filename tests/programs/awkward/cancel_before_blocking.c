@@ -1,5 +1,6 @@
 // Threads are cancelled just as they enter a call that blocks for ever. A request that slips between the C
 // library's check and its system call leaves the thread there.
+// build:
 // exit: 0
 // calls: worker 1500
 #define _GNU_SOURCE 1

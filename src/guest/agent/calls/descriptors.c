@@ -6,7 +6,7 @@
 #include "core/ring/fixed_state.h"
 #include "guest/agent/process/tables.h"
 
-enum { SLOT_BITS = 16, SLOTS = 1 << SLOT_BITS, COUNT_BITS = 24 };
+enum { SLOT_BITS = 16, FEW_SLOT_BITS = 11, COUNT_BITS = 22 };
 
 /* A count of changes has those that have begun in its high half, and those under way in its low half. */
 #define ONE_CHANGE (1ULL << 32)
@@ -19,15 +19,17 @@ static struct slot {
     _Atomic uint64_t entry; /* from the lowest bit: the number, LACKS_PATH, and a check */
 } * slots;
 
+static unsigned slot_bits;
 static _Atomic uint64_t changes_to_all;
 
-bool tl_descriptors_start(void) {
-    slots = tl_table_map(SLOTS * sizeof *slots);
+bool tl_descriptors_start(bool is_cramped) {
+    slot_bits = is_cramped ? FEW_SLOT_BITS : SLOT_BITS;
+    slots = tl_table_map(sizeof *slots << slot_bits);
     return slots;
 }
 
 static struct slot *slot_of(int fd) {
-    return &slots[(unsigned)fd % SLOTS];
+    return &slots[(unsigned)fd & ((1U << slot_bits) - 1)];
 }
 
 static _Atomic uint64_t *changes_of(int fd) {
@@ -62,7 +64,7 @@ static uint64_t check_of(const struct tl_arena *arena, int fd) {
     bool may_be_stale = arena->closes_unseen && arena->wraps & TL_WRAP_IO && !tl_ring_is_confined();
     if (!stamp || may_be_stale) return 0;
     uint64_t count = (stamp + arena->descriptor_epoch) % ((1U << COUNT_BITS) - 1) + 1;
-    return ((uint64_t)((unsigned)fd >> SLOT_BITS) << COUNT_BITS | count) << CHECK_SHIFT;
+    return ((uint64_t)((unsigned)fd >> slot_bits) << COUNT_BITS | count) << CHECK_SHIFT;
 }
 
 static bool holds(uint64_t entry, uint64_t check) {

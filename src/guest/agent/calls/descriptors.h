@@ -8,7 +8,7 @@
 enum { TL_EVERY_DESCRIPTOR = -1 };
 
 /* False if there is no memory; then call none of the others. */
-bool tl_descriptors_start(void);
+bool tl_descriptors_start(bool is_cramped);
 
 /* Its number is 0 if the descriptor is bad or cannot be asked about. */
 struct tl_described tl_descriptor_find(struct tl_arena *arena, int fd, enum tl_curiosity curiosity);

@@ -46,11 +46,11 @@ static atomic_bool is_watching;
 static bool records_io;
 static uint32_t slow_file_ticks;
 
-void tl_watch_start(const struct tl_arena_view *view) {
+void tl_watch_start(const struct tl_arena_view *view, bool is_cramped) {
     records_io = view->arena->wraps & TL_WRAP_IO;
     uint64_t ticks_per_ms = view->clock == TL_CLOCK_CYCLES ? tl_cycles_per_ms() : TL_NS_PER_MS;
     slow_file_ticks = (uint32_t)(ticks_per_ms * SLOW_FILE_MICROSECONDS / 1000);
-    is_watching = tl_descriptors_start();
+    is_watching = tl_descriptors_start(is_cramped);
 }
 
 /* After these, the probes could not trust the thread pointer. */

@@ -7,8 +7,8 @@
 #include "core/ring/arena.h"
 #include "guest/patch/tap.h"
 
-/* Before any module is patched. */
-void tl_watch_start(const struct tl_arena_view *view);
+/* Before any module is patched. `is_cramped` says that address space is short. */
+void tl_watch_start(const struct tl_arena_view *view, bool is_cramped);
 /* What TL_ROUTINE_SYSTEM_CALL calls. */
 void tl_watch_system_call(struct tl_tap *tap);
 /* The program is about to make that call through syscall(2). */

@@ -71,7 +71,12 @@ static bool apply_plan(struct tl_known_module *module, const struct tl_plan *pla
         return false;
     module->low = module->bias + plan->low;
     module->high = module->bias + plan->high;
-    return !plan->area_size || tl_areas_apply(module, plan, module->bias, &module->new_area) == 0;
+    if (plan->area_size && tl_areas_apply(module, plan, module->bias, &module->new_area)) return false;
+    if (plan->frame_index_count && module == tl_modules.entries)
+        tl_modules.static_index =
+            (struct tl_frame_index){(const uint8_t *)module->new_area + plan->frame_index_offset,
+                                    plan->frame_index_count, module->bias + plan->frame_records};
+    return true;
 }
 
 /* False if any part could not be applied. */
@@ -156,6 +161,7 @@ static void note_module(const struct link_map *map, void *any_new) {
 }
 
 static void forget_module(struct tl_known_module *module) {
+    if (module == tl_modules.entries) tl_modules.static_index.count = 0;
     tl_areas_remove(module);
     module->map = NULL;
     tl_stack_numbers_forget();
@@ -239,6 +245,7 @@ int tl_modules_commit(bool may_be_writable) {
     if (is_unsettled() || read_loaders_list()) return -EAGAIN;
     TL_EACH_MODULE(module) {
         if (!tl_areas_commit(module, may_be_writable)) continue;
+        if (module == tl_modules.entries) tl_modules.static_index.count = 0;
         module->state = TL_PATCH_STATE_UNUSABLE;
         count_miss();
     }

@@ -51,7 +51,9 @@ bool tl_thread_is_alone(uint64_t blocked_signals) {
 bool tl_modules_find(uint64_t address, struct tl_loaded_module *found) {
     TL_EACH_MODULE(module) {
         if (address < module->low || address >= module->high) continue;
-        *found = (struct tl_loaded_module){module->bias, module->low, module->high, module->number};
+        *found = (struct tl_loaded_module){module->bias, module->low, module->high, module->number, NULL};
+        if (module == tl_modules.entries && tl_modules.static_index.count)
+            found->index = &tl_modules.static_index;
         return true;
     }
     return false;

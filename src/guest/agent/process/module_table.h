@@ -9,6 +9,13 @@
 
 enum { TL_MAX_KNOWN_MODULES = 4096 };
 
+/* The index of .eh_frame that a plan has brought, if any. */
+struct tl_frame_index {
+    const uint8_t *entries;
+    size_t count;
+    uintptr_t records;
+};
+
 struct tl_known_module {
     const struct link_map *map; /* NULL in a free entry; only followed while the loader is calling us */
     uintptr_t bias, dynamic;
@@ -21,6 +28,7 @@ struct tl_known_module {
 
 extern __attribute__((visibility("hidden"))) struct tl_module_table {
     uint32_t count;
+    struct tl_frame_index static_index; /* only a static program lacks its own, and it is the first entry */
     bool is_unloading; /* any module may be unmapped at any moment, so no plan may be applied */
     struct tl_known_module entries[TL_MAX_KNOWN_MODULES];
 } tl_modules;
@@ -41,7 +49,8 @@ bool tl_thread_is_alone(uint64_t blocked_signals);
 
 struct tl_loaded_module {
     uintptr_t bias, low, high;
-    uint32_t number; /* see core/ring/stack_records.h */
+    uint32_t number;                    /* see core/ring/stack_records.h */
+    const struct tl_frame_index *index; /* or NULL */
 };
 
 /* Finds the module at an address whose code is running, and so is not being unloaded. Takes no lock. */

@@ -83,9 +83,14 @@ static uintptr_t find_frame_header(const struct tl_loaded_module *module) {
 }
 
 void tl_stack_code_find(uint64_t address, struct tl_unwind_module *module) {
-    struct tl_loaded_module loaded = {(uintptr_t)agent_start, (uintptr_t)agent_start, (uintptr_t)agent_end,
-                                      0};
+    struct tl_loaded_module loaded = {(uintptr_t)agent_start, (uintptr_t)agent_start, (uintptr_t)agent_end, 0,
+                                      NULL};
     bool is_found = tl_stack_code_is_agents(address) || tl_modules_find(address, &loaded);
+    if (loaded.index) {
+        module->frame = (struct tl_eh_frame){up_to(loaded.index->records, loaded.high), loaded.index->entries,
+                                             loaded.index->count, .index_base = loaded.low};
+        return;
+    }
     uintptr_t header = is_found ? find_frame_header(&loaded) : 0;
     if (!header || header >= loaded.high) return;
     uint64_t records = tl_eh_frame_read_header(&module->frame, up_to(header, loaded.high));

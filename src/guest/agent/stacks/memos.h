@@ -1,5 +1,5 @@
 /* Recognises a stack without unwinding it. A walk's course depends only on where it starts and on the words
- * that it reads, so if those are as they were, the stack is the same. Any thread; all zeros is an empty set.
+ * that it reads, so if those are as they were, the stack is the same. Any thread.
  */
 #ifndef TL_GUEST_AGENT_STACKS_MEMOS_H
 #define TL_GUEST_AGENT_STACKS_MEMOS_H
@@ -26,9 +26,11 @@ struct tl_walk_memo {
     } words[TL_MEMO_WORDS];
 };
 
+/* Set the first two, and zero the rest and the sets. */
 struct tl_memos {
-    struct tl_walk_memo sets[1 << TL_MEMO_SET_BITS][TL_MEMO_WAYS];
-    _Atomic uint8_t turns[1 << TL_MEMO_SET_BITS];
+    struct tl_walk_memo (*sets)[TL_MEMO_WAYS];
+    size_t set_mask; /* one less than their number, which is a power of two */
+    _Alignas(64) _Atomic uint8_t turns[1 << TL_MEMO_SET_BITS];
 };
 
 /* Where a walk starts: a return address on the stack. Memos of another generation do not count. */
@@ -56,7 +58,7 @@ static inline uint32_t tl_memo_match(const struct tl_walk_memo *memo, struct tl_
 
 /* The stack's number, or 0. */
 static inline uint32_t tl_memo_find(const struct tl_memos *memos, struct tl_memo_key key) {
-    const struct tl_walk_memo *set = memos->sets[tl_memo_set(key)];
+    const struct tl_walk_memo *set = memos->sets[tl_memo_set(key) & memos->set_mask];
     uint32_t stack = 0;
     for (size_t way = 0; way < TL_MEMO_WAYS && !stack; way++) stack = tl_memo_match(&set[way], key);
     return stack;
@@ -65,7 +67,7 @@ static inline uint32_t tl_memo_find(const struct tl_memos *memos, struct tl_memo
 /* `count` is from 1 to TL_MEMO_WORDS. */
 static inline void tl_memo_add(struct tl_memos *memos, struct tl_memo_key key,
                                const struct tl_stack_word *words, size_t count, uint32_t stack) {
-    size_t set = tl_memo_set(key);
+    size_t set = tl_memo_set(key) & memos->set_mask;
     struct tl_walk_memo *memo = &memos->sets[set][atomic_fetch_add(&memos->turns[set], 1) % TL_MEMO_WAYS];
     uint32_t version = memo->version & ~1U;
     if (!atomic_compare_exchange_strong(&memo->version, &version, version + 1)) return;

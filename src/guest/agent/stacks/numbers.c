@@ -4,54 +4,68 @@
 #include "guest/agent/process/tables.h"
 #include "guest/agent/stacks/code.h"
 
-enum { WORKSPACES = 128, KNOWN_WAYS = 8, PLACE_BITS = 22, FEW_PLACE_BITS = 17, WORDS_A_STACK_BITS = 3 };
+enum {
+    WORKSPACES = 128,
+    RULES = 16384,
+    SHRINK_BITS = 4,
+    KNOWN_WAYS = 8,
+    PLACE_BITS = 22,
+    FEW_PLACE_BITS = 17,
+    WORDS_A_STACK_BITS = 3
+};
 enum { FREE_WORKSPACE, ABANDONED_WORKSPACE };
 
 static const uint64_t GOLDEN = 0x9e3779b97f4a7c15;
 
-/* Most pages of these tables are never touched. */
-static struct tables {
-    struct tl_memos memos;
-    struct tl_unwind_cache_entry rules[TL_STACK_RULES];
-    struct {
-        _Alignas(64) _Atomic uintptr_t owner;
-    } holders[WORKSPACES];
-    struct tl_stack_walk workspaces[WORKSPACES];
-    _Atomic uint64_t log_end, known_and_log[];
-} * tables;
-
+/* These lie in one mapping, most of whose pages are never touched. */
+static struct tl_memos memos;
+static struct tl_unwind_cache_entry *rules;
+static struct tl_stack_walk *workspaces;
+static struct holder { _Alignas(64) _Atomic uintptr_t owner; } * holders;
 /* Each entry is the low bits of a stack's hash, above its place in the log. A stack that is pushed out of
  * this table or the log is defined again. */
 static _Atomic uint64_t *known;
 /* A ring of stacks: each is its generation, depth and number in one word, and then its addresses. */
 static _Atomic uint64_t *stack_log;
+static size_t rule_count, workspace_count;
 static unsigned known_bits, log_bits;
 
-static _Atomic uint32_t generation;
+static _Alignas(64) _Atomic uint64_t log_end;
+static _Alignas(64) _Atomic uint32_t generation;
 
-void tl_stack_numbers_start(bool for_heap) {
-    log_bits = for_heap ? PLACE_BITS : FEW_PLACE_BITS;
+void tl_stack_numbers_start(enum tl_stack_room room) {
+    unsigned shrink = room == TL_LITTLE_ROOM ? SHRINK_BITS : 0;
+    size_t set_count = 1U << (TL_MEMO_SET_BITS - shrink);
+    rule_count = RULES >> shrink;
+    workspace_count = WORKSPACES >> shrink;
+    log_bits = room == TL_ROOM_FOR_HEAP ? PLACE_BITS : FEW_PLACE_BITS - shrink;
     known_bits = log_bits - WORDS_A_STACK_BITS;
     size_t words = (1U << known_bits) + (1U << log_bits) + TL_STACK_DEPTH;
-    tables = tl_table_map(sizeof *tables + words * sizeof(uint64_t));
-    if (!tables) return;
-    known = tables->known_and_log;
+    workspaces =
+        tl_table_map(workspace_count * (sizeof *workspaces + sizeof *holders) +
+                     set_count * sizeof *memos.sets + rule_count * sizeof *rules + words * sizeof *known);
+    if (!workspaces) return;
+    holders = (void *)(workspaces + workspace_count);
+    memos.sets = (void *)(holders + workspace_count);
+    memos.set_mask = set_count - 1;
+    rules = (void *)(memos.sets + set_count);
+    known = (void *)(rules + rule_count);
     stack_log = known + (1U << known_bits);
 }
 
 void tl_stack_numbers_forget(void) {
-    if (!tables) return;
-    tl_unwinder_forget(&(struct tl_unwinder){.cache = tables->rules, .cache_size = TL_STACK_RULES});
+    if (!workspaces) return;
+    tl_unwinder_forget(&(struct tl_unwinder){.cache = rules, .cache_size = rule_count});
     generation++;
 }
 
 static struct tl_stack_walk *take_workspace_that_is(uintptr_t state, const void *owner) {
     size_t first = (uintptr_t)__builtin_thread_pointer() * GOLDEN >> 32;
-    for (size_t i = 0; i < WORKSPACES; i++) {
-        size_t workspace = (first + i) % WORKSPACES;
-        _Atomic uintptr_t *holder = &tables->holders[workspace].owner;
+    for (size_t i = 0; i < workspace_count; i++) {
+        size_t workspace = (first + i) % workspace_count;
+        _Atomic uintptr_t *holder = &holders[workspace].owner;
         if (*holder == state && atomic_compare_exchange_strong(holder, &(uintptr_t){state}, (uintptr_t)owner))
-            return &tables->workspaces[workspace];
+            return &workspaces[workspace];
     }
     return NULL;
 }
@@ -59,22 +73,21 @@ static struct tl_stack_walk *take_workspace_that_is(uintptr_t state, const void 
 /* A workspace holds the memory for one walk. Each thread tries its own first. An abandoned one comes last, as
  * a fiber may yet return to it. */
 struct tl_stack_walk *tl_stack_borrow_walk(const struct tl_walk_start *start, const void *owner) {
-    if (!tables || !owner) return NULL;
+    if (!workspaces || !owner) return NULL;
     struct tl_stack_walk *walk = take_workspace_that_is(FREE_WORKSPACE, owner);
     if (!walk) walk = take_workspace_that_is(ABANDONED_WORKSPACE, owner);
-    if (walk) tl_stack_walk(walk, start, tables->rules);
+    if (walk) tl_stack_walk(walk, start, rules, rule_count);
     return walk;
 }
 
 void tl_stack_return_walk(const struct tl_stack_walk *walk) {
     /* Pairs with the exchange that takes it. */
-    atomic_store_explicit(&tables->holders[walk - tables->workspaces].owner, FREE_WORKSPACE,
-                          memory_order_release);
+    atomic_store_explicit(&holders[walk - workspaces].owner, FREE_WORKSPACE, memory_order_release);
 }
 
 void tl_stack_abandon(const void *owner) {
-    for (size_t workspace = 0; tables && workspace < WORKSPACES; workspace++) {
-        _Atomic uintptr_t *holder = &tables->holders[workspace].owner;
+    for (size_t workspace = 0; workspaces && workspace < workspace_count; workspace++) {
+        _Atomic uintptr_t *holder = &holders[workspace].owner;
         if (*holder == (uintptr_t)owner)
             atomic_compare_exchange_strong(holder, &(uintptr_t){(uintptr_t)owner}, ABANDONED_WORKSPACE);
     }
@@ -105,7 +118,7 @@ static uint32_t match_in_log(const struct tl_stack_walk *walk, size_t place) {
 
 /* Returns the stack's place in the log. The stack has no number yet. */
 static size_t add_to_log(const struct tl_stack_walk *walk) {
-    size_t place = atomic_fetch_add(&tables->log_end, 1 + walk->done.count) % (1U << log_bits);
+    size_t place = atomic_fetch_add(&log_end, 1 + walk->done.count) % (1U << log_bits);
     stack_log[place] = 0;
     /* Whoever sees one of these in match_in_log sees that the header before it was overwritten. */
     for (size_t i = 0; i < walk->done.count; i++)
@@ -154,23 +167,23 @@ __attribute__((noinline)) static uint32_t unwind(const struct tl_walk_start *sta
     tl_stack_walk_keep_deciding_words(walk);
     uint32_t number = number_of(walk, view->arena, purpose);
     if (number && walk->word_count && walk->word_count <= TL_MEMO_WORDS)
-        tl_memo_add(&tables->memos, key, walk->words, walk->word_count, number);
+        tl_memo_add(&memos, key, walk->words, walk->word_count, number);
     tl_stack_return_walk(walk);
     return number;
 }
 
 uint32_t tl_stack_of_caller(struct tl_caller caller, const void *owner) {
-    if (TL_UNLIKELY(!tables)) return 0;
+    if (TL_UNLIKELY(!workspaces)) return 0;
     struct tl_memo_key key = {caller.return_address, generation};
-    uint32_t number = tl_memo_find(&tables->memos, key);
+    uint32_t number = tl_memo_find(&memos, key);
     if (TL_LIKELY(number)) return number;
     struct tl_walk_start start = tl_walk_start_at(caller);
     return unwind(&start, key, owner, TL_STACK_FOR_HEAP);
 }
 
 uint32_t tl_stack_of_system_call(const struct tl_walk_start *start) {
-    if (TL_UNLIKELY(!tables)) return 0;
+    if (TL_UNLIKELY(!workspaces)) return 0;
     struct tl_memo_key key = {start->caller.return_address, generation};
-    uint32_t number = tl_memo_find(&tables->memos, key);
+    uint32_t number = tl_memo_find(&memos, key);
     return TL_LIKELY(number) ? number : unwind(start, key, start, TL_STACK_FOR_CALL);
 }

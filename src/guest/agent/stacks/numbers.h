@@ -6,8 +6,11 @@
 #include "core/ring/stack_records.h"
 #include "guest/agent/stacks/walk.h"
 
-/* Before any module is patched. The heap has far more stacks than system calls have. */
-void tl_stack_numbers_start(bool for_heap);
+/* The heap has far more stacks than system calls have. */
+enum tl_stack_room { TL_LITTLE_ROOM, TL_ROOM_FOR_CALLS, TL_ROOM_FOR_HEAP };
+
+/* Before any module is patched. */
+void tl_stack_numbers_start(enum tl_stack_room room);
 
 /* The stack's number, or 0. It takes under 2 KB of the thread's stack. `owner` is an address in the calling
  * stack frame, by which tl_stack_abandon knows the walk. */

@@ -117,10 +117,10 @@ void tl_stack_walk_keep_deciding_words(struct tl_stack_walk *walk) {
 }
 
 void tl_stack_walk(struct tl_stack_walk *walk, const struct tl_walk_start *start,
-                   struct tl_unwind_cache_entry *rules) {
+                   struct tl_unwind_cache_entry *rules, size_t rule_count) {
     struct tl_caller caller = start->caller;
     walk->unwinder =
-        (struct tl_unwinder){TL_ELF_MACHINE, tl_signature_bits(), find_code, walk, rules, TL_STACK_RULES};
+        (struct tl_unwinder){TL_ELF_MACHINE, tl_signature_bits(), find_code, walk, rules, rule_count};
     walk->registers.pc = *caller.return_address - 1;
     walk->registers.known = 0;
     tl_register_set(&walk->registers, TL_NATIVE_SP, start->sp);

@@ -9,7 +9,7 @@
 
 #include <stdbool.h>
 
-enum { TL_STACK_DEPTH = 128, TL_STACK_RULES = 16384 };
+enum { TL_STACK_DEPTH = 128 };
 
 /* All that a walk needs, which would not fit on a small stack. One thread at a time. */
 struct tl_stack_walk {
@@ -36,9 +36,9 @@ static inline struct tl_walk_start tl_walk_start_at(struct tl_caller caller) {
     return (struct tl_walk_start){caller, tl_caller_sp(caller), NULL};
 }
 
-/* `rules` has TL_STACK_RULES entries, which all threads share. */
+/* All threads share `rules`. */
 void tl_stack_walk(struct tl_stack_walk *walk, const struct tl_walk_start *start,
-                   struct tl_unwind_cache_entry *rules);
+                   struct tl_unwind_cache_entry *rules, size_t rule_count);
 /* After that, leaves in `words` just those that tell this stack from others. */
 void tl_stack_walk_keep_deciding_words(struct tl_stack_walk *walk);
 /* Whether the word at that address can be read, during or after a walk. */

@@ -24,7 +24,7 @@ struct tl_open_call {
     uint64_t next_look;
     bool began_earlier, is_stale, is_join;
     bool is_written; /* as ongoing */
-    bool has_room;   /* it writes to a channel that was empty */
+    bool has_room;   /* it writes to a channel that was nearly empty */
 };
 
 struct tl_signal_sent {

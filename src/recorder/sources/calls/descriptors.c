@@ -85,16 +85,20 @@ static void pair_by_address(struct tl_descriptors *descriptors, struct tl_channe
     tl_intern_set(&descriptors->unpaired, own, !end->peer && is_alone ? (uintptr_t)end : 0);
 }
 
+bool tl_descriptors_pair_socket(struct tl_descriptors *descriptors, uint64_t device, uint64_t inode) {
+    uint64_t peer = tl_unix_peer_of(&descriptors->unix_peers, inode);
+    if (peer) pair(inode_channel(descriptors, device, inode), inode_channel(descriptors, device, peer));
+    return peer;
+}
+
 static void find_unix_peer(struct tl_descriptors *descriptors, const struct tl_descriptor *descriptor,
                            uint32_t pid, const struct tl_address ends[2]) {
     const struct tl_description *description = &descriptor->description;
     struct tl_channel *own = descriptor->outbox;
-    if (own->peer) return;
-    uint64_t peer =
-        may_ask_kernel(descriptors) ? tl_unix_peer_of(&descriptors->unix_peers, description->inode) : 0;
-    if (peer)
-        pair(own, inode_channel(descriptors, description->device, peer));
-    else if (ends[1].family)
+    if (own->peer || (may_ask_kernel(descriptors) &&
+                      tl_descriptors_pair_socket(descriptors, description->device, description->inode)))
+        return;
+    if (ends[1].family)
         pair_by_address(descriptors, own, false, pid, &ends[1]);
     else if (ends[0].family)
         pair_by_address(descriptors, own, true, description->peer_pid, &ends[0]);

@@ -49,6 +49,10 @@ struct tl_channel *tl_descriptor_locks(struct tl_descriptors *descriptors,
 struct tl_channel *tl_channel_at(struct tl_descriptors *descriptors, const struct tl_address *address,
                                  uint32_t socket_type);
 
+/* Asks the kernel for the peer of a socket, in case it is a Unix one. That cannot be asked once it is closed.
+ */
+bool tl_descriptors_pair_socket(struct tl_descriptors *descriptors, uint64_t device, uint64_t inode);
+
 /* The words are those of a TL_SLOT_INTEREST. */
 void tl_descriptors_note_interest(struct tl_descriptors *descriptors, const uint64_t words[2]);
 /* The descriptor that an epoll has reported with that data, or NULL. */

@@ -5,12 +5,14 @@
 #include "recorder/sources/calls/joiner.h"
 #include "recorder/system/proc.h"
 
+#include <dirent.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum { NUMBER, FIRST_ARGUMENT, FIELDS = FIRST_ARGUMENT + 6 };
+enum { MOST_DESCRIPTORS = 4096 };
 
 /* False if the thread is running, or is blocked outside a system call. */
 static bool read_call(const struct tl_task *task, long fields[FIELDS]) {
@@ -32,14 +34,23 @@ static uint64_t describe(struct tl_call_state *state, const struct tl_task *task
         char link[PATH_MAX];
     } message;
     char *path = tl_format("/proc/%u/task/%u/fd/%d", task->pid, task->tid, fd);
-    struct stat status;
-    ssize_t size = stat(path, &status) ? -1 : readlink(path, message.link, sizeof message.link);
+    struct stat status = {.st_mode = S_IFREG};
+    ssize_t size = readlink(path, message.link, sizeof message.link);
+    /* To stat a file could wait for the very file system that the thread waits for. */
+    if (size > 0 && task->state == 'S' && stat(path, &status)) size = -1;
     tl_free(path);
     if (size < 0) return 0;
+    if (S_ISSOCK(status.st_mode)) {
+        /* The two ends of a Unix connection need no addresses. */
+        const sa_family_t unnamed[] = {AF_UNIX, AF_UNIX};
+        memcpy(message.link, unnamed, sizeof unnamed);
+        size = tl_descriptors_pair_socket(&state->descriptors, status.st_dev, status.st_ino) ? sizeof unnamed
+                                                                                             : 0;
+    }
     message.description =
-        (struct tl_description){status.st_dev, status.st_ino, (uint32_t)fd, .mode = status.st_mode};
-    struct tl_bytes data = {&message,
-                            sizeof message.description + (S_ISSOCK(status.st_mode) ? 0 : (size_t)size)};
+        (struct tl_description){status.st_dev, status.st_ino, (uint32_t)fd, .mode = status.st_mode,
+                                .own_address_size = sizeof(sa_family_t)};
+    struct tl_bytes data = {&message, sizeof message.description + (size_t)size};
     return tl_descriptors_learn(&state->descriptors, task->pid, false, (const uint64_t[]){number, 0}, data)
                ? number
                : 0;
@@ -71,6 +82,22 @@ static void take_call(struct tl_call_state *state, struct tl_task *task, const l
         (struct tl_bytes){0});
 }
 
+/* No agent has seen these being made, and they may be closed soon after their first use. */
+static void pair_sockets(struct tl_call_state *state, uint32_t pid) {
+    int fd = tl_proc_open(pid, "fd", O_RDONLY | O_DIRECTORY);
+    DIR *folder = fd < 0 ? NULL : fdopendir(fd);
+    const struct dirent *entry = NULL;
+    for (unsigned left = MOST_DESCRIPTORS; left && folder && (entry = readdir(folder)); left--) {
+        struct stat status;
+        char link[sizeof "socket:"] = "";
+        /* To stat any other file could wait for its file system. */
+        if (readlinkat(fd, entry->d_name, link, sizeof link - 1) > 0 && !strcmp(link, "socket:") &&
+            !fstatat(fd, entry->d_name, &status, 0))
+            tl_descriptors_pair_socket(&state->descriptors, status.st_dev, status.st_ino);
+    }
+    if (folder) closedir(folder);
+}
+
 void tl_take_earlier_waits(struct tl_call_state *state, uint32_t pid) {
     tl_tasks tasks = {0};
     tl_proc_tree_threads(pid, &tasks);
@@ -79,5 +106,7 @@ void tl_take_earlier_waits(struct tl_call_state *state, uint32_t pid) {
         long fields[FIELDS];
         if (read_call(task, fields)) take_call(state, task, fields, number++);
     }
+    TL_EACH (task, &tasks)
+        if (task->tid == task->pid) pair_sockets(state, task->pid);
     TL_RELEASE(&tasks);
 }

@@ -9,6 +9,8 @@
 
 /* The kernel lets a timer be this late, and a poll's also by a part of its length. */
 enum { TIMER_SLACK_NS = 50000, POLL_SLACK_PARTS = 1000 };
+/* A Unix socket is full after some 270 writes, however small. */
+enum { FEW_UNREAD_BYTES = 128 };
 /* In frames: the least room that a signal handler's stack frame takes, and the farthest that a stack reaches.
  */
 enum { SIGNAL_FRAMES = 512 >> TL_CALL_FRAME_SHIFT, STACK_FRAMES = 1 << (TL_CALL_FRAME_BITS - 4) };
@@ -142,7 +144,9 @@ static void begin_write(struct tl_call_state *state, const struct tl_calling_thr
     }
     struct tl_channel *channel = call->channel;
     if (!channel) return;
-    call->has_room = call->op == TL_CALL_WRITE && channel->has_been_read && !channel->unread_bytes;
+    /* What lay in a channel before an attach is not known until it is read. */
+    call->has_room = call->op == TL_CALL_WRITE && (channel->has_been_read || channel->maker_pid) &&
+                     channel->unread_bytes < FEW_UNREAD_BYTES;
     channel->writer_pid = thread->ids.pid;
     tl_channel_begin_write(channel, call->act);
     if (!descriptor || !descriptor->is_tcp) return;

@@ -58,7 +58,7 @@ static void *start(struct tl_source_context *context) {
     }
     fallback->waits.contention_log = context->contention_log;
     tl_waits_begin(&fallback->waits, &fallback->sample_writer, options);
-    explain(context, fallback->timers.samples);
+    explain(context, fallback->timers.samples && !options->is_static);
     return fallback;
 }
 
