@@ -32,29 +32,33 @@ static struct tl_tree tree_of_stalls(const struct tl_off_cpu *off, struct tl_sta
     return tree;
 }
 
-static void add_group(struct tl_report *report, struct figures *figures, const struct tl_report_group *part) {
-    struct tl_off_cpu off = tl_off_cpu_of(report->capture, &part->selection);
-    if (!off.blocked.sum.count && !off.preempted.count && !off.unknown.count) return;
-    struct group group = {.views = tl_stack_views_of(report, &off.blocked, part->thread, true),
-                          .blocked = off.blocked.sum,
-                          .idle = off.idle.sum,
-                          .preempted = off.preempted,
-                          .unknown = off.unknown};
-    group.stalls = tree_of_stalls(&off, &group.views.functions);
-    group.idling = tl_stack_tree_of(&off.idle, &group.views.functions, TL_FOLD_RECURSION);
+static void add_group(struct tl_report *report, struct figures *figures, const struct tl_off_cpu *off,
+                      const struct tl_thread_record *thread) {
+    if (!off || (!off->blocked.sum.count && !off->preempted.count && !off->unknown.count)) return;
+    struct group group = {.views = tl_stack_views_of(report, &off->blocked, thread, true),
+                          .blocked = off->blocked.sum,
+                          .idle = off->idle.sum,
+                          .preempted = off->preempted,
+                          .unknown = off->unknown};
+    group.stalls = tree_of_stalls(off, &group.views.functions);
+    group.idling = tl_stack_tree_of(&off->idle, &group.views.functions, TL_FOLD_RECURSION);
     TL_PUSH(&figures->groups, group);
-    tl_off_cpu_release(&off);
 }
 
 static tl_group_writer write_group;
 
 static void *gather(struct tl_report *report) {
     struct figures figures = {0};
-    struct tl_report_group part = {.selection = *report->selection};
-    add_group(report, &figures, &part);
-    if (!figures.groups.count) return NULL;
+    struct tl_off_cpu_threads threads = {0};
+    struct tl_off_cpu all =
+        tl_off_cpu_by_thread(report->capture, report->selection, report->by_thread ? &threads : NULL);
+    add_group(report, &figures, &all, NULL);
+    struct tl_report_group part;
     for (size_t position = 0; report->by_thread && tl_report_next_group(report, &position, &part);)
-        add_group(report, &figures, &part);
+        add_group(report, &figures, tl_off_cpu_of_thread(&threads, part.thread->id), part.thread);
+    tl_off_cpu_release(&all);
+    tl_off_cpu_threads_release(&threads);
+    if (!figures.groups.count) return NULL;
     TL_EACH (group, &figures.groups)
         tl_report_add_thread_group(report, group->views.thread, write_group, group);
     return TL_FIGURES(figures);

@@ -11,7 +11,21 @@ static void add_stay(struct tl_off_cpu *off, const struct tl_switch_event *stay,
         tl_weight_add(stay->reason == TL_SWITCH_PREEMPTED ? &off->preempted : &off->unknown, weight);
 }
 
-struct tl_off_cpu tl_off_cpu_of(const struct tl_capture *capture, const struct tl_selection *selection) {
+struct tl_off_cpu *tl_off_cpu_of_thread(const struct tl_off_cpu_threads *threads, uint32_t thread) {
+    uint64_t number = tl_map_get(&threads->numbers, thread);
+    return number ? &threads->each.items[number - 1] : NULL;
+}
+
+static struct tl_off_cpu *find_or_add(struct tl_off_cpu_threads *threads, uint32_t thread) {
+    if (!tl_map_get(&threads->numbers, thread)) {
+        TL_EXTEND(&threads->each, threads->each.count + 1);
+        tl_map_set(&threads->numbers, thread, threads->each.count);
+    }
+    return &threads->each.items[tl_map_get(&threads->numbers, thread) - 1];
+}
+
+struct tl_off_cpu tl_off_cpu_by_thread(const struct tl_capture *capture, const struct tl_selection *selection,
+                                       struct tl_off_cpu_threads *threads) {
     struct tl_off_cpu off = {0};
     struct tl_selection touched = *selection, wider = tl_idleness_selection(capture, selection);
     touched.overlapping = true;
@@ -24,18 +38,33 @@ struct tl_off_cpu tl_off_cpu_of(const struct tl_capture *capture, const struct t
             continue;
         struct tl_weight weight = {1, tl_off_cpu_ns(capture, selection, event)};
         add_stay(&off, &event->off_cpu, weight);
+        if (threads) add_stay(find_or_add(threads, event->thread), &event->off_cpu, weight);
         if (site >= in_range.count) TL_EXTEND(&in_range, site + 1);
         tl_weight_add(&in_range.items[site], weight);
     }
     tl_off_cpu_walk_free(walk);
 
     tl_idleness_decide(&idleness);
-    for (size_t site = 1; site < in_range.count; site++)
-        if (idleness.sites.items[site - 1].is_idle && in_range.items[site].count)
-            tl_weigh_stack(&off.idle, idleness.sites.items[site - 1].stack, in_range.items[site]);
+    for (size_t number = 1; number < in_range.count; number++) {
+        const struct tl_wait_site *site = &idleness.sites.items[number - 1];
+        struct tl_weight weight = in_range.items[number];
+        if (!site->is_idle || !weight.count) continue;
+        tl_weigh_stack(&off.idle, site->stack, weight);
+        if (threads) tl_weigh_stack(&find_or_add(threads, site->thread)->idle, site->stack, weight);
+    }
     TL_RELEASE(&in_range);
     tl_idleness_release(&idleness);
     return off;
+}
+
+struct tl_off_cpu tl_off_cpu_of(const struct tl_capture *capture, const struct tl_selection *selection) {
+    return tl_off_cpu_by_thread(capture, selection, NULL);
+}
+
+void tl_off_cpu_threads_release(struct tl_off_cpu_threads *threads) {
+    TL_EACH (off, &threads->each) tl_off_cpu_release(off);
+    TL_RELEASE(&threads->each);
+    tl_map_release(&threads->numbers);
 }
 
 void tl_off_cpu_release(struct tl_off_cpu *off) {
