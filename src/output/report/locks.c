@@ -1,5 +1,6 @@
 /* The locks that threads waited for, with their waiters and holders. */
 #include "reader/analysis/waits/locks.h"
+#include "code/symbols/plain_name.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 #include "output/report/stack_views.h"
@@ -92,9 +93,11 @@ static void add_lock(struct tl_table *table, const struct tl_report *report, con
     tl_table_time(table, tl_capture_ns(capture, lock->worst));
     tl_table_cell(table, "%s", tl_show_moment(tl_capture_ns(capture, lock->worst_start)).text);
     tl_table_thread(table, capture, lock->worst_thread);
-    char *what = describe(capture, lock), *call = tl_name_text(report, lock->call);
+    char *what = describe(capture, lock), *plain = tl_plain_name(lock->call);
+    char *call = tl_name_text(report, plain);
     tl_table_cell(table, "%s%s%s", what, *call ? ", by " : "", call);
     tl_free(what);
+    tl_free(plain);
     tl_free(call);
     add_parties(table, report, group, &lock->waiters, "waiter");
     add_parties(table, report, group, &lock->holders, "holder");

@@ -220,6 +220,29 @@ static const char *name_of(const struct tl_view *view, uint32_t site) {
     return site ? tl_capture_site(view->capture, site)->name : "";
 }
 
+static tickline_off_cpu off_cpu_of(struct tl_view *view, const struct tl_switch_event *off) {
+    return (tickline_off_cpu){
+        .reason = (tickline_off_cpu_reason)off->reason,
+        .stack = stack_of(view, off->stack),
+        .next_tid = off->next_tid,
+        .next_name = off->next_name,
+        .left_cpu = off->left_cpu,
+        .resumed_cpu = off->resumed_cpu,
+    };
+}
+
+static tickline_contention contention_of(const struct tl_view *view,
+                                         const struct tl_contention_event *rival) {
+    return (tickline_contention){
+        .kind = (tickline_contention_kind)rival->kind,
+        .cpu = rival->cpu,
+        .share = rival->share,
+        .pid = rival->pid,
+        .name = rival->name,
+        .slack_ns = tl_capture_ns(view->capture, rival->slack),
+    };
+}
+
 static tickline_wait wait_of(struct tl_view *view, const struct tl_event *event) {
     const struct tl_wait_event *wait = &event->wait;
     const struct tl_thread_record *waker = tl_capture_thread(view->capture, wait->waker);
@@ -283,14 +306,7 @@ bool tl_view_event(struct tl_view *view, const struct tl_event *event) {
         record->sample =
             (tickline_sample){stack_of(view, event->sample.stack), event->sample.period, event->sample.cpu};
         break;
-    case TL_EVENT_SWITCH:
-        record->off_cpu = (tickline_off_cpu){(tickline_off_cpu_reason)event->off_cpu.reason,
-                                             stack_of(view, event->off_cpu.stack),
-                                             event->off_cpu.next_tid,
-                                             event->off_cpu.next_name,
-                                             event->off_cpu.left_cpu,
-                                             event->off_cpu.resumed_cpu};
-        break;
+    case TL_EVENT_SWITCH: record->off_cpu = off_cpu_of(view, &event->off_cpu); break;
     case TL_EVENT_MAP: {
         const struct tl_module_record *module = tl_capture_module(view->capture, event->map.module);
         record->map = (tickline_map){event->map.address, event->map.size, event->map.file_offset,
@@ -321,14 +337,7 @@ bool tl_view_event(struct tl_view *view, const struct tl_event *event) {
     case TL_EVENT_SOURCE_FRAME: return show_source_frame(view, event);
     case TL_EVENT_WAIT: record->wait = wait_of(view, event); break;
     case TL_EVENT_WAKE: record->wake = wake_of(view, &event->wake); break;
-    case TL_EVENT_CONTENTION:
-        record->contention = (tickline_contention){(tickline_contention_kind)event->contention.kind,
-                                                   event->contention.cpu,
-                                                   event->contention.share,
-                                                   event->contention.pid,
-                                                   event->contention.name,
-                                                   tl_capture_ns(view->capture, event->contention.slack)};
-        break;
+    case TL_EVENT_CONTENTION: record->contention = contention_of(view, &event->contention); break;
     case TL_EVENT_KINDS: return false;
     }
     return true;

@@ -159,7 +159,7 @@ void tl_idleness_decide(struct tl_idleness *idleness) {
     struct paths paths = {
         .capture = capture, .functions = tl_stack_functions_new(capture), .tree = tl_tree_new(SIZE_MAX)};
     struct place *places = tl_alloc(idleness->sites.count + 1, sizeof *places);
-    struct place **of_site = (struct place **)tl_alloc(idleness->sites.count + 1, sizeof *of_site);
+    size_t *of_site = tl_alloc(idleness->sites.count + 1, sizeof *of_site);
     struct tl_map indexes = {0};
     for (size_t i = 0; i < idleness->sites.count; i++) {
         const struct tl_wait_site *site = &idleness->sites.items[i];
@@ -170,7 +170,8 @@ void tl_idleness_decide(struct tl_idleness *idleness) {
                                                    paths.tree.nodes.items[node].depth};
             tl_map_set(&indexes, key, indexes.count + 1);
         }
-        struct place *place = of_site[i] = &places[tl_map_get(&indexes, key) - 1];
+        of_site[i] = tl_map_get(&indexes, key) - 1;
+        struct place *place = &places[of_site[i]];
         place->sum.count += site->count;
         place->sum.time += site->time;
         place->sum.first = TL_MIN(place->sum.first, site->first);
@@ -188,13 +189,13 @@ void tl_idleness_decide(struct tl_idleness *idleness) {
     }
     for (size_t i = 0; i < idleness->sites.count; i++) {
         struct tl_wait_site *site = &idleness->sites.items[i];
-        site->is_idle = of_site[i]->sum.is_idle ||
-                        tl_map_get(&outermost, site->thread) == (size_t)(of_site[i] - places) + 1;
+        site->is_idle =
+            places[of_site[i]].sum.is_idle || tl_map_get(&outermost, site->thread) == of_site[i] + 1;
     }
 
     tl_map_release(&outermost);
     tl_map_release(&indexes);
-    tl_free((void *)of_site);
+    tl_free(of_site);
     tl_free(places);
     TL_RELEASE(&paths.links);
     tl_map_release(&paths.nodes);

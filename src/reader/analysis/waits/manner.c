@@ -101,6 +101,7 @@ static const struct sign signs[] = {
     /* C++'s wait for an atomic to change. */
     {"atomic_wait", TL_FUTEX_CONDITION, true},
     {"atomic_notify", TL_FUTEX_CONDITION, true},
+    {"::notify_", TL_FUTEX_CONDITION, true},
     {"__platform_wait", TL_FUTEX_CONDITION, true},
     {"__platform_notify", TL_FUTEX_CONDITION, true},
 };
