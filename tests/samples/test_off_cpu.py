@@ -78,8 +78,10 @@ def test_a_thread_that_is_still_blocked_at_the_end_has_its_interval(sampler):
 
 
 def test_each_of_a_thousand_idle_threads_has_its_stack(sampler, build):
-    report, _ = profile_on_one_cpu(sampler, [build("samples/waits.c"), "idle"], *PLAIN)
-    assert sum(wait["blocked"] for wait in waits_in(report, "stay_idle")) == 1000
+    profile_on_one_cpu(sampler, [build("samples/waits.c"), "idle"], *PLAIN)
+    # A thread may leave the CPU more than once within its wait, so count the threads.
+    threads = sampler.report("--by-thread")["by_thread"]
+    assert sum(any(wait["idle"] for wait in waits_in(thread, "stay_idle")) for thread in threads) == 1000
 
 
 def test_a_flood_of_switches_is_kept_compactly(sampler, build):

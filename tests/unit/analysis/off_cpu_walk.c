@@ -115,6 +115,7 @@ static void estimates_do_not_count_a_wait_twice(void **state) {
     SWITCH(1, 7000, 53000, BLOCKED, in_read);
     SWITCH(1, 53000, 65000, PREEMPTED, 0);
     SWITCH(1, 70000, 78000, BLOCKED, 0);
+    WAIT(1, 71000, 71020, FILE, .name = "/cached");
     SWITCH(1, 100000, 103000, PREEMPTED, 0);
     expect("blocked 10000..50000 in read; preempted 50000..60000 in read; preempted 63000..65000; "
            "preempted 100000..103000; ");

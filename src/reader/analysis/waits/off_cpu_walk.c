@@ -8,8 +8,9 @@
 enum {
     SHORTEST_LATENESS_NS = 20000, /* even an idle CPU takes about this long to resume a thread */
     SHORTEST_SLEEP_NS = 50000,    /* a shorter call on a descriptor, which nobody woke, was only working */
-    CLOCK_SKEW_NS = 50000,        /* switches and waits are timed by different clocks */
-    MISPLACED_BY_POLLS = 4,       /* how many polls of /proc a rough switch may lie from its true place */
+    QUICK_CALL_NS = 1000000,
+    CLOCK_SKEW_NS = 50000,  /* switches and waits are timed by different clocks */
+    MISPLACED_BY_POLLS = 4, /* how many polls of /proc a rough switch may lie from its true place */
     MOST_NESTED_WAITS = 8,
 };
 
@@ -26,8 +27,9 @@ struct thread {
     TL_ARRAY(struct kept_event) waits; /* the outermost first */
     struct kept_event stay;
     bool has_stay, is_watched;
-    uint64_t done;                 /* its switches have been given up to here */
-    uint64_t lateness, late_until; /* recent time after wakes that no rough preemption has matched yet */
+    uint64_t done;        /* its switches have been given up to here */
+    uint64_t slept_until; /* the end of its last wait that stood for switches */
+    uint64_t lateness;    /* recent time after wakes that no rough preemption has matched yet */
 };
 
 struct piece {
@@ -41,7 +43,8 @@ struct tl_off_cpu_walk {
     uint32_t kinds;
     struct tl_event_walk *events;
     bool has_waits, is_exact, has_ended;
-    uint64_t shortest_lateness, shortest_sleep, clock_skew, resolution, misplacement; /* in ticks */
+    uint64_t shortest_lateness, shortest_sleep, quick_call, clock_skew, resolution,
+        misplacement; /* in ticks */
 
     TL_ARRAY(struct thread) threads;
     struct tl_map thread_places; /* counted from 1 */
@@ -72,6 +75,7 @@ struct tl_off_cpu_walk *tl_off_cpu_walk_new(const struct tl_capture *capture,
         .is_exact = !resolution_ns && tl_capture_has_events(capture, TL_EVENT_BIT(TL_EVENT_SWITCH)),
         .shortest_lateness = tl_capture_ticks(capture, SHORTEST_LATENESS_NS),
         .shortest_sleep = tl_capture_ticks(capture, SHORTEST_SLEEP_NS),
+        .quick_call = tl_capture_ticks(capture, QUICK_CALL_NS),
         .clock_skew = tl_capture_ticks(capture, CLOCK_SKEW_NS),
         .resolution = TL_MIN(tl_capture_ticks(capture, resolution_ns), UINT64_MAX / MISPLACED_BY_POLLS),
     };
@@ -204,16 +208,16 @@ static void give_wait(struct tl_off_cpu_walk *walk, struct thread *thread, const
                             .off_cpu = {.reason = TL_SWITCH_BLOCKED, .next_name = ""}};
     give_blocked(walk, stay, thread->done, end, wait);
     if (end != tl_event_end(wait)) return;
-    if (end > add_saturating(thread->late_until, walk->misplacement)) thread->lateness = 0;
+    if (end > add_saturating(thread->slept_until, walk->misplacement)) thread->lateness = 0;
     thread->lateness += TL_MIN(wait->wait.late, wait->duration);
-    thread->late_until = end;
+    thread->slept_until = end;
 }
 
 /* The kernel's sum of time in the run queue includes the time after wakes, which the waits have given. */
 static void give_rough_preemption(struct tl_off_cpu_walk *walk, struct thread *thread, uint64_t start,
                                   uint64_t end, const struct tl_event *wait) {
     const struct tl_event *stay = &thread->stay.event;
-    if (start > add_saturating(thread->late_until, walk->misplacement)) thread->lateness = 0;
+    if (start > add_saturating(thread->slept_until, walk->misplacement)) thread->lateness = 0;
     if (strcmp(stay->off_cpu.next_name, TL_HOST_NAME) != 0) {
         thread->lateness -= TL_MIN(thread->lateness, start - stay->time);
         uint64_t matched = TL_MIN(thread->lateness, end - start);
@@ -223,6 +227,14 @@ static void give_rough_preemption(struct tl_off_cpu_walk *walk, struct thread *t
     give(walk, stay, start, end, wait);
 }
 
+/* A quick call on a file that soon follows a sleep is more likely under that sleep's misplaced switch than
+ * asleep itself. */
+static bool is_chance_overlap(const struct tl_off_cpu_walk *walk, const struct thread *thread,
+                              const struct tl_event *wait) {
+    return wait->duration < walk->quick_call && thread->slept_until &&
+           wait->time <= add_saturating(thread->slept_until, walk->misplacement);
+}
+
 /* Gives a part of the rough switch that no wait's own switches cover. */
 static void give_rough(struct tl_off_cpu_walk *walk, struct thread *thread, uint64_t start, uint64_t end,
                        const struct tl_event *wait) {
@@ -230,7 +242,7 @@ static void give_rough(struct tl_off_cpu_walk *walk, struct thread *thread, uint
     if (stay->off_cpu.reason == TL_SWITCH_PREEMPTED) {
         give_rough_preemption(walk, thread, start, end, wait);
     } else if (wait && stay->off_cpu.reason == TL_SWITCH_BLOCKED) {
-        give_blocked(walk, *stay, start, end, wait);
+        if (!is_chance_overlap(walk, thread, wait)) give_blocked(walk, *stay, start, end, wait);
     } else {
         /* A short part is a wait's misplaced echo, and a switch without a stack is several of them. */
         bool is_distinct = end - start == stay->duration && stay->off_cpu.stack;
