@@ -48,7 +48,8 @@ def by_case(table):
 
 
 WAYS = {"locks.c": by_case(LOCKS), "streams.c": dict(stream_cases()), "processes.c": by_case(PROCESSES),
-        "standard.cpp": by_case(CXX), "standard.rs": by_case(RUST)}
+        "standard.cpp": by_case(CXX), "standard.rs": by_case(RUST),
+        "openmp.c": {"region": "barrier|futex"}}
 FLAGS = {"locks.c": ("--args", "serve", "--args", "build_report")}
 MORE_CASES = {"processes.c": ["shell"]}
 

@@ -98,7 +98,7 @@ void tl_wish_system_calls(struct tl_wish_list *list, bool follows) {
     const struct tl_module *module = list->planner->module;
     if (module->is_go || module->machine != TL_PLAN_MACHINE ||
         !(module->is_static || tl_starts_with(module->name, "libc.so") ||
-          tl_starts_with(module->name, "libpthread.so")))
+          tl_starts_with(module->name, "libpthread.so") || tl_starts_with(module->name, "libgomp")))
         return;
     struct search search = {.list = list, .survey = tl_planner_survey(list->planner), .follows = follows};
     each_system_call(&search, note_if_cancellable);

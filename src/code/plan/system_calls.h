@@ -9,8 +9,8 @@
 /* What the planner's map of system calls holds for an address, besides TL_PROBE_CANCELLABLE. */
 enum { TL_AT_CALL = 1 << 8, TL_AFTER_CALL = 1 << 9 };
 
-/* Does nothing unless the module holds the C library. With `follows`, the exits of those functions are
- * watched too, as a later plan could not add that. */
+/* Does nothing unless the module holds the C library, or is libgomp, which has futex calls of its own. With
+ * `follows`, the exits of those functions are watched too, as a later plan could not add that. */
 void tl_wish_system_calls(struct tl_wish_list *list, bool follows);
 
 #endif
