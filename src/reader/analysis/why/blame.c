@@ -240,6 +240,7 @@ static void find_culprit(struct blaming *blaming, const struct tl_site *child) {
     struct tl_explanation *why = blaming->why;
     if (why->cause == TL_PART_PROFILER) return;
     why->culprit = child ? child->name : NULL;
+    why->culprit_span = child;
     if (!stacks_can_tell(why)) return;
     /* An imported file may have samples and no switches. */
     bool by_samples_alone = why->cause == TL_PART_UNKNOWN && tl_is_mostly_unproven(&why->evidence);
@@ -284,29 +285,31 @@ void tl_assign_blame(struct tl_explainer *explainer, struct tl_explanation *why,
 }
 
 bool tl_lacks_samples(const struct tl_explanation *link) {
-    return !link->culprit && link->evidence.samples < TL_FEWEST_TELLING_SAMPLES &&
+    return !link->culprit_stack.count && link->evidence.samples < TL_FEWEST_TELLING_SAMPLES &&
            (link->cause == TL_PART_RUNNING || link->cause == TL_PART_PREEMPTED ||
             link->cause == TL_PART_UNKNOWN);
 }
 
 void tl_guess_culprit(struct tl_explainer *explainer, struct tl_explanation *link, uint32_t wake_stack,
                       bool held_lock) {
-    /* Each stack has one vote. */
+    /* A sample has two votes, since it could have fallen anywhere. The wake is always at the end, and has
+     * one. */
     struct tl_explanation votes = {0};
     struct tl_stack_weights *stacks = &votes.evidence.stacks[TL_PART_RUNNING];
     TL_EACH (weighed, &link->evidence.stacks[TL_PART_RUNNING].stacks)
         if (weighed->weight.count)
-            tl_weigh_stack(stacks, weighed->stack, (struct tl_weight){1, weighed->weight.count});
+            tl_weigh_stack(stacks, weighed->stack, (struct tl_weight){1, 2 * weighed->weight.count});
     if (wake_stack) tl_weigh_stack(stacks, wake_stack, (struct tl_weight){1, 1});
     uint64_t count = votes.evidence.part_ns[TL_PART_RUNNING] = stacks->sum.amount;
 
     struct blaming blaming = begin_blaming(explainer, &votes, (struct tl_baseline){0});
     size_t depth = find_deepest_function(&blaming, TL_PART_RUNNING, count);
-    if (depth != SIZE_MAX && (count > 1 || (wake_stack && held_lock))) {
+    bool is_telling = depth != SIZE_MAX && (count > 1 || (held_lock && !link->culprit));
+    if (is_telling && !(link->culprit_span && span_is_deeper(&blaming, link->culprit_span, depth))) {
         link->culprit = function_at(&blaming, depth)->name;
         link->culprit_stack = names_from(&blaming, depth);
         link->is_guess = true;
-    } else {
+    } else if (!link->culprit) {
         take_path(&blaming, wake_stack);
         depth = system_depth(&blaming);
         if (depth < blaming.path.count) link->woke_in = function_at(&blaming, depth)->name;

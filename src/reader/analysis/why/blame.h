@@ -11,10 +11,10 @@ enum { TL_FEWEST_TELLING_SAMPLES = 3 };
 /* `why->cause` must be set. */
 void tl_assign_blame(struct tl_explainer *explainer, struct tl_explanation *why, struct tl_baseline baseline);
 
-/* Whether the link has no culprit just for lack of samples. */
+/* Whether stacks name no culprit just for lack of samples. */
 bool tl_lacks_samples(const struct tl_explanation *link);
-/* Takes the stack with which the link ended the wait, or 0, for one more sample. It can stand alone only for
- * a lock, which the thread held in that function. */
+/* Guesses from the few samples, and from the stack with which the link ended the wait, or 0. That can stand
+ * alone only for a lock, which the thread held in that function. */
 void tl_guess_culprit(struct tl_explainer *explainer, struct tl_explanation *link, uint32_t wake_stack,
                       bool held_lock);
 

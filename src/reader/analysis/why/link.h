@@ -63,12 +63,13 @@ struct tl_explanation {
     bool is_yielding;      /* it spun on sched_yield */
     uint64_t major_faults; /* if it was blocked by them: how many its process took */
     const char *culprit;   /* or NULL */
-    tl_stack_names culprit_stack; /* from the culprit outwards, if stacks showed it */
-    const char *culprit_callee;   /* the function of the C library in which it spent that time, or NULL */
-    bool is_callee_a_helper; /* that is the program's own function, in which other kinds of wait end too */
-    const char *caller;      /* tells this wait from others in the same culprit; or NULL */
-    bool is_guess;           /* the culprit rests on too few samples, or on the stack of the wake */
-    const char *woke_in;     /* if there is not even a guess: where it ended the wait; or NULL */
+    tl_stack_names culprit_stack;       /* from the culprit outwards, if stacks showed it */
+    const struct tl_site *culprit_span; /* the deepest child that holds most of the excess, or NULL */
+    const char *culprit_callee; /* the function of the C library in which it spent that time, or NULL */
+    bool is_callee_a_helper;    /* that is the program's own function, in which other kinds of wait end too */
+    const char *caller;         /* tells this wait from others in the same culprit; or NULL */
+    bool is_guess;              /* the culprit rests on too few samples, or on the stack of the wake */
+    const char *woke_in;        /* if there is not even a guess: where it ended the wait; or NULL */
 
     /* The few children and functions that matter, the greatest first. */
     tl_excesses children, functions;
