@@ -101,15 +101,17 @@ static char *tell_waker(const struct tl_capture *capture, const struct tl_explan
     return text;
 }
 
+static bool has_peer(const struct tl_wait_event *wait) {
+    return *wait->name && wait->kind == TL_WAIT_SOCKET && !(wait->flags & TL_WAIT_ACCEPTS);
+}
+
 /* Such as ", to sync /var/log"; "" if the wait has no name. */
 static char *tell_name(const struct tl_wait_event *wait) {
     if (!*wait->name) return tl_strdup("");
     if (wait->kind == TL_WAIT_SYNC) return tl_format(", to sync %s", wait->name);
     if (wait->kind == TL_WAIT_FILE)
         return tl_format(", to %s %s", wait->flags & TL_WAIT_WRITES ? "write" : "read", wait->name);
-    if (wait->kind == TL_WAIT_FILE_LOCK || wait->flags & TL_WAIT_ACCEPTS)
-        return tl_format(", on %s", wait->name);
-    return tl_format(", %s %s", wait->flags & TL_WAIT_WRITES ? "to" : "from", wait->name);
+    return tl_format(has_peer(wait) ? ", with the peer %s" : ", on %s", wait->name);
 }
 
 static char *tell_end(const struct tl_explanation *link) {
@@ -118,8 +120,8 @@ static char *tell_end(const struct tl_explanation *link) {
     case TL_END_TIMED_OUT: return tl_strdup(", until it timed out");
     case TL_END_OUTSIDE:
         if (is_lock) return tl_strdup(", whose holder is not in the capture");
-        return tl_strdup(*link->holdup.wait.name ? ", which is outside the capture"
-                                                 : ", and no recorded thread woke it");
+        return tl_strdup(has_peer(&link->holdup.wait) ? ", which is outside the capture"
+                                                      : ", and no recorded thread woke it");
     case TL_END_MISSING: return tl_strdup(", and the capture lacks who ended that wait");
     case TL_END_UNBORN: return tl_strdup(", and the thread that ended the wait did not exist for most of it");
     case TL_END_SEVERAL:

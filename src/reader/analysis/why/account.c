@@ -78,7 +78,8 @@ static bool work_outweighs_preemption(const struct tl_explainer *explainer,
     double slowdown = growth(link, TL_PART_PREEMPTED, running_ns);
     if (slowdown > (running_ns < LONG_WORK_NS ? MOST_SLOWDOWN : MOST_SLOWDOWN_OF_LONG_WORK)) return false;
     /* A preemption itself adds a little running time, so short work has to win by a wide margin. */
-    bool is_plain = slowdown <= ORDINARY_SLOWDOWN && link->evidence.samples >= TL_FEWEST_TELLING_SAMPLES;
+    bool is_plain = running_ns >= LONG_WORK_NS ||
+                    (slowdown <= ORDINARY_SLOWDOWN && link->evidence.samples >= TL_FEWEST_TELLING_SAMPLES);
     return work > (is_plain ? slowdown : slowdown * slowdown);
 }
 

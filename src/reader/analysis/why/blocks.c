@@ -45,20 +45,26 @@ static bool follows_at_once(const struct tl_capture *capture, const struct tl_bl
     return tl_capture_ns(capture, gap) <= LONGEST_GAP_NS || gap <= (block->end - block->start) / GAP_SHARE;
 }
 
-/* A thread that wakes from a condition variable and only waits again did not get what it was waiting for. */
 static bool came_to_nothing(struct tl_futex_uses *uses, const struct tl_block *block,
                             const struct tl_block *next) {
     const struct tl_wait_event *wait = &block->wait;
-    if (wait->outcome == TL_WAIT_TIMED_OUT) return wait->kind != TL_WAIT_SLEEP;
-    if (wait->outcome == TL_WAIT_INTERRUPTED) return wait->kind != TL_WAIT_SIGNAL;
-    return wait->kind == TL_WAIT_FUTEX && block->wakes_before == next->wakes_before && next->wait.waker &&
-           next->wait.outcome == TL_WAIT_ENDED && tl_known_futex_use(uses, wait->stack) == TL_FUTEX_CONDITION;
+    bool polls = wait->flags & TL_WAIT_POLLS;
+    if (wait->kind == TL_WAIT_SLEEP) return polls;
+    if (wait->outcome == TL_WAIT_TIMED_OUT) return true;
+    if (wait->outcome == TL_WAIT_INTERRUPTED && (polls || wait->kind != TL_WAIT_SIGNAL)) return true;
+    /* These wakes only say that something may have changed. If the thread just waits again, it has not. */
+    bool is_a_nudge =
+        wait->kind == TL_WAIT_SIGNAL ||
+        (wait->kind == TL_WAIT_FUTEX && tl_known_futex_use(uses, wait->stack) == TL_FUTEX_CONDITION);
+    return is_a_nudge && block->wakes_before == next->wakes_before && next->wait.waker &&
+           next->wait.outcome != TL_WAIT_UNFINISHED;
 }
 
 static bool is_retried_by(struct tl_futex_uses *uses, const struct tl_block *block,
                           const struct tl_block *next) {
-    /* A poll in which nothing became ready has no key. */
-    bool is_same = block->wait.kind == TL_WAIT_POLL || tl_waits_are_on_one_thing(&block->wait, &next->wait);
+    /* A poll's key is that of whatever ended it, and a signal's that of its sender. */
+    bool is_same = block->wait.kind == TL_WAIT_POLL || block->wait.kind == TL_WAIT_SIGNAL ||
+                   block->wait.flags & TL_WAIT_POLLS || tl_waits_are_on_one_thing(&block->wait, &next->wait);
     return is_same && follows_at_once(uses->capture, block, next) && came_to_nothing(uses, block, next);
 }
 
