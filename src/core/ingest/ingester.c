@@ -124,6 +124,8 @@ void tl_ingester_add_process(struct tl_ingester *ingester, struct tl_ingested_pr
     if (!entry || entry->has_spans)
         entry = tl_thread_table_add_process(thread_table, record.pid, record.parent_pid, record.start,
                                             record.name);
+    /* A poll may have found the process first, and later than an exec that is still to be told of. */
+    entry->start = TL_MIN(entry->start, record.start);
     entry->has_spans = entry->is_in_use = true;
     if (!entry->parent_pid) entry->parent_pid = record.parent_pid;
     tl_thread_table_rename(thread_table, entry, record.name, TL_NAME_SEEN);
