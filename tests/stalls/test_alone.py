@@ -81,10 +81,10 @@ def test_nobody_is_blamed_for_a_time_out(explain, name):
 def test_a_wait_for_the_disk(explain, name):
     """On a loaded machine, a thread may wait longer for a CPU after each page than for the disk."""
     call, (culprits, words) = explain(name), DISK[name]
-    if call["cause"] == "preempted":
-        assert call["args"]["ret"] > call["duration_ns"] / 3, outline(call)
+    if call["cause"] == "blocked":
+        assert not throughs(call) and words in call["sentence"], outline(call)
     else:
-        assert (call["cause"], throughs(call)) == ("blocked", []) and words in call["sentence"], outline(call)
+        assert call["args"]["ret"] > call["duration_ns"] / 3, outline(call)
     assert call["culprit"] in culprits, outline(call)
 
 

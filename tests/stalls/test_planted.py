@@ -71,8 +71,9 @@ def test_a_wait_for_a_cpu_after_a_wake_is_not_blocked(recorder, build):
     assert waited_ns > MS and call["cause"] == "preempted", outline(call)
     assert call["preempted_ns"] > 0.8 * call["duration_ns"]
     if not recorder.prefix:
-        roots = [call["root"]["tid"] for call in calls[:20] if throughs(call) == ["cpu"]]
-        assert set(roots) & set(children), outline(call)
+        # The children share the CPU, so none has enough of it to be a link.
+        rivals = [rival["tid"] for call in calls[:20] for rival in call["chain"][0]["rivals"]]
+        assert set(rivals) & set(children), outline(call)
 
 
 def test_a_call_with_far_more_work_is_at_fault_though_it_was_preempted(recorder, build):
