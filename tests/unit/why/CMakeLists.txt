@@ -1,6 +1,7 @@
 tickline_unit_test(chains tl_why test_captures)
 tickline_unit_test(verdicts tl_why test_captures)
 tickline_unit_test(hangs tl_why test_captures)
+tickline_unit_test(random_waits tl_why test_captures)
 
 # Wrote tests/compatibility/stalls-1.tick.
 add_executable(write_stalls write_stalls.c)
