@@ -1,5 +1,7 @@
 """Which calls `why` ranks: spans of every kind, frames, ranges and threads; and wrong questions."""
 
+from pathlib import Path
+
 import pytest
 
 from support.process import succeed
@@ -77,7 +79,9 @@ def test_the_example_groups_its_stalls(sampler, why):
 def test_wrong_questions(tickline, build):
     tickline.profile([build("why/planted.c"), "spin"], "-f", "handle")
     tickline("why", "handel").assert_error(1, "no span named 'handel'", "nearest: handle")
-    tickline("why", "capture.tick").assert_error(1, "NAME before the file")
+    tickline("why", "capture.tick").assert_error(1, "no hang", "NAME before the file")
+    Path("handle").write_text("A file may have the name of a span.")
+    assert tickline.output("why", "handle").startswith("handle: 5,000 calls")
     tickline("why", "--frames").assert_error(1, "no frames", "--frame")
     tickline("why", "handle", "absent.tick").assert_error(1, "absent.tick")
     for arguments in ((), ("handle", "-n", "0"), ("handle", "-n", "x"), ("--frames", "handle", "a.tick")):

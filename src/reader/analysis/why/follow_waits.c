@@ -70,13 +70,13 @@ static void prefer_the_unusual(struct tl_following *following, struct tl_suspect
     if (suspects->ranked.count < 2 || !first->thread || first->is_usual ||
         first->place_excess_ns > first->place_ns / 4 * 3)
         return;
-    struct tl_baseline usual = {typical_of(following, first), 0};
-    /* Each of the typical times is one wait, so this expects all that a typical call waits for there. */
+    /* Each suspect is compared with all that a typical call waits for there. */
     double typical_ns = 0;
     TL_EACH (portion, tl_typical_portions(&following->explainer->source, following->baseline.typical))
         if (tl_place_of(portion) == tl_place_of(first->longest))
             typical_ns += (double)tl_capture_ns(following->explainer->capture, portion->end - portion->start);
-    usual = tl_baseline_of(usual.typical, (uint64_t)(typical_ns * following->baseline.scale));
+    struct tl_baseline usual =
+        tl_baseline_of(typical_of(following, first), (uint64_t)(typical_ns * following->baseline.scale));
 
     for (size_t i = 0; i < TL_MIN(suspects->ranked.count, (size_t)MOST_COMPARED_THREADS); i++) {
         struct tl_suspect suspect = first[i];

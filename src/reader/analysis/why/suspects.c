@@ -61,6 +61,15 @@ static void add_portions(const struct tl_capture *capture, struct sums *places, 
     }
 }
 
+static struct tl_suspect *suspect_for(struct tl_suspects *suspects, struct tl_map *ranks,
+                                      const struct tl_portion *portion) {
+    size_t rank = tl_map_get(ranks, party_of(portion));
+    if (rank && rank <= suspects->ranked.count) return &suspects->ranked.items[rank - 1];
+    TL_PUSH(&suspects->ranked, (struct tl_suspect){.thread = portion->thread, .why_not = portion->why_not});
+    tl_map_set(ranks, party_of(portion), suspects->ranked.count);
+    return &TL_LAST(&suspects->ranked);
+}
+
 static int by_falling_excess(const void *left, const void *right) {
     const struct tl_suspect *a = left;
     const struct tl_suspect *b = right;
@@ -91,13 +100,7 @@ struct tl_suspects tl_suspects_of(const struct tl_capture *capture, const tl_por
                                  ? whole(excess_of(party) / place->excess_of_parties * excess_of(place))
                                  : 0;
         if (!excess_ns) continue;
-        size_t rank = tl_map_get(&ranks, party_of(longest));
-        if (!rank) {
-            TL_PUSH(&suspects.ranked,
-                    (struct tl_suspect){.thread = longest->thread, .why_not = longest->why_not});
-            tl_map_set(&ranks, party_of(longest), rank = suspects.ranked.count);
-        }
-        struct tl_suspect *suspect = &suspects.ranked.items[rank - 1];
+        struct tl_suspect *suspect = suspect_for(&suspects, &ranks, longest);
         suspect->excess_ns += excess_ns;
         if (excess_ns <= suspect->place_excess_ns) continue;
         suspect->longest = longest;
