@@ -125,6 +125,9 @@ static void a_lost_wake_that_stops_every_thread_is_a_hang(void **state) {
     (void)state;
     STUCK(SERVER, EXIT, "main|!pthread_join", .waker = WORKER);
     STUCK(WORKER, FUTEX, "await" AWAITING, .key = OUTER);
+    tl_write_process(scene.scratch.writer, &(struct tl_process_record){.id = 2, .pid = 104});
+    write_thread(HELPER, (struct tl_thread_record){.process = 2});
+    STUCK(HELPER, SIGNAL, "watchdog|!sigsuspend", .key = 0);
     assert_non_null(strstr(hang_told(false), "worker (103) waited for a condition"));
 }
 

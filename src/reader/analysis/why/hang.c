@@ -25,6 +25,10 @@ struct finding {
     struct tl_hang hang;
 };
 
+static uint32_t process_of(const struct finding *finding, uint32_t thread) {
+    return tl_capture_thread(finding->capture, thread)->process;
+}
+
 static uint64_t age_ns(const struct finding *finding, const struct tl_open_wait *open) {
     return tl_capture_ns(finding->capture, open->end - open->start);
 }
@@ -70,6 +74,12 @@ static struct tl_finished_call time_of(uint32_t thread, const struct tl_open_wai
         .thread = thread, .start = open->start, .duration = open->end - open->start};
 }
 
+/* When to look for the spans around a wait. A span is known to have lasted only until its thread's last
+ * event, which may be the wait's start, but a flight recorder may not have kept that. */
+static uint64_t moment_of(const struct finding *finding, const struct tl_open_wait *open) {
+    return TL_MIN(TL_MAX(open->start, finding->waits.kept_from), open->end);
+}
+
 /* The switches of a wait that is still going on are not written, so the wait is all the evidence. */
 static struct tl_hung_thread describe_waiter(struct finding *finding, const struct tl_open_wait *open) {
     struct tl_explainer *explainer = &finding->explainer;
@@ -77,8 +87,8 @@ static struct tl_hung_thread describe_waiter(struct finding *finding, const stru
                                   .holder = open->wait.waker,
                                   .deadlock = (enum tl_deadlock)tl_map_get(&finding->cycles, open->thread)};
     struct tl_evidence *evidence = &hung.link.evidence;
-    /* A span is known to have lasted only until its thread's last event, which may be this wait's start. */
-    struct tl_finished_call start = {.thread = open->thread, .start = open->start, .duration = 1};
+    struct tl_finished_call start = {
+        .thread = open->thread, .start = moment_of(finding, open), .duration = 1};
     tl_stretches stretches = tl_stretches_of(finding->capture, &start, 1, evidence);
     TL_RELEASE(&stretches);
     TL_EACH (child, &evidence->children) child->total = child->total ? open->end - open->start : 0;
@@ -157,7 +167,8 @@ static void note_subject(void *context, struct tl_walked_span *span) {
 static bool is_within_subject(const struct finding *finding, const struct tl_open_wait *open,
                               const struct tl_subject *subject) {
     struct subject_search search = {.subject = subject};
-    struct tl_selection moment = {open->start, open->start + 1, .overlapping = true, .threads = &open->thread,
+    uint64_t time = moment_of(finding, open);
+    struct tl_selection moment = {time, time + 1, .overlapping = true, .threads = &open->thread,
                                   .thread_count = 1};
     tl_capture_walk_spans(finding->capture, &moment,
                           &(struct tl_span_visitor){&search, .enter = note_subject});
@@ -174,12 +185,11 @@ static void list_hung_calls(struct finding *finding, const struct tl_subject *su
     struct tl_map waiting_processes = {0};
     TL_EACH (open, &finding->waits.all)
         if (is_main_thread(finding->capture, open->thread))
-            tl_map_set(&waiting_processes, tl_capture_thread(finding->capture, open->thread)->process, 1);
+            tl_map_set(&waiting_processes, process_of(finding, open->thread), 1);
     TL_EACH (open, &finding->waits.all) {
         /* A worker's loop never finishes, and is idle at its usual place while the main thread exits. */
-        bool is_idle =
-            !ranking->durations.count && open->is_habit && !open->is_for_lock &&
-            !tl_map_get(&waiting_processes, tl_capture_thread(finding->capture, open->thread)->process);
+        bool is_idle = !ranking->durations.count && open->is_habit && !open->is_for_lock &&
+                       !tl_map_get(&waiting_processes, process_of(finding, open->thread));
         if (!is_idle && age_ns(finding, open) > TL_MAX(ranking->worst_ns, (uint64_t)SHORTEST_HUNG_CALL_NS) &&
             is_within_subject(finding, open, subject))
             list_from(finding, open);
@@ -197,9 +207,9 @@ static void list_possible_holders(struct finding *finding) {
     TL_EACH (open, &finding->waits.all)
         if (!first && lacks_holder(open) && tl_map_get(&finding->listed, open->thread)) first = open;
     if (!first) return;
-    uint32_t process = tl_capture_thread(finding->capture, first->thread)->process;
+    uint32_t process = process_of(finding, first->thread);
     TL_EACH (open, &finding->waits.all) {
-        if (!open->is_for_lock || tl_capture_thread(finding->capture, open->thread)->process != process ||
+        if (!open->is_for_lock || process_of(finding, open->thread) != process ||
             age_ns(finding, open) < age_ns(finding, first) / 2)
             continue;
         list_from(finding, open);
@@ -208,29 +218,50 @@ static void list_possible_holders(struct finding *finding) {
     }
 }
 
-static bool waits_for_the_program(const struct tl_open_wait *open) {
-    if (open->wait.flags & (TL_WAIT_POLLS | TL_WAIT_ACCEPTS)) return false;
-    return open->wait.waker || open->wait.kind == TL_WAIT_FUTEX || open->wait.kind == TL_WAIT_EXIT;
+static bool waits_for_a_waiting_sibling(const struct finding *finding, const struct tl_open_wait *open) {
+    if (open->wait.waker)
+        return wait_of_holder(finding, open) &&
+               process_of(finding, open->wait.waker) == process_of(finding, open->thread);
+    return open->wait.kind == TL_WAIT_FUTEX && !(open->wait.flags & TL_WAIT_SHARED);
 }
 
-/* Whether every thread waits for another of the program, a main thread among them, and none has stirred. */
-static bool is_at_a_standstill(const struct finding *finding) {
-    uint64_t end = 0;
-    TL_EACH (open, &finding->waits.all) {
-        if (!waits_for_the_program(open)) return false;
-        if (is_main_thread(finding->capture, open->thread) && age_ns(finding, open) >= SHORTEST_HANG_NS)
-            end = TL_MAX(end, open->end);
-        /* A holder that is in no wait may be at work. */
-        if (open->wait.waker && !wait_of_holder(finding, open)) return false;
-    }
+/* The set of processes in which every thread waits for another, and none has stirred for a while. */
+static struct tl_map processes_at_a_standstill(const struct finding *finding) {
     uint64_t quiet = tl_capture_ticks(finding->capture, SHORTEST_HANG_NS);
-    if (end < quiet || !end || finding->waits.last_ended > end - quiet) return false;
-    /* Threads run a little as they are killed. */
-    struct tl_selection range = {.since = end - quiet, .until = end - quiet / 2};
+    struct tl_map ends = {0};
+    struct tl_selection range = {.since = UINT64_MAX};
+    TL_EACH (open, &finding->waits.all) {
+        uint32_t process = process_of(finding, open->thread);
+        if (!is_main_thread(finding->capture, open->thread) || open->end - open->start < quiet ||
+            tl_map_get(&finding->waits.last_ended, process) > open->end - quiet)
+            continue;
+        tl_map_set(&ends, process, open->end);
+        range.since = TL_MIN(range.since, open->end - quiet);
+        range.until = TL_MAX(range.until, open->end);
+    }
+    TL_EACH (open, &finding->waits.all)
+        if (!waits_for_a_waiting_sibling(finding, open))
+            tl_map_set(&ends, process_of(finding, open->thread), 0);
+    if (!ends.count) return ends;
     struct tl_event_walk *walk = tl_event_walk_new(finding->capture, &range, TL_EVENT_BIT(TL_EVENT_SAMPLE));
-    bool is_still = !tl_event_walk_next(walk);
+    for (const struct tl_event *sample; (sample = tl_event_walk_next(walk));) {
+        uint64_t end = tl_map_get(&ends, sample->process);
+        /* Threads run a little as they are killed. */
+        if (end && sample->time >= end - quiet && sample->time < end - quiet / 2)
+            tl_map_set(&ends, sample->process, 0);
+    }
     tl_event_walk_free(walk);
-    return is_still;
+    return ends;
+}
+
+/* Where holders are known, the other threads of such a process would only hide the story. */
+static void list_standstills(struct finding *finding) {
+    TL_EACH (hung, &finding->hang.threads)
+        if (hung->holder) return;
+    struct tl_map processes = processes_at_a_standstill(finding);
+    TL_EACH (open, &finding->waits.all)
+        if (tl_map_get(&processes, process_of(finding, open->thread))) list_from(finding, open);
+    tl_map_release(&processes);
 }
 
 /* If no call of the subject is unfinished, a hang is only an aside, and not worth reading every wait for. */
@@ -255,8 +286,7 @@ struct tl_hang tl_hang_of(const struct tl_capture *capture, const struct tl_sele
         if (is_stuck || tl_map_get(&finding.cycles, open->wait.waker)) list_from(&finding, open);
     }
     list_possible_holders(&finding);
-    if (!subject && !finding.hang.threads.count && is_at_a_standstill(&finding))
-        TL_EACH (open, &finding.waits.all) list_from(&finding, open);
+    if (!subject || finding.hang.threads.count) list_standstills(&finding);
     tl_open_waits_release(&finding.waits);
     tl_map_release(&finding.cycles);
     tl_map_release(&finding.holders);

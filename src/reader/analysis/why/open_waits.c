@@ -17,7 +17,6 @@ struct thread {
 struct search {
     TL_ARRAY(struct thread) threads;
     struct tl_map places;
-    struct tl_map last_ended; /* by process */
 };
 
 static struct thread *thread_of(struct search *search, uint32_t id) {
@@ -100,21 +99,20 @@ struct tl_open_waits tl_open_waits_of(struct tl_evidence_source *source, uint64_
             continue;
         }
         take_ended(thread_of(&search, event->thread), event);
-        waits.last_ended = TL_MAX(waits.last_ended, tl_event_end(event));
-        if (tl_event_end(event) > tl_map_get(&search.last_ended, event->process))
-            tl_map_set(&search.last_ended, event->process, tl_event_end(event));
+        if (tl_event_end(event) > tl_map_get(&waits.last_ended, event->process))
+            tl_map_set(&waits.last_ended, event->process, tl_event_end(event));
     }
     tl_event_walk_free(walk);
 
-    uint64_t last_save = start_of_last_save(capture);
+    waits.kept_from = start_of_last_save(capture);
     uint64_t leeway = tl_capture_ticks(capture, END_LEEWAY_NS);
     TL_EACH (thread, &search.threads) {
         struct tl_open_wait *open = &thread->last;
         const struct tl_thread_record *record = tl_capture_thread(capture, open->thread);
-        uint64_t last_ended = tl_map_get(&search.last_ended, record->process);
+        uint64_t last_ended = tl_map_get(&waits.last_ended, record->process);
         /* A thread that was cancelled, or jumped out of its wait, leaves its process going on. */
         uint64_t earliest_end =
-            open->wait.outcome == TL_WAIT_ONGOING ? last_save : last_ended - TL_MIN(last_ended, leeway);
+            open->wait.outcome == TL_WAIT_ONGOING ? waits.kept_from : last_ended - TL_MIN(last_ended, leeway);
         if (!thread->is_open || !record->id || open->end < earliest_end || open->start >= open->end) {
             tl_free((void *)open->wait.name);
             continue;
@@ -125,7 +123,6 @@ struct tl_open_waits tl_open_waits_of(struct tl_evidence_source *source, uint64_
     }
     TL_RELEASE(&search.threads);
     tl_map_release(&search.places);
-    tl_map_release(&search.last_ended);
     return waits;
 }
 
@@ -138,4 +135,5 @@ void tl_open_waits_release(struct tl_open_waits *waits) {
     TL_EACH (open, &waits->all) tl_free((void *)open->wait.name);
     TL_RELEASE(&waits->all);
     tl_map_release(&waits->places);
+    tl_map_release(&waits->last_ended);
 }

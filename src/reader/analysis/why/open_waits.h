@@ -16,7 +16,8 @@ struct tl_open_wait {
 struct tl_open_waits {
     TL_ARRAY(struct tl_open_wait) all; /* one for each thread at most */
     struct tl_map places;              /* from a thread to 1 more than its index */
-    uint64_t last_ended;               /* the end of the latest other wait */
+    struct tl_map last_ended;          /* from a process to the end of its latest other wait */
+    uint64_t kept_from;                /* where a flight recorder's last save begins; else 0 */
 };
 
 /* Reads the waits that end at `since` or later. */
