@@ -13,6 +13,14 @@ static void without_perf_events_a_short_sleep_is_still_blocked(void **state) {
     assert_told("It slept in usleep, under back_off: 100% of the extra time.");
 }
 
+static void without_them_samples_that_cover_little_of_the_time_still_name_the_culprit(void **state) {
+    (void)state;
+    story.is_rough = true;
+    slow_call(60000);
+    runs(SERVER, START, START + 20000, "handle|rebuild_index");
+    assert_string_equal(explained(0)->culprit, "rebuild_index");
+}
+
 static void lateness_after_a_deadline_leads_to_the_thread_that_had_the_cpu(void **state) {
     (void)state;
     slow_call(60000);
@@ -295,6 +303,7 @@ static void a_capture_without_waits_says_what_is_missing(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         STORY_TEST(without_perf_events_a_short_sleep_is_still_blocked),
+        STORY_TEST(without_them_samples_that_cover_little_of_the_time_still_name_the_culprit),
         STORY_TEST(lateness_after_a_deadline_leads_to_the_thread_that_had_the_cpu),
         STORY_TEST(a_rare_sleep_is_the_cause_though_it_ended_a_little_late),
         STORY_TEST(one_rival_stands_for_several_that_do_the_same),

@@ -63,6 +63,10 @@ static void weigh_functions(struct blaming *blaming, const struct tl_evidence *e
     double factor = is_typical ? blaming->scale : 1;
     uint64_t most_ns = evidence->part_ns[part] + (part == TL_PART_RUNNING ? evidence->unproven_ns : 0);
     if (weights->sum.amount > most_ns) factor *= (double)most_ns / (double)weights->sum.amount;
+    /* Rough switches may put preempted time among the running, and the samples stand for all of that. */
+    if (part == TL_PART_RUNNING && evidence->unaccounted_ns && weights->sum.amount &&
+        weights->sum.amount < evidence->part_ns[part])
+        factor *= (double)evidence->part_ns[part] / (double)weights->sum.amount;
     TL_EACH (weighed, &weights->stacks) {
         uint64_t ns = (uint64_t)((double)weighed->weight.amount * factor);
         take_path(blaming, weighed->stack);

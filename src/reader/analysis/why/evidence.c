@@ -26,6 +26,7 @@ void tl_evidence_pool(struct tl_evidence *sum, struct tl_evidence *more) {
     sum->samples += more->samples;
     sum->missed_samples += more->missed_samples;
     sum->unproven_ns += more->unproven_ns;
+    sum->unaccounted_ns += more->unaccounted_ns;
     for (enum tl_part part = 0; part < TL_PARTS; part++) {
         sum->part_ns[part] += more->part_ns[part];
         TL_EACH (weighed, &more->stacks[part].stacks)
