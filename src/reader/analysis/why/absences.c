@@ -66,7 +66,7 @@ static void take_preemption(struct tl_gathering *gathering, const struct absence
 }
 
 /* Whether a thread that was blocked during another's collection waited for it. */
-static bool waited_for_collector(struct tl_gathering *gathering, const struct tl_block *block) {
+static bool waited_for_collector(struct tl_gathering *gathering, const struct tl_blocked_time *block) {
     const struct tl_wait_event *wait = &block->wait;
     if (!block->is_watched) {
         uint64_t known = tl_map_get(&gathering->ways, wait->stack);
@@ -80,7 +80,8 @@ static bool waited_for_collector(struct tl_gathering *gathering, const struct tl
     return !wait->waker || !block->collector || wait->waker == block->collector;
 }
 
-static void weigh_block(struct tl_gathering *gathering, const struct tl_block *block, enum tl_part part) {
+static void weigh_block(struct tl_gathering *gathering, const struct tl_blocked_time *block,
+                        enum tl_part part) {
     struct tl_evidence *evidence = gathering->evidence;
     uint64_t ns = tl_capture_ns(gathering->capture, block->end - block->start);
     if (part == TL_PART_BLOCKED && !block->is_watched) {
@@ -93,17 +94,17 @@ static void weigh_block(struct tl_gathering *gathering, const struct tl_block *b
         tl_weigh_stack(&evidence->stacks[part], block->wait.stack, (struct tl_weight){block->is_first, ns});
 }
 
-static struct tl_block block_of(const struct tl_gathering *gathering, const struct absence *absence) {
-    struct tl_block block = {.start = absence->start,
-                             .end = absence->end,
-                             .thread = absence->event->thread,
-                             .collector = absence->stretch->collector,
-                             .is_paused = absence->stretch->is_paused,
-                             .is_watched = absence->wait,
-                             .is_first = absence->is_first,
-                             .wait = {.name = ""},
-                             .preempted_before = gathering->preempted_ticks,
-                             .wakes_before = gathering->wakes};
+static struct tl_blocked_time block_of(const struct tl_gathering *gathering, const struct absence *absence) {
+    struct tl_blocked_time block = {.start = absence->start,
+                                    .end = absence->end,
+                                    .thread = absence->event->thread,
+                                    .collector = absence->stretch->collector,
+                                    .is_paused = absence->stretch->is_paused,
+                                    .is_watched = absence->wait,
+                                    .is_first = absence->is_first,
+                                    .wait = {.name = ""},
+                                    .preempted_before = gathering->preempted_ticks,
+                                    .wakes_before = gathering->wakes};
     if (absence->wait) {
         block.wait = absence->wait->wait;
         block.woken = tl_event_end(absence->wait) - TL_MIN(block.wait.late, absence->wait->duration);
@@ -114,7 +115,7 @@ static struct tl_block block_of(const struct tl_gathering *gathering, const stru
 
 static void take_block(struct tl_gathering *gathering, const struct absence *absence) {
     struct tl_evidence *evidence = gathering->evidence;
-    struct tl_block block = block_of(gathering, absence);
+    struct tl_blocked_time block = block_of(gathering, absence);
     enum tl_part part = absence->stretch->part;
     if (switches_decide(absence->stretch))
         part = absence->event->off_cpu.reason == TL_SWITCH_BLOCKED ? TL_PART_BLOCKED : TL_PART_UNKNOWN;

@@ -25,7 +25,7 @@ bool tl_takes_gil(const struct tl_capture *capture, uint32_t stack) {
     return false;
 }
 
-void tl_note_gil_handover(const struct tl_capture *capture, struct tl_block *last,
+void tl_note_gil_handover(const struct tl_capture *capture, struct tl_blocked_time *last,
                           const struct tl_event *wake) {
     if (last->wait.kind != TL_WAIT_FUTEX || last->wait.outcome != TL_WAIT_TIMED_OUT ||
         wake->wake.kind != TL_WAIT_FUTEX)
@@ -38,15 +38,15 @@ void tl_note_gil_handover(const struct tl_capture *capture, struct tl_block *las
     last->wait.waker = wake->wake.woken;
 }
 
-static bool follows_at_once(const struct tl_capture *capture, const struct tl_block *block,
-                            const struct tl_block *next) {
+static bool follows_at_once(const struct tl_capture *capture, const struct tl_blocked_time *block,
+                            const struct tl_blocked_time *next) {
     uint64_t gap = next->start - block->end;
     gap -= TL_MIN(gap, next->preempted_before - block->preempted_before);
     return tl_capture_ns(capture, gap) <= LONGEST_GAP_NS || gap <= (block->end - block->start) / GAP_SHARE;
 }
 
-static bool came_to_nothing(struct tl_futex_uses *uses, const struct tl_block *block,
-                            const struct tl_block *next) {
+static bool came_to_nothing(struct tl_futex_uses *uses, const struct tl_blocked_time *block,
+                            const struct tl_blocked_time *next) {
     const struct tl_wait_event *wait = &block->wait;
     bool polls = wait->flags & TL_WAIT_POLLS;
     if (wait->kind == TL_WAIT_SLEEP) return polls;
@@ -60,23 +60,23 @@ static bool came_to_nothing(struct tl_futex_uses *uses, const struct tl_block *b
            next->wait.outcome != TL_WAIT_UNFINISHED;
 }
 
-static bool is_retried_by(struct tl_futex_uses *uses, const struct tl_block *block,
-                          const struct tl_block *next) {
+static bool is_retried_by(struct tl_futex_uses *uses, const struct tl_blocked_time *block,
+                          const struct tl_blocked_time *next) {
     /* A poll's key is that of whatever ended it, and a signal's that of its sender. */
     bool is_same = block->wait.kind == TL_WAIT_POLL || block->wait.kind == TL_WAIT_SIGNAL ||
                    block->wait.flags & TL_WAIT_POLLS || tl_waits_are_on_one_thing(&block->wait, &next->wait);
     return is_same && follows_at_once(uses->capture, block, next) && came_to_nothing(uses, block, next);
 }
 
-void tl_join_retries(struct tl_futex_uses *uses, tl_blocks *blocks) {
+void tl_join_retries(struct tl_futex_uses *uses, tl_blocked_times *blocks) {
     struct tl_map next_by_stack = {0};
     for (size_t i = blocks->count; i--;) {
-        struct tl_block *block = &blocks->items[i];
+        struct tl_blocked_time *block = &blocks->items[i];
         if (!block->is_watched) continue;
         size_t place = tl_map_get(&next_by_stack, block->wait.stack);
         tl_map_set(&next_by_stack, block->wait.stack, i + 1);
         if (!place) continue;
-        const struct tl_block *next = &blocks->items[place - 1];
+        const struct tl_blocked_time *next = &blocks->items[place - 1];
         /* A pause or a gap cuts one wait into several blocks. */
         bool is_one_wait = block->woken == next->woken;
         if (is_one_wait ? !next->is_retried : !is_retried_by(uses, block, next)) continue;

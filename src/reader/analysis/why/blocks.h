@@ -1,10 +1,10 @@
-/* The times for which a thread was blocked, each with the wait that it lay in. Times are ticks. */
+/* Blocks are the times for which a thread was blocked, each with the wait that it lay in. Times are ticks. */
 #ifndef TL_READER_ANALYSIS_WHY_BLOCKS_H
 #define TL_READER_ANALYSIS_WHY_BLOCKS_H
 
 #include "reader/analysis/waits/manner.h"
 
-struct tl_block {
+struct tl_blocked_time {
     uint64_t start, end;
     uint32_t thread;
     uint32_t collector; /* the other thread that was collecting garbage meanwhile, or 0 */
@@ -22,7 +22,7 @@ struct tl_block {
     uint64_t wakes_before; /* without the releases of locks */
 };
 
-typedef TL_ARRAY(struct tl_block) tl_blocks;
+typedef TL_ARRAY(struct tl_blocked_time) tl_blocked_times;
 
 /* Whether two waits are on one thing. A condition variable of glibc takes turns between two words. */
 bool tl_waits_are_on_one_thing(const struct tl_wait_event *a, const struct tl_wait_event *b);
@@ -31,11 +31,11 @@ bool tl_waits_are_on_one_thing(const struct tl_wait_event *a, const struct tl_wa
 bool tl_takes_gil(const struct tl_capture *capture, uint32_t stack);
 /* The last try for the GIL may time out just as its holder drops it. That holder then waits until the taker
  * wakes it, which shows who it was. `wake` is the thread's, and follows its last block. */
-void tl_note_gil_handover(const struct tl_capture *capture, struct tl_block *last,
+void tl_note_gil_handover(const struct tl_capture *capture, struct tl_blocked_time *last,
                           const struct tl_event *wake);
 
 /* A wait that came to nothing and was tried again at once takes the outcome of the last try. The blocks are
  * of one thread, and in order. */
-void tl_join_retries(struct tl_futex_uses *uses, tl_blocks *blocks);
+void tl_join_retries(struct tl_futex_uses *uses, tl_blocked_times *blocks);
 
 #endif

@@ -34,7 +34,7 @@ static void drop_next_link(struct tl_explanation *link) {
 
 void tl_follow_chain(struct tl_explainer *explainer, struct tl_explanation *first,
                      struct tl_baseline baseline) {
-    struct tl_following following = {.explainer = explainer, .link = first, .baseline = baseline};
+    struct tl_chain_walk following = {.explainer = explainer, .link = first, .baseline = baseline};
     for (struct tl_explanation *before = NULL, *link = first; link; link = following.link) {
         tl_map_set(&following.threads, link->call.thread, 1);
         if (link->cause == TL_PART_BLOCKED || link->cause == TL_PART_GC) tl_follow_waits(&following);

@@ -53,7 +53,7 @@ struct tl_evidence {
     bool had_full_ring;
 
     /* When these grow too many, only long ones are added. */
-    tl_blocks blocks;
+    tl_blocked_times blocks;
     tl_intervals preemptions;
     TL_ARRAY(char *) names; /* what the waits of `blocks` point at */
 

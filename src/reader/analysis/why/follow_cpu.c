@@ -16,7 +16,7 @@ static tl_calls runs_of(const struct tl_rival *rival) {
 }
 
 /* The recorded thread with most time, if it or all of them together account for the preemption; or NULL. */
-static const struct tl_rival *choose_rival(struct tl_following *following) {
+static const struct tl_rival *choose_rival(struct tl_chain_walk *following) {
     struct tl_explanation *link = following->link;
     const struct tl_capture *capture = following->explainer->capture;
     const struct tl_rival *first = NULL;
@@ -64,7 +64,7 @@ static void keep_chief_rivals(tl_rivals *rivals) {
     *rivals = kept;
 }
 
-void tl_follow_cpu(struct tl_following *following) {
+void tl_follow_cpu(struct tl_chain_walk *following) {
     struct tl_explanation *link = following->link;
     link->rivals =
         tl_rivals_of(following->explainer->capture, link->call.thread, &link->evidence.preemptions);

@@ -39,12 +39,12 @@ static const char *manner_of(const struct tl_explanation *link) {
                           holdup->use);
 }
 
-static struct tl_typical *typical_of(struct tl_following *following, const struct tl_suspect *suspect) {
+static struct tl_typical *typical_of(struct tl_chain_walk *following, const struct tl_suspect *suspect) {
     return tl_typical_wakers(&following->explainer->source, following->baseline.typical,
                              tl_place_of(suspect->longest), suspect->is_usual ? suspect->thread : 0);
 }
 
-static void follow_suspect(struct tl_following *following, const struct tl_suspects *suspects,
+static void follow_suspect(struct tl_chain_walk *following, const struct tl_suspects *suspects,
                            const struct tl_suspect *suspect, const tl_portions *portions) {
     struct tl_explanation *link = following->link;
     tl_calls times = tl_times_of_suspect(suspects, suspect, portions);
@@ -64,7 +64,7 @@ static void follow_suspect(struct tl_following *following, const struct tl_suspe
 
 /* Where a pool's threads take turns at one place, the longest wait may be a usual one. What they did tells.
  */
-static void prefer_the_unusual(struct tl_following *following, struct tl_suspects *suspects,
+static void prefer_the_unusual(struct tl_chain_walk *following, struct tl_suspects *suspects,
                                const tl_portions *portions) {
     struct tl_suspect *first = suspects->ranked.items;
     if (suspects->ranked.count < 2 || !first->thread || first->is_usual ||
@@ -96,7 +96,7 @@ static void prefer_the_unusual(struct tl_following *following, struct tl_suspect
     }
 }
 
-static void describe_sharers(struct tl_following *following, const struct tl_suspects *suspects,
+static void describe_sharers(struct tl_chain_walk *following, const struct tl_suspects *suspects,
                              const tl_portions *portions, uint64_t whole_ns) {
     struct tl_explanation *link = following->link;
     uint64_t threads_ns = 0;
@@ -121,7 +121,7 @@ static void describe_sharers(struct tl_following *following, const struct tl_sus
     link->shared_culprit = tl_culprit_of_pool(following, &pool);
 }
 
-void tl_follow_waits(struct tl_following *following) {
+void tl_follow_waits(struct tl_chain_walk *following) {
     struct tl_explainer *explainer = following->explainer;
     struct tl_explanation *link = following->link;
     bool is_for_gc = link->cause == TL_PART_GC;
@@ -138,7 +138,7 @@ void tl_follow_waits(struct tl_following *following) {
     if (suspects.ranked.count) {
         prefer_the_unusual(following, &suspects, &portions);
         const struct tl_suspect *first = suspects.ranked.items;
-        const struct tl_block *block = first->longest->block;
+        const struct tl_blocked_time *block = first->longest->block;
         if (block->is_watched) link->holdup = tl_holdup_of(explainer, &block->wait);
         if (first->excess_ns <= whole_ns / 2)
             describe_sharers(following, &suspects, &portions, whole_ns);

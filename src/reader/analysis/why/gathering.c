@@ -65,7 +65,7 @@ static void take_wake(struct tl_gathering *gathering, const struct tl_event *eve
         tl_known_futex_use(&gathering->source->uses, wake->stack) == TL_FUTEX_LOCK)
         return;
     gathering->wakes++;
-    tl_blocks *blocks = &gathering->evidence->blocks;
+    tl_blocked_times *blocks = &gathering->evidence->blocks;
     if (blocks->count) tl_note_gil_handover(gathering->capture, &TL_LAST(blocks), event);
 }
 

@@ -33,7 +33,7 @@ static struct tl_key key_of(const struct dividing *dividing, uint32_t thread, en
         .numbers = {kind, key, is_private ? tl_capture_thread(dividing->capture, thread)->process : 0}};
 }
 
-static struct tl_key key_of_block(const struct dividing *dividing, const struct tl_block *block) {
+static struct tl_key key_of_block(const struct dividing *dividing, const struct tl_blocked_time *block) {
     return key_of(dividing, block->thread, block->wait.kind, block->wait.flags, block->wait.key);
 }
 
@@ -43,7 +43,7 @@ static enum tl_futex_use use_of(struct dividing *dividing, const struct tl_wait_
                                        : TL_FUTEX_CHANNEL;
 }
 
-static bool may_be_for_lock(struct dividing *dividing, const struct tl_block *block) {
+static bool may_be_for_lock(struct dividing *dividing, const struct tl_blocked_time *block) {
     if (!block->is_watched || !block->wait.waker || block->wait.outcome != TL_WAIT_ENDED) return false;
     enum tl_futex_use use = use_of(dividing, &block->wait);
     return use == TL_FUTEX_LOCK || use == TL_FUTEX_UNKNOWN;
@@ -56,7 +56,7 @@ static int by_lock_and_time(const void *left, const void *right) {
     return a->time != b->time ? TL_COMPARE(a->time, b->time) : TL_COMPARE(b->held, a->held);
 }
 
-static void find_releases(struct dividing *dividing, const tl_blocks *blocks) {
+static void find_releases(struct dividing *dividing, const tl_blocked_times *blocks) {
     struct tl_selection range = {.since = UINT64_MAX};
     TL_EACH (block, blocks) {
         if (block->is_for_gc || !may_be_for_lock(dividing, block)) continue;
@@ -101,14 +101,14 @@ static void find_gaps(struct dividing *dividing) {
     gaps->count = count;
 }
 
-static bool is_missing(const struct dividing *dividing, const struct tl_block *block) {
+static bool is_missing(const struct dividing *dividing, const struct tl_blocked_time *block) {
     const tl_gaps *gaps = &dividing->gaps;
     size_t next = TL_FIRST_WHERE(i, gaps->count, gaps->items[i].until > block->start);
     return block->end > dividing->known_until || (next < gaps->count && gaps->items[next].since < block->end);
 }
 
-static void add_nobody(struct dividing *dividing, const struct tl_block *block, uint64_t start, uint64_t end,
-                       enum tl_chain_end why_not) {
+static void add_nobody(struct dividing *dividing, const struct tl_blocked_time *block, uint64_t start,
+                       uint64_t end, enum tl_chain_end why_not) {
     if (start < end) TL_PUSH(&dividing->portions, (struct tl_portion){start, end, 0, why_not, block});
 }
 
@@ -140,8 +140,8 @@ static uint64_t birth_of(const struct tl_capture *capture, uint32_t id) {
     return tl_capture_process(capture, thread->process)->start;
 }
 
-static void add_thread(struct dividing *dividing, const struct tl_block *block, uint64_t start, uint64_t end,
-                       uint32_t thread) {
+static void add_thread(struct dividing *dividing, const struct tl_blocked_time *block, uint64_t start,
+                       uint64_t end, uint32_t thread) {
     enum { MOST_IMAGES = 16 };
     if (!tl_capture_thread(dividing->capture, thread)->id || thread == block->thread) {
         add_nobody(dividing, block, start, end, TL_END_UNCLEAR);
@@ -165,7 +165,7 @@ static bool is_before(const struct release *release, uint64_t lock, uint64_t tim
 }
 
 /* Each release during the wait ends one holder's time. */
-static void divide_among_holders(struct dividing *dividing, const struct tl_block *block) {
+static void divide_among_holders(struct dividing *dividing, const struct tl_blocked_time *block) {
     uint64_t lock = tl_intern_get(&dividing->locks, key_of_block(dividing, block));
     const struct release *all = dividing->releases.items;
     size_t first = TL_FIRST_WHERE(i, dividing->releases.count, !is_before(&all[i], lock, block->start));
@@ -191,7 +191,7 @@ static bool waits_for_nobody(enum tl_wait_kind kind) {
     return kind == TL_WAIT_SLEEP || kind == TL_WAIT_FILE || kind == TL_WAIT_SYNC;
 }
 
-static void divide(struct dividing *dividing, const struct tl_block *block) {
+static void divide(struct dividing *dividing, const struct tl_blocked_time *block) {
     const struct tl_wait_event *wait = &block->wait;
     enum tl_chain_end why_not = TL_END_OUTSIDE;
     if (block->is_watched && waits_for_nobody(wait->kind)) {
@@ -214,7 +214,8 @@ static void divide(struct dividing *dividing, const struct tl_block *block) {
     add_nobody(dividing, block, block->start, block->end, why_not);
 }
 
-tl_portions tl_portions_of(struct tl_evidence_source *source, const tl_blocks *blocks, bool is_for_gc) {
+tl_portions tl_portions_of(struct tl_evidence_source *source, const tl_blocked_times *blocks,
+                           bool is_for_gc) {
     struct dividing dividing = {.capture = source->capture, .source = source};
     const struct tl_progress_record *waits = tl_capture_progress(source->capture, TL_SOURCE_WAITS);
     dividing.known_until = waits ? waits->until : UINT64_MAX;

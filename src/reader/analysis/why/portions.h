@@ -21,13 +21,13 @@ struct tl_portion {
     uint64_t start, end;
     uint32_t thread;           /* who accounts for it, or 0 */
     enum tl_chain_end why_not; /* if nobody does */
-    const struct tl_block *block;
+    const struct tl_blocked_time *block;
 };
 
 typedef TL_ARRAY(struct tl_portion) tl_portions;
 
 /* Divides the blocks that were spent waiting for a collection, or else the others. The portions borrow the
  * blocks, and keep their order. Release with TL_RELEASE. */
-tl_portions tl_portions_of(struct tl_evidence_source *source, const tl_blocks *blocks, bool is_for_gc);
+tl_portions tl_portions_of(struct tl_evidence_source *source, const tl_blocked_times *blocks, bool is_for_gc);
 
 #endif
