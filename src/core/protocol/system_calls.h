@@ -124,7 +124,7 @@ struct tl_system_call {
     uint64_t time_out; /* the address of a struct timespec, or for select a struct timeval; or 0 */
 };
 
-static inline void tl_call_read_futex(struct tl_system_call *call, const long *arguments) {
+TL_ALWAYS_INLINE void tl_call_read_futex(struct tl_system_call *call, const long *arguments) {
     int command = (int)arguments[1] & FUTEX_CMD_MASK;
     uint32_t clock = arguments[1] & FUTEX_CLOCK_REALTIME ? TL_CALL_REAL_TIME : TL_CALL_MONOTONIC;
     call->key = (uint64_t)arguments[0];
@@ -151,7 +151,7 @@ static inline void tl_call_read_futex(struct tl_system_call *call, const long *a
     call->time_out = (uint64_t)arguments[3];
 }
 
-static inline void tl_call_read_sleep(struct tl_system_call *call, const long *arguments) {
+TL_ALWAYS_INLINE void tl_call_read_sleep(struct tl_system_call *call, const long *arguments) {
     int clock = (int)arguments[0];
     bool is_absolute = arguments[1] & TIMER_ABSTIME;
     if (clock == CLOCK_MONOTONIC || clock == CLOCK_REALTIME || (clock == CLOCK_BOOTTIME && !is_absolute))
@@ -159,19 +159,19 @@ static inline void tl_call_read_sleep(struct tl_system_call *call, const long *a
     if (is_absolute) call->flags = clock == CLOCK_REALTIME ? TL_CALL_REAL_TIME : TL_CALL_MONOTONIC;
 }
 
-static inline void tl_call_read_signal(struct tl_system_call *call, long pid, long tid, long signal) {
+TL_ALWAYS_INLINE void tl_call_read_signal(struct tl_system_call *call, long pid, long tid, long signal) {
     call->key = (uint64_t)(uint32_t)tid << 32 | (uint32_t)pid;
     call->value = (uint32_t)signal;
     if (!call->value) call->op = TL_CALL_IGNORED;
 }
 
-static inline void tl_call_read_message_flags(struct tl_system_call *call, long flags) {
+TL_ALWAYS_INLINE void tl_call_read_message_flags(struct tl_system_call *call, long flags) {
     if (flags & MSG_PEEK && call->op == TL_CALL_READ) call->op = TL_CALL_PEEK;
     if (flags & MSG_DONTWAIT) call->flags = TL_CALL_NEVER_WAITS;
 }
 
 /* A lock that fcntl releases is reported as one that it takes; only the program's memory tells them apart. */
-static inline void tl_call_read_fcntl(struct tl_system_call *call, int command) {
+TL_ALWAYS_INLINE void tl_call_read_fcntl(struct tl_system_call *call, int command) {
     if (command == F_SETLK || command == F_OFD_SETLK)
         call->flags = TL_CALL_NEVER_WAITS;
     else if (command != F_SETLKW && command != F_OFD_SETLKW)

@@ -1,5 +1,8 @@
-// A storm of signals, whose handler makes system calls and sometimes jumps out, interrupts calls that wait
-// and that replace descriptors. exit: 0 calls: main 1 unfinished: *
+// Signal handlers make system calls, and sometimes jump out of calls that wait or that replace descriptors.
+// build:
+// exit: 0
+// calls: main 1
+// unfinished: *
 #define _GNU_SOURCE 1
 #include <fcntl.h>
 #include <poll.h>

@@ -58,13 +58,13 @@ uint32_t tl_descriptor_stamp(int fd) {
 }
 
 /* The high bits of an entry that is still true; 0 if none may be kept. */
-static uint64_t check_of(const struct tl_arena *arena, int fd) {
+TL_ALWAYS_INLINE uint64_t check_of(const struct tl_arena *arena, int fd) {
     uint32_t stamp = tl_descriptor_stamp(fd);
     /* A wrong path is worse than a slow program, but a wrong key is merely matched by no wake. */
     bool may_be_stale = arena->closes_unseen && arena->wraps & TL_WRAP_IO && !tl_ring_is_confined();
     if (!stamp || may_be_stale) return 0;
-    uint64_t count = (stamp + arena->descriptor_epoch) % ((1U << COUNT_BITS) - 1) + 1;
-    return ((uint64_t)((unsigned)fd >> slot_bits) << COUNT_BITS | count) << CHECK_SHIFT;
+    uint64_t count = (stamp + arena->descriptor_epoch) % (1U << COUNT_BITS);
+    return ((uint64_t)((unsigned)fd >> slot_bits) << COUNT_BITS | count) << CHECK_SHIFT | 1ULL << 63;
 }
 
 static bool holds(uint64_t entry, uint64_t check) {

@@ -100,32 +100,33 @@ static enum tl_call_effect effect_of(uint32_t number, const long *arguments) {
 }
 
 /* Does what must precede the call, and keeps the arguments that are needed after it. */
-static void prepare_effect(struct tl_arena *arena, uint32_t number, const long *arguments,
-                           struct open_call *open) {
+__attribute__((noinline)) static struct open_call
+prepare_effect(struct tl_arena *arena, uint32_t number, const long *arguments, struct open_call open) {
     enum tl_call_effect effect = effect_of(number, arguments);
-    open->summary.effect = effect & 31;
-    open->pointer = (uint64_t)arguments[0];
+    open.summary.effect = effect & 31;
+    open.pointer = (uint64_t)arguments[0];
     switch (effect) {
-    case TL_EFFECT_CLOSES_RANGE: open->pointer = (uint64_t)TL_EVERY_DESCRIPTOR; break;
+    case TL_EFFECT_CLOSES_RANGE: open.pointer = (uint64_t)TL_EVERY_DESCRIPTOR; break;
     /* From here on, one number may mean different things to two threads. */
     case TL_EFFECT_UNSHARES: tl_descriptor_begin_change(TL_EVERY_DESCRIPTOR); break;
-    case TL_EFFECT_OPENS_SOCKETS: open->pointer = (uint64_t)arguments[3]; break;
+    case TL_EFFECT_OPENS_SOCKETS: open.pointer = (uint64_t)arguments[3]; break;
     case TL_EFFECT_SETS_INTEREST: tl_tell_interest(arena, arguments); break;
     case TL_EFFECT_FILLS_POLL:
-        open->summary.number = (uint32_t)arguments[1] % (1U << TL_DESCRIPTOR_BITS);
+        open.summary.number = (uint32_t)arguments[1] % (1U << TL_DESCRIPTOR_BITS);
         break;
     case TL_EFFECT_FILLS_SELECT:
-        open->summary.number = (uint32_t)arguments[0] % (1U << TL_DESCRIPTOR_BITS);
-        open->pointer = (uint64_t)arguments[1];
-        open->second_pointer = (uint64_t)arguments[2];
+        open.summary.number = (uint32_t)arguments[0] % (1U << TL_DESCRIPTOR_BITS);
+        open.pointer = (uint64_t)arguments[1];
+        open.second_pointer = (uint64_t)arguments[2];
         break;
     case TL_EFFECT_REPLACES:
     case TL_EFFECT_FILLS_EPOLL:
-    case TL_EFFECT_FILLS_MESSAGES: open->pointer = (uint64_t)arguments[1]; break;
-    case TL_EFFECT_FILLS_CHILD: open->pointer = (uint64_t)arguments[2]; break;
+    case TL_EFFECT_FILLS_MESSAGES: open.pointer = (uint64_t)arguments[1]; break;
+    case TL_EFFECT_FILLS_CHILD: open.pointer = (uint64_t)arguments[2]; break;
     default: break;
     }
-    if (is_changing(effect)) tl_descriptor_begin_change((int)open->pointer);
+    if (is_changing(effect)) tl_descriptor_begin_change((int)open.pointer);
+    return open;
 }
 
 /* What a begin carries besides its two words. */
@@ -182,7 +183,8 @@ __attribute__((noinline)) static void read_memory(uint32_t number, const long *a
     if (change.sem_op > 0) call->flags |= TL_CALL_GIVES;
 }
 
-static bool needs_memory(uint32_t number, const long *arguments, const struct tl_system_call *call) {
+TL_ALWAYS_INLINE bool needs_memory(uint32_t number, const long *arguments,
+                                   const struct tl_system_call *call) {
     return call->time_out || (number == SYS_sendto && arguments[4]) || number == SYS_sendmsg ||
            number == SYS_sendmmsg || number == SYS_connect || number == SYS_fcntl || call->op == TL_CALL_IPC;
 }
@@ -210,8 +212,12 @@ TL_ALWAYS_INLINE void tell_begin(struct tl_arena *arena, struct tl_tap *tap, uin
     struct tl_system_call call = tl_call_read(number, arguments);
     struct extra extra;
     extra.size = 0;
-    if (call.op && TL_UNLIKELY(needs_memory(number, arguments, &call)))
-        read_memory(number, arguments, &call, &extra);
+    /* The slow paths work on copies, so that the originals can stay in registers. */
+    if (call.op && TL_UNLIKELY(needs_memory(number, arguments, &call))) {
+        struct tl_system_call copy = call;
+        read_memory(number, arguments, &copy, &extra);
+        call.op = copy.op, call.flags = copy.flags, call.key = copy.key;
+    }
     if (!call.op || !is_to_be_told(call.op)) return;
     if (call.fd != TL_NO_DESCRIPTOR) find_descriptors(arena, &call, open);
     if (call.op == TL_CALL_HANG_UP && !call.key) return;
@@ -239,16 +245,17 @@ static void before_call(struct tl_tap *tap) {
     const struct tl_arena_view *view = tl_call_is_watched(number) ? tl_ring_arena() : NULL;
     if (view) {
         if (tl_call_traits_of(number).op) tell_begin(view->arena, tap, number, arguments, &open);
-        if (tl_call_traits_of(number).effect) prepare_effect(view->arena, number, arguments, &open);
+        if (tl_call_traits_of(number).effect) open = prepare_effect(view->arena, number, arguments, open);
     }
     /* The call that this one replaces was interrupted or left, and will not end its change. */
-    struct open_call replaced = latest;
+    union summary replaced = {.word = latest.summary.word};
+    int changed_fd = (int)latest.pointer;
     /* The summary goes first: if a signal handler comes now, it clears that, and the rest is not believed. */
     latest.summary.word = open.summary.word;
     atomic_signal_fence(memory_order_seq_cst);
     latest.pointer = open.pointer;
     latest.second_pointer = open.second_pointer;
-    if (TL_UNLIKELY(is_changing(replaced.summary.effect))) tl_descriptor_end_change((int)replaced.pointer);
+    if (TL_UNLIKELY(is_changing(replaced.effect))) tl_descriptor_end_change(changed_fd);
 }
 
 static void introduce_two(struct tl_arena *arena, const int *fds, bool are_peers) {
@@ -308,15 +315,15 @@ __attribute__((noinline)) static long finish(const struct open_call *open, long 
 static void after_call(const struct tl_tap *tap) {
     uint32_t frame = tl_call_frame(tl_tap_sp(tap));
     long result = (long)tl_tap_result(tap);
-    struct open_call open = latest;
+    uint64_t pointer = latest.pointer, second_pointer = latest.second_pointer;
     atomic_signal_fence(memory_order_seq_cst);
     /* A handler that has come meanwhile has cleared the summary. */
-    open.summary.word = latest.summary.word;
+    union summary summary = {.word = latest.summary.word};
     latest.summary.word = 0;
-    if (TL_LIKELY(open.summary.frame == frame)) {
-        if (open.summary.effect || open.summary.lacks_path || open.summary.checks_descriptor)
-            result = finish(&open, result);
-        if (!open.summary.has_end) return;
+    if (TL_LIKELY(summary.frame == frame)) {
+        if (summary.effect || summary.lacks_path || summary.checks_descriptor)
+            result = finish(&(struct open_call){summary, pointer, {second_pointer}}, result);
+        if (!summary.has_end) return;
     }
     uint32_t tag = TL_TAG((uint32_t)TL_SLOT_CALL_END, frame);
     struct tl_port port = tl_ring_port();
