@@ -4,6 +4,7 @@
 #include "kernel_records.h"
 #include "recorder/preload/runtimes.h"
 #include "recorder/sources/perf/timeline.h"
+#include "recorder/stacks/mapped_files.h"
 #include "recording.h"
 
 #include <stdlib.h>
@@ -92,8 +93,9 @@ static void run(const uint8_t *bytes, size_t size) {
     tl_perf_records records = read_ring(in, options);
     struct recording recording = begin_recording();
     struct tl_runtimes runtimes = {0};
+    struct tl_mapped_files *files = tl_mapped_files_new();
     struct tl_stacks *stacks =
-        tl_stacks_new(recording.sink, &(struct tl_recording_options){.runtimes = &runtimes});
+        tl_stacks_new(recording.sink, &(struct tl_recording_options){.files = files, .runtimes = &runtimes});
     struct tl_timeline *timeline = tl_timeline_new(&(struct tl_timeline_options){
         recording.sink, stacks, PERIOD_NS, options & SEES_KERNEL, options & WHOLE_SYSTEM, NULL});
     TL_EACH (record, &records) {
@@ -106,6 +108,7 @@ static void run(const uint8_t *bytes, size_t size) {
     tl_timeline_flush(timeline, HORIZON_NS);
     tl_timeline_finish(timeline, HORIZON_NS);
     tl_stacks_finish(stacks);
+    tl_mapped_files_free(files);
     end_recording(&recording);
 }
 

@@ -7,6 +7,7 @@
 #include "recorder/ingest/collector.h"
 #include "recorder/sources/calls/calls.h"
 #include "recorder/sources/heap/heap.h"
+#include "recorder/stacks/mapped_files.h"
 #include "recording.h"
 
 #include <stdlib.h>
@@ -128,8 +129,10 @@ static void run(const uint8_t *bytes, size_t size) {
     fill_ring(&view, 1, bytes + half, size - half);
 
     struct recording recording = begin_recording();
-    struct tl_recording_options options = {
-        .view = &view, .clock = TL_CLOCK_MONOTONIC, .filter = tl_filter_new()};
+    struct tl_recording_options options = {.view = &view,
+                                           .clock = TL_CLOCK_MONOTONIC,
+                                           .filter = tl_filter_new(),
+                                           .files = tl_mapped_files_new()};
     void *heap = tl_heap_source.start(&(struct tl_source_context){&options, .sink = recording.sink});
     void *calls = tl_calls_source.start(&(struct tl_source_context){&options, .sink = recording.sink});
     struct tl_catalog_writer *catalog = tl_sink_lock(recording.sink);
@@ -144,6 +147,7 @@ static void run(const uint8_t *bytes, size_t size) {
     tl_heap_source.stop(heap);
     tl_calls_source.stop(calls);
     tl_filter_free(options.filter);
+    tl_mapped_files_free(options.files);
     tl_arena_destroy(&view);
     end_recording(&recording);
 }

@@ -37,8 +37,8 @@ static bool next_call(struct search *search, struct inline_call *call) {
     for (; search->segment < search->module->segments.count; search->segment++, search->offset = 0) {
         const struct tl_segment *segment = &search->module->segments.items[search->segment];
         if (!segment->executable) continue;
-        const uint8_t *found = memmem(segment->bytes + search->offset, segment->size - search->offset,
-                                      TL_SYSTEM_CALL_CODE, sizeof TL_SYSTEM_CALL_CODE - 1);
+        const uint8_t *found =
+            tl_find_system_call(segment->bytes + search->offset, segment->size - search->offset);
         if (!found) continue;
         search->offset = (size_t)(found - segment->bytes) + 1;
         *call = describe(segment, search->offset - 1);

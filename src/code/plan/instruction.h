@@ -69,6 +69,8 @@ enum tl_call_part { TL_NO_CALL_PART, TL_CALL_NUMBER, TL_CALL_OPTION };
 /* Which of them the code begins by loading a constant into. */
 enum tl_call_part tl_call_part(const uint8_t *code, size_t size, uint32_t *value);
 
+/* The first bytes in the code that read as a system call; NULL if there are none. */
+const uint8_t *tl_find_system_call(const uint8_t *code, size_t size);
 /* Whether the code, which lies at `address`, begins with the bytes of a direct call to `target`. */
 bool tl_may_call(const uint8_t *code, size_t size, uint64_t address, uint64_t target);
 

@@ -31,7 +31,6 @@ static void note_landing(void *planner, uint64_t jump, uint32_t event) {
 struct tl_planner *tl_planner_new(struct tl_module *module) {
     struct tl_planner *planner = TL_NEW(struct tl_planner);
     planner->module = module;
-    tl_each_landing(module, note_landing, planner);
     return planner;
 }
 
@@ -46,6 +45,12 @@ void tl_planner_free(struct tl_planner *planner) {
 const struct tl_survey *tl_planner_survey(struct tl_planner *planner) {
     if (!planner->survey) planner->survey = tl_survey_new(planner->module);
     return planner->survey;
+}
+
+const struct tl_map *tl_planner_landings(struct tl_planner *planner) {
+    if (!planner->has_landings) tl_each_landing(planner->module, note_landing, planner);
+    planner->has_landings = true;
+    return &planner->landings;
 }
 
 const struct tl_choices *tl_planner_choices(struct tl_planner *planner) {

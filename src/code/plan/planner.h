@@ -24,16 +24,18 @@ struct tl_wish {
 };
 
 struct tl_planner {
-    struct tl_module *module;   /* borrowed */
-    struct tl_survey *survey;   /* made when first needed */
-    struct tl_choices choices;  /* likewise */
-    struct tl_map landings;     /* an event for the address of each jump that tl_each_landing gives */
+    struct tl_module *module;  /* borrowed */
+    struct tl_survey *survey;  /* made when first needed */
+    struct tl_choices choices; /* likewise */
+    bool has_landings;
+    struct tl_map landings; /* likewise: an event for the address of each jump that tl_each_landing gives */
     struct tl_map system_calls; /* see system_calls.h */
 };
 
 struct tl_planner *tl_planner_new(struct tl_module *module);
 void tl_planner_free(struct tl_planner *planner);
 const struct tl_survey *tl_planner_survey(struct tl_planner *planner);
+const struct tl_map *tl_planner_landings(struct tl_planner *planner);
 const struct tl_choices *tl_planner_choices(struct tl_planner *planner);
 
 struct tl_plan_request {

@@ -66,12 +66,11 @@ static void search_function(struct search *search, uint32_t function) {
 }
 
 static void each_system_call(struct search *search, void (*visit)(struct search *search, uint32_t function)) {
-    enum { SIZE = sizeof TL_SYSTEM_CALL_CODE - 1 };
     struct tl_module *module = search->list->planner->module;
     TL_EACH (segment, &module->segments) {
         const uint8_t *end = segment->bytes + segment->size;
         for (const uint8_t *at = segment->bytes;
-             segment->executable && (at = memmem(at, (size_t)(end - at), TL_SYSTEM_CALL_CODE, SIZE)); at++) {
+             segment->executable && (at = tl_find_system_call(at, (size_t)(end - at))); at++) {
             uint64_t address = segment->address + (uint64_t)(at - segment->bytes);
             if (tl_marks_at(search->survey, address) & TL_MARK_START)
                 visit(search, tl_function_index(module, address));

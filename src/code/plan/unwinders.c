@@ -67,7 +67,7 @@ static bool leads_to(const struct search *search, const struct tl_function *func
 static bool is_of_unwinder(struct tl_planner *planner, const struct tl_function *callback) {
     enum { CALLS_FROM_THROW = 2, CALLS_TO_MESSAGE = 2 };
     if (leads_to(&(struct search){planner->module, 0}, callback, CALLS_TO_MESSAGE)) return true;
-    const struct tl_map *landings = &planner->landings;
+    const struct tl_map *landings = tl_planner_landings(planner);
     for (const struct tl_map_entry *entry = landings->entries; entry < landings->entries + landings->capacity;
          entry++) {
         const struct tl_function *thrower =
@@ -101,7 +101,7 @@ static void wish_module_visitors(struct tl_wish_list *list) {
 }
 
 void tl_wish_unwinders(struct tl_wish_list *list) {
-    const struct tl_map *landings = &list->planner->landings;
+    const struct tl_map *landings = tl_planner_landings(list->planner);
     bool has_unwinder = false;
     for (size_t i = 0; i < landings->capacity; i++) {
         if (!landings->entries[i].value) continue;

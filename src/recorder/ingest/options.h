@@ -33,6 +33,7 @@ struct tl_recording_options {
     struct tl_wanted_values *values;
     double budget_percent;            /* 0 for none */
     struct tl_event_cost *event_cost; /* where the budget wants samples; the recording sets it */
+    struct tl_mapped_files *files;    /* for all sources; the recording sets it */
     struct tl_runtimes *runtimes;
     int sysprof_socket; /* borrowed; 0 if Sysprof's collector was offered none */
 };

@@ -19,6 +19,7 @@
 #include "recorder/sources/source.h"
 #include "recorder/sources/sysprof/receiver.h"
 #include "recorder/sources/timers/fallback.h"
+#include "recorder/stacks/mapped_files.h"
 #include "recorder/system/proc.h"
 #include "recorder/system/sandbox.h"
 #include "recorder/system/thread_name.h"
@@ -177,6 +178,7 @@ struct tl_recording *tl_recording_start(const struct tl_recording_options *optio
         enter_program(recording);
     if (options->budget_percent > 0)
         recording->budget = tl_budget_new(options->view, options->clock, options->budget_percent);
+    recording->options.files = tl_mapped_files_new();
     recording->options.start = recording->start;
     recording->options.event_cost = tl_budget_event_cost(recording->budget);
     start_collector(recording);
@@ -351,6 +353,7 @@ static struct tl_collector_summary stop_sources(struct tl_recording *recording) 
 static void free_recording(struct tl_recording *recording) {
     if (recording->hooks) tl_hooks_free(recording->hooks);
     tl_perf_close(recording->options.perf);
+    tl_mapped_files_free(recording->options.files);
     tl_budget_free(recording->budget);
     tl_sink_free(recording->sink);
     tl_writer_free(recording->writer);

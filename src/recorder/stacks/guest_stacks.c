@@ -17,7 +17,7 @@ static void learn_module(struct tl_guest_stacks *stacks, const struct tl_stack_d
     struct tl_mapping mapping = {.device = module->words[0], .inode = module->words[1], .path = module->data};
     if (mapping.inode && module->number)
         tl_map_set(&stacks->modules, module->number,
-                   (uintptr_t)tl_mapped_file_find(&stacks->files, module->pid, tl_monotonic_ns(), &mapping));
+                   (uintptr_t)tl_mapped_file_find(stacks->files, module->pid, tl_monotonic_ns(), &mapping));
     tl_free(module->data);
 }
 
@@ -100,7 +100,6 @@ uint32_t tl_guest_stack_name(struct tl_guest_stacks *stacks, uint32_t number) {
 
 void tl_guest_stacks_release(struct tl_guest_stacks *stacks) {
     tl_stack_writer_free(stacks->stack_writer);
-    tl_mapped_files_release(&stacks->files);
     tl_map_release(&stacks->modules);
     TL_RELEASE(&stacks->ids);
     TL_RELEASE(&stacks->waiting);

@@ -6,12 +6,12 @@
 #include "core/ingest/stack_definitions.h"
 #include "recorder/stacks/stack_writer.h"
 
-/* Set the first two, and zero the rest. */
+/* Set the first three, and zero the rest. */
 struct tl_guest_stacks {
     struct tl_stack_writer *stack_writer;
+    struct tl_mapped_files *files;
     bool is_lazy; /* most stacks are never wanted, so each is named only when it is */
 
-    struct tl_mapped_files files;
     struct tl_map modules;  /* files, by number */
     TL_ARRAY(uint32_t) ids; /* by number: the capture's id, or if lazy a place in `kept`; 0 until defined */
     struct tl_stack_definitions waiting; /* stacks whose modules are not all defined */

@@ -27,6 +27,7 @@ static bool was_written_since(const struct stat *status, uint64_t ns) {
 static struct tl_mapped_file *add_file(struct tl_mapped_files *files, struct tl_key key,
                                        struct tl_module_file disk) {
     struct tl_mapped_file *file = TL_NEW(struct tl_mapped_file);
+    file->files = files;
     file->disk = disk;
     file->is_agent = !strcmp(tl_basename(disk.path), TL_AGENT_FILE);
     file->build_id = tl_module_file_build_id(&disk);
@@ -44,8 +45,8 @@ static struct tl_mapped_file *known_file(const struct tl_mapped_files *files, st
     return (struct tl_mapped_file *)(uintptr_t)tl_intern_get(&files->by_identity, key);
 }
 
-struct tl_mapped_file *tl_mapped_file_find(struct tl_mapped_files *files, uint32_t pid, uint64_t ns,
-                                           const struct tl_mapping *mapping) {
+static struct tl_mapped_file *find(struct tl_mapped_files *files, uint32_t pid, uint64_t ns,
+                                   const struct tl_mapping *mapping) {
     struct tl_key key = {.numbers = {mapping->device, mapping->inode}};
     struct tl_mapped_file *file = known_file(files, key);
     if (!mapping->inode) return file ? file : add_file(files, key, tl_module_file_of_vdso());
@@ -71,27 +72,47 @@ struct tl_mapped_file *tl_mapped_file_find(struct tl_mapped_files *files, uint32
     return file;
 }
 
-struct tl_module *tl_mapped_file_load(struct tl_mapped_file *file) {
-    if (TL_LIKELY(file->is_loaded)) return file->module;
-    file->is_loaded = true;
+struct tl_mapped_file *tl_mapped_file_find(struct tl_mapped_files *files, uint32_t pid, uint64_t ns,
+                                           const struct tl_mapping *mapping) {
+    pthread_mutex_lock(&files->finding);
+    struct tl_mapped_file *file = find(files, pid, ns, mapping);
+    pthread_mutex_unlock(&files->finding);
+    return file;
+}
+
+static void load(struct tl_mapped_file *file) {
     struct tl_error error;
     if (tl_module_file_open(&file->disk, &file->module, &error)) {
         file->fault = tl_strdup(error.message);
-        return NULL;
+        return;
     }
     if (file->is_held_briefly) {
         tl_module_fetch_debug_file(file->module, &error);
         tl_module_read_sources(file->module);
         tl_module_close_files(file->module);
     }
-    /* A module reads its parts on demand. The unwinder and the symbolizer both use these, so they are read
-     * before the symbolizer hears of the file. */
+    /* A module reads its parts on demand. The unwinder uses these without a lock, so they are read now. */
     tl_module_eh_frame(file->module);
     if (file->is_agent) tl_module_functions(file->module);
+}
+
+struct tl_module *tl_mapped_file_load(struct tl_mapped_file *file) {
+    if (TL_LIKELY(file->is_loaded)) return file->module;
+    pthread_mutex_lock(&file->files->finding);
+    if (!file->is_loaded) load(file);
+    file->is_loaded = true;
+    pthread_mutex_unlock(&file->files->finding);
     return file->module;
 }
 
-void tl_mapped_files_release(struct tl_mapped_files *files) {
+struct tl_mapped_files *tl_mapped_files_new(void) {
+    struct tl_mapped_files *files = TL_NEW(struct tl_mapped_files);
+    pthread_mutex_init(&files->finding, NULL);
+    pthread_mutex_init(&files->naming, NULL);
+    return files;
+}
+
+void tl_mapped_files_free(struct tl_mapped_files *files) {
     TL_EACH (item, &files->all) {
         struct tl_mapped_file *file = *item;
         tl_module_close(file->module);
@@ -104,4 +125,7 @@ void tl_mapped_files_release(struct tl_mapped_files *files) {
     }
     TL_RELEASE(&files->all);
     tl_intern_release(&files->by_identity);
+    pthread_mutex_destroy(&files->finding);
+    pthread_mutex_destroy(&files->naming);
+    tl_free(files);
 }

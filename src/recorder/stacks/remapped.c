@@ -15,10 +15,13 @@ enum likeness { SAME, DIFFERENT, UNKNOWN };
 /* JITs map such memory twice, to write it and to run it. A library may be loaded from a memfd as well. */
 bool tl_is_nameless_memory(const struct tl_mapped_file *file) {
     struct statfs system;
+    pthread_mutex_lock(&file->files->finding);
+    bool is_huge =
+        !*file->build_id && !fstatfs(file->disk.descriptor, &system) && system.f_type == HUGETLBFS_MAGIC;
+    pthread_mutex_unlock(&file->files->finding);
     return !*file->build_id &&
            (tl_starts_with(file->disk.path, "/memfd:") || tl_starts_with(file->disk.path, "/SYSV") ||
-            tl_starts_with(file->disk.path, "/dev/") || tl_starts_with(file->disk.path, "/anon_") ||
-            (!fstatfs(file->disk.descriptor, &system) && system.f_type == HUGETLBFS_MAGIC));
+            tl_starts_with(file->disk.path, "/dev/") || tl_starts_with(file->disk.path, "/anon_") || is_huge);
 }
 
 /* Most bytes need to agree, not all: hooks change some, and zeros may be bytes that are yet to be copied. */

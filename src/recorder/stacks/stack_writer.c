@@ -78,12 +78,19 @@ static uint32_t write_module(struct tl_stack_writer *stack_writer, struct tl_mod
     return record.id;
 }
 
-uint32_t tl_stack_writer_module(struct tl_stack_writer *stack_writer, struct tl_mapped_file *file) {
+static uint32_t module_of(struct tl_stack_writer *stack_writer, struct tl_mapped_file *file) {
     if (!file->capture_id)
         file->capture_id =
             write_module(stack_writer, (struct tl_module_record){0, tl_basename(file->disk.path),
                                                                  file->disk.path, file->build_id});
     return file->capture_id;
+}
+
+uint32_t tl_stack_writer_module(struct tl_stack_writer *stack_writer, struct tl_mapped_file *file) {
+    pthread_mutex_lock(&file->files->naming);
+    uint32_t id = module_of(stack_writer, file);
+    pthread_mutex_unlock(&file->files->naming);
+    return id;
 }
 
 /* Call it when a file is about to get its first stack frame. It also warns if the file cannot be read. */
@@ -124,11 +131,10 @@ static void write_twins(struct tl_stack_writer *stack_writer, struct tl_mapped_f
 }
 
 /* Returns how many stack frames it wrote: one, and one more for each inlined function. */
-static size_t write_file_frames(struct tl_stack_writer *stack_writer, struct tl_mapped_file *file,
-                                uint64_t address) {
+static size_t write_locked_frames(struct tl_stack_writer *stack_writer, struct tl_mapped_file *file,
+                                  uint64_t address) {
     if (!file->has_module_record) write_file_module(stack_writer, file);
-    struct tl_stack_frame_record record = {.module = tl_stack_writer_module(stack_writer, file),
-                                           .address = address};
+    struct tl_stack_frame_record record = {.module = module_of(stack_writer, file), .address = address};
     if (!file->module) {
         char *name = tl_format("[%s]", tl_basename(file->disk.path));
         record.function = name;
@@ -154,6 +160,14 @@ static size_t write_file_frames(struct tl_stack_writer *stack_writer, struct tl_
     const char *fault = tl_module_naming_fault(file->module);
     if (fault && !file->has_warned) tl_warn_of_names(stack_writer->sink, "%s %s", file->disk.path, fault);
     file->has_warned = fault;
+    return count;
+}
+
+static size_t write_file_frames(struct tl_stack_writer *stack_writer, struct tl_mapped_file *file,
+                                uint64_t address) {
+    pthread_mutex_lock(&file->files->naming);
+    size_t count = write_locked_frames(stack_writer, file, address);
+    pthread_mutex_unlock(&file->files->naming);
     return count;
 }
 

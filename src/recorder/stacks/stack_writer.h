@@ -1,5 +1,5 @@
 /* Finds the names of locations in code, and writes them as stack frames and stacks. The symbolizer's thread
- * has one of these, and the heap's thread another. */
+ * has one of these, and so has each thread that names the stacks of agents. */
 #ifndef TL_RECORDER_STACKS_STACK_WRITER_H
 #define TL_RECORDER_STACKS_STACK_WRITER_H
 

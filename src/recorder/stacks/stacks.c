@@ -21,7 +21,7 @@ struct tl_stacks {
     struct tl_sink *sink;
     struct tl_symbolizer *symbolizer;
     struct tl_growing_files *growing_files;
-    struct tl_mapped_files files;
+    struct tl_mapped_files *files;
     struct tl_map spaces; /* by pid */
     struct tl_intern nodes;
     uint64_t latest_ns;
@@ -47,6 +47,7 @@ static void listen_for_jit_names(struct tl_sink *sink, struct tl_symbolizer *sym
 struct tl_stacks *tl_stacks_new(struct tl_sink *sink, const struct tl_recording_options *options) {
     struct tl_stacks *stacks = TL_NEW(struct tl_stacks);
     stacks->sink = sink;
+    stacks->files = options->files;
     stacks->runtimes = options->runtimes;
     stacks->event_cost = options->event_cost;
     stacks->sees_whole_system = options->whole_system;
@@ -65,7 +66,6 @@ void tl_stacks_finish(struct tl_stacks *stacks) {
         tl_address_space_free((struct tl_address_space *)(uintptr_t)stacks->spaces.entries[i].value);
     tl_map_release(&stacks->spaces);
     tl_intern_release(&stacks->nodes);
-    tl_mapped_files_release(&stacks->files);
     tl_free(stacks);
 }
 
@@ -145,7 +145,7 @@ void tl_stacks_map(struct tl_stacks *stacks, uint32_t pid, uint64_t ns, const st
     }
     bool is_our_vdso = !strcmp(mapping->path, "[vdso]") && start > UINT32_MAX;
     struct tl_mapped_file *file =
-        mapping->inode || is_our_vdso ? tl_mapped_file_find(&stacks->files, pid, ns, mapping) : NULL;
+        mapping->inode || is_our_vdso ? tl_mapped_file_find(stacks->files, pid, ns, mapping) : NULL;
     if (!file || tl_is_nameless_memory(file)) {
         for (struct tl_code_range text; tl_find_remapped_text(space, pid, start, end, &text);
              start = text.end)
@@ -177,7 +177,7 @@ static void map_replaced(void *context, const struct tl_mapping *mapping) {
 }
 
 void tl_stacks_read_maps(struct tl_stacks *stacks, uint32_t pid, uint64_t ns) {
-    tl_each_replaced_mapping(&stacks->files, pid, ns, map_replaced, &(struct reading){stacks, pid, ns});
+    tl_each_replaced_mapping(stacks->files, pid, ns, map_replaced, &(struct reading){stacks, pid, ns});
     struct tl_maps maps = tl_maps_open(pid);
     for (struct tl_mapping mapping; tl_maps_next(&maps, &mapping);)
         if (maps.is_code) tl_stacks_map(stacks, pid, ns, &mapping);

@@ -274,6 +274,10 @@ enum tl_call_part tl_call_part(const uint8_t *code, size_t size, uint32_t *value
     return word % 32 ? TL_NO_CALL_PART : TL_CALL_OPTION;
 }
 
+const uint8_t *tl_find_system_call(const uint8_t *code, size_t size) {
+    return memmem(code, size, TL_SYSTEM_CALL_CODE, sizeof TL_SYSTEM_CALL_CODE - 1);
+}
+
 bool tl_may_call(const uint8_t *code, size_t size, uint64_t address, uint64_t target) {
     return size >= A64_SIZE && a64_word(code) == (A64_BL | a64_field((uint32_t)(target - address), 2, 26));
 }

@@ -5,6 +5,7 @@
 #include "core/ring/slot.h"
 
 #include <Zydis/Zydis.h>
+#include <emmintrin.h>
 #include <string.h>
 
 static enum tl_flow flow_of(const ZydisDecodedInstruction *decoded, bool direct) {
@@ -109,6 +110,19 @@ enum tl_call_part tl_call_part(const uint8_t *code, size_t size, uint32_t *value
     memcpy(value, code + (is_wide ? 3 : 1), sizeof *value);
     if (target == RAX) return TL_CALL_NUMBER;
     return target == RDI ? TL_CALL_OPTION : TL_NO_CALL_PART;
+}
+
+/* Every module of every recording is searched, and memmem takes a byte at a time for so short a needle. */
+const uint8_t *tl_find_system_call(const uint8_t *code, size_t size) {
+    const __m128i first = _mm_set1_epi8(TL_SYSTEM_CALL_CODE[0]),
+                  second = _mm_set1_epi8(TL_SYSTEM_CALL_CODE[1]);
+    for (; size > sizeof first; code += sizeof first, size -= sizeof first) {
+        unsigned found = (unsigned)_mm_movemask_epi8(
+            _mm_and_si128(_mm_cmpeq_epi8(_mm_loadu_si128((const void *)code), first),
+                          _mm_cmpeq_epi8(_mm_loadu_si128((const void *)(code + 1)), second)));
+        if (found) return code + __builtin_ctz(found);
+    }
+    return memmem(code, size, TL_SYSTEM_CALL_CODE, sizeof TL_SYSTEM_CALL_CODE - 1);
 }
 
 bool tl_may_call(const uint8_t *code, size_t size, uint64_t address, uint64_t target) {

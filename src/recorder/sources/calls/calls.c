@@ -246,7 +246,8 @@ static void *start(struct tl_source_context *context) {
     state->origin = options->start.ticks;
     state->descriptors.epoch = &arena->descriptor_epoch;
     state->events.sink = context->sink;
-    state->events.stacks = (struct tl_guest_stacks){tl_stack_writer_new(context->sink), .is_lazy = true};
+    state->events.stacks =
+        (struct tl_guest_stacks){tl_stack_writer_new(context->sink), options->files, .is_lazy = true};
     listen_to_ingester(calls, true);
     write_progress(calls, 0);
     read_clocks(calls);

@@ -133,6 +133,7 @@ static void *start(struct tl_source_context *context) {
     if (!(context->options->view->arena->wraps & TL_WRAP_HEAP)) return NULL;
     struct heap *heap = TL_NEW(struct heap);
     heap->sink = context->sink;
+    heap->names.files = context->options->files;
     heap->names.stack_writer = tl_stack_writer_new(heap->sink);
     tl_sink_lock(heap->sink);
     tl_sink_listeners(heap->sink)->heap_queue = &heap->filling;

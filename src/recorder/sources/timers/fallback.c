@@ -34,8 +34,9 @@ static void explain(const struct tl_source_context *context, bool has_timers) {
                         "programs)");
     char *refusal = tl_perf_obstacle(context->options->perf),
          *advice = tl_perf_remedy(context->options->perf);
-    char *text = tl_format("%s, so %s, and waits are estimated from /proc; for the full picture, %s", refusal,
-                           effect, advice);
+    char *text =
+        tl_format("%s, so %s, and context switches are estimated from /proc; for the full picture, %s",
+                  refusal, effect, advice);
     tl_sink_lock(context->sink);
     tl_sink_warn(context->sink, text);
     tl_sink_unlock(context->sink);
