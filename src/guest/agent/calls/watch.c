@@ -216,7 +216,7 @@ TL_ALWAYS_INLINE void tell_begin(struct tl_arena *arena, struct tl_tap *tap, uin
     if (call.op && TL_UNLIKELY(needs_memory(number, arguments, &call))) {
         struct tl_system_call copy = call;
         read_memory(number, arguments, &copy, &extra);
-        call.op = copy.op, call.flags = copy.flags, call.key = copy.key;
+        call.op = copy.op, call.flags = copy.flags, call.value = copy.value, call.key = copy.key;
     }
     if (!call.op || !is_to_be_told(call.op)) return;
     if (call.fd != TL_NO_DESCRIPTOR) find_descriptors(arena, &call, open);
