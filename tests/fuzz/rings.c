@@ -45,7 +45,7 @@ static void put_plausible_call(struct tl_buffer *out, unsigned *seed, uint64_t t
                               .own_address_size = (uint8_t)(below(seed, 2) ? 8 : below(seed, 4))}};
     memcpy(data.rest, rests[below(seed, TL_COUNT(rests))], sizeof data.rest);
     uint32_t frame = 1000 * below(seed, 2);
-    uint32_t kind = below(seed, 2) ? TL_SLOT_CALL_BEGIN : TL_SLOT_CALL_BEGIN + below(seed, 5);
+    uint32_t kind = below(seed, 2) ? TL_SLOT_CALL_BEGIN : TL_SLOT_CALL_BEGIN + below(seed, 6);
     struct tl_slot slots[] = {
         tl_slot_make(time * 1000, kind == TL_SLOT_DESCRIPTOR ? sizeof data : 0, TL_TAG(kind, below(seed, 2))),
         {below(seed, 4) | (uint64_t)(kind == TL_SLOT_INTEREST ? below(seed, 4) : 0) << 32,

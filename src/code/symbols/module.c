@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fnmatch.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 static int compare_segments(const void *a, const void *b) {
@@ -18,6 +19,14 @@ static int compare_sections(const void *a, const void *b) {
 
 static bool is_loaded_from_file(const Elf64_Phdr *header) {
     return header->p_type == PT_LOAD && header->p_filesz;
+}
+
+/* Faulting in fresh pages one by one takes longer than copying a large file into them. */
+static void ask_for_huge_pages(const uint8_t *memory, uint64_t size) {
+    enum { HUGE_PAGE = 2 << 20 };
+    uintptr_t start = TL_ROUND_UP((uintptr_t)memory, HUGE_PAGE),
+              end = ((uintptr_t)memory + size) / HUGE_PAGE * HUGE_PAGE;
+    if (start < end) madvise((void *)start, end - start, MADV_HUGEPAGE);
 }
 
 static int read_segments(struct tl_module *module, const Elf64_Phdr *headers, size_t count,
@@ -34,6 +43,7 @@ static int read_segments(struct tl_module *module, const Elf64_Phdr *headers, si
     }
     if (!size) return TL_FAIL(error, ENOEXEC, "%s has nothing to load", module->path);
     inner->image = tl_realloc(NULL, size, 1);
+    ask_for_huge_pages(inner->image, size);
     if (!tl_elf_read(&inner->file, 0, inner->image, size))
         return TL_FAIL(error, EIO, "cannot read all of %s", module->path);
     for (const Elf64_Phdr *header = headers; header < headers + count; header++)

@@ -26,9 +26,11 @@
 /* What epoll_ctl has set: the numbers of the epoll and, above that, of the descriptor; and the event's data.
  */
 #define TL_SLOT_INTEREST 132
+/* An end whose result is its first word. */
+#define TL_SLOT_TIMED_END 133
 
 static inline bool tl_is_call_slot(uint32_t kind) {
-    return kind == TL_SLOT_CALL_END || (kind >= TL_SLOT_CALL_BEGIN && kind <= TL_SLOT_INTEREST);
+    return kind == TL_SLOT_CALL_END || (kind >= TL_SLOT_CALL_BEGIN && kind <= TL_SLOT_TIMED_END);
 }
 
 /* What a call does. The comments give its key and its value. */

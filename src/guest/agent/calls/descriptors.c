@@ -52,14 +52,18 @@ void tl_descriptor_forget(int fd) {
     atomic_fetch_add(changes_of(fd), ONE_CHANGE);
 }
 
-uint32_t tl_descriptor_stamp(int fd) {
+TL_ALWAYS_INLINE uint32_t stamp_of(int fd) {
     uint64_t changes = atomic_load(&changes_to_all) + atomic_load(&slot_of(fd)->changes);
     return changes % ONE_CHANGE ? 0 : (uint32_t)(changes / ONE_CHANGE) + 1;
 }
 
+uint32_t tl_descriptor_stamp(int fd) {
+    return stamp_of(fd);
+}
+
 /* The high bits of an entry that is still true; 0 if none may be kept. */
 TL_ALWAYS_INLINE uint64_t check_of(const struct tl_arena *arena, int fd) {
-    uint32_t stamp = tl_descriptor_stamp(fd);
+    uint32_t stamp = stamp_of(fd);
     /* A wrong path is worse than a slow program, but a wrong key is merely matched by no wake. */
     bool may_be_stale = arena->closes_unseen && arena->wraps & TL_WRAP_IO && !tl_ring_is_confined();
     if (!stamp || may_be_stale) return 0;

@@ -305,11 +305,22 @@ __attribute__((noinline)) static long finish(const struct open_call *open, long 
     if (effect == TL_EFFECT_ALTERS && (int)open->pointer >= 0) tl_descriptor_forget((int)open->pointer);
     const struct tl_arena_view *view = tl_ring_arena();
     if (!view) return result;
-    if (open->summary.lacks_path && (uint32_t)tl_ring_now() - open->mark >= slow_file_ticks)
-        tl_descriptor_add_path(view->arena, open->fd, open->summary.number);
     if (open->summary.checks_descriptor && (!open->mark || open->mark != tl_descriptor_stamp(open->fd)))
         tl_tell_ready(tl_descriptor_find(view->arena, open->fd, TL_WANT_PATH).number, 0);
     return effect && result >= 0 ? finish_effect(view->arena, open, result) : result;
+}
+
+/* The end is a record, so that one reading of the clock serves it and the question of the path. */
+static void end_file_call(const struct open_call *open, long result) {
+    struct tl_raw_event event = {TL_TAG((uint32_t)TL_SLOT_TIMED_END, (uint32_t)open->summary.frame),
+                                 .time = tl_ring_now(), .words = {(uint32_t)result}};
+    const struct tl_arena_view *view =
+        (uint32_t)event.time - open->mark >= slow_file_ticks ? tl_ring_arena() : NULL;
+    if (view) {
+        tl_descriptor_add_path(view->arena, open->fd, open->summary.number);
+        event.time = 0;
+    }
+    tl_ring_send_record(&event);
 }
 
 static void after_call(const struct tl_tap *tap) {
@@ -321,9 +332,13 @@ static void after_call(const struct tl_tap *tap) {
     union summary summary = {.word = latest.summary.word};
     latest.summary.word = 0;
     if (TL_LIKELY(summary.frame == frame)) {
-        if (summary.effect || summary.lacks_path || summary.checks_descriptor)
+        if (summary.effect || summary.checks_descriptor)
             result = finish(&(struct open_call){summary, pointer, {second_pointer}}, result);
         if (!summary.has_end) return;
+        if (summary.lacks_path) {
+            end_file_call(&(struct open_call){summary, pointer, {second_pointer}}, result);
+            return;
+        }
     }
     uint32_t tag = TL_TAG((uint32_t)TL_SLOT_CALL_END, frame);
     struct tl_port port = tl_ring_port();

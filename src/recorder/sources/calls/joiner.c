@@ -351,6 +351,7 @@ static void take_record(struct tl_call_state *state, struct tl_calling_thread *t
         if (call.op && call.op < TL_CALL_OPS) tl_take_begin(state, thread, call, data);
         break;
     }
+    case TL_SLOT_TIMED_END: take_end(state, thread, tl_slot_site(slot), (int32_t)words[0]); break;
     case TL_SLOT_READY: take_ready(state, thread, words); break;
     case TL_SLOT_DESCRIPTOR:
         tl_descriptors_learn(&state->descriptors, thread->ids.pid, tl_slot_site(slot), words, data);
