@@ -92,7 +92,9 @@ def show_cost_of_waits(bench: Bench) -> None:
     bursts: Bursts = {"alone": [], "without": [], "with": []}
     for _ in range(ROUNDS):
         with serving(bench, SERVER) as pid:
-            burst(bench, 1)  # fills the database
+            # A database that was still growing would favour whichever comes first.
+            for _ in range(BURSTS):
+                burst(bench, 16)
             bursts["alone"] += [burst(bench, 1) for _ in range(BURSTS)]
             for name, flags in {"without": (), "with": ("--waits",)}.items():
                 with attached(bench, pid, *flags):
