@@ -8,14 +8,11 @@ from pathlib import Path
 
 import pytest
 
+from support.awkward import CALLERS
 from support.emulation import EMULATED, SYSROOT
 from support.machine import require, run_alone
 from support.process import succeed
 from support.programs import need
-
-AWKWARD = """address_sanitizer.c alternate_stack.c close_all_fds.c daemon.c drop_privileges.c errno.c
-             exec_chain.c fork.c posix_spawn.c pthread_cancel.c raw_clone.c seccomp.c seccomp_strict.c
-             signal_storm.c small_stack.c system_popen.c vfork_exec.c""".split()
 
 
 def rows(report):
@@ -130,7 +127,7 @@ def test_sqlite_writes_each_page_of_its_file(unprivileged):
     assert found["syncs"] == 2
 
 
-@pytest.mark.parametrize("name", AWKWARD)
+@pytest.mark.parametrize("name", CALLERS)
 def test_awkward_programs_behave_as_alone(tickline, build, name):
     program = build(f"awkward/{name}")
     alone = run_alone([program])

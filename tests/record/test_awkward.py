@@ -2,7 +2,8 @@
 
 import pytest
 
-from support.awkward import SOURCES, SWEPT, check_counts, run_both_ways
+from support.awkward import CALLERS, SOURCES, SWEPT, check_counts, run_both_ways, skip_unless_runnable
+from support.machine import run_alone
 from support.programs import PROGRAMS, need_linker
 
 SIGNED = [path for path in SOURCES if path.suffix != ".rs"]
@@ -11,6 +12,15 @@ SIGNED = [path for path in SOURCES if path.suffix != ".rs"]
 @pytest.mark.parametrize("source", SOURCES, ids=lambda source: source.stem)
 def test_same_behaviour_and_exact_counts(tickline, build, source):
     check_counts(tickline, build, source)
+
+
+@pytest.mark.parametrize("name", CALLERS)
+def test_same_behaviour_with_no_options(tickline, build, name):
+    skip_unless_runnable(PROGRAMS / "awkward" / name)
+    program = build(f"awkward/{name}")
+    alone, recorded = run_alone([program]), tickline("record", "--", program)
+    assert (recorded.status, recorded.out) == (alone.status, alone.out), recorded.err
+    assert tickline.report()["complete"]
 
 
 @pytest.mark.needs("an aarch64 processor")

@@ -11,6 +11,11 @@ SOURCES = sorted(path for path in (PROGRAMS / "awkward").iterdir() if path.suffi
 SWEPT = """alternate_stack.c arguments.c backtrace.c computed_goto.c coroutines.c dlopen_cycle.c
            exceptions.cpp ifunc.c jump_tables.c longjmp.c loop_into_prologue.c rip_relative.c
            tiny_functions.c""".split()
+# Those whose subject is system calls, or the surroundings in which they are made.
+CALLERS = """address_sanitizer.c alternate_stack.c calls_in_handlers.c cancel_before_blocking.c
+             close_all_fds.c daemon.c drop_privileges.c errno.c exec_chain.c fork.c low_address_limit.c
+             posix_spawn.c pthread_cancel.c raw_clone.c seccomp.c seccomp_strict.c signal_storm.c
+             small_stack.c system_popen.c vfork_exec.c""".split()
 
 
 def skip_unless_runnable(source):

@@ -41,7 +41,9 @@ static inline struct tl_move tl_fall_through_of(const struct tl_move *move) {
 
 /* The place just after the move, for code that runs once the move's instruction has. */
 static inline struct tl_move tl_place_after(const struct tl_move *move) {
-    return (struct tl_move){{.address = tl_end_of(&move->instruction)}, .target = TL_NO_STEP};
+    const struct tl_instruction *last = &move->instruction;
+    return (struct tl_move){{.address = tl_end_of(last), .bytes = last->bytes + last->size},
+                            .target = TL_NO_STEP};
 }
 
 struct tl_layout {

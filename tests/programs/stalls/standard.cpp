@@ -63,7 +63,10 @@ static void plant_promise() {
 }
 
 static void plant_latch() {
-    in_thread(BYSTANDER, [] { await(&board->has_begun), latch.count_down(); board->was_misled = 1; });
+    in_thread(BYSTANDER, [] {
+        await(&board->has_begun), latch.count_down();
+        board->was_misled = 1;
+    });
     in_thread(CULPRIT, [] { await(&board->was_misled), slow_work(), latch.count_down(); });
 }
 

@@ -26,7 +26,8 @@ static long cpu_us(void) {
 
 static void burn(long us) {
     for (long end = cpu_us() + us; cpu_us() < end;)
-        for (volatile int i = 0; i < 5000; i++) {}
+        for (volatile int i = 0; i < 5000; i++) {
+        }
 }
 
 __attribute__((noipa)) void step(void) {

@@ -69,7 +69,7 @@ static void check_relocation(const struct relocation *relocation) {
     struct tl_assembly assembly;
     tl_assembly_start(&assembly, module_of(&relocation->word, 4));
     tl_put_stub(&assembly, &(struct tl_layout){{.items = &move, .count = 1}},
-                &(struct tl_probe_source){.before = no_probes});
+                &(struct tl_probe_source){.before = no_probes, .arriving = no_probes, .leaving = no_probes});
     size_t at = sizeof(struct tl_area_header), fixup = 0;
     for (size_t i = 0; i < TL_COUNT(relocation->copy) && relocation->copy[i].word; i++, at += 4) {
         assert_true(at < assembly.area.size);

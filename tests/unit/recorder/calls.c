@@ -257,7 +257,7 @@ static void a_write_that_tcp_holds_back_is_no_wait_for_a_cpu(void **unused) {
     BEGIN(1, 10, READ, SERVER);
     put(2, 20, CLIENT);
     end(1, 40020, 8);
-    EXPECT("t1 10..40020 127.0.0.1:40000\n");
+    EXPECT("t1 10..40020\n");
 }
 
 static void a_long_delay_on_a_socket_needs_the_kernels_word(void **unused) {
@@ -270,7 +270,7 @@ static void a_long_delay_on_a_socket_needs_the_kernels_word(void **unused) {
     BEGIN(1, 40000, READ, SERVER);
     put(2, 40010, CLIENT);
     end(1, 70010, 8);
-    EXPECT("t1 10..30020 127.0.0.1:40000\nt2 held 10; t1 40000..70010 by t2 late 30000\n");
+    EXPECT("t1 10..30020\nt2 held 10; t1 40000..70010 by t2 late 30000\n");
 }
 
 static void an_epoll_is_known_by_its_interests_or_else_by_the_next_read(void **unused) {
