@@ -37,6 +37,7 @@ def stream_cases():
     for channel in "pipe", "unix", "tcp":
         names += [f"{channel}/close/block/thread", f"{channel}/close/poll/process",
                   f"{channel}/exit/block/process", f"{channel}/exit/epoll/process"]
+    names.append("late-tcp/data/epoll/process")
     for name in names:
         channel, event = name.split("/")[:2]
         way = {"pipe": "pipe", "fifo": "pipe", "eventfd": "eventfd"}.get(channel, "socket")

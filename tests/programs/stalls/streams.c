@@ -15,7 +15,7 @@
 static int near, far, idle[2], epoll;
 static int is_for_writing;
 static struct address address;
-static int is_unconnected;
+static int is_unconnected, connects_late;
 
 // Channels
 
@@ -62,6 +62,15 @@ static void open_unix(void) {
 }
 static void open_tcp(void) {
     open_tcp_listener(), accept_far();
+}
+// nginx adds a socket to its epoll before it connects it.
+static void open_late_tcp(void) {
+    near = socket(AF_INET, SOCK_STREAM, 0), connects_late = 1;
+}
+static void connect_near(void) {
+    int listener = bound(AF_INET, SOCK_STREAM, &address);
+    CHECK(!connect(near, &address.any, address.size) && (far = accept(listener, NULL, NULL)) >= 0);
+    CHECK(write(near, "?", 1) == 1 && read(far, &(char){0}, 1) == 1);
 }
 static void open_connected_udp(void) {
     near = bound(AF_INET, SOCK_DGRAM, &address), far = connected(&address);
@@ -169,6 +178,7 @@ static const struct part {
     {"unix-datagram", open_unix_datagrams, NULL},
     {"unix-listener", open_unix_listener, NULL},
     {"tcp", open_tcp, NULL},
+    {"late-tcp", open_late_tcp, NULL},
     {"tcp-listener", open_tcp_listener, NULL},
     {"udp", open_udp, NULL},
     {"connected-udp", open_connected_udp, NULL},
@@ -212,6 +222,7 @@ static void plant(const char *name) {
     if (is_for_writing) fill();
     CHECK(!pipe(idle) && (epoll = epoll_create1(0)) >= 0);
     watch(&idle[0], EPOLLIN), watch(&near, is_for_writing ? EPOLLOUT : EPOLLIN);
+    if (connects_late) connect_near();
     if (!strcmp(words[3], "thread")) {
         if (has_bystander) in_thread(BYSTANDER, act_early);
         in_thread(CULPRIT, act_late);

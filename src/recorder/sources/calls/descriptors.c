@@ -129,6 +129,19 @@ static void learn_socket(struct tl_descriptors *descriptors, struct tl_descripto
     }
 }
 
+/* An epoll knows a socket by the number that it had when it was added, which nginx does before it connects.
+ */
+static void update_interest(struct tl_descriptors *descriptors, const struct tl_descriptor *socket) {
+    struct tl_descriptor *earlier =
+        tl_descriptor_of(descriptors, tl_map_get(&descriptors->unconnected, socket->description.inode));
+    if (!earlier) return;
+    uint32_t number = earlier->number;
+    tl_free(earlier->name);
+    *earlier = *socket;
+    earlier->number = number;
+    earlier->name = socket->name ? tl_strdup(socket->name) : NULL;
+}
+
 /* All eventfds have one inode. If the process is gone, its children at least share the number. */
 static struct tl_channel *eventfd_channel(struct tl_descriptors *descriptors, uint32_t pid, uint32_t fd) {
     static const char label[] = "eventfd-id:";
@@ -185,6 +198,7 @@ struct tl_descriptor *tl_descriptors_learn(struct tl_descriptors *descriptors, u
         learn_socket(descriptors, descriptor, pid, is_new, rest);
     else
         learn_other(descriptors, descriptor, pid, rest);
+    if (descriptor->kind == TL_WAIT_SOCKET) update_interest(descriptors, descriptor);
     const struct tl_descriptor *peer = words[1] ? tl_descriptor_of(descriptors, words[1]) : NULL;
     if (peer && peer->is_unix_pair && descriptor->is_unix_pair) pair(peer->outbox, descriptor->outbox);
     if (descriptor->outbox && is_new) descriptor->outbox->maker_pid = pid;
@@ -207,6 +221,9 @@ void tl_descriptors_note_interest(struct tl_descriptors *descriptors, const uint
     /* Data that are pointers may never come again. */
     if (channel->interests->count > MOST_INTERESTS) tl_map_release(channel->interests);
     tl_map_set(channel->interests, words[1], words[0] >> 32);
+    const struct tl_descriptor *target = tl_descriptor_of(descriptors, words[0] >> 32);
+    if (target && target->kind == TL_WAIT_SOCKET && !target->description.peer_address_size)
+        tl_map_set(&descriptors->unconnected, target->description.inode, target->number);
 }
 
 struct tl_descriptor *tl_descriptor_behind(struct tl_descriptors *descriptors,
@@ -252,6 +269,7 @@ void tl_descriptors_sweep(struct tl_descriptors *descriptors) {
     TL_EACH (channel, &descriptors->channels.all)
         if ((*channel)->interests) drop_forgotten_interests(&descriptors->old, (*channel)->interests);
     tl_intern_release(&descriptors->unpaired);
+    tl_map_release(&descriptors->unconnected);
     descriptors->usual_count = count_of(descriptors);
     atomic_fetch_add(descriptors->epoch, 1);
 }
@@ -262,4 +280,5 @@ void tl_descriptors_release(struct tl_descriptors *descriptors) {
     tl_channels_release(&descriptors->channels);
     tl_unix_peers_release(&descriptors->unix_peers);
     tl_intern_release(&descriptors->unpaired);
+    tl_map_release(&descriptors->unconnected);
 }

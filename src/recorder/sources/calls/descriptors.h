@@ -26,6 +26,7 @@ struct tl_descriptors {
     struct tl_channels channels;
     struct tl_unix_peers unix_peers;
     struct tl_intern unpaired; /* ends of Unix connections, by side, client and address */
+    struct tl_map unconnected; /* from the inode of a socket that an epoll took with no peer, to its number */
     unsigned lookups_left;     /* how often the kernel may still be asked in this round */
     size_t usual_count;        /* of descriptors and channels, after the last sweep */
 };
