@@ -61,8 +61,8 @@ static int find_answer(const struct tl_command *command, const struct question *
                                                                                           : TL_EXIT_FAILURE;
     if (tl_answer_find_hang(answer, &input->selection)) return 0;
     if (!question->path) return ask_for_name(command);
-    tl_complain("the capture ends in no hang, so why needs a span's NAME before the file; 'tickline report "
-                "%s' lists them",
+    tl_complain("the capture shows no hang of 200 ms or more, so why needs a span's NAME before the file; "
+                "'tickline report %s' lists them",
                 question->path);
     return TL_EXIT_FAILURE;
 }

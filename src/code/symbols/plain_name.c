@@ -7,6 +7,10 @@
 
 static const char AS[] = " as ";
 
+bool tl_is_address_name(const char *name) {
+    return strstr(name, "+0x");
+}
+
 bool tl_is_word_character(char c) {
     return isalnum((unsigned char)c) || c == '_';
 }

@@ -10,6 +10,8 @@ char *tl_plain_name(const char *name);
 const char *tl_name_trait(const char *name);
 /* Whether `name` is `part` within further scopes, as db::Table::scan is for scan and for Table::scan. */
 bool tl_name_ends_in(const char *name, const char *part);
+/* Whether it stands for a function that has no symbol, as libfoo.so+0x1a2b0 does. */
+bool tl_is_address_name(const char *name);
 /* Whether `at`, within `text`, follows the whole word `word`. */
 bool tl_follows_word(const char *text, const char *at, const char *word);
 bool tl_is_word_character(char c);

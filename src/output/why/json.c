@@ -81,7 +81,7 @@ static void write_thread_time(struct tl_json *json, const struct tl_capture *cap
     tl_json_text(json, "cause", tl_part_name(link->cause));
     tl_json_text(json, "culprit", link->culprit);
     write_stack(json, "stack", &link->culprit_stack);
-    uint32_t span = link->evidence.outermost.site;
+    uint32_t span = link->evidence.enclosing[0].site;
     tl_json_text(json, "span", span ? tl_capture_site(capture, span)->name : NULL);
     if (span) {
         write_values(json, &link->span_values, true);

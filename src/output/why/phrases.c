@@ -1,5 +1,6 @@
 #include "output/why/phrases.h"
 
+#include "code/symbols/plain_name.h"
 #include "core/base/text.h"
 #include "output/text/values.h"
 
@@ -58,19 +59,45 @@ char *tl_rival_phrase(const struct tl_capture *capture, const struct tl_rival *r
     }
 }
 
+/* Every thread of such a program is in one of these from start to end. */
+static bool is_whole_thread(const char *span) {
+    return !strcmp(span, "main") || !strcmp(span, "<module>") || !strcmp(span, "Thread._bootstrap");
+}
+
 char *tl_span_phrase(const struct tl_capture *capture, const struct tl_explanation *link) {
-    if (!link->evidence.outermost.site) return NULL;
-    const char *name = tl_capture_site(capture, link->evidence.outermost.site)->name;
-    char *values = tl_list_call_values(&link->span_values, MOST_SPAN_VALUES);
-    if (!values && link->culprit && strcmp(name, link->culprit) == 0) return NULL;
+    uint32_t site = link->inner_span ? link->inner_span : link->evidence.enclosing[0].site;
+    if (!site) return NULL;
+    const char *name = tl_capture_site(capture, site)->name;
+    char *values =
+        tl_list_call_values(link->inner_span ? &link->inner_values : &link->span_values, MOST_SPAN_VALUES);
+    if (!values && (is_whole_thread(name) || (link->culprit && strcmp(name, link->culprit) == 0)))
+        return NULL;
     char *text = values ? tl_format("%s(%s)", name, values) : tl_strdup(name);
     tl_free(values);
+    return text;
+}
+
+/* A stripped program's own functions have only addresses, which say nothing until a caller has a name. */
+static const char *named_caller(const struct tl_explanation *link) {
+    if (!tl_is_address_name(link->culprit) || (link->caller && !tl_is_address_name(link->caller)))
+        return NULL;
+    TL_EACH (name, &link->culprit_stack)
+        if (!tl_is_address_name(*name)) return *name;
+    return NULL;
+}
+
+char *tl_culprit_phrase(const struct tl_explanation *link) {
+    char *text = tl_strdup(link->culprit);
+    const char *named = named_caller(link);
+    if (named) tl_append_phrase(&text, " ", tl_format("(within %s)", named));
+    if (link->caller) tl_append_phrase(&text, ", called from ", tl_strdup(link->caller));
     return text;
 }
 
 char *tl_place_phrase(const struct tl_explanation *link) {
     if (link->woke_in) return tl_format(" before it ended the wait in %s", link->woke_in);
     if (!link->culprit) return tl_strdup("");
-    return tl_format("%s in %s%s%s", link->is_guess ? ", probably" : "", link->culprit,
-                     link->caller ? ", called from " : "", link->caller ? link->caller : "");
+    char *text = tl_strdup(link->is_guess ? ", probably" : "");
+    tl_append_phrase(&text, " in ", tl_culprit_phrase(link));
+    return text;
 }

@@ -22,6 +22,8 @@ char *tl_rival_phrase(const struct tl_capture *capture, const struct tl_rival *r
 /* Such as `serve(path = "/admin")`; NULL if the link was in no span, or that would just repeat its culprit.
  */
 char *tl_span_phrase(const struct tl_capture *capture, const struct tl_explanation *link);
+/* Such as "fetch, called from get_order". The link must have a culprit. */
+char *tl_culprit_phrase(const struct tl_explanation *link);
 /* Such as " in cache_get", with a space in front; "" if there is no culprit. */
 char *tl_place_phrase(const struct tl_explanation *link);
 

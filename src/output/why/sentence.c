@@ -24,7 +24,8 @@ static char *tell_work(const struct tl_explanation *link, const char *place) {
     if (in_kernel && !in_calls) return tl_format("ran%s, mostly in the kernel", place);
     if (!link->culprit || !link->culprit_callee) return tl_format("ran on the CPU%s", place);
     char *plain = tl_plain_name(link->culprit_callee);
-    char *text = tl_format("ran in %s, under %s", plain, link->culprit);
+    char *text = tl_format("ran in %s", plain);
+    tl_append_phrase(&text, ", under ", tl_culprit_phrase(link));
     tl_free(plain);
     if (in_calls && evidence->longest_path)
         tl_append_phrase(&text, ", on ", tl_strdup(evidence->longest_path));
@@ -97,6 +98,12 @@ static char *tell_unknown(const struct tl_explanation *link, const char *place) 
     return *place ? tl_format("ran or waited%s", place) : tl_strdup("was slow for an unknown cause");
 }
 
+/* Work that lost its CPU for a good part of the time would otherwise seem to explain only the rest. */
+static bool is_stretched(const struct tl_explanation *link) {
+    return link->is_stretched || (link->cause == TL_PART_RUNNING && link->is_slow && !link->is_yielding &&
+                                  link->excess_ns[TL_PART_PREEMPTED] > link->total_excess_ns / 4);
+}
+
 /* All that follows the subject. */
 static char *tell_deed(const struct tl_capture *capture, const struct tl_explanation *link) {
     char *place = tl_place_phrase(link);
@@ -110,7 +117,7 @@ static char *tell_deed(const struct tl_capture *capture, const struct tl_explana
     default: text = tell_unknown(link, place);
     }
     tl_free(place);
-    if (!link->is_stretched) return text;
+    if (!is_stretched(link)) return text;
     const uint64_t *part_ns = link->evidence.part_ns;
     double times = 1 + (double)part_ns[TL_PART_PREEMPTED] / (double)TL_MAX(part_ns[link->cause], 1U);
     tl_append_phrase(&text, ", ", tl_format("and a shared core made that %.1f times as long", times));
@@ -136,7 +143,7 @@ static bool has_namesake(const struct tl_capture *capture, const struct tl_expla
 
 static double share_of(const struct tl_explanation *first, const struct tl_explanation *root) {
     uint64_t ns = root->excess_ns[root->cause];
-    if (root->is_stretched) ns += root->excess_ns[TL_PART_PREEMPTED];
+    if (is_stretched(root)) ns += root->excess_ns[TL_PART_PREEMPTED];
     return (double)TL_MIN(ns, first->total_excess_ns) / (double)TL_MAX(first->total_excess_ns, 1U);
 }
 

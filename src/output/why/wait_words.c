@@ -32,6 +32,7 @@ static const char *verb_of(const struct tl_holdup *holdup) {
     };
     const struct tl_wait_event *wait = &holdup->wait;
     if (holdup->is_for_gil) return "waited for Python's GIL";
+    if (holdup->is_for_python_lock) return "waited for a Python lock or condition";
     switch (wait->kind) {
     case TL_WAIT_FUTEX: return futex_verbs[holdup->use];
     case TL_WAIT_POLL: return "waited for events";
@@ -55,17 +56,15 @@ static const char *callee_of(const struct tl_explanation *link) {
     return wait && wait->ns > link->evidence.part_ns[TL_PART_BLOCKED] / 2 ? wait->call : NULL;
 }
 
-/* Where the story goes on in another thread, a function of the C library adds nothing to the verb. */
+/* Where the story goes on in another thread, a function of the system adds nothing to the verb. */
 static char *place_of(const struct tl_explanation *link, bool goes_on) {
     const char *callee = callee_of(link);
-    if (!callee || link->major_faults ||
-        (goes_on && link->culprit && !link->is_callee_a_helper && !strstr(callee, "::")))
+    if (!callee || link->major_faults || (goes_on && link->culprit && !link->is_callee_a_helper))
         return tl_place_phrase(link);
     char *plain = tl_plain_name(callee);
     char *text = tl_format(" in %s", plain);
     tl_free(plain);
-    if (link->culprit) tl_append_phrase(&text, ", under ", tl_strdup(link->culprit));
-    if (link->caller) tl_append_phrase(&text, ", called from ", tl_strdup(link->caller));
+    if (link->culprit) tl_append_phrase(&text, ", under ", tl_culprit_phrase(link));
     return text;
 }
 
@@ -78,6 +77,15 @@ static const char *act_of(const struct tl_wait_event *wait) {
     return wait->kind == TL_WAIT_EVENTFD ? "woke it through an eventfd" : "woke it";
 }
 
+/* For a place in the middle of a sentence, which may end in a clause of its own. */
+static const char *closing_comma(const char *place) {
+    return strstr(place, ", ") ? "," : "";
+}
+
+static char *tell_exit(const char *place, const char *who) {
+    return tl_format("waited%s%s for %s to end", place, closing_comma(place), who);
+}
+
 static char *tell_waker(const struct tl_capture *capture, const struct tl_explanation *link,
                         const char *place) {
     const struct tl_holdup *holdup = &link->holdup;
@@ -87,9 +95,10 @@ static char *tell_waker(const struct tl_capture *capture, const struct tl_explan
     if (wait->outcome == TL_WAIT_INTERRUPTED || wait->kind == TL_WAIT_SIGNAL)
         text = tl_format("waited for a signal%s, which %s sent", place, waker);
     else if (wait->kind == TL_WAIT_EXIT || holdup->use == TL_FUTEX_JOIN)
-        text = tl_format("waited%s for %s to end", place, waker);
+        text = tell_exit(place, waker);
     else if (wait->kind == TL_WAIT_FILE_LOCK && *wait->name)
-        text = tl_format("waited%s for a lock on %s, which %s held", place, wait->name, waker);
+        text = tl_format("waited%s%s for a lock on %s, which %s held", place, closing_comma(place),
+                         wait->name, waker);
     else if (is_for_lock(holdup))
         text = tl_format("%s%s, which %s held", verb_of(holdup), place, waker);
     else
@@ -163,11 +172,11 @@ char *tl_tell_wait(const struct tl_capture *capture, const struct tl_explanation
 char *tl_tell_open_wait(const struct tl_capture *capture, const struct tl_explanation *link,
                         uint32_t holder) {
     const struct tl_holdup *holdup = &link->holdup;
-    char *place = place_of(link, holder);
+    char *place = place_of(link, holder || is_for_lock(holdup));
     char *who = holder == link->call.thread ? tl_strdup("it itself") : tl_thread_phrase(capture, holder);
     char *text;
     if (holder && holdup->wait.kind == TL_WAIT_EXIT) {
-        text = tl_format("waited%s for %s to end", place, who);
+        text = tell_exit(place, who);
     } else {
         text = tl_format("%s%s", verb_of(holdup), place);
         tl_append_phrase(&text, "", tell_name(&holdup->wait));

@@ -165,8 +165,21 @@ static void nor_is_the_wait_of_a_thread_that_was_cancelled(void **state) {
     assert_string_equal(hang_told(false), "");
 }
 
+static void owners_that_name_each_other_are_believed_without_symbols(void **state) {
+    (void)state;
+    STUCK(JANITOR, FUTEX, "app+0x10", .key = INNER, .waker = INDEXER);
+    STUCK(INDEXER, FUTEX, "app+0x10", .key = OUTER, .waker = JANITOR);
+    STUCK(WORKER, FUTEX, "app+0x20", .key = 8, .waker = JANITOR);
+    STUCK(HELPER, FUTEX, "app+0x30", .key = 16, .waker = HELPER);
+    const char *text = hang_told(false);
+    assert_non_null(strstr(text, "likely deadlock"));
+    assert_non_null(strstr(text, "janitor (101) waited for a lock in app+0x10, which indexer (102) held"));
+    assert_true(!strstr(text, "worker") && !strstr(text, "helper"));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        STORY_TEST(owners_that_name_each_other_are_believed_without_symbols),
         STORY_TEST(two_locks_in_opposite_orders_are_a_deadlock),
         STORY_TEST(so_is_a_mutex_that_its_holder_locks_again),
         STORY_TEST(so_is_a_cycle_of_a_join_and_a_file_lock),

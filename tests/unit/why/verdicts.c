@@ -273,6 +273,14 @@ static void a_higher_rate_is_advised_if_it_would_help(void **state) {
     assert_non_null(strstr(advice_at(1000, 500), "--sample 10000"));
 }
 
+static void hooks_are_not_advised_within_the_c_library(void **state) {
+    (void)state;
+    tl_write_site(scene.scratch.writer,
+                  &(struct tl_site){.id = HANDLE, .kind = TL_SITE_HOOK, .name = "write", .module = LIBC});
+    assert_string_equal(advice_at(1000, 100),
+                        "The evidence is too thin to name a culprit: 0 samples fell in this call.");
+}
+
 static void but_not_the_rate_that_was_given(void **state) {
     (void)state;
     assert_non_null(strstr(advice_at(100, 350), "--sample 20000"));
@@ -329,6 +337,7 @@ int main(void) {
         STORY_TEST(without_them_the_wait_is_unexplained),
         STORY_TEST(a_sync_that_never_slept_has_its_stack_and_path),
         STORY_TEST(a_higher_rate_is_advised_if_it_would_help),
+        STORY_TEST(hooks_are_not_advised_within_the_c_library),
         STORY_TEST(but_not_the_rate_that_was_given),
         STORY_TEST(nor_one_that_is_too_low_for_the_call),
         STORY_TEST(nor_any_where_timers_take_the_samples),

@@ -156,7 +156,7 @@ static const struct sign *sign_of(const struct tl_stack_frame_record *frame) {
  * They are linked after it, and those with which it sleeps are linked before it. */
 static bool is_mutex_of_condition(const struct tl_stack_frame_record *callee,
                                   const struct tl_stack_frame_record *frame) {
-    return callee && callee->module == frame->module && strstr(callee->function, "+0x") &&
+    return callee && callee->module == frame->module && tl_is_address_name(callee->function) &&
            strstr(frame->function, "pthread_cond_") && tl_ends_with(frame->function, "wait") &&
            callee->address > frame->address;
 }

@@ -156,5 +156,5 @@ void tl_account_for(struct tl_explainer *explainer, struct tl_explanation *link,
     tl_judge_evidence(explainer, link, baseline);
     if (link->cause != TL_PART_BLOCKED) link->major_faults = 0;
     link->is_guess = link->major_faults && link->evidence.samples < TL_FEWEST_TELLING_SAMPLES;
-    link->span_values = tl_open_span_values(explainer->capture, &link->evidence.outermost);
+    tl_find_span_values(explainer->capture, link);
 }

@@ -1,5 +1,6 @@
 #include "reader/analysis/why/advice.h"
 
+#include "code/symbols/module.h"
 #include "core/base/text.h"
 #include "core/capture/event_walk.h"
 #include "reader/analysis/combined/measuring_cost.h"
@@ -46,11 +47,24 @@ static unsigned better_rate(struct tl_explainer *explainer, uint64_t running_ns)
     return 0;
 }
 
+/* With a space in front, or "" if nothing would help. Hooks show nothing within a call of the C library. */
+static char *ask_for_detail(const struct tl_capture *capture, const struct tl_explanation *link,
+                            unsigned rate) {
+    const struct tl_site *site = tl_capture_site(capture, link->call.site);
+    if (tl_is_runtime_name(tl_capture_module(capture, site->module)->name))
+        return rate ? tl_format(" Record again with --sample %u.", rate) : tl_strdup("");
+    const char *caller = link->culprit ? link->culprit : "it";
+    if (!rate) return tl_format(" Record again and hook the functions that %s calls with -f.", caller);
+    return tl_format(" Record again with --sample %u, or hook the functions that %s calls with -f.", rate,
+                     caller);
+}
+
 static char *ask_for_samples(struct tl_explainer *explainer, const struct tl_explanation *link) {
     const struct tl_evidence *evidence = &link->evidence;
     uint64_t running_ns = evidence->part_ns[TL_PART_RUNNING];
     unsigned rate = better_rate(explainer, running_ns);
     char *faster = rate ? tl_format("with --sample %u, or ", rate) : tl_strdup("");
+    char *remedy = ask_for_detail(explainer->capture, link, rate);
     char *advice;
     if (evidence->unsampled_ns > running_ns / 2)
         advice =
@@ -58,12 +72,11 @@ static char *ask_for_samples(struct tl_explainer *explainer, const struct tl_exp
                       "'tickline doctor'.",
                       link->culprit ? "That place is a guess: " : THIN, faster);
     else
-        advice = tl_format("%s%" PRIu64
-                           " sample%s fell in %s. Record again %s%s the functions that %s calls with -f.",
-                           opening(link), evidence->samples, evidence->samples == 1 ? "" : "s",
-                           link->through ? "that time" : "this call", faster, rate ? "hook" : "and hook",
-                           link->culprit ? link->culprit : "it");
+        advice =
+            tl_format("%s%" PRIu64 " sample%s fell in %s.%s", opening(link), evidence->samples,
+                      evidence->samples == 1 ? "" : "s", link->through ? "that time" : "this call", remedy);
     tl_free(faster);
+    tl_free(remedy);
     return advice;
 }
 

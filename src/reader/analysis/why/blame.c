@@ -1,6 +1,7 @@
 #include "reader/analysis/why/blame.h"
 
 #include "code/symbols/module.h"
+#include "core/base/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -49,6 +50,8 @@ static size_t system_depth(const struct blaming *blaming) {
 static tl_stack_names names_from(const struct blaming *blaming, size_t first) {
     tl_stack_names names = {0};
     size_t end = blaming->path.count;
+    /* A stripped program has no name for its _start. */
+    if (end > first + 2 && tl_starts_with(function_at(blaming, end - 2)->name, "__libc_start_")) end--;
     while (end > first + 1 && (function_at(blaming, end - 1)->is_system ||
                                strcmp(function_at(blaming, end - 1)->name, "_start") == 0))
         end--;

@@ -25,6 +25,11 @@ bool tl_takes_gil(const struct tl_capture *capture, uint32_t stack) {
     return false;
 }
 
+bool tl_takes_python_lock(const struct tl_capture *capture, uint32_t stack) {
+    uint32_t frame = tl_capture_stack(capture, tl_stack_outside_libraries(capture, stack))->stack_frame;
+    return tl_starts_with(tl_capture_stack_frame(capture, frame)->function, "PyThread_acquire_lock");
+}
+
 void tl_note_gil_handover(const struct tl_capture *capture, struct tl_blocked_time *last,
                           const struct tl_event *wake) {
     if (last->wait.kind != TL_WAIT_FUTEX || last->wait.outcome != TL_WAIT_TIMED_OUT ||

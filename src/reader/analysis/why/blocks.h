@@ -29,6 +29,8 @@ bool tl_waits_are_on_one_thing(const struct tl_wait_event *a, const struct tl_wa
 
 /* Whether the stack of a wait or a wake is that of a thread that is taking Python's global lock. */
 bool tl_takes_gil(const struct tl_capture *capture, uint32_t stack);
+/* Python builds its locks, conditions and queues on one kind of semaphore. */
+bool tl_takes_python_lock(const struct tl_capture *capture, uint32_t stack);
 /* The last try for the GIL may time out just as its holder drops it. That holder then waits until the taker
  * wakes it, which shows who it was. `wake` is the thread's, and follows its last block. */
 void tl_note_gil_handover(const struct tl_capture *capture, struct tl_blocked_time *last,

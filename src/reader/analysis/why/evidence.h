@@ -29,6 +29,8 @@ struct tl_child {
     uint64_t open;
 };
 
+enum { TL_ENCLOSING_DEPTH = 8 };
+
 struct tl_evidence {
     uint64_t calls, duration_ns;
     uint64_t part_ns[TL_PARTS]; /* they sum to the duration */
@@ -57,8 +59,8 @@ struct tl_evidence {
     tl_intervals preemptions;
     TL_ARRAY(char *) names; /* what the waits of `blocks` point at */
 
-    /* The outermost span that was open for most of the time, cut off where that time ends; or all zeros. */
-    struct tl_finished_call outermost;
+    /* By depth, the span that was open for most of the time, cut off where that time ends; or all zeros. */
+    struct tl_finished_call enclosing[TL_ENCLOSING_DEPTH];
     TL_ARRAY(struct tl_child) children;
     struct tl_map child_places; /* from a site to 1 more than its index */
     uint64_t child_calls;

@@ -48,6 +48,7 @@ static void note_cycle(struct finding *finding, const struct tl_open_wait *first
         if (!open->is_for_lock && open->wait.kind != TL_WAIT_EXIT) deadlock = TL_LIKELY_DEADLOCK;
         /* A poll also ends for its other descriptors, or at its deadline. */
         if (open->wait.flags & TL_WAIT_POLLS) return;
+        if (open->is_holder_in_doubt && open->wait.waker == open->thread) return;
         is_old &= age_ns(finding, open) >= SHORTEST_HANG_NS;
         latest_start = TL_MAX(latest_start, open->start);
         earliest_end = TL_MIN(earliest_end, open->end);
@@ -60,13 +61,17 @@ static void note_cycle(struct finding *finding, const struct tl_open_wait *first
 static void find_cycles(struct finding *finding) {
     struct tl_map visits = {0};
     TL_EACH (first, &finding->waits.all) {
-        tl_map_set(&finding->holders, first->wait.waker, 1);
         const struct tl_open_wait *open = first;
         for (; open && !tl_map_get(&visits, open->thread); open = wait_of_holder(finding, open))
             tl_map_set(&visits, open->thread, first->thread);
         if (open && tl_map_get(&visits, open->thread) == first->thread) note_cycle(finding, open);
     }
     tl_map_release(&visits);
+    /* Words that are no mutex's owners would hardly name threads in a cycle. */
+    TL_EACH (open, &finding->waits.all) {
+        if (open->is_holder_in_doubt && !tl_map_get(&finding->cycles, open->thread)) open->wait.waker = 0;
+        tl_map_set(&finding->holders, open->wait.waker, 1);
+    }
 }
 
 static struct tl_finished_call time_of(uint32_t thread, const struct tl_open_wait *open) {
@@ -96,8 +101,9 @@ static struct tl_hung_thread describe_waiter(struct finding *finding, const stru
     tl_weigh_stack(&evidence->stacks[TL_PART_BLOCKED], open->wait.stack,
                    (struct tl_weight){1, evidence->duration_ns});
     tl_judge_evidence(explainer, &hung.link, tl_baseline_of(&explainer->nothing, 0));
-    hung.link.span_values = tl_open_span_values(finding->capture, &evidence->outermost);
+    tl_find_span_values(finding->capture, &hung.link);
     hung.link.holdup = tl_holdup_of(explainer, &open->wait);
+    if (open->is_holder_in_doubt && hung.holder) hung.link.holdup.use = TL_FUTEX_LOCK;
     return hung;
 }
 

@@ -14,12 +14,24 @@ struct tl_holdup tl_holdup_of(struct tl_explainer *explainer, const struct tl_wa
     if (wait->kind != TL_WAIT_FUTEX) return holdup;
     holdup.use = tl_known_futex_use(&explainer->source.uses, wait->stack);
     holdup.is_for_gil = tl_takes_gil(explainer->capture, wait->stack);
+    holdup.is_for_python_lock = tl_takes_python_lock(explainer->capture, wait->stack);
     return holdup;
+}
+
+void tl_find_span_values(const struct tl_capture *capture, struct tl_explanation *link) {
+    const struct tl_finished_call *spans = link->evidence.enclosing;
+    link->span_values = tl_open_span_values(capture, spans);
+    for (size_t depth = 1; depth < TL_ENCLOSING_DEPTH && !link->span_values.count && !link->inner_span;
+         depth++) {
+        link->inner_values = tl_open_span_values(capture, &spans[depth]);
+        if (link->inner_values.count) link->inner_span = spans[depth].site;
+    }
 }
 
 static void release_link(struct tl_explanation *link) {
     tl_evidence_release(&link->evidence);
     tl_call_values_release(&link->span_values);
+    tl_call_values_release(&link->inner_values);
     tl_call_values_release(&link->values);
     TL_RELEASE(&link->culprit_stack);
     TL_RELEASE(&link->children);

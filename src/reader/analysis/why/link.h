@@ -43,7 +43,7 @@ struct tl_holdup {
     bool is_known;
     struct tl_wait_event wait; /* it owns its name */
     enum tl_futex_use use;
-    bool is_for_gil;
+    bool is_for_gil, is_for_python_lock;
 };
 
 /* The explanation of a call is the first link of its chain. Its names live as long as the capture. */
@@ -51,7 +51,10 @@ struct tl_explanation {
     struct tl_finished_call call; /* a later link has just a thread and the start of its time */
     const char *through;          /* how it held up the link before; NULL for the first */
     struct tl_evidence evidence;
-    tl_call_values span_values; /* of `evidence.outermost` */
+    tl_call_values span_values; /* of `evidence.enclosing[0]` */
+    /* If that has none: the site of the outermost enclosing span that has values, or 0. */
+    uint32_t inner_span;
+    tl_call_values inner_values;
 
     /* If the call is hardly slower than the median, there is nothing to compare, and all its time is excess.
      */
@@ -98,6 +101,9 @@ static inline const struct tl_explanation *tl_root_of(const struct tl_explanatio
 
 /* Its link releases it. */
 struct tl_holdup tl_holdup_of(struct tl_explainer *explainer, const struct tl_wait_event *wait);
+
+/* Reads the values of the spans that the link's evidence lies in. */
+void tl_find_span_values(const struct tl_capture *capture, struct tl_explanation *link);
 
 /* Releases the later links too. */
 void tl_explanation_release(struct tl_explanation *explanation);

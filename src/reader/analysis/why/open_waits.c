@@ -82,7 +82,9 @@ static void complete(struct tl_evidence_source *source, struct tl_open_wait *ope
     enum tl_futex_use use = is_futex ? tl_known_futex_use(&source->uses, wait->stack) : TL_FUTEX_UNKNOWN;
     open->is_for_lock = use == TL_FUTEX_LOCK || wait->kind == TL_WAIT_FILE_LOCK;
     /* The word that names a mutex's owner means something else beside any other futex. */
-    if ((is_futex && !open->is_for_lock) || !tl_capture_thread(source->capture, wait->waker)->id)
+    open->is_holder_in_doubt = is_futex && use == TL_FUTEX_UNKNOWN;
+    if ((use != TL_FUTEX_UNKNOWN && !open->is_for_lock) ||
+        !tl_capture_thread(source->capture, wait->waker)->id)
         wait->waker = 0;
 }
 

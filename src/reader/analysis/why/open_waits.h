@@ -7,10 +7,11 @@
 struct tl_open_wait {
     uint32_t thread;
     uint64_t start, end;
-    /* It owns its name. Its waker is 0 unless that can be trusted to hold what the thread waits for. */
+    /* It owns its name. Its waker is 0 unless that may hold what the thread waits for. */
     struct tl_wait_event wait;
     bool is_for_lock;
-    bool is_habit; /* the thread's previous wait was at the same place, and ended */
+    bool is_holder_in_doubt; /* the futex may be no lock, since its stack does not say */
+    bool is_habit;           /* the thread's previous wait was at the same place, and ended */
 };
 
 struct tl_open_waits {

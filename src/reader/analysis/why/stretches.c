@@ -23,7 +23,7 @@ struct cutting {
     const struct tl_finished_call *current; /* the nested call that is on the stack now */
     uint32_t current_depth;
     uint64_t longest_blind;
-    uint64_t outermost_time;
+    uint64_t enclosing_time[TL_ENCLOSING_DEPTH];
 };
 
 struct tl_selection tl_selection_of_calls(const struct tl_finished_call *calls, size_t count) {
@@ -73,19 +73,20 @@ static uint64_t time_within_calls(const struct cutting *cutting, const struct tl
     return time;
 }
 
-static void note_outermost(struct cutting *cutting, const struct tl_walked_span *span) {
-    struct tl_finished_call *best = &cutting->evidence->outermost;
+static void note_enclosing(struct cutting *cutting, const struct tl_walked_span *span) {
+    struct tl_finished_call *best = &cutting->evidence->enclosing[span->depth];
+    uint64_t *best_time = &cutting->enclosing_time[span->depth];
     uint64_t time = time_within_calls(cutting, span, true);
-    if (span->id == best->id && span->site == best->site) time += cutting->outermost_time;
-    if (time <= cutting->outermost_time) return;
-    cutting->outermost_time = time;
+    if (span->id == best->id && span->site == best->site) time += *best_time;
+    if (time <= *best_time) return;
+    *best_time = time;
     *best = (struct tl_finished_call){
         span->site, span->thread, true, span->start, span->end - TL_MIN(span->start, span->end), span->id};
 }
 
 static void leave(void *context, const struct tl_walked_span *span) {
     struct cutting *cutting = context;
-    if (!span->depth) note_outermost(cutting, span);
+    if (span->depth < TL_ENCLOSING_DEPTH) note_enclosing(cutting, span);
     if (cutting->current && span->depth == cutting->current_depth) {
         cover(cutting, ON_STACK, span->entered, span->end);
         cutting->current = NULL;
@@ -192,7 +193,9 @@ tl_stretches tl_stretches_of(const struct tl_capture *capture, const struct tl_f
     }
     struct tl_span_visitor visitor = {.context = &cutting, .enter = enter, .leave = leave, .pause = hold_up};
     tl_capture_walk_spans(capture, &selection, &visitor);
-    if (cutting.outermost_time <= total / 2) evidence->outermost = (struct tl_finished_call){0};
+    for (size_t depth = 0; depth < TL_ENCLOSING_DEPTH; depth++)
+        if (cutting.enclosing_time[depth] <= total / 2)
+            evidence->enclosing[depth] = (struct tl_finished_call){0};
     cover_collections(&cutting, capture, &selection);
     cover_unseen(&cutting, capture, &selection);
 
