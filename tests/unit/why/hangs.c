@@ -177,8 +177,26 @@ static void owners_that_name_each_other_are_believed_without_symbols(void **stat
     assert_true(!strstr(text, "worker") && !strstr(text, "helper"));
 }
 
+static const char *told_of_short_waits(uint64_t second_key) {
+    WAITS(JANITOR, END - 150000, END, FUTEX, "a" LOCKING, .outcome = TL_WAIT_UNFINISHED, .key = OUTER);
+    WAITS(INDEXER, END - 150000, END, FUTEX, "b" LOCKING, .outcome = TL_WAIT_UNFINISHED, .key = second_key);
+    return hang_told(false);
+}
+
+static void short_waits_for_two_locks_without_holders_may_be_a_deadlock(void **state) {
+    (void)state;
+    assert_non_null(strstr(told_of_short_waits(INNER), "may end in a deadlock"));
+}
+
+static void short_waits_for_one_lock_are_no_hang(void **state) {
+    (void)state;
+    assert_string_equal(told_of_short_waits(OUTER), "");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        STORY_TEST(short_waits_for_two_locks_without_holders_may_be_a_deadlock),
+        STORY_TEST(short_waits_for_one_lock_are_no_hang),
         STORY_TEST(owners_that_name_each_other_are_believed_without_symbols),
         STORY_TEST(two_locks_in_opposite_orders_are_a_deadlock),
         STORY_TEST(so_is_a_mutex_that_its_holder_locks_again),

@@ -207,6 +207,35 @@ static bool lacks_holder(const struct tl_open_wait *open) {
     return open->is_for_lock && !open->wait.waker;
 }
 
+/* The set of processes in which threads have waited a while for different locks with no known holder. Two
+ * such waits are stronger evidence than one, so they need not be as long. */
+static struct tl_map processes_with_crossed_waits(const struct finding *finding) {
+    struct tl_map first_waiters = {0};
+    struct tl_map processes = {0};
+    TL_EACH (open, &finding->waits.all) {
+        if (!lacks_holder(open) || age_ns(finding, open) < SHORTEST_HANG_NS / 2) continue;
+        uint32_t process = process_of(finding, open->thread);
+        const struct tl_open_wait *first =
+            tl_open_wait_of(&finding->waits, (uint32_t)tl_map_get(&first_waiters, process));
+        if (!first)
+            tl_map_set(&first_waiters, process, open->thread);
+        else if (first->wait.key != open->wait.key)
+            tl_map_set(&processes, process, 1);
+    }
+    tl_map_release(&first_waiters);
+    return processes;
+}
+
+static void list_stuck_on_locks(struct finding *finding) {
+    struct tl_map crossed = processes_with_crossed_waits(finding);
+    TL_EACH (open, &finding->waits.all) {
+        bool is_crossed = lacks_holder(open) && tl_map_get(&crossed, process_of(finding, open->thread));
+        bool is_stuck = open->is_for_lock && age_ns(finding, open) >= SHORTEST_HANG_NS / (is_crossed ? 2 : 1);
+        if (is_stuck || tl_map_get(&finding->cycles, open->wait.waker)) list_from(finding, open);
+    }
+    tl_map_release(&crossed);
+}
+
 /* Where a lock's holder is not known, any thread of the process that waits for another lock may be it. */
 static void list_possible_holders(struct finding *finding) {
     const struct tl_open_wait *first = NULL;
@@ -287,10 +316,7 @@ struct tl_hang tl_hang_of(const struct tl_capture *capture, const struct tl_sele
     TL_EACH (open, &finding.waits.all)
         if (tl_map_get(&finding.cycles, open->thread)) list_from(&finding, open);
     if (subject && ranking->unfinished) list_hung_calls(&finding, subject, ranking);
-    TL_EACH (open, &finding.waits.all) {
-        bool is_stuck = open->is_for_lock && age_ns(&finding, open) >= SHORTEST_HANG_NS;
-        if (is_stuck || tl_map_get(&finding.cycles, open->wait.waker)) list_from(&finding, open);
-    }
+    list_stuck_on_locks(&finding);
     list_possible_holders(&finding);
     if (!subject || finding.hang.threads.count) list_standstills(&finding);
     tl_open_waits_release(&finding.waits);
