@@ -7,7 +7,8 @@
 #include "reader/analysis/why/way.h"
 
 static bool is_for_lock(const struct tl_holdup *holdup) {
-    return holdup->is_for_gil || holdup->use == TL_FUTEX_LOCK || holdup->wait.kind == TL_WAIT_FILE_LOCK;
+    return tl_is_held_in_runtime(holdup) || holdup->use == TL_FUTEX_LOCK ||
+           holdup->wait.kind == TL_WAIT_FILE_LOCK;
 }
 
 static const char *guessed_verb(const char *call) {
@@ -31,8 +32,9 @@ static const char *verb_of(const struct tl_holdup *holdup) {
         [TL_FUTEX_CHANNEL] = "waited on a channel",       [TL_FUTEX_JOIN] = "waited for a thread to end",
     };
     const struct tl_wait_event *wait = &holdup->wait;
-    if (holdup->is_for_gil) return "waited for Python's GIL";
-    if (holdup->is_for_python_lock) return "waited for a Python lock or condition";
+    if (holdup->runtime_lock == TL_PYTHON_GIL) return "waited for Python's GIL";
+    if (holdup->runtime_lock == TL_JAVA_MONITOR) return "waited for a Java monitor";
+    if (holdup->runtime_lock == TL_PYTHON_LOCK) return "waited for a Python lock or condition";
     switch (wait->kind) {
     case TL_WAIT_FUTEX: return futex_verbs[holdup->use];
     case TL_WAIT_POLL: return "waited for events";

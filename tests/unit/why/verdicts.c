@@ -262,6 +262,31 @@ static void a_sync_that_never_slept_has_its_stack_and_path(void **state) {
     assert_null(explained(0)->advice);
 }
 
+static void a_path_is_not_told_beside_another_call(void **state) {
+    (void)state;
+    slow_call(500);
+    WAIT(SERVER, START, START + 90, SYNC, .stack = at("handle|commit|!fdatasync"), .name = "/db/log");
+    WAIT(SERVER, START + 100, START + 490, FILE, .stack = at("handle|commit|!unlink"));
+    SWITCH(SERVER, END, END + 10, BLOCKED, 0);
+    assert_told("It ran in unlink, under commit: 100% of the extra time.");
+}
+
+static void a_little_more_running_after_a_preemption_is_not_running_long(void **state) {
+    (void)state;
+    slow_call(700);
+    preempted(SERVER, START + 30, START + 660);
+    assert_non_null(strstr(told(0), "It was ready to run"));
+}
+
+static void fewer_hooks_are_not_advised_for_a_pause_that_comes_once(void **state) {
+    (void)state;
+    for (uint64_t i = 0; i < QUICK_CALLS; i++) span(SERVER, HANDLE, 100 * i, 100 * i + 10);
+    tl_span_begin(story.spans[SERVER], HANDLE, US(START));
+    tl_span_pause(story.spans[SERVER], TL_PAUSE_HOOKING, US(START + 5), US(START + 5000));
+    tl_span_end(story.spans[SERVER], US(START + 5010));
+    assert_non_null(strstr(explained(0)->advice, "had not met before"));
+}
+
 static const char *advice_at(uint64_t period_us, uint64_t duration) {
     EVENT(SAMPLE, WORKER, 0, 0, .sample = {at("main"), 1, US(period_us)});
     slow_call(duration);
@@ -310,6 +335,9 @@ static void a_capture_without_waits_says_what_is_missing(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        STORY_TEST(a_path_is_not_told_beside_another_call),
+        STORY_TEST(a_little_more_running_after_a_preemption_is_not_running_long),
+        STORY_TEST(fewer_hooks_are_not_advised_for_a_pause_that_comes_once),
         STORY_TEST(without_perf_events_a_short_sleep_is_still_blocked),
         STORY_TEST(without_them_samples_that_cover_little_of_the_time_still_name_the_culprit),
         STORY_TEST(lateness_after_a_deadline_leads_to_the_thread_that_had_the_cpu),

@@ -12,6 +12,8 @@ enum { MOST_SLOWDOWN = 8, MOST_SLOWDOWN_OF_LONG_WORK = 32, LONG_WORK_NS = 200000
 enum { ORDINARY_LATENESS_NS = 8000000 };
 /* Timers sample at each tick of the kernel, so they cannot miss this much CPU time. */
 enum { LONGEST_TICK_NS = 10000000 };
+/* A preemption leaves cold caches, which can add about this much running time to any call. */
+enum { RESUMING_NS = 100000 };
 enum { LONGEST_FAULT_NS = 20000000 };
 /* The scheduler does not keep taking the CPU from a thread that has had it for so short a time. */
 enum { FEWEST_YIELDS = 4, LONGEST_RUN_BETWEEN_YIELDS_NS = 50000 };
@@ -29,7 +31,7 @@ static void compare_parts(const struct tl_explainer *explainer, struct tl_explan
         link->total_excess_ns += link->excess_ns[part];
         if (link->excess_ns[part] > link->excess_ns[link->cause]) link->cause = part;
     }
-    link->ran_long = link->is_slow &&
+    link->ran_long = link->is_slow && link->excess_ns[TL_PART_RUNNING] > RESUMING_NS &&
                      link->excess_ns[TL_PART_RUNNING] > TL_MAX(explainer->p50_ns, link->total_excess_ns / 20);
     if (!link->total_excess_ns) link->cause = TL_PART_UNKNOWN;
 }

@@ -184,6 +184,9 @@ char *tl_advice_for(struct tl_explainer *explainer, const struct tl_explanation 
     case TL_PART_PREEMPTED: return advise_preempted(explainer->capture, root);
     case TL_PART_GC: return NULL;
     case TL_PART_PROFILER:
+        if (root->evidence.was_being_hooked && !root->evidence.had_full_ring)
+            return tl_strdup(
+                "The program is not at fault: tickline was preparing code that it had not met before.");
         /* With --drop, a full ring holds nobody up. */
         return tl_format("The program is not at fault. If this recurs, hook fewer functions%s.",
                          root->evidence.had_full_ring ? ", or record with --drop" : "");

@@ -5,29 +5,37 @@
 
 /* A try follows at once if the thread spent no more than this in between, or that share of the last try. */
 enum { LONGEST_GAP_NS = 200000, GAP_SHARE = 10 };
-enum { FUTEX_NEIGHBOURHOOD = 64, MOST_GIL_DEPTH = 4 };
+enum { FUTEX_NEIGHBOURHOOD = 64, MOST_TAKER_DEPTH = 4 };
 
 bool tl_waits_are_on_one_thing(const struct tl_wait_event *a, const struct tl_wait_event *b) {
     uint64_t distance = TL_MAX(a->key, b->key) - TL_MIN(a->key, b->key);
     return a->kind == b->kind && distance < (a->kind == TL_WAIT_FUTEX ? FUTEX_NEIGHBOURHOOD : 1U);
 }
 
-bool tl_takes_gil(const struct tl_capture *capture, uint32_t stack) {
-    static const char *const takers[] = {"take_gil", "PyEval_RestoreThread", "PyEval_AcquireThread",
-                                         "PyGILState_Ensure"};
+/* Whether one of the first few functions outside the system has a name that starts in one of those ways. */
+static bool is_called_by(const struct tl_capture *capture, uint32_t stack, const char *const *takers) {
     const struct tl_stack_record *link =
         tl_capture_stack(capture, tl_stack_outside_libraries(capture, stack));
-    for (size_t depth = 0; link->id && depth < MOST_GIL_DEPTH;
+    for (size_t depth = 0; link->id && depth < MOST_TAKER_DEPTH;
          depth++, link = tl_capture_stack(capture, link->caller))
-        for (size_t i = 0; i < TL_COUNT(takers); i++)
-            if (tl_starts_with(tl_capture_stack_frame(capture, link->stack_frame)->function, takers[i]))
+        for (const char *const *taker = takers; *taker; taker++)
+            if (tl_starts_with(tl_capture_stack_frame(capture, link->stack_frame)->function, *taker))
                 return true;
     return false;
 }
 
-bool tl_takes_python_lock(const struct tl_capture *capture, uint32_t stack) {
-    uint32_t frame = tl_capture_stack(capture, tl_stack_outside_libraries(capture, stack))->stack_frame;
-    return tl_starts_with(tl_capture_stack_frame(capture, frame)->function, "PyThread_acquire_lock");
+static bool takes_gil(const struct tl_capture *capture, uint32_t stack) {
+    static const char *const takers[] = {"take_gil", "PyEval_RestoreThread", "PyEval_AcquireThread",
+                                         "PyGILState_Ensure", NULL};
+    return is_called_by(capture, stack, takers);
+}
+
+enum tl_runtime_lock tl_runtime_lock_of(const struct tl_capture *capture, uint32_t stack) {
+    static const char *const python[] = {"PyThread_acquire_lock", NULL};
+    static const char *const java[] = {"ObjectMonitor::EnterI", "ObjectMonitor::enter", NULL};
+    if (takes_gil(capture, stack)) return TL_PYTHON_GIL;
+    if (is_called_by(capture, stack, python)) return TL_PYTHON_LOCK;
+    return is_called_by(capture, stack, java) ? TL_JAVA_MONITOR : TL_NO_RUNTIME_LOCK;
 }
 
 void tl_note_gil_handover(const struct tl_capture *capture, struct tl_blocked_time *last,
@@ -37,7 +45,7 @@ void tl_note_gil_handover(const struct tl_capture *capture, struct tl_blocked_ti
         return;
     uint64_t resumed = last->end + last->lateness;
     if (tl_capture_ns(capture, wake->time - TL_MIN(resumed, wake->time)) > LONGEST_GAP_NS ||
-        !tl_takes_gil(capture, last->wait.stack) || !tl_takes_gil(capture, wake->wake.stack))
+        !takes_gil(capture, last->wait.stack) || !takes_gil(capture, wake->wake.stack))
         return;
     last->wait.outcome = TL_WAIT_ENDED;
     last->wait.waker = wake->wake.woken;

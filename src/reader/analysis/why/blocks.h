@@ -27,10 +27,12 @@ typedef TL_ARRAY(struct tl_blocked_time) tl_blocked_times;
 /* Whether two waits are on one thing. A condition variable of glibc takes turns between two words. */
 bool tl_waits_are_on_one_thing(const struct tl_wait_event *a, const struct tl_wait_event *b);
 
-/* Whether the stack of a wait or a wake is that of a thread that is taking Python's global lock. */
-bool tl_takes_gil(const struct tl_capture *capture, uint32_t stack);
-/* Python builds its locks, conditions and queues on one kind of semaphore. */
-bool tl_takes_python_lock(const struct tl_capture *capture, uint32_t stack);
+/* The locks that a runtime builds on a condition variable or a semaphore. Python's conditions and queues wait
+ * for a TL_PYTHON_LOCK too, so that one may have no holder. */
+enum tl_runtime_lock { TL_NO_RUNTIME_LOCK, TL_PYTHON_GIL, TL_PYTHON_LOCK, TL_JAVA_MONITOR };
+
+enum tl_runtime_lock tl_runtime_lock_of(const struct tl_capture *capture, uint32_t stack);
+
 /* The last try for the GIL may time out just as its holder drops it. That holder then waits until the taker
  * wakes it, which shows who it was. `wake` is the thread's, and follows its last block. */
 void tl_note_gil_handover(const struct tl_capture *capture, struct tl_blocked_time *last,

@@ -49,10 +49,10 @@ struct tl_evidence {
     uint64_t late_ns;            /* the part of the preempted time that followed a wake or a deadline */
     uint64_t late_by_socket_ns;  /* the part of that in which the wake may still have been on its way */
     uint64_t in_calls_ns;        /* the part of the running time that lay within watched system calls */
-    char *longest_path;          /* of the longest of those calls that was on a file, or NULL */
+    char *longest_path;          /* if most of that was at one call on files: the longest's; or NULL */
     uint64_t unwatched_ns, unwatched_stays; /* the part of the blocked time that lay in no watched wait */
     uint64_t unaccounted_ns; /* where switches are rough: the time that no switch and no sample covers */
-    bool had_full_ring;
+    bool had_full_ring, was_being_hooked;
 
     /* When these grow too many, only long ones are added. */
     tl_blocked_times blocks;

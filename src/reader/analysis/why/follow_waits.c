@@ -34,7 +34,7 @@ static uint32_t stack_of_wake(struct tl_explainer *explainer, const struct tl_po
 static const char *manner_of(const struct tl_explanation *link) {
     const struct tl_holdup *holdup = &link->holdup;
     if (link->cause == TL_PART_GC) return "gc";
-    if (holdup->is_for_gil) return "lock";
+    if (tl_is_held_in_runtime(holdup)) return "lock";
     return tl_manner_name(holdup->wait.outcome == TL_WAIT_INTERRUPTED ? TL_WAIT_SIGNAL : holdup->wait.kind,
                           holdup->use);
 }

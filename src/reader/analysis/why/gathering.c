@@ -55,6 +55,7 @@ static void take_wait(struct tl_gathering *gathering, const struct tl_event *eve
     bool is_on_file = event->wait.kind == TL_WAIT_FILE || event->wait.kind == TL_WAIT_SYNC;
     if (!is_on_file || !*event->wait.name || ticks <= gathering->longest_on_file) return;
     gathering->longest_on_file = ticks;
+    gathering->stack_on_file = event->wait.stack;
     tl_free(gathering->evidence->longest_path);
     gathering->evidence->longest_path = tl_strdup(event->wait.name);
 }
@@ -71,13 +72,19 @@ static void take_wake(struct tl_gathering *gathering, const struct tl_event *eve
 
 static void weigh_running_in_calls(struct tl_gathering *gathering) {
     struct tl_evidence *evidence = gathering->evidence;
+    uint64_t on_file_ns = 0;
     TL_EACH (call, &gathering->in_calls.stacks) {
         uint64_t off = tl_stack_weight(&gathering->off_in_calls, call->stack).amount;
         if (call->weight.amount <= off) continue;
         uint64_t ns = tl_capture_ns(gathering->capture, call->weight.amount - off);
         evidence->in_calls_ns += ns;
         tl_weigh_stack(&evidence->stacks[TL_PART_RUNNING], call->stack, (struct tl_weight){0, ns});
+        if (call->stack == gathering->stack_on_file) on_file_ns = ns;
     }
+    /* The path must not be told beside another call. */
+    if (on_file_ns > evidence->in_calls_ns / 2) return;
+    tl_free(evidence->longest_path);
+    evidence->longest_path = NULL;
 }
 
 static void take_events(struct tl_gathering *gathering, const struct tl_selection *selection) {

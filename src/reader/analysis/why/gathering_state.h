@@ -22,6 +22,7 @@ struct tl_gathering {
     /* The ticks within watched calls, and how many of them were off the CPU. */
     struct tl_stack_weights in_calls, off_in_calls;
     uint64_t in_call_until, longest_on_file;
+    uint32_t stack_on_file; /* of that call */
 
     size_t call;
     uint32_t last_stack;          /* of the latest sample in that call, or 0 */

@@ -13,8 +13,7 @@ struct tl_holdup tl_holdup_of(struct tl_explainer *explainer, const struct tl_wa
     holdup.wait.name = tl_strdup(wait->name);
     if (wait->kind != TL_WAIT_FUTEX) return holdup;
     holdup.use = tl_known_futex_use(&explainer->source.uses, wait->stack);
-    holdup.is_for_gil = tl_takes_gil(explainer->capture, wait->stack);
-    holdup.is_for_python_lock = tl_takes_python_lock(explainer->capture, wait->stack);
+    holdup.runtime_lock = tl_runtime_lock_of(explainer->capture, wait->stack);
     return holdup;
 }
 

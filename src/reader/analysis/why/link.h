@@ -43,8 +43,12 @@ struct tl_holdup {
     bool is_known;
     struct tl_wait_event wait; /* it owns its name */
     enum tl_futex_use use;
-    bool is_for_gil, is_for_python_lock;
+    enum tl_runtime_lock runtime_lock;
 };
+
+static inline bool tl_is_held_in_runtime(const struct tl_holdup *holdup) {
+    return holdup->runtime_lock == TL_PYTHON_GIL || holdup->runtime_lock == TL_JAVA_MONITOR;
+}
 
 /* The explanation of a call is the first link of its chain. Its names live as long as the capture. */
 struct tl_explanation {

@@ -110,6 +110,7 @@ static void hold_up(void *context, uint32_t thread, enum tl_pause_reason reason,
     (void)thread;
     struct cutting *cutting = context;
     cutting->evidence->had_full_ring |= reason == TL_PAUSE_RING_FULL;
+    cutting->evidence->was_being_hooked |= reason == TL_PAUSE_HOOKING;
     cover(cutting, PROFILER, start, end);
 }
 
