@@ -17,7 +17,8 @@ def test_cxx(sampler, build, why, level):
     texts = {key: value for key, value in call["args"].items() if key not in ("this", "order")}
     assert texts == {"item": "tea", "buyer": "Ada", "note": "a note too long to be inline", "count": 2,
                      "order.item": "cup"}
-    assert call["culprit"] == name and "waited for a lock in std::lock_guard::lock_guard" in call["sentence"]
+    assert call["culprit"] == name and f"waited for a lock in {name}, which" in call["sentence"]
+    assert call["waits"][0]["call"].startswith("std::lock_guard<")
     assert f"lock_guard ← {name}" in sampler.output("report", "-n", "0")
 
 
