@@ -52,6 +52,7 @@ static const struct support {
     {"fexecve", TL_INTERCEPT_FEXECVE, false},
     {"prctl", TL_INTERCEPT_PRCTL, false},
     {"mlockall", TL_INTERCEPT_MLOCKALL, false},
+    {"clone", TL_INTERCEPT_CLONE, false},
     {"syscall", TL_INTERCEPT_SYSCALL, false},
     {TL_SWAP_CALLS_SETCONTEXT ? "setcontext" : "swapcontext", TL_INTERCEPT_NONE, false},
     {"setcontext", TL_INTERCEPT_NONE, false},

@@ -70,6 +70,7 @@ enum tl_intercept {
     TL_INTERCEPT_PRCTL,
     TL_INTERCEPT_SYSCALL,
     TL_INTERCEPT_MLOCKALL,
+    TL_INTERCEPT_CLONE,
     TL_INTERCEPT_INLINE_SECCOMP, /* the function may make that system call by itself */
     TL_INTERCEPT_INLINE_SET_TSC,
     TL_INTERCEPT_THREAD_BEGIN,

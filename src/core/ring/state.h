@@ -40,6 +40,7 @@ struct tl_ring_process {
     uint32_t image, pid;
     _Atomic uint32_t starting;
     alignas(64) _Atomic uint32_t holders;
+    _Atomic uint32_t askers; /* threads between tl_ring_begin_asking and tl_ring_end_asking */
 };
 
 /* All that a process's writer knows. It holds no address of code, so it can outlive a copy of libtickline. */
@@ -66,6 +67,20 @@ static inline bool tl_ring_forbids(uint32_t calls) {
 
 static inline bool tl_ring_is_confined(void) {
     return tl_ring_forbids(TL_CALLS_OTHER);
+}
+
+/* Call these around system calls that a seccomp filter may forbid, as another thread may be about to install
+ * one for all. If the first is false, make no call, and do not call the second. */
+static inline bool tl_ring_begin_asking(void) {
+    if (tl_ring_is_confined()) return false;
+    tl_ring_state->process.askers++;
+    if (!tl_ring_is_confined()) return true;
+    tl_ring_state->process.askers--;
+    return false;
+}
+
+static inline void tl_ring_end_asking(void) {
+    tl_ring_state->process.askers--;
 }
 
 /* The arena, or NULL unless it is attached, recording, and its recorder lives. */

@@ -111,6 +111,7 @@ static inline union short_rule rule_for(const struct walker *walker, uint64_t ad
         uint64_t check = atomic_load_explicit(&cache[place ^ way].check, memory_order_relaxed);
         if (TL_LIKELY(check == (address ^ scramble(rule.bits)))) return rule;
     }
+    if (!walker->unwinder->find) return (union short_rule){.kind = WHOLE_ROW};
     if (!rule.bits && atomic_load_explicit(&cache[place].rule, memory_order_relaxed)) place ^= 1;
     rule = make_rule(walker, address);
     if (rule.kind == NOT_CODE) return rule; /* code may yet be mapped there */
@@ -273,19 +274,28 @@ static enum step walk(struct walker *walker, uint64_t *addresses, size_t capacit
     frame.fp = walker->registers.values[walker->fp];
     enum step result = STEPPED;
     size_t count = 0;
+    uint64_t guessed_at = 0;
+    union short_rule rule = {0};
     while (result == STEPPED && count < capacity) {
         uint64_t address = frame.pc - !frame.is_interrupted;
-        union short_rule rule = rule_for(walker, address);
+        rule = rule_for(walker, address);
         addresses[count] = address;
+        if (TL_UNLIKELY(rule.kind == FRAME_POINTER) && !guessed_at) guessed_at = frame.sp;
         if (rule.kind == NOT_CODE) {
             count += frame.is_interrupted; /* the thread really was there, but a return address is garbage */
+            result = STUCK;
+        } else if (TL_UNLIKELY(rule.kind == WHOLE_ROW) && !walker->unwinder->find) {
             result = STUCK;
         } else {
             result = step(walker, rule, &addresses[count++], &frame);
             frame.pc &= ~walker->unwinder->signature_bits;
         }
     }
-    *done = (struct tl_walk){.count = count, .sp = frame.sp};
+    *done = (struct tl_walk){.count = count,
+                             .sp = frame.sp,
+                             .guessed_at = guessed_at,
+                             .is_at_root = rule.kind == OUTERMOST,
+                             .lacks_rule = rule.kind == WHOLE_ROW && !walker->unwinder->find};
     return result;
 }
 

@@ -24,7 +24,8 @@ struct tl_unwind_cache_entry {
 struct tl_unwinder {
     uint16_t machine;        /* EM_X86_64 or EM_AARCH64 */
     uint64_t signature_bits; /* cleared from return addresses: AArch64's pointer authentication */
-    /* Fills `module`, which comes zeroed, for the code at `address`. False if no code is there. */
+    /* Fills `module`, which comes zeroed, for the code at `address`. False if no code is there. With NULL
+     * for it, a walk takes only the cached short rules, and far less stack. */
     bool (*find)(void *context, uint64_t address, struct tl_unwind_module *module);
     void *context;
     struct tl_unwind_cache_entry *cache;
@@ -40,7 +41,10 @@ enum tl_walk_end {
 struct tl_walk {
     size_t count;
     enum tl_walk_end end;
-    uint64_t sp; /* where it stopped */
+    uint64_t sp;         /* where it stopped */
+    uint64_t guessed_at; /* the stack pointer of the first stack frame with no unwind information, or 0 */
+    bool is_at_root;     /* the last stack frame's unwind information says that it has no caller */
+    bool lacks_rule;     /* it was cut for want of `find` */
 };
 
 /* Stores an address for each stack frame, innermost first. Each lies in the instruction that is under way, so

@@ -40,12 +40,13 @@ static void send_long_path(int fd, uint32_t number) {
 
 void tl_describe_path(int fd, uint32_t number) {
     char path[SHORT_PATH];
-    if (tl_ring_is_confined()) return;
+    if (!tl_ring_begin_asking()) return;
     size_t size = read_link(fd, path, sizeof path);
     if (size < sizeof path)
         send_path(number, path, size);
     else
         send_long_path(fd, number);
+    tl_ring_end_asking();
 }
 
 static uint8_t read_address(long call, int fd, void *address) {
@@ -78,13 +79,11 @@ static size_t describe_socket(int fd, struct message *message, struct tl_describ
     return (size_t)description->own_address_size + description->peer_address_size;
 }
 
-struct tl_described tl_describe_descriptor(struct tl_arena *arena, int fd, enum tl_curiosity curiosity,
-                                           bool is_new, uint32_t pair) {
+static struct tl_described describe(struct tl_arena *arena, int fd, enum tl_curiosity curiosity, bool is_new,
+                                    uint32_t pair) {
     struct tl_described described = {0};
     struct stat status;
-    if (tl_ring_is_confined() || !arena->may_describe_descriptors ||
-        TL_SYSCALL(newfstatat, fd, (long)"", (long)&status, AT_EMPTY_PATH))
-        return described;
+    if (TL_SYSCALL(newfstatat, fd, (long)"", (long)&status, AT_EMPTY_PATH)) return described;
     bool is_socket = S_ISSOCK(status.st_mode), is_stream = is_socket || S_ISFIFO(status.st_mode);
     if (curiosity == TL_WANT_STREAM && !is_stream) return described;
     struct message message;
@@ -103,5 +102,13 @@ struct tl_described tl_describe_descriptor(struct tl_arena *arena, int fd, enum 
                                                (uint32_t)(sizeof message.description + (is_long ? 0 : size)),
                                                .words = {described.number, pair}, .data = &message});
     if (is_long) send_long_path(fd, described.number);
+    return described;
+}
+
+struct tl_described tl_describe_descriptor(struct tl_arena *arena, int fd, enum tl_curiosity curiosity,
+                                           bool is_new, uint32_t pair) {
+    if (!arena->may_describe_descriptors || !tl_ring_begin_asking()) return (struct tl_described){0};
+    struct tl_described described = describe(arena, fd, curiosity, is_new, pair);
+    tl_ring_end_asking();
     return described;
 }

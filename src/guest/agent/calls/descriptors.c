@@ -78,9 +78,11 @@ static bool holds(uint64_t entry, uint64_t check) {
 /* A child of vfork has this memory, but descriptors of its own. */
 static void remember(int fd, uint64_t check, struct tl_described described) {
     const struct tl_ring *ring = tl_ring_current();
-    if (check && described.number && !described.may_change && ring && !ring->lost &&
-        TL_SYSCALL(getpid, 0) == tl_ring_fixed_state.process.pid)
+    if (!check || !described.number || described.may_change || !ring || ring->lost || !tl_ring_begin_asking())
+        return;
+    if (TL_SYSCALL(getpid, 0) == tl_ring_fixed_state.process.pid)
         atomic_store(&slot_of(fd)->entry, check | (described.lacks_path ? LACKS_PATH : 0) | described.number);
+    tl_ring_end_asking();
 }
 
 __attribute__((noinline)) static struct tl_described describe(struct tl_arena *arena, int fd, uint64_t check,

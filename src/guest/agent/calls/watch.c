@@ -41,6 +41,8 @@ struct open_call {
 
 /* The thread's latest call. A signal handler's calls replace it, and then only its end is recorded. */
 static __thread struct open_call latest __attribute__((tls_model("initial-exec")));
+/* A task that clone has made runs beside the thread, with the same thread pointer. */
+static __thread bool shares_storage __attribute__((tls_model("initial-exec")));
 
 static atomic_bool is_watching;
 static bool records_io;
@@ -53,13 +55,18 @@ void tl_watch_start(const struct tl_arena_view *view, bool is_cramped) {
     is_watching = tl_descriptors_start(is_cramped);
 }
 
-/* After these, the probes could not trust the thread pointer. */
+/* After these, the probes could not trust the thread pointer, or two tasks would write to one ring at once.
+ */
 void tl_watch_note_raw_call(long number, const long *arguments) {
 #ifdef SYS_arch_prctl
     enum { SET_THREAD_POINTER = 0x1002 };
     if (number == SYS_arch_prctl && (int)arguments[0] == SET_THREAD_POINTER) is_watching = false;
 #endif
-    if (number == SYS_clone && arguments[0] & CLONE_SETTLS) is_watching = false;
+    if (number != SYS_clone) return;
+    if (arguments[0] & CLONE_SETTLS)
+        is_watching = false;
+    else if ((arguments[0] & (CLONE_VM | CLONE_VFORK)) == CLONE_VM)
+        shares_storage = true;
 }
 
 /* A child of vfork writes to its parent's ring, and must not be the one to open it. The kernel gives such a
@@ -67,9 +74,11 @@ void tl_watch_note_raw_call(long number, const long *arguments) {
 static bool is_child_of_vfork(void) {
     void *list = NULL;
     size_t size = 0;
-    if (tl_ring_is_confined()) return false;
-    if (tl_ring_current()) return TL_SYSCALL(getpid, 0) != tl_ring_fixed_state.process.pid;
-    return !TL_SYSCALL(get_robust_list, 0, (long)&list, (long)&size) && !list;
+    if (!tl_ring_begin_asking()) return false;
+    bool is_child = tl_ring_current() ? TL_SYSCALL(getpid, 0) != tl_ring_fixed_state.process.pid
+                                      : !TL_SYSCALL(get_robust_list, 0, (long)&list, (long)&size) && !list;
+    tl_ring_end_asking();
+    return is_child;
 }
 
 /* Such a child opens, closes and ends. */
@@ -346,7 +355,7 @@ static void after_call(const struct tl_tap *tap) {
 }
 
 void tl_watch_system_call(struct tl_tap *tap) {
-    if (TL_UNLIKELY(!is_watching)) return;
+    if (TL_UNLIKELY(!is_watching || shares_storage)) return;
     if (tap->tag & TL_PROBE_AFTER)
         after_call(tap);
     else

@@ -22,6 +22,7 @@
 
 #include <fcntl.h>
 #include <linux/seccomp.h>
+#include <sched.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
@@ -55,10 +56,21 @@ static void name_thread(const char *name) {
     if (size) tl_ring_write_record(TL_TAG(TL_SLOT_THREAD_NAME, 0), name, size);
 }
 
+/* A filter may be for all threads, and another may have found just now that there is none. A thread that has
+ * jumped out of the agent is counted for ever, so the wait has a limit. */
+static void await_other_threads(void) {
+    enum { MOST_MS = 1000 };
+    const struct tl_ring_process *process = &tl_ring_state->process;
+    for (int ms = 0; ms < MOST_MS && (process->askers || process->holders); ms++)
+        tl_futex_wait(&(_Atomic uint32_t){0}, 0, 1);
+}
+
 static void confine(uint32_t forbidden) {
+    bool is_first = !tl_ring_is_confined();
     tl_timers_note_seccomp();
     tl_pages_begin_change();
     tl_ring_confine(forbidden);
+    if (is_first) await_other_threads();
 }
 
 static void enter_strict_mode(void) {
@@ -87,6 +99,16 @@ static void note_prctl(const long *arguments) {
     if (option == PR_SET_SECCOMP && arguments[1] == SECCOMP_MODE_STRICT) enter_strict_mode();
     if (option == PR_SET_SECCOMP && arguments[1] == SECCOMP_MODE_FILTER)
         note_seccomp(SECCOMP_SET_MODE_FILTER, 0, arguments[2]);
+}
+
+/* pthread_create may come this way. Its threads have storage of their own, whose header holds their tid. */
+static void note_clone(const struct tl_intercept_call *call) {
+    enum { FLAGS = 2, TID = 4, STORAGE, HEADER_REACH = 4096 };
+    const long *given = call->arguments;
+    uint64_t distance = (uint64_t)given[TID] - (uint64_t)given[STORAGE] + HEADER_REACH;
+    long pthread_flags = CLONE_THREAD | CLONE_SETTLS | CLONE_PARENT_SETTID;
+    if ((given[FLAGS] & pthread_flags) != pthread_flags || distance >= 2ULL * HEADER_REACH)
+        tl_watch_note_raw_call(SYS_clone, given + FLAGS);
 }
 
 static bool lock_all(struct tl_intercept_call *call, long flags) {
@@ -165,6 +187,7 @@ bool tl_intercept(enum tl_intercept intercept, struct tl_intercept_call *call) {
         return false;
     case TL_INTERCEPT_NEW_HANDLER: tl_heap_leave_request(); return false;
     case TL_INTERCEPT_SIGALTSTACK: tl_timers_note_signal_stack((stack_t *)arguments[0]); return false;
+    case TL_INTERCEPT_CLONE: note_clone(call); return false;
     case TL_INTERCEPT_SYSCALL: return system_call(call);
     default: tl_coroutine_intercept(intercept, call); return false;
     }

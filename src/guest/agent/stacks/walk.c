@@ -70,12 +70,10 @@ static bool read_word(void *walk, uint64_t address, uint64_t *value) {
     return true;
 }
 
-/* Only a rule that is not cached leads here, and working it out takes a lot of stack. */
 static bool find_code(void *context, uint64_t address, struct tl_unwind_module *module) {
-    struct tl_stack_walk *walk = context;
-    walk->needs_spare_stack = true;
-    if (walk->is_on_spare_stack) tl_stack_code_find(address, module);
-    return walk->is_on_spare_stack;
+    (void)context;
+    tl_stack_code_find(address, module);
+    return true;
 }
 
 static void unwind(void *context) {
@@ -84,11 +82,11 @@ static void unwind(void *context) {
     walk->done = tl_unwind(&walk->unwinder, &walk->registers, &memory, walk->addresses, TL_STACK_DEPTH);
 }
 
-/* No signal handler may run on the spare stack: a garbage collector's would scan from there to the thread's
- * own stack. */
+/* Working out a rule takes a lot of stack. No signal handler may run on the spare one: a garbage collector's
+ * would scan from there to the thread's own stack. */
 static void unwind_on_spare_stack(struct tl_stack_walk *walk) {
     uint64_t signals = tl_signals_block_unless(tl_ring_forbids(TL_CALLS_MASK));
-    walk->is_on_spare_stack = true;
+    walk->unwinder.find = find_code;
     tl_call_on_stack(walk, unwind, walk->spare_stack + sizeof walk->spare_stack);
     tl_signals_restore(signals);
 }
@@ -98,6 +96,23 @@ static bool leads_to_later_word(const struct tl_stack_walk *walk, size_t index) 
         if (walk->words[later].address - walk->words[index].value + FRAME_REACH < 2ULL * FRAME_REACH)
             return true;
     return false;
+}
+
+static bool lies_below(const struct tl_stack_walk *walk, uint64_t high) {
+    for (size_t i = 0; i < TL_MIN(walk->word_count, TL_COUNT(walk->words)); i++)
+        if (walk->words[i].address - walk->low >= high - walk->low) return false;
+    return true;
+}
+
+/* Code with no unwind information may keep anything in the frame pointer, such as the address of another
+ * coroutine's stack, which may be unmapped later. A chain is believed if it stays on one stack to its root.
+ */
+static uint64_t find_sure_high(const struct tl_stack_walk *walk, uint64_t known_high) {
+    uint64_t guessed_at = walk->done.guessed_at;
+    bool is_plausible = walk->done.is_at_root || walk->done.end == TL_WALK_TOO_DEEP;
+    if (!guessed_at || (is_plausible && lies_below(walk, walk->high))) return walk->high;
+    bool is_on_first_stack = guessed_at > known_high && guessed_at <= walk->high;
+    return is_on_first_stack ? (guessed_at + PAGE - 1) / PAGE * PAGE : known_high;
 }
 
 /* A saved register that is no frame pointer holds anything, and would keep the stack from being recognised.
@@ -114,19 +129,19 @@ void tl_stack_walk_keep_deciding_words(struct tl_stack_walk *walk) {
     }
     /* After a walk that was begun again, or went through a signal, the frames may not line up. */
     walk->word_count = frame == walk->done.count ? kept : SIZE_MAX;
+    if (walk->done.guessed_at && !lies_below(walk, walk->sure_high)) walk->word_count = SIZE_MAX;
 }
 
 void tl_stack_walk(struct tl_stack_walk *walk, const struct tl_walk_start *start,
                    struct tl_unwind_cache_entry *rules, size_t rule_count) {
     struct tl_caller caller = start->caller;
-    walk->unwinder =
-        (struct tl_unwinder){TL_ELF_MACHINE, tl_signature_bits(), find_code, walk, rules, rule_count};
+    walk->unwinder = (struct tl_unwinder){TL_ELF_MACHINE, tl_signature_bits(), NULL, NULL, rules, rule_count};
     walk->registers.pc = *caller.return_address - 1;
     walk->registers.known = 0;
     tl_register_set(&walk->registers, TL_NATIVE_SP, start->sp);
     tl_register_set(&walk->registers, TL_NATIVE_FP, *caller.frame_pointer);
     start_at(walk, (uintptr_t)caller.return_address);
-    walk->is_on_spare_stack = walk->needs_spare_stack = false;
+    uint64_t known_high = walk->high;
     walk->word_count = 0;
     note_word(walk, caller.return_address);
     note_word(walk, caller.frame_pointer);
@@ -136,9 +151,10 @@ void tl_stack_walk(struct tl_stack_walk *walk, const struct tl_walk_start *start
     }
     size_t first_words = walk->word_count;
     unwind(walk);
-    if (walk->needs_spare_stack) {
+    if (walk->done.lacks_rule) {
         walk->word_count = first_words;
         unwind_on_spare_stack(walk);
     }
-    readable = walk->low / PAGE << COUNT_BITS | (walk->high - walk->low) / PAGE % (1 << COUNT_BITS);
+    walk->sure_high = find_sure_high(walk, known_high);
+    readable = walk->low / PAGE << COUNT_BITS | (walk->sure_high - walk->low) / PAGE % (1 << COUNT_BITS);
 }

@@ -16,8 +16,8 @@ struct tl_stack_walk {
     _Alignas(64) uint8_t spare_stack[24 << 10];
     struct tl_unwinder unwinder;
     struct tl_registers registers;
-    bool is_on_spare_stack, needs_spare_stack;
     uint64_t low, high; /* pages around the stack pointer that have been found readable */
+    uint64_t sure_high; /* the end of those that are the stack's own, and so last as long as it does */
 
     struct tl_walk done;
     uint64_t addresses[TL_STACK_DEPTH];
@@ -39,7 +39,8 @@ static inline struct tl_walk_start tl_walk_start_at(struct tl_caller caller) {
 /* All threads share `rules`. */
 void tl_stack_walk(struct tl_stack_walk *walk, const struct tl_walk_start *start,
                    struct tl_unwind_cache_entry *rules, size_t rule_count);
-/* After that, leaves in `words` just those that tell this stack from others. */
+/* After that, leaves in `words` just those that tell this stack from others. If they will not do, or may not
+ * be read again, `word_count` is more than they hold. */
 void tl_stack_walk_keep_deciding_words(struct tl_stack_walk *walk);
 /* Whether the word at that address can be read, during or after a walk. */
 bool tl_stack_walk_can_read(struct tl_stack_walk *walk, uint64_t address);
