@@ -7,7 +7,7 @@ target_include_directories(test_kernel_records INTERFACE .)
 tickline_unit_test(perf_ring test_kernel_records)
 
 tickline_unit_test(calls tl_recorder_sources)
-target_link_options(test_recorder_calls PRIVATE -Wl,--wrap=tl_write_event,--wrap=tl_proc_read)
+target_link_options(test_recorder_calls PRIVATE -Wl,--wrap=tl_write_event,--wrap=tl_proc_read,--wrap=tl_proc_copy)
 
 # The linker sends these calls to script.c, in place of the machine and the capture.
 tickline_library(test_script script.c USES tl_recorder_sources m PkgConfig::cmocka)

@@ -2,6 +2,7 @@
  * N, and threads from 10 on are each a process of their own. */
 #include "core/base/buffer.h"
 #include "core/base/text.h"
+#include "recorder/sources/calls/holders.h"
 #include "recorder/sources/calls/joiner.h"
 
 #include <arpa/inet.h>
@@ -26,10 +27,19 @@ static struct tl_call_state *state;
 static struct tl_writer *writer;
 static _Atomic uint32_t epoch;
 static long run_delay_us; /* what /proc says of every thread; negative if it says nothing */
+static uint32_t lock_words[8] = {2, 0, 0, 1}; /* what memory holds: a contended mutex */
 static char lines[4096];
 
 void __wrap_tl_write_event(struct tl_writer *to, const struct tl_event *event);             // NOLINT
 bool __wrap_tl_proc_read(void *file, char *text, size_t capacity, const char *format, ...); // NOLINT
+ssize_t __wrap_tl_proc_copy(uint32_t tid, uint64_t address, void *to, size_t size);         // NOLINT
+
+ssize_t __wrap_tl_proc_copy(uint32_t tid, uint64_t address, void *to, size_t size) { // NOLINT
+    (void)tid;
+    (void)address;
+    memcpy(to, lock_words, size);
+    return (ssize_t)size;
+}
 
 void __wrap_tl_write_event(struct tl_writer *to, const struct tl_event *event) { // NOLINT
     static const char *const outcomes[] = {"", " timed out", " interrupted", " unfinished", " ongoing"};
@@ -361,6 +371,37 @@ static void descriptors_that_are_not_used_are_forgotten(void **unused) {
     assert_int_equal(state->descriptors.channels.all.count, 1);
 }
 
+static uint64_t place_in_file(uint64_t inode) {
+    struct tl_shared_mapping mapping = {.address = LOCK, .size = 4096, .inode = inode};
+    struct tl_shared_mappings mappings = {.all = {&mapping, 1, 1}, .next_read_ns = UINT64_MAX};
+    return tl_shared_place_of(&state->places, &mappings, TID, LOCK);
+}
+
+static void shared_files_that_are_not_used_are_forgotten(void **unused) {
+    (void)unused;
+    enum { FILES = 200000 };
+    uint64_t place = place_in_file(0);
+    for (uint64_t inode = 1; inode < FILES; inode++) {
+        assert_int_not_equal(place_in_file(inode), place);
+        if (inode % 10000 == 0) assert_int_equal(place_in_file(0), place);
+    }
+    assert_in_range(state->places.files.count + state->places.earlier_files.count, 1, FILES * 2 / 3);
+}
+
+static void a_private_lock_has_no_holder_in_another_process(void **unused) {
+    (void)unused;
+    state->may_copy_memory = true;
+    wake(2, 1, 0);
+    wake(12, 1, 0);
+    BEGIN(1, 10, FUTEX_WAIT, LOCK, .value = 2);
+    struct tl_open_call *call = thread_of(1)->calls;
+    for (uint32_t owner = 2; owner <= 12; owner += 10) {
+        lock_words[2] = TID + owner;
+        tl_look_for_holder(state, thread_of(1), call, owner * (uint64_t)TL_NS_PER_S);
+        assert_int_equal(call->holder, owner == 2 ? owner : 0);
+    }
+}
+
 int main(void) {
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
     const struct CMUnitTest tests[] = {
@@ -380,6 +421,8 @@ int main(void) {
         TEST(a_wait_whose_end_was_lost_is_not_a_hang),
         TEST(a_unix_connection_that_is_gone_is_paired_by_its_path),
         TEST(descriptors_that_are_not_used_are_forgotten),
+        TEST(shared_files_that_are_not_used_are_forgotten),
+        TEST(a_private_lock_has_no_holder_in_another_process),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

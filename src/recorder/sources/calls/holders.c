@@ -25,11 +25,12 @@ static uint32_t owner_in(const uint32_t words[LOCK_WORDS], const struct tl_open_
     return words[call->key % sizeof(uint64_t) ? WRITER_FROM_ODD_WORD : WRITER_FROM_EVEN_WORD];
 }
 
-/* The thread may never have made a watched call. */
-static uint32_t thread_with(struct tl_call_state *state, const struct tl_calling_thread *waiter,
-                            uint32_t tid) {
+/* The thread may never have made a watched call. Only a futex that may be shared has an owner in another
+ * process, and a word that holds 1 is far likelier to be a count. */
+static uint32_t thread_with(struct tl_call_state *state, const struct tl_calling_thread *waiter, uint32_t tid,
+                            bool may_be_shared) {
     const struct tl_calling_thread *known = tl_caller_by_tid(&state->callers, tid);
-    if (known) return known->process == waiter->process || known->ids.tid > 1 ? known->ids.thread : 0;
+    if (known) return known->process == waiter->process || (may_be_shared && tid > 1) ? known->ids.thread : 0;
     struct tl_task task = {.pid = waiter->ids.pid, .tid = tid};
     if (!tid || !tl_proc_read_task(&task)) return 0;
     tl_sink_lock(state->events.sink);
@@ -53,7 +54,8 @@ void tl_look_for_holder(struct tl_call_state *state, const struct tl_calling_thr
     bool may_be_join = call->flags & TL_CALL_SHARED && words[0] == call->value &&
                        call->value > CONTENDED + 1 && !(call->value & FUTEX_WAITERS) &&
                        !(call->flags & TL_CALL_OWNED);
-    call->holder = thread_with(state, thread, may_be_join ? call->value : owner_in(words, call));
+    call->holder = thread_with(state, thread, may_be_join ? call->value : owner_in(words, call),
+                               call->flags & TL_CALL_SHARED);
     call->is_join = may_be_join && call->holder;
 }
 

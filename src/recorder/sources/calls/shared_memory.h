@@ -18,12 +18,14 @@ struct tl_shared_mappings {
 
 /* Numbers places for all processes. All zeros is a new one. */
 struct tl_shared_places {
-    struct tl_intern files;
+    struct tl_intern files, earlier_files; /* the second holds those that have not been used of late */
+    uint32_t last_file;
     uint64_t now_ns; /* set it now and then */
 };
 
 /* The top bit is set in every place. Gives 0 if the memory is not known to be shared. */
 uint64_t tl_shared_place_of(struct tl_shared_places *places, struct tl_shared_mappings *mappings,
                             uint32_t tid, uint64_t address);
+void tl_shared_places_release(struct tl_shared_places *places);
 
 #endif

@@ -35,7 +35,7 @@ static inline void tl_call_state_release(struct tl_call_state *state) {
     tl_caller_table_release(&state->callers);
     tl_descriptors_release(&state->descriptors);
     tl_futexes_release(&state->futexes);
-    tl_intern_release(&state->places.files);
+    tl_shared_places_release(&state->places);
     tl_map_release(&state->joins);
     tl_call_events_release(&state->events);
 }
