@@ -5,6 +5,8 @@
 #include "reader/analysis/why/blame.h"
 #include "reader/analysis/why/way.h"
 
+#include <string.h>
+
 /* Sharing a core makes work up to so many times as long. */
 enum { ORDINARY_SLOWDOWN = 4 };
 /* Beyond these, the lack of a CPU is the greater fault, whatever else the thread did. */
@@ -157,6 +159,11 @@ void tl_account_for(struct tl_explainer *explainer, struct tl_explanation *link,
     }
     tl_judge_evidence(explainer, link, baseline);
     if (link->cause != TL_PART_BLOCKED) link->major_faults = 0;
+    /* A stray sample in the agent says nothing of where the program faulted. */
+    if (link->major_faults && link->culprit && strcmp(link->culprit, "[tickline]") == 0) {
+        link->culprit = NULL;
+        link->culprit_stack.count = 0;
+    }
     link->is_guess = link->major_faults && link->evidence.samples < TL_FEWEST_TELLING_SAMPLES;
     tl_find_span_values(explainer->capture, link);
 }
