@@ -43,7 +43,7 @@ APART unsigned animate(int squad) {
 
 /* Relaxes the whole map again and again, where a search would visit a small part of it. */
 APART unsigned find_path(void) {
-    for (int pass = 0; pass < MAP_SIDE; pass++)
+    for (int pass = 0; pass < 2 * MAP_SIDE; pass++)
         for (int y = 1; y < MAP_SIDE; y++)
             for (int x = 1; x < MAP_SIDE; x++) {
                 unsigned above = distances[y - 1][x], left = distances[y][x - 1];

@@ -53,13 +53,13 @@ static long queued_ns;
 static void plant(const char *name);
 static void suffer(void);
 
-static inline __attribute__((always_inline)) long clock_us(clockid_t clock) {
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return now.tv_sec * 1000000 + now.tv_nsec / 1000;
-}
-
-// Samples would name an inlined function, and not the one that uses it.
+// These two are macros, as samples would name an inlined function and not the one that uses it.
+#define clock_us(clock)                                                                                      \
+    ({                                                                                                       \
+        struct timespec now;                                                                                 \
+        clock_gettime(clock, &now);                                                                          \
+        now.tv_sec * 1000000 + now.tv_nsec / 1000;                                                           \
+    })
 #define SPIN(us)                                                                                             \
     for (long until = clock_us(CLOCK_MONOTONIC) + (us); clock_us(CLOCK_MONOTONIC) < until;)                  \
         for (volatile int i = 0; i < 30000;) i = i + 1
