@@ -24,8 +24,7 @@ EVERYTHING = "-f * -x mix* -x dash!* --arg plugin_work@arg0 --heap --io --meter 
 # The files whose threads each scenario must start.
 USUAL = {"server", "poller", "symbolizer", "queue_worker"}
 THREADS = {"perf": USUAL | {"sampler", "receiver"}, "timers": USUAL | {"receiver"}, "collector": {"receiver"},
-           "flight": USUAL | {"flight"}, "attach": {"server", "poller", "symbolizer", "inject", "queue_worker"},
-           "static": {"server", "inject"}}
+           "flight": USUAL | {"flight"}, "attach": USUAL | {"inject"}, "static": {"server", "inject"}}
 
 
 @pytest.fixture(scope="session")

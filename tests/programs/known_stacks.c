@@ -23,7 +23,8 @@ static void sample(uint32_t tid, int count, const tickline_stack_frame *stack) {
 
 static void leave_cpu(tickline_off_cpu_reason reason, uint64_t ms, const tickline_stack_frame *stack) {
     add(TICKLINE_RECORD_OFF_CPU, 1,
-        (tickline_record){.duration_ns = ms * MS, .off_cpu = {reason, stack, 0, ""}});
+        (tickline_record){.duration_ns = ms * MS,
+                          .off_cpu = {.reason = reason, .stack = stack, .next_name = ""}});
 }
 
 int main(int argc, char **argv) {

@@ -82,7 +82,7 @@ static size_t describe_socket(int fd, struct message *message, struct tl_describ
 static struct tl_described describe(struct tl_arena *arena, int fd, enum tl_curiosity curiosity, bool is_new,
                                     uint32_t pair) {
     struct tl_described described = {0};
-    struct stat status;
+    struct stat status = {0};
     if (TL_SYSCALL(newfstatat, fd, (long)"", (long)&status, AT_EMPTY_PATH)) return described;
     bool is_socket = S_ISSOCK(status.st_mode), is_stream = is_socket || S_ISFIFO(status.st_mode);
     if (curiosity == TL_WANT_STREAM && !is_stream) return described;
