@@ -60,9 +60,10 @@ static void name_thread(const char *name) {
  * jumped out of the agent is counted for ever, so the wait has a limit. */
 static void await_other_threads(void) {
     enum { MOST_MS = 1000 };
+    _Atomic uint32_t never_woken = 0;
     const struct tl_ring_process *process = &tl_ring_state->process;
     for (int ms = 0; ms < MOST_MS && (process->askers || process->holders); ms++)
-        tl_futex_wait(&(_Atomic uint32_t){0}, 0, 1);
+        tl_futex_wait(&never_woken, 0, 1);
 }
 
 static void confine(uint32_t forbidden) {
