@@ -35,6 +35,11 @@ def test_ifuncs_that_choose_the_same_code(tickline, build, name, twin):
     assert busiest["calls"] >= 5003 and busiest["shares_code_with"] == [twin]
 
 
+def test_a_large_file_name_is_the_same_function(tickline):
+    span = tickline.profile(["cat", "/dev/null"], "-f", "open").span("open")
+    assert span["calls"] and "shares_code_with" not in span
+
+
 def test_samples(sampler, build):
     assert sampler.record([build("names/folded.c")], "--sample", "2000").status == 0
     functions = sampler.report()["samples"]["functions"]

@@ -16,10 +16,13 @@ static const char *core_of(const char *name) {
 }
 
 /* Returns whether it is new. */
-static bool see(struct tl_twins *twins, const char *name, const char *signature) {
-    size_t before = twins->seen.count;
-    tl_intern(&twins->seen, (struct tl_key){.texts = {tl_key_text(core_of(name)), tl_key_text(signature)}});
-    return twins->seen.count > before;
+static bool see(const struct search *search, const char *name, const char *signature) {
+    struct tl_bytes core = tl_key_text(core_of(name));
+    /* The C library's headers choose between open and open64. */
+    if (tl_ends_with(name, "64") && tl_module_is_runtime(search->module)) core.size -= strlen("64");
+    size_t before = search->twins->seen.count;
+    tl_intern(&search->twins->seen, (struct tl_key){.texts = {core, tl_key_text(signature)}});
+    return search->twins->seen.count > before;
 }
 
 static void add_aliases(const struct search *search, uint32_t index) {
@@ -29,7 +32,7 @@ static void add_aliases(const struct search *search, uint32_t index) {
         char *signature = tl_symbol_signature(function->symbols[i]);
         /* No program calls the C library by its private names. */
         bool is_private = *name == '_' && !*signature && tl_module_is_runtime(search->module);
-        if (!is_private && see(search->twins, name, signature))
+        if (!is_private && see(search, name, signature))
             TL_PUSH(&search->twins->names,
                     tl_strdup(*signature && !strcmp(name, search->shown) ? signature : name));
         tl_free(name);
@@ -49,7 +52,7 @@ void tl_twins_add(struct tl_twins *twins, struct tl_module *module, const struct
     if (own->symbol_count < 2 && !own->is_resolver && tl_choosers_of(choices, function) < 2) return;
     struct search search = {twins, module, tl_symbol_name(symbol ? symbol : "")};
     char *signature = tl_symbol_signature(symbol ? symbol : "");
-    see(twins, search.shown, signature);
+    see(&search, search.shown, signature);
     add_aliases(&search, function);
     add_choosers(&search, choices, function);
     TL_EACH (choice, &choices->all)
