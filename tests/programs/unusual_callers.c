@@ -79,6 +79,32 @@ static int own_thread_pointer(void) {
     return status_of(clone(do_nothing, top, SIGCHLD | CLONE_VM | CLONE_SETTLS, NULL, NULL, storage));
 }
 
+static void *lock(void *mutex) {
+    pthread_mutex_lock(mutex);
+    pthread_mutex_unlock(mutex);
+    return NULL;
+}
+
+/* Another thread is waiting for a lock while the children are made. */
+static int clone_beside_a_wait(int children) {
+    pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    pthread_t waiter;
+    int status = pthread_mutex_lock(&mutex) || pthread_create(&waiter, NULL, lock, &mutex);
+    while (!status && *(volatile int *)&mutex.__data.__lock != 2) usleep(1000);
+    usleep(30000);
+    while (!status && children--) status = own_thread_pointer();
+    pthread_mutex_unlock(&mutex);
+    return status || pthread_join(waiter, NULL) || usleep(300000);
+}
+
+static int one_thread_pointer(void) {
+    return clone_beside_a_wait(1);
+}
+
+static int many_thread_pointers(void) {
+    return clone_beside_a_wait(100);
+}
+
 static int keep_waking(void *unused) {
     for (int word = 0; !is_done; rounds++) syscall(SYS_futex, &word, FUTEX_WAKE, 1);
     return unused != NULL;
@@ -125,7 +151,8 @@ int main(int argc, char **argv) {
     if (argc == 2 && !strcmp(argv[1], #name)) return name() != 0
     CASE(stale_frame_pointer);
     CASE(small_stack);
-    CASE(own_thread_pointer);
+    CASE(one_thread_pointer);
+    CASE(many_thread_pointers);
     CASE(shared_thread_pointer);
     CASE(filter_for_all_threads);
     return 3;

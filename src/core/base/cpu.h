@@ -8,6 +8,8 @@
  *     tl_syscall6             see core/base/syscall.h
  *     tl_cycles               the constant-rate counter
  *     tl_cycles_per_ms        its rate, within a factor of three
+ *     tl_thread_pointer       the register itself, whatever it points to
+ *     TL_THREAD_POINTER_CAPS  the bits of AT_HWCAP2 without which that faults
  *     tl_has_shadow_stack     whether the processor checks this thread's returns, which hooks would fail
  *     tl_crc32c_word, _byte   one step of the checksum, in a function that is marked TL_USES_CRC */
 #ifndef TL_CORE_BASE_CPU_H

@@ -167,6 +167,7 @@ struct tl_arena {
     /* See core/ring/call_records.h. */
     alignas(64) _Atomic uint32_t descriptor_epoch;
     uint32_t may_describe_descriptors; /* the system calls for that are not fatal */
+    uint32_t can_read_thread_pointer;  /* see core/base/cpu.h */
     alignas(64) _Atomic uint32_t last_descriptor;
 };
 

@@ -59,8 +59,9 @@ enum tl_call_op {
     TL_CALL_SIGNAL,      /* a pid, below a tid; the signal. It has no end */
     TL_CALL_AWAIT_CHILD, /* the pid, or 0 for any; the result is the child's pid */
     TL_CALL_IPC,         /* the id, below a semaphore's number; a TL_IPC_* */
-    TL_CALL_END_THREAD,  /* these two have no end */
+    TL_CALL_END_THREAD,  /* these three have no end */
     TL_CALL_END_PROCESS,
+    TL_CALL_END_WATCHING, /* no system call: the agent will tell of no more in this process */
     TL_CALL_OPS
 };
 

@@ -119,9 +119,10 @@ static int refuse_permission(pid_t pid, struct tl_error *error) {
 
 int tl_inject_check(pid_t pid, int arena_id, struct tl_error *error) {
     pid_t tid = live_thread(pid);
+    struct agent_survey agents = find_agents(tid, arena_id);
+    /* This comes second, as a process that has just ended cannot be read either. */
     if (tl_thread_has_ended(tid))
         return TL_FAIL(error, ESRCH, "cannot hook process %d: there is none, or it has ended", pid);
-    struct agent_survey agents = find_agents(tid, arena_id);
     if (!agents.is_readable || tl_sandbox_kills(TL_FOR_TRACING)) return refuse_permission(pid, error);
     int64_t tracer = most_in_status(pid, "TracerPid:");
     if (tracer) {

@@ -1,11 +1,13 @@
 #include "recorder/recording/run_options.h"
 
+#include "core/base/cpu.h"
 #include "core/protocol/plan.h"
 #include "core/ring/reader.h"
 #include "recorder/sources/perf/perf.h"
 #include "recorder/system/sandbox.h"
 
 #include <errno.h>
+#include <sys/auxv.h>
 
 enum { LONGEST_SLEEP_MS = 50 };
 
@@ -69,6 +71,7 @@ int tl_run_make_arena(const struct tl_run_options *options, enum tl_clock clock,
     arena->may_copy_memory = !tl_sandbox_kills(TL_FOR_COPYING);
     arena->may_use_barriers = !tl_sandbox_kills(TL_FOR_BARRIERS);
     arena->may_describe_descriptors = !tl_sandbox_kills(TL_FOR_DESCRIPTORS);
+    arena->can_read_thread_pointer = !(TL_THREAD_POINTER_CAPS & ~getauxval(AT_HWCAP2));
     arena->wraps = options->wraps;
     arena->meters = options->meters;
     arena->has_budget = options->budget_percent > 0;

@@ -12,6 +12,7 @@
 #define TL_MAX_PAGE_SIZE 65536
 /* Any clock source will do: all cores share one counter, and the kernel traps reads of a faulty one. */
 #define TL_CYCLES_CLOCK_SOURCE ""
+#define TL_THREAD_POINTER_CAPS 0UL
 #define TL_USES_CRC
 
 static inline long tl_syscall6(long number, const long arguments[6]) {
@@ -43,6 +44,10 @@ static inline uint64_t tl_cycles_per_ms(void) {
     uint64_t hertz;
     __asm__("mrs %0, cntfrq_el0" : "=r"(hertz));
     return hertz / 1000;
+}
+
+static inline uint64_t tl_thread_pointer(void) {
+    return (uintptr_t)__builtin_thread_pointer();
 }
 
 /* This hint is chkfeat, which clears the bit if a guarded control stack is in use. */

@@ -11,6 +11,7 @@
 #define TL_CALL_PUSHES 8
 #define TL_MAX_PAGE_SIZE 4096
 #define TL_CYCLES_CLOCK_SOURCE "tsc"
+#define TL_THREAD_POINTER_CAPS 2UL /* HWCAP2_FSGSBASE, from Linux 5.9 */
 #define TL_USES_CRC __attribute__((target("sse4.2")))
 
 static inline long tl_syscall6(long number, const long arguments[6]) {
@@ -33,6 +34,12 @@ static inline uint64_t tl_cycles(void) {
 
 static inline uint64_t tl_cycles_per_ms(void) {
     return 2500000;
+}
+
+static inline uint64_t tl_thread_pointer(void) {
+    uint64_t pointer;
+    __asm__ volatile("rdfsbase %0" : "=r"(pointer));
+    return pointer;
 }
 
 /* Without a shadow stack, rdssp does nothing. */

@@ -6,6 +6,7 @@
 #include "guest/agent/calls/descriptors.h"
 #include "guest/agent/calls/polls.h"
 #include "guest/agent/calls/registers.h"
+#include "guest/agent/calls/thread_pointers.h"
 #include "guest/agent/stacks/numbers.h"
 
 #include <linux/close_range.h>
@@ -41,10 +42,7 @@ struct open_call {
 
 /* The thread's latest call. A signal handler's calls replace it, and then only its end is recorded. */
 static __thread struct open_call latest __attribute__((tls_model("initial-exec")));
-/* A task that clone has made runs beside the thread, with the same thread pointer. */
-static __thread bool shares_storage __attribute__((tls_model("initial-exec")));
 
-static atomic_bool is_watching;
 static bool records_io;
 static uint32_t slow_file_ticks;
 
@@ -52,21 +50,7 @@ void tl_watch_start(const struct tl_arena_view *view, bool is_cramped) {
     records_io = view->arena->wraps & TL_WRAP_IO;
     uint64_t ticks_per_ms = view->clock == TL_CLOCK_CYCLES ? tl_cycles_per_ms() : TL_NS_PER_MS;
     slow_file_ticks = (uint32_t)(ticks_per_ms * SLOW_FILE_MICROSECONDS / 1000);
-    is_watching = tl_descriptors_start(is_cramped);
-}
-
-/* After these, the probes could not trust the thread pointer, or two tasks would write to one ring at once.
- */
-void tl_watch_note_raw_call(long number, const long *arguments) {
-#ifdef SYS_arch_prctl
-    enum { SET_THREAD_POINTER = 0x1002 };
-    if (number == SYS_arch_prctl && (int)arguments[0] == SET_THREAD_POINTER) is_watching = false;
-#endif
-    if (number != SYS_clone) return;
-    if (arguments[0] & CLONE_SETTLS)
-        is_watching = false;
-    else if ((arguments[0] & (CLONE_VM | CLONE_VFORK)) == CLONE_VM)
-        shares_storage = true;
+    if (tl_descriptors_start(is_cramped)) tl_thread_pointers_start(view->arena);
 }
 
 /* A child of vfork writes to its parent's ring, and must not be the one to open it. The kernel gives such a
@@ -355,7 +339,7 @@ static void after_call(const struct tl_tap *tap) {
 }
 
 void tl_watch_system_call(struct tl_tap *tap) {
-    if (TL_UNLIKELY(!is_watching || shares_storage)) return;
+    if (TL_UNLIKELY(!tl_thread_pointer_is_trusted())) return;
     if (tap->tag & TL_PROBE_AFTER)
         after_call(tap);
     else

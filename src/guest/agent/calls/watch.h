@@ -11,7 +11,5 @@
 void tl_watch_start(const struct tl_arena_view *view, bool is_cramped);
 /* What TL_ROUTINE_SYSTEM_CALL calls. */
 void tl_watch_system_call(struct tl_tap *tap);
-/* The program is about to make that call through syscall(2) or clone(2). */
-void tl_watch_note_raw_call(long number, const long *arguments);
 
 #endif

@@ -4,7 +4,7 @@
 #include "core/base/syscall.h"
 #include "core/ring/confine.h"
 #include "core/ring/writer.h"
-#include "guest/agent/calls/watch.h"
+#include "guest/agent/calls/thread_pointers.h"
 #include "guest/agent/exec/environment.h"
 #include "guest/agent/heap/heap.h"
 #include "guest/agent/heap/nesting.h"
@@ -109,7 +109,7 @@ static void note_clone(const struct tl_intercept_call *call) {
     uint64_t distance = (uint64_t)given[TID] - (uint64_t)given[STORAGE] + HEADER_REACH;
     long pthread_flags = CLONE_THREAD | CLONE_SETTLS | CLONE_PARENT_SETTID;
     if ((given[FLAGS] & pthread_flags) != pthread_flags || distance >= 2ULL * HEADER_REACH)
-        tl_watch_note_raw_call(SYS_clone, given + FLAGS);
+        tl_thread_pointers_note_clone(given[FLAGS], given[STORAGE]);
 }
 
 static bool lock_all(struct tl_intercept_call *call, long flags) {
@@ -148,7 +148,7 @@ static bool system_call(struct tl_intercept_call *call) {
         note_seccomp((unsigned)arguments[0], (unsigned)arguments[1], arguments[2]);
         return false;
     default:
-        tl_watch_note_raw_call(number, arguments);
+        tl_thread_pointers_note_call(number, arguments);
         tl_unseen_note_system_call(number);
         return false;
     }

@@ -44,6 +44,7 @@ struct tl_calling_process {
     struct tl_shared_mappings mappings;
     struct tl_signals_sent signals;
     struct tl_act child_end, end;
+    bool is_unwatched;
 };
 
 struct tl_ready {

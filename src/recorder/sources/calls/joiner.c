@@ -210,6 +210,18 @@ static void end_process(struct tl_call_state *state, const struct tl_calling_thr
         (struct tl_process_end){act, thread->ids.pid, thread->ids.parent_pid};
 }
 
+static void abandon_all(struct tl_call_state *state, struct tl_calling_thread *thread, uint64_t time,
+                        bool is_known) {
+    tl_settle_poll(state, thread, NULL);
+    TL_EACH_OPEN_CALL(call, thread) abandon(state, thread, call, time, is_known);
+}
+
+static void end_watching(struct tl_call_state *state, struct tl_calling_process *process, uint64_t time) {
+    process->is_unwatched = true;
+    TL_EACH (thread, &state->callers.threads)
+        if ((*thread)->process == process) abandon_all(state, *thread, time, false);
+}
+
 /* For the calls that have no end. */
 static void take_instant(struct tl_call_state *state, const struct tl_calling_thread *thread,
                          const struct tl_open_call *call) {
@@ -221,6 +233,7 @@ static void take_instant(struct tl_call_state *state, const struct tl_calling_th
     if (call->op == TL_CALL_SIGNAL) send_signal(state, call, act);
     if (call->op == TL_CALL_END_THREAD && join && join->act.process == act.process) join->thread_end = act;
     if (call->op == TL_CALL_END_PROCESS) end_process(state, thread, act);
+    if (call->op == TL_CALL_END_WATCHING) end_watching(state, thread->process, act.start);
 }
 
 /* A signal handler's calls lie well below the one that it has interrupted, or on another stack. Any other
@@ -262,6 +275,7 @@ static void begin_acts(struct tl_call_state *state, struct tl_calling_thread *th
 
 void tl_take_begin(struct tl_call_state *state, struct tl_calling_thread *thread, struct tl_open_call begun,
                    struct tl_bytes data) {
+    if (thread->process->is_unwatched) return;
     if (begun.op <= TL_CALL_LAST_ON_DESCRIPTOR ||
         (begun.op == TL_CALL_IPC && begun.value == TL_IPC_POSIX_QUEUE))
         begun.descriptor = tl_descriptor_of(&state->descriptors, begun.key);
@@ -324,12 +338,6 @@ static void take_end(struct tl_call_state *state, struct tl_calling_thread *thre
     notice_ready(thread);
     if (state->records_waits) end_acts(state, thread, call, call->act, result);
     free_call(state, thread, call);
-}
-
-static void abandon_all(struct tl_call_state *state, struct tl_calling_thread *thread, uint64_t time,
-                        bool is_known) {
-    tl_settle_poll(state, thread, NULL);
-    TL_EACH_OPEN_CALL(call, thread) abandon(state, thread, call, time, is_known);
 }
 
 void tl_end_caller(struct tl_call_state *state, struct tl_calling_thread *thread, uint64_t time) {
