@@ -3,6 +3,7 @@
 import pytest
 
 from support.attaching import attaching, detach, send, serving
+from support.machine import USER_NAMESPACE
 from support.process import ENVIRONMENT, finish, read_line
 from support.stalls import (BY_NAME, BY_NUMBER, assert_chain, call_with, outline, roles_in, slowest, throughs,
                             with_perf)
@@ -46,6 +47,17 @@ def test_for_go_the_report_says_what_is_missing(recorder, build):
     assert result.status == 0, result.err
     report = recorder.tickline.report()
     assert any("wake" in warning for warning in report["warnings"]), report["warnings"]
+
+
+@pytest.mark.needs("pid namespaces")
+@pytest.mark.parametrize("flags", [[], ["--io"]], ids=["plain", "io"])
+def test_a_pid_namespace_of_its_own_has_no_waits_under_other_numbers(tickline, build, flags):
+    command = [*USER_NAMESPACE, "--pid", "--fork", build("stalls/chains.c"), "lock"]
+    assert tickline("record", *flags, "--", *command).status == 0
+    report = tickline.report()
+    assert any("pid namespace" in warning for warning in report["warnings"]), report["warnings"]
+    assert not report.get("locks")
+    assert flags or 1 not in [thread["pid"] for thread in tickline.report("--by-thread")["by_thread"]]
 
 
 # Each thread, process and descriptor of these is there before the recorder.

@@ -114,8 +114,13 @@ enum tl_arena_state { TL_ARENA_PREPARING = 1, TL_ARENA_RECORDING, TL_ARENA_STOPP
 
 enum { TL_RATE_SHIFT = 40 };
 
-/* The ways in which a program bypasses the C library, and so the agent. */
-enum { TL_UNSEEN_GO = 1, TL_UNSEEN_BARE_GO = 2 /* with no agent */, TL_UNSEEN_QUEUED_IO = 4 };
+/* The ways in which a program escapes the agent, as by doing without the C library. */
+enum {
+    TL_UNSEEN_GO = 1,
+    TL_UNSEEN_BARE_GO = 2 /* with no agent */,
+    TL_UNSEEN_QUEUED_IO = 4,
+    TL_UNSEEN_PID_NAMESPACE = 8
+};
 
 /* The header. */
 struct tl_arena {

@@ -61,7 +61,7 @@ enum tl_call_op {
     TL_CALL_IPC,         /* the id, below a semaphore's number; a TL_IPC_* */
     TL_CALL_END_THREAD,  /* these three have no end */
     TL_CALL_END_PROCESS,
-    TL_CALL_END_WATCHING, /* no system call: the agent will tell of no more in this process */
+    TL_CALL_END_WAITS, /* no system call: from here on, the process's waits are not to be believed */
     TL_CALL_OPS
 };
 

@@ -39,6 +39,7 @@ struct tl_ring_process {
     alignas(TL_MAX_PAGE_SIZE) _Atomic uint64_t epoch;
     uint32_t image, pid;
     _Atomic uint32_t starting;
+    atomic_bool knows_pid_namespace; /* for the agent */
     alignas(64) _Atomic uint32_t holders;
     _Atomic uint32_t askers; /* threads between tl_ring_begin_asking and tl_ring_end_asking */
 };

@@ -3,7 +3,7 @@ add_library(tickline-agent MODULE
     process/loader.c process/module_table.c process/pages.c process/tables.c process/${TICKLINE_CPU}/copy.S
     stacks/code.c stacks/numbers.c stacks/walk.c
     heap/heap.c heap/nesting.c heap/request.c
-    calls/describe.c calls/descriptors.c calls/polls.c calls/thread_pointers.c calls/watch.c
+    calls/describe.c calls/descriptors.c calls/pid_namespace.c calls/polls.c calls/thread_pointers.c calls/watch.c
     samples/timer_sample.c samples/timers.c
     exec/environment.c exec/next_program.c
     hooks/areas.c hooks/arguments.c hooks/budget.c hooks/guard.c hooks/mailbox.c hooks/meters.c hooks/modules.c

@@ -26,6 +26,9 @@ static const struct warning {
     {TL_UNSEEN_GO | TL_UNSEEN_BARE_GO, TL_WRAP_HEAP,
      "Go has a heap of its own, so --heap lists only what a Go program's C code allocated; use Go's "
      "runtime/pprof for the rest"},
+    {TL_UNSEEN_PID_NAMESPACE, TL_WRAP_WAITS,
+     "the capture lacks the waits and wakes of processes in a pid namespace of their own; run tickline "
+     "inside it"},
     {TL_UNSEEN_QUEUED_IO, TL_WRAP_IO,
      "a program uses io_uring or Linux AIO, and --io does not list what it reads and writes through those"},
 };

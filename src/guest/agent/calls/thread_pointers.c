@@ -1,8 +1,7 @@
 #include "guest/agent/calls/thread_pointers.h"
 
 #include "core/base/cpu.h"
-#include "core/ring/call_records.h"
-#include "core/ring/fixed_state.h"
+#include "guest/agent/calls/end_of_waits.h"
 
 #include <sched.h>
 #include <sys/syscall.h>
@@ -34,10 +33,7 @@ bool tl_thread_pointer_is_foreign(void) {
 static void trust_none(void) {
     bool may_write = tl_thread_pointer_is_trusted();
     tl_thread_pointer_trust = TL_TRUSTS_NONE;
-    if (may_write)
-        tl_ring_send_record(
-            &(struct tl_raw_event){TL_TAG((uint32_t)TL_SLOT_CALL_BEGIN, 0),
-                                   .words = {0, tl_call_word(TL_CALL_END_WATCHING, 0, 0, 0)}});
+    if (may_write) tl_tell_end_of_waits();
 }
 
 static void distrust(uint64_t pointer) {

@@ -4,6 +4,7 @@
 #include "core/protocol/system_calls.h"
 #include "core/ring/fixed_state.h"
 #include "guest/agent/calls/descriptors.h"
+#include "guest/agent/calls/pid_namespace.h"
 #include "guest/agent/calls/polls.h"
 #include "guest/agent/calls/registers.h"
 #include "guest/agent/calls/thread_pointers.h"
@@ -231,11 +232,17 @@ TL_ALWAYS_INLINE void tell_begin(struct tl_arena *arena, struct tl_tap *tap, uin
     open->summary.has_end = tl_call_has_end(call.op);
 }
 
+/* NULL if this process's calls are not recorded. */
+TL_ALWAYS_INLINE const struct tl_arena_view *arena_for_calls(void) {
+    const struct tl_arena_view *view = tl_ring_arena();
+    return view && tl_pid_namespace_allows_watching(view) ? view : NULL;
+}
+
 static void before_call(struct tl_tap *tap) {
     long arguments[6];
     uint32_t number = tl_tap_system_call(tap, arguments);
     struct open_call open = {.summary.frame = tl_call_frame(tl_tap_sp(tap)) % (1U << TL_CALL_FRAME_BITS)};
-    const struct tl_arena_view *view = tl_call_is_watched(number) ? tl_ring_arena() : NULL;
+    const struct tl_arena_view *view = tl_call_is_watched(number) ? arena_for_calls() : NULL;
     if (view) {
         if (tl_call_traits_of(number).op) tell_begin(view->arena, tap, number, arguments, &open);
         if (tl_call_traits_of(number).effect) open = prepare_effect(view->arena, number, arguments, open);
@@ -332,6 +339,8 @@ static void after_call(const struct tl_tap *tap) {
             end_file_call(&(struct open_call){summary, pointer, {second_pointer}}, result);
             return;
         }
+    } else if (!arena_for_calls()) {
+        return;
     }
     uint32_t tag = TL_TAG((uint32_t)TL_SLOT_CALL_END, frame);
     struct tl_port port = tl_ring_port();

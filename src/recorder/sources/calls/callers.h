@@ -44,7 +44,7 @@ struct tl_calling_process {
     struct tl_shared_mappings mappings;
     struct tl_signals_sent signals;
     struct tl_act child_end, end;
-    bool is_unwatched;
+    bool lacks_waits; /* since a TL_CALL_END_WAITS */
 };
 
 struct tl_ready {

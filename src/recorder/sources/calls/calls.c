@@ -96,7 +96,7 @@ static void look_at_open_calls(struct tl_call_state *state, uint64_t horizon, bo
             TL_RELEASE(&thread->slots);
             thread->next = 0;
         }
-        if (!state->records_waits) continue;
+        if (!tl_records_waits(state, thread)) continue;
         tl_settle_poll(state, thread, NULL);
         TL_EACH_OPEN_CALL(call, thread) {
             tl_look_for_holder(state, thread, call, horizon);

@@ -65,12 +65,12 @@ static void end_acts(struct tl_call_state *state, const struct tl_calling_thread
 static void abandon(struct tl_call_state *state, struct tl_calling_thread *thread, struct tl_open_call *call,
                     uint64_t time, bool is_known) {
     if (is_known && state->records_io) tl_write_io(state, call, 0);
-    if (state->records_waits && (is_known || call->is_written))
+    if (tl_records_waits(state, thread) && (is_known || call->is_written))
         tl_write_open_wait(state, thread, call, TL_WAIT_UNFINISHED, time);
     struct tl_act act = call->act;
     act.end = TL_MAX(time, act.start);
     /* A process may be killed for the very write that it makes. */
-    if (state->records_waits)
+    if (tl_records_waits(state, thread))
         end_acts(state, thread, call, act, call->op == TL_CALL_FUTEX_WAKE || writes(call) ? 1 : -1);
     free_call(state, thread, call);
 }
@@ -216,8 +216,8 @@ static void abandon_all(struct tl_call_state *state, struct tl_calling_thread *t
     TL_EACH_OPEN_CALL(call, thread) abandon(state, thread, call, time, is_known);
 }
 
-static void end_watching(struct tl_call_state *state, struct tl_calling_process *process, uint64_t time) {
-    process->is_unwatched = true;
+static void end_waits(struct tl_call_state *state, struct tl_calling_process *process, uint64_t time) {
+    process->lacks_waits = true;
     TL_EACH (thread, &state->callers.threads)
         if ((*thread)->process == process) abandon_all(state, *thread, time, false);
 }
@@ -233,7 +233,7 @@ static void take_instant(struct tl_call_state *state, const struct tl_calling_th
     if (call->op == TL_CALL_SIGNAL) send_signal(state, call, act);
     if (call->op == TL_CALL_END_THREAD && join && join->act.process == act.process) join->thread_end = act;
     if (call->op == TL_CALL_END_PROCESS) end_process(state, thread, act);
-    if (call->op == TL_CALL_END_WATCHING) end_watching(state, thread->process, act.start);
+    if (call->op == TL_CALL_END_WAITS) end_waits(state, thread->process, act.start);
 }
 
 /* A signal handler's calls lie well below the one that it has interrupted, or on another stack. Any other
@@ -275,7 +275,6 @@ static void begin_acts(struct tl_call_state *state, struct tl_calling_thread *th
 
 void tl_take_begin(struct tl_call_state *state, struct tl_calling_thread *thread, struct tl_open_call begun,
                    struct tl_bytes data) {
-    if (thread->process->is_unwatched) return;
     if (begun.op <= TL_CALL_LAST_ON_DESCRIPTOR ||
         (begun.op == TL_CALL_IPC && begun.value == TL_IPC_POSIX_QUEUE))
         begun.descriptor = tl_descriptor_of(&state->descriptors, begun.key);
@@ -293,7 +292,7 @@ void tl_take_begin(struct tl_call_state *state, struct tl_calling_thread *thread
     struct tl_open_call *call = make_room(state, thread);
     *call = begun;
     thread->open_count++;
-    if (state->records_waits) begin_acts(state, thread, call, data);
+    if (tl_records_waits(state, thread)) begin_acts(state, thread, call, data);
 }
 
 static struct tl_open_call *latest_call(struct tl_calling_thread *thread) {
@@ -331,12 +330,12 @@ static void take_end(struct tl_call_state *state, struct tl_calling_thread *thre
     if (state->records_io) tl_write_io(state, call, result);
     bool is_unsettled = call->op == TL_CALL_EPOLL && result > 0 && thread->ready_count &&
                         !thread->ready[0].descriptor && thread->ready[0].events & POLLIN;
-    if (state->records_waits && is_unsettled)
+    if (tl_records_waits(state, thread) && is_unsettled)
         thread->unsettled = *call;
-    else if (state->records_waits)
+    else if (tl_records_waits(state, thread))
         tl_write_ended_wait(state, thread, call, result);
     notice_ready(thread);
-    if (state->records_waits) end_acts(state, thread, call, call->act, result);
+    if (tl_records_waits(state, thread)) end_acts(state, thread, call, call->act, result);
     free_call(state, thread, call);
 }
 

@@ -40,6 +40,11 @@ static inline void tl_call_state_release(struct tl_call_state *state) {
     tl_call_events_release(&state->events);
 }
 
+static inline bool tl_records_waits(const struct tl_call_state *state,
+                                    const struct tl_calling_thread *thread) {
+    return state->records_waits && !thread->process->lacks_waits;
+}
+
 static inline uint64_t tl_call_ticks(const struct tl_call_state *state, uint64_t ns) {
     double ticks = (double)ns * state->ticks_per_ns;
     return ticks < (double)(1ULL << TL_TIME_BITS) ? (uint64_t)ticks : 1ULL << TL_TIME_BITS;
