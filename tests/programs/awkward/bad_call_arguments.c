@@ -49,5 +49,5 @@ int main(void) {
     unsigned long *set = (unsigned long *)bad - 16, *other = set - 16;
     *set = 1UL << ends[0];
     *other = 1UL << ends[1];
-    TRY(SYS_pselect6, 1 << 20, set, other, other - 16, 0, 0);
+    TRY(SYS_pselect6, 1 << 20, set, other, other - 16, NULL, NULL);
 }

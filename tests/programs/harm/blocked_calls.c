@@ -213,7 +213,7 @@ static long do_long_epoll_wait(struct call *call) {
     return epoll_wait(watching(call), &(struct epoll_event){0}, 1, -1);
 }
 static long do_epoll_pwait2(struct call *call) {
-    return syscall(SYS_epoll_pwait2, watching(call), &(struct epoll_event){0}, 1, &limit, NULL, 8);
+    return syscall(SYS_epoll_pwait2, watching(call), &(struct epoll_event){0}, 1, &limit, NULL, 8L);
 }
 static long do_poll(struct call *call) {
     return poll(&(struct pollfd){call->fd, POLLIN, 0}, 1, (int)limit_ms);

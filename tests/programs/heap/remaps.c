@@ -67,7 +67,7 @@ SITE void fail_late(void) {
 }
 
 SITE void by_number(void) {
-    long start = syscall(SYS_mmap, NULL, 6 * PAGE, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    long start = syscall(SYS_mmap, NULL, 6 * PAGE, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0L);
     CHECK(!syscall(SYS_munmap, start, PAGE) &&
           syscall(SYS_mremap, start + PAGE, 5 * PAGE, 2 * PAGE, 0) != -1);
 }
