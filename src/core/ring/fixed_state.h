@@ -13,6 +13,11 @@ static inline struct tl_port tl_ring_port(void) {
                             &tl_ring_fixed_state.process.epoch};
 }
 
+/* Whether the thread has a ring in the current arena, and may write to it the fast way. */
+static inline bool tl_ring_writes_inline(void) {
+    return tl_ring_thread.epoch == tl_ring_fixed_state.process.epoch;
+}
+
 /* Tries the fast way first. */
 TL_ALWAYS_INLINE void tl_ring_send_record(const struct tl_raw_event *event) {
     struct tl_port port = tl_ring_port();

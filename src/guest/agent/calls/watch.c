@@ -4,6 +4,7 @@
 #include "core/protocol/system_calls.h"
 #include "core/ring/fixed_state.h"
 #include "guest/agent/calls/descriptors.h"
+#include "guest/agent/calls/open_call.h"
 #include "guest/agent/calls/pid_namespace.h"
 #include "guest/agent/calls/polls.h"
 #include "guest/agent/calls/registers.h"
@@ -18,31 +19,8 @@
 /* A call on a file that takes this long may have waited, and so deserves the file's path. */
 enum { SLOW_FILE_MICROSECONDS = 5 };
 
-/* What the probe after a call must know of it. This takes one word, so that a signal cannot tear it. */
-union summary {
-    struct {
-        uint64_t frame : TL_CALL_FRAME_BITS;
-        uint64_t effect : 5; /* enum tl_call_effect */
-        uint64_t has_end : 1, lacks_path : 1, checks_descriptor : 1;
-        uint64_t number : TL_DESCRIPTOR_BITS; /* of its descriptor; or how many a poll has */
-    };
-    uint64_t word;
-};
-
-struct open_call {
-    union summary summary;
-    uint64_t pointer; /* to what the call fills; or the descriptor that it changes */
-    union {
-        uint64_t second_pointer;
-        struct {
-            int fd;
-            uint32_t mark; /* the low bits of its start if it `lacks_path`; else the descriptor's stamp */
-        };
-    };
-};
-
 /* The thread's latest call. A signal handler's calls replace it, and then only its end is recorded. */
-static __thread struct open_call latest __attribute__((tls_model("initial-exec")));
+static __thread struct tl_packed_call latest __attribute__((tls_model("initial-exec")));
 
 static bool records_io;
 static uint32_t slow_file_ticks;
@@ -94,10 +72,10 @@ static enum tl_call_effect effect_of(uint32_t number, const long *arguments) {
 }
 
 /* Does what must precede the call, and keeps the arguments that are needed after it. */
-__attribute__((noinline)) static struct open_call
-prepare_effect(struct tl_arena *arena, uint32_t number, const long *arguments, struct open_call open) {
+__attribute__((noinline)) static struct tl_watched_call
+prepare_effect(struct tl_arena *arena, uint32_t number, const long *arguments, struct tl_watched_call open) {
     enum tl_call_effect effect = effect_of(number, arguments);
-    open.summary.effect = effect & 31;
+    open.effect = effect;
     open.pointer = (uint64_t)arguments[0];
     switch (effect) {
     case TL_EFFECT_CLOSES_RANGE: open.pointer = (uint64_t)TL_EVERY_DESCRIPTOR; break;
@@ -105,11 +83,9 @@ prepare_effect(struct tl_arena *arena, uint32_t number, const long *arguments, s
     case TL_EFFECT_UNSHARES: tl_descriptor_begin_change(TL_EVERY_DESCRIPTOR); break;
     case TL_EFFECT_OPENS_SOCKETS: open.pointer = (uint64_t)arguments[3]; break;
     case TL_EFFECT_SETS_INTEREST: tl_tell_interest(arena, arguments); break;
-    case TL_EFFECT_FILLS_POLL:
-        open.summary.number = (uint32_t)arguments[1] % (1U << TL_DESCRIPTOR_BITS);
-        break;
+    case TL_EFFECT_FILLS_POLL: open.number = (uint32_t)arguments[1]; break;
     case TL_EFFECT_FILLS_SELECT:
-        open.summary.number = (uint32_t)arguments[0] % (1U << TL_DESCRIPTOR_BITS);
+        open.number = (uint32_t)arguments[0];
         open.pointer = (uint64_t)arguments[1];
         open.second_pointer = (uint64_t)arguments[2];
         break;
@@ -189,20 +165,20 @@ static enum tl_curiosity curiosity_for(enum tl_call_op op) {
 }
 
 TL_ALWAYS_INLINE void find_descriptors(struct tl_arena *arena, struct tl_system_call *call,
-                                       struct open_call *open) {
+                                       struct tl_watched_call *open) {
     open->fd = call->fd;
-    open->summary.checks_descriptor = records_io && call->op <= TL_CALL_SYNC;
-    if (open->summary.checks_descriptor) open->mark = tl_descriptor_stamp(call->fd);
+    open->checks_descriptor = records_io && call->op <= TL_CALL_SYNC;
+    if (open->checks_descriptor) open->mark = tl_descriptor_stamp(call->fd);
     struct tl_described described = tl_descriptor_find(arena, call->fd, curiosity_for(call->op));
     call->key = described.number;
-    open->summary.number = described.number % (1U << TL_DESCRIPTOR_BITS);
-    open->summary.lacks_path = described.lacks_path;
+    open->number = described.number;
+    open->lacks_path = described.lacks_path;
     if (call->op == TL_CALL_COPY)
         call->value = tl_descriptor_find(arena, call->source_fd, curiosity_for(call->op)).number;
 }
 
 TL_ALWAYS_INLINE void tell_begin(struct tl_arena *arena, struct tl_tap *tap, uint32_t number,
-                                 const long *arguments, struct open_call *open) {
+                                 const long *arguments, struct tl_watched_call *open) {
     struct tl_system_call call = tl_call_read(number, arguments);
     struct extra extra;
     extra.size = 0;
@@ -220,42 +196,58 @@ TL_ALWAYS_INLINE void tell_begin(struct tl_arena *arena, struct tl_tap *tap, uin
     uint32_t stack = call.op == TL_CALL_END_THREAD ? 0 : tl_stack_of_system_call(&start);
     struct tl_raw_event event = {
         TL_TAG((uint32_t)TL_SLOT_CALL_BEGIN, stack), extra.size,
-        .words = {call.key, tl_call_word(call.op, call.flags, open->summary.frame, call.value)},
-        .data = &extra.ns};
+        .words = {call.key, tl_call_word(call.op, call.flags, open->frame, call.value)}, .data = &extra.ns};
     struct tl_port port = tl_ring_port();
     uint64_t time = tl_port_put_record(&port, &event);
     if (TL_UNLIKELY(!time)) {
         tl_ring_write_event(&event);
         time = tl_ring_now();
     }
-    if (open->summary.lacks_path) open->mark = (uint32_t)time;
-    open->summary.has_end = tl_call_has_end(call.op);
+    if (open->lacks_path) open->mark = (uint32_t)time;
+    open->has_end = tl_call_has_end(call.op);
 }
 
 /* NULL if this process's calls are not recorded. */
 TL_ALWAYS_INLINE const struct tl_arena_view *arena_for_calls(void) {
-    const struct tl_arena_view *view = tl_ring_arena();
+    const struct tl_arena_view *view = tl_ring_writes_inline() ? &tl_ring_fixed_state.view : tl_ring_arena();
     return view && tl_pid_namespace_allows_watching(view) ? view : NULL;
 }
 
-static void before_call(struct tl_tap *tap) {
+TL_ALWAYS_INLINE void begin_call(struct tl_tap *tap, uint32_t number) {
     long arguments[6];
-    uint32_t number = tl_tap_system_call(tap, arguments);
-    struct open_call open = {.summary.frame = tl_call_frame(tl_tap_sp(tap)) % (1U << TL_CALL_FRAME_BITS)};
+    tl_tap_arguments(tap, arguments);
+    struct tl_watched_call open = {.frame = tl_call_frame(tl_tap_sp(tap))};
     const struct tl_arena_view *view = tl_call_is_watched(number) ? arena_for_calls() : NULL;
     if (view) {
         if (tl_call_traits_of(number).op) tell_begin(view->arena, tap, number, arguments, &open);
         if (tl_call_traits_of(number).effect) open = prepare_effect(view->arena, number, arguments, open);
     }
     /* The call that this one replaces was interrupted or left, and will not end its change. */
-    union summary replaced = {.word = latest.summary.word};
-    int changed_fd = (int)latest.pointer;
+    struct tl_watched_call replaced = tl_call_unpack(latest);
+    struct tl_packed_call packed = tl_call_pack(&open);
     /* The summary goes first: if a signal handler comes now, it clears that, and the rest is not believed. */
-    latest.summary.word = open.summary.word;
+    latest.summary = packed.summary;
     atomic_signal_fence(memory_order_seq_cst);
-    latest.pointer = open.pointer;
-    latest.second_pointer = open.second_pointer;
-    if (TL_UNLIKELY(is_changing(replaced.effect))) tl_descriptor_end_change(changed_fd);
+    latest.words[0] = packed.words[0];
+    latest.words[1] = packed.words[1];
+    if (TL_UNLIKELY(is_changing(replaced.effect))) tl_descriptor_end_change((int)replaced.pointer);
+}
+
+__attribute__((noinline)) static void before_any_call(struct tl_tap *tap, uint32_t number) {
+    begin_call(tap, number);
+}
+
+/* The commonest calls each get a copy, from which the compiler drops all that is for others. */
+__attribute__((noinline)) static void before_call(struct tl_tap *tap) {
+    uint32_t number = tl_tap_call_number(tap);
+    if (number == SYS_read)
+        begin_call(tap, SYS_read);
+    else if (number == SYS_write)
+        begin_call(tap, SYS_write);
+    else if (number == SYS_futex)
+        begin_call(tap, SYS_futex);
+    else
+        before_any_call(tap, number);
 }
 
 static void introduce_two(struct tl_arena *arena, const int *fds, bool are_peers) {
@@ -270,10 +262,10 @@ static long bytes_of_messages(const struct mmsghdr *messages, long count) {
 }
 
 /* For a call that has succeeded. Returns the result as the recorder wants it. */
-static long finish_effect(struct tl_arena *arena, const struct open_call *open, long result) {
+static long finish_effect(struct tl_arena *arena, const struct tl_watched_call *open, long result) {
     const void *pointer = (const void *)open->pointer;
-    bool has_ready = result && open->summary.has_end;
-    switch ((enum tl_call_effect)open->summary.effect) {
+    bool has_ready = result && open->has_end;
+    switch ((enum tl_call_effect)open->effect) {
     /* The new descriptor's number may last have been closed by an inline system call, which we do not see. */
     case TL_EFFECT_OPENS: tl_descriptor_forget((int)result); break;
     case TL_EFFECT_DUPLICATES: tl_descriptor_duplicate(arena, (int)open->pointer, (int)result); break;
@@ -281,12 +273,11 @@ static long finish_effect(struct tl_arena *arena, const struct open_call *open, 
     case TL_EFFECT_OPENS_PIPE: introduce_two(arena, pointer, false); break;
     case TL_EFFECT_OPENS_SOCKETS: introduce_two(arena, pointer, true); break;
     case TL_EFFECT_FILLS_POLL:
-        if (has_ready) tl_tell_ready_of_poll(arena, pointer, open->summary.number, result);
+        if (has_ready) tl_tell_ready_of_poll(arena, pointer, open->number, result);
         break;
     case TL_EFFECT_FILLS_SELECT:
         if (has_ready)
-            tl_tell_ready_of_select(arena, pointer, (const void *)open->second_pointer, open->summary.number,
-                                    result);
+            tl_tell_ready_of_select(arena, pointer, (const void *)open->second_pointer, open->number, result);
         break;
     case TL_EFFECT_FILLS_EPOLL:
         if (has_ready) tl_tell_ready_of_epoll(pointer);
@@ -298,53 +289,63 @@ static long finish_effect(struct tl_arena *arena, const struct open_call *open, 
     return result;
 }
 
-__attribute__((noinline)) static long finish(const struct open_call *open, long result) {
-    enum tl_call_effect effect = open->summary.effect;
+__attribute__((noinline)) static long finish(const struct tl_watched_call *open, long result) {
+    enum tl_call_effect effect = open->effect;
     if (is_changing(effect)) tl_descriptor_end_change((int)open->pointer);
     /* A connect that fails may still go on. */
     if (effect == TL_EFFECT_ALTERS && (int)open->pointer >= 0) tl_descriptor_forget((int)open->pointer);
     const struct tl_arena_view *view = tl_ring_arena();
     if (!view) return result;
-    if (open->summary.checks_descriptor && (!open->mark || open->mark != tl_descriptor_stamp(open->fd)))
+    if (open->checks_descriptor && (!open->mark || open->mark != tl_descriptor_stamp(open->fd)))
         tl_tell_ready(tl_descriptor_find(view->arena, open->fd, TL_WANT_PATH).number, 0);
     return effect && result >= 0 ? finish_effect(view->arena, open, result) : result;
 }
 
 /* The end is a record, so that one reading of the clock serves it and the question of the path. */
-static void end_file_call(const struct open_call *open, long result) {
-    struct tl_raw_event event = {TL_TAG((uint32_t)TL_SLOT_TIMED_END, (uint32_t)open->summary.frame),
+static void end_file_call(const struct tl_watched_call *open, long result) {
+    struct tl_raw_event event = {TL_TAG((uint32_t)TL_SLOT_TIMED_END, (uint32_t)open->frame),
                                  .time = tl_ring_now(), .words = {(uint32_t)result}};
     const struct tl_arena_view *view =
         (uint32_t)event.time - open->mark >= slow_file_ticks ? tl_ring_arena() : NULL;
     if (view) {
-        tl_descriptor_add_path(view->arena, open->fd, open->summary.number);
+        tl_descriptor_add_path(view->arena, open->fd, open->number);
         event.time = 0;
     }
     tl_ring_send_record(&event);
 }
 
-static void after_call(const struct tl_tap *tap) {
-    uint32_t frame = tl_call_frame(tl_tap_sp(tap));
-    long result = (long)tl_tap_result(tap);
-    uint64_t pointer = latest.pointer, second_pointer = latest.second_pointer;
-    atomic_signal_fence(memory_order_seq_cst);
-    /* A handler that has come meanwhile has cleared the summary. */
-    union summary summary = {.word = latest.summary.word};
-    latest.summary.word = 0;
-    if (TL_LIKELY(summary.frame == frame)) {
-        if (summary.effect || summary.checks_descriptor)
-            result = finish(&(struct open_call){summary, pointer, {second_pointer}}, result);
-        if (!summary.has_end) return;
-        if (summary.lacks_path) {
-            end_file_call(&(struct open_call){summary, pointer, {second_pointer}}, result);
-            return;
-        }
-    } else if (!arena_for_calls()) {
-        return;
-    }
+TL_ALWAYS_INLINE void tell_end(uint32_t frame, long result) {
     uint32_t tag = TL_TAG((uint32_t)TL_SLOT_CALL_END, frame);
     struct tl_port port = tl_ring_port();
     if (TL_UNLIKELY(!tl_port_put(&port, tag, (uint32_t)result))) tl_ring_write(tag, (uint32_t)result);
+}
+
+__attribute__((noinline)) static void after_any_call(uint32_t frame, long result) {
+    struct tl_packed_call packed = {.words = {latest.words[0], latest.words[1]}};
+    atomic_signal_fence(memory_order_seq_cst);
+    /* A handler that has come meanwhile has cleared the summary. */
+    packed.summary = latest.summary;
+    latest.summary = 0;
+    struct tl_watched_call open = tl_call_unpack(packed);
+    if (open.frame != frame) {
+        if (arena_for_calls()) tell_end(frame, result);
+        return;
+    }
+    if (open.effect || open.checks_descriptor) result = finish(&open, result);
+    if (open.has_end && open.lacks_path)
+        end_file_call(&open, result);
+    else if (open.has_end)
+        tell_end(frame, result);
+}
+
+TL_ALWAYS_INLINE void after_call(const struct tl_tap *tap) {
+    uint32_t frame = tl_call_frame(tl_tap_sp(tap));
+    if (TL_UNLIKELY(!tl_call_needs_only_end(latest.summary, frame))) {
+        after_any_call(frame, (long)tl_tap_result(tap));
+        return;
+    }
+    latest.summary = 0;
+    tell_end(frame, (long)tl_tap_result(tap));
 }
 
 void tl_watch_system_call(struct tl_tap *tap) {
