@@ -58,11 +58,13 @@ static const char *callee_of(const struct tl_explanation *link) {
     return wait && wait->ns > link->evidence.part_ns[TL_PART_BLOCKED] / 2 ? wait->call : NULL;
 }
 
-/* Where the story goes on in another thread, a function of the system adds nothing to the verb. */
+/* Where the story goes on in another thread, a function of the system adds nothing to the verb. Nor does one
+ * of the C library's own, which is all that a tail call leaves of sem_timedwait. */
 static char *place_of(const struct tl_explanation *link, bool goes_on) {
     const char *callee = callee_of(link);
-    if (!callee || link->major_faults || (goes_on && link->culprit && !link->is_callee_a_helper))
-        return tl_place_phrase(link);
+    bool adds_nothing =
+        callee && link->culprit && !link->is_callee_a_helper && (goes_on || tl_starts_with(callee, "__"));
+    if (!callee || link->major_faults || adds_nothing) return tl_place_phrase(link);
     char *plain = tl_plain_name(callee);
     char *text = tl_format(" in %s", plain);
     tl_free(plain);

@@ -21,6 +21,17 @@ static void without_them_samples_that_cover_little_of_the_time_still_name_the_cu
     assert_string_equal(explained(0)->culprit, "rebuild_index");
 }
 
+static void a_timer_that_missed_many_ticks_does_not_decide_alone(void **state) {
+    (void)state;
+    story.is_rough = true;
+    slow_call(60000);
+    runs(SERVER, START, START + 10000, "handle|rebuild_index");
+    EVENT(SAMPLE, SERVER, START + 50000, START + 50000,
+          .sample = {at("handle|rebuild_index|read_clock"), 1, US(40000)});
+    runs(SERVER, START + 50000, END, "handle|rebuild_index");
+    assert_string_equal(explained(0)->culprit, "rebuild_index");
+}
+
 static void lateness_after_a_deadline_leads_to_the_thread_that_had_the_cpu(void **state) {
     (void)state;
     slow_call(60000);
@@ -340,6 +351,7 @@ int main(void) {
         STORY_TEST(fewer_hooks_are_not_advised_for_a_pause_that_comes_once),
         STORY_TEST(without_perf_events_a_short_sleep_is_still_blocked),
         STORY_TEST(without_them_samples_that_cover_little_of_the_time_still_name_the_culprit),
+        STORY_TEST(a_timer_that_missed_many_ticks_does_not_decide_alone),
         STORY_TEST(lateness_after_a_deadline_leads_to_the_thread_that_had_the_cpu),
         STORY_TEST(a_rare_sleep_is_the_cause_though_it_ended_a_little_late),
         STORY_TEST(one_rival_stands_for_several_that_do_the_same),

@@ -12,8 +12,6 @@ enum { ORDINARY_SLOWDOWN = 4 };
 /* Beyond these, the lack of a CPU is the greater fault, whatever else the thread did. */
 enum { MOST_SLOWDOWN = 8, MOST_SLOWDOWN_OF_LONG_WORK = 32, LONG_WORK_NS = 20000000 };
 enum { ORDINARY_LATENESS_NS = 8000000 };
-/* Timers sample at each tick of the kernel, so they cannot miss this much CPU time. */
-enum { LONGEST_TICK_NS = 10000000 };
 /* A preemption leaves cold caches, which can add about this much running time to any call. */
 enum { RESUMING_NS = 100000 };
 enum { LONGEST_FAULT_NS = 20000000 };
@@ -124,7 +122,7 @@ void tl_judge_evidence(struct tl_explainer *explainer, struct tl_explanation *li
 static bool may_be_paging(const struct tl_capture *capture, const struct tl_explanation *link) {
     const struct tl_evidence *evidence = &link->evidence;
     uint64_t others_ns = link->total_excess_ns - link->excess_ns[TL_PART_PREEMPTED];
-    if (evidence->unaccounted_ns > LONGEST_TICK_NS &&
+    if (evidence->unaccounted_ns > TL_LONGEST_TICK_NS &&
         evidence->unaccounted_ns + evidence->unwatched_ns > others_ns / 2)
         return true;
     uint64_t half_ns = evidence->part_ns[TL_PART_BLOCKED] / 2;

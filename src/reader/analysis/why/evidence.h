@@ -30,6 +30,8 @@ struct tl_child {
 };
 
 enum { TL_ENCLOSING_DEPTH = 8 };
+/* Timers sample at each tick of the kernel, and ticks are at most this far apart. */
+enum { TL_LONGEST_TICK_NS = 10000000 };
 
 struct tl_evidence {
     uint64_t calls, duration_ns;
