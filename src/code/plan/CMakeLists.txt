@@ -3,3 +3,6 @@ tickline_library(tl_plan assembly.c body.c callees.c fragments.c inline_calls.c 
     choices.c twins.c unlisted.c unwinders.c coroutines.c references.c ${TICKLINE_CPU}/future_state.c
     listing.c patch_state.c serialize.c system_calls.c wish_list.c
     USES tl_symbols ${TICKLINE_ZYDIS})
+if(TICKLINE_CPU STREQUAL x86_64)
+    target_sources(tl_plan PRIVATE x86_64/forms.c)
+endif()

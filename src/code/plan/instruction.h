@@ -3,6 +3,7 @@
 #define TL_CODE_PLAN_INSTRUCTION_H
 
 #include "code/symbols/module.h"
+#include "core/base/map.h"
 
 #include <elf.h>
 
@@ -56,9 +57,15 @@ static inline uint64_t tl_end_of(const struct tl_instruction *instruction) {
     return instruction->address + instruction->size;
 }
 
-/* False unless a valid instruction lies between `address` and `end`. */
-bool tl_decode(const struct tl_module *module, uint64_t address, uint64_t end,
-               struct tl_instruction *instruction);
+/* False unless a valid instruction lies between `address` and `end`. The decoder keeps in `forms`, unless
+ * that is NULL, what speeds up later calls. */
+bool tl_decode_among(struct tl_map *forms, const struct tl_module *module, uint64_t address, uint64_t end,
+                     struct tl_instruction *instruction);
+
+static inline bool tl_decode(const struct tl_module *module, uint64_t address, uint64_t end,
+                             struct tl_instruction *instruction) {
+    return tl_decode_among(NULL, module, address, end, instruction);
+}
 
 /* The GOT slot that a PLT entry at `address` jumps through; 0 if there is none. */
 uint64_t tl_plt_slot(const struct tl_module *module, uint64_t address);

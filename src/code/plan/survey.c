@@ -14,6 +14,7 @@ struct sweep {
     struct tl_survey *survey;
     TL_ARRAY(struct tl_link) addresses; /* those that functions take, any of which may be a jump table's */
     TL_ARRAY(uint64_t) dead_ends;       /* where filler follows an instruction that does not go on */
+    struct tl_map forms;
     bool at_dead_end;
     bool runs_on; /* the latest instruction other than filler goes on to the next */
 };
@@ -77,7 +78,7 @@ static void sweep_range(struct sweep *sweep, uint32_t function, uint64_t address
     struct tl_survey *survey = sweep->survey;
     for (bool after_call = false; address < end;) {
         struct tl_instruction instruction;
-        if (!tl_decode(survey->module, address, end, &instruction)) {
+        if (!tl_decode_among(&sweep->forms, survey->module, address, end, &instruction)) {
             sweep->at_dead_end = false;
             address++;
             continue;
@@ -241,6 +242,7 @@ struct tl_survey *tl_survey_new(struct tl_module *module) {
     scan_jump_tables(&sweep);
     tl_survey_join_fragments(survey);
     TL_EACH (dead_end, &sweep.dead_ends) mark_padding(survey, *dead_end);
+    tl_map_release(&sweep.forms);
     TL_RELEASE(&sweep.addresses);
     TL_RELEASE(&sweep.dead_ends);
     return survey;

@@ -172,8 +172,9 @@ static bool is_sum_for_jump(uint32_t word, uint32_t next) {
     return (word & 0xff000000) == 0x8b000000 && next == (A64_BR | a64_destination(word) << 5);
 }
 
-bool tl_decode(const struct tl_module *module, uint64_t address, uint64_t end,
-               struct tl_instruction *instruction) {
+bool tl_decode_among(struct tl_map *forms, const struct tl_module *module, uint64_t address, uint64_t end,
+                     struct tl_instruction *instruction) {
+    (void)forms;
     size_t available = 0;
     const uint8_t *bytes = tl_module_bytes(module, address, &available);
     if (address % A64_SIZE || address >= end || TL_MIN(available, end - address) < A64_SIZE) return false;

@@ -1,100 +1,65 @@
 #include "code/plan/instruction.h"
 
+#include "code/plan/x86_64/forms.h"
 #include "code/symbols/plt.h"
 #include "core/base/compiler.h"
 #include "core/ring/slot.h"
 
-#include <Zydis/Zydis.h>
 #include <emmintrin.h>
 #include <string.h>
 
-static enum tl_flow flow_of(const ZydisDecodedInstruction *decoded, bool direct) {
-    switch (decoded->mnemonic) {
-    case ZYDIS_MNEMONIC_CALL: return TL_FLOW_CALL;
-    case ZYDIS_MNEMONIC_JMP: return direct ? TL_FLOW_JUMP : TL_FLOW_INDIRECT;
-    case ZYDIS_MNEMONIC_RET:
-    case ZYDIS_MNEMONIC_IRETQ: return TL_FLOW_RETURN;
-    case ZYDIS_MNEMONIC_UD0:
-    case ZYDIS_MNEMONIC_UD1:
-    case ZYDIS_MNEMONIC_UD2:
-    case ZYDIS_MNEMONIC_HLT: return TL_FLOW_TRAP;
-    default: return direct ? TL_FLOW_BRANCH : TL_FLOW_NEXT;
+/* A field of one or two bytes is read only if it is a distance, which is signed. */
+static uint64_t read_field(const uint8_t *bytes, size_t size, bool is_signed) {
+    int16_t half = 0;
+    int32_t word = 0;
+    uint64_t whole = 0;
+    switch (size) {
+    case 1: return (uint64_t)(int8_t)*bytes;
+    case sizeof half: memcpy(&half, bytes, sizeof half); return (uint64_t)half;
+    case sizeof word: memcpy(&word, bytes, sizeof word); return is_signed ? (uint64_t)word : (uint32_t)word;
+    default: memcpy(&whole, bytes, sizeof whole); return whole;
     }
 }
 
-static bool uses_stack_pointer(const ZydisDecodedInstruction *decoded) {
-    enum { RSP = 4 };
-    if (decoded->raw.modrm.rm != RSP || decoded->raw.rex.B) return false;
-    return decoded->raw.modrm.mod == 3 || decoded->raw.sib.base == RSP;
+static void read_operands(struct tl_form form, struct tl_instruction *instruction) {
+    const uint8_t *immediate = instruction->bytes + form.immediate_at;
+    const uint8_t *displacement = instruction->bytes + form.displacement_at;
+    if (form.is_direct)
+        instruction->target = tl_end_of(instruction) + read_field(immediate, form.immediate_size, true);
+    else if (form.immediate_size >= sizeof(uint32_t))
+        instruction->constant = read_field(immediate, form.immediate_size, form.is_immediate_signed);
+    else if (form.displacement_size >= sizeof(uint32_t) && !form.has_reference)
+        instruction->constant = read_field(displacement, form.displacement_size, true);
+    if (!form.has_reference) return;
+    instruction->reference = tl_end_of(instruction) + read_field(displacement, form.displacement_size, true);
+    instruction->reference_at = form.displacement_at;
 }
 
-static bool is_movable(const ZydisDecodedInstruction *decoded, const struct tl_instruction *instruction) {
-    if (instruction->has_reference && decoded->address_width != 64) return false;
-    switch (instruction->flow) {
-    case TL_FLOW_BRANCH: /* loop, jrcxz and xbegin have no long form */
-        return (decoded->opcode & 0xf0) == (decoded->opcode_map == ZYDIS_OPCODE_MAP_DEFAULT ? 0x70 : 0x80);
-    case TL_FLOW_CALL:
-    case TL_FLOW_INDIRECT: /* near, and not through the stack, which stubs move */
-        return instruction->is_direct || (decoded->raw.modrm.reg % 2 == 0 && !uses_stack_pointer(decoded));
-    case TL_FLOW_RETURN: return decoded->opcode == 0xc3 || decoded->opcode == 0xc2;
-    case TL_FLOW_TRAP: /* signal handlers look at where these are, and the kernel at system calls */
-        return false;
-    default:
-        return decoded->mnemonic != ZYDIS_MNEMONIC_SYSCALL && decoded->mnemonic != ZYDIS_MNEMONIC_INT3 &&
-               decoded->mnemonic != ZYDIS_MNEMONIC_INT;
-    }
-}
-
-static void read_operands(const ZydisDecodedInstruction *decoded, struct tl_instruction *instruction) {
-    bool has_modrm = decoded->attributes & ZYDIS_ATTRIB_HAS_MODRM;
-    instruction->opcode_at =
-        (uint8_t)((has_modrm ? decoded->raw.modrm.offset : decoded->raw.imm[0].offset) - 1);
-    if (decoded->raw.imm[0].is_relative) {
-        instruction->is_direct = true;
-        instruction->target = tl_end_of(instruction) + (uint64_t)decoded->raw.imm[0].value.s;
-    } else if (decoded->raw.imm[0].size >= 32) {
-        instruction->constant = decoded->raw.imm[0].value.u;
-    } else if (decoded->raw.disp.size >= 32) {
-        instruction->constant = (uint64_t)decoded->raw.disp.value;
-    }
-    if (has_modrm && decoded->raw.modrm.mod == 0 && decoded->raw.modrm.rm == 5 && decoded->raw.disp.size) {
-        instruction->has_reference = true;
-        instruction->reference = tl_end_of(instruction) + (uint64_t)decoded->raw.disp.value;
-        instruction->reference_at = decoded->raw.disp.offset;
-        if (decoded->raw.imm[0].size < 32) instruction->constant = 0;
-    }
-}
-
-bool tl_decode(const struct tl_module *module, uint64_t address, uint64_t end,
-               struct tl_instruction *instruction) {
-    static _Thread_local ZydisDecoder decoder;
-    static _Thread_local bool ready;
-    if (!ready) {
-        ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-        ready = ZYAN_SUCCESS(ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE));
-    }
+bool tl_decode_among(struct tl_map *forms, const struct tl_module *module, uint64_t address, uint64_t end,
+                     struct tl_instruction *instruction) {
     size_t available = 0;
     const uint8_t *bytes = tl_module_bytes(module, address, &available);
-    ZydisDecodedInstruction decoded;
-    if (!bytes || address >= end ||
-        ZYAN_FAILED(
-            ZydisDecoderDecodeInstruction(&decoder, NULL, bytes, TL_MIN(available, end - address), &decoded)))
-        return false;
+    if (!bytes || address >= end) return false;
+    struct tl_form form = tl_form_of(forms, bytes, available);
+    if (!form.size || form.size > end - address) return false;
     *instruction = (struct tl_instruction){
         .address = address,
         .bytes = bytes,
-        .size = decoded.length,
-        .takes_address = decoded.mnemonic == ZYDIS_MNEMONIC_LEA,
-        .is_filler = decoded.mnemonic == ZYDIS_MNEMONIC_NOP || decoded.mnemonic == ZYDIS_MNEMONIC_INT3,
+        .size = form.size,
+        .flow = form.flow,
+        .opcode_at = form.opcode_at,
+        .is_direct = form.is_direct,
+        .has_reference = form.has_reference,
+        .movable = form.movable,
+        .takes_address = form.takes_address,
+        .is_filler = form.is_filler,
         .looks_like_data = !bytes[0] && !bytes[1],
-        .is_push = decoded.mnemonic == ZYDIS_MNEMONIC_PUSH,
-        .is_pop = decoded.mnemonic == ZYDIS_MNEMONIC_POP || decoded.mnemonic == ZYDIS_MNEMONIC_LEAVE,
-        .is_addition = decoded.mnemonic == ZYDIS_MNEMONIC_ADD && !decoded.raw.imm[0].size,
+        .is_push = form.is_push,
+        .is_pop = form.is_pop,
+        .through_register = form.through_register,
+        .is_addition = form.is_addition,
     };
-    read_operands(&decoded, instruction);
-    instruction->flow = (uint8_t)flow_of(&decoded, instruction->is_direct);
-    instruction->through_register = instruction->flow == TL_FLOW_INDIRECT && decoded.raw.modrm.mod == 3;
-    instruction->movable = is_movable(&decoded, instruction);
+    read_operands(form, instruction);
     return true;
 }
 
