@@ -25,7 +25,7 @@ void tl_json_write_call(struct tl_json *json, const struct tl_capture *capture,
     tl_json_count(json, "site", call->site);
     tl_json_count(json, "start_ns", tl_capture_ns(capture, call->start));
     tl_json_count(json, "duration_ns", tl_capture_ns(capture, call->duration));
-    tl_call_values values = tl_call_values_of(capture, call);
+    tl_call_values values = tl_call_values_of(capture, NULL, call);
     TL_JSON_EACH (json, "values", value, &values) {
         char *text = tl_show_call_value(value, true);
         tl_json_text(json, "name", value->name);

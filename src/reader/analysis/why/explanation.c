@@ -31,7 +31,7 @@ struct tl_explanation tl_explain_one_of_many(struct tl_explainer *explainer,
     const struct tl_capture *capture = explainer->capture;
     struct tl_explanation why = {
         .call = *call,
-        .values = tl_call_values_of(capture, call),
+        .values = tl_call_values_of(capture, explainer->source.index, call),
         .activity = tl_activity_within(capture, call->thread, call->start, tl_call_end(call)),
         .polled = tl_polled_growth_of(capture, call),
     };

@@ -101,7 +101,7 @@ static struct tl_hung_thread describe_waiter(struct finding *finding, const stru
     tl_weigh_stack(&evidence->stacks[TL_PART_BLOCKED], open->wait.stack,
                    (struct tl_weight){1, evidence->duration_ns});
     tl_judge_evidence(explainer, &hung.link, tl_baseline_of(&explainer->nothing, 0));
-    tl_find_span_values(finding->capture, &hung.link);
+    tl_find_span_values(explainer, &hung.link);
     hung.link.holdup = tl_holdup_of(explainer, &open->wait);
     if (open->is_holder_in_doubt && hung.holder) hung.link.holdup.use = TL_FUTEX_LOCK;
     return hung;

@@ -17,12 +17,12 @@ struct tl_holdup tl_holdup_of(struct tl_explainer *explainer, const struct tl_wa
     return holdup;
 }
 
-void tl_find_span_values(const struct tl_capture *capture, struct tl_explanation *link) {
+void tl_find_span_values(const struct tl_explainer *explainer, struct tl_explanation *link) {
     const struct tl_finished_call *spans = link->evidence.enclosing;
-    link->span_values = tl_open_span_values(capture, spans);
+    link->span_values = tl_open_span_values(explainer->capture, explainer->source.index, spans);
     for (size_t depth = 1; depth < TL_ENCLOSING_DEPTH && !link->span_values.count && !link->inner_span;
          depth++) {
-        link->inner_values = tl_open_span_values(capture, &spans[depth]);
+        link->inner_values = tl_open_span_values(explainer->capture, explainer->source.index, &spans[depth]);
         if (link->inner_values.count) link->inner_span = spans[depth].site;
     }
 }

@@ -107,7 +107,7 @@ static inline const struct tl_explanation *tl_root_of(const struct tl_explanatio
 struct tl_holdup tl_holdup_of(struct tl_explainer *explainer, const struct tl_wait_event *wait);
 
 /* Reads the values of the spans that the link's evidence lies in. */
-void tl_find_span_values(const struct tl_capture *capture, struct tl_explanation *link);
+void tl_find_span_values(const struct tl_explainer *explainer, struct tl_explanation *link);
 
 /* Releases the later links too. */
 void tl_explanation_release(struct tl_explanation *explanation);

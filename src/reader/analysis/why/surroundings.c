@@ -37,6 +37,19 @@ static bool belongs_to(const struct tl_finished_call *call, const struct tl_even
     return is_owner || !value->owner;
 }
 
+static bool began_with_values_here(const struct tl_capture *capture, struct tl_event_index *index,
+                                   const struct tl_finished_call *call) {
+    struct tl_selection start = {.since = call->start, .until = call->start + 1, .index = index};
+    start.threads = &call->thread;
+    start.thread_count = 1;
+    struct tl_event_walk *walk = tl_event_walk_new(capture, &start, TL_EVENT_BIT(TL_EVENT_VALUE));
+    bool is_found = false;
+    for (const struct tl_event *event; !is_found && (event = tl_event_walk_next(walk));)
+        is_found = event->thread == call->thread && event->value.span == call->id;
+    tl_event_walk_free(walk);
+    return is_found;
+}
+
 /* A coroutine's call may have begun on another thread, which then has its arguments and costs. */
 static void keep_from_other_threads(tl_call_values *values, const struct tl_capture *capture,
                                     const struct tl_finished_call *call) {
@@ -48,10 +61,12 @@ static void keep_from_other_threads(tl_call_values *values, const struct tl_capt
     tl_event_walk_free(walk);
 }
 
-tl_call_values tl_call_values_of(const struct tl_capture *capture, const struct tl_finished_call *call) {
+tl_call_values tl_call_values_of(const struct tl_capture *capture, struct tl_event_index *index,
+                                 const struct tl_finished_call *call) {
     tl_call_values values = {0};
-    if (tl_stored_span_id(call->id)) keep_from_other_threads(&values, capture, call);
-    struct tl_selection selection = {.since = call->start, .until = tl_call_end(call) + 1};
+    if (tl_stored_span_id(call->id) && !began_with_values_here(capture, index, call))
+        keep_from_other_threads(&values, capture, call);
+    struct tl_selection selection = {.since = call->start, .until = tl_call_end(call) + 1, .index = index};
     selection.threads = &call->thread;
     selection.thread_count = 1;
     struct tl_event_walk *walk = tl_event_walk_new(
@@ -70,11 +85,12 @@ tl_call_values tl_call_values_of(const struct tl_capture *capture, const struct 
     return values;
 }
 
-tl_call_values tl_open_span_values(const struct tl_capture *capture, const struct tl_finished_call *span) {
+tl_call_values tl_open_span_values(const struct tl_capture *capture, struct tl_event_index *index,
+                                   const struct tl_finished_call *span) {
     if (!span->site) return (tl_call_values){0};
     struct tl_finished_call beginning = *span;
     beginning.duration = TL_MIN(span->duration, tl_capture_ticks(capture, LONGEST_BEGINNING_NS));
-    return tl_call_values_of(capture, &beginning);
+    return tl_call_values_of(capture, index, &beginning);
 }
 
 void tl_call_values_release(tl_call_values *values) {

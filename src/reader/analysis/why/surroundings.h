@@ -21,11 +21,13 @@ static inline bool tl_is_argument_or_result(const struct tl_call_value *value) {
 }
 
 /* The call's arguments, result, costs and name, and the last reading of the first few values set during
- * it. */
-tl_call_values tl_call_values_of(const struct tl_capture *capture, const struct tl_finished_call *call);
+ * it. `index` may be NULL. */
+tl_call_values tl_call_values_of(const struct tl_capture *capture, struct tl_event_index *index,
+                                 const struct tl_finished_call *call);
 /* The same for a span that may have been open for very long, and so of its beginning only. It may be all
  * zeros. */
-tl_call_values tl_open_span_values(const struct tl_capture *capture, const struct tl_finished_call *span);
+tl_call_values tl_open_span_values(const struct tl_capture *capture, struct tl_event_index *index,
+                                   const struct tl_finished_call *span);
 void tl_call_values_release(tl_call_values *values);
 
 /* By how much each polled total grew between the polls around the call, in all threads of its process. All
