@@ -21,10 +21,12 @@ pytest_plugins = ["support.skips"]
 # Which tests run in just one pass of ./dev test, by a part of their ids.
 PASSES = {
     "unsanitized": """/install/ /profiler/ /test_drop_in. /test_dump. /test_headers. /test_nesting.
-                      /test_static. ::test_awkward_programs _however_compiled /test_awkward_builds.
-                      /test_unwinders.""".split(),
+                      /test_static. ::test_awkward_programs /toolchains/ /tails/ /test_blocked_calls.
+                      /test_restrictions. _however_compiled _and_exact_counts zones/test_coroutines.
+                      zones/test_api.""".split(),
     "tools": """/diff/ /export/ /flight/ /names/ /prof/ /push/ /report/ /samples/ /stalls/ /sysprof/ /system/
-                /viewer/ /why/ /test_list. /test_selection.""".split()}
+                /viewer/ /why/ /test_list. /test_selection. /test_lifecycle. /test_unseen.
+                /test_durations. _with_no_options""".split()}
 
 
 @pytest.hookimpl(tryfirst=True)

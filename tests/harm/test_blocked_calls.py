@@ -102,7 +102,6 @@ def test_python_prints_it_all(attacher):
         assert len(first) + len(finish(process).out) == 1_000_000
 
 
-@pytest.mark.unsanitized
 @pytest.mark.parametrize("place", ["program", "plugin"])
 def test_the_profiler(build, blocked, alone, prefix, place):
     if place == "program":

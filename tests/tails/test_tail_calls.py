@@ -125,7 +125,6 @@ def test_detaching_while_threads_are_in_the_vdso(attacher, build):
             program.kill()
 
 
-@pytest.mark.unsanitized
 @x86_only
 def test_opengl_through_glvnd_and_mesa(tickline, build):
     need_file("/usr/include/GLES3/gl3.h")
