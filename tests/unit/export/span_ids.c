@@ -59,7 +59,7 @@ static void assert_values_are_durations(const struct tl_capture *capture) {
     struct tl_ranking ranking = tl_ranking_of(capture, &TL_SELECT_ALL, &subject, 4);
     assert_int_equal(ranking.slowest.count, 4);
     TL_EACH (call, &ranking.slowest) {
-        tl_call_values values = tl_call_values_of(capture, call);
+        tl_call_values values = tl_call_values_of(capture, NULL, call);
         assert_int_equal(values.count, call->duration != 40);
         if (values.count) assert_int_equal(values.items[0].data.bytes[0], call->duration);
         tl_call_values_release(&values);
