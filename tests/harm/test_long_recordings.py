@@ -18,7 +18,7 @@ def test_a_flight_recorder_stops_growing(unprivileged, build, linking, filtered,
                                           "--keep", "200ms", "-f", "work")
     prefix = [filtered, "perf_event_open"] if perf == "refused" else []
     sizes_kb = [int(word) for word in succeed([*prefix, *command], **unprivileged.options).split()]
-    # Holding them all takes over 3 MB in that time.
+    # Holding them all takes over 2 MB in that time.
     assert sizes_kb[-1] - sizes_kb[-16] < 1024, sizes_kb
     report = unprivileged.report()
     assert report["complete"] and 2 < len(report["threads"]) < 1000

@@ -15,14 +15,17 @@ struct tl_kept_stack {
 
 static void learn_module(struct tl_guest_stacks *stacks, const struct tl_stack_definition *module) {
     struct tl_mapping mapping = {.device = module->words[0], .inode = module->words[1], .path = module->data};
-    if (mapping.inode && module->number)
-        tl_map_set(&stacks->modules, module->number,
-                   (uintptr_t)tl_mapped_file_find(stacks->files, module->pid, tl_monotonic_ns(), &mapping));
+    if (mapping.inode && module->number) {
+        if (module->number >= stacks->modules.count) TL_EXTEND(&stacks->modules, module->number + 1);
+        stacks->modules.items[module->number] =
+            tl_mapped_file_find(stacks->files, module->pid, tl_monotonic_ns(), &mapping);
+    }
     tl_free(module->data);
 }
 
 static struct tl_mapped_file *file_of(const struct tl_guest_stacks *stacks, uint64_t place) {
-    return (struct tl_mapped_file *)(uintptr_t)tl_map_get(&stacks->modules, place >> TL_PLACE_ADDRESS_BITS);
+    uint64_t number = place >> TL_PLACE_ADDRESS_BITS;
+    return number < stacks->modules.count ? stacks->modules.items[number] : NULL;
 }
 
 static bool knows_modules(const struct tl_guest_stacks *stacks, const struct tl_stack_definition *stack) {
@@ -100,7 +103,7 @@ uint32_t tl_guest_stack_name(struct tl_guest_stacks *stacks, uint32_t number) {
 
 void tl_guest_stacks_release(struct tl_guest_stacks *stacks) {
     tl_stack_writer_free(stacks->stack_writer);
-    tl_map_release(&stacks->modules);
+    TL_RELEASE(&stacks->modules);
     TL_RELEASE(&stacks->ids);
     TL_RELEASE(&stacks->waiting);
     TL_EACH (stack, &stacks->kept) tl_free(*stack);

@@ -12,7 +12,7 @@ struct tl_guest_stacks {
     struct tl_mapped_files *files;
     bool is_lazy; /* most stacks are never wanted, so each is named only when it is */
 
-    struct tl_map modules;  /* files, by number */
+    TL_ARRAY(struct tl_mapped_file *) modules; /* by number; NULL until defined */
     TL_ARRAY(uint32_t) ids; /* by number: the capture's id, or if lazy a place in `kept`; 0 until defined */
     struct tl_stack_definitions waiting; /* stacks whose modules are not all defined */
     TL_ARRAY(struct tl_kept_stack *) kept;

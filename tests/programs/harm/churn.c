@@ -1,5 +1,6 @@
-/* usage: churn SECONDS. Starts about 250 short threads and processes a second, some of which call exec.
- * Prints how many KiB of memory its parent has, each second. */
+/* usage: churn SECONDS. Starts 200 short threads and processes a second, some of which call exec.
+ * Prints how many KiB of memory its parent has, each second. That grows with the pace, so the pace must not
+ * follow the machine's load. */
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,6 +8,8 @@
 #include <tickline/tickline.h>
 #include <time.h>
 #include <unistd.h>
+
+enum { ROUNDS_A_SECOND = 100, NS_A_SECOND = 1000000000 };
 
 __attribute__((noipa)) void *work(void *unused) {
     TL_COUNTER("counter", 1);
@@ -27,7 +30,9 @@ static long parents_memory(void) {
 int main(int argc, char **argv) {
     work(NULL);
     if (argc < 2) return 0;
-    for (time_t start = time(NULL), second = 0, round = 0; second < atol(argv[1]); round++) {
+    struct timespec start;
+    clock_gettime(CLOCK_MONOTONIC, &start);
+    for (long round = 1; round <= atol(argv[1]) * ROUNDS_A_SECOND; round++) {
         pthread_t thread;
         pthread_create(&thread, NULL, work, NULL);
         pthread_join(thread, NULL);
@@ -36,7 +41,9 @@ int main(int argc, char **argv) {
             _exit(work(NULL) != NULL);
         }
         wait(NULL);
-        usleep(6000);
-        if (time(NULL) - start > second && ++second) dprintf(1, "%ld\n", parents_memory());
+        long ns = start.tv_nsec + round * (NS_A_SECOND / ROUNDS_A_SECOND);
+        clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME,
+                        &(struct timespec){start.tv_sec + ns / NS_A_SECOND, ns % NS_A_SECOND}, NULL);
+        if (round % ROUNDS_A_SECOND == 0) dprintf(1, "%ld\n", parents_memory());
     }
 }
