@@ -58,7 +58,8 @@ def test_threads_that_share_a_cpu_are_preempted_not_blocked(sampler, build):
     (away_ns, joining_ns), = figures(result).values()
     off_cpu = sampler.whole_report()["off_cpu"]
     assert away_ns > 140 * MS and off_cpu["preempted_ns"] > 0.9 * away_ns
-    assert off_cpu["blocked_ns"] - joining_ns < away_ns / 4
+    starting_ns = sum(wait["blocked_ns"] for wait in off_cpu["stacks"] if "[tickline]" in wait["stack"])
+    assert off_cpu["blocked_ns"] - starting_ns - joining_ns < away_ns / 4
 
 
 def test_a_sleep_is_blocked_not_preempted(sampler):

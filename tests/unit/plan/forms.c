@@ -9,7 +9,7 @@
 #include <cmocka.h>
 
 static void assert_same_forms(struct tl_map *known, const uint8_t *code, size_t size) {
-    struct tl_form fresh = tl_form_of(NULL, code, size), kept = tl_form_of(known, code, size);
+    struct tl_x86_form fresh = tl_form_of(NULL, code, size), kept = tl_form_of(known, code, size);
 #define SAME(field) assert_int_equal(kept.field, fresh.field)
     SAME(size), SAME(flow), SAME(opcode_at), SAME(displacement_at), SAME(displacement_size);
     SAME(immediate_at), SAME(immediate_size), SAME(is_immediate_signed), SAME(is_direct);

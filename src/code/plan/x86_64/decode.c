@@ -21,7 +21,7 @@ static uint64_t read_field(const uint8_t *bytes, size_t size, bool is_signed) {
     }
 }
 
-static void read_operands(struct tl_form form, struct tl_instruction *instruction) {
+static void read_operands(struct tl_x86_form form, struct tl_instruction *instruction) {
     const uint8_t *immediate = instruction->bytes + form.immediate_at;
     const uint8_t *displacement = instruction->bytes + form.displacement_at;
     if (form.is_direct)
@@ -40,7 +40,7 @@ bool tl_decode_among(struct tl_map *forms, const struct tl_module *module, uint6
     size_t available = 0;
     const uint8_t *bytes = tl_module_bytes(module, address, &available);
     if (!bytes || address >= end) return false;
-    struct tl_form form = tl_form_of(forms, bytes, available);
+    struct tl_x86_form form = tl_form_of(forms, bytes, available);
     if (!form.size || form.size > end - address) return false;
     *instruction = (struct tl_instruction){
         .address = address,

@@ -9,7 +9,7 @@
 enum { LONGEST_KEPT_HEAD = 7 };
 
 union kept_form {
-    struct tl_form form;
+    struct tl_x86_form form;
     uint64_t word;
 };
 
@@ -33,7 +33,7 @@ static bool uses_stack_pointer(const ZydisDecodedInstruction *decoded) {
     return decoded->raw.modrm.mod == 3 || decoded->raw.sib.base == RSP;
 }
 
-static bool is_movable(const ZydisDecodedInstruction *decoded, struct tl_form form) {
+static bool is_movable(const ZydisDecodedInstruction *decoded, struct tl_x86_form form) {
     if (form.has_reference && decoded->address_width != 64) return false;
     switch ((enum tl_flow)form.flow) {
     case TL_FLOW_BRANCH: /* loop, jrcxz and xbegin have no long form */
@@ -50,9 +50,9 @@ static bool is_movable(const ZydisDecodedInstruction *decoded, struct tl_form fo
     }
 }
 
-static struct tl_form describe(const ZydisDecodedInstruction *decoded) {
+static struct tl_x86_form describe(const ZydisDecodedInstruction *decoded) {
     bool has_modrm = decoded->attributes & ZYDIS_ATTRIB_HAS_MODRM;
-    struct tl_form form = {
+    struct tl_x86_form form = {
         .size = decoded->length,
         .flow = (uint8_t)flow_of(decoded, decoded->raw.imm[0].is_relative),
         .opcode_at = (uint8_t)((has_modrm ? decoded->raw.modrm.offset : decoded->raw.imm[0].offset) - 1),
@@ -82,8 +82,8 @@ static uint64_t key_of(const uint8_t *code, size_t head_size) {
     return bytes % end | end;
 }
 
-__attribute__((noinline)) static struct tl_form decode(struct tl_map *known, const uint8_t *code,
-                                                       size_t size) {
+__attribute__((noinline)) static struct tl_x86_form decode(struct tl_map *known, const uint8_t *code,
+                                                           size_t size) {
     static _Thread_local ZydisDecoder decoder;
     static _Thread_local bool ready;
     if (!ready) {
@@ -92,8 +92,8 @@ __attribute__((noinline)) static struct tl_form decode(struct tl_map *known, con
     }
     ZydisDecodedInstruction decoded;
     if (ZYAN_FAILED(ZydisDecoderDecodeInstruction(&decoder, NULL, code, size, &decoded)))
-        return (struct tl_form){0};
-    struct tl_form form = describe(&decoded);
+        return (struct tl_x86_form){0};
+    struct tl_x86_form form = describe(&decoded);
     size_t head_size = form.displacement_size ? form.displacement_at
                        : form.immediate_size  ? form.immediate_at
                                               : form.size;
@@ -103,11 +103,11 @@ __attribute__((noinline)) static struct tl_form decode(struct tl_map *known, con
     return form;
 }
 
-struct tl_form tl_form_of(struct tl_map *known, const uint8_t *code, size_t size) {
+struct tl_x86_form tl_form_of(struct tl_map *known, const uint8_t *code, size_t size) {
     if (!known || size < sizeof(uint64_t)) return decode(NULL, code, size);
     for (size_t head_size = 1; head_size <= LONGEST_KEPT_HEAD; head_size++) {
         union kept_form kept = {.word = tl_map_get(known, key_of(code, head_size))};
-        if (kept.word) return kept.form.size <= size ? kept.form : (struct tl_form){0};
+        if (kept.word) return kept.form.size <= size ? kept.form : (struct tl_x86_form){0};
     }
     return decode(known, code, size);
 }

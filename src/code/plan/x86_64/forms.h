@@ -8,7 +8,7 @@
 #include <stdbool.h>
 
 /* Offsets and sizes are in bytes. The rest is as in struct tl_instruction. */
-struct tl_form {
+struct tl_x86_form {
     uint64_t size : 8, flow : 8, opcode_at : 8;
     uint64_t displacement_at : 4, displacement_size : 4, immediate_at : 4, immediate_size : 4;
     uint64_t is_immediate_signed : 1, is_direct : 1, has_reference : 1, movable : 1, takes_address : 1;
@@ -16,6 +16,6 @@ struct tl_form {
 };
 
 /* Its size is 0 unless the code begins with a valid instruction. `known` may be NULL. */
-struct tl_form tl_form_of(struct tl_map *known, const uint8_t *code, size_t size);
+struct tl_x86_form tl_form_of(struct tl_map *known, const uint8_t *code, size_t size);
 
 #endif
