@@ -14,4 +14,7 @@ tickline_unit_test(gate tl_analysis test_captures tl_capture_public tl_attempt)
 if(TICKLINE_SANITIZE)
     # Its many draws check statistics, which the other build does faster. tests/diff has this code sanitized.
     set_tests_properties(analysis/gate PROPERTIES DISABLED ON)
+elseif(CMAKE_CROSSCOMPILING)
+    # They take minutes under an emulator.
+    set_tests_properties(analysis/gate PROPERTIES TIMEOUT 900)
 endif()
