@@ -23,10 +23,11 @@ PASSES = {
     "unsanitized": """/install/ /profiler/ /test_drop_in. /test_dump. /test_headers. /test_nesting.
                       /test_static. ::test_awkward_programs /toolchains/ /tails/ /test_blocked_calls.
                       /test_restrictions. _however_compiled _and_exact_counts zones/test_coroutines.
-                      zones/test_api.""".split(),
+                      zones/test_api. zones/test_bad_input. ::test_each_kind_of_recording
+                      ::test_allocations_in_mono ::test_hooks_and_zones_begin_and_end""".split(),
     "tools": """/diff/ /export/ /flight/ /names/ /prof/ /push/ /report/ /samples/ /stalls/ /sysprof/ /system/
                 /viewer/ /why/ /test_list. /test_selection. /test_lifecycle. /test_unseen.
-                /test_durations. _with_no_options""".split()}
+                /test_durations. _with_no_options /test_budget.""".split()}
 
 
 @pytest.hookimpl(tryfirst=True)
