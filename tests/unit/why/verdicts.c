@@ -32,6 +32,15 @@ static void a_timer_that_missed_many_ticks_does_not_decide_alone(void **state) {
     assert_string_equal(explained(0)->culprit, "rebuild_index");
 }
 
+static void an_estimate_decides_nothing_before_the_rest_is_written(void **state) {
+    (void)state;
+    story.is_rough = true;
+    story.switches_until = story.waits_until = US(START + 40000);
+    slow_call(60000);
+    preempted(SERVER, START, START + 40000);
+    assert_int_equal(explained(0)->cause, TL_PART_UNKNOWN);
+}
+
 static void lateness_after_a_deadline_leads_to_the_thread_that_had_the_cpu(void **state) {
     (void)state;
     slow_call(60000);
@@ -352,6 +361,7 @@ int main(void) {
         STORY_TEST(without_perf_events_a_short_sleep_is_still_blocked),
         STORY_TEST(without_them_samples_that_cover_little_of_the_time_still_name_the_culprit),
         STORY_TEST(a_timer_that_missed_many_ticks_does_not_decide_alone),
+        STORY_TEST(an_estimate_decides_nothing_before_the_rest_is_written),
         STORY_TEST(lateness_after_a_deadline_leads_to_the_thread_that_had_the_cpu),
         STORY_TEST(a_rare_sleep_is_the_cause_though_it_ended_a_little_late),
         STORY_TEST(one_rival_stands_for_several_that_do_the_same),

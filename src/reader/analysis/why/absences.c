@@ -175,10 +175,13 @@ void tl_take_switch(struct tl_gathering *gathering, const struct tl_event *event
     if (start >= end) return;
     gathering->off_until = end;
     bool is_first = true;
+    /* Such an estimate may lie over a sleep that has yet to be written. */
+    bool is_doubtful =
+        !wait && event->off_cpu.reason == TL_SWITCH_PREEMPTED && tl_is_without_perf(gathering->capture);
     for (size_t i = tl_first_stretch_after(gathering, start); i < gathering->stretches.count; i++) {
         const struct tl_stretch *stretch = &gathering->stretches.items[i];
         if (stretch->start >= end) break;
-        if (stretch->part == TL_PART_UNKNOWN) continue;
+        if (stretch->part == TL_PART_UNKNOWN || (stretch->is_unseen && is_doubtful)) continue;
         tl_move_to_stretch(gathering, stretch);
         struct absence absence = {
             stretch, event, wait, TL_MAX(start, stretch->start), TL_MIN(end, stretch->end), is_first};

@@ -13,11 +13,6 @@ static uint64_t overlap(const struct tl_stretch *stretch, uint64_t start, uint64
     return end - TL_MIN(start, end);
 }
 
-static bool is_without_perf(const struct tl_capture *capture) {
-    const struct tl_progress_record *switches = tl_capture_progress(capture, TL_SOURCE_SWITCHES);
-    return switches && switches->resolution_ns;
-}
-
 static void take_sample(struct tl_gathering *gathering, const struct tl_event *event) {
     struct tl_evidence *evidence = gathering->evidence;
     size_t index = tl_first_stretch_after(gathering, event->time);
@@ -42,7 +37,7 @@ static void take_sample(struct tl_gathering *gathering, const struct tl_event *e
     }
     evidence->samples++;
     /* On a busy core a thread can miss many ticks. Where it was at the next says little of all that time. */
-    if (ns > TL_LONGEST_TICK_NS && is_without_perf(gathering->capture)) {
+    if (ns > TL_LONGEST_TICK_NS && tl_is_without_perf(gathering->capture)) {
         gathering->stackless[part] += ns;
         ns = 0;
     }
@@ -149,7 +144,7 @@ static void doubt_running(const struct tl_gathering *gathering) {
     uint64_t rough = TL_MIN(seen - TL_MIN(seen, gathering->sampled_ns[false]),
                             switches ? switches->resolution_ns * evidence->calls : 0);
     unseen -= TL_MIN(unseen, gathering->sampled_ns[true]);
-    if (is_without_perf(gathering->capture))
+    if (tl_is_without_perf(gathering->capture))
         evidence->unaccounted_ns = seen - TL_MIN(seen, gathering->sampled_ns[false]);
     if (gathering->is_paging && evidence->unaccounted_ns) {
         count_unaccounted_as_blocked(evidence);
