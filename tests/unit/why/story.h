@@ -22,7 +22,7 @@ static struct {
     struct tl_intern stacks;
     struct tl_span_encoder *spans[STORY_THREADS + 1];
     bool is_rough, is_unwatched, lacks_switches;
-    uint64_t switches_until, waits_until;
+    uint64_t waits_until;
     struct tl_subject subject;
     struct tl_causes causes;
     char *text;
@@ -40,7 +40,7 @@ static inline void write_thread(uint32_t id, struct tl_thread_record record) {
 
 static inline int begin_story(void **state) {
     begin_scene(state);
-    story = (__typeof__(story)){.switches_until = UINT64_MAX, .waits_until = UINT64_MAX};
+    story = (__typeof__(story)){.waits_until = UINT64_MAX};
     struct tl_writer *writer = scene.scratch.writer;
     for (uint32_t id = 1; id <= STORY_THREADS; id++) {
         write_thread(id, (struct tl_thread_record){0});
@@ -115,7 +115,7 @@ static inline void finish_story(void) {
     for (uint32_t id = 1; id <= STORY_THREADS; id++) tl_span_encoder_close(story.spans[id]);
     tl_write_progress(writer, (struct tl_progress_record){TL_SOURCE_CALLS, UINT64_MAX, 0});
     if (!story.lacks_switches)
-        tl_write_progress(writer, (struct tl_progress_record){TL_SOURCE_SWITCHES, story.switches_until,
+        tl_write_progress(writer, (struct tl_progress_record){TL_SOURCE_SWITCHES, UINT64_MAX,
                                                               story.is_rough ? US(5000) : 0});
     if (!story.is_unwatched)
         tl_write_progress(writer, (struct tl_progress_record){TL_SOURCE_WAITS, story.waits_until, 0});

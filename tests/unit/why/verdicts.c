@@ -35,7 +35,7 @@ static void a_timer_that_missed_many_ticks_does_not_decide_alone(void **state) {
 static void an_estimate_decides_nothing_before_the_rest_is_written(void **state) {
     (void)state;
     story.is_rough = true;
-    story.switches_until = story.waits_until = US(START + 40000);
+    story.waits_until = US(START + 40000);
     slow_call(60000);
     preempted(SERVER, START, START + 40000);
     assert_int_equal(explained(0)->cause, TL_PART_UNKNOWN);

@@ -175,9 +175,11 @@ void tl_take_switch(struct tl_gathering *gathering, const struct tl_event *event
     if (start >= end) return;
     gathering->off_until = end;
     bool is_first = true;
-    /* Such an estimate may lie over a sleep that has yet to be written. */
-    bool is_doubtful =
-        !wait && event->off_cpu.reason == TL_SWITCH_PREEMPTED && tl_is_without_perf(gathering->capture);
+    /* An estimate may lie over a sleep that has yet to be written. Only a progress record says that switches
+     * are not estimates. */
+    bool is_doubtful = !wait && event->off_cpu.reason == TL_SWITCH_PREEMPTED &&
+                       (!tl_capture_progress(gathering->capture, TL_SOURCE_SWITCHES) ||
+                        tl_is_without_perf(gathering->capture));
     for (size_t i = tl_first_stretch_after(gathering, start); i < gathering->stretches.count; i++) {
         const struct tl_stretch *stretch = &gathering->stretches.items[i];
         if (stretch->start >= end) break;
