@@ -154,7 +154,7 @@ static void cover_unseen(struct cutting *cutting, const struct tl_capture *captu
     uint64_t complete = TL_MIN(tl_capture_complete_until(capture, TL_SOURCE_SWITCHES),
                                tl_capture_complete_until(capture, TL_SOURCE_CALLS));
     /* Estimated switches can be far out until the waits correct them. */
-    if (switches && switches->resolution_ns && tl_capture_progress(capture, TL_SOURCE_WAITS))
+    if (switches && switches->resolution_ns)
         complete = TL_MIN(complete, tl_capture_complete_until(capture, TL_SOURCE_WAITS));
     size_t first_late = first_ending_after(cutting, complete);
     if (first_late < cutting->count)
