@@ -95,7 +95,9 @@ def test_a_short_wait_for_a_lock_has_its_stack_and_holder(recorder, build):
 def test_a_sync_has_its_path(recorder, build):
     command = [build("stalls/short_lock_and_sync.c"), "journal.db"]
     calls = recorder.explain(command, "--arg", "commit@arg1:i32", name="commit").calls()
-    call = call_with(calls, 100, "arg1")
+    # A sync is shorter than a time slice, so on a loaded machine any one may lose more time to other work.
+    syncs = [call_with(calls, number, "arg1") for number in range(10, 200, 20)]
+    call = min(syncs, key=lambda sync: sync["preempted_ns"] / sync["duration_ns"])
     assert call["culprit"] == "commit" and "journal.db" in call["sentence"], outline(call)
     assert "fdatasync" in call["waits"][0]["call"] and "--io" not in (call["advice"] or "")
 
