@@ -49,6 +49,7 @@ def test_the_quota_of_an_ancestor_cgroup_is_named(recorder, build):
             os.chown(members, NOBODY, NOBODY)
         calls = explain_steps(recorder, build("stalls/starved.c"), "member", members)
     throttled = [call for call in calls if time_lost_to(call, kind="quota") > call["duration_ns"] / 2]
-    assert throttled, outline(calls[0])
+    # The program joins the cgroup as it starts, so the first throttlings must be seen too.
+    assert 2 * len(throttled) > sum(call["duration_ns"] > 50 * MS for call in calls), outline(calls[0])
     first = throttled[0]["chain"][0]["rivals"][0]
     assert throttled[0]["cause"] == "preempted" and first["name"].endswith(f"/{group.name}")

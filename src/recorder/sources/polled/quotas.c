@@ -30,7 +30,7 @@ struct tl_quota_member {
     uint32_t pid;
     bool has_left;
     size_t group;
-    uint64_t first_seen_ns, due_ns;
+    uint64_t pause_ns, due_ns;
 };
 
 static struct tl_quota_group *group_at(const struct tl_quotas *quotas, size_t number) {
@@ -83,14 +83,16 @@ static bool is_exiting(uint32_t pid) {
 void tl_quotas_see(struct tl_quotas *quotas, uint32_t pid) {
     uint64_t now = tl_monotonic_ns();
     if (!tl_map_get(&quotas->places, pid)) {
-        TL_PUSH(&quotas->members, (struct tl_quota_member){.pid = pid, .first_seen_ns = now});
+        TL_PUSH(&quotas->members, (struct tl_quota_member){.pid = pid});
         tl_map_set(&quotas->places, pid, quotas->members.count);
     }
     struct tl_quota_member *member = &quotas->members.items[tl_map_get(&quotas->places, pid) - 1];
     member->has_left = false;
     if (now < member->due_ns) return;
-    /* A process is most likely to be moved just after it starts. */
-    member->due_ns = now + TL_MIN((now - member->first_seen_ns) / 2, (uint64_t)LONG_PAUSE_NS);
+    /* A process is most likely to be moved just after it starts. It may be held up for long before that, so
+     * only the polls in which it has run make it older. */
+    member->due_ns = now + member->pause_ns;
+    member->pause_ns = TL_MIN(member->pause_ns / 4 * 5 + TL_NS_PER_MS, (uint64_t)LONG_PAUSE_NS);
     char text[TEXT_SIZE];
     bool is_v1 = false;
     if (!tl_proc_read(NULL, text, sizeof text, "/proc/%u/cgroup", pid)) return;
