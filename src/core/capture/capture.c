@@ -121,6 +121,11 @@ uint64_t tl_capture_complete_until(const struct tl_capture *capture, enum tl_sou
     return capture->cut_off || totals.begin != totals.end ? 0 : UINT64_MAX;
 }
 
+uint64_t tl_capture_switch_resolution_ns(const struct tl_capture *capture) {
+    const struct tl_progress_record *switches = tl_capture_progress(capture, TL_SOURCE_SWITCHES);
+    return switches ? switches->resolution_ns : 0;
+}
+
 tl_gaps tl_capture_switch_gaps(const struct tl_capture *capture) {
     tl_gaps gaps = {0};
     TL_EACH (gap, &capture->catalog.gaps)

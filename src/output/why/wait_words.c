@@ -142,7 +142,10 @@ static char *tell_end(const struct tl_explanation *link) {
                                  : ", and %zu threads kept it waiting in turn%s%s",
                          link->sharers, link->shared_culprit ? ", mostly in " : "",
                          link->shared_culprit ? link->shared_culprit : "");
-    case TL_END_UNCLEAR: return tl_strdup(", and no one thread accounts for most of that");
+    case TL_END_UNCLEAR:
+        if (link->holdup.runtime_lock == TL_PYTHON_GIL)
+            return tl_strdup(", and the capture does not show who held it");
+        return tl_strdup(", and no one thread accounts for most of that");
     default: return tl_strdup("");
     }
 }

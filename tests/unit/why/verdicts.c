@@ -41,6 +41,16 @@ static void an_estimate_decides_nothing_before_the_rest_is_written(void **state)
     assert_int_equal(explained(0)->cause, TL_PART_UNKNOWN);
 }
 
+/* The kernel adds up the time in its queue, however seldom that is read. */
+static void an_estimate_counts_though_its_poll_was_late(void **state) {
+    (void)state;
+    story.is_rough = true;
+    slow_call(60000);
+    tl_write_gap(scene.scratch.writer, (struct tl_gap_record){TL_SOURCE_SWITCHES, US(START), US(END)});
+    preempted(SERVER, START, START + 40000);
+    assert_int_equal(explained(0)->evidence.part_ns[TL_PART_PREEMPTED], US(40000));
+}
+
 static void lateness_after_a_deadline_leads_to_the_thread_that_had_the_cpu(void **state) {
     (void)state;
     slow_call(60000);
@@ -362,6 +372,7 @@ int main(void) {
         STORY_TEST(without_them_samples_that_cover_little_of_the_time_still_name_the_culprit),
         STORY_TEST(a_timer_that_missed_many_ticks_does_not_decide_alone),
         STORY_TEST(an_estimate_decides_nothing_before_the_rest_is_written),
+        STORY_TEST(an_estimate_counts_though_its_poll_was_late),
         STORY_TEST(lateness_after_a_deadline_leads_to_the_thread_that_had_the_cpu),
         STORY_TEST(a_rare_sleep_is_the_cause_though_it_ended_a_little_late),
         STORY_TEST(one_rival_stands_for_several_that_do_the_same),

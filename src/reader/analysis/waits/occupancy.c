@@ -29,8 +29,8 @@ struct survey {
 };
 
 uint64_t tl_switch_resolution(const struct tl_capture *capture) {
-    const struct tl_progress_record *progress = tl_capture_progress(capture, TL_SOURCE_SWITCHES);
-    return progress && progress->resolution_ns ? tl_capture_ticks(capture, progress->resolution_ns) : 0;
+    uint64_t ns = tl_capture_switch_resolution_ns(capture);
+    return ns ? tl_capture_ticks(capture, ns) : 0;
 }
 
 struct tl_selection tl_select_around(const tl_intervals *times, uint64_t margin) {

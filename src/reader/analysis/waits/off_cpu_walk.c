@@ -64,7 +64,7 @@ static uint64_t add_saturating(uint64_t a, uint64_t b) {
 struct tl_off_cpu_walk *tl_off_cpu_walk_new(const struct tl_capture *capture,
                                             const struct tl_selection *selection, uint32_t kinds) {
     const struct tl_progress_record *progress = tl_capture_progress(capture, TL_SOURCE_SWITCHES);
-    uint64_t resolution_ns = progress ? progress->resolution_ns : 0;
+    uint64_t resolution_ns = tl_capture_switch_resolution_ns(capture);
     /* A capture may be cut off before the record that says that its switches are estimates. */
     bool may_be_rough =
         progress ? resolution_ns != 0 : tl_capture_complete_until(capture, TL_SOURCE_CALLS) != UINT64_MAX;

@@ -179,11 +179,11 @@ void tl_take_switch(struct tl_gathering *gathering, const struct tl_event *event
      * are not estimates. */
     bool is_doubtful = !wait && event->off_cpu.reason == TL_SWITCH_PREEMPTED &&
                        (!tl_capture_progress(gathering->capture, TL_SOURCE_SWITCHES) ||
-                        tl_is_without_perf(gathering->capture));
+                        tl_capture_switch_resolution_ns(gathering->capture));
     for (size_t i = tl_first_stretch_after(gathering, start); i < gathering->stretches.count; i++) {
         const struct tl_stretch *stretch = &gathering->stretches.items[i];
         if (stretch->start >= end) break;
-        if (stretch->part == TL_PART_UNKNOWN || (stretch->is_unseen && is_doubtful)) continue;
+        if (stretch->part == TL_PART_UNKNOWN || (stretch->is_unwritten && is_doubtful)) continue;
         tl_move_to_stretch(gathering, stretch);
         struct absence absence = {
             stretch, event, wait, TL_MAX(start, stretch->start), TL_MIN(end, stretch->end), is_first};

@@ -34,9 +34,8 @@ static uint64_t sample_period_ns(struct tl_explainer *explainer) {
 /* A rate that is well above the capture's and gives enough samples in that much running time; or 0. */
 static unsigned better_rate(struct tl_explainer *explainer, uint64_t running_ns) {
     static const unsigned rates[] = {10000, 20000};
-    const struct tl_progress_record *switches = tl_capture_progress(explainer->capture, TL_SOURCE_SWITCHES);
     /* Timers fire at most once a kernel tick, whatever the rate. */
-    if (switches && switches->resolution_ns) return 0;
+    if (tl_capture_switch_resolution_ns(explainer->capture)) return 0;
     uint64_t period_ns = sample_period_ns(explainer);
     for (size_t i = 0; i < TL_COUNT(rates); i++) {
         uint64_t wanted_ns = NS_PER_S / rates[i];
@@ -146,9 +145,8 @@ static char *advise_preempted(const struct tl_capture *capture, const struct tl_
                     evidence->late_ns <= half_ns;
     const char *doubt = is_guess ? " The place is a guess from very few samples." : "";
     if (link->rivals.count) return tl_format("Look for a busy machine or a shared core.%s", doubt);
-    const struct tl_progress_record *switches = tl_capture_progress(capture, TL_SOURCE_SWITCHES);
     return tl_format("%s Look for a busy machine, a shared core or a CPU quota.%s",
-                     switches && switches->resolution_ns
+                     tl_capture_switch_resolution_ns(capture)
                          ? "Without perf events, who had the CPU is not known: see 'tickline doctor'."
                          : "The capture does not show who had the CPU.",
                      doubt);

@@ -34,9 +34,10 @@ enum tl_runtime_lock { TL_NO_RUNTIME_LOCK, TL_PYTHON_GIL, TL_PYTHON_LOCK, TL_JAV
 enum tl_runtime_lock tl_runtime_lock_of(const struct tl_capture *capture, uint32_t stack);
 
 /* The last try for the GIL may time out just as its holder drops it. That holder then waits until the taker
- * wakes it, which shows who it was. `wake` is the thread's, and follows its last block. */
+ * wakes it, which shows who it was. `wake` is the thread's, and follows its last block and
+ * `preempted_before` without a CPU in all. */
 void tl_note_gil_handover(const struct tl_capture *capture, struct tl_blocked_time *last,
-                          const struct tl_event *wake);
+                          const struct tl_event *wake, uint64_t preempted_before);
 
 /* A wait that came to nothing and was tried again at once takes the outcome of the last try. The blocks are
  * of one thread, and in order. */

@@ -37,7 +37,7 @@ static void take_sample(struct tl_gathering *gathering, const struct tl_event *e
     }
     evidence->samples++;
     /* On a busy core a thread can miss many ticks. Where it was at the next says little of all that time. */
-    if (ns > TL_LONGEST_TICK_NS && tl_is_without_perf(gathering->capture)) {
+    if (ns > TL_LONGEST_TICK_NS && tl_capture_switch_resolution_ns(gathering->capture)) {
         gathering->stackless[part] += ns;
         ns = 0;
     }
@@ -72,7 +72,8 @@ static void take_wake(struct tl_gathering *gathering, const struct tl_event *eve
         return;
     gathering->wakes++;
     tl_blocked_times *blocks = &gathering->evidence->blocks;
-    if (blocks->count) tl_note_gil_handover(gathering->capture, &TL_LAST(blocks), event);
+    if (blocks->count)
+        tl_note_gil_handover(gathering->capture, &TL_LAST(blocks), event, gathering->preempted_ticks);
 }
 
 static void weigh_running_in_calls(struct tl_gathering *gathering) {
@@ -140,12 +141,11 @@ static void doubt_running(const struct tl_gathering *gathering) {
                           ? running
                           : TL_MIN(tl_capture_ns(gathering->capture, gathering->unseen_ticks), running);
     uint64_t seen = running - unseen;
-    const struct tl_progress_record *switches = tl_capture_progress(gathering->capture, TL_SOURCE_SWITCHES);
-    uint64_t rough = TL_MIN(seen - TL_MIN(seen, gathering->sampled_ns[false]),
-                            switches ? switches->resolution_ns * evidence->calls : 0);
+    uint64_t resolution_ns = tl_capture_switch_resolution_ns(gathering->capture);
+    uint64_t rough =
+        TL_MIN(seen - TL_MIN(seen, gathering->sampled_ns[false]), resolution_ns * evidence->calls);
     unseen -= TL_MIN(unseen, gathering->sampled_ns[true]);
-    if (tl_is_without_perf(gathering->capture))
-        evidence->unaccounted_ns = seen - TL_MIN(seen, gathering->sampled_ns[false]);
+    if (resolution_ns) evidence->unaccounted_ns = seen - TL_MIN(seen, gathering->sampled_ns[false]);
     if (gathering->is_paging && evidence->unaccounted_ns) {
         count_unaccounted_as_blocked(evidence);
         rough = 0;

@@ -36,9 +36,4 @@ void tl_move_to_stretch(struct tl_gathering *gathering, const struct tl_stretch 
 /* Shares the time that has no stack between the last sample and the one that follows, which may be 0. */
 void tl_place_stackless_time(struct tl_gathering *gathering, uint32_t next_stack);
 
-static inline bool tl_is_without_perf(const struct tl_capture *capture) {
-    const struct tl_progress_record *switches = tl_capture_progress(capture, TL_SOURCE_SWITCHES);
-    return switches && switches->resolution_ns;
-}
-
 #endif

@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-enum layer { CALL, ON_STACK, PROFILER, COLLECTOR, UNSEEN, LAYERS };
+enum layer { CALL, ON_STACK, PROFILER, COLLECTOR, UNSEEN, UNWRITTEN, LAYERS };
 
 struct edge {
     uint64_t time;
@@ -138,6 +138,7 @@ static void cover_blind(struct cutting *cutting, enum tl_blindness why, uint64_t
     start = TL_MAX(start, cutting->calls->start);
     end = TL_MIN(end, tl_call_end(&cutting->calls[cutting->count - 1]));
     cover(cutting, UNSEEN, start, end);
+    if (why == TL_BLIND_LATE) cover(cutting, UNWRITTEN, start, end);
     if (start >= end || end - start <= cutting->longest_blind) return;
     cutting->longest_blind = end - start;
     cutting->evidence->blindness = why;
@@ -154,7 +155,7 @@ static void cover_unseen(struct cutting *cutting, const struct tl_capture *captu
     uint64_t complete = TL_MIN(tl_capture_complete_until(capture, TL_SOURCE_SWITCHES),
                                tl_capture_complete_until(capture, TL_SOURCE_CALLS));
     /* Estimated switches can be far out until the waits correct them. */
-    if (switches && switches->resolution_ns)
+    if (tl_capture_switch_resolution_ns(capture))
         complete = TL_MIN(complete, tl_capture_complete_until(capture, TL_SOURCE_WAITS));
     size_t first_late = first_ending_after(cutting, complete);
     if (first_late < cutting->count)
@@ -172,7 +173,8 @@ static int by_time(const void *left, const void *right) {
 }
 
 static struct tl_stretch stretch_under(const int *layers, uint32_t thread, uint32_t collector) {
-    struct tl_stretch stretch = {.part = TL_PART_RUNNING, .is_unseen = layers[UNSEEN] > 0};
+    struct tl_stretch stretch = {
+        .part = TL_PART_RUNNING, .is_unseen = layers[UNSEEN] > 0, .is_unwritten = layers[UNWRITTEN] > 0};
     stretch.is_paused = layers[COLLECTOR] && (!collector || collector != thread);
     stretch.collector = stretch.is_paused ? collector : 0;
     if (layers[COLLECTOR] && (!stretch.collector || (stretch.is_unseen && layers[ON_STACK])))

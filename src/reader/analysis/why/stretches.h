@@ -11,9 +11,10 @@ struct tl_stretch {
      * RUNNING, for context switches to divide further. So is another thread's collection, if switches can
      * show whether this thread waited for it. */
     enum tl_part part;
-    size_t call;    /* the call's index */
-    bool is_unseen; /* switches may be missing from it */
-    bool is_paused; /* another thread, or one that is not known, was collecting garbage */
+    size_t call;       /* the call's index */
+    bool is_unseen;    /* switches may be missing from it */
+    bool is_unwritten; /* that is because the capture does not reach its call's end yet */
+    bool is_paused;    /* another thread, or one that is not known, was collecting garbage */
     uint32_t collector;
 };
 
