@@ -131,7 +131,7 @@ static void visit(void *context, struct tl_descendant *process, bool has_run) {
                                                    .values[TL_POLLED_RESIDENT] = series->latest.peak});
     struct tl_polled_readings readings = since_start(series, series->latest.now);
     write_changes(counters->sink, series, process->pid, &readings);
-    tl_quotas_see(&counters->quotas, process->pid);
+    tl_quotas_see(&counters->quotas, process->pid, process->cpu_ns);
 }
 
 /* For the first poll after an attach, whose processes are all older than the recording. */

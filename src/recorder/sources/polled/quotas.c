@@ -30,7 +30,7 @@ struct tl_quota_member {
     uint32_t pid;
     bool has_left;
     size_t group;
-    uint64_t pause_ns, due_ns;
+    uint64_t due_ns;
 };
 
 static struct tl_quota_group *group_at(const struct tl_quotas *quotas, size_t number) {
@@ -80,7 +80,7 @@ static bool is_exiting(uint32_t pid) {
     return !tl_proc_read_stat(NULL, pid, &stat) || stat.fields[TL_STAT_FLAGS] & EXITING;
 }
 
-void tl_quotas_see(struct tl_quotas *quotas, uint32_t pid) {
+void tl_quotas_see(struct tl_quotas *quotas, uint32_t pid, uint64_t cpu_ns) {
     uint64_t now = tl_monotonic_ns();
     if (!tl_map_get(&quotas->places, pid)) {
         TL_PUSH(&quotas->members, (struct tl_quota_member){.pid = pid});
@@ -90,9 +90,8 @@ void tl_quotas_see(struct tl_quotas *quotas, uint32_t pid) {
     member->has_left = false;
     if (now < member->due_ns) return;
     /* A process is most likely to be moved just after it starts. It may be held up for long before that, so
-     * only the polls in which it has run make it older. */
-    member->due_ns = now + member->pause_ns;
-    member->pause_ns = TL_MIN(member->pause_ns / 4 * 5 + TL_NS_PER_MS, (uint64_t)LONG_PAUSE_NS);
+     * its age is its CPU time. */
+    member->due_ns = now + TL_MIN(cpu_ns / 2, (uint64_t)LONG_PAUSE_NS);
     char text[TEXT_SIZE];
     bool is_v1 = false;
     if (!tl_proc_read(NULL, text, sizeof text, "/proc/%u/cgroup", pid)) return;

@@ -16,8 +16,8 @@ struct tl_quotas {
     bool has_leavers;
 };
 
-/* The process has run, and so may have changed its cgroup. */
-void tl_quotas_see(struct tl_quotas *quotas, uint32_t pid);
+/* The process has run, for `cpu_ns` in all, and so may have changed its cgroup. */
+void tl_quotas_see(struct tl_quotas *quotas, uint32_t pid, uint64_t cpu_ns);
 /* The process has ended. It counts for one more poll, which may find its last throttling. */
 void tl_quotas_leave(struct tl_quotas *quotas, uint32_t pid);
 void tl_quotas_poll(struct tl_quotas *quotas);
