@@ -276,6 +276,15 @@ static void so_they_are_where_polls_miss_their_short_blocks(void **state) {
                 "the extra time.");
 }
 
+static void one_sample_does_not_say_where_they_were(void **state) {
+    (void)state;
+    takes_major_faults(10);
+    runs(SERVER, START, START + 1000, "handle|read_clock");
+    for (uint64_t from = START; from < END; from += 6000)
+        SWITCH(SERVER, from + 1000, from + 6000, BLOCKED, 0);
+    assert_told("It waited for a disk, while its process took 10 major page faults: 83% of the extra time.");
+}
+
 static void without_them_the_wait_is_unexplained(void **state) {
     (void)state;
     blocked_outside_any_wait(0);
@@ -395,6 +404,7 @@ int main(void) {
         STORY_TEST(a_wait_for_the_collector_leads_to_its_thread),
         STORY_TEST(major_faults_are_a_wait_for_the_disk),
         STORY_TEST(so_they_are_where_polls_miss_their_short_blocks),
+        STORY_TEST(one_sample_does_not_say_where_they_were),
         STORY_TEST(without_them_the_wait_is_unexplained),
         STORY_TEST(a_sync_that_never_slept_has_its_stack_and_path),
         STORY_TEST(a_higher_rate_is_advised_if_it_would_help),

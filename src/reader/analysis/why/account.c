@@ -162,6 +162,5 @@ void tl_account_for(struct tl_explainer *explainer, struct tl_explanation *link,
         link->culprit = NULL;
         link->culprit_stack.count = 0;
     }
-    link->is_guess = link->major_faults && link->evidence.samples < TL_FEWEST_TELLING_SAMPLES;
     tl_find_span_values(explainer, link);
 }

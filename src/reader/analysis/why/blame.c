@@ -236,6 +236,9 @@ static bool span_is_deeper(const struct blaming *blaming, const struct tl_site *
 /* Waits have their own stacks. Other time needs enough samples, though those in the kernel count. */
 static bool stacks_can_tell(const struct tl_explanation *why) {
     const struct tl_evidence *evidence = &why->evidence;
+    /* Page faults take the stacks of the samples beside them, and a stray one would stand for them all. */
+    if (why->cause == TL_PART_BLOCKED && why->major_faults && evidence->samples)
+        return evidence->samples >= TL_FEWEST_TELLING_SAMPLES;
     if (why->cause == TL_PART_BLOCKED || why->cause == TL_PART_GC) return true;
     if (why->cause == TL_PART_RUNNING && tl_ran_in_calls(evidence)) return true;
     if (why->cause == TL_PART_PREEMPTED && evidence->late_ns > evidence->part_ns[TL_PART_PREEMPTED] / 2)
