@@ -126,6 +126,11 @@ uint64_t tl_capture_switch_resolution_ns(const struct tl_capture *capture) {
     return switches ? switches->resolution_ns : 0;
 }
 
+bool tl_capture_may_estimate_switches(const struct tl_capture *capture) {
+    if (tl_capture_progress(capture, TL_SOURCE_SWITCHES)) return tl_capture_switch_resolution_ns(capture);
+    return tl_capture_complete_until(capture, TL_SOURCE_CALLS) != UINT64_MAX;
+}
+
 tl_gaps tl_capture_switch_gaps(const struct tl_capture *capture) {
     tl_gaps gaps = {0};
     TL_EACH (gap, &capture->catalog.gaps)

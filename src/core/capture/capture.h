@@ -37,6 +37,8 @@ const struct tl_progress_record *tl_capture_progress(const struct tl_capture *ca
 uint64_t tl_capture_complete_until(const struct tl_capture *capture, enum tl_source_kind source);
 /* How far off its context switches may be, as they are without perf events. 0 unless it says so. */
 uint64_t tl_capture_switch_resolution_ns(const struct tl_capture *capture);
+/* Also true of a capture that is cut off before the record that would say so. */
+bool tl_capture_may_estimate_switches(const struct tl_capture *capture);
 
 typedef TL_ARRAY(struct tl_gap_record) tl_gaps;
 /* The times in which context switches are missing, whether the recorder noted it or the file is damaged. Ask

@@ -29,8 +29,7 @@ struct survey {
 };
 
 uint64_t tl_switch_resolution(const struct tl_capture *capture) {
-    uint64_t ns = tl_capture_switch_resolution_ns(capture);
-    return ns ? tl_capture_ticks(capture, ns) : 0;
+    return tl_capture_ticks(capture, tl_capture_switch_resolution_ns(capture));
 }
 
 struct tl_selection tl_select_around(const tl_intervals *times, uint64_t margin) {

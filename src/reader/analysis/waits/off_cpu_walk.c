@@ -63,11 +63,7 @@ static uint64_t add_saturating(uint64_t a, uint64_t b) {
 
 struct tl_off_cpu_walk *tl_off_cpu_walk_new(const struct tl_capture *capture,
                                             const struct tl_selection *selection, uint32_t kinds) {
-    const struct tl_progress_record *progress = tl_capture_progress(capture, TL_SOURCE_SWITCHES);
     uint64_t resolution_ns = tl_capture_switch_resolution_ns(capture);
-    /* A capture may be cut off before the record that says that its switches are estimates. */
-    bool may_be_rough =
-        progress ? resolution_ns != 0 : tl_capture_complete_until(capture, TL_SOURCE_CALLS) != UINT64_MAX;
     struct tl_off_cpu_walk *walk = TL_NEW(struct tl_off_cpu_walk);
     *walk = (struct tl_off_cpu_walk){
         .capture = capture,
@@ -75,7 +71,8 @@ struct tl_off_cpu_walk *tl_off_cpu_walk_new(const struct tl_capture *capture,
         .kinds = kinds,
         .has_waits = kinds & TL_EVENT_BIT(TL_EVENT_SWITCH) &&
                      tl_capture_has_events(capture, TL_EVENT_BIT(TL_EVENT_WAIT)),
-        .is_exact = !may_be_rough && tl_capture_has_events(capture, TL_EVENT_BIT(TL_EVENT_SWITCH)),
+        .is_exact = !tl_capture_may_estimate_switches(capture) &&
+                    tl_capture_has_events(capture, TL_EVENT_BIT(TL_EVENT_SWITCH)),
         .shortest_lateness = tl_capture_ticks(capture, SHORTEST_LATENESS_NS),
         .shortest_sleep = tl_capture_ticks(capture, SHORTEST_SLEEP_NS),
         .quick_call = tl_capture_ticks(capture, QUICK_CALL_NS),

@@ -175,11 +175,9 @@ void tl_take_switch(struct tl_gathering *gathering, const struct tl_event *event
     if (start >= end) return;
     gathering->off_until = end;
     bool is_first = true;
-    /* An estimate may lie over a sleep that has yet to be written. Only a progress record says that switches
-     * are not estimates. */
+    /* An estimate may lie over a sleep that has yet to be written. */
     bool is_doubtful = !wait && event->off_cpu.reason == TL_SWITCH_PREEMPTED &&
-                       (!tl_capture_progress(gathering->capture, TL_SOURCE_SWITCHES) ||
-                        tl_capture_switch_resolution_ns(gathering->capture));
+                       tl_capture_may_estimate_switches(gathering->capture);
     for (size_t i = tl_first_stretch_after(gathering, start); i < gathering->stretches.count; i++) {
         const struct tl_stretch *stretch = &gathering->stretches.items[i];
         if (stretch->start >= end) break;

@@ -60,7 +60,7 @@ static bool follows_at_once(const struct tl_capture *capture, const struct tl_bl
 }
 
 static bool came_to_nothing(struct tl_futex_uses *uses, const struct tl_blocked_time *block,
-                            const struct tl_blocked_time *next, bool is_for_gil) {
+                            const struct tl_blocked_time *next) {
     const struct tl_wait_event *wait = &block->wait;
     bool polls = wait->flags & TL_WAIT_POLLS;
     if (wait->kind == TL_WAIT_SLEEP) return polls;
@@ -68,19 +68,19 @@ static bool came_to_nothing(struct tl_futex_uses *uses, const struct tl_blocked_
     if (wait->outcome == TL_WAIT_INTERRUPTED && (polls || wait->kind != TL_WAIT_SIGNAL)) return true;
     /* These wakes only say that something may have changed. If the thread just waits again, it has not. */
     bool is_a_nudge =
-        is_for_gil || wait->kind == TL_WAIT_SIGNAL ||
+        block->is_for_gil || wait->kind == TL_WAIT_SIGNAL ||
         (wait->kind == TL_WAIT_FUTEX && tl_known_futex_use(uses, wait->stack) == TL_FUTEX_CONDITION);
     return is_a_nudge && block->wakes_before == next->wakes_before && next->wait.waker &&
            next->wait.outcome != TL_WAIT_UNFINISHED;
 }
 
 static bool is_retried_by(struct tl_futex_uses *uses, const struct tl_blocked_time *block,
-                          const struct tl_blocked_time *next, bool is_for_gil) {
+                          const struct tl_blocked_time *next) {
     /* A poll's key is that of whatever ended it, and a signal's that of its sender. */
-    bool is_same = is_for_gil || block->wait.kind == TL_WAIT_POLL || block->wait.kind == TL_WAIT_SIGNAL ||
-                   block->wait.flags & TL_WAIT_POLLS || tl_waits_are_on_one_thing(&block->wait, &next->wait);
-    return is_same && follows_at_once(uses->capture, block, next) &&
-           came_to_nothing(uses, block, next, is_for_gil);
+    bool is_same = block->is_for_gil || block->wait.kind == TL_WAIT_POLL ||
+                   block->wait.kind == TL_WAIT_SIGNAL || block->wait.flags & TL_WAIT_POLLS ||
+                   tl_waits_are_on_one_thing(&block->wait, &next->wait);
+    return is_same && follows_at_once(uses->capture, block, next) && came_to_nothing(uses, block, next);
 }
 
 /* The tries of one wait have one stack. Those for the GIL have several, since a taker also waits for the
@@ -97,13 +97,13 @@ void tl_join_retries(struct tl_futex_uses *uses, tl_blocked_times *blocks) {
         struct tl_blocked_time *block = &blocks->items[i];
         if (!block->is_watched) continue;
         uint64_t series = series_of(uses->capture, &series_by_stack, block->wait.stack);
+        block->is_for_gil = series == GIL_SERIES;
         size_t place = tl_map_get(&next_by_series, series);
         tl_map_set(&next_by_series, series, i + 1);
         const struct tl_blocked_time *next = place ? &blocks->items[place - 1] : NULL;
         /* A pause or a gap cuts one wait into several blocks. */
         block->is_retried =
-            next && (block->woken == next->woken ? next->is_retried
-                                                 : is_retried_by(uses, block, next, series == GIL_SERIES));
+            next && (block->woken == next->woken ? next->is_retried : is_retried_by(uses, block, next));
         if (block->is_retried && block->wait.stack == next->wait.stack) {
             block->wait = next->wait;
         } else if (block->is_retried) {

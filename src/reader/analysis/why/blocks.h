@@ -10,6 +10,7 @@ struct tl_blocked_time {
     uint32_t collector; /* the other thread that was collecting garbage meanwhile, or 0 */
     bool is_paused;     /* another thread, or one that is not known, was collecting garbage */
     bool is_for_gc;     /* the thread waited for that collection */
+    bool is_for_gil;    /* it waited for Python's GIL. Set by tl_join_retries */
     bool is_watched;    /* it lay in a wait. If not, `wait` has only a stack */
     bool is_retried;    /* `wait` has the outcome and the waker of a later try */
     struct tl_wait_event wait;

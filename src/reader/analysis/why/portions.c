@@ -198,8 +198,7 @@ static void divide(struct dividing *dividing, const struct tl_blocked_time *bloc
         why_not = TL_END_ITSELF;
     } else if (block->is_watched && wait->outcome == TL_WAIT_TIMED_OUT) {
         /* Python never gives up on its GIL, so the holder dropped it between two tries, unseen. */
-        bool is_for_gil = tl_runtime_lock_of(dividing->capture, wait->stack) == TL_PYTHON_GIL;
-        why_not = is_for_gil ? TL_END_UNCLEAR : TL_END_TIMED_OUT;
+        why_not = block->is_for_gil ? TL_END_UNCLEAR : TL_END_TIMED_OUT;
     } else if (is_missing(dividing, block)) {
         why_not = TL_END_MISSING;
     } else if (!block->is_watched) {
